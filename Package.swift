@@ -1,0 +1,59 @@
+// swift-tools-version: 6.2
+
+import PackageDescription
+
+let settings: [SwiftSetting] = [
+  .enableUpcomingFeature("ExistentialAny"),
+  .enableUpcomingFeature("InternalImportsByDefault"),
+  .enableUpcomingFeature("MemberImportVisibility"),
+]
+
+func library(_ name: String, imports: [Target.Dependency] = []) -> Target {
+  .target(name: name, dependencies: imports, swiftSettings: settings)
+}
+
+func tests(of name: String, excluding data: [String] = []) -> Target {
+  .testTarget(
+    name: "\(name)Tests", dependencies: [.target(name: name), "TestSupport"], exclude: data,
+    swiftSettings: settings)
+}
+
+// Each target imports only targets above it. docs/architecture.md says what each is for.
+let package = Package(
+  name: "weir",
+  products: [.executable(name: "weir", targets: ["weir"])],
+  targets: [
+    library("Core"),
+    library("JSON", imports: ["Core"]),
+    library("JQ", imports: ["Core", "JSON"]),
+    library("Streams", imports: ["Core", "JSON"]),
+    library("Operators", imports: ["Core", "JSON", "JQ", "Streams"]),
+    library("Log", imports: ["Core"]),
+    library("Subjects", imports: ["Core", "Log"]),
+    library("Broker", imports: ["Core", "JSON", "Streams", "Operators", "Log", "Subjects"]),
+    library("Bodies", imports: ["Core", "JSON"]),
+    library("HTTP", imports: ["Core"]),
+    library(
+      "API",
+      imports: [
+        "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
+      ]),
+    .systemLibrary(
+      name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
+    library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
+    .executableTarget(
+      name: "weir", dependencies: ["Core", "Log", "Broker", "HTTP", "API", "Reactor"],
+      swiftSettings: settings),
+
+    .target(
+      name: "TestSupport", dependencies: ["Core"], path: "Tests/TestSupport",
+      swiftSettings: settings),
+    tests(of: "Core"),
+    tests(of: "JSON"),
+    tests(of: "JQ"),
+    tests(of: "Operators", excluding: ["Cases"]),
+    tests(of: "Broker"),
+    tests(of: "Bodies"),
+    tests(of: "HTTP"),
+  ]
+)

@@ -1,0 +1,52 @@
+/// A queue in a ring, with constant-time access by index. It gives memory back as it empties.
+@usableFromInline
+package struct Deque<Element>: RandomAccessCollection, MutableCollection {
+  /// Empty, or a power of two long.
+  @usableFromInline var slots: ContiguousArray<Element?> = []
+  @usableFromInline var head = 0
+  @usableFromInline var length = 0
+
+  @inlinable package init() {}
+
+  @inlinable package var startIndex: Int { 0 }
+  @inlinable package var endIndex: Int { length }
+
+  @inlinable package subscript(index: Int) -> Element {
+    get {
+      guard index >= 0, index < length, let element = slots[slot(index)] else {
+        preconditionFailure("Index out of range")
+      }
+      return element
+    }
+    set {
+      precondition(index >= 0 && index < length, "Index out of range")
+      slots[slot(index)] = newValue
+    }
+  }
+
+  @inlinable package mutating func append(_ element: Element) {
+    if length == slots.count { resize(to: Swift.max(1, 2 * length)) }
+    slots[slot(length)] = element
+    length += 1
+  }
+
+  @discardableResult
+  @inlinable package mutating func popFirst() -> Element? {
+    guard length > 0 else { return nil }
+    let element = slots[head].take()
+    head = slot(1)
+    length -= 1
+    if slots.count > 64, length < slots.count / 8 { resize(to: slots.count / 4) }
+    return element
+  }
+
+  @inlinable func slot(_ index: Int) -> Int { (head + index) & (slots.count - 1) }
+
+  @inlinable mutating func resize(to capacity: Int) {
+    var resized = ContiguousArray<Element?>(repeating: nil, count: capacity)
+    for index in 0..<length { resized[index] = slots[slot(index)].take() }
+    (slots, head) = (resized, 0)
+  }
+}
+
+extension Deque: Sendable where Element: Sendable {}

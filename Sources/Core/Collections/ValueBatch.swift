@@ -1,0 +1,38 @@
+/// Values on their way into a log: validated, minified JSON texts, packed end to end.
+package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
+  package private(set) var bytes: [UInt8] = []
+  /// Where the values after the first begin, so that a lone value costs one allocation.
+  private var boundaries: [Int] = []
+
+  package init() {}
+
+  package init(_ value: [UInt8]) { bytes = value }
+
+  package init(_ values: some Sequence<ArraySlice<UInt8>>) {
+    for value in values { append { $0.append(contentsOf: value) } }
+  }
+
+  package var startIndex: Int { 0 }
+  package var endIndex: Int { bytes.isEmpty ? 0 : boundaries.count + 1 }
+
+  package subscript(index: Int) -> ArraySlice<UInt8> {
+    let start = index == 0 ? 0 : boundaries[index - 1]
+    return bytes[start..<(index < boundaries.count ? boundaries[index] : bytes.count)]
+  }
+
+  package mutating func reserveCapacity(bytes count: Int) { bytes.reserveCapacity(count) }
+
+  /// Adds the value that `write` appends. If it throws or appends nothing, nothing is added.
+  package mutating func append<Failure>(
+    _ write: (inout [UInt8]) throws(Failure) -> Void
+  ) throws(Failure) {
+    let start = bytes.count
+    do {
+      try write(&bytes)
+    } catch {
+      bytes.removeSubrange(start...)
+      throw error
+    }
+    if start > 0, bytes.count > start { boundaries.append(start) }
+  }
+}

@@ -1,0 +1,44 @@
+/// The identity of a store. Event ids start with a tag and this, then have `-` before each field.
+package struct Epoch: Hashable, Sendable {
+  private static let width = 8
+  private let value: UInt64
+
+  /// Keeps the 41 bits that fit eight digits of base 36.
+  package init(bits: UInt64) { value = bits & (1 << 41 - 1) }
+
+  package func write(tag: Unicode.Scalar, to text: inout [UInt8]) {
+    text.append(UInt8(ascii: tag))
+    text.append(number: value, radix: 36, width: Self.width)
+  }
+
+  /// Splits an id into its epoch and fields. Every field is small enough to add to as an `Int`.
+  package static func read(_ text: String, tag: Unicode.Scalar) -> (Epoch, [UInt64])? {
+    guard text.utf8.first == UInt8(ascii: tag) else { return nil }
+    let parts = text.utf8.dropFirst().split(
+      separator: UInt8(ascii: "-"), omittingEmptySubsequences: false)
+    let numbers = parts.compactMap { UInt64(idField: $0) }
+    guard numbers.count == parts.count, parts[0].count == width, numbers[0] < 1 << 41 else {
+      return nil
+    }
+    return (Epoch(bits: numbers[0]), Array(numbers.dropFirst()))
+  }
+}
+
+extension UInt64 {
+  /// The largest number in an event id.
+  package static let maxIDField: UInt64 = 1 << 61
+
+  package init?(idField text: some Collection<UInt8>) {
+    guard text.allSatisfy({ $0.isDigit || ($0.isLetter && $0 == $0.lowercased) }),
+      let number = UInt64(String(utf8: text), radix: 36), number <= .maxIDField
+    else { return nil }
+    self = number
+  }
+}
+
+extension [UInt8] {
+  package mutating func append(idField: UInt64) {
+    append(UInt8(ascii: "-"))
+    append(number: idField, radix: 36)
+  }
+}

@@ -1,0 +1,37 @@
+/// Every bound on what a client can make Weir hold or do. Sizes are in bytes.
+package struct Limits: Sendable {
+  package var value = 1 << 20
+  package var body = 16 << 20
+  package var definition = 256 << 10
+  /// The request line and the headers together.
+  package var head = 32 << 10
+
+  package var jsonDepth = 256
+  /// Publishers nested in a definition.
+  package var publisherDepth = 16
+  /// Operators in a definition.
+  package var operators = 256
+
+  /// Steps in one evaluation of an expression.
+  package var expressionSteps = 1_000_000
+  /// What one evaluation of an expression may build.
+  package var expressionMemory = 16 << 20
+  /// What one run may hold in buffers and accumulators.
+  package var runMemory = 64 << 20
+  /// What all logs may hold in memory.
+  package var memory = 512 << 20
+
+  package var subjects = 1_000_000
+  package var pipelines = 10_000
+  package var runs = 100_000
+  package var streamsPerConnection = 64
+  package var warningsPerSecond = 10
+
+  package var headTimeout = Interval.seconds(10)
+  /// For a body that stalls, and for a connection that sends no further request.
+  package var idleTimeout = Interval.seconds(60)
+  /// For a socket that takes nothing, and for a reader that holds up a full subject.
+  package var stallTimeout = Interval.minutes(5)
+
+  package init() {}
+}

@@ -1,0 +1,38 @@
+/// A place in a subject's log, between two values. Its text is the id of the value before it.
+package struct Position: Hashable, Sendable {
+  /// Tells one store from another, and so one run of an in-memory server from the next.
+  package var epoch: Epoch
+  /// Tells the lives of a name apart. No two logs of a store have the same.
+  package var life: UInt64
+  /// How many of the subject's values lie before this place.
+  package var offset: Int
+  /// The store-wide sequence of the value before this place, or 0.
+  package var sequence: UInt64
+
+  package init(epoch: Epoch, life: UInt64, offset: Int, sequence: UInt64) {
+    self.epoch = epoch
+    self.life = life
+    self.offset = offset
+    self.sequence = sequence
+  }
+
+  package func write(to text: inout [UInt8]) {
+    epoch.write(tag: "s", to: &text)
+    text.append(idField: life)
+    text.append(idField: UInt64(offset))
+    text.append(idField: sequence)
+  }
+}
+
+extension Position: LosslessStringConvertible {
+  package init?(_ text: String) {
+    guard let (epoch, fields) = Epoch.read(text, tag: "s"), fields.count == 3 else { return nil }
+    self.init(epoch: epoch, life: fields[0], offset: Int(fields[1]), sequence: fields[2])
+  }
+
+  package var description: String {
+    var text: [UInt8] = []
+    write(to: &text)
+    return String(utf8: text)
+  }
+}

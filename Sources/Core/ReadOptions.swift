@@ -1,0 +1,52 @@
+/// How a subscriber or a pipeline's source reads a subject. `nil` is the subject's own way.
+package struct ReadOptions: Hashable, Sendable {
+  package enum Overflow: String, CaseIterable, Sendable {
+    case dropOldest, fail
+  }
+
+  package enum Start: Hashable, Sendable {
+    case start
+    case now
+    case last(Int)
+    case ago(Interval)
+    case after(Position)
+
+    /// How to write a start, for error messages.
+    package static let syntax =
+      "start, now, -N for the last N, a duration such as 5m, or an event id"
+
+    package init?(_ text: String) {
+      if text == "start" {
+        self = .start
+      } else if text == "now" {
+        self = .now
+      } else if text.hasPrefix("-"), let count = Int(digits: text.utf8.dropFirst()) {
+        self = .last(count)
+      } else if let interval = Interval(text) {
+        self = .ago(interval)
+      } else if let position = Position(text) {
+        self = .after(position)
+      } else {
+        return nil
+      }
+    }
+  }
+
+  /// How many values may wait while there is no demand.
+  package var buffer: Int?
+  package var overflow: Overflow?
+  package var from: Start?
+
+  package init(buffer: Int? = nil, overflow: Overflow? = nil, from: Start? = nil) {
+    self.buffer = buffer
+    self.overflow = overflow
+    self.from = from
+  }
+
+  /// These options, with the others' wherever these say nothing.
+  package func merging(defaults: Self) -> Self {
+    Self(
+      buffer: buffer ?? defaults.buffer, overflow: overflow ?? defaults.overflow,
+      from: from ?? defaults.from)
+  }
+}

@@ -1,0 +1,72 @@
+extension UInt8 {
+  @inlinable package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
+  @inlinable package var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
+  @inlinable package var lowercased: UInt8 { isLetter ? self | 0x20 : self }
+
+  @inlinable package var hexValue: UInt8? {
+    if isDigit { return self - UInt8(ascii: "0") }
+    let letter = (self | 0x20) &- UInt8(ascii: "a")
+    return letter < 6 ? letter + 10 : nil
+  }
+}
+
+extension String {
+  /// Bytes that are not UTF-8 become U+FFFD.
+  @inlinable package init(utf8 bytes: some Collection<UInt8>) {
+    self.init(decoding: bytes, as: UTF8.self)
+  }
+
+  /// A client's text in quotes, cut short if it is long, for an error message.
+  package var quoted: String {
+    let shown = String(unicodeScalars.prefix(60))
+    return "\"\(shown)\(shown.utf8.count < utf8.count ? "…" : "")\""
+  }
+}
+
+extension [UInt8] {
+  @inlinable package mutating func append(ascii text: StaticString) {
+    text.withUTF8Buffer { append(contentsOf: $0) }
+  }
+
+  /// Appends a number in lower case, padded with zeros to `width`. The radix is at most 36.
+  @inlinable package mutating func append(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 64) { digits in
+      var (rest, start) = (number, digits.count)
+      repeat {
+        let digit = UInt8(truncatingIfNeeded: rest % radix)
+        start -= 1
+        digits[start] = digit + (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
+        rest /= radix
+      } while rest > 0 || digits.count - start < Swift.min(width, 64)
+      append(contentsOf: UnsafeBufferPointer(rebasing: digits[start...]))
+    }
+  }
+
+  /// Appends a decimal point and `fraction / 10^digits` without trailing zeros, unless it is zero.
+  package mutating func append(fraction: Int, digits: Int) {
+    guard fraction > 0 else { return }
+    append(ascii: ".")
+    append(number: UInt64(fraction), width: digits)
+    while last == UInt8(ascii: "0") { removeLast() }
+  }
+}
+
+extension Collection<UInt8> {
+  /// Undoes `%XX` escapes, and `+` for a space if asked. A stray `%` stays, as in browsers.
+  package func percentDecoded(plusIsSpace: Bool = false) -> [UInt8] {
+    var decoded: [UInt8] = []
+    decoded.reserveCapacity(count)
+    var rest = self[...]
+    while let byte = rest.popFirst() {
+      if byte == UInt8(ascii: "%"), let high = rest.first?.hexValue,
+        let low = rest.dropFirst().first?.hexValue
+      {
+        decoded.append(high << 4 | low)
+        rest = rest.dropFirst(2)
+      } else {
+        decoded.append(plusIsSpace && byte == UInt8(ascii: "+") ? UInt8(ascii: " ") : byte)
+      }
+    }
+    return decoded
+  }
+}

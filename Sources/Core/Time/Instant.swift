@@ -1,0 +1,16 @@
+/// A reading of a clock that never goes back. Timers run on it.
+package struct Instant: Hashable, Comparable, Sendable {
+  package var nanoseconds: Int
+
+  package init(nanoseconds: Int) { self.nanoseconds = nanoseconds }
+
+  package static func < (lhs: Self, rhs: Self) -> Bool { lhs.nanoseconds < rhs.nanoseconds }
+
+  package static func + (lhs: Self, rhs: Interval) -> Self {
+    Self(nanoseconds: lhs.nanoseconds.saturatingAdding(rhs.nanoseconds))
+  }
+
+  package static func - (lhs: Self, rhs: Self) -> Interval {
+    Interval(nanoseconds: lhs.nanoseconds - rhs.nanoseconds)
+  }
+}

@@ -1,0 +1,19 @@
+/// A date, as clients see it. Unlike an `Instant`, it keeps its meaning across restarts.
+package struct Timestamp: Hashable, Comparable, Sendable {
+  /// Since the Unix epoch.
+  package var microseconds: Int
+
+  package init(microseconds: Int) { self.microseconds = microseconds }
+
+  package var seconds: Double { Double(microseconds) / 1_000_000 }
+
+  package static func < (lhs: Self, rhs: Self) -> Bool { lhs.microseconds < rhs.microseconds }
+
+  package static func + (lhs: Self, rhs: Interval) -> Self {
+    Self(microseconds: lhs.microseconds.saturatingAdding(rhs.nanoseconds / 1000))
+  }
+
+  package static func - (lhs: Self, rhs: Interval) -> Self {
+    Self(microseconds: lhs.microseconds.saturatingAdding(rhs.nanoseconds / -1000))
+  }
+}
