@@ -1,0 +1,50 @@
+extension Minifier.Scanner {
+  /// Copies the value that starts here. A value without white space is one copy.
+  mutating func copyValue(maxDepth: Int, into output: inout [UInt8]) throws(Minifier.Fault) {
+    var nesting = Minifier.Nesting()
+    var runStart = offset
+    repeat {
+      if nesting.isInObject {
+        try skipString()
+        dropSpace(endingRunFrom: &runStart, into: &output)
+        guard take(":") else { throw .expectedColon }
+        dropSpace(endingRunFrom: &runStart, into: &output)
+      }
+
+      let opensObject = current == UInt8(ascii: "{")
+      if opensObject || current == UInt8(ascii: "[") {
+        guard nesting.depth < maxDepth else { throw .tooDeep(limit: maxDepth) }
+        _ = take(opensObject ? "{" : "[")
+        dropSpace(endingRunFrom: &runStart, into: &output)
+        if !take(opensObject ? "}" : "]") {
+          nesting.enter(object: opensObject)
+          continue
+        }
+      } else {
+        try skipScalar()
+      }
+
+      while nesting.depth > 0 {
+        dropSpace(endingRunFrom: &runStart, into: &output)
+        if take(",") {
+          dropSpace(endingRunFrom: &runStart, into: &output)
+          break
+        }
+        guard take(nesting.isInObject ? "}" : "]") else {
+          throw nesting.isInObject ? .expectedEndOfObject : .expectedEndOfArray
+        }
+        nesting.leave()
+      }
+    } while nesting.depth > 0
+    copy(runStart..<offset, into: &output)
+  }
+
+  /// If there is white space here, copies the run before it, and starts the next run after it.
+  @inline(__always)
+  private mutating func dropSpace(endingRunFrom start: inout Int, into output: inout [UInt8]) {
+    let end = offset
+    guard skipSpace() else { return }
+    copy(start..<end, into: &output)
+    start = offset
+  }
+}

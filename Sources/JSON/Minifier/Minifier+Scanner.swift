@@ -1,0 +1,151 @@
+import Core
+
+extension Minifier {
+  /// A cursor that steps over JSON's tokens. After a fault it rests on the offending byte.
+  ///
+  /// Invariant: `offset <= bytes.count`, and a scanner does not outlive the closure that lent it
+  /// `bytes`. It advances only over bytes that it has read, and it reads only after a bounds check.
+  struct Scanner {
+    private let bytes: UnsafeBufferPointer<UInt8>
+    private(set) var offset: Int
+
+    init(_ bytes: UnsafeBufferPointer<UInt8>, offset: Int) {
+      self.bytes = bytes
+      self.offset = offset
+    }
+
+    var isAtEnd: Bool { offset == bytes.count }
+
+    /// The end reads as NUL, which JSON allows nowhere, so no token has to look out for the end.
+    var current: UInt8 { offset < bytes.count ? bytes[offset] : 0 }
+
+    func copy(_ run: Range<Int>, into output: inout [UInt8]) {
+      output.append(contentsOf: UnsafeBufferPointer(rebasing: bytes[run]))
+    }
+
+    @inline(__always)
+    mutating func take(_ character: Unicode.Scalar) -> Bool {
+      take { $0 == UInt8(truncatingIfNeeded: character.value) }
+    }
+
+    /// Steps over the current byte if it is wanted, which NUL must never be.
+    @inline(__always)
+    private mutating func take(where isWanted: (UInt8) -> Bool) -> Bool {
+      guard isWanted(current) else { return false }
+      offset &+= 1
+      return true
+    }
+
+    /// Returns whether there was any.
+    @inline(__always) @discardableResult
+    mutating func skipSpace() -> Bool {
+      guard current <= UInt8(ascii: " ") else { return false }
+      let start = offset
+      while take(" ") || take("\n") || take("\r") || take("\t") {}
+      return offset > start
+    }
+
+    mutating func expectEnd() throws(Fault) {
+      skipSpace()
+      guard isAtEnd else { throw .expectedEnd }
+    }
+
+    mutating func skipScalar() throws(Fault) {
+      switch current {
+      case UInt8(ascii: "\""): try skipString()
+      case UInt8(ascii: "t"): try skip(word: "true")
+      case UInt8(ascii: "f"): try skip(word: "false")
+      case UInt8(ascii: "n"): try skip(word: "null")
+      case UInt8(ascii: "-"), UInt8(ascii: "0")...UInt8(ascii: "9"): try skipNumber()
+      default: throw .expectedValue
+      }
+    }
+
+    @inline(__always)
+    private mutating func skip(word: StaticString) throws(Fault) {
+      guard word.withUTF8Buffer({ bytes[offset...].starts(with: $0) }) else { throw .expectedValue }
+      offset += word.utf8CodeUnitCount
+    }
+
+    private mutating func skipNumber() throws(Fault) {
+      _ = take("-")
+      if take("0") {
+        guard !current.isDigit else { throw .leadingZero }
+      } else {
+        try skipDigits()
+      }
+      if take(".") { try skipDigits() }
+      if take("e") || take("E") {
+        _ = take("+") || take("-")
+        try skipDigits()
+      }
+    }
+
+    @inline(__always)
+    private mutating func skipDigits() throws(Fault) {
+      guard current.isDigit else { throw .expectedDigit }
+      while take(where: { $0.isDigit }) {}
+    }
+
+    @inline(__always)
+    mutating func skipString() throws(Fault) {
+      guard take("\"") else { throw .expectedKey }
+      while true {
+        skipPlainText()
+        if take("\"") { return }
+        try skipSpecialCharacter()
+      }
+    }
+
+    /// Stops at a quote, a backslash, a control character or a byte outside ASCII.
+    @inline(__always)
+    private mutating func skipPlainText() {
+      let ones: UInt64 = 0x0101_0101_0101_0101
+      while bytes.count &- offset >= 8 {
+        let word = UnsafeRawBufferPointer(bytes)
+          .loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian
+        // Each term sets the top bit of the bytes it looks for. A borrow spoils only later bytes.
+        let quotes = (word ^ (ones &* 0x22)) &- ones
+        let backslashes = (word ^ (ones &* 0x5c)) &- ones
+        let controls = word &- (ones &* 0x20)
+        let stops = (quotes | backslashes | controls | word) & (ones &* 0x80)
+        offset &+= stops.trailingZeroBitCount / 8
+        if stops != 0 { return }
+      }
+      while take(where: { (0x20..<0x80).contains($0) && $0 != 0x22 && $0 != 0x5c }) {}
+    }
+
+    private mutating func skipSpecialCharacter() throws(Fault) {
+      if take("\\") { return try skipEscape() }
+      guard current >= 0x80 else { throw .expectedEndOfString }
+      repeat { try skipMultibyteCharacter() } while current >= 0x80
+    }
+
+    private mutating func skipEscape() throws(Fault) {
+      if take("u") {
+        for _ in 0..<4 where !take(where: { $0.hexValue != nil }) { throw .expectedHexDigit }
+      } else if !take(where: { #""\/bfnrt"#.utf8.contains($0) }) {
+        throw .expectedEscape
+      }
+    }
+
+    /// Follows table 3-7 of the Unicode Standard, which rules out overlong forms and surrogates.
+    private mutating func skipMultibyteCharacter() throws(Fault) {
+      let (length, second): (Int, ClosedRange<UInt8>) =
+        switch current {
+        case 0xc2...0xdf: (2, 0x80...0xbf)
+        case 0xe0: (3, 0xa0...0xbf)
+        case 0xed: (3, 0x80...0x9f)
+        case 0xe1...0xef: (3, 0x80...0xbf)
+        case 0xf0: (4, 0x90...0xbf)
+        case 0xf1...0xf3: (4, 0x80...0xbf)
+        case 0xf4: (4, 0x80...0x8f)
+        default: throw .notUTF8
+        }
+      guard bytes.count - offset >= length, second.contains(bytes[offset + 1]),
+        bytes[offset + 2..<offset + length].allSatisfy(UTF8.isContinuation)
+      else { throw .notUTF8 }
+      offset += length
+    }
+  }
+}
