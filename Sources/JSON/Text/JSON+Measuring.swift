@@ -1,0 +1,61 @@
+extension JSON {
+  /// The size of `encoded`, or `nil` if the value is over either limit. A scalar has depth 0.
+  ///
+  /// The work is bounded by `maxBytes`, however much structure the value shares.
+  package func measured(maxBytes: Int, maxDepth: Int) -> Int? {
+    var room = maxBytes
+    return fits(in: &room, depth: maxDepth) ? maxBytes - room : nil
+  }
+
+  /// Takes the size of `encoded` from `room`, and stops as soon as it or the depth runs out.
+  package func fits(in room: inout Int, depth: Int) -> Bool {
+    switch self {
+    case .null, .bool(true): room -= 4
+    case .bool(false): room -= 5
+    case .number(let number): room -= number.encodedSize
+    case .string(let string): room -= string.encodedSize
+    case .array(let elements):
+      room -= 1 + max(1, elements.count)
+      guard depth > 0, room >= 0 else { return false }
+      for element in elements where !element.fits(in: &room, depth: depth - 1) { return false }
+    case .object(let object):
+      room -= 1 + max(1, 2 * object.count)
+      guard depth > 0, room >= 0 else { return false }
+      for (key, value) in object.members {
+        room -= key.encodedSize
+        guard value.fits(in: &room, depth: depth - 1) else { return false }
+      }
+    }
+    return room >= 0
+  }
+}
+
+extension JSON.Number {
+  fileprivate var encodedSize: Int {
+    switch storage {
+    case .integer(let int): return (int < 0 ? 1 : 0) + int.digitCount
+    case .decimal(let digits, let scale):
+      return (digits < 0 ? 2 : 1) + max(digits.digitCount, Int(scale) + 1)
+    case .written: return heldBytes
+    case .computed: return JSON.number(self).encoded.count
+    }
+  }
+}
+
+extension Int {
+  fileprivate var digitCount: Int {
+    var (count, rest) = (1, magnitude)
+    while rest >= 10 { (count, rest) = (count + 1, rest / 10) }
+    return count
+  }
+}
+
+extension String {
+  fileprivate var encodedSize: Int {
+    ExactString(self).withBytes { bytes in
+      var size = bytes.count + 2
+      for byte in bytes where byte.needsEscape { size += byte.escapeLetter == nil ? 5 : 1 }
+      return size
+    }
+  }
+}

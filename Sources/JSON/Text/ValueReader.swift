@@ -1,0 +1,92 @@
+import Core
+
+extension JSON {
+  /// Builds a value from text that `Minifier` produced. Other text gives some value, never a trap.
+  package init(minified text: [UInt8]) {
+    self = text.withUnsafeBufferPointer {
+      var reader = ValueReader(text: $0)
+      return reader.value(depth: 0)
+    }
+  }
+}
+
+/// Reads minified JSON without checking it again.
+///
+/// It lives only while `text` is valid, and `offset` never exceeds the count of `text`.
+private struct ValueReader {
+  /// Far deeper than validated text is. It only keeps other text from overflowing the stack.
+  private static var maxDepth: Int { 2048 }
+
+  let text: UnsafeBufferPointer<UInt8>
+  var offset = 0
+
+  private var next: Unicode.Scalar? { offset < text.count ? Unicode.Scalar(text[offset]) : nil }
+
+  mutating func value(depth: Int) -> JSON {
+    switch next {
+    case "\"": .string(string())
+    case "{" where depth < Self.maxDepth: .object(object(depth: depth + 1))
+    case "[" where depth < Self.maxDepth: .array(array(depth: depth + 1))
+    case "t": word(.bool(true), length: 4)
+    case "f": word(.bool(false), length: 5)
+    case "n": word(.null, length: 4)
+    default: number()
+    }
+  }
+
+  private mutating func array(depth: Int) -> [JSON] {
+    var elements: [JSON] = []
+    skip()
+    if next != "]" {
+      elements.reserveCapacity(4)
+      repeat { elements.append(value(depth: depth)) } while skipComma()
+    }
+    skip()
+    return elements
+  }
+
+  private mutating func object(depth: Int) -> JSON.Object {
+    skip()
+    defer { skip() }
+    guard next != "}" else { return JSON.Object() }
+    var object = JSON.Object(minimumCapacity: depth == 1 ? 8 : 2)
+    repeat {
+      let key = string()
+      skip()
+      object[key] = value(depth: depth)
+    } while skipComma()
+    return object
+  }
+
+  private mutating func string() -> String {
+    skip()
+    let start = offset
+    var hasEscapes = false
+    while let next, next != "\"" {
+      if next == "\\" { hasEscapes = true }
+      skip(next == "\\" ? 2 : 1)
+    }
+    let content = UnsafeBufferPointer(rebasing: text[start..<offset])
+    skip()
+    return hasEscapes ? String(unescaping: content) : String(decoding: content, as: UTF8.self)
+  }
+
+  private mutating func number() -> JSON {
+    let start = offset
+    while let next, next != ",", next != "]", next != "}" { skip() }
+    return .number(JSON.Number(validated: UnsafeBufferPointer(rebasing: text[start..<offset])))
+  }
+
+  private mutating func word(_ value: JSON, length: Int) -> JSON {
+    skip(length)
+    return value
+  }
+
+  private mutating func skipComma() -> Bool {
+    guard next == "," else { return false }
+    skip()
+    return true
+  }
+
+  private mutating func skip(_ count: Int = 1) { offset = min(offset + count, text.count) }
+}

@@ -1,0 +1,80 @@
+extension JSON {
+  /// Members in the order in which their keys were first set.
+  package struct Object: Sendable {
+    package typealias Element = (key: String, value: JSON)
+
+    /// Up to this many members, a scan is faster than hashing.
+    private static var scanLimit: Int { 16 }
+
+    package private(set) var members: [Element] = []
+    /// Where each key is, once there are too many to scan.
+    private var positions: [ExactString: Int]?
+
+    package init() {}
+
+    package init(minimumCapacity: Int) { members.reserveCapacity(minimumCapacity) }
+
+    /// Of members with the same key, the first gives the place and the last gives the value.
+    package init(_ members: some Sequence<(String, JSON)>) {
+      self.init(minimumCapacity: members.underestimatedCount)
+      for (key, value) in members { set(key, to: value) }
+    }
+
+    package var keys: [String] { members.map(\.key) }
+    package var values: [JSON] { members.map(\.value) }
+
+    /// Setting `nil` removes the member, in linear time. `removeAll(where:)` removes many.
+    package subscript(key: String) -> JSON? {
+      get { position(of: key).map { members[$0].value } }
+      set {
+        if let newValue {
+          set(key, to: newValue)
+        } else if let position = position(of: key) {
+          members.remove(at: position)
+          reindex()
+        }
+      }
+    }
+
+    /// Returns a member's value and leaves `null`, so that the value can change without a copy.
+    package mutating func take(_ key: String) -> JSON? {
+      guard let position = position(of: key) else { return nil }
+      defer { members[position].value = .null }
+      return members[position].value
+    }
+
+    package mutating func removeAll(where isRemoved: (Element) -> Bool) {
+      members.removeAll(where: isRemoved)
+      reindex()
+    }
+
+    private mutating func set(_ key: String, to value: JSON) {
+      if let position = position(of: key) {
+        members[position].value = value
+        return
+      }
+      positions?[ExactString(key)] = members.count
+      members.append((key, value))
+      if members.count == Self.scanLimit + 1 { reindex() }
+    }
+
+    private func position(of key: String) -> Int? {
+      let key = ExactString(key)
+      if let positions { return positions[key] }
+      return members.indices.first { ExactString(members[$0].key) == key }
+    }
+
+    private mutating func reindex() {
+      positions = nil
+      guard members.count > Self.scanLimit else { return }
+      let places = members.enumerated().lazy.map { (ExactString($1.key), $0) }
+      positions = Dictionary(uniqueKeysWithValues: places)
+    }
+  }
+}
+
+extension JSON.Object: RandomAccessCollection {
+  package var startIndex: Int { 0 }
+  package var endIndex: Int { members.count }
+  package subscript(position: Int) -> Element { members[position] }
+}

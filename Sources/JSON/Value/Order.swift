@@ -1,0 +1,8 @@
+/// How one thing sorts against another.
+package enum Order: Sendable {
+  case ascending, same, descending
+
+  package init<Value: Comparable>(_ left: Value, _ right: Value) {
+    self = left < right ? .ascending : left == right ? .same : .descending
+  }
+}
