@@ -1,0 +1,138 @@
+package import Core
+import JSON
+
+/// Turns the whole body of a request into values.
+package struct BodyReader {
+  private enum Format: Equatable {
+    case value, sequence, formOrSequence
+    case override(Interpretation)
+  }
+
+  private static let plainTextAdvice = "To publish plain text, add as=text to the URL."
+
+  private let format: Format
+  private let encoding: Encoding
+  private let limits: Limits
+
+  /// Refuses a media type that it cannot read, so that the body need not be received.
+  package init(
+    contentType: ArraySlice<UInt8>?, as interpretation: Interpretation?, limits: Limits
+  ) throws(BodyError) {
+    let contentType = ContentType(contentType)
+    self.format = try Self.format(of: contentType, as: interpretation)
+    self.encoding = contentType.encoding
+    self.limits = limits
+  }
+
+  /// All the body's values, of which there is at least one. Only `as=request` calls `headers`.
+  package func values(
+    in body: ArraySlice<UInt8>, headers: () -> [(name: String, value: String)]
+  ) throws(BodyError) -> ValueBatch {
+    try Self.checkSize(of: body, limits: limits)
+    // A signature covers the byte order mark too.
+    var transcoder = Transcoder(declared: encoding, keepsMark: format == .override(.request))
+    let text = try transcoder.convert(whole: body)
+    guard !text.isEmpty else {
+      throw BodyError(.badRequest, "The body is empty. Send a JSON value, such as 21.5 or null.")
+    }
+
+    var batch = ValueBatch()
+    switch format {
+    case .value:
+      batch = try value(in: text)
+    case .formOrSequence where Form.isReal(text):
+      try batch.append(limit: limits.value) { json throws(BodyError) in
+        try Form.write(text, escapedIn: transcoder.encoding, limit: limits.value, to: &json)
+      }
+    case .sequence, .formOrSequence:
+      batch = try sequence(in: text)
+    case .override(.items):
+      batch = try values(of: Minifier(elementsOf: text, maxDepth: limits.jsonDepth), in: text)
+    case .override(.text):
+      try batch.append(text: text, limit: limits.value)
+    case .override(.lines):
+      var lines = LineReader(declared: encoding, asText: true, skipsBadLines: false, limits: limits)
+      try lines.read(body, into: &batch)
+      try lines.finish(into: &batch)
+    case .override(.request):
+      try batch.append(limit: limits.value) { json throws(BodyError) in
+        try RequestEnvelope.write(headers: headers(), body: text, limit: limits.value, to: &json)
+      }
+    }
+    guard !batch.isEmpty else {
+      throw BodyError(.badRequest, "The body holds no value to publish. Send at least one.")
+    }
+    return batch
+  }
+
+  /// The body's one JSON value, minified, whatever the media type.
+  package static func document(
+    in body: ArraySlice<UInt8>, contentType: ArraySlice<UInt8>?, limits: Limits
+  ) throws(BodyError) -> [UInt8] {
+    try checkSize(of: body, limits: limits)
+    var transcoder = Transcoder(declared: ContentType(contentType).encoding)
+    let text = try transcoder.convert(whole: body)
+    guard !text.isEmpty else { throw BodyError(.badRequest, "The body is empty. Send JSON.") }
+    do {
+      return try Minifier.single(text, maxDepth: limits.jsonDepth)
+    } catch {
+      throw BodyError(error)
+    }
+  }
+
+  private static func format(
+    of contentType: ContentType, as interpretation: Interpretation?
+  ) throws(BodyError) -> Format {
+    if let interpretation { return .override(interpretation) }
+    if contentType.isJSON { return .value }
+    if contentType.isJSONSequence { return .sequence }
+    if contentType.isForm { return .formOrSequence }
+    throw BodyError(
+      .unsupportedMediaType,
+      "Weir does not read \(String(utf8: contentType.mediaType).quoted). Send application/json, "
+        + "application/x-ndjson or a URL-encoded form. \(plainTextAdvice)")
+  }
+
+  private static func checkSize(of body: ArraySlice<UInt8>, limits: Limits) throws(BodyError) {
+    guard body.count > limits.body else { return }
+    throw BodyError(
+      .tooLarge,
+      "The body is larger than the limit of \(limits.body.byteSizeDescription). "
+        + "Send it in parts, or raise --max-body.")
+  }
+
+  private func value(in text: ArraySlice<UInt8>) throws(BodyError) -> ValueBatch {
+    let value: [UInt8]
+    do {
+      value = try Minifier.single(text, maxDepth: limits.jsonDepth)
+    } catch {
+      let isBatch = (try? sequence(in: text))?.isEmpty == false
+      let batchAdvice = isBatch ? "To publish them all, send application/x-ndjson. " : ""
+      throw BodyError(error, advice: batchAdvice + Self.plainTextAdvice)
+    }
+    guard value.count <= limits.value else { throw .valueTooLarge(limit: limits.value) }
+    return ValueBatch(value)
+  }
+
+  private func sequence(in text: ArraySlice<UInt8>) throws(BodyError) -> ValueBatch {
+    try values(of: Minifier(text, maxDepth: limits.jsonDepth), in: text)
+  }
+
+  private func values(
+    of minifier: consuming Minifier, in text: ArraySlice<UInt8>
+  ) throws(BodyError) -> ValueBatch {
+    var batch = ValueBatch()
+    batch.reserveCapacity(bytes: text.count)
+    while true {
+      let start = batch.bytes.count
+      do {
+        try batch.append { bytes throws(JSONSyntaxError) in _ = try minifier.next(into: &bytes) }
+      } catch {
+        throw BodyError(error, advice: Self.plainTextAdvice)
+      }
+      let size = batch.bytes.count - start
+      if size == 0 { return batch }
+      if size > limits.value { throw .valueTooLarge("Value \(batch.count)", limit: limits.value) }
+    }
+  }
+}

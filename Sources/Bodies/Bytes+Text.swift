@@ -1,0 +1,38 @@
+import Core
+
+extension UInt8 {
+  /// White space as JSON defines it.
+  var isWhiteSpace: Bool {
+    self == UInt8(ascii: " ") || self == UInt8(ascii: "\t") || isLineBreak
+  }
+
+  var isLineBreak: Bool { self == UInt8(ascii: "\n") || self == UInt8(ascii: "\r") }
+}
+
+extension ArraySlice<UInt8> {
+  var trimmed: Self { drop(while: \.isWhiteSpace).droppingLast(while: \.isWhiteSpace) }
+
+  func droppingLast(while isUnwanted: (UInt8) -> Bool) -> Self {
+    dropLast(reversed().prefix(while: isUnwanted).count)
+  }
+
+  func equalsIgnoringCase(_ lowercase: StaticString) -> Bool {
+    count == lowercase.utf8CodeUnitCount
+      && lowercase.withUTF8Buffer { elementsEqual($0) { $0.lowercased == $1 } }
+  }
+}
+
+extension String {
+  /// Refuses bytes that are not UTF-8, and says where the first one is.
+  init(checking text: ArraySlice<UInt8>) throws(BodyError) {
+    do {
+      self.init(copying: try UTF8Span(validating: text.span))
+    } catch {
+      let index = text.startIndex + error.byteOffsets.lowerBound
+      throw BodyError(
+        "The byte 0x\(String(text[index], radix: 16, uppercase: true)) is not UTF-8 here. "
+          + "Send UTF-8, or declare charset=ISO-8859-1 or charset=windows-1252 in Content-Type.",
+        at: index, in: text)
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import Core
+
+/// A `Content-Type` header (RFC 9110, section 8.3), read in place.
+struct ContentType {
+  /// The type and subtype, as they were sent. Empty if there was no header.
+  let mediaType: ArraySlice<UInt8>
+  /// The declared charset, if it is one that Weir knows, and otherwise UTF-8.
+  private(set) var encoding = Encoding.utf8
+
+  init(_ header: ArraySlice<UInt8>?) {
+    var rest = header ?? []
+    mediaType = Self.popPart(from: &rest)
+    while !rest.isEmpty {
+      let parameter = Self.popPart(from: &rest)
+      guard let equals = parameter.firstIndex(of: UInt8(ascii: "=")),
+        parameter[..<equals].trimmed.equalsIgnoringCase("charset")
+      else { continue }
+      let value = parameter[(equals + 1)...].trimmed
+      let isQuoted = value.first == UInt8(ascii: "\"")
+      encoding = Encoding(charset: isQuoted ? value.dropFirst().dropLast() : value) ?? .utf8
+    }
+  }
+
+  /// Whether the body must be exactly one JSON value.
+  var isJSON: Bool {
+    mediaType.equalsIgnoringCase("application/json")
+      || (mediaType.suffix(5).equalsIgnoringCase("+json") && mediaType.contains(UInt8(ascii: "/")))
+  }
+
+  /// Whether the body is any number of JSON values. Clients put the vague labels on JSON unasked.
+  var isJSONSequence: Bool {
+    mediaType.isEmpty || mediaType.equalsIgnoringCase("application/x-ndjson")
+      || mediaType.equalsIgnoringCase("application/jsonl")
+      || mediaType.equalsIgnoringCase("text/plain")
+      || mediaType.equalsIgnoringCase("application/octet-stream")
+  }
+
+  var isForm: Bool { mediaType.equalsIgnoringCase("application/x-www-form-urlencoded") }
+
+  /// Takes what comes before the next semicolon outside quotes.
+  private static func popPart(from rest: inout ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    var (isQuoted, isEscaped) = (false, false)
+    let part = rest.prefix { byte in
+      if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
+      isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")
+      return isQuoted || byte != UInt8(ascii: ";")
+    }
+    rest = rest.dropFirst(part.count + 1)
+    return part.trimmed
+  }
+}

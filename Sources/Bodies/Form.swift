@@ -1,0 +1,61 @@
+import Core
+import JSON
+
+/// The fields of an `application/x-www-form-urlencoded` body.
+enum Form {
+  /// Whether this is a real form, and not JSON that `curl -d` has labelled as one.
+  static func isReal(_ text: ArraySlice<UInt8>) -> Bool {
+    guard let first = text.first(where: { !$0.isWhiteSpace }) else { return false }
+    return !#"{["'"#.utf8.contains(first) && text.contains(UInt8(ascii: "="))
+  }
+
+  /// Appends an object of strings, in which a repeated key has an array.
+  ///
+  /// - Parameter encoding: What the `%XX` escapes are in. The text itself is UTF-8 by now.
+  static func write(
+    _ text: ArraySlice<UInt8>, escapedIn encoding: Encoding, limit: Int, to json: inout [UInt8]
+  ) throws(BodyError) {
+    var fields = Fields()
+    var rest = text.drop(while: \.isLineBreak).droppingLast(while: \.isLineBreak)
+    while !rest.isEmpty {
+      let field = rest.prefix { $0 != UInt8(ascii: "&") }
+      rest = rest.dropFirst(field.count + 1)
+      guard !field.isEmpty else { continue }
+      let name = field.prefix { $0 != UInt8(ascii: "=") }
+      guard let key = unescape(name, from: encoding),
+        let value = unescape(field.dropFirst(name.count + 1), from: encoding)
+      else {
+        _ = try String(checking: text)  // an unescaped byte can be located exactly
+        throw BodyError(
+          "The %XX escapes of this form field are not UTF-8. Send UTF-8, or declare "
+            + "charset=ISO-8859-1 or charset=windows-1252 in Content-Type.",
+          at: field.startIndex, in: text)
+      }
+      fields.add(value, for: key)
+      guard fields.leastSize <= limit else { throw .valueTooLarge(limit: limit) }
+    }
+    fields.write(to: &json) { values, json in
+      if values.count > 1 { json.append(ascii: "[") }
+      for (index, value) in values.enumerated() {
+        if index > 0 { json.append(ascii: ",") }
+        json.append(jsonString: value)
+      }
+      if values.count > 1 { json.append(ascii: "]") }
+    }
+  }
+
+  private static func unescape(_ text: ArraySlice<UInt8>, from encoding: Encoding) -> String? {
+    guard encoding.isSingleByte else {
+      return String(validating: text.percentDecoded(plusIsSpace: true), as: UTF8.self)
+    }
+    // Characters that were sent unescaped have been widened once already.
+    var (decoded, rest) = ([UInt8](), text)
+    while !rest.isEmpty {
+      let ascii = rest.prefix { $0 < 0x80 }
+      let widened = rest[ascii.endIndex...].prefix { $0 >= 0x80 }
+      decoded += encoding.widen(ascii.percentDecoded(plusIsSpace: true)[...]) + widened
+      rest = rest[widened.endIndex...]
+    }
+    return String(utf8: decoded)
+  }
+}

@@ -1,0 +1,103 @@
+package import Core
+import JSON
+
+/// Reads a value from each line of an upload, in pieces that may be cut anywhere.
+///
+/// It holds one unfinished line, and no more of that than a value's limit.
+package struct LineReader {
+  /// How many bad lines were passed over.
+  package private(set) var skipped = 0
+
+  private let asText: Bool
+  private let skipsBadLines: Bool
+  private let limits: Limits
+  private var transcoder: Transcoder
+  private var lineNumber = 1
+  private var unfinished: [UInt8] = []
+  /// Whether the current line is too long, and has been counted as skipped.
+  private var isDiscarding = false
+
+  package init(contentType: ArraySlice<UInt8>?, asText: Bool, skipsBadLines: Bool, limits: Limits) {
+    self.init(
+      declared: ContentType(contentType).encoding, asText: asText, skipsBadLines: skipsBadLines,
+      limits: limits)
+  }
+
+  init(declared encoding: Encoding, asText: Bool, skipsBadLines: Bool, limits: Limits) {
+    self.transcoder = Transcoder(declared: encoding)
+    self.asText = asText
+    self.skipsBadLines = skipsBadLines
+    self.limits = limits
+  }
+
+  /// Adds the values of the lines that this piece completes. A bad line ends the reading: the
+  /// error has its `line`, and the values before it stay in `batch`.
+  package mutating func read(
+    _ piece: ArraySlice<UInt8>, into batch: inout ValueBatch
+  ) throws(BodyError) {
+    try split(transcoder.convert(piece, isLast: false), into: &batch)
+  }
+
+  /// The upload ended cleanly: takes a last line that has no line break.
+  package mutating func finish(into batch: inout ValueBatch) throws(BodyError) {
+    try split(transcoder.convert([], isLast: true), into: &batch)
+    if !unfinished.isEmpty { try endLine(with: [], into: &batch) }
+  }
+
+  private mutating func split(
+    _ text: ArraySlice<UInt8>, into batch: inout ValueBatch
+  ) throws(BodyError) {
+    var rest = text
+    while let end = rest.firstIndex(of: UInt8(ascii: "\n")) {
+      try endLine(with: rest[..<end], into: &batch)
+      rest = rest[(end + 1)...]
+    }
+    try hold(rest)
+  }
+
+  private mutating func hold(_ part: ArraySlice<UInt8>) throws(BodyError) {
+    guard !isDiscarding else { return }
+    // The one byte too many may be the CR of a CRLF.
+    guard unfinished.count + part.count - 1 > limits.value else {
+      return unfinished.append(contentsOf: part)
+    }
+    (unfinished, isDiscarding) = ([], true)
+    try reject(.valueTooLarge(limit: limits.value))
+  }
+
+  private mutating func endLine(
+    with tail: ArraySlice<UInt8>, into batch: inout ValueBatch
+  ) throws(BodyError) {
+    defer { (unfinished, isDiscarding, lineNumber) = ([], false, lineNumber + 1) }
+    if !unfinished.isEmpty { try hold(tail) }
+    guard !isDiscarding else { return }
+    let line = unfinished.isEmpty ? tail : unfinished[...]
+    do {
+      try append(line.last == UInt8(ascii: "\r") ? line.dropLast() : line, to: &batch)
+    } catch {
+      try reject(error)
+    }
+  }
+
+  private func append(_ line: ArraySlice<UInt8>, to batch: inout ValueBatch) throws(BodyError) {
+    guard line.count <= limits.value else { throw .valueTooLarge(limit: limits.value) }
+    try transcoder.checkForDamage(in: line)
+    if asText { return try batch.append(text: line, limit: limits.value) }
+    guard !line.allSatisfy(\.isWhiteSpace) else { return }
+    do {
+      try batch.append { bytes throws(JSONSyntaxError) in
+        try Minifier.single(line, maxDepth: limits.jsonDepth, into: &bytes)
+      }
+    } catch {
+      throw BodyError(
+        error,
+        advice: "A stream takes one JSON value a line. Add as=lines to the URL to publish "
+          + "plain text, or onError=skip to pass over bad lines.")
+    }
+  }
+
+  private mutating func reject(_ error: BodyError) throws(BodyError) {
+    guard skipsBadLines else { throw error.placed(onLine: lineNumber) }
+    skipped += 1
+  }
+}
