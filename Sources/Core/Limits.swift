@@ -24,6 +24,7 @@ package struct Limits: Sendable {
   package var subjects = 1_000_000
   package var pipelines = 10_000
   package var runs = 100_000
+  package var idempotencyKeys = 1_000_000
   package var streamsPerConnection = 64
   package var warningsPerSecond = 10
 

@@ -1,0 +1,180 @@
+import Core
+import Log
+
+/// A reader of one subject. Buffers, gaps and conflation are all arithmetic on its offset.
+final class Cursor: Reader {
+  enum Placement {
+    case at(Int)
+    /// Values before this offset were missed, and nobody knows how many.
+    case afterUnknownGap(Int)
+
+    var offset: Int {
+      switch self {
+      case .at(let offset), .afterUnknownGap(let offset): offset
+      }
+    }
+  }
+
+  let port: SubjectPort
+  let view: SubjectView
+  /// `nil` once closed.
+  var wake: (() -> Void)?
+  var indexInView = 0
+  /// To be told before anything else.
+  var reset: ResetReason?
+
+  /// The offset of the next value to hand out.
+  private(set) var offset: Int
+  /// Values dropped and not yet told of. `nil` is an unknown number.
+  private var missed: Int? = 0
+  private var loader: PageLoader?
+
+  private let buffer: Int
+  private let mayConflate: Bool
+  private let failsOnOverflow: Bool
+  /// Whether there has been a time without demand since values were last handed out.
+  private var isStarved = false
+  private var hasOverflowed = false
+
+  /// The table must already have counted this reader in.
+  init(
+    in view: SubjectView, _ placement: Placement, options: ReadOptions, port: SubjectPort,
+    wake: @escaping () -> Void
+  ) {
+    self.port = port
+    self.view = view
+    self.wake = wake
+    offset = placement.offset
+    buffer = options.buffer ?? .max
+    mayConflate = options.allowsConflation
+    failsOnOverflow = options.overflow == .fail
+    if case .afterUnknownGap = placement { (missed, hasOverflowed) = (nil, failsOnOverflow) }
+    view.add(self)
+  }
+
+  var bookmark: Bookmark { .subject(position) }
+
+  /// It lies before any gap that has yet to be told.
+  var position: Position {
+    port.hub.withTable { view.subject.position(at: offset - (missed ?? 0), in: $0.epoch) }
+  }
+
+  /// Whether the ending is next, after a gap at most.
+  var isAtEnd: Bool {
+    hasOverflowed || (offset == view.snapshot.end && view.snapshot.ending != nil)
+  }
+
+  /// The sequence of what comes next: 0 if that is urgent, and `nil` if there is nothing.
+  var nextSequence: UInt64? {
+    let snapshot = view.snapshot
+    if hasOverflowed || missed != 0 || offset < max(snapshot.start, snapshot.overflowBefore) {
+      return 0
+    }
+    guard offset < snapshot.end else { return snapshot.ending?.sequence }
+    return port.hub.withTable { _ in
+      offset < view.subject.log.start ? 0 : view.subject.log.sequence(before: offset + 1)
+    }
+  }
+
+  func next(demand: Int) -> Reading? {
+    if let reason = reset.take() { return .reset(reason, subject: view.subject.name) }
+    if demand == 0 || isStarved { trim() }
+    isStarved = demand == 0
+    return take(demand: demand)
+  }
+
+  func hold() {
+    isStarved = true
+    trim()
+  }
+
+  func close() {
+    guard wake.take() != nil else { return }
+    loader.take()?.cancel()
+    view.remove(self)
+    port.hub.withTable { $0.detachReader(from: view) }
+  }
+
+  /// Drops what may not wait without demand.
+  func trim() {
+    let snapshot = view.snapshot
+    if snapshot.isDeleted {
+      drop(before: snapshot.end, isOverflow: false)
+    } else if mayConflate, snapshot.isCurrentValue, snapshot.start < snapshot.end {
+      move(to: snapshot.end - 1)
+    } else if snapshot.end - offset > buffer {
+      drop(before: snapshot.end - buffer)
+    }
+    dropLost()
+  }
+
+  /// Like `next`, for a caller that decides by itself when to `trim`.
+  func take(demand: Int) -> Reading? {
+    dropLost()
+    let (name, end) = (view.subject.name, view.snapshot.end)
+    if hasOverflowed { return .overflow(subject: name) }
+    if missed != 0, demand > 0 || isAtEnd {
+      defer { missed = 0 }
+      return .gap(missed: missed, subject: name)
+    }
+    guard offset < end else {
+      return view.snapshot.ending.map { .end($0.value, subject: name, sequence: $0.sequence) }
+    }
+    guard demand > 0 else { return nil }
+
+    let wanted = offset..<offset + min(demand, end - offset)
+    let page: Page
+    if let loaded = loader?.page, loaded.offsets.contains(offset) {
+      page = loaded.part(at: wanted)
+    } else {
+      switch port.slice(of: view.subject, offsets: wanted) {
+      case .resident(let resident):
+        page = resident
+        loader.take()?.cancel()
+      case .evicted:
+        load(offset..<end)
+        return nil
+      case .shed(let start):
+        drop(before: min(start, end))
+        return take(demand: demand)
+      }
+    }
+    move(to: page.offsets.upperBound)
+    return .page(page)
+  }
+
+  private func load(_ offsets: Range<Int>) {
+    guard loader?.isLoading != true else { return }
+    loader = PageLoader(of: view.subject, offsets: offsets, port: port) { [unowned self] in wake?()
+    }
+  }
+
+  private func dropLost() {
+    drop(before: view.snapshot.start)
+    if offset < view.snapshot.overflowBefore { overflow() }
+  }
+
+  private func drop(before end: Int, isOverflow: Bool = true) {
+    guard end > offset else { return }
+    if isOverflow, failsOnOverflow { return overflow() }
+    missed = missed.map { $0 + end - offset }
+    move(to: end)
+  }
+
+  /// Even if the subscriber cannot be told yet, it holds up the subject no more.
+  private func overflow() {
+    hasOverflowed = true
+    move(to: view.snapshot.end)
+  }
+
+  private func move(to target: Int) {
+    guard target > offset else { return }
+    offset = target
+    view.cursorDidMove()
+  }
+}
+
+extension ReadOptions {
+  /// Giving `buffer` or `from` makes a `currentValue` subject queue its values like any other.
+  var allowsConflation: Bool { buffer == nil && from == nil }
+}

@@ -1,0 +1,166 @@
+import Core
+import Log
+
+/// A reader of every subject that matches some patterns, in the order of publishing.
+///
+/// It has a cursor for each subject, and keeps those with something to tell in a heap by sequence.
+/// A subject with nothing new costs it nothing.
+final class MergedReader: Reader {
+  private final class Member: HeapElement {
+    let cursor: Cursor
+    var heapIndex: Int?
+    var isWoken = false
+    var isUntrimmed = false
+
+    init(_ cursor: Cursor) { self.cursor = cursor }
+
+    var life: UInt64 { cursor.view.subject.life }
+  }
+
+  let watch: Watch
+  /// To be told before anything else.
+  var reset: ResetReason?
+  /// Subjects that went away while the subscriber was away, each told at its sequence.
+  var graves = Deque<Graveyard.Grave>()
+
+  private let port: SubjectPort
+  private let options: ReadOptions
+  private var wake: (() -> Void)?
+  private var progress: MergeProgress
+
+  private var members: [UInt64: Member] = [:]
+  private var ready = Heap<UInt64, Member>()
+  private var woken: [Member] = []
+  /// Members that have changed since `buffer` was last applied to them.
+  private var untrimmed: [Member] = []
+  /// Members whose ending is next, which needs no demand.
+  private var ended = Deque<Member>()
+  private var isStarved = false
+
+  init(
+    watching patterns: [NamePattern], progress: MergeProgress, options: ReadOptions,
+    port: SubjectPort, wake: @escaping () -> Void
+  ) {
+    self.watch = Watch(patterns: patterns, inbox: port.inbox)
+    self.progress = progress
+    self.options = options
+    self.port = port
+    self.wake = wake
+    watch.reader = self
+  }
+
+  var bookmark: Bookmark { .merged(progress.position) }
+
+  /// Takes in a subject, whose table must already have counted this reader in.
+  func add(_ view: SubjectView, _ placement: Cursor.Placement) {
+    let member = Member(Cursor(in: view, placement, options: options, port: port) {})
+    member.cursor.wake = { [unowned self, unowned member] in
+      note(member)
+      wake?()
+    }
+    members[member.life] = member
+    note(member)
+  }
+
+  func next(demand: Int) -> Reading? {
+    if let reason = reset.take() { return .reset(reason, subject: nil) }
+    if demand == 0 || isStarved { trim() }
+    isStarved = demand == 0
+    requeueWoken()
+
+    while let (sequence, member) = ready.first {
+      if let grave = graves.first, grave.sequence < sequence { break }
+      guard member.cursor.nextSequence ?? .max <= sequence else {
+        requeue(member)
+        continue
+      }
+      guard demand > 0 else { return nextEnding() }
+      return take(from: member, demand: 1, isInTurn: true)
+    }
+    guard let grave = graves.popFirst() else { return demand == 0 ? nextEnding() : nil }
+    progress.pass(grave.sequence)
+    return .reset(.restarted, subject: grave.name)
+  }
+
+  func hold() {
+    isStarved = true
+    trim()
+  }
+
+  func close() {
+    guard wake.take() != nil else { return }
+    port.withFreshTable { $0.watches.remove(watch) }
+    for member in members.values { member.cursor.close() }
+    members = [:]
+  }
+
+  private func nextEnding() -> Reading? {
+    while let member = ended.first {
+      if members[member.life] != nil { return take(from: member, demand: 0, isInTurn: false) }
+      ended.popFirst()
+    }
+    return nil
+  }
+
+  private func take(from member: Member, demand: Int, isInTurn: Bool) -> Reading? {
+    let cursor = member.cursor
+    guard let reading = cursor.take(demand: demand) else { return nil }
+    switch reading {
+    case .page(let page):
+      progress.dropLead(of: member.life)
+      progress.pass(page.records[0].sequence)
+    case .gap, .reset:
+      let position = cursor.position
+      progress.lead(member.life, to: position.offset, until: position.sequence)
+    case .end(_, _, let sequence):
+      if isInTurn || ready.first?.element === member {
+        progress.pass(sequence)
+      } else {
+        progress.lead(member.life, to: cursor.offset + 1, until: sequence)
+      }
+      fallthrough
+    case .overflow:
+      ready.remove(member)
+      members[member.life] = nil
+      cursor.close()
+      return reading
+    }
+    note(member)
+    return reading
+  }
+
+  private func note(_ member: Member) {
+    if !member.isWoken { woken.append(member) }
+    if !member.isUntrimmed { untrimmed.append(member) }
+    (member.isWoken, member.isUntrimmed) = (true, true)
+  }
+
+  private func trim() {
+    for member in untrimmed where members[member.life] != nil {
+      member.cursor.trim()
+      member.isUntrimmed = member.cursor.isAtEnd
+      if member.cursor.isAtEnd { ended.append(member) }
+      requeue(member)
+    }
+    untrimmed.removeAll(keepingCapacity: true)
+  }
+
+  private func requeueWoken() {
+    for member in woken where members[member.life] != nil {
+      member.isWoken = false
+      requeue(member)
+    }
+    woken.removeAll(keepingCapacity: true)
+    // Without a time of no demand, nothing else would let go of the members that have ended.
+    if untrimmed.count > 2 * members.count + 16 { untrimmed.removeAll { members[$0.life] == nil } }
+    while let member = ended.first, members[member.life] == nil { ended.popFirst() }
+  }
+
+  private func requeue(_ member: Member) {
+    if let sequence = member.cursor.nextSequence {
+      ready.set(member, key: sequence)
+    } else {
+      ready.remove(member)
+    }
+  }
+}

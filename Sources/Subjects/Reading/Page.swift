@@ -1,0 +1,50 @@
+package import Core
+package import Log
+
+/// Consecutive records of one subject. It is never empty.
+///
+/// Readers on one loop that stand at the same place get the same object, so whatever is made from a
+/// page can be made once and found again by its identity.
+package final class Page: Sendable {
+  /// A page for a subscriber holds this much, or one value. It bounds what a stalled socket holds.
+  package static let size = 32 << 10
+  /// What each record is taken to add on the wire.
+  package static let framing = 64
+
+  package let subject: Name
+  /// The place before the first record.
+  package let start: Position
+  package let records: [Record]
+
+  init(subject: Name, start: Position, records: [Record]) {
+    self.subject = subject
+    self.start = start
+    self.records = records
+  }
+
+  package func position(after record: Record) -> Position {
+    Position(
+      epoch: start.epoch, life: start.life, offset: record.offset + 1, sequence: record.sequence)
+  }
+
+  package func position(beforeRecordAt index: Int) -> Position {
+    index == 0 ? start : position(after: records[index - 1])
+  }
+
+  var offsets: Range<Int> { start.offset..<start.offset + records.count }
+
+  /// The part of this page at these offsets, of which it must hold the first.
+  func part(at wanted: Range<Int>) -> Page {
+    let first = wanted.lowerBound - start.offset
+    return Page(
+      subject: subject, start: position(beforeRecordAt: first),
+      records: Array(records[first...].prefix(wanted.count)))
+  }
+
+  /// This page with the bytes that were read back from the store.
+  func filled(with values: [[UInt8]]) -> Page {
+    var records = records
+    for (index, bytes) in zip(records.indices, values) { records[index].bytes = bytes }
+    return Page(subject: subject, start: start, records: records)
+  }
+}

@@ -1,0 +1,62 @@
+package import Core
+package import Log
+
+/// A subscriber's way through one subject or many. It belongs to one loop.
+///
+/// A reader holds no values: it is a place in the logs, and it moves only when it is asked.
+package protocol Reader: AnyObject {
+  /// The next thing to tell the subscriber, with at most `demand` values in it.
+  ///
+  /// Without demand there are no values, and `buffer` applies to those that wait. After `nil`, the
+  /// reader's `wake` is called when there may be more.
+  func next(demand: Int) -> Reading?
+
+  /// Notes that the subscriber can take nothing at all for now, not even an ending.
+  func hold()
+
+  /// The place after all that `next` has returned.
+  var bookmark: Bookmark { get }
+
+  /// Must be called, since the subjects hold on to their readers.
+  func close()
+}
+
+package enum Reading {
+  case page(Page)
+  /// `missed` is `nil` if the number is lost with the values.
+  case gap(missed: Int?, subject: Name)
+  /// `subject` is `nil` if it concerns all that the reader reads.
+  case reset(ResetReason, subject: Name?)
+  case end(Ending, subject: Name, sequence: UInt64)
+  /// The reader fell too far behind this subject, and reads no more of it.
+  case overflow(subject: Name)
+}
+
+package enum ResetReason: String, Sendable {
+  case unknownID = "unknown_id"
+  case restarted
+  case redefined
+}
+
+/// Where a reader stood, as an event id holds it.
+package enum Bookmark: Hashable, Sendable {
+  case subject(Position)
+  case merged(MergedPosition)
+
+  package init?(_ text: String) {
+    if let position = Position(text) {
+      self = .subject(position)
+    } else if let position = MergedPosition(text) {
+      self = .merged(position)
+    } else {
+      return nil
+    }
+  }
+
+  package func write(to text: inout [UInt8]) {
+    switch self {
+    case .subject(let position): position.write(to: &text)
+    case .merged(let position): position.write(to: &text)
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package import Core
+import Log
+
+extension SubjectPort {
+  /// Opens a reader of one subject, after `bookmark` if there is one.
+  package func read(
+    _ name: Name, options: ReadOptions, after bookmark: Bookmark? = nil,
+    wake: @escaping () -> Void
+  ) throws(Refusal) -> any Reader {
+    try withFreshTable { table throws(Refusal) in
+      let subject = try table.subjectToRead(name, from: inbox)
+      table.applyRetention(to: subject)
+      let log = subject.log
+
+      var offset = Origin(options.from, now: loop.date).offset(in: subject)
+      var reset: ResetReason?
+      switch bookmark ?? options.bookmark {
+      case nil:
+        break
+      case .subject(let position)
+      where (position.epoch, position.life) != (table.epoch, subject.life):
+        (offset, reset) = (log.start, .restarted)
+      case .subject(let position) where position.offset <= log.end:
+        let skipsToNewest = options.allowsConflation && subject.settings.kind.isCurrentValue
+        offset = max(position.offset, skipsToNewest && log.count > 0 ? log.end - 1 : 0)
+      default:
+        reset = .unknownID
+      }
+      let cursor = Cursor(
+        in: attach(to: subject, at: offset, in: table), .at(offset), options: options, port: self,
+        wake: wake)
+      cursor.reset = reset
+      return cursor
+    }
+  }
+
+  /// Opens a reader of all subjects that match, now or later. Its bookmarks are at most
+  /// `maxBookmarkLength` bytes long, however many those are.
+  package func read(
+    _ patterns: [NamePattern], options: ReadOptions, after bookmark: Bookmark? = nil,
+    maxBookmarkLength: Int, wake: @escaping () -> Void
+  ) throws(Refusal) -> any Reader {
+    try withFreshTable { table throws(Refusal) in
+      let subjects = try table.subjectsToRead(patterns, from: inbox)
+      for subject in subjects { table.applyRetention(to: subject) }
+      let start = MergeStart(
+        after: bookmark ?? options.bookmark, origin: Origin(options.from, now: loop.date),
+        patterns: patterns, in: table)
+      let reader = MergedReader(
+        watching: patterns,
+        progress: MergeProgress(
+          from: start.position, now: table.sequence, maxLength: maxBookmarkLength),
+        options: options, port: self, wake: wake)
+      reader.reset = start.reset
+      for grave in start.graves { reader.graves.append(grave) }
+      for subject in subjects {
+        guard let placement = start.placement(in: subject, options: options) else { continue }
+        reader.add(attach(to: subject, at: placement.offset, in: table), placement)
+      }
+      table.watches.insert(reader.watch)
+      return reader
+    }
+  }
+
+  private func attach(to subject: Subject, at offset: Int, in table: SubjectTable) -> SubjectView {
+    let view = table.attachReader(to: subject, at: offset, from: inbox)
+    view.snapshot = subject.snapshot
+    return view
+  }
+}
+
+extension ReadOptions {
+  fileprivate var bookmark: Bookmark? {
+    if case .after(let position) = from { .subject(position) } else { nil }
+  }
+}

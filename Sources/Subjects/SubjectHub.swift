@@ -1,0 +1,37 @@
+package import Core
+package import Log
+
+/// All subjects, shared by all loops. Each loop reaches them through a `SubjectPort` of its own.
+///
+/// One lock guards the table. The store-wide order serialises commits anyway, and a loop takes the
+/// lock for each publish and each page, not for each subscriber.
+package final class SubjectHub: Sendable {
+  let store: any Store
+  private let table: Locked<SubjectTable>
+
+  /// `linger` is how long a subject that was never published to outlives its last subscriber.
+  package init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
+    self.store = store
+    table = Locked(SubjectTable(store: store, clock: clock, limits: limits, linger: linger))
+  }
+
+  /// Runs `body` under the lock, then wakes each loop that it left news for, once.
+  func withTable<Result, Failure>(
+    _ body: (SubjectTable) throws(Failure) -> Result
+  ) throws(Failure) -> Result {
+    var signalled: [Inbox] = []
+    defer { for inbox in signalled { inbox.wake() } }
+    return try table.withLock { table throws(Failure) in
+      defer { swap(&signalled, &table.signalled) }
+      return try body(table)
+    }
+  }
+
+  /// Hands the writes admitted so far to the store, unless it is still busy with the last group.
+  func commit() {
+    guard let writes = withTable({ $0.beginCommit() }) else { return }
+    store.commit(writes) { result in
+      self.withTable { $0.endCommit(of: writes, result) }
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package import Core
+import Log
+
+/// One loop's access to the subjects. Every completion and wake-up comes back on that loop.
+package final class SubjectPort {
+  private static let sweepInterval = Interval.milliseconds(100)
+
+  package let loop: Loop
+  let hub: SubjectHub
+  let inbox = Inbox()
+
+  /// The store's sequence as this loop's readers see it.
+  package private(set) var sequence: UInt64 = 0
+
+  /// Readers at the same place are woken one after another, so remembering one page serves them all.
+  private var lastPage: (page: Page, offsets: Range<Int>)?
+  private var sweeper: Timer?
+
+  package init(to hub: SubjectHub, on loop: Loop) {
+    self.hub = hub
+    self.loop = loop
+    let port = LoopBound(WeakPort(port: self), on: loop)
+    inbox.wake = { port.send { $0.port?.synchronize() } }
+  }
+
+  /// Makes this the loop that expires subjects and values. One port of a hub must be.
+  package func startSweeping() {
+    sweeper = Timer(on: loop) { [weak self] in
+      guard let self else { return }
+      sweeper?.set(after: hub.withTable { $0.sweep() } ? .zero : Self.sweepInterval)
+    }
+    sweeper?.set(after: Self.sweepInterval)
+  }
+
+  /// Lets this loop's readers see everything that has been committed.
+  package func refresh() { withFreshTable { _ in } }
+
+  /// Runs `body` under the lock with all of this loop's views up to date, then wakes their readers.
+  func withFreshTable<Result, Failure>(
+    _ body: (SubjectTable) throws(Failure) -> Result
+  ) throws(Failure) -> Result {
+    var changed: [SubjectView] = []
+    defer { for view in changed { view.wakeCursors() } }
+    return try hub.withTable { table throws(Failure) in
+      sequence = table.sequence
+      swap(&changed, &inbox.staleViews)
+      for (watch, view) in inbox.matches {
+        watch.reader?.add(view, .at(0))
+        changed.append(view)
+      }
+      inbox.matches = []
+      for view in changed {
+        view.isStale = false
+        view.snapshot = view.subject.snapshot
+      }
+      return try body(table)
+    }
+  }
+
+  func slice(of subject: Subject, offsets: Range<Int>) -> SubjectTable.Slice {
+    if let lastPage, lastPage.offsets == offsets, lastPage.page.start.life == subject.life {
+      return .resident(lastPage.page)
+    }
+    let slice = hub.withTable { $0.slice(of: subject, offsets: offsets, bytes: Page.size) }
+    if case .resident(let page) = slice { lastPage = (page, offsets) }
+    return slice
+  }
+
+  func load(_ evicted: Page, then completion: @escaping (Result<Page, StoreError>) -> Void) {
+    let completion = LoopBound(completion, on: loop)
+    hub.store.read(life: evicted.start.life, offsets: evicted.offsets) { result in
+      completion.send { $0(result.map(evicted.filled)) }
+    }
+  }
+
+  /// Commits what has been admitted, then answers publishers and wakes readers.
+  ///
+  /// It runs once a turn however many requests came in, which is what groups commits and writes.
+  private func synchronize() {
+    hub.commit()
+    var settled: [(submission: Submission, outcome: Submission.Outcome)] = []
+    withFreshTable { table in
+      swap(&settled, &inbox.settled)
+      inbox.isSignalled = false
+      if table.canCommit { table.signal(inbox) }
+    }
+    for (submission, outcome) in settled { submission.complete(outcome) }
+  }
+}
+
+private struct WeakPort {
+  weak var port: SubjectPort?
+}

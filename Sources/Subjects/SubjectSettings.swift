@@ -1,0 +1,38 @@
+package import Core
+package import Log
+
+/// What `PUT` defines about a subject.
+package struct SubjectSettings: Hashable, Sendable {
+  package enum Kind: Hashable, Sendable {
+    case passthrough
+    /// `initial` is minified JSON.
+    case currentValue(initial: [UInt8]?)
+    case replay(count: Int)
+    case future
+
+    var isCurrentValue: Bool { if case .currentValue = self { true } else { false } }
+
+    /// How many of the last values a new subscriber gets.
+    func valuesHandedOut(afterCompletion: Bool) -> Int {
+      switch self {
+      case .passthrough: 0
+      case .currentValue: afterCompletion ? 0 : 1
+      case .replay(let count): count
+      case .future: 1
+      }
+    }
+  }
+
+  package enum WhenFull: String, CaseIterable, Sendable {
+    case dropOldest, block
+  }
+
+  package var kind = Kind.passthrough
+  package var retention = Retention()
+  package var whenFull = WhenFull.dropOldest
+  package var isDurable = true
+  /// How long a subject that was created by first use outlives its last use.
+  package var expire: Interval? = .hours(24)
+
+  package init() {}
+}

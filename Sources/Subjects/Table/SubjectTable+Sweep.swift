@@ -1,0 +1,74 @@
+import Core
+import Log
+
+extension SubjectTable {
+  /// Keeps the lock short when many subjects are due at once.
+  private static let checksPerSweep = 512
+  /// Age is also applied whenever a subject is read, so the sweep only has to free the memory.
+  private static let ageCheckSpacing = Interval.seconds(1)
+
+  /// Expires idle subjects, sheds old values and fails stalled readers. Returns whether more is due.
+  func sweep() -> Bool {
+    let now = clock.date
+    keys.removeExpired(at: now)
+    for _ in 0..<Self.checksPerSweep {
+      guard let (due, subject) = checks.first, due <= now else { return false }
+      checks.remove(subject)
+      check(subject, at: now)
+    }
+    return true
+  }
+
+  /// Brings the subject's next check forward if need be. A check that comes early does no harm.
+  func scheduleCheck(of subject: Subject) {
+    guard !subject.isDeleted else { return }
+    var due = min(expiry(of: subject), endOfPatience(with: subject))
+    if let age = subject.settings.retention.age, subject.log.start < ageLimit(of: subject) {
+      let oldest = subject.log[subject.log.start].time + age
+      if oldest < checks.key(of: subject) ?? .never {
+        due = min(due, max(oldest, clock.date + Self.ageCheckSpacing))
+      }
+    }
+    if due < checks.key(of: subject) ?? .never { checks.set(subject, key: due) }
+  }
+
+  /// Starts the clock on the slowest reader of a subject that has no room for a publish.
+  func noteHoldUp(of subject: Subject) {
+    guard let floor = subject.floor, floor < subject.log.end, subject.heldUp?.floor != floor else {
+      return
+    }
+    subject.heldUp = (clock.date, floor)
+    scheduleCheck(of: subject)
+  }
+
+  private func check(_ subject: Subject, at now: Timestamp) {
+    if subject.isDeleted { return shed(subject, before: subject.log.end) }
+    if expiry(of: subject) <= now {
+      let last = subject.ending?.sequence ?? subject.log.sequence(before: subject.log.end)
+      if subject.wasWritten { graveyard.bury(subject, at: last) }
+      return remove(subject)
+    }
+    if endOfPatience(with: subject) <= now, let (_, floor) = subject.heldUp.take(),
+      floor == subject.floor
+    {
+      subject.overflowBefore = floor + 1
+      notifyReaders(of: subject)
+    }
+    applyRetention(to: subject)
+  }
+
+  private func expiry(of subject: Subject) -> Timestamp {
+    guard !subject.isDefined, subject.views.isEmpty, subject.inFlight.writes == 0,
+      let patience = subject.wasWritten ? subject.settings.expire : linger
+    else { return .never }
+    return subject.lastUse + patience
+  }
+
+  private func endOfPatience(with subject: Subject) -> Timestamp {
+    subject.heldUp.map { $0.since + limits.stallTimeout } ?? .never
+  }
+}
+
+extension Timestamp {
+  fileprivate static var never: Self { Self(microseconds: .max) }
+}

@@ -1,0 +1,120 @@
+import Core
+import Log
+
+/// Every subject, by name. It is plain single-threaded logic, and the hub locks around it.
+///
+/// This file creates and removes subjects. Its extensions admit, commit, shed and attach readers.
+final class SubjectTable {
+  let epoch: Epoch
+  let storeKeepsValues: Bool
+  let clock: any Clock
+  let limits: Limits
+  let linger: Interval
+
+  private(set) var subjects: [Name: Subject] = [:]
+  /// Most specific first.
+  private(set) var defaults: [(pattern: NamePattern, settings: SubjectSettings)] = []
+  private var lives: UInt64 = 0
+
+  /// The sequence of the last value or ending committed.
+  var sequence: UInt64 = 0
+  /// The time of the last commit. Records' times never go back, even if the system's clock does.
+  var lastCommitTime = Timestamp(microseconds: .min)
+  /// Admitted, and waiting for the store to be free.
+  var admitted: [Admission] = []
+  /// With the store now.
+  var committing: [Admission] = []
+  var keys = IdempotencyKeys()
+
+  var watches = WatchIndex()
+  var graveyard = Graveyard()
+  /// When each subject next needs a look for expiry, age or a stalled reader.
+  var checks = Heap<Timestamp, Subject>()
+  /// What all logs take in memory.
+  var memory = 0
+  /// Above the limit while the logs hold too much that may not be shed.
+  var memoryThreshold: Int
+
+  /// The loops to wake once the lock is released.
+  var signalled: [Inbox] = []
+
+  init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
+    self.epoch = store.epoch
+    self.storeKeepsValues = store.keepsValues
+    self.clock = clock
+    self.limits = limits
+    self.linger = linger
+    self.memoryThreshold = limits.memory
+  }
+
+  func defaultSettings(for name: Name) -> SubjectSettings {
+    defaults.first { $0.pattern.matches(name) }?.settings ?? SubjectSettings()
+  }
+
+  func requireRoom(forSubjects count: Int) throws(Refusal) {
+    guard subjects.count + defaults.count + count <= limits.subjects else { throw .tooManySubjects }
+  }
+
+  func create(_ name: Name, with settings: SubjectSettings) throws(Refusal) -> Subject {
+    try requireRoom(forSubjects: 1)
+    lives += 1
+    let subject = Subject(
+      name: name, life: lives, born: sequence, settings: settings, now: clock.date)
+    subjects[name] = subject
+    for watch in watches.matching(name) {
+      watch.inbox.matches.append((watch, attachReader(to: subject, at: 0, from: watch.inbox)))
+      signal(watch.inbox)
+    }
+    scheduleCheck(of: subject)
+    return subject
+  }
+
+  /// Frees the name. Readers keep the subject until they have been told.
+  func remove(_ subject: Subject) {
+    subjects[subject.name] = nil
+    checks.remove(subject)
+    subject.isDeleted = true
+    if subject.views.isEmpty {
+      shed(subject, before: subject.log.end)
+    } else {
+      checks.set(subject, key: clock.date + linger)
+    }
+  }
+
+  /// Returns whether the subject is new.
+  func define(_ name: Name, as settings: SubjectSettings) throws(Refusal) -> Bool {
+    let existing = subjects[name]
+    let subject = if let existing { existing } else { try create(name, with: settings) }
+    subject.settings = settings
+    subject.isDefined = true
+    applyRetention(to: subject)
+    notifyReaders(of: subject)
+    reconsiderParked(of: subject)
+    return existing == nil
+  }
+
+  /// Sets a pattern's defaults, or removes them. Returns whether it had any.
+  func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) throws(Refusal) -> Bool {
+    let old = defaults.firstIndex { $0.pattern == pattern }
+    if let old { defaults.remove(at: old) }
+    guard let settings else { return old != nil }
+    if old == nil { try requireRoom(forSubjects: 1) }
+    let place = defaults.firstIndex { pattern.isMoreSpecific(than: $0.pattern) }
+    defaults.insert((pattern, settings), at: place ?? defaults.endIndex)
+    return old != nil
+  }
+
+  func notifyReaders(of subject: Subject) {
+    for view in subject.views where !view.isStale {
+      view.isStale = true
+      view.inbox.staleViews.append(view)
+      signal(view.inbox)
+    }
+  }
+
+  func signal(_ inbox: Inbox) {
+    guard !inbox.isSignalled else { return }
+    inbox.isSignalled = true
+    signalled.append(inbox)
+  }
+}
