@@ -1,0 +1,148 @@
+"""Running Weir: flags, variables, signals and health."""
+
+import socket
+import subprocess
+import time
+
+import pytest
+from harness import HOST, binary, eventually
+from rigs import (
+    ADMIN,
+    KIB,
+    bearer,
+    cases,
+    command,
+    environment,
+    exists,
+    expect_service,
+    free_port,
+    refusal,
+    rest,
+)
+
+S = "/subjects/s"
+
+
+def test_each_flag_is_also_a_variable(start):
+    variables = {
+        "WEIR_TOKEN": ADMIN,
+        "WEIR_MAX_VALUE": "1KiB",
+        "WEIR_HEARTBEAT": "100ms",
+    }
+    weir = start(env=variables)
+    weir.send("POST", S, 1).problem(401, "unauthorized")
+    weir.headers = bearer(ADMIN)
+    weir.send("POST", S, "x" * KIB).problem(413, "too_large")
+    stream = weir.subscribe(f"{S}/events")
+    eventually(lambda: stream.poll(0.1) is None and stream.comments >= 3)
+
+
+@pytest.mark.parametrize("variable", ["PORT", "WEIR_PORT"])
+def test_with_only_a_port_variable_weir_serves_loopback(tmp_path, variable):
+    port, out = free_port(), tmp_path / "out"
+    with out.open("w") as file:
+        process = subprocess.Popen(
+            [binary(), "serve"], env=environment(**{variable: str(port)}), cwd=tmp_path, stdout=file
+        )
+    try:
+        eventually(lambda: "\n" in out.read_text() or process.poll() is not None)
+        assert out.read_text().startswith(f"weir listening on http://127.0.0.1:{port}\n")
+        socket.create_connection((HOST, port)).close()
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_sigterm_closes_streams_without_a_completion(weir):
+    weir.put("/pipelines/p", {"source": {"subject": "s"}, "operators": ["collect"]})
+    paths = (f"{S}/events", "/pipelines/p/events", "/events?subject=s")
+    streams = [weir.subscribe(path) for path in paths]
+    assert weir.stop() == 0
+    assert [rest(stream) for stream in streams] == [[], [], []]
+
+
+def test_sigterm_answers_a_request_that_was_accepted(weir):
+    stream = weir.subscribe(f"{S}/events")
+    headers = {"Content-Length": 1, "Expect": "100-continue"}
+    client = weir.connection().send("POST", S, headers=headers)
+    assert client.reply().status == 100
+    weir.process.terminate()
+    stream.poll(0.3)  # long enough for the signal to arrive
+    client.socket.sendall(b"1")
+    reply = client.reply()
+    assert weir.process.wait(10) == 0
+    if reply.status == 200:
+        assert reply.json["count"] == 1
+    else:
+        reply.problem(503, "unavailable")
+
+
+def test_sigterm_exits_within_five_seconds_whatever_clients_do(weir):
+    weir.subscribe(f"{S}/events", receive_buffer=4096)
+    weir.publish("s", *["x" * (64 * KIB)] * 128)
+    weir.connection()
+    weir.connection().send("POST", "/subjects/t", headers={"Content-Length": 100})
+    upload = weir.connection().upload("/subjects/t/stream")
+    upload.chunk(b"1\n")
+    eventually(lambda: exists(weir, "/subjects/t/value"))
+    began = time.monotonic()
+    assert weir.stop() == 0
+    assert time.monotonic() - began < 5 + 1
+
+
+SERVE_FLAGS = """--host --port --threads --memory --linger --heartbeat --token --open --cors
+--max-value --max-body --max-subjects --max-memory"""
+
+
+@cases(
+    ("arguments", "words"),
+    {
+        "weir": ((), "serve health"),
+        "serve": (("serve",), SERVE_FLAGS),
+    },
+)
+def test_help_names_the_commands_and_flags(arguments, words):
+    result = command(*arguments, "--help", WEIR_PORT="0")
+    assert result.returncode == 0
+    assert [word for word in words.split() if word not in result.stdout] == []
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--prot 8080",
+        "--port http",
+        "--port 70000",
+        "--threads -1",
+        "--max-value lots",
+        "--linger soon",
+        "--token",
+    ],
+)
+def test_a_bad_flag_stops_the_start_and_is_named(flags):
+    port = [] if "--port" in flags else ["--port", "0"]
+    assert flags.split()[0] in refusal("--memory", *port, *flags.split())
+
+
+def test_a_data_folder_is_refused_rather_than_ignored(tmp_path):
+    assert "--data" in refusal("--port", "0", "--data", str(tmp_path))
+
+
+def test_a_port_in_use_stops_the_start_and_is_named(weir):
+    assert str(weir.port) in refusal("--memory", "--port", str(weir.port))
+    expect_service(weir)
+
+
+def test_a_restart_can_use_the_same_port_at_once(start):
+    first = start()
+    first.subscribe(f"{S}/events")
+    first.stop()
+    expect_service(start(port=first.port))
+
+
+def test_weir_health_says_whether_the_local_server_is_ready(start):
+    weir = start("--token", ADMIN)
+    variables = {"PORT": str(weir.port), "WEIR_PORT": str(weir.port)}
+    assert command("health", **variables).returncode == 0
+    weir.stop()
+    assert 0 < command("health", **variables).returncode < 128
