@@ -1,0 +1,64 @@
+# Each target installs the Debian packages that it lacks, and then does its job.
+
+# Flags for `weir serve` (make run) or for bench/compare.py (make bench).
+ARGS ?=
+# Flags for every Swift build. CI makes warnings errors with them.
+SWIFT_FLAGS ?=
+IMAGE ?= weir
+
+WEIR := .build/release/weir
+VENV := .venv/bin
+SWIFT_FILES := Package.swift Sources Tests
+JAVASCRIPT := $(wildcard Public/*.js)
+
+# The steps share one build folder and one package manager.
+.NOTPARALLEL:
+.PHONY: build run test lint format bench image swift
+
+build: swift
+	@scripts/install-packages libevent-dev pkg-config
+	swift build -c release --product weir $(SWIFT_FLAGS)
+
+run: build
+	$(WEIR) serve $(ARGS)
+
+test: build .venv/test-tools
+	@scripts/install-packages curl chromium firefox-esr nginx-light
+	swift test $(SWIFT_FLAGS)
+	WEIR=$(WEIR) $(VENV)/pytest Tests/Acceptance
+
+lint: swift .venv/lint-tools
+	@scripts/install-packages shellcheck node-typescript
+	swift format lint --strict --recursive $(SWIFT_FILES)
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	shellcheck .ci/run scripts/install-packages
+ifneq ($(JAVASCRIPT),)
+	DENO_NO_UPDATE_CHECK=1 $(VENV)/deno lint --rules-exclude=no-window,no-window-prefix $(JAVASCRIPT)
+	tsc --project jsconfig.json
+endif
+
+format: swift .venv/lint-tools
+	swift format --in-place --recursive $(SWIFT_FILES)
+	$(VENV)/ruff check --select I --fix
+	$(VENV)/ruff format
+
+bench: build
+	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan
+	python3 bench/compare.py --weir $(WEIR) $(ARGS)
+
+image:
+	docker build --tag $(IMAGE) .
+
+swift:
+	@command -v swift >/dev/null || \
+	  { echo 'Weir needs Swift 6.3 on the PATH: see https://www.swift.org/install' >&2; exit 1; }
+
+$(VENV)/pip:
+	@scripts/install-packages python3-venv
+	python3 -m venv .venv
+
+.venv/%-tools: scripts/%-requirements.txt | $(VENV)/pip
+	$(VENV)/pip install --quiet --requirement $<
+	@touch $@
