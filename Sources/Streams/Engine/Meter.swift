@@ -1,0 +1,13 @@
+/// Counts work in steps, each about as long as one step of a jq program.
+package final class Meter {
+  private static let bytesPerStep = 16
+
+  package private(set) var steps = 0
+
+  package init() {}
+
+  package func spend(steps: Int) { self.steps += steps }
+
+  /// Pays for reading, copying or comparing this much JSON text.
+  package func spend(bytes: Int) { steps += bytes / Self.bytesPerStep }
+}

@@ -1,0 +1,85 @@
+/// One subscription to a pipeline, as its subscriber sees it. It belongs to one loop.
+package final class Run {
+  /// Steps between yields: about a millisecond's worth.
+  package static let standardBudget = 20_000
+
+  private let state: RunState
+  private let wake: () -> Void
+  private var output: Input?
+  /// A value and an ending wait here while the notices that came before them go out.
+  private var value: Item?
+  private var completion: Completion?
+  private var isWaiting = false
+
+  /// Subscribes, and takes no value. `wake` is called only after a poll that was `pending`.
+  package init(
+    in environment: any Environment, meter: Meter, budget: Int, wake: @escaping () -> Void,
+    start: (Context) throws(StreamError) -> any Operator
+  ) {
+    state = RunState(environment: environment, meter: meter, budget: budget)
+    self.wake = wake
+    state.beginEvent()
+    let context = Context(run: state, consumer: nil)
+    context.onWake = { [weak self] in self?.wakeIfWaiting() }
+    output = Input(context: context, start: start)
+  }
+
+  /// What the run holds, in bytes, as counted against `Limits.runMemory`.
+  package var footprint: Int { state.footprint }
+
+  package func poll(demand: Bool) -> RunEvent {
+    // A poll that no wake asked for is the subscriber's own event: a request.
+    if isWaiting { state.beginEvent() } else { state.noticePublishes() }
+    isWaiting = false
+    while true {
+      if let event = nextWaitingEvent(demand: demand) { return event }
+      guard let output, output.mayHaveNews(demand: demand) else {
+        state.renewBudget()
+        isWaiting = true
+        return .pending
+      }
+      guard !state.isExhausted else {
+        state.renewBudget()
+        return .yielded
+      }
+      pull(from: output, demand: demand)
+    }
+  }
+
+  /// Releases every timer and reader. Later polls are `pending`, and nothing wakes.
+  package func cancel() {
+    isWaiting = false
+    output = nil
+    value = nil
+    completion = nil
+    state.notices = NoticeQueue()
+  }
+
+  private func nextWaitingEvent(demand: Bool) -> RunEvent? {
+    let isEnding = completion != nil && value == nil
+    if let notice = state.notices.next(includingGaps: demand || isEnding) { return notice }
+    if demand, let item = value.take() { return .value(item) }
+    return isEnding ? completion.take().map(RunEvent.completed) : nil
+  }
+
+  private func pull(from input: Input, demand: Bool) {
+    do {
+      switch try input.poll(demand: demand) {
+      case .value(let item):
+        state.meter.spend(bytes: item.payload.size)
+        value = item
+      case .finished: completion = .finished
+      case .pending: break
+      }
+    } catch {
+      if case .failed(let failure, _) = error { completion = .failure(failure) }
+    }
+    if completion != nil { output = nil }
+  }
+
+  private func wakeIfWaiting() {
+    guard isWaiting else { return }
+    isWaiting = false
+    wake()
+  }
+}

@@ -1,0 +1,50 @@
+/// Runs a `Transformer` as a stage: one value is taken when the last one's results are gone.
+package struct Transforming: Operator {
+  private let upstream: Input
+  private var transformer: any Transformer
+  private var taken: Item?
+  /// Last first, so that handing one out is cheap.
+  private var results: [Item] = []
+  private var resultsFootprint = 0
+
+  package init(_ upstream: Input, with transformer: any Transformer) {
+    self.upstream = upstream
+    self.transformer = transformer
+  }
+
+  package var footprint: Int { transformer.footprint + resultsFootprint }
+
+  package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    while true {
+      // Without this, one value could climb a whole chain of dear expressions in one turn.
+      if taken != nil { try context.yieldIfExhausted() }
+      if let item = taken.take() { try transform(item, in: context) }
+      if demand, let item = nextResult() { return .value(item) }
+      switch try upstream.poll(demand: demand) {
+      case .value(let item): taken = item
+      case .pending: return .pending
+      case .finished(let age): return results.isEmpty ? .finished(age) : .pending
+      }
+    }
+  }
+
+  private mutating func transform(_ item: Item, in context: Context) throws(Halt) {
+    do {
+      try transformer.receive(item, into: &results)
+      results.reverse()
+      resultsFootprint = results.reduce(0) { $0 + $1.footprint }
+    } catch {
+      switch error {
+      case .skip(let warning): context.report(.warning(warning))
+      case .fail(let failure): throw .failed(failure, item.age)
+      }
+    }
+  }
+
+  private mutating func nextResult() -> Item? {
+    guard let item = results.popLast() else { return nil }
+    resultsFootprint -= item.footprint
+    if results.isEmpty, results.capacity > 64 { results = [] }
+    return item
+  }
+}

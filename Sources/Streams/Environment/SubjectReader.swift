@@ -1,0 +1,19 @@
+package import Core
+
+/// A run's cursor into a subject, or into all that match a pattern.
+package protocol SubjectReader: AnyObject {
+  /// Returns `nil` when there is nothing now, and then the reader's `wake` will be called.
+  ///
+  /// Without demand it returns no value, and notes that there is no demand, which is what makes
+  /// `buffer` and a current value's conflation apply. So a source that stops being wanted must be
+  /// asked once with `false`.
+  func next(demand: Bool) -> SubjectEvent?
+  func cancel()
+}
+
+package enum SubjectEvent: Sendable {
+  case value(Publication)
+  case gap(missed: Int?, subject: Name)
+  case reset(reason: String)
+  case completed(Completion, sequence: UInt64)
+}

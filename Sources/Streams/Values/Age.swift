@@ -1,0 +1,14 @@
+/// A place in the order of events. The lesser of two is the older.
+package struct Age: Hashable, Comparable, Sendable {
+  /// The store-wide sequence of the newest publish at the time.
+  let sequence: UInt64
+  /// Counts the run's own events since that publish: its start, timers and requests.
+  var count = 0
+
+  /// The age of a publish.
+  package init(sequence: UInt64) { self.sequence = sequence }
+
+  package static func < (lhs: Self, rhs: Self) -> Bool {
+    (lhs.sequence, lhs.count) < (rhs.sequence, rhs.count)
+  }
+}

@@ -1,0 +1,46 @@
+package import Core
+package import JSON
+
+/// A JSON value of known size, as text, as a tree, or as both.
+///
+/// Text is parsed only when someone looks at it, and goes out exactly as it came in.
+package struct Payload: Sendable {
+  private let text: [UInt8]?
+  private var tree: JSON?
+  /// The length of `encoded`.
+  package let size: Int
+
+  package init(minified text: [UInt8]) {
+    self.text = text
+    size = text.count
+  }
+
+  /// Fails if the value is larger or deeper than a value may be.
+  package init?(_ value: JSON, within limits: Limits) {
+    guard let size = value.measured(maxBytes: limits.value, maxDepth: limits.jsonDepth) else {
+      return nil
+    }
+    text = nil
+    tree = value
+    self.size = size
+  }
+
+  package var value: JSON { tree ?? JSON(minified: text ?? []) }
+  package var encoded: [UInt8] { text ?? tree?.encoded ?? [] }
+
+  package var isNull: Bool { tree?.isNull ?? (text?.first == UInt8(ascii: "n")) }
+
+  /// What holding this counts against `Limits.runMemory`.
+  package var footprint: Int { size + MemoryLayout<Item>.stride }
+
+  /// Returns the value, and keeps it so that the next to look need not parse.
+  package mutating func parse() -> JSON {
+    let value = value
+    tree = value
+    return value
+  }
+
+  package func write(to output: inout [UInt8]) {
+    if let text { output += text } else { tree?.write(to: &output) }
+  }
+}
