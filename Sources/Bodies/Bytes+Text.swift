@@ -16,9 +16,20 @@ extension ArraySlice<UInt8> {
     dropLast(reversed().prefix(while: isUnwanted).count)
   }
 
+  /// Like `firstIndex(of:)`, but through a span, which takes a fraction of the instructions.
+  func position(of character: Unicode.Scalar) -> Int? {
+    let bytes = span
+    let wanted = UInt8(ascii: character)
+    for offset in bytes.indices where bytes[offset] == wanted { return startIndex + offset }
+    return nil
+  }
+
   func equalsIgnoringCase(_ lowercase: StaticString) -> Bool {
-    count == lowercase.utf8CodeUnitCount
-      && lowercase.withUTF8Buffer { elementsEqual($0) { $0.lowercased == $1 } }
+    guard count == lowercase.utf8CodeUnitCount else { return false }
+    let bytes = span
+    return lowercase.withUTF8Buffer { wanted in
+      wanted.indices.allSatisfy { bytes[$0] == wanted[$0] || bytes[$0].lowercased == wanted[$0] }
+    }
   }
 }
 

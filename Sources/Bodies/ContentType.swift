@@ -8,11 +8,13 @@ struct ContentType {
   private(set) var encoding = Encoding.utf8
 
   init(_ header: ArraySlice<UInt8>?) {
-    var rest = header ?? []
-    mediaType = Self.popPart(from: &rest)
+    let header = header ?? []
+    let end = header.position(of: ";") ?? header.endIndex
+    mediaType = header[..<end].trimmed
+    var rest = header[end...].dropFirst()
     while !rest.isEmpty {
-      let parameter = Self.popPart(from: &rest)
-      guard let equals = parameter.firstIndex(of: UInt8(ascii: "=")),
+      let parameter = Self.popParameter(from: &rest)
+      guard let equals = parameter.position(of: "="),
         parameter[..<equals].trimmed.equalsIgnoringCase("charset")
       else { continue }
       let value = parameter[(equals + 1)...].trimmed
@@ -38,7 +40,7 @@ struct ContentType {
   var isForm: Bool { mediaType.equalsIgnoringCase("application/x-www-form-urlencoded") }
 
   /// Takes what comes before the next semicolon outside quotes.
-  private static func popPart(from rest: inout ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+  private static func popParameter(from rest: inout ArraySlice<UInt8>) -> ArraySlice<UInt8> {
     var (isQuoted, isEscaped) = (false, false)
     let part = rest.prefix { byte in
       if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }

@@ -48,7 +48,7 @@ package struct LineReader {
     _ text: ArraySlice<UInt8>, into batch: inout ValueBatch
   ) throws(BodyError) {
     var rest = text
-    while let end = rest.firstIndex(of: UInt8(ascii: "\n")) {
+    while let end = rest.position(of: "\n") {
       try endLine(with: rest[..<end], into: &batch)
       rest = rest[(end + 1)...]
     }
