@@ -16,7 +16,7 @@ extension ArraySlice<UInt8> {
     dropLast(reversed().prefix(while: isUnwanted).count)
   }
 
-  /// Like `firstIndex(of:)`, but through a span, which takes a fraction of the instructions.
+  /// Like `firstIndex(of:)`, but through a span, which takes a third fewer instructions.
   func position(of character: Unicode.Scalar) -> Int? {
     let bytes = span
     let wanted = UInt8(ascii: character)
