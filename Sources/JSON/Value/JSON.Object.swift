@@ -43,6 +43,9 @@ extension JSON {
       return members[position].value
     }
 
+    /// Stops sharing members with other objects, and says whether that took a copy.
+    package mutating func detach() -> Bool { members.detach() }
+
     package mutating func removeAll(where isRemoved: (Element) -> Bool) {
       members.removeAll(where: isRemoved)
       reindex()

@@ -1,0 +1,24 @@
+package import Core
+import JSON
+
+/// What one thread needs to run programs, one at a time.
+package final class Evaluator {
+  let meter: Meter
+  let now: () -> Double
+  let random: () -> Double
+
+  /// `now` gives epoch seconds, and `random` a number in [0, 1).
+  package init(limits: Limits, now: @escaping () -> Double, random: @escaping () -> Double) {
+    meter = Meter(limits: limits)
+    self.now = now
+    self.random = random
+  }
+
+  /// What the last evaluation cost, even if it threw.
+  package var stepsUsed: Int { meter.stepsUsed }
+
+  func start(variables: [JSON], functions: [Node]) -> Context {
+    meter.reset()
+    return Context(evaluator: self, variables: variables, functions: functions)
+  }
+}

@@ -1,0 +1,37 @@
+import JSON
+
+/// `if condition then consequent else alternative end`. A missing branch has no results.
+struct Conditional: Filter {
+  let condition: Node
+  let consequent: Node
+  let alternative: Node?
+
+  var isSingular: Bool {
+    condition.isSingular && consequent.isSingular && alternative?.isSingular != false
+  }
+
+  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+    try condition.each(input.value, context) { verdict throws(Fault) in
+      try branch(for: verdict)?.run(input, context, emit)
+    }
+  }
+
+  func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
+    try branch(for: condition.first(input, context))?.first(input, context)
+  }
+
+  func update(_ value: inout JSON, _ context: Context) throws(Fault) -> Bool {
+    guard let branch = try branch(for: condition.first(value, context)) else { return false }
+    return try branch.update(&value, context)
+  }
+
+  private func branch(for verdict: JSON?) -> Node? {
+    verdict.flatMap { $0.isTruthy ? consequent : alternative }
+  }
+}
+
+extension Node {
+  static func select(_ condition: Node) -> Node {
+    Node(Conditional(condition: condition, consequent: .identity, alternative: nil))
+  }
+}

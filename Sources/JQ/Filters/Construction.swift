@@ -1,0 +1,67 @@
+import JSON
+
+/// `[elements]`
+struct ArrayConstruction: Computation {
+  let elements: Node
+
+  func compute(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
+    .array(try elements.collect(input, context))
+  }
+}
+
+/// `{key: value, …}`, with an object for each combination of their results.
+struct ObjectConstruction: Filter {
+  /// Keys and values in turn.
+  private let parts: [Node]
+
+  init(members: [(key: Node, value: Node)]) { parts = members.flatMap { [$0.key, $0.value] } }
+
+  var isSingular: Bool { parts.areSingular }
+
+  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+    try parts.eachCombination(input.value, context) { chosen throws(Fault) in
+      var object = JSON.Object(minimumCapacity: parts.count / 2)
+      for key in stride(from: 0, to: parts.count, by: 2) {
+        try add(chosen[key], chosen[key + 1], to: &object, context.meter)
+      }
+      try emit(input.computed(.object(object)))
+    }
+  }
+
+  func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
+    var object = JSON.Object(minimumCapacity: min(parts.count / 2, 64))
+    for position in stride(from: 0, to: parts.count, by: 2) {
+      guard let key = try parts[position].first(input, context),
+        let value = try parts[position + 1].first(input, context)
+      else { return nil }
+      try add(key, value, to: &object, context.meter)
+    }
+    return .object(object)
+  }
+
+  private func add(
+    _ key: JSON, _ value: JSON, to object: inout JSON.Object, _ meter: Meter
+  ) throws(Fault) {
+    try meter.spend(steps: 1)
+    try meter.nest(value)
+    try meter.set(key.requireKey(), to: value, in: &object)
+  }
+}
+
+/// `"text \(expression) text"`. Every part gives strings, and the first changes fastest.
+struct Interpolation: Filter {
+  private let reversedParts: [Node]
+
+  init(parts: [Node]) { reversedParts = parts.reversed() }
+
+  var isSingular: Bool { reversedParts.areSingular }
+
+  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+    try reversedParts.eachCombination(input.value, context) { pieces throws(Fault) in
+      try context.meter.spend(steps: pieces.count)
+      try context.meter.build(bytes: pieces.reduce(0) { $0 + ($1.string?.utf8.count ?? 0) })
+      try emit(
+        input.computed(.string(pieces.reversed().reduce(into: "") { $0 += $1.string ?? "" })))
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import JSON
+
+/// `label $name | body`
+struct Label: Filter {
+  let body: Node
+
+  var isSingular: Bool { body.isSingular }
+
+  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+    let label = context.meter.makeLabel()
+    do {
+      try body.run(input, context.binding(.label(label)), emit)
+    } catch {
+      guard case .stop(label) = error else { throw error }
+    }
+  }
+}
+
+/// `break $name`
+struct Break: Computation {
+  let distance: Int
+
+  func compute(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
+    guard case .label(let label) = try context.scope(at: distance)?.binding else { return nil }
+    throw .stop(label: label)
+  }
+}

@@ -1,0 +1,47 @@
+import JSON
+
+/// Everything a filter can see besides its input.
+struct Context {
+  /// What a name in the program stands for.
+  enum Binding {
+    case value(JSON)
+    /// A function's argument, with the scope of the call that passed it.
+    case closure(Node, Scope?)
+    case label(Int)
+  }
+
+  /// A binding and those outside it. The parser resolves each name to a distance along the chain.
+  final class Scope {
+    let binding: Binding
+    let outer: Scope?
+
+    init(_ binding: Binding, outer: Scope?) {
+      self.binding = binding
+      self.outer = outer
+    }
+  }
+
+  let evaluator: Evaluator
+  /// The values of the variables that the program was compiled with.
+  let variables: [JSON]
+  /// The bodies of the program's functions. Calls go by number, so recursion makes no cycle.
+  let functions: [Node]
+  var scope: Scope?
+
+  var meter: Meter { evaluator.meter }
+
+  mutating func bind(_ binding: Binding) { scope = Scope(binding, outer: scope) }
+
+  func binding(_ binding: Binding) -> Context { entering(Scope(binding, outer: scope)) }
+
+  func entering(_ scope: Scope?) -> Context {
+    var context = self
+    context.scope = scope
+    return context
+  }
+
+  func scope(at distance: Int) throws(Fault) -> Scope? {
+    try meter.spend(steps: distance / 4)
+    return (0..<distance).reduce(scope) { scope, _ in scope?.outer }
+  }
+}

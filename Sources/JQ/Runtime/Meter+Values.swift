@@ -1,0 +1,98 @@
+import Core
+import JSON
+
+// Operations on values whose cost depends on their size.
+extension Meter {
+  func comparing<Result>(_ body: (inout Comparer) -> Result) throws(Fault) -> Result {
+    let budget = max(0, stepsLeft)
+    var comparer = Comparer(steps: budget)
+    let result = body(&comparer)
+    try spend(steps: comparer.steps < 0 ? .max : budget - comparer.steps)
+    return result
+  }
+
+  func order(_ left: JSON, _ right: JSON) throws(Fault) -> Order {
+    try comparing { $0.order(left, right) }
+  }
+
+  /// Unlike `JSON`'s own equality, this takes NaN to differ from itself.
+  func areEqual(_ left: JSON, _ right: JSON) throws(Fault) -> Bool {
+    try comparing { $0.areEqual(left, right) } && left.double?.isNaN != true
+  }
+
+  func encode(_ value: JSON) throws(Fault) -> String {
+    var room = memoryLeft
+    guard value.fits(in: &room, depth: .max) else {
+      try scan(bytes: memoryLeft)
+      throw .exhausted(.memory)
+    }
+    let size = memoryLeft - room
+    try spend(steps: 1 + size / 4)
+    try build(bytes: size)
+    return value.description
+  }
+
+  /// A string as it is, and anything else as JSON.
+  func text(of value: JSON) throws(Fault) -> String {
+    if case .string(let string) = value { string } else { try encode(value) }
+  }
+
+  func bytes(of string: String) throws(Fault) -> [UInt8] {
+    try spend(steps: 1 + string.utf8.count / 8)
+    return Array(string.utf8)
+  }
+
+  func string(_ bytes: some Collection<UInt8>) throws(Fault) -> JSON {
+    try build(bytes: bytes.count)
+    return .string(String(utf8: bytes))
+  }
+
+  func array(_ elements: some Collection<JSON>) throws(Fault) -> JSON {
+    try build(elements: elements.count)
+    return .array(Array(elements))
+  }
+
+  func append(_ element: JSON, to elements: inout [JSON]) throws(Fault) {
+    try build(elements: 1)
+    try nest(element)
+    elements.append(element)
+  }
+
+  /// Charges for the text that was there only if it had to move.
+  func append(_ suffix: String, to string: inout String) throws(Fault) {
+    try build(bytes: suffix.utf8.count)
+    let (count, address) = (string.utf8.count, string.storageAddress)
+    string += suffix
+    if string.storageAddress != address { try build(bytes: count) }
+  }
+
+  func set(_ key: String, to value: JSON, in object: inout JSON.Object) throws(Fault) {
+    try scan(key)
+    let count = object.count
+    object[key] = value
+    if object.count > count { try build(members: 1) }
+  }
+
+  /// Readies an array for change, which is free unless something else holds it too.
+  func detach(_ elements: inout [JSON]) throws(Fault) {
+    if elements.detach() { try build(elements: elements.count) }
+  }
+
+  func detach(_ object: inout JSON.Object) throws(Fault) {
+    guard object.detach() else { return }
+    try build(members: object.count)
+    try scan(keysOf: object)
+  }
+
+  func scan(keysOf object: JSON.Object) throws(Fault) {
+    try spend(steps: object.count)
+    try scan(bytes: object.reduce(0) { $0 + $1.key.utf8.count })
+  }
+}
+
+extension String {
+  /// Only ever compared, to see whether the bytes moved.
+  fileprivate var storageAddress: Int? {
+    utf8.withContiguousStorageIfAvailable { Int(bitPattern: $0.baseAddress) }
+  }
+}

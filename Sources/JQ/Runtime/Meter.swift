@@ -1,0 +1,119 @@
+import Core
+import JSON
+
+/// Holds one evaluation to its budgets of steps, memory, stack and nesting.
+///
+/// A step is about the time one filter takes. Work in bulk is charged at rates that match it.
+final class Meter {
+  /// Well under half of an ordinary thread's stack, since handing a result back through the
+  /// suspended generators, and walking a value, come on top of it unchecked.
+  private static let stackBudget = 3 << 20
+  /// How far a value may be nested beyond the limit while it is being worked on.
+  private static let spareLevels = 64
+
+  let limits: Limits
+  @exclusivity(unchecked) private(set) var stepsLeft = 0
+  @exclusivity(unchecked) private(set) var memoryLeft = 0
+  @exclusivity(unchecked) private var stackEnd = 0
+  private var unmeasuredLevels = 0
+  private var lastLabel = 0
+
+  init(limits: Limits) {
+    self.limits = limits
+    reset()
+  }
+
+  var stepsUsed: Int { limits.expressionSteps - max(0, stepsLeft) }
+
+  func reset() {
+    stepsLeft = limits.expressionSteps
+    memoryLeft = limits.expressionMemory
+    stackEnd = Self.stackPosition - Self.stackBudget
+    unmeasuredLevels = Self.spareLevels
+  }
+
+  func makeLabel() -> Int {
+    lastLabel &+= 1
+    return lastLabel
+  }
+
+  /// One step of something that may recurse.
+  @inline(__always)
+  func descend() throws(Fault) {
+    try spend(steps: 1)
+    guard Self.stackPosition > stackEnd else { throw .exhausted(.stack) }
+  }
+
+  @inline(__always)
+  func spend(steps: Int) throws(Fault) {
+    guard steps <= stepsLeft else {
+      stepsLeft = 0
+      throw .exhausted(.steps)
+    }
+    stepsLeft -= steps
+  }
+
+  /// Charges for reading or hashing a string.
+  func scan(_ string: String) throws(Fault) { try scan(bytes: string.utf8.count) }
+
+  func scan(bytes: Int) throws(Fault) { try spend(steps: bytes / Comparer.bytesPerStep) }
+
+  /// Charges for memory and for filling it. Nothing is given back when it is freed.
+  func build(bytes: Int) throws(Fault) {
+    guard bytes <= memoryLeft else { throw .exhausted(.memory) }
+    memoryLeft -= bytes
+    try spend(steps: bytes / 64)
+  }
+
+  func build(elements count: Int) throws(Fault) {
+    try build(bytes: count.saturatingMultiplied(by: MemoryLayout<JSON>.stride))
+  }
+
+  func build(members count: Int) throws(Fault) {
+    try build(bytes: count.saturatingMultiplied(by: MemoryLayout<JSON.Object.Element>.stride))
+  }
+
+  /// Must be told of every value that is put `levels` deep into another.
+  ///
+  /// So no value ever gets much deeper than the limit, and it is safe to compare, write and free
+  /// values by recursion. The first few levels cannot add up to too many, and go unmeasured.
+  func nest(_ value: JSON, levels: Int = 1) throws(Fault) {
+    guard levels > 1 || value.isContainer else { return }
+    unmeasuredLevels -= levels
+    if unmeasuredLevels >= 0 { return }
+    try require(value, within: limits.jsonDepth.saturatingAdding(Self.spareLevels - levels))
+  }
+
+  private func require(_ value: JSON, within levels: Int) throws(Fault) {
+    guard levels >= (value.isContainer ? 1 : 0) else { throw .exhausted(.nesting) }
+    if case .array(let elements) = value {
+      try spend(steps: 1 + elements.count / 8)
+      for child in elements where child.isContainer { try require(child, within: levels - 1) }
+    } else if case .object(let object) = value {
+      try spend(steps: 1 + object.count / 8)
+      for (_, child) in object where child.isContainer { try require(child, within: levels - 1) }
+    }
+  }
+
+  func check(result: JSON) throws(Fault) {
+    if let excess = excess(of: result) { throw Fault("The result \(excess)") }
+  }
+
+  /// Which of a value's limits this is over, if any. The cost falls due at the next step, so
+  /// that passing on a value of any allowed size succeeds.
+  func excess(of value: JSON) -> String? {
+    var room = limits.value
+    let fits = value.fits(in: &room, depth: limits.jsonDepth)
+    stepsLeft -= (limits.value - max(0, room)) / Comparer.bytesPerStep
+    if fits { return nil }
+    return room < 0
+      ? "is larger than \(limits.value.byteSizeDescription)"
+      : "is nested more than \(limits.jsonDepth) deep"
+  }
+
+  /// The address of a local, which falls as the stack grows. It is only ever compared.
+  @inline(__always)
+  private static var stackPosition: Int {
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 1) { Int(bitPattern: $0.baseAddress) }
+  }
+}

@@ -1,0 +1,121 @@
+import JSON
+
+/// A filter in a compiled program. Every use goes through here, where it is metered and takes the
+/// direct way if it can.
+final class Node: Sendable {
+  let filter: any Filter
+  let isSingular: Bool
+
+  init(_ filter: some Filter) {
+    self.filter = filter
+    isSingular = filter.isSingular
+  }
+
+  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+    try context.meter.descend()
+    if isSingular, !input.isTracked {
+      if let result = try filter.result(input.value, context) { try emit(Item(result)) }
+    } else {
+      try filter.run(input, context, emit)
+    }
+  }
+
+  /// Runs for as long as `wantsMore` says so.
+  func sample(
+    _ input: Item, _ context: Context, while wantsMore: (Item) throws(Fault) -> Bool
+  ) throws(Fault) {
+    let label = context.meter.makeLabel()
+    do throws(Fault) {
+      try run(input, context) { item throws(Fault) in
+        guard try wantsMore(item) else { throw .stop(label: label) }
+      }
+    } catch {
+      guard case .stop(label) = error else { throw error }
+    }
+  }
+
+  /// Runs for the values alone.
+  func each(_ input: JSON, _ context: Context, _ body: (JSON) throws(Fault) -> Void) throws(Fault) {
+    guard isSingular else {
+      return try run(Item(input), context) { item throws(Fault) in try body(item.value) }
+    }
+    if let result = try first(input, context) { try body(result) }
+  }
+
+  /// Runs for the paths alone.
+  func eachPath(
+    _ input: JSON, _ context: Context, _ body: ([JSON]) throws(Fault) -> Void
+  ) throws(Fault) {
+    try run(Item(input, origin: .path([])), context) { item throws(Fault) in
+      let path = try item.path()
+      try context.meter.build(elements: 1 + path.count)
+      try body(path)
+    }
+  }
+
+  func paths(_ input: JSON, _ context: Context) throws(Fault) -> [[JSON]] {
+    var paths: [[JSON]] = []
+    try eachPath(input, context) { paths.append($0) }
+    return paths
+  }
+
+  func collect(_ input: JSON, _ context: Context) throws(Fault) -> [JSON] {
+    var results: [JSON] = []
+    try each(input, context) { result throws(Fault) in
+      try context.meter.append(result, to: &results)
+    }
+    return results
+  }
+
+  func first(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
+    guard isSingular else { return try firstOfMany(input, context) }
+    try context.meter.descend()
+    return try filter.result(input, context)
+  }
+
+  /// Replaces a value with its first result. If there is none, the value is of no further use.
+  func update(_ value: inout JSON, _ context: Context) throws(Fault) -> Bool {
+    if isSingular {
+      try context.meter.descend()
+      return try filter.update(&value, context)
+    }
+    guard let result = try firstOfMany(value, context) else { return false }
+    value = result
+    return true
+  }
+
+  private func firstOfMany(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
+    var result: JSON?
+    try sample(Item(input), context) {
+      result = $0.value
+      return false
+    }
+    return result
+  }
+}
+
+extension [Node] {
+  var areSingular: Bool { allSatisfy(\.isSingular) }
+
+  /// Visits every choice of one result from each node. The first node changes most slowly.
+  func eachCombination(
+    _ input: JSON, _ context: Context, _ body: ([JSON]) throws(Fault) -> Void
+  ) throws(Fault) {
+    var chosen: [JSON] = []
+    func chooseRest() throws(Fault) {
+      let count = chosen.count
+      defer { chosen.removeLast(chosen.count - count) }
+      while chosen.count < self.count, self[chosen.count].isSingular {
+        guard let result = try self[chosen.count].first(input, context) else { return }
+        chosen.append(result)
+      }
+      guard chosen.count < self.count else { return try body(chosen) }
+      try self[chosen.count].each(input, context) { result throws(Fault) in
+        chosen.append(result)
+        try chooseRest()
+        chosen.removeLast()
+      }
+    }
+    try chooseRest()
+  }
+}

@@ -1,0 +1,41 @@
+import Core
+import JSON
+
+extension JSON.Number {
+  /// Reads an unsigned number off the front of `text`. Beyond JSON, jq allows `007`, `1.` and `.5`.
+  init?(reading text: inout ArraySlice<UInt8>) {
+    let (point, zero) = (UInt8(ascii: "."), UInt8(ascii: "0"))
+    var rest = text
+    let whole = rest.popDigits()
+    let fraction = rest.pop(oneOf: ".") ? rest.popDigits() : []
+    if whole.isEmpty, fraction.isEmpty { return nil }
+
+    var strict = Array(whole.drop { $0 == zero })
+    if strict.isEmpty { strict = [zero] }
+    if !fraction.isEmpty { strict += [point] + fraction }
+    text = rest
+    if rest.pop(oneOf: "eE") {
+      _ = rest.pop(oneOf: "+-")
+      if !rest.popDigits().isEmpty {
+        strict += text[..<rest.startIndex]
+        text = rest
+      }
+    }
+    self.init(validated: strict)
+  }
+}
+
+extension ArraySlice<UInt8> {
+  /// Removes the first byte if it is one of these.
+  mutating func pop(oneOf choices: String) -> Bool {
+    guard let first, choices.utf8.contains(first) else { return false }
+    removeFirst()
+    return true
+  }
+
+  fileprivate mutating func popDigits() -> Self {
+    let digits = prefix(while: \.isDigit)
+    removeFirst(digits.count)
+    return digits
+  }
+}

@@ -1,0 +1,60 @@
+import JSON
+
+extension JSON {
+  var isContainer: Bool {
+    switch self {
+    case .array, .object: true
+    default: false
+    }
+  }
+
+  /// Moves the value out and leaves null, so that what it holds can change without a copy.
+  mutating func take() -> JSON {
+    defer { self = .null }
+    return self
+  }
+
+  mutating func takeArray() -> [JSON] { take().array ?? [] }
+  mutating func takeObject() -> Object { take().object ?? Object() }
+  mutating func takeString() -> String { take().string ?? "" }
+
+  /// What `.[]` would give. A step is charged for each.
+  func children(_ meter: Meter) throws(Fault) -> [JSON] {
+    guard let children = array ?? object?.values else { throw .notIterable(self) }
+    try meter.spend(steps: children.count)
+    return children
+  }
+
+  func requireArray(_ complaint: @autoclosure () -> String) throws(Fault) -> [JSON] {
+    guard let array else { throw Fault(self, complaint()) }
+    return array
+  }
+
+  func requireString(_ complaint: @autoclosure () -> String) throws(Fault) -> String {
+    guard let string else { throw Fault(self, complaint()) }
+    return string
+  }
+
+  func requireNumber() throws(Fault) -> Number {
+    guard let number else { throw Fault(self, "number required") }
+    return number
+  }
+
+  func requireKey() throws(Fault) -> String {
+    guard let string else { throw Fault("Cannot use \(summary) as object key") }
+    return string
+  }
+
+  func requirePath() throws(Fault) -> [JSON] {
+    guard let array else { throw Fault("Path must be specified as an array") }
+    return array
+  }
+}
+
+extension Fault {
+  static func notIterable(_ value: JSON) -> Fault { Fault("Cannot iterate over \(value.summary)") }
+
+  static func notIndexable(_ value: JSON, by key: JSON) -> Fault {
+    Fault("Cannot index \(value.typeName) with \(key.summary)")
+  }
+}

@@ -1,0 +1,80 @@
+import JSON
+
+extension JSON {
+  /// Deletes all the paths at once: removing one element does not shift what the others name.
+  mutating func delete(_ paths: [[JSON]], _ meter: Meter) throws(Fault) {
+    let sorted = try meter.comparing { comparer in
+      paths.sorted { comparer.order(.array($0), .array($1)) == .ascending }
+    }
+    if sorted.first?.isEmpty == true {
+      self = .null
+    } else {
+      try delete(sorted: sorted[...], depth: 0, meter)
+    }
+  }
+
+  /// The paths agree on their first `depth` keys, which lead here, and each has a further one.
+  private mutating func delete(
+    sorted paths: ArraySlice<[JSON]>, depth: Int, _ meter: Meter
+  ) throws(Fault) {
+    var doomed: [JSON] = []
+    var rest = paths
+    while !isNull, let shortest = rest.first {
+      let key = shortest[depth]
+      let others = try meter.comparing { comparer in
+        rest.dropFirst().prefix { comparer.areEqual($0[depth], key) }
+      }
+      if shortest.count == depth + 1 {
+        doomed.append(key)
+      } else if try !indexed(by: key, meter).isNull {
+        try edit(at: [key], meter) { child throws(Fault) in
+          try child.delete(sorted: rest[..<others.endIndex], depth: depth + 1, meter)
+          return true
+        }
+      }
+      rest = rest[others.endIndex...]
+    }
+    guard !doomed.isEmpty else { return }
+    if object != nil {
+      try removeMembers(doomed, meter)
+    } else {
+      try removeElements(doomed, meter)
+    }
+  }
+
+  private mutating func removeMembers(_ keys: [JSON], _ meter: Meter) throws(Fault) {
+    var names: Set<ExactString> = []
+    for key in keys {
+      guard let name = key.string else {
+        throw Fault("Cannot delete \(key.typeName) field of object")
+      }
+      try meter.scan(name)
+      names.insert(ExactString(name))
+    }
+    var object = takeObject()
+    try meter.detach(&object)
+    try meter.scan(keysOf: object)
+    object.removeAll { names.contains(ExactString($0.key)) }
+    self = .object(object)
+  }
+
+  private mutating func removeElements(_ keys: [JSON], _ meter: Meter) throws(Fault) {
+    guard let elements = array else { throw Fault("Cannot delete fields from \(typeName)") }
+    try meter.build(elements: elements.count)
+    var isKept = elements.map { _ in true }
+    for key in keys {
+      if let bounds = key.object {
+        let range = try bounds.range(among: elements.count)
+        try meter.scan(bytes: range.count)
+        for position in range { isKept[position] = false }
+      } else if let number = key.number {
+        if let position = number.position(among: elements.count), isKept.indices ~= position {
+          isKept[position] = false
+        }
+      } else {
+        throw Fault("Cannot delete \(key.typeName) element of array")
+      }
+    }
+    self = .array(zip(elements, isKept).compactMap { $1 ? $0 : nil })
+  }
+}
