@@ -11,7 +11,7 @@ package final class Input {
   }
 
   /// The memory that a stage takes before it holds any value.
-  private static let baseFootprint = 320
+  private static let baseFootprint = 384
   private static let stepsPerSubscription = 32
   private static let stepsPerPoll = 4
 

@@ -1,6 +1,7 @@
 /// An operator that turns each value into any number of values, there and then.
 ///
-/// It knows nothing of demand or endings. `Transforming` adds those, the same for all.
+/// It knows nothing of demand or endings. `Transforming` adds those, the same for all, and
+/// its caller pays the meter for reading the value once.
 package protocol Transformer {
   /// What it holds, in bytes.
   var footprint: Int { get }

@@ -29,6 +29,7 @@ package struct Transforming: Operator {
   }
 
   private mutating func transform(_ item: Item, in context: Context) throws(Halt) {
+    context.meter.spend(bytes: item.payload.size)
     do {
       try transformer.receive(item, into: &results)
       results.reverse()

@@ -9,10 +9,13 @@ package struct Payload: Sendable {
   private var tree: JSON?
   /// The length of `encoded`.
   package let size: Int
+  /// What holding this counts against `Limits.runMemory`. A tree can be many times its text.
+  package private(set) var footprint: Int
 
   package init(minified text: [UInt8]) {
     self.text = text
     size = text.count
+    footprint = MemoryLayout<Item>.stride + size
   }
 
   /// Fails if the value is larger or deeper than a value may be.
@@ -23,6 +26,7 @@ package struct Payload: Sendable {
     text = nil
     tree = value
     self.size = size
+    footprint = MemoryLayout<Item>.stride + size + value.structureSize
   }
 
   package var value: JSON { tree ?? JSON(minified: text ?? []) }
@@ -30,17 +34,33 @@ package struct Payload: Sendable {
 
   package var isNull: Bool { tree?.isNull ?? (text?.first == UInt8(ascii: "n")) }
 
-  /// What holding this counts against `Limits.runMemory`.
-  package var footprint: Int { size + MemoryLayout<Item>.stride }
-
   /// Returns the value, and keeps it so that the next to look need not parse.
   package mutating func parse() -> JSON {
+    if let tree { return tree }
     let value = value
     tree = value
+    footprint += value.structureSize
     return value
   }
 
   package func write(to output: inout [UInt8]) {
     if let text { output += text } else { tree?.write(to: &output) }
+  }
+}
+
+extension JSON {
+  private static let allocationHeader = 32
+
+  /// About how much memory the arrays and objects take, besides their text.
+  fileprivate var structureSize: Int {
+    switch self {
+    case .array(let elements):
+      elements.reduce(Self.allocationHeader) { $0 + MemoryLayout<JSON>.stride + $1.structureSize }
+    case .object(let object):
+      object.members.reduce(Self.allocationHeader) {
+        $0 + MemoryLayout<Object.Element>.stride + $1.value.structureSize
+      }
+    case .null, .bool, .number, .string: 0
+    }
   }
 }
