@@ -56,10 +56,10 @@ package final class Run {
   }
 
   private func nextWaitingEvent(demand: Bool) -> RunEvent? {
-    let isEnding = completion != nil && value == nil
-    if let notice = state.notices.next(includingGaps: demand || isEnding) { return notice }
-    if demand, let item = value.take() { return .value(item) }
-    return isEnding ? completion.take().map(RunEvent.completed) : nil
+    if let notice = state.notices.next(includingGaps: demand) { return notice }
+    if value != nil { return demand ? value.take().map(RunEvent.value) : nil }
+    guard completion != nil else { return nil }
+    return state.notices.next(includingGaps: true) ?? completion.take().map(RunEvent.completed)
   }
 
   private func pull(from input: Input, demand: Bool) {

@@ -18,6 +18,15 @@ package struct Payload: Sendable {
     footprint = MemoryLayout<Item>.stride + size
   }
 
+  /// For a value known to be within a value's limits. Writing it costs no more than measuring it.
+  package init(checked value: JSON) {
+    let text = value.encoded
+    self.text = text
+    tree = value
+    size = text.count
+    footprint = MemoryLayout<Item>.stride + text.capacity + value.structureSize
+  }
+
   /// Fails if the value is larger or deeper than a value may be.
   package init?(_ value: JSON, within limits: Limits) {
     guard let size = value.measured(maxBytes: limits.value, maxDepth: limits.jsonDepth) else {
