@@ -1,0 +1,86 @@
+import Core
+import JSON
+import Streams
+
+struct Collect: Stage {
+  static let entry = Entry(
+    "collect", takes: .valueOrObject([count, period, emitsEmpty]),
+    summary: "Emits arrays: of all values, of a count of them, or of those in each period.",
+    example: ["collect": ["count": 100, "every": "1s"]])
+
+  private static let count = Member(optional: "count", .wholeNumber(atLeast: 1))
+  private static let period = Member(optional: "every", .period)
+  private static let emitsEmpty = Member("empty", .boolean, default: false)
+
+  private let count: Computed<Int>?
+  private let period: Computed<Interval>?
+  private let emitsEmpty: Bool
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    count = try operands.read(Self.count)
+    period = try operands.read(Self.period)
+    emitsEmpty = try operands.read(Self.emitsEmpty)
+    guard count != nil || period != nil || operands.isEmpty else {
+      throw operands.node.error(#"Add "count" or "every", or write "collect" alone."#)
+    }
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    let (count, period) = (try count?.value(in: scope), try period?.value(in: scope))
+    let running = Running(
+      upstream: context.subscribe(to: upstream, in: scope), alarm: Alarm(in: context), count: count,
+      emitsEmpty: emitsEmpty, takesAll: count == nil && period == nil)
+    if let period { running.alarm.set(every: period) }
+    return running
+  }
+
+  private struct Running: Operator {
+    let upstream: Input
+    let alarm: Alarm
+    let count: Int?
+    let emitsEmpty: Bool
+    /// The reducer: it needs no demand to take values, and has a result even if there are none.
+    let takesAll: Bool
+    var open = ArrayBuilder()
+    var hops = 0
+    var closed: Item?
+    var upstreamEnd: Age?
+
+    var footprint: Int { open.footprint + (closed?.footprint ?? 0) }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      // While a closed array waits nothing is taken, so a period that ends then has no values.
+      if let age = alarm.takeFiring(), closed == nil, open.count > 0 || emitsEmpty {
+        close(at: age)
+      }
+      while true {
+        if demand, let item = closed.take() { return .value(item) }
+        if let upstreamEnd { return closed == nil ? .finished(upstreamEnd) : .pending }
+        switch try upstream.poll(demand: demand || takesAll) {
+        case .value(let item): try add(item, in: context)
+        case .pending: return .pending
+        case .finished(let age):
+          upstreamEnd = age
+          alarm.cancel()
+          if open.count > 0 || takesAll { close(at: age) }
+        }
+      }
+    }
+
+    private mutating func add(_ item: Item, in context: Context) throws(Halt) {
+      context.meter.spend(bytes: item.payload.size)
+      guard open.append(item.payload, within: context.limits) else {
+        throw .failed(.tooLarge("The collected array", for: context.limits), item.age)
+      }
+      hops = max(hops, item.hops)
+      if open.count == count { close(at: item.age) }
+    }
+
+    private mutating func close(at age: Age) {
+      closed = Item(open.close(), age: age, hops: hops)
+      hops = 0
+    }
+  }
+}

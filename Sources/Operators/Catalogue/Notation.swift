@@ -1,0 +1,16 @@
+import Core
+
+/// What a member looks like in a definition, for whatever describes the catalogue.
+indirect enum Notation: Hashable, Sendable {
+  case boolean
+  case wholeNumber(minimum: Int)
+  case duration(minimum: Interval)
+  case choice([String])
+  case string
+  case expression
+  case value
+  case error
+  case publisher
+  case timelineStep
+  case array(of: Notation)
+}

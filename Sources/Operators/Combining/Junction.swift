@@ -1,0 +1,17 @@
+import Streams
+
+/// What combines publishers: a source, or an operator whose upstream is the first of them.
+protocol Junction: Source, Stage {
+  var publishers: [any Publisher] { get }
+  func combine(_ inputs: [Input], in context: Context) -> any Operator
+}
+
+extension Junction {
+  func subscribe(in scope: Scope, context: Context) -> any Operator {
+    combine(publishers.map { context.subscribe(to: $0, in: scope) }, in: context)
+  }
+
+  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+    combine(([upstream] + publishers).map { context.subscribe(to: $0, in: scope) }, in: context)
+  }
+}

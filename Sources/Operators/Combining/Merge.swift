@@ -1,0 +1,35 @@
+import JSON
+import Streams
+
+struct Merge: Junction {
+  static let entry = Entry(
+    "merge", takes: .value(publishers),
+    summary: "Emits the values of all its inputs, oldest first. Finishes when all have.",
+    example: ["merge": [["subject": "a"], ["subject": "b"]]])
+
+  private static let publishers = Member("publishers", .array(of: .publisher))
+
+  let publishers: [any Publisher]
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    publishers = try operands.read(Self.publishers)
+  }
+
+  func combine(_ inputs: [Input], in context: Context) -> any Operator {
+    Running(inputs: FanIn(inputs, in: context))
+  }
+
+  private struct Running: Operator {
+    let inputs: FanIn
+
+    var footprint: Int { inputs.footprint }
+
+    func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      switch try inputs.poll(demand: demand) {
+      case .value(let item, _): .value(item)
+      case .pending: .pending
+      case .finished(let age): .finished(age)
+      }
+    }
+  }
+}

@@ -1,0 +1,73 @@
+import Core
+import JSON
+
+/// Checks a definition, and builds the publishers that it describes.
+///
+/// A copy goes down into each nested part, with what is in scope there.
+struct Compiler {
+  /// What is known of the definition as a whole.
+  final class Tally {
+    var operators = 0
+    var isDeterministic = true
+  }
+
+  let limits: Limits
+  let tally = Tally()
+  /// In the order of `Scope.variables`.
+  private(set) var variables: [String]
+  /// Whether this is a `try` twin, whose expressions fail the stream rather than skip a value.
+  var isTrying = false
+  private var depth = 0
+
+  init(limits: Limits, variables: [String]) {
+    self.limits = limits
+    self.variables = variables
+  }
+
+  /// Adds a variable after the others, hiding any of the same name.
+  func binding(_ name: String) -> Self {
+    var inner = self
+    inner.variables.append(name)
+    return inner
+  }
+
+  /// Reads a publisher within another: a source, or an object with a source and operators.
+  func publisher(_ node: DefinitionNode) throws(DefinitionError) -> any Publisher {
+    guard depth < limits.publisherDepth else {
+      throw node.error("Publishers may be nested at most \(limits.publisherDepth) deep.")
+    }
+    var inner = self
+    inner.depth += 1
+    guard node["source"] != nil || node["operators"] != nil else { return try inner.source(node) }
+    try node.checkMembers(among: ["source", "operators"])
+    return try inner.chain(node).publisher
+  }
+
+  /// Reads the members `source` and `operators`.
+  func chain(_ node: DefinitionNode) throws(DefinitionError) -> Chain {
+    let source = try source(node.required("source"))
+    var stages: [any Stage] = []
+    for element in try node["operators"]?.elements() ?? [] { stages.append(try stage(element)) }
+    return Chain(source: source, stages: stages)
+  }
+
+  private func source(_ node: DefinitionNode) throws(DefinitionError) -> any Source {
+    let call = try Call(node, of: .source)
+    guard let type = Catalogue.sources.first(where: { $0.entry.matches(call.name) }) else {
+      throw node.error(Catalogue.refusal(of: call.name, as: .source))
+    }
+    return try type.init(Operands(call, for: type.entry, compiler: self))
+  }
+
+  private func stage(_ node: DefinitionNode) throws(DefinitionError) -> any Stage {
+    tally.operators += 1
+    guard tally.operators <= limits.operators else {
+      throw node.error("A definition may have at most \(limits.operators) operators.")
+    }
+    let call = try Call(node, of: .operator)
+    guard let type = Catalogue.operators.first(where: { $0.entry.matches(call.name) }) else {
+      throw node.error(Catalogue.refusal(of: call.name, as: .operator))
+    }
+    return try type.init(Operands(call, for: type.entry, compiler: self))
+  }
+}

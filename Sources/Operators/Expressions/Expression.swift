@@ -1,0 +1,72 @@
+import Core
+import JQ
+import JSON
+import Streams
+
+/// A jq program in a definition. It meters its work, and its errors point at it.
+struct Expression: Sendable {
+  private static let maxMessageLength = 1024
+
+  private let program: Program
+  private let place: Pointer
+  private let failsStream: Bool
+
+  init(_ node: DefinitionNode, compiler: Compiler) throws(DefinitionError) {
+    guard let source = node.json.string else { throw node.expected("a jq program, as a string") }
+    do {
+      program = try Program(source, variables: compiler.variables)
+    } catch {
+      throw node.error("In jq, at line \(error.line), column \(error.column): \(error.message)")
+    }
+    place = node.place
+    failsStream = compiler.isTrying
+    if !program.isDeterministic { compiler.tally.isDeterministic = false }
+  }
+
+  /// Every result, each within a value's limits.
+  func all(for input: JSON, in scope: Scope) throws(Rejection) -> [JSON] {
+    try evaluate(in: scope) { () throws(RuntimeError) in
+      try program.all(input, variables: scope.variables, in: scope.evaluator)
+    }
+  }
+
+  /// The first result, within a value's limits. No result is an error.
+  func first(for input: JSON, in scope: Scope) throws(Rejection) -> JSON {
+    guard let result = try firstResult(for: input, in: scope) else {
+      throw rejection("The expression gave no result.")
+    }
+    return result
+  }
+
+  /// Whether the first result is true. No result is false.
+  func test(_ input: JSON, in scope: Scope) throws(Rejection) -> Bool {
+    try firstResult(for: input, in: scope)?.isTruthy ?? false
+  }
+
+  func error(_ message: String) -> StreamError { .expression(message, at: place) }
+
+  private func firstResult(for input: JSON, in scope: Scope) throws(Rejection) -> JSON? {
+    try evaluate(in: scope) { () throws(RuntimeError) in
+      try program.first(input, variables: scope.variables, in: scope.evaluator)
+    }
+  }
+
+  private func evaluate<Result>(
+    in scope: Scope, _ evaluation: () throws(RuntimeError) -> Result
+  ) throws(Rejection) -> Result {
+    defer { scope.meter.spend(steps: scope.evaluator.stepsUsed) }
+    do {
+      return try evaluation()
+    } catch {
+      guard error.value["code"]?.string != nil else {
+        throw rejection(String(error.message.unicodeScalars.prefix(Self.maxMessageLength)))
+      }
+      throw rejection(StreamError(normalizing: error.value))
+    }
+  }
+
+  private func rejection(_ message: String) -> Rejection { rejection(error(message)) }
+  private func rejection(_ error: StreamError) -> Rejection {
+    failsStream ? .fail(error) : .skip(error)
+  }
+}

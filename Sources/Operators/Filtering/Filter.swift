@@ -1,0 +1,26 @@
+import JSON
+import Streams
+
+struct Filter: StatelessStage {
+  static let entry = Entry(
+    "filter", hasTryTwin: true, takes: .value(test),
+    summary: "Emits the values that pass a test.", example: ["filter": ".c > 30"])
+
+  private static let test = Member("test", .expression)
+
+  private let test: Expression
+
+  init(_ operands: Operands) throws(DefinitionError) { test = try operands.read(Self.test) }
+
+  func makeTransformer(in scope: Scope) -> any Transformer { Running(test: test, scope: scope) }
+
+  private struct Running: Transformer {
+    let test: Expression
+    let scope: Scope
+
+    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      var item = item
+      if try test.test(item.payload.parse(), in: scope) { results.append(item) }
+    }
+  }
+}

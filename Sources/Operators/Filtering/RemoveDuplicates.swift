@@ -1,0 +1,52 @@
+import JSON
+import Streams
+
+struct RemoveDuplicates: TransformingStage {
+  static let entry = Entry(
+    "removeDuplicates", hasTryTwin: true, takes: .object([key, test]),
+    summary: "Drops a value equal to the last one emitted: as a whole, by a key, or by a test.",
+    example: ["removeDuplicates": ["key": ".id"]])
+
+  private static let key = Member(optional: "key", .expression)
+  private static let test = Member(optional: "by", .expression)
+
+  private let key: Expression?
+  private let test: Expression?
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    key = try operands.read(Self.key)
+    test = try operands.read(Self.test, binding: "previous")
+    guard key == nil || test == nil else {
+      throw operands.node.error(#"Give "key" or "by", but not both."#)
+    }
+  }
+
+  func makeTransformer(in scope: Scope) -> any Transformer {
+    Running(key: key, test: test, scope: scope)
+  }
+
+  private struct Running: Transformer {
+    let key: Expression?
+    let test: Expression?
+    let scope: Scope
+    /// The last value emitted, or its key.
+    var previous: Payload?
+
+    var footprint: Int { previous?.footprint ?? 0 }
+
+    mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      var item = item
+      let value = item.payload.parse()
+      var current = item.payload
+      if let key { current = Payload(checked: try key.first(for: value, in: scope)) }
+      if let previous, try isDuplicate(current, of: previous) { return }
+      previous = current
+      results.append(item)
+    }
+
+    private func isDuplicate(_ current: Payload, of previous: Payload) throws(Rejection) -> Bool {
+      if let test { return try test.test(current.value, in: scope.binding(previous.value)) }
+      return current.value == previous.value
+    }
+  }
+}

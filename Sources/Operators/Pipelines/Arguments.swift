@@ -1,0 +1,22 @@
+package import JSON
+
+/// The parameters and the claims of one subscription.
+///
+/// Two are equal only if no client could tell them apart, so `2.5` differs from `2.50`.
+package struct Arguments: Hashable, Sendable {
+  /// The parameters in the definition's order, then the claims.
+  let variables: [JSON]
+  private let text: [UInt8]
+
+  init(parameters: [JSON], claims: JSON.Object = [:]) {
+    variables = parameters + [.object(claims)]
+    text = JSON.array(variables).encoded
+  }
+
+  package func with(claims: JSON.Object) -> Self {
+    Self(parameters: variables.dropLast(), claims: claims)
+  }
+
+  package static func == (lhs: Self, rhs: Self) -> Bool { lhs.text == rhs.text }
+  package func hash(into hasher: inout Hasher) { hasher.combine(text) }
+}

@@ -1,0 +1,25 @@
+import Streams
+
+/// A checked operator. It is handed its upstream unsubscribed, to subscribe to when it sees fit.
+protocol Stage: Catalogued {
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator
+}
+
+/// An operator that deals with each value there and then.
+protocol TransformingStage: Stage {
+  func makeTransformer(in scope: Scope) throws(StreamError) -> any Transformer
+}
+
+extension TransformingStage {
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    let transformer = try makeTransformer(in: scope)
+    return Transforming(context.subscribe(to: upstream, in: scope), with: transformer)
+  }
+}
+
+/// An operator whose results depend on no earlier value, so that a `Transform` can run it too.
+protocol StatelessStage: TransformingStage {}

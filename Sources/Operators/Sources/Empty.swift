@@ -1,0 +1,12 @@
+import JSON
+import Streams
+
+struct Empty: Source {
+  static let entry = Entry("empty", takes: .nothing, summary: "Finishes at once.", example: "empty")
+
+  init(_ operands: Operands) {}
+
+  func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
+    try Playback(.constant([]), in: scope, context: context)
+  }
+}

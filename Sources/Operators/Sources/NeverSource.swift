@@ -1,0 +1,13 @@
+import JSON
+import Streams
+
+struct NeverSource: Source, Operator {
+  static let entry = Entry(
+    "never", takes: .nothing, summary: "Emits nothing, and never ends.", example: "never")
+
+  init(_ operands: Operands) {}
+
+  func subscribe(in scope: Scope, context: Context) -> any Operator { self }
+
+  func poll(demand: Bool, in context: Context) -> Poll { .pending }
+}

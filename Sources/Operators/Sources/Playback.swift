@@ -1,0 +1,31 @@
+import Streams
+
+/// Hands out fixed values on demand, then ends. All are as old as the subscription.
+struct Playback: Operator {
+  private var values: ArraySlice<Payload>
+  private let failure: StreamError?
+  private let age: Age
+  let footprint: Int
+
+  init(
+    _ values: Computed<[Payload]>, failure: Computed<StreamError>? = nil, in scope: Scope,
+    context: Context
+  ) throws(StreamError) {
+    self.values = try values.value(in: scope)[...]
+    self.failure = try failure?.value(in: scope)
+    age = context.age
+    // Constants belong to the definition, and all its runs share them.
+    footprint = values.constant == nil ? self.values.reduce(0) { $0 + $1.footprint } : 0
+  }
+
+  mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    if demand, let value = values.popFirst() { return .value(Item(value, age: age)) }
+    guard values.isEmpty else { return .pending }
+    if let failure { throw .failed(failure, age) }
+    return .finished(age)
+  }
+}
+
+extension Kind<Computed<[Payload]>> {
+  static let values = Self(.array(of: .value), read: Template.payloads)
+}

@@ -1,0 +1,85 @@
+import Core
+import JSON
+import Streams
+
+struct Timeline: Source {
+  static let entry = Entry(
+    "timeline", takes: .value(steps),
+    summary: "Plays steps at set times after subscription. Values wait for demand.",
+    example: ["timeline": [["at": 100, "value": "a"], ["at": 250, "finish": true]]])
+
+  private static let steps = Member("steps", .array(of: Kind(.timelineStep, read: Step.init)))
+
+  private let steps: [Step]
+
+  init(_ operands: Operands) throws(DefinitionError) { steps = try operands.read(Self.steps) }
+
+  func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
+    let start = context.environment.loop.now
+    let timed = try steps.map { step throws(StreamError) in
+      (offset: try step.offset.value(in: scope), event: try step.event.value(in: scope))
+    }
+    context.meter.spend(bytes: timed.count * Alarm.footprint)
+    // An alarm for each step gives each its own age, and its place among timers of one instant.
+    var running = Running()
+    for (offset, event) in timed.sorted(by: { $0.offset < $1.offset }) {
+      let alarm = Alarm(in: context)
+      alarm.set(at: start + offset)
+      running.steps.append((alarm, event))
+      running.footprint += event.footprint
+    }
+    return running
+  }
+
+  private enum Event {
+    case value(Payload)
+    case finish
+    case fail(StreamError)
+
+    var footprint: Int {
+      guard case .value(let payload) = self else { return Alarm.footprint }
+      return Alarm.footprint + payload.footprint
+    }
+  }
+
+  private struct Step {
+    let offset: Computed<Interval>
+    let event: Computed<Event>
+
+    init(_ node: DefinitionNode, compiler: Compiler) throws(DefinitionError) {
+      try node.checkMembers(among: ["at", "value", "finish", "fail"])
+      offset = try Computed(node.required("at"), compiler: compiler, check: Self.milliseconds)
+      switch (node["value"], node["finish"]?.json, node["fail"]) {
+      case (let value?, nil, nil): event = try Kind.value.read(value, compiler).map(Event.value)
+      case (nil, .bool(true), nil): event = .constant(.finish)
+      case (nil, nil, let error?): event = try Kind.error.read(error, compiler).map(Event.fail)
+      default: throw node.error(#"A step needs exactly one of "value", "finish": true and "fail"."#)
+      }
+    }
+
+    private static func milliseconds(_ node: DefinitionNode) throws(DefinitionError) -> Interval {
+      guard let count = node.json.double, count >= 0 else {
+        throw node.expected("a number of milliseconds, 0 or more")
+      }
+      return Interval(nanoseconds: Int(exactly: (count * 1_000_000).rounded()) ?? .max)
+    }
+  }
+
+  private struct Running: Operator {
+    var steps = Deque<(alarm: Alarm, event: Event)>()
+    var footprint = 0
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      guard let (alarm, event) = steps.first else { return .pending }
+      if case .value = event, !demand { return .pending }
+      guard let age = alarm.takeFiring() else { return .pending }
+      steps.popFirst()
+      footprint -= event.footprint
+      switch event {
+      case .value(let payload): return .value(Item(payload, age: age))
+      case .finish: return .finished(age)
+      case .fail(let error): throw .failed(error, age)
+      }
+    }
+  }
+}

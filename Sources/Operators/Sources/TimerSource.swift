@@ -1,0 +1,42 @@
+import Core
+import JSON
+import Streams
+
+struct TimerSource: Source {
+  static let entry = Entry(
+    "timer", takes: .valueOrObject([period, times]),
+    summary: "Emits 0, 1, 2 and so on, one each period. A tick without demand is skipped.",
+    example: ["timer": "1s"])
+
+  private static let period = Member("every", .period)
+  private static let times = Member(optional: "times", .wholeNumber(atLeast: 0))
+
+  private let period: Computed<Interval>
+  private let times: Computed<Int>?
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    period = try operands.read(Self.period)
+    times = try operands.read(Self.times)
+  }
+
+  func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
+    let alarm = Alarm(in: context)
+    alarm.set(every: try period.value(in: scope))
+    return Running(alarm: alarm, times: try times?.value(in: scope), lastEvent: context.age)
+  }
+
+  private struct Running: Operator {
+    let alarm: Alarm
+    let times: Int?
+    var lastEvent: Age
+    var count = 0
+
+    mutating func poll(demand: Bool, in context: Context) -> Poll {
+      guard count != times else { return .finished(lastEvent) }
+      guard let age = alarm.takeFiring(), demand else { return .pending }
+      defer { count += 1 }
+      lastEvent = age
+      return .value(Item(Payload(checked: JSON(count)), age: age))
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import Core
+import JSON
+import Streams
+
+struct Debounce: Stage {
+  static let entry = Entry(
+    "debounce", takes: .valueOrObject([pause, flushes]),
+    summary: "Emits a value once no newer one has come for a while.", example: ["debounce": "300ms"]
+  )
+
+  private static let pause = Member("for", .duration)
+  private static let flushes = Member("flush", .boolean, default: false)
+
+  private let pause: Computed<Interval>
+  private let flushes: Bool
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    pause = try operands.read(Self.pause)
+    flushes = try operands.read(Self.flushes)
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    Running(
+      pause: try pause.value(in: scope), flushes: flushes,
+      upstream: context.subscribe(to: upstream, in: scope), alarm: Alarm(in: context))
+  }
+
+  private struct Running: Operator {
+    let pause: Interval
+    let flushes: Bool
+    let upstream: Input
+    let alarm: Alarm
+    var held: Item?
+    var due: Item?
+
+    var footprint: Int { (held?.footprint ?? 0) + (due?.footprint ?? 0) }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      if let age = alarm.takeFiring() { due = held.take()?.released(at: age) }
+      while true {
+        if demand, let item = due.take() { return .value(item) }
+        switch try upstream.poll(demand: true) {
+        case .value(let item):
+          held = item
+          alarm.set(after: pause)
+        case .pending: return .pending
+        case .finished(let age):
+          alarm.cancel()
+          guard let last = held.take(), flushes else {
+            return due == nil ? .finished(age) : .pending
+          }
+          due = last.released(at: age)
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import Core
+import JSON
+import Streams
+
+struct Throttle: Stage {
+  static let entry = Entry(
+    "throttle", takes: .valueOrObject([interval, keepsLatest]),
+    summary: "Emits a value at once, and then at most one in each interval.",
+    example: ["throttle": "1s"])
+
+  private static let interval = Member("for", .duration)
+  private static let keepsLatest = Member("latest", .boolean, default: true)
+
+  private let interval: Computed<Interval>
+  private let keepsLatest: Bool
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    interval = try operands.read(Self.interval)
+    keepsLatest = try operands.read(Self.keepsLatest)
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    Running(
+      interval: try interval.value(in: scope), keepsLatest: keepsLatest,
+      upstream: context.subscribe(to: upstream, in: scope), alarm: Alarm(in: context))
+  }
+
+  private struct Running: Operator {
+    let interval: Interval
+    let keepsLatest: Bool
+    let upstream: Input
+    /// Set for as long as values must be held back.
+    let alarm: Alarm
+    var held: Item?
+    var due: Item?
+
+    var footprint: Int { (held?.footprint ?? 0) + (due?.footprint ?? 0) }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      if let age = alarm.takeFiring(), let item = held.take() { release(item.released(at: age)) }
+      while true {
+        if demand, let item = due.take() { return .value(item) }
+        switch try upstream.poll(demand: true) {
+        case .value(let item) where !alarm.isSet: release(item)
+        case .value(let item): if keepsLatest || held == nil { held = item }
+        case .pending: return .pending
+        case .finished(let age):
+          alarm.cancel()
+          guard let last = held.take() else { return due == nil ? .finished(age) : .pending }
+          due = last.released(at: age)
+        }
+      }
+    }
+
+    private mutating func release(_ item: Item) {
+      due = item
+      if interval > .zero { alarm.set(after: interval) }
+    }
+  }
+}

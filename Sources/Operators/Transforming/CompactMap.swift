@@ -1,0 +1,32 @@
+import JSON
+import Streams
+
+struct CompactMap: StatelessStage {
+  static let entry = Entry(
+    "compactMap", hasTryTwin: true, takes: .value(transform),
+    summary: "Emits every result of an expression that is not null.",
+    example: ["compactMap": ".email"])
+
+  private static let transform = Member("transform", .expression)
+
+  private let transform: Expression
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    transform = try operands.read(Self.transform)
+  }
+
+  func makeTransformer(in scope: Scope) -> any Transformer {
+    Running(transform: transform, scope: scope)
+  }
+
+  private struct Running: Transformer {
+    let transform: Expression
+    let scope: Scope
+
+    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      for result in try transform.all(for: item.value, in: scope) where !result.isNull {
+        results.append(item.replacing(Payload(checked: result)))
+      }
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import Core
+import JSON
+import Streams
+
+struct Decode: StatelessStage {
+  static let entry = Entry(
+    "decode", takes: .nothing,
+    summary: "Parses each string as JSON. Anything else fails the stream.", example: "decode")
+
+  init(_ operands: Operands) {}
+
+  func makeTransformer(in scope: Scope) -> any Transformer { Running(scope: scope) }
+
+  private struct Running: Transformer {
+    let scope: Scope
+
+    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      let value = item.value
+      guard let text = value.string else {
+        throw failure("Expected a string of JSON, but found a value of type \(value.typeName).")
+      }
+      do {
+        let minified = try Minifier.single(ArraySlice(text.utf8), maxDepth: scope.limits.jsonDepth)
+        results.append(item.replacing(Payload(minified: minified)))
+      } catch {
+        throw failure("At line \(error.line), column \(error.column): \(error.message)")
+      }
+    }
+
+    private func failure(_ message: String) -> Rejection {
+      .fail(StreamError(code: "decode", message: message))
+    }
+  }
+}

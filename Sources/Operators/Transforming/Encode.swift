@@ -1,0 +1,24 @@
+import Core
+import JSON
+import Streams
+
+struct Encode: StatelessStage {
+  static let entry = Entry(
+    "encode", takes: .nothing, summary: "Emits each value as a string of compact JSON.",
+    example: "encode")
+
+  init(_ operands: Operands) {}
+
+  func makeTransformer(in scope: Scope) -> any Transformer { Running(scope: scope) }
+
+  private struct Running: Transformer {
+    let scope: Scope
+
+    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      guard let text = Payload(.string(String(utf8: item.encoded)), within: scope.limits) else {
+        throw .skip(.tooLarge("The encoded text", for: scope.limits))
+      }
+      results.append(item.replacing(text))
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import JSON
+import Streams
+
+struct FlatMap: Stage {
+  static let entry = Entry(
+    "flatMap", takes: .valueOrObject([publisher, maxPublishers, variable]),
+    summary: "Subscribes to a publisher for each value, bound as $outer, and merges them.",
+    example: ["flatMap": ["subject": ["$jq": #""room.\(segment)""#]]])
+
+  private static let publisher = Member("publisher", .publisher)
+  private static let maxPublishers = Member(
+    "maxPublishers", .wholeNumber(atLeast: 1), default: 10_000)
+  private static let variable = Member("as", .variable, default: "outer")
+
+  private let publisher: any Publisher
+  private let maxPublishers: Computed<Int>
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    publisher = try operands.read(Self.publisher, binding: operands.read(Self.variable))
+    maxPublishers = try operands.read(Self.maxPublishers)
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    Running(
+      maxPublishers: try maxPublishers.value(in: scope), publisher: publisher, scope: scope,
+      upstream: context.subscribe(to: upstream, in: scope), inners: FanIn(in: context),
+      lastLook: context.age)
+  }
+
+  private struct Running: Operator {
+    let maxPublishers: Int
+    let publisher: any Publisher
+    let scope: Scope
+    let upstream: Input
+    let inners: FanIn
+    /// The event during which upstream was last polled.
+    var lastLook: Age
+    var upstreamEnd: Age?
+
+    var footprint: Int { inners.footprint }
+    private var hasRoom: Bool { inners.count < maxPublishers }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      // What is due goes out before the next value is taken. But upstream gets a look for each new
+      // event, or a busy inner publisher would starve it.
+      if demand, let oldest = try inners.oldestAge(), oldest > lastLook, hasRoom {
+        try takeValue(in: context)
+      }
+      while true {
+        switch try inners.poll(demand: demand) {
+        case .value(let item, _): return .value(item)
+        case .finished(let age): if let upstreamEnd { return .finished(max(age, upstreamEnd)) }
+        case .pending: break
+        }
+        guard try takeValue(in: context) else { return .pending }
+      }
+    }
+
+    /// Polls upstream, and returns whether it had news.
+    @discardableResult
+    private mutating func takeValue(in context: Context) throws(Halt) -> Bool {
+      guard upstreamEnd == nil else { return false }
+      var hasNews = true
+      do {
+        switch try upstream.poll(demand: hasRoom) {
+        case .value(var item):
+          let inner = scope.subscribing(for: item.payload.parse())
+          inners.add(
+            context.subscribe(to: publisher, in: inner), hops: item.hops,
+            footprint: item.footprint + inner.footprint)
+        case .finished(let age): upstreamEnd = age
+        case .pending: hasNews = false
+        }
+      } catch {
+        guard case .failed(let failure, let age) = error else { throw error }
+        upstreamEnd = age
+        inners.fail(with: failure, at: age)
+      }
+      lastLook = context.age
+      return hasNews
+    }
+  }
+}
+
+extension Kind<String> {
+  fileprivate static let variable = Self(.string) { node, _ throws(DefinitionError) in
+    let name = try node.string()
+    try node.checkVariableName(name, besides: ["claims"])
+    return name
+  }
+}

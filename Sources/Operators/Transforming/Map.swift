@@ -1,0 +1,31 @@
+import JSON
+import Streams
+
+struct Map: StatelessStage {
+  static let entry = Entry(
+    "map", hasTryTwin: true, takes: .value(transform),
+    summary: "Emits every result of an expression.", example: ["map": ". * 2"])
+
+  private static let transform = Member("transform", .expression)
+
+  private let transform: Expression
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    transform = try operands.read(Self.transform)
+  }
+
+  func makeTransformer(in scope: Scope) -> any Transformer {
+    Running(transform: transform, scope: scope)
+  }
+
+  private struct Running: Transformer {
+    let transform: Expression
+    let scope: Scope
+
+    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      for result in try transform.all(for: item.value, in: scope) {
+        results.append(item.replacing(Payload(checked: result)))
+      }
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import JSON
+import Streams
+
+struct ReplaceNil: StatelessStage {
+  static let entry = Entry(
+    "replaceNil", takes: .value(replacement), summary: "Emits a value in place of each null.",
+    example: ["replaceNil": 0])
+
+  private static let replacement = Member("with", .value)
+
+  private let replacement: Computed<Payload>
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    replacement = try operands.read(Self.replacement)
+  }
+
+  func makeTransformer(in scope: Scope) throws(StreamError) -> any Transformer {
+    Running(replacement: try replacement.value(in: scope))
+  }
+
+  private struct Running: Transformer {
+    let replacement: Payload
+
+    var footprint: Int { replacement.footprint }
+
+    func receive(_ item: Item, into results: inout [Item]) {
+      results.append(item.payload.isNull ? item.replacing(replacement) : item)
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import JSON
+import Streams
+
+struct Scan: TransformingStage {
+  static let entry = Entry(
+    "scan", hasTryTwin: true, takes: .object([initial, next]),
+    summary: "Computes a new $acc from each value, and emits it.",
+    example: ["scan": ["initial": 0, "next": "$acc + ."]])
+
+  private static let initial = Member("initial", .value)
+  private static let next = Member("next", .expression)
+
+  private let initial: Computed<Payload>
+  private let next: Expression
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    initial = try operands.read(Self.initial)
+    next = try operands.read(Self.next, binding: "acc")
+  }
+
+  func makeTransformer(in scope: Scope) throws(StreamError) -> any Transformer {
+    let initial = try initial.value(in: scope)
+    return Running(next: next, scope: scope.binding(initial.value), footprint: initial.footprint)
+  }
+
+  private struct Running: Transformer {
+    let next: Expression
+    var scope: Scope
+    var footprint: Int
+
+    mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      let accumulator = Payload(checked: try next.first(for: item.value, in: scope))
+      scope.rebind(to: accumulator.value)
+      footprint = accumulator.footprint
+      results.append(item.replacing(accumulator))
+    }
+  }
+}
