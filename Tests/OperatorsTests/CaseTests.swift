@@ -1,0 +1,16 @@
+import JSON
+import Operators
+import Testing
+
+struct CaseTests {
+  /// `subjects.json` needs real subjects, so the broker's tests run it.
+  private static let files = [
+    "apps", "batch", "combine", "expressions", "filter", "sources", "time", "transform",
+  ]
+
+  @Test(arguments: try files.flatMap(Case.load))
+  func givesTheExpectedEvents(_ example: Case) throws {
+    try example.check()
+    try example.check(budget: 1)
+  }
+}

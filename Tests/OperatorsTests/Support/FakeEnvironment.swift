@@ -1,0 +1,75 @@
+import Core
+import Streams
+import TestSupport
+
+/// Passthrough subjects that keep everything, on a virtual clock.
+final class FakeEnvironment: Environment {
+  final class Reader: SubjectReader {
+    let subject: String
+    let wake: () -> Void
+    var events = Deque<SubjectEvent>()
+    /// The demand of each call of `next`.
+    private(set) var demands: [Bool] = []
+    private(set) var isCancelled = false
+
+    init(subject: String, wake: @escaping () -> Void) {
+      self.subject = subject
+      self.wake = wake
+    }
+
+    func next(demand: Bool) -> SubjectEvent? {
+      demands.append(demand)
+      if case .value = events.first, !demand { return nil }
+      return events.popFirst()
+    }
+
+    func cancel() { isCancelled = true }
+  }
+
+  let clock = VirtualClock()
+  let loop: Loop
+  var limits = Limits()
+  private(set) var sequence: UInt64 = 0
+  private(set) var readers: [Reader] = []
+  private var completions: [String: SubjectEvent] = [:]
+  private var generator = SeededRandom(seed: 0)
+
+  init() { loop = clock.makeLoop() }
+
+  /// Whether no timer is set and no reader is open.
+  var isQuiet: Bool { loop.nextDeadline == nil && readers.allSatisfy(\.isCancelled) }
+
+  func random() -> Double { .random(in: 0..<1, using: &generator) }
+
+  func read(_ query: SubjectQuery, wake: @escaping () -> Void) -> any SubjectReader {
+    let reader = Reader(subject: query.pattern.description, wake: wake)
+    if let completion = completions[reader.subject] { reader.events.append(completion) }
+    readers.append(reader)
+    return reader
+  }
+
+  func publication(_ bytes: [UInt8], to subject: Name, hops: Int = 0) -> Publication {
+    sequence += 1
+    return Publication(
+      bytes: bytes, subject: subject, time: clock.date, sequence: sequence, hops: hops)
+  }
+
+  func publish(_ bytes: [UInt8], to subject: Name, hops: Int = 0) {
+    send(.value(publication(bytes, to: subject, hops: hops)), to: subject)
+  }
+
+  func complete(_ subject: Name, with completion: Completion) {
+    guard completions[subject.description] == nil else { return }
+    sequence += 1
+    let event = SubjectEvent.completed(completion, sequence: sequence)
+    send(event, to: subject)
+    completions[subject.description] = event
+  }
+
+  func send(_ event: SubjectEvent, to subject: Name) {
+    for reader in readers where reader.subject == subject.description && !reader.isCancelled {
+      reader.events.append(event)
+      reader.wake()
+    }
+  }
+}

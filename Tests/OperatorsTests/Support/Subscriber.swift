@@ -1,0 +1,83 @@
+import Core
+import JSON
+import Operators
+import Streams
+import TestSupport
+import Testing
+
+/// Pulls one run as a connection would, records its events, and holds it to the promises.
+final class Subscriber: Job {
+  let environment: FakeEnvironment
+  var isScheduled = false
+  /// In the form that a simulation reports them.
+  private(set) var events: [JSON] = []
+  private(set) var items: [Item] = []
+  private(set) var yields = 0
+  private(set) var subscription: Run?
+  private var demand: Int
+  private var isOver = false
+
+  init(
+    to definition: JSON, in environment: FakeEnvironment = FakeEnvironment(), demand: Int = .max,
+    params: JSON.Object = [:], claims: JSON.Object = [:], budget: Int = Run.standardBudget
+  ) throws {
+    self.environment = environment
+    self.demand = demand
+    let pipeline = try Pipeline(definition, limits: environment.limits)
+    let arguments = try pipeline.arguments(values: params).with(claims: claims)
+    subscription = pipeline.start(arguments, in: environment, budget: budget) { [weak self] in
+      if let self { self.environment.loop.schedule(self) }
+    }
+    request(0)
+  }
+
+  var values: [JSON] { items.map(\.value) }
+  var failureCode: String? { events.last?["fail"]?["code"]?.string }
+
+  func request(_ count: Int) {
+    demand = demand.saturatingAdding(count)
+    environment.loop.schedule(self)
+    settle()
+  }
+
+  func cancel() {
+    subscription?.cancel()
+    isOver = true
+    #expect(environment.isQuiet, "A cancelled run has released everything")
+    #expect(subscription?.footprint == 0)
+  }
+
+  func settle() { environment.clock.settle([environment.loop]) }
+
+  func run() {
+    while let event = subscription?.poll(demand: demand > 0) {
+      switch event {
+      case .pending: return
+      case .yielded:
+        yields += 1
+        return environment.loop.schedule(self)
+      case .value(let item):
+        #expect(demand > 0, "No value comes without demand")
+        demand -= 1
+        items.append(item)
+        record("value", item.value)
+      case .gap(let missed, _): record("gap", missed.map { JSON($0) } ?? .null)
+      case .reset(let reason): record("reset", .string(reason))
+      case .warning(let error): record("warning", error.json)
+      case .completed(let completion):
+        if case .failure(let error) = completion {
+          record("fail", error.json)
+        } else {
+          record("finish", true)
+        }
+        isOver = true
+        #expect(environment.isQuiet, "A completed run has released everything")
+      }
+    }
+  }
+
+  private func record(_ kind: String, _ data: JSON) {
+    #expect(!isOver, "Nothing follows the end")
+    events.append(["at": JSON(environment.clock.now.nanoseconds / 1_000_000), kind: data])
+  }
+}
