@@ -25,7 +25,7 @@ extension RuntimeError {
     case .exhausted(.nesting):
       value = "The expression built a value nested more than \(meter.limits.jsonDepth) deep"
     case .stop:
-      value = "The expression broke out of a label that had ended"
+      value = "The expression was stopped"
     }
   }
 }

@@ -11,17 +11,19 @@ struct Label: Filter {
     do {
       try body.run(input, context.binding(.label(label)), emit)
     } catch {
-      guard case .stop(label) = error else { throw error }
+      guard case .raised(let value) = error, value[Break.key]?.int == label else { throw error }
     }
   }
 }
 
-/// `break $name`
+/// `break $name`. In jq it is an error with a special value, which a `try` on the way can catch.
 struct Break: Computation {
+  static let key = "__jq"
+
   let distance: Int
 
   func compute(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     guard case .label(let label) = try context.scope(at: distance)?.binding else { return nil }
-    throw .stop(label: label)
+    throw .raised([Self.key: JSON(label)])
   }
 }

@@ -52,7 +52,7 @@ struct Pattern {
     guard parts.count > shape.lookups.count else {
       let (part, key) = shape.lookups[parts.count - 1]
       return try key.each(parts[part], context) { key throws(Fault) in
-        try context.meter.spend(steps: parts.count / 4)
+        try context.meter.spend(steps: parts.count)
         let found = try parts[part].indexed(by: key, context.meter)
         try match(shape, parts: parts + [found], context, body)
       }

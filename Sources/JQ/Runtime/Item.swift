@@ -25,7 +25,7 @@ struct Item {
   /// A result that was found inside this.
   func child(_ value: JSON, at key: JSON, _ meter: Meter) throws(Fault) -> Item {
     guard case .path(let path) = origin else { return Item(value, origin: origin) }
-    try meter.spend(steps: 1 + path.count / 4)
+    try meter.spend(steps: 1 + path.count)
     return Item(value, origin: .path(path + [key]))
   }
 

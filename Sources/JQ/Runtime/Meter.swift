@@ -30,10 +30,11 @@ final class Meter {
     memoryLeft = limits.expressionMemory
     stackEnd = Self.stackPosition - Self.stackBudget
     unmeasuredLevels = Self.spareLevels
+    lastLabel = 0
   }
 
   func makeLabel() -> Int {
-    lastLabel &+= 1
+    lastLabel += 1
     return lastLabel
   }
 
