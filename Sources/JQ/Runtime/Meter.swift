@@ -55,8 +55,10 @@ final class Meter {
   }
 
   /// Charges for reading or hashing a string.
+  @inline(__always)
   func scan(_ string: String) throws(Fault) { try scan(bytes: string.utf8.count) }
 
+  @inline(__always)
   func scan(bytes: Int) throws(Fault) { try spend(steps: bytes / Comparer.bytesPerStep) }
 
   /// Charges for memory and for filling it. Nothing is given back when it is freed.

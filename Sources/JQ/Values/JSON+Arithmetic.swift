@@ -52,8 +52,7 @@ extension JSON {
     case (.string(let string), .number(let times)), (.number(let times), .string(let string)):
       guard times.double >= 0, let count = times.truncated else { return .null }
       try meter.build(bytes: string.utf8.count.saturatingMultiplied(by: count))
-      try meter.scan(bytes: string.isEmpty ? 0 : count)
-      return .string(string.isEmpty ? "" : String(repeating: string, count: count))
+      return .string(string.repeated(count))
     case (.object(var merged), .object(let additions)):
       try meter.detach(&merged)
       try meter.scan(keysOf: additions)
@@ -98,5 +97,14 @@ extension JSON {
     try meter.build(bytes: number.heldBytes)
     try meter.scan(bytes: number.heldBytes)
     return .number(-number)
+  }
+}
+
+extension String {
+  /// By doubling, which is far faster than `init(repeating:count:)` for a short string.
+  fileprivate func repeated(_ count: Int) -> String {
+    guard count > 0, !isEmpty else { return "" }
+    let half = repeated(count / 2)
+    return half + half + (count.isMultiple(of: 2) ? "" : self)
   }
 }

@@ -62,9 +62,12 @@ extension JSON {
     }
 
     private func position(of key: String) -> Int? {
-      let key = ExactString(key)
-      if let positions { return positions[key] }
-      return members.indices.first { ExactString(members[$0].key) == key }
+      if let positions { return positions[ExactString(key)] }
+      let length = key.utf8.count
+      for position in members.indices where members[position].key.utf8.count == length {
+        if ExactString(members[position].key) == ExactString(key) { return position }
+      }
+      return nil
     }
 
     private mutating func reindex() {
