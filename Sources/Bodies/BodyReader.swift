@@ -2,7 +2,7 @@ package import Core
 import JSON
 
 /// Turns the whole body of a request into values.
-package struct BodyReader {
+package struct BodyReader: Sendable {
   private enum Format: Equatable {
     case value, sequence, formOrSequence
     case override(Interpretation)

@@ -29,8 +29,9 @@ package struct Limits: Sendable {
   package var warningsPerSecond = 10
 
   package var headTimeout = Interval.seconds(10)
-  /// For a body that stalls, and for a connection that sends no further request.
-  package var idleTimeout = Interval.seconds(60)
+  package var bodyTimeout = Interval.seconds(60)
+  /// Between requests. It is longer than the minute after which load balancers give up first.
+  package var idleTimeout = Interval.seconds(75)
   /// For a socket that takes nothing, and for a reader that holds up a full subject.
   package var stallTimeout = Interval.minutes(5)
 

@@ -64,15 +64,15 @@ final class Cursor: Reader {
     hasOverflowed || (offset == view.snapshot.end && view.snapshot.ending != nil)
   }
 
-  /// The sequence of what comes next: 0 if that is urgent, and `nil` if there is nothing.
+  /// The sequence of what comes next, if anything. A gap's is the earliest that it could be.
   var nextSequence: UInt64? {
-    let snapshot = view.snapshot
+    let (snapshot, earliest) = (view.snapshot, view.subject.born + 1)
     if hasOverflowed || missed != 0 || offset < max(snapshot.start, snapshot.overflowBefore) {
-      return 0
+      return earliest
     }
     guard offset < snapshot.end else { return snapshot.ending?.sequence }
     return port.hub.withTable { _ in
-      offset < view.subject.log.start ? 0 : view.subject.log.sequence(before: offset + 1)
+      offset < view.subject.log.start ? earliest : view.subject.log.sequence(before: offset + 1)
     }
   }
 

@@ -1,0 +1,29 @@
+/// Bytes that have arrived and are not yet decoded. When there are none, it holds no memory.
+struct InputBuffer {
+  private(set) var bytes: [UInt8] = []
+  private var start = 0
+
+  var unread: ArraySlice<UInt8> { bytes[start...] }
+  var count: Int { bytes.count - start }
+  var isEmpty: Bool { bytes.isEmpty }
+
+  mutating func append(_ more: [UInt8]) {
+    if isEmpty {
+      bytes = more
+      return
+    }
+    if start > 0 { (bytes, start) = (Array(unread), 0) }
+    bytes += more
+  }
+
+  mutating func skip(_ count: Int) {
+    start += count
+    if start == bytes.count { self = Self() }
+  }
+
+  mutating func take(upTo count: Int) -> ArraySlice<UInt8> {
+    let taken = unread.prefix(count)
+    skip(taken.count)
+    return taken
+  }
+}

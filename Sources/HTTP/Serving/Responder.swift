@@ -1,0 +1,24 @@
+package import Core
+
+/// The application behind the connections of one loop.
+package protocol Responder: AnyObject {
+  /// Called once the head has arrived. The exchange must be answered, now or later.
+  func handle(_ exchange: Exchange)
+  func response(to fault: HTTPFault) -> Response
+}
+
+/// What the connections of one loop have in common.
+package final class ConnectionContext {
+  let loop: Loop
+  let limits: Limits
+  package let heartbeat: Interval
+  let responder: any Responder
+
+  /// `heartbeat` is how long a streamed response may be silent before it is told so.
+  package init(loop: Loop, limits: Limits, heartbeat: Interval, responder: any Responder) {
+    self.loop = loop
+    self.limits = limits
+    self.heartbeat = heartbeat
+    self.responder = responder
+  }
+}
