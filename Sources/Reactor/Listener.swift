@@ -1,0 +1,59 @@
+import CLibevent
+import Core
+import Glibc
+
+/// The listening socket. libevent holds an unretained pointer to it until `close`.
+final class Listener {
+  /// Out of descriptors, accepting again at once would spin, so it waits this long.
+  private static let pause = Interval.milliseconds(100)
+  /// Caps what the kernel keeps for a stalled reader at about 120 KB, where it would keep 3 MB.
+  private static let unsentLowWater: Int32 = 16 << 10
+
+  let address: Address
+  var onAccept: (Int32) -> Void = { Glibc.close($0) }
+
+  private var listener: OpaquePointer?
+  private var resumption: Timer?
+
+  init(at wanted: Address, on eventLoop: EventLoop) throws(SystemError) {
+    let type = SOCK_STREAM.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue
+    let descriptor = socket(wanted.family, Int32(type), 0)
+    func set(_ option: Int32, to value: Int32, at level: Int) {
+      var value = value
+      setsockopt(descriptor, Int32(level), option, &value, socklen_t(MemoryLayout<Int32>.size))
+    }
+    guard descriptor >= 0 else { throw SystemError(cannot: "listen on \(wanted.authority)") }
+    set(SO_REUSEADDR, to: 1, at: Int(SOL_SOCKET))
+    if wanted.family == AF_INET6 { set(IPV6_V6ONLY, to: 0, at: IPPROTO_IPV6) }
+    // Accepted sockets inherit these two.
+    set(TCP_NODELAY, to: 1, at: IPPROTO_TCP)
+    set(TCP_NOTSENT_LOWAT, to: Self.unsentLowWater, at: IPPROTO_TCP)
+    guard wanted.withSockaddr({ bind(descriptor, $0, $1) }) == 0, listen(descriptor, .max) == 0
+    else {
+      let code = errno
+      Glibc.close(descriptor)
+      throw SystemError(cannot: "listen on \(wanted.authority)", code: code)
+    }
+    address = Address(of: descriptor)
+
+    listener = evconnlistener_new(
+      eventLoop.base, { _, accepted, _, _, context in Listener.at(context)?.onAccept(accepted) },
+      Unmanaged.passUnretained(self).toOpaque(), LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0,
+      descriptor)
+    guard let listener else { throw SystemError(cannot: "listen on \(wanted.authority)") }
+    evconnlistener_set_error_cb(listener) { listener, context in
+      evconnlistener_disable(listener)
+      Listener.at(context)?.resumption?.set(after: Listener.pause)
+    }
+    resumption = Timer(on: eventLoop.loop) { evconnlistener_enable(listener) }
+  }
+
+  func close() {
+    resumption?.cancel()
+    if let listener = listener.take() { evconnlistener_free(listener) }
+  }
+
+  private static func at(_ context: UnsafeMutableRawPointer?) -> Listener? {
+    context.map { Unmanaged<Listener>.fromOpaque($0).takeUnretainedValue() }
+  }
+}

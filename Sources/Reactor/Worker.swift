@@ -1,0 +1,51 @@
+import Core
+import HTTP
+
+/// One event loop with its connections. A connection stays with its worker for life.
+final class Worker {
+  let eventLoop: EventLoop
+  /// Shared by all sockets, which hand on a copy of just what they read.
+  var readBuffer = [UInt8](repeating: 0, count: 64 << 10)
+
+  private let context: ConnectionContext
+  private var sockets: [Socket] = []
+  private var ticker: Timer?
+  private var cutoff: Timer?
+
+  init(on eventLoop: EventLoop, context: ConnectionContext) {
+    self.eventLoop = eventLoop
+    self.context = context
+    let quarterBeat = Interval(nanoseconds: context.heartbeat.nanoseconds / 4)
+    let period = min(max(quarterBeat, .milliseconds(5)), .seconds(1))
+    ticker = Timer(on: eventLoop.loop) { [unowned self] in
+      ticker?.set(after: period)
+      let now = eventLoop.loop.now
+      for socket in sockets { socket.handler?.checkDeadlines(at: now) }
+    }
+    ticker?.set(after: period)
+  }
+
+  func adopt(_ descriptor: Int32) {
+    let socket = Socket(descriptor: descriptor, worker: self)
+    socket.handler = Connection(on: socket, context: context)
+    socket.indexInWorker = sockets.count
+    sockets.append(socket)
+  }
+
+  func remove(_ socket: Socket) {
+    sockets.swapAt(socket.indexInWorker, sockets.count - 1)
+    sockets[socket.indexInWorker].indexInWorker = socket.indexInWorker
+    sockets.removeLast()
+    if sockets.isEmpty { cutoff?.set(after: .zero) }
+  }
+
+  /// Lets each connection finish what it has accepted, and calls `done` when all have, or in time.
+  func drain(within grace: Interval, then done: @escaping () -> Void) {
+    cutoff = Timer(on: eventLoop.loop) { [unowned self] in
+      cutoff = nil
+      done()
+    }
+    cutoff?.set(after: sockets.isEmpty ? .zero : grace)
+    for socket in sockets { socket.handler?.shutDown() }
+  }
+}
