@@ -1,0 +1,14 @@
+package import Core
+package import Subjects
+
+/// Why the broker did not do what it was asked.
+package enum BrokerError: Error {
+  case subject(Refusal)
+  case unknownPipeline(Name)
+  case invalidParameter(String)
+  /// `buffer`, `overflow` or `from` was given for a pipeline that has no log to apply them to.
+  case noLogForOptions
+  case tooManyPipelines
+  case tooManyRuns
+  case tooManyStreams
+}

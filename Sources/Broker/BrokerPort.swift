@@ -1,0 +1,49 @@
+package import Core
+package import Subjects
+
+/// One loop's access to the broker, and the owner of that loop's subscriptions and runs.
+package final class BrokerPort {
+  package let loop: Loop
+  package let subjects: SubjectPort
+  package let broker: Broker
+
+  let environment: RunEnvironment
+  let pages = PageBatches()
+  let projections = ProjectionPool()
+  /// This loop's subscribers of each stored pipeline, which a redefinition has to reach.
+  var pipelineFeeds: [Name: Set<PipelineFeed>] = [:]
+
+  package init(to broker: Broker, on loop: Loop) {
+    self.loop = loop
+    self.broker = broker
+    subjects = SubjectPort(to: broker.subjects, on: loop)
+    environment = RunEnvironment(subjects: subjects, limits: broker.limits)
+    let isFirst = broker.ports.withLock { [port = LoopBound(self, on: loop)] ports in
+      ports.append(port)
+      return ports.count == 1
+    }
+    if isFirst { subjects.startSweeping() }
+  }
+
+  /// Asks a question of values on any loops, and gathers the answers, in order, back on this one.
+  func ask<Target, Answer: Sendable>(
+    _ targets: [LoopBound<Target>], _ question: @escaping @Sendable (Target) -> Answer,
+    then completion: @escaping ([Answer]) -> Void
+  ) {
+    guard !targets.isEmpty else { return completion([]) }
+    var answers = [Answer?](repeating: nil, count: targets.count)
+    var awaited = targets.count
+    func receive(_ index: Int, _ answer: Answer) {
+      answers[index] = answer
+      awaited -= 1
+      if awaited == 0 { completion(answers.compactMap { $0 }) }
+    }
+    let gather = LoopBound(receive, on: loop)
+    for (index, target) in targets.enumerated() {
+      target.send { target in
+        let answer = question(target)
+        gather.send { $0(index, answer) }
+      }
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import Core
+import JSON
+package import Log
+package import Streams
+
+extension Completion {
+  package init(_ ending: Ending) {
+    switch ending {
+    case .finished: self = .finished
+    case .failed(let error): self = .failure(StreamError(normalizing: JSON(minified: error)))
+    case .deleted:
+      self = .failure(StreamError(code: "deleted", message: "The subject was deleted."))
+    }
+  }
+}
+
+extension StreamError {
+  static func overflow(of subject: Name) -> Self {
+    Self(code: "overflow", message: "This subscriber fell too far behind the subject \(subject).")
+  }
+
+  static var cancelled: Self { Self(code: "cancelled", message: "The subscription was cancelled.") }
+  static var pipelineDeleted: Self { Self(code: "deleted", message: "The pipeline was deleted.") }
+}

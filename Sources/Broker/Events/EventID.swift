@@ -1,0 +1,61 @@
+import Core
+package import Subjects
+
+/// Where a stream stood after an event: all that is needed to resume it, on any connection.
+package enum EventID: Hashable, Sendable {
+  case subjects(Bookmark)
+  case pipeline(PipelinePosition)
+  /// The streams of `/events`, joined by `~`.
+  case many(subjects: Bookmark?, pipelines: [PipelinePosition])
+  /// There is nothing to resume.
+  case completion
+
+  private static let completionText = "weir-done"
+
+  package init?(_ text: String) {
+    if text == Self.completionText {
+      self = .completion
+      return
+    }
+    let parts = text.split(separator: "~", omittingEmptySubsequences: false).map(String.init)
+    let bookmark = Bookmark(parts[0])
+    let rest = parts.dropFirst(bookmark == nil ? 0 : 1)
+    let pipelines = rest.compactMap(PipelinePosition.init)
+    guard pipelines.count == rest.count else { return nil }
+    self = .many(subjects: bookmark, pipelines: pipelines)
+  }
+
+  var bookmark: Bookmark? {
+    switch self {
+    case .subjects(let bookmark): bookmark
+    case .many(let bookmark, _): bookmark
+    case .pipeline, .completion: nil
+    }
+  }
+
+  var pipelines: [PipelinePosition] {
+    switch self {
+    case .pipeline(let position): [position]
+    case .many(_, let positions): positions
+    case .subjects, .completion: []
+    }
+  }
+
+  /// Appends URL-safe ASCII.
+  package func write(to text: inout [UInt8]) {
+    switch self {
+    case .subjects(let bookmark):
+      bookmark.write(to: &text)
+    case .pipeline(let position):
+      position.write(to: &text)
+    case .many(let bookmark, let positions):
+      bookmark?.write(to: &text)
+      for (index, position) in positions.enumerated() {
+        if index > 0 || bookmark != nil { text.append(ascii: "~") }
+        position.write(to: &text)
+      }
+    case .completion:
+      text.append(contentsOf: Self.completionText.utf8)
+    }
+  }
+}

@@ -1,0 +1,22 @@
+/// What a subscription pulls: a subject, a pipeline, or many of both.
+protocol Feed: AnyObject {
+  /// The next event, with at most `demand` values. After `nil` the feed wakes its owner when there
+  /// may be more, and after a completion it is not asked again.
+  func next(demand: Int) -> FeedEvent?
+
+  /// Notes that the subscriber can take nothing at all for now, which is no demand too.
+  func hold()
+
+  /// The place after all that `next` has returned.
+  var position: EventID { get }
+
+  /// Releases every cursor and timer. Must be called, and may be called again.
+  func close()
+}
+
+enum FeedEvent {
+  case values(Batch)
+  case control(ControlEvent, StreamName = StreamName())
+  /// The feed has had its share of the loop. Ask again after the others.
+  case yield
+}

@@ -1,0 +1,84 @@
+import Core
+import Subjects
+
+/// The streams of `/events` on one connection. They take turns, and each ends by itself.
+final class ManyFeeds: Feed {
+  private final class Lane {
+    var feed: (any Feed)?
+    /// Its part of the event id.
+    var position: EventID?
+    /// Set while it has nothing to tell: to whether it had demand when it was last asked.
+    var idleWithDemand: Bool?
+  }
+
+  private var lanes: [Lane] = []
+  private var turn = 0
+  private let wake: () -> Void
+
+  init(wake: @escaping () -> Void) { self.wake = wake }
+
+  /// Adds the feed that `open` makes with the wake-up that it is given.
+  func add(_ open: (@escaping () -> Void) throws(BrokerError) -> any Feed) throws(BrokerError) {
+    let lane = Lane()
+    lane.feed = try open { [wake] in
+      lane.idleWithDemand = nil
+      wake()
+    }
+    lane.position = lane.feed?.position
+    lanes.append(lane)
+  }
+
+  /// Keeps a pipeline that ended on an earlier connection in the id, so that it never runs again.
+  func add(ended position: PipelinePosition) {
+    let lane = Lane()
+    lane.position = .pipeline(position)
+    lanes.append(lane)
+  }
+
+  var position: EventID {
+    let parts = lanes.compactMap(\.position)
+    return .many(subjects: parts.first?.bookmark, pipelines: parts.flatMap(\.pipelines))
+  }
+
+  func next(demand: Int) -> FeedEvent? {
+    for _ in lanes.indices {
+      let lane = lanes[turn]
+      turn = (turn + 1) % lanes.count
+      guard let feed = lane.feed, lane.idleWithDemand != (demand > 0) else { continue }
+      // Set first, since the feed may wake itself while it is being asked.
+      lane.idleWithDemand = demand > 0
+      guard let event = feed.next(demand: min(demand, 1)) else { continue }
+      lane.idleWithDemand = nil
+      lane.position = feed.position
+      return relabel(event, from: lane)
+    }
+    return nil
+  }
+
+  func hold() {
+    for lane in lanes {
+      lane.idleWithDemand = nil
+      lane.feed?.hold()
+    }
+  }
+
+  func close() {
+    for lane in lanes { lane.feed.take()?.close() }
+  }
+
+  private func relabel(_ event: FeedEvent, from lane: Lane) -> FeedEvent {
+    switch event {
+    case .values(let batch):
+      let values = batch.values.map { Batch.Value(bytes: $0.bytes, id: position) }
+      return .values(Batch(values, from: batch.stream))
+    case .control(.completion(let completion), let stream):
+      lane.feed.take()?.close()
+      if let tag = lane.position?.pipelines.first?.tag {
+        lane.position = .pipeline(PipelinePosition(tag: tag, place: .ended))
+      }
+      return .control(.end(completion), stream)
+    case .control, .yield:
+      return event
+    }
+  }
+}

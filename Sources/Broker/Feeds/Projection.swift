@@ -1,0 +1,124 @@
+import Core
+import Log
+import Operators
+import Streams
+import Subjects
+
+/// Evaluates a stateless pipeline on pages, once for all of a loop's subscribers with its arguments.
+final class Projection {
+  /// The records of a page from `index` on.
+  struct Work {
+    let page: Page
+    var index = 0
+    /// For a pattern's page, which holds one record, the places on either side of it.
+    let merged: (before: Bookmark, after: Bookmark)?
+  }
+
+  enum Step {
+    case values(Batch)
+    case event(FeedEvent)
+    /// Everything up to here has been evaluated and sent.
+    case passed(Bookmark)
+  }
+
+  struct Result {
+    let steps: [Step]
+    let rest: Work?
+  }
+
+  /// Steps of evaluation after which the other work on the loop gets a turn.
+  private static let budget = 50_000
+
+  let readsMany: Bool
+  let instance: PipelineInstance
+  /// Counted by the pool.
+  var users = 1
+
+  private let transform: Transform
+  private var outputs: [Transform.Output] = []
+  /// The results for the last page, by the index that they start at.
+  private var remembered: (page: Page, results: [Int: Result])?
+
+  init(_ transform: Transform, of instance: PipelineInstance) {
+    self.transform = transform
+    self.instance = instance
+    readsMany = transform.query.pattern.name == nil
+  }
+
+  var query: SubjectQuery { transform.query }
+
+  func id(at bookmark: Bookmark, _ partial: PipelinePosition.Partial?) -> EventID {
+    .pipeline(PipelinePosition(tag: instance.tag, place: .log(bookmark, partial)))
+  }
+
+  /// Evaluates at least one record, and stops at a page's worth of results or a turn's worth of work.
+  func evaluate(_ work: Work, skipping partial: PipelinePosition.Partial?) -> Result {
+    guard users > 1, !readsMany, partial == nil else { return compute(work, skipping: partial) }
+    if remembered?.page !== work.page { remembered = (work.page, [:]) }
+    if let result = remembered?.results[work.index] { return result }
+    let result = compute(work, skipping: nil)
+    // Only the latest of large results is kept, so that this holds no more than a subscriber does.
+    if result.rest != nil { remembered?.results.removeAll() }
+    remembered?.results[work.index] = result
+    return result
+  }
+
+  private func compute(_ work: Work, skipping partial: PipelinePosition.Partial?) -> Result {
+    var (work, steps, cost) = (work, StepList(stream: StreamName(pipeline: instance.name)), 0)
+    let page = work.page
+    var after: Bookmark
+    repeat {
+      let record = page.records[work.index]
+      let before = work.merged?.before ?? .subject(page.position(beforeRecordAt: work.index))
+      after = work.merged?.after ?? .subject(page.position(after: record))
+      cost += transform.apply(to: Publication(record, in: page), into: &outputs)
+      let skipped = partial?.sequence == record.sequence ? partial?.results ?? 0 : 0
+      for (number, output) in zip(1..., outputs) where number > skipped {
+        switch output {
+        case .value(let bytes):
+          let partial = PipelinePosition.Partial(sequence: record.sequence, results: number)
+          let id = number == outputs.count ? id(at: after, nil) : id(at: before, partial)
+          steps.append(Batch.Value(bytes: bytes, id: id))
+        case .warning(let error):
+          steps.append(.event(.control(.warning(error, suppressed: 0))))
+        case .failure(let error):
+          steps.append(.event(.control(.completion(.failure(error)))))
+        }
+      }
+      outputs.removeAll(keepingCapacity: outputs.count < 64)
+      work.index += 1
+    } while work.index < page.records.count && cost < Self.budget && steps.weight < Page.size
+
+    steps.append(.passed(after))
+    if cost >= Self.budget { steps.append(.event(.yield)) }
+    return Result(steps: steps.steps, rest: work.index < page.records.count ? work : nil)
+  }
+}
+
+/// Gathers neighbouring values into batches of about a page.
+private struct StepList {
+  let stream: StreamName
+  private(set) var steps: [Projection.Step] = []
+  private(set) var weight = 0
+  private var open: (values: [Batch.Value], weight: Int) = ([], 0)
+
+  init(stream: StreamName) { self.stream = stream }
+
+  mutating func append(_ value: Batch.Value) {
+    if open.weight + value.weight > Page.size { closeBatch() }
+    open.values.append(value)
+    open.weight += value.weight
+    weight += value.weight
+  }
+
+  mutating func append(_ step: Projection.Step) {
+    closeBatch()
+    steps.append(step)
+  }
+
+  private mutating func closeBatch() {
+    guard !open.values.isEmpty else { return }
+    steps.append(.values(Batch(open.values, from: stream)))
+    open = ([], 0)
+  }
+}

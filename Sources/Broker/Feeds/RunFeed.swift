@@ -1,0 +1,89 @@
+import Core
+import Operators
+import Streams
+import Subjects
+
+/// A run of a pipeline that is this subscriber's own, and ends with its connection.
+final class RunFeed: Feed {
+  /// While the socket is full, warnings beyond this many are only counted.
+  private static let maxHeldEvents = 16
+
+  private let run: Run
+  private let tag: PipelinePosition.Tag
+  private let name: Name?
+  private let wake: () -> Void
+  private var permit: RunPermit?
+
+  /// What the run has said, and the subscriber is yet to hear.
+  private var held = Deque<FeedEvent>()
+  private var droppedWarnings = 0
+  private var valueCount = 0
+
+  init(
+    _ instance: PipelineInstance, permit: RunPermit, in environment: RunEnvironment,
+    wake: @escaping () -> Void
+  ) {
+    self.run = instance.pipeline.start(instance.arguments, in: environment, wake: wake)
+    self.tag = instance.tag
+    self.name = instance.name
+    self.permit = permit
+    self.wake = wake
+  }
+
+  var position: EventID { .pipeline(PipelinePosition(tag: tag, place: .run(values: valueCount))) }
+
+  func next(demand: Int) -> FeedEvent? {
+    if let event = held.popFirst() { return event }
+    var values: [Batch.Value] = []
+    var weight = 0
+    while held.isEmpty, weight < Page.size / 2, values.isEmpty || values.count < demand {
+      let event = run.poll(demand: demand > 0)
+      if case .pending = event { break }
+      if case .value(let item) = event {
+        valueCount += 1
+        let value = Batch.Value(bytes: item.encoded, id: position)
+        weight += value.weight
+        values.append(value)
+      } else {
+        keep(event)
+      }
+    }
+    return values.isEmpty
+      ? held.popFirst() : .values(Batch(values, from: StreamName(pipeline: name)))
+  }
+
+  func hold() {
+    while permit != nil {
+      let event = run.poll(demand: false)
+      if case .pending = event { return }
+      if case .yielded = event { return wake() }
+      keep(event)
+    }
+  }
+
+  func close() {
+    run.cancel()
+    permit = nil
+  }
+
+  private func keep(_ event: RunEvent) {
+    switch event {
+    case .value, .pending:
+      break
+    case .yielded:
+      held.append(.yield)
+    case .gap(let missed, let subject):
+      held.append(.control(.gap(missed: missed), StreamName(subject: subject)))
+    case .reset(let reason):
+      held.append(.control(.reset(ResetReason(rawValue: reason) ?? .restarted)))
+    case .warning where held.count >= Self.maxHeldEvents:
+      droppedWarnings += 1
+    case .warning(let error):
+      held.append(.control(.warning(error, suppressed: droppedWarnings)))
+      droppedWarnings = 0
+    case .completed(let completion):
+      held.append(.control(.completion(completion)))
+      permit = nil
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import Core
+import Log
+import Streams
+import Subjects
+
+/// A stateless pipeline: a reader of its source, and a projection of what that reads.
+///
+/// It has no state but its place, so it resumes from the subject's log.
+final class StatelessFeed: Feed {
+  private let reader: any Reader
+  private let projection: Projection
+  private var place: (bookmark: Bookmark, partial: PipelinePosition.Partial?)
+
+  /// Records that have been taken and not yet evaluated.
+  private var unevaluated: Projection.Work?
+  /// Results that have been evaluated and not yet sent.
+  private var steps: ArraySlice<Projection.Step> = []
+  /// How many values of the first step have been sent.
+  private var sentOfStep = 0
+  /// `nil` once closed.
+  private var pool: ProjectionPool?
+
+  /// `partial` says which results of the first record an earlier connection has sent.
+  init(
+    reader: any Reader, projection: Projection, from pool: ProjectionPool,
+    partial: PipelinePosition.Partial?
+  ) {
+    self.reader = reader
+    self.projection = projection
+    self.place = (reader.bookmark, partial)
+    self.pool = pool
+  }
+
+  var position: EventID { projection.id(at: place.bookmark, place.partial) }
+
+  func next(demand: Int) -> FeedEvent? {
+    var hasEvaluated = false
+    while true {
+      if let step = steps.first {
+        if case .values = step, demand == 0 { break }
+        if let event = take(step, demand: demand) { return event }
+      } else if hasEvaluated {
+        return .yield
+      } else if let work = unevaluated {
+        if demand == 0 { break }
+        let result = projection.evaluate(work, skipping: place.partial)
+        (steps, unevaluated, hasEvaluated) = (result.steps[...], result.rest, true)
+      } else {
+        // With a count, take one value at a time: nobody knows how many results each will give.
+        let before = place.bookmark
+        guard let reading = reader.next(demand: demand == .max ? .max : min(demand, 1)) else {
+          return nil
+        }
+        if let event = accept(reading, after: before) { return event }
+      }
+    }
+    reader.hold()
+    return nil
+  }
+
+  func hold() { reader.hold() }
+
+  func close() {
+    reader.close()
+    pool.take()?.release(projection)
+  }
+
+  private func accept(_ reading: Reading, after before: Bookmark) -> FeedEvent? {
+    if case .page(let page) = reading {
+      let merged = projection.readsMany ? (before, reader.bookmark) : nil
+      unevaluated = Projection.Work(page: page, merged: merged)
+      return nil
+    }
+    place.bookmark = reader.bookmark
+    switch reading {
+    case .gap(let missed, let subject):
+      return .control(.gap(missed: missed), StreamName(subject: subject))
+    case .reset(let reason, _):
+      place.partial = nil
+      return .control(.reset(reason))
+    case .overflow(let subject):
+      return .control(.completion(.failure(.overflow(of: subject))))
+    case .end(let ending, _, _) where !projection.readsMany:
+      return .control(.completion(Completion(ending)))
+    case .end, .page:
+      return nil  // A pattern never completes.
+    }
+  }
+
+  private func take(_ step: Projection.Step, demand: Int) -> FeedEvent? {
+    guard case .values(let whole) = step else {
+      steps.removeFirst()
+      if case .passed(let bookmark) = step { place = (bookmark, nil) }
+      if case .event(let event) = step { return event }
+      return nil
+    }
+    let values = whole.values.dropFirst(sentOfStep).prefix(demand)
+    sentOfStep += values.count
+    if sentOfStep == whole.values.count {
+      steps.removeFirst()
+      sentOfStep = 0
+    }
+    if case .pipeline(let last) = values.last?.id, case .log(let bookmark, let partial) = last.place
+    {
+      place = (bookmark, partial)
+    }
+    let isWhole = values.count == whole.values.count
+    return .values(isWhole ? whole : Batch(Array(values), from: whole.stream))
+  }
+}

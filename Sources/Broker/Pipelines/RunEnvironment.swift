@@ -1,0 +1,81 @@
+import Core
+import Log
+import Streams
+import Subjects
+
+/// The world as the runs on one loop see it.
+final class RunEnvironment: Environment {
+  let limits: Limits
+  private let subjects: SubjectPort
+
+  init(subjects: SubjectPort, limits: Limits) {
+    self.subjects = subjects
+    self.limits = limits
+  }
+
+  var loop: Loop { subjects.loop }
+  var sequence: UInt64 { subjects.sequence }
+
+  func random() -> Double { .random(in: 0..<1) }
+
+  func read(_ query: SubjectQuery, wake: @escaping () -> Void) throws(StreamError)
+    -> any SubjectReader
+  {
+    do {
+      return Source(try reader(for: query, wake: wake), isPattern: query.pattern.name == nil)
+    } catch {
+      throw StreamError(
+        code: "limit", message: "There is no room for the subject \(query.pattern).")
+    }
+  }
+
+  func reader(
+    for query: SubjectQuery, after bookmark: Bookmark? = nil, wake: @escaping () -> Void
+  ) throws(Refusal) -> any Reader {
+    if let name = query.pattern.name {
+      return try subjects.read(name, options: query.options, after: bookmark, wake: wake)
+    }
+    return try subjects.read(
+      [query.pattern], options: query.options, after: bookmark,
+      maxBookmarkLength: PipelinePosition.maxBookmarkLength, wake: wake)
+  }
+
+  /// Hands a run the records of a reader one at a time, so that it takes no more than it wants.
+  private final class Source: SubjectReader {
+    private let reader: any Reader
+    private let isPattern: Bool
+
+    init(_ reader: any Reader, isPattern: Bool) {
+      self.reader = reader
+      self.isPattern = isPattern
+    }
+
+    func next(demand: Bool) -> SubjectEvent? {
+      while let reading = reader.next(demand: demand ? 1 : 0) {
+        switch reading {
+        case .page(let page):
+          return .value(Publication(page.records[0], in: page))
+        case .gap(let missed, let subject):
+          return .gap(missed: missed, subject: subject)
+        case .reset(let reason, _):
+          return .reset(reason: reason.rawValue)
+        case .overflow(let subject):
+          return .completed(.failure(.overflow(of: subject)), sequence: 0)
+        case .end(let ending, _, let sequence):
+          if !isPattern { return .completed(Completion(ending), sequence: sequence) }
+        }
+      }
+      return nil
+    }
+
+    func cancel() { reader.close() }
+  }
+}
+
+extension Publication {
+  init(_ record: Record, in page: Page) {
+    self.init(
+      bytes: record.bytes, subject: page.subject, time: record.time, sequence: record.sequence,
+      hops: Int(record.hops))
+  }
+}

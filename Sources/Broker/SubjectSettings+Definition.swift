@@ -1,0 +1,91 @@
+package import Core
+package import JSON
+import Log
+package import Operators
+package import Subjects
+
+/// A subject's settings to and from their JSON.
+extension SubjectSettings {
+  private enum KindName: String, CaseIterable {
+    case passthrough, currentValue, replay, future
+  }
+
+  package init(_ definition: JSON, limits: Limits) throws(DefinitionError) {
+    let root = DefinitionNode(definition)
+    try root.checkMembers(among: [
+      "kind", "initial", "count", "retain", "whenFull", "durable", "expire",
+    ])
+    self.init()
+    kind = try Self.kind(in: root, limits: limits)
+    whenFull = try root["whenFull"]?.choice() ?? whenFull
+    isDurable = try root["durable"]?.bool() ?? isDurable
+    if let node = root["expire"] { expire = try node.optionalDuration() }
+    guard let retain = root["retain"] else { return }
+    try retain.checkMembers(among: ["values", "bytes", "age"])
+    retention.values = try retain["values"]?.wholeNumber(atLeast: 1) ?? retention.values
+    retention.bytes = try retain["bytes"]?.byteSize() ?? retention.bytes
+    if let node = retain["age"] { retention.age = try node.optionalDuration() }
+  }
+
+  /// The name, then every setting.
+  package func members(named name: String) -> JSON.Object {
+    func json(_ interval: Interval?) -> JSON { interval.map { .string($0.description) } ?? .null }
+    var members: JSON.Object = ["name": .string(name)]
+    func add(_ kind: KindName) { members["kind"] = .string(kind.rawValue) }
+    switch kind {
+    case .passthrough: add(.passthrough)
+    case .future: add(.future)
+    case .currentValue(let initial):
+      add(.currentValue)
+      members["initial"] = initial.map(JSON.init(minified:))
+    case .replay(let count):
+      add(.replay)
+      members["count"] = JSON(count)
+    }
+    members["retain"] = [
+      "values": JSON(retention.values), "bytes": JSON(retention.bytes), "age": json(retention.age),
+    ]
+    members["whenFull"] = .string(whenFull.rawValue)
+    members["durable"] = .bool(isDurable)
+    members["expire"] = json(expire)
+    return members
+  }
+
+  private static func kind(in root: DefinitionNode, limits: Limits) throws(DefinitionError) -> Kind
+  {
+    let name = try root["kind"]?.choice(of: KindName.self) ?? .passthrough
+    for (member, owner) in [("initial", KindName.currentValue), ("count", .replay)]
+    where name != owner {
+      if let node = root[member] {
+        throw node.error(
+          "\"\(member)\" needs \"kind\": \"\(owner.rawValue)\". Set that, or leave it out.")
+      }
+    }
+    switch name {
+    case .passthrough: return .passthrough
+    case .future: return .future
+    case .replay: return .replay(count: try root["count"]?.wholeNumber(atLeast: 0) ?? 1)
+    case .currentValue:
+      guard let node = root["initial"] else { return .currentValue(initial: nil) }
+      let initial = node.json.encoded
+      guard initial.count <= limits.value else {
+        throw node.error(
+          "The initial value is over the limit of \(limits.value.byteSizeDescription).")
+      }
+      return .currentValue(initial: initial)
+    }
+  }
+}
+
+extension DefinitionNode {
+  fileprivate func optionalDuration() throws(DefinitionError) -> Interval? {
+    json.isNull ? nil : try duration(atLeast: .milliseconds(1))
+  }
+
+  fileprivate func byteSize() throws(DefinitionError) -> Int {
+    guard let size = json.int ?? json.string.flatMap(Int.init(byteSize:)), size >= 1 else {
+      throw expected("a number of bytes of at least 1, or a size such as \"16MiB\"")
+    }
+    return size
+  }
+}

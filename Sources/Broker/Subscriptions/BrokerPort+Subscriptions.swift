@@ -1,0 +1,57 @@
+package import Core
+
+extension BrokerPort {
+  package typealias StatusCompletion = (Subscription.Status?) -> Void
+
+  /// By its return, the subscription has its place in every subject that it reads.
+  package func subscribe(_ request: SubscriptionRequest) throws(BrokerError) -> Subscription {
+    try Subscription(request, port: self)
+  }
+
+  /// Throws what `subscribe` would for a mistake in the request, and changes nothing.
+  package func check(_ request: SubscriptionRequest) throws(BrokerError) {
+    _ = try pipelineCalls(of: request)
+  }
+
+  package func request(
+    _ demand: Demand, for id: SubscriptionID, then completion: @escaping StatusCompletion
+  ) {
+    visit([id], { $0.request(demand) }, then: { completion($0.first) })
+  }
+
+  package func cancel(_ id: SubscriptionID, then completion: @escaping StatusCompletion) {
+    visit([id]) { subscription in
+      subscription.cancel()
+      return subscription.status
+    } then: {
+      completion($0.first)
+    }
+  }
+
+  /// The statuses of those that still exist, in the order given.
+  package func statuses(
+    of ids: [SubscriptionID], then completion: @escaping ([Subscription.Status]) -> Void
+  ) {
+    visit(ids, \.status, then: completion)
+  }
+
+  /// In no order. A pattern selects those of a single subject or pipeline that it matches.
+  package func subscriptionIDs(matching pattern: NamePattern?) -> some Sequence<SubscriptionID> {
+    broker.subscriptions.withLock { $0 }.lazy
+      .filter { _, entry in pattern.map { entry.stream.map($0.matches) ?? false } ?? true }
+      .map(\.key)
+  }
+
+  /// Acts on subscriptions on their own loops.
+  private func visit(
+    _ ids: [SubscriptionID], _ action: @escaping @Sendable (Subscription) -> Subscription.Status,
+    then completion: @escaping ([Subscription.Status]) -> Void
+  ) {
+    let targets = broker.subscriptions.withLock { all in ids.compactMap { all[$0]?.subscription } }
+    ask(targets) {
+      $0.isOpen ? action($0) : nil
+    } then: {
+      completion($0.compactMap { $0 })
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import Core
+import Streams
+import Subjects
+
+/// One connection's stream. It pulls its feed while the count and the sink both have demand.
+package final class Subscription: Job {
+  package struct Status: Hashable, Sendable {
+    package let id: SubscriptionID
+    package var demand: Demand
+    package var delivered = 0
+    package var missed = 0
+  }
+
+  /// After this much, or this many events, the other subscribers on the loop get their turn. It is
+  /// under a page, so that subscribers who share pages go through them in step.
+  private static let weightPerTurn = Page.size / 2
+  private static let eventsPerTurn = 128
+
+  package private(set) var status: Status
+  package var isScheduled = false
+
+  private let port: BrokerPort
+  private var limit: Demand
+  /// Both are `nil` once the subscription is over.
+  private var feed: (any Feed)?
+  private var sink: (any Sink)?
+  private var isContinuous = true
+  private var warnings: WarningLimiter?
+
+  init(_ request: SubscriptionRequest, port: BrokerPort) throws(BrokerError) {
+    self.port = port
+    status = Status(id: .random(), demand: request.demand)
+    limit = request.limit
+    (feed, isContinuous) = try port.openFeed(for: request) { [self] in resume() }
+    let entry = (LoopBound(self, on: port.loop), request.source.name)
+    port.broker.subscriptions.withLock { $0[status.id] = entry }
+  }
+
+  /// The place before all that the subscriber is owed.
+  package var position: EventID { feed?.position ?? .completion }
+
+  /// Begins to send. A subscription that is not started must be closed.
+  package func start(to sink: any Sink) {
+    self.sink = sink
+    if !isContinuous { sink.send(.reset(.unknownID), from: StreamName(), id: position) }
+    run()
+  }
+
+  /// Looks for something to send, soon.
+  package func resume() { port.loop.schedule(self) }
+
+  /// Ends the subscription without a word, as when its connection has gone.
+  package func close() {
+    sink = nil
+    guard let feed = feed.take() else { return }
+    feed.close()
+    port.broker.subscriptions.withLock { $0[status.id] = nil }
+  }
+
+  var isOpen: Bool { feed != nil }
+
+  /// Returns the status before any of the new demand is used.
+  func request(_ more: Demand) -> Status {
+    // What was published before this request came without it, so `buffer` must see that first.
+    port.subjects.refresh()
+    run()
+    status.demand.add(more)
+    resume()
+    return status
+  }
+
+  func cancel() {
+    sink?.send(.completion(.failure(.cancelled)), from: StreamName(), id: .completion)
+    close()
+  }
+
+  package func run() {
+    guard let feed, let sink else { return }
+    defer { sink.flush() }
+    var weight = 0
+    for _ in 0..<Self.eventsPerTurn where weight < Self.weightPerTurn {
+      guard limit.available > 0 else { return send(.completion(.finished), to: sink) }
+      guard sink.isWritable else { return feed.hold() }
+      switch feed.next(demand: min(status.demand.available, limit.available)) {
+      case nil:
+        return
+      case .yield:
+        return resume()
+      case .values(let batch):
+        status.demand.use(batch.values.count)
+        limit.use(batch.values.count)
+        status.delivered += batch.values.count
+        weight += batch.weight
+        sink.send(batch)
+      case .control(let event, let stream):
+        send(event, from: stream, to: sink)
+      }
+      guard isOpen else { return }
+    }
+    resume()
+  }
+
+  private func send(
+    _ event: ControlEvent, from stream: StreamName = StreamName(), to sink: any Sink
+  ) {
+    switch event {
+    case .warning(let error, let suppressed):
+      var limiter = warnings ?? WarningLimiter(at: port.loop.now)
+      let total = limiter.admit(after: suppressed, at: port.loop.now, limits: port.broker.limits)
+      warnings = limiter
+      if let total { sink.send(.warning(error, suppressed: total), from: stream, id: nil) }
+    case .completion:
+      close()
+      sink.send(event, from: stream, id: .completion)
+    case .gap(let missed):
+      status.missed = status.missed.saturatingAdding(missed ?? 0)
+      fallthrough
+    case .reset, .end:
+      sink.send(event, from: stream, id: position)
+    }
+  }
+}

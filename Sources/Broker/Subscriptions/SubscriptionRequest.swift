@@ -1,0 +1,38 @@
+package import Core
+package import Operators
+
+/// A pipeline's parameters as a client wrote them. A redefinition may read them differently.
+package typealias Parameters = [(name: String, text: String)]
+
+/// What a client asks to be sent.
+package struct SubscriptionRequest {
+  package enum Source {
+    case subject(Name)
+    case pipeline(Name, Parameters)
+    /// A definition that is not stored.
+    case run(Pipeline, Parameters)
+    case many(subjects: [NamePattern], pipelines: [(name: Name, parameters: Parameters)])
+
+    var name: Name? {
+      switch self {
+      case .subject(let name), .pipeline(let name, _): name
+      case .run, .many: nil
+      }
+    }
+  }
+
+  package enum Resume: Equatable {
+    case after(EventID)
+    /// The client sent an id that is not one of Weir's.
+    case foreign
+  }
+
+  package var source: Source
+  package var options = ReadOptions()
+  package var demand = Demand.unlimited
+  /// The number of values after which the stream finishes.
+  package var limit = Demand.unlimited
+  package var resume: Resume?
+
+  package init(_ source: Source) { self.source = source }
+}
