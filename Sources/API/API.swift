@@ -1,0 +1,36 @@
+package import Broker
+package import Core
+package import HTTP
+
+/// Weir's HTTP interface on one loop. `Routes.swift` lists what it serves.
+package final class API: Responder {
+  let port: BrokerPort
+  let limits: Limits
+  let frames = FrameCache()
+  /// A loop that serves no clients, for work that would hold this one up.
+  let background: Mailbox
+  private let gate: Gate
+
+  package init(port: BrokerPort, access: AccessPolicy, background: Mailbox) {
+    self.port = port
+    self.limits = port.broker.limits
+    self.background = background
+    gate = Gate(access, loop: port.loop)
+  }
+
+  package func handle(_ exchange: Exchange) {
+    let match = Route.match(exchange.head.path)
+    let request = Request(exchange, name: match?.name ?? [])
+    request.attempt {
+      try gate.admit(request, to: match?.route.audience ?? .admin)
+      guard let route = match?.route else { throw Problem.noRoute(for: exchange.head.path) }
+      if exchange.head.method == .options { return request.respond(gate.preflight(request, route)) }
+      guard let handler = route.handler(for: exchange.head.method) else {
+        throw Problem.methodNotAllowed(allowing: route.allowedMethods)
+      }
+      try handler(self)(request)
+    }
+  }
+
+  package func response(to fault: HTTPFault) -> Response { Problem(fault, limits: limits).response }
+}

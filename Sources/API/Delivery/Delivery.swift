@@ -1,0 +1,110 @@
+import Broker
+import Core
+import HTTP
+import JSON
+import Streams
+import Subjects
+
+/// Joins a subscription to a response: events go out as bytes, and the socket's state comes back
+/// as demand. The two keep it alive, and both let go when either ends.
+final class Delivery {
+  private let subscription: Subscription
+  private let stream: ResponseStream
+  private let format: StreamFormat
+  private let frames: FrameCache
+
+  init(
+    of subscription: Subscription, to stream: ResponseStream, format: StreamFormat,
+    frames: FrameCache
+  ) {
+    self.subscription = subscription
+    self.stream = stream
+    self.format = format
+    self.frames = frames
+  }
+
+  /// `id` is what the client resumes from. It stays in force until the client has been told more.
+  func start(resuming id: String?) {
+    stream.delegate = self
+    if format.framing == .sse {
+      let status = subscription.status
+      stream.write(
+        Chunk { text in
+          text.appendRetryField()
+          if let id {
+            text += "id: \(id)".utf8.filter { $0 >= 32 } + [UInt8(ascii: "\n")]
+          } else {
+            text.appendIDField(subscription.position)
+          }
+          text.appendControlEvent(
+            "subscription",
+            data: ["id": .string(status.id.description), "demand": status.demand.json])
+        })
+    }
+    subscription.start(to: self)
+  }
+
+  private func describe(_ event: ControlEvent, from stream: StreamName) -> (
+    name: String, data: JSON.Object
+  ) {
+    var (name, data): (String, JSON.Object) =
+      switch event {
+      case .gap(let missed): ("gap", ["missed": missed.map { JSON($0) } ?? .null])
+      case .reset(let reason): ("reset", ["reason": .string(reason.rawValue)])
+      case .warning(let error, _): ("warning", error.json.object ?? [:])
+      case .end(let completion): ("end", completion.members)
+      case .completion(let completion): ("completion", completion.members)
+      }
+    if case .warning(_, let suppressed) = event, suppressed > 0 {
+      data["suppressed"] = JSON(suppressed)
+    }
+    if format.namesStreams || name == "gap" {
+      if let subject = stream.subject { data["subject"] = .string(subject.description) }
+      if let pipeline = stream.pipeline { data["pipeline"] = .string(pipeline.description) }
+    }
+    return (name, data)
+  }
+
+  /// NDJSON has no control events. All it can say is that the stream is not whole, by breaking off.
+  private func sendAsNDJSON(_ event: ControlEvent) {
+    switch event {
+    case .warning, .end(.finished):
+      break
+    case .completion(.finished):
+      stream.finish()
+    case .gap, .reset, .end(.failure), .completion(.failure):
+      subscription.close()
+      stream.cutOff()
+    }
+  }
+}
+
+extension Delivery: Sink {
+  var isWritable: Bool { stream.isWritable }
+
+  func send(_ batch: Batch) { stream.write(frames.chunk(for: batch, in: format)) }
+
+  func send(_ event: ControlEvent, from source: StreamName, id: EventID?) {
+    guard format.framing == .sse else { return sendAsNDJSON(event) }
+    let (name, data) = describe(event, from: source)
+    stream.write(
+      Chunk { text in
+        if let id { text.appendIDField(id) }
+        text.appendControlEvent(name, data: data)
+      })
+    if case .completion = event { stream.finish() }
+  }
+
+  func flush() { stream.flush() }
+}
+
+extension Delivery: ResponseStreamDelegate {
+  func streamDidDrain() { subscription.resume() }
+
+  func streamIsIdle() {
+    stream.write(Chunk { $0.append(ascii: format.framing == .sse ? ":\n\n" : "\n") })
+    stream.flush()
+  }
+
+  func streamWasInterrupted() { subscription.close() }
+}

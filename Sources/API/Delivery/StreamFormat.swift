@@ -1,0 +1,73 @@
+import Broker
+import Core
+import HTTP
+import JSON
+
+/// How a subscriber wants its values written.
+struct StreamFormat: Equatable {
+  enum Framing: String, CaseIterable {
+    case sse, ndjson
+  }
+
+  private enum Naming: Equatable {
+    case fixed(String)
+    /// By a member of each value, with `event=` for values that have no usable one.
+    case field(String, otherwise: String?)
+  }
+
+  let framing: Framing
+  /// Whether there are many streams, so that each event has to say which it is from.
+  var namesStreams = false
+  private let isRaw: Bool
+  private let naming: Naming?
+
+  init(_ query: Query) throws(Problem) {
+    framing = try query.choice("format") ?? .sse
+    isRaw = try query.flag("raw")
+    let syntax = "1 to 64 of A-Z a-z 0-9 _ . : -, and not open, error or weir-…"
+    let fixed = try query.value("event", as: syntax) { Self.isEventName($0) ? $0 : nil }
+    let field = try query.value("eventField", as: "the name of a member") { $0.isEmpty ? nil : $0 }
+    naming = field.map { .field($0, otherwise: fixed) } ?? fixed.map(Naming.fixed)
+  }
+
+  var contentType: StaticString { framing == .sse ? "text/event-stream" : "application/x-ndjson" }
+
+  func write(_ batch: Batch, to text: inout [UInt8]) {
+    for value in batch.values {
+      if framing == .sse {
+        text.appendIDField(value.id)
+        if let name = eventName(of: value.bytes) { text.appendEventField(name) }
+        text.append(ascii: "data: ")
+      }
+      if namesStreams {
+        let name = batch.stream.pipeline ?? batch.stream.subject
+        text.append(ascii: batch.stream.pipeline == nil ? "{\"subject\":\"" : "{\"pipeline\":\"")
+        if let name { text += name.description.utf8 }
+        text.append(ascii: "\",\"value\":")
+        text += value.bytes
+        text.append(ascii: "}")
+      } else if isRaw, framing == .sse, value.bytes.first == UInt8(ascii: "\"") {
+        text.appendDataLines(String(unescaping: value.bytes.dropFirst().dropLast()))
+      } else {
+        text += value.bytes
+      }
+      text.append(ascii: framing == .sse ? "\n\n" : "\n")
+    }
+  }
+
+  private func eventName(of value: [UInt8]) -> String? {
+    switch naming {
+    case nil: nil
+    case .fixed(let name): name
+    case .field(let key, let otherwise):
+      JSON(minified: value)[key]?.string.flatMap { Self.isEventName($0) ? $0 : nil } ?? otherwise
+    }
+  }
+
+  /// `open` and `error` are EventSource's own events.
+  private static func isEventName(_ name: String) -> Bool {
+    (1...64).contains(name.utf8.count)
+      && name.utf8.allSatisfy { $0.isLetter || $0.isDigit || "_.:-".utf8.contains($0) }
+      && name != "open" && name != "error" && !name.hasPrefix("weir-")
+  }
+}

@@ -1,0 +1,45 @@
+import Broker
+import Core
+import HTTP
+
+/// The query keys and the header that every subscribing route takes.
+struct StreamQuery {
+  var format: StreamFormat
+  private(set) var resume: SubscriptionRequest.Resume?
+  /// The id that the client resumes from, as it sent it.
+  private(set) var resumedID: String?
+  private var options: ReadOptions
+  private let demand: Demand
+  private let limit: Demand
+
+  init(_ request: Request) throws(Problem) {
+    let query = request.query
+    format = try StreamFormat(query)
+    demand =
+      try query.value("demand", as: "a whole number, 0 or more, or unlimited") { text in
+        text == "unlimited" ? Demand.unlimited : Int(digits: text.utf8).map(Demand.init)
+      } ?? .unlimited
+    limit = try query.count("limit").map(Demand.init) ?? .unlimited
+    options = ReadOptions(buffer: try query.count("buffer"), overflow: try query.choice("overflow"))
+
+    // A source's `from` knows only the ids of single subjects. Any other id is resumed from.
+    var fromID: String?
+    options.from = try query.value("from", as: ReadOptions.Start.syntax) { text in
+      if let start = ReadOptions.Start(text) { return start }
+      fromID = text
+      return EventID(text) == nil ? nil : .now
+    }
+    let header = request.head[header: "last-event-id"].map { String(utf8: $0) }
+    resumedID = [header, query["lastEventId"], fromID].lazy.compactMap { $0 }.first { !$0.isEmpty }
+    resume = resumedID.map { EventID($0).map(SubscriptionRequest.Resume.after) ?? .foreign }
+  }
+
+  func request(for source: SubscriptionRequest.Source) -> SubscriptionRequest {
+    var request = SubscriptionRequest(source)
+    request.options = options
+    request.demand = demand
+    request.limit = limit
+    request.resume = resume
+    return request
+  }
+}

@@ -1,0 +1,111 @@
+import Bodies
+import Broker
+import Core
+import HTTP
+import JSON
+import Log
+import Streams
+import Subjects
+
+extension API {
+  private static let defaultWait = Interval.seconds(30)
+  private static let maxKeyLength = 255
+  /// A larger body can take milliseconds to read, so it is read in the background.
+  private static let maxInlineBody = 256 << 10
+
+  func publish(_ request: Request) throws {
+    var change = Change(to: try request.name())
+    change.idempotencyKey = try idempotencyKey(of: request)
+    let wait = try request.query.duration("wait") ?? Self.defaultWait
+    let interpretation = try request.query.choice("as", of: Interpretation.self)
+    let reader = try BodyReader(
+      contentType: request.contentType, as: interpretation, limits: limits)
+    request.exchange.readBody(limit: limits.body) { [self] body in
+      read(body, of: request, with: reader) { [self] result in
+        switch result {
+        case .failure(let error):
+          request.refuse(error.problem)
+        case .success(let values):
+          var change = change
+          change.values = values
+          submit(change, for: request, wait: wait) { Response(json: $0.json) }
+        }
+      }
+    }
+  }
+
+  func upload(_ request: Request) throws {
+    try Upload(request, port: port.subjects, limits: limits).start()
+  }
+
+  func finish(_ request: Request) throws {
+    complete(try request.name(), with: .finished, for: request)
+  }
+
+  func fail(_ request: Request) throws {
+    let name = try request.name()
+    request.readDocument(limit: limits.value, limits: limits) { [self] document in
+      let error = StreamError(normalizing: JSON(minified: document))
+      complete(name, with: .failed(error: error.json.encoded), for: request)
+    }
+  }
+
+  /// Answers once the change is committed or refused. One that waits for room is given up when its
+  /// client leaves, since a publisher that has stopped waiting does not expect it to happen later.
+  func submit(
+    _ change: Change, for request: Request, wait: Interval? = nil,
+    then response: @escaping (Receipt) -> Response
+  ) {
+    let submission = port.subjects.submit(change, wait: wait) { outcome in
+      switch outcome {
+      case .success(let receipt): request.respond(response(receipt))
+      case .failure(.full) where request.exchange.isShuttingDown: request.refuse(.shuttingDown)
+      case .failure(let refusal): request.refuse(refusal.problem)
+      }
+    }
+    request.exchange.onInterruption = { [port] _ in port.subjects.withdraw(submission) }
+  }
+
+  private func complete(_ name: Name, with ending: Ending, for request: Request) {
+    submit(Change(to: name, ending: ending), for: request) { _ in
+      Response(json: JSON.object(Completion(ending).members).encoded)
+    }
+  }
+
+  private func read(
+    _ body: ArraySlice<UInt8>, of request: Request, with reader: BodyReader,
+    then completion: @escaping (Result<ValueBatch, BodyError>) -> Void
+  ) {
+    @Sendable func values(head: RequestHead) -> Result<ValueBatch, BodyError> {
+      Result { () throws(BodyError) in try reader.values(in: body) { head.headers } }
+    }
+    guard body.count > Self.maxInlineBody else { return completion(values(head: request.head)) }
+    background.post { [head = request.head, completion = LoopBound(completion, on: port.loop)] in
+      let result = values(head: head)
+      completion.send { $0(result) }
+    }
+  }
+
+  private func idempotencyKey(of request: Request) throws -> String? {
+    guard let key = request.head[header: "idempotency-key"] else { return nil }
+    guard (1...Self.maxKeyLength).contains(key.count), key.allSatisfy({ $0 < 128 }) else {
+      throw Problem(
+        .badRequest, "Idempotency-Key must be 1 to \(Self.maxKeyLength) ASCII characters.")
+    }
+    return String(utf8: key)
+  }
+}
+
+extension Receipt {
+  /// Written by hand, because it answers every publish.
+  fileprivate var json: [UInt8] {
+    var text: [UInt8] = []
+    text.reserveCapacity(80)
+    text.append(ascii: "{\"id\":\"")
+    position.write(to: &text)
+    text.append(ascii: "\",\"count\":")
+    text.append(number: UInt64(count))
+    text.append(ascii: "}")
+    return text
+  }
+}

@@ -1,0 +1,81 @@
+import Broker
+import Core
+import HTTP
+import JSON
+import Log
+import Operators
+import Subjects
+
+extension API {
+  /// A pattern in place of the name defines the defaults of the subjects that match it.
+  func defineSubject(_ request: Request) throws {
+    let pattern = try request.pattern()
+    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+      let settings = try SubjectSettings(JSON(minified: document), limits: limits)
+      guard let name = pattern.name else {
+        let existed = try port.subjects.setDefaults(settings, for: pattern)
+        return request.respond(try description(of: pattern), status: existed ? .ok : .created)
+      }
+      port.subjects.define(name, as: settings) { [self] result in
+        request.attempt {
+          let isNew = try result.get()
+          request.respond(try description(of: pattern), status: isNew ? .created : .ok)
+        }
+      }
+    }
+  }
+
+  func describeSubject(_ request: Request) throws {
+    request.respond(try description(of: request.pattern()))
+  }
+
+  func deleteSubject(_ request: Request) throws {
+    let pattern = try request.pattern()
+    if let name = pattern.name {
+      return submit(Change(to: name, ending: .deleted), for: request) { _ in Response(.noContent) }
+    }
+    let existed = try port.subjects.setDefaults(nil, for: pattern)
+    guard existed else { throw Self.noDefaults }
+    request.respond(Response(.noContent))
+  }
+
+  func listSubjects(_ request: Request) throws {
+    let listing = try Listing<Name>(request.query)
+    let (names, next) = listing.page(of: port.subjects.names.lazy.filter(listing.matches))
+    request.respond(JSON(items: names.compactMap(port.subjects.status).map(\.json), next: next))
+  }
+
+  func newestValue(_ request: Request) throws {
+    port.subjects.newestValue(of: try request.name()) { result in
+      request.attempt {
+        guard let record = try result.get().page?.records.first else {
+          throw Problem(
+            .noValue, "The subject holds no value. Publish one, or subscribe to wait for it.")
+        }
+        request.respond(Response(json: record.bytes))
+      }
+    }
+  }
+
+  func retainedValues(_ request: Request) throws {
+    let name = try request.name()
+    let after = try request.query.value(
+      "after", as: "the id of a value of this subject", Position.init)
+    port.subjects.values(of: name, after: after, limit: try request.query.pageLimit()) { result in
+      request.attempt { request.respond(try result.get().response) }
+    }
+  }
+
+  private static var noDefaults: Problem {
+    Problem(.notFound, "This pattern has no defaults. List subjects with /subjects?match=PATTERN.")
+  }
+
+  private func description(of pattern: NamePattern) throws -> JSON {
+    if let name = pattern.name {
+      guard let status = port.subjects.status(of: name) else { throw Refusal.notFound }
+      return status.json
+    }
+    guard let defaults = port.subjects.defaults(for: pattern) else { throw Self.noDefaults }
+    return .object(defaults.members(named: pattern.description))
+  }
+}

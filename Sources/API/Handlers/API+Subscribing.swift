@@ -1,0 +1,90 @@
+import Broker
+import Core
+import HTTP
+
+extension API {
+  func subscribeToSubject(_ request: Request) throws {
+    try subscribe(request, to: .subject(request.name()), as: StreamQuery(request))
+  }
+
+  func subscribeToPipeline(_ request: Request) throws {
+    try subscribe(
+      request, to: .pipeline(request.name(), request.query.parameters), as: StreamQuery(request))
+  }
+
+  func run(_ request: Request) throws {
+    let query = try StreamQuery(request)
+    guard try !request.query.flag("trace") else {
+      throw Problem(.invalidParameter, "trace is not available in this version of Weir.")
+    }
+    readPipeline(from: request) { [self] pipeline in
+      try subscribe(request, to: .run(pipeline, request.query.parameters), as: query)
+    }
+  }
+
+  func subscribeToMany(_ request: Request) throws {
+    let patterns = try request.query.distinct("subject", as: NamePattern.syntax, NamePattern.init)
+    let names = try request.query.distinct("pipeline", as: Name.syntax, Name.init)
+    guard !patterns.isEmpty || !names.isEmpty else {
+      throw Problem(
+        .invalidParameter, "Name at least one stream, with subject=PATTERN or pipeline=NAME.")
+    }
+    var pipelines = names.map { (name: $0, parameters: Parameters()) }
+    for (key, text) in request.query.parameters {
+      // Names have dots too, so the longest that fits is the one meant.
+      let owners = names.indices.filter { key.hasPrefix("\(names[$0]).") }
+      guard let owner = owners.max(by: { names[$0] < names[$1] }) else {
+        throw Problem(
+          .invalidParameter,
+          "\("param.\(key)".quoted) names no pipeline of this request. Write param.PIPELINE.KEY=VALUE."
+        )
+      }
+      pipelines[owner].parameters.append(
+        (String(key.dropFirst(names[owner].description.count + 1)), text))
+    }
+    var query = try StreamQuery(request)
+    query.format.namesStreams = true
+    try subscribe(request, to: .many(subjects: patterns, pipelines: pipelines), as: query)
+  }
+
+  private func subscribe(
+    _ request: Request, to source: SubscriptionRequest.Source, as query: StreamQuery
+  ) throws {
+    // It is the only answer that stops an EventSource from reconnecting without an error.
+    guard query.resume != .after(.completion) else { return request.respond(Response(.noContent)) }
+    guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
+    let wanted = query.request(for: source)
+    var head = Response(contentType: query.format.contentType, headers: .stream)
+    if request.head.method == .head {
+      try port.check(wanted)
+      _ = request.exchange.beginStream(head)
+      return
+    }
+    let subscription = try port.subscribe(wanted)
+    head.headers.add("Weir-Subscription", subscription.status.id.description)
+    guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
+    Delivery(of: subscription, to: stream, format: query.format, frames: frames)
+      .start(resuming: query.resumedID)
+  }
+}
+
+extension Query {
+  /// The values of the `param.` keys.
+  fileprivate var parameters: Parameters {
+    items.filter { $0.key.hasPrefix("param.") }.map { (String($0.key.dropFirst(6)), $0.value) }
+  }
+
+  /// The values of a key that repeats, each once.
+  fileprivate func distinct<Value: Hashable>(
+    _ key: String, as expectation: String, _ parse: (String) -> Value?
+  ) throws -> [Value] {
+    var (values, seen) = ([Value](), Set<Value>())
+    for text in all(key) {
+      guard let value = parse(text) else {
+        throw Problem.invalidParameter(key, text, expected: expectation)
+      }
+      if seen.insert(value).inserted { values.append(value) }
+    }
+    return values
+  }
+}

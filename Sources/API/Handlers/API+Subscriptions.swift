@@ -1,0 +1,64 @@
+import Bodies
+import Broker
+import Core
+import HTTP
+import JSON
+
+extension API {
+  private static let maxDemandLength = 1 << 10
+
+  private static var unknownSubscription: Problem {
+    Problem(
+      .notFound,
+      "There is no such subscription. It ends with its connection, and a reconnect has a new id.")
+  }
+
+  func addDemand(_ request: Request) throws {
+    let id = try subscriptionID(in: request)
+    request.exchange.readBody(limit: Self.maxDemandLength) { [self] body in
+      guard let demand = demand(in: body, of: request) else {
+        return request.refuse(
+          Problem(.badRequest, "The body must be a whole number, 0 or more, or \"unlimited\"."))
+      }
+      port.request(demand, for: id) { Self.respond(to: request, with: $0) }
+    }
+  }
+
+  func describeSubscription(_ request: Request) throws {
+    port.statuses(of: [try subscriptionID(in: request)]) {
+      Self.respond(to: request, with: $0.first)
+    }
+  }
+
+  func cancelSubscription(_ request: Request) throws {
+    port.cancel(try subscriptionID(in: request)) { status in
+      status == nil
+        ? request.refuse(Self.unknownSubscription) : request.respond(Response(.noContent))
+    }
+  }
+
+  func listSubscriptions(_ request: Request) throws {
+    let listing = try Listing<SubscriptionID>(request.query)
+    let (ids, next) = listing.page(of: port.subscriptionIDs(matching: listing.pattern))
+    port.statuses(of: ids) { request.respond(JSON(items: $0.map(\.json), next: next)) }
+  }
+
+  private func subscriptionID(in request: Request) throws -> SubscriptionID {
+    guard let id = SubscriptionID(request.nameText) else { throw Self.unknownSubscription }
+    return id
+  }
+
+  private func demand(in body: ArraySlice<UInt8>, of request: Request) -> Demand? {
+    // A shell takes the quotes off `curl -d "unlimited"`.
+    if body == "unlimited" { return .unlimited }
+    let document = try? BodyReader.document(
+      in: body, contentType: request.contentType, limits: limits)
+    guard let json = document.map(JSON.init(minified:)) else { return nil }
+    if json == "unlimited" || json.double ?? 0 >= Double(Int.max) { return .unlimited }
+    return json.int.flatMap { $0 >= 0 ? Demand($0) : nil }
+  }
+
+  private static func respond(to request: Request, with status: Subscription.Status?) {
+    if let status { request.respond(status.json) } else { request.refuse(unknownSubscription) }
+  }
+}

@@ -1,0 +1,89 @@
+import Broker
+import Core
+import HTTP
+import JSON
+import Log
+import Streams
+import Subjects
+
+// The JSON that replies and control events give of the broker's things.
+
+extension JSON {
+  /// The text of an id or a key, or null.
+  init(textOf key: (some LosslessStringConvertible)?) {
+    self = key.map { .string($0.description) } ?? .null
+  }
+
+  init(items: [JSON], next: (some LosslessStringConvertible)?) {
+    self = ["items": .array(items), "next": JSON(textOf: next)]
+  }
+}
+
+extension Completion {
+  var members: JSON.Object {
+    switch self {
+    case .finished: ["status": "finished"]
+    case .failure(let error): ["status": "failure", "error": error.json]
+    }
+  }
+}
+
+extension Demand {
+  var json: JSON { count.map { JSON($0) } ?? "unlimited" }
+}
+
+extension Subscription.Status {
+  var json: JSON {
+    [
+      "id": .string(id.description), "demand": demand.json, "delivered": JSON(delivered),
+      "missed": JSON(missed),
+    ]
+  }
+}
+
+extension SubjectStatus {
+  var json: JSON {
+    var members = settings.members(named: name.description)
+    members["published"] = JSON(published)
+    members["retained"] = JSON(retained)
+    members["subscribers"] = JSON(subscribers)
+    members["lastId"] = JSON(textOf: last)
+    members["completion"] = ending.map { .object(Completion($0).members) } ?? .null
+    return .object(members)
+  }
+}
+
+extension PipelineStatus {
+  var json: JSON {
+    [
+      "name": .string(name.description), "definition": definition, "subscribers": JSON(subscribers),
+      "runs": JSON(subscribers), "skipped": JSON(skipped), "lastError": lastError?.json ?? .null,
+    ]
+  }
+}
+
+extension History {
+  /// Written by hand, so that each value keeps the bytes that were published.
+  var response: Response {
+    var text = Array("{\"items\":[".utf8)
+    var last: Position?
+    if let page {
+      for record in page.records {
+        text.append(ascii: last == nil ? "{\"id\":\"" : ",{\"id\":\"")
+        last = page.position(after: record)
+        last?.write(to: &text)
+        text.append(ascii: "\",\"time\":")
+        JSON(record.time.seconds).write(to: &text)
+        text.append(ascii: ",\"value\":")
+        text += record.bytes
+        text.append(ascii: "}")
+      }
+    }
+    text.append(ascii: "],\"next\":")
+    JSON(textOf: hasMore ? last : nil).write(to: &text)
+    if missed > 0 { text += ",\"missed\":\(missed)".utf8 }
+    if didRestart { text.append(ascii: ",\"reset\":\"restarted\"") }
+    text.append(ascii: "}")
+    return Response(json: text)
+  }
+}

@@ -1,0 +1,119 @@
+import Bodies
+import Core
+import HTTP
+import JSON
+import Log
+import Subjects
+
+/// A body of any length that is published line by line.
+///
+/// It reads the next piece only when the last is committed, so a full subject stops the producer.
+final class Upload {
+  private enum Lines: String, CaseIterable { case lines }
+  private enum OnError: String, CaseIterable { case stop, skip }
+
+  private let request: Request
+  private let port: SubjectPort
+  private let subject: Name
+  private let finishes: Bool
+  private let skips: Bool
+  private var reader: LineReader
+
+  /// The values of the current piece, of which those before `next` are published.
+  private var values = ValueBatch()
+  private var next = 0
+  /// How many to offer at once. A subject that takes few is not offered the whole piece each time.
+  private var window = Int.max
+  private var submission: Submission?
+
+  /// How the upload ends, once its values are published.
+  private var ending: Result<Void, Problem>?
+  /// Once the client or the server is leaving, the upload takes no more and waits for no room.
+  private var isStopping = false
+  private var count = 0
+  private var lastID: Position?
+  private var hasFinished = false
+
+  init(_ request: Request, port: SubjectPort, limits: Limits) throws {
+    self.request = request
+    self.port = port
+    subject = try request.name()
+    finishes = try request.query.flag("finish")
+    skips = try request.query.choice("onError", of: OnError.self) == .skip
+    reader = LineReader(
+      contentType: request.contentType,
+      asText: try request.query.choice("as", of: Lines.self) != nil,
+      skipsBadLines: skips, limits: limits)
+  }
+
+  func start() {
+    request.exchange.onInterruption = { [self] interruption in
+      guard interruption != .halfClose else { return }
+      isStopping = true
+      if let submission { port.withdraw(submission) } else { proceed() }
+    }
+    request.exchange.streamBody(to: receive)
+  }
+
+  private func receive(_ piece: ArraySlice<UInt8>, isLast: Bool) {
+    (values, next) = (ValueBatch(), 0)
+    do {
+      try reader.read(piece, into: &values)
+      if isLast {
+        try reader.finish(into: &values)
+        ending = .success(())
+      }
+    } catch {
+      ending = .failure(error.problem)
+    }
+    proceed()
+  }
+
+  private func proceed() {
+    if next < values.count {
+      let offered = values.dropFirst(next).prefix(window)
+      var change = Change(
+        to: subject, values: offered.count == values.count ? values : ValueBatch(offered))
+      change.isDivisible = true
+      return submit(change)
+    }
+    values = ValueBatch()
+    switch ending {
+    case nil where isStopping: refuse(.shuttingDown)
+    case nil: request.exchange.isBodyPaused = false
+    case .failure(let problem): refuse(problem)
+    case .success where finishes && !hasFinished: submit(Change(to: subject, ending: .finished))
+    case .success: respond()
+    }
+  }
+
+  private func submit(_ change: Change) {
+    request.exchange.isBodyPaused = true
+    submission = port.submit(change, wait: isStopping ? .zero : nil) { [self] outcome in
+      submission = nil
+      switch outcome {
+      case .success(let receipt):
+        next += receipt.count
+        count += receipt.count
+        window = max(64, 2 * receipt.count)
+        if receipt.count > 0 { lastID = receipt.position }
+        hasFinished = receipt.didEnd
+        proceed()
+      case .failure(let refusal):
+        refuse(refusal == .full ? .shuttingDown : refusal.problem)
+      }
+    }
+  }
+
+  private func respond() {
+    var reply: JSON.Object = ["id": JSON(textOf: lastID), "count": JSON(count)]
+    if skips { reply["skipped"] = JSON(reader.skipped) }
+    request.respond(.object(reply))
+  }
+
+  private func refuse(_ problem: Problem) {
+    var problem = problem
+    problem.members["count"] = JSON(count)
+    request.refuse(problem)
+  }
+}

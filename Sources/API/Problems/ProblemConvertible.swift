@@ -1,0 +1,102 @@
+import Bodies
+import Broker
+import Core
+import JSON
+import Log
+import Operators
+import Subjects
+
+/// Every error that a handler can throw. Those of the lower layers know nothing of HTTP.
+protocol ProblemConvertible: Error {
+  var problem: Problem { get }
+}
+
+extension Problem: ProblemConvertible {
+  var problem: Problem { self }
+}
+
+extension Refusal: ProblemConvertible {
+  var problem: Problem {
+    switch self {
+    case .notFound:
+      Problem(.notFound, "There is no such subject. Publishing, subscribing or PUT creates it.")
+    case .completed:
+      Problem(
+        .completed,
+        "The subject has completed, or is a future and takes only one value. DELETE it to use the name afresh."
+      )
+    case .full:
+      Problem(
+        .full,
+        "The subject is full of values that a subscriber has yet to take, so nothing was published. "
+          + "Try again, or allow longer with wait=.")
+    case .neverFits(let retention):
+      Problem(
+        .tooLarge,
+        "The subject blocks at \(retention.values) values or \(retention.bytes.byteSizeDescription), "
+          + "so this could never fit. Send less at a time, or raise its retain.")
+    case .keyReused:
+      Problem(
+        .keyReused, "This Idempotency-Key was used with another body. Use a new key for new values."
+      )
+    case .tooManySubjects:
+      Problem(
+        .limit, "There are too many subjects for another. Delete some, or raise --max-subjects.")
+    case .tooManyKeys:
+      Problem(.limit, "Too many idempotency keys are in use. Try again later, or raise --max-keys.")
+    case .unavailable(let error):
+      Problem(
+        .unavailable,
+        "Storage failed: \(error.message). Try again, with an Idempotency-Key if you publish.")
+    }
+  }
+}
+
+extension BrokerError: ProblemConvertible {
+  var problem: Problem {
+    switch self {
+    case .subject(let refusal):
+      refusal.problem
+    case .unknownPipeline(let name):
+      Problem(.notFound, "There is no pipeline \(name). Define it with PUT /pipelines/\(name).")
+    case .invalidParameter(let message):
+      Problem(.invalidParameter, message)
+    case .noLogForOptions:
+      Problem(
+        .invalidParameter,
+        "buffer, overflow and from need a log, and this pipeline has state of its own. "
+          + "Set them on its subject source instead.")
+    case .tooManyPipelines:
+      Problem(
+        .limit, "There are too many pipelines for another. Delete some, or raise --max-pipelines.")
+    case .tooManyRuns:
+      Problem(.limit, "Too many pipelines are running. Try again later, or raise --max-runs.")
+    case .tooManyStreams:
+      Problem(
+        .limit,
+        "That is too many streams for one connection. Use a pattern, or raise --max-streams.")
+    }
+  }
+}
+
+extension BodyError: ProblemConvertible {
+  var problem: Problem {
+    let code: Problem.Code =
+      switch kind {
+      case .invalidJSON: .invalidJSON
+      case .badRequest: .badRequest
+      case .tooLarge: .tooLarge
+      case .unsupportedMediaType: .unsupportedMediaType
+      }
+    var problem = Problem(code, message)
+    problem.members["line"] = line.map { JSON($0) }
+    problem.members["column"] = column.map { JSON($0) }
+    return problem
+  }
+}
+
+extension DefinitionError: ProblemConvertible {
+  var problem: Problem {
+    Problem(.invalidDefinition, message, members: ["pointer": .string(pointer)])
+  }
+}

@@ -1,0 +1,57 @@
+import Core
+import HTTP
+
+/// A path, who may use it, and its handler for each method.
+struct Route: Sendable {
+  typealias Handler = @Sendable (API) -> (Request) throws -> Void
+
+  enum Audience {
+    /// Needs the admin token, where there is one.
+    case admin
+    /// Needs no token.
+    case anyone
+    /// Needs no token, and may be linked to from any site.
+    case visitors
+  }
+
+  let audience: Audience
+  private let prefix: [UInt8]
+  /// What follows the name, or `nil` if the path has none.
+  private let suffix: [UInt8]?
+  private var handlers: [(method: Method, handler: Handler)] = []
+
+  init(_ path: String, for audience: Audience = .admin) {
+    let parts = path.utf8.split(separator: UInt8(ascii: "*"), omittingEmptySubsequences: false)
+    prefix = Array(parts[0])
+    suffix = parts.count > 1 ? Array(parts[1]) : nil
+    self.audience = audience
+  }
+
+  func get(_ handler: @escaping Handler) -> Self { on(.get, handler).on(.head, handler) }
+  func get(always response: Response) -> Self { get { _ in { $0.respond(response) } } }
+  func post(_ handler: @escaping Handler) -> Self { on(.post, handler) }
+  func put(_ handler: @escaping Handler) -> Self { on(.put, handler) }
+  func delete(_ handler: @escaping Handler) -> Self { on(.delete, handler) }
+
+  var allowedMethods: String {
+    (handlers.map(\.method) + [.options]).map(\.rawValue).joined(separator: ", ")
+  }
+
+  func handler(for method: Method) -> Handler? { handlers.first { $0.method == method }?.handler }
+
+  /// The route of a path, and the part of the path that its `*` stands for.
+  static func match(_ path: ArraySlice<UInt8>) -> (route: Route, name: ArraySlice<UInt8>)? {
+    for route in all where path.starts(with: route.prefix) {
+      let rest = path.dropFirst(route.prefix.count)
+      let name = rest.prefix { route.suffix != nil && $0 != UInt8(ascii: "/") }
+      if rest.dropFirst(name.count).elementsEqual(route.suffix ?? []) { return (route, name) }
+    }
+    return nil
+  }
+
+  private func on(_ method: Method, _ handler: @escaping Handler) -> Self {
+    var route = self
+    route.handlers.append((method, handler))
+    return route
+  }
+}
