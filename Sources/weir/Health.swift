@@ -1,0 +1,33 @@
+import Core
+import Reactor
+
+/// Asks the local server whether it is ready, for a container that has no curl.
+struct Health: Command {
+  private struct NotReady: Error, CustomStringConvertible {
+    let description: String
+  }
+
+  static let summary = "Usage: weir health [FLAG...]\n\nExits with 0 if the local server is ready."
+
+  static var flags: [Flag<Self>] {
+    [
+      .value(
+        "host", "HOST", \.host, "The address that it listens on (127.0.0.1)",
+        expecting: "an address"
+      ) { $0 },
+      .number("port", \.port, in: 1...65535, "Its port (8080)"),
+    ]
+  }
+
+  var host = "127.0.0.1"
+  var port = 8080
+
+  func run() throws {
+    let listensEverywhere = ["0.0.0.0", "::", "[::]"].contains(host)
+    let address = try Address(host: listensEverywhere ? "127.0.0.1" : host, port: port)
+    let status = try probe("/readyz", at: address)
+    guard status.hasPrefix("HTTP/1.1 200") else {
+      throw NotReady(description: "\(address.authority) is not ready: it answered \(status.quoted)")
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import Core
+
+extension Serve: Command {
+  static let summary = "Usage: weir serve [FLAG...]\n\nRuns the server until SIGTERM or SIGINT."
+
+  static var flags: [Flag<Self>] {
+    [
+      .value(
+        "host", "HOST", \.host, "The IPv4 or IPv6 address to listen on (127.0.0.1)",
+        expecting: "an address"
+      ) { $0 },
+      .number("port", \.port, in: 0...65535, "The port, or 0 for any that is free (8080)"),
+      .number("threads", \.threads, in: 1...1024, "Event loops (one for each usable core)"),
+      .toggle("memory", \.isInMemory, "Keep everything in memory, as this version always does"),
+      .duration(
+        "linger", \.linger, atLeast: .zero,
+        "How long an unused subject outlives its subscribers (30s)"),
+      .duration(
+        "heartbeat", \.heartbeat, atLeast: .milliseconds(10),
+        "How long a stream may be silent (15s)"),
+
+      .value(
+        "token", "TOKEN", \.token, "The admin token (made up unless the host is loopback)",
+        expecting: "printable ASCII without spaces"
+      ) { text in
+        !text.isEmpty && text.utf8.allSatisfy { (33...126).contains($0) } ? text : nil
+      },
+      .toggle("open", \.isOpen, "Let anyone do anything, from any origin"),
+      Flag(
+        name: "cors", placeholder: "ORIGINS",
+        help: "Further origins whose pages may call Weir, with commas between",
+        expectation: "origins such as https://app.example with no path, or * or null"
+      ) { serve, text in
+        let origins = text.split { $0 == "," || $0 == " " }.map {
+          String($0.last == "/" ? $0.dropLast() : $0)
+        }
+        serve.origins += origins
+        return !origins.isEmpty
+          && origins.allSatisfy { $0 == "*" || $0 == "null" || $0.count { $0 == "/" } == 2 }
+      },
+
+      .size("max-value", \.limits.value, "The largest value (1MiB)"),
+      .size("max-body", \.limits.body, "The largest body, except on /stream (16MiB)"),
+      .size("max-definition", \.limits.definition, "The largest definition (256KiB)"),
+      .size("max-headers", \.limits.head, "The largest request line and headers (32KiB)"),
+      .size("max-memory", \.limits.memory, atMost: 1 << 50, "What all logs may hold (512MiB)"),
+      .number("max-subjects", \.limits.subjects, "Subjects (1000000)"),
+      .number("max-pipelines", \.limits.pipelines, "Pipelines (10000)"),
+      .number("max-runs", \.limits.runs, "Runs of pipelines that have state (100000)"),
+      .number("max-keys", \.limits.idempotencyKeys, "Idempotency keys (1000000)"),
+      .number("max-streams", \.limits.streamsPerConnection, "Streams on one connection (64)"),
+    ]
+  }
+
+  static var unavailable: [String: String] {
+    let storage = "is not available: this version keeps everything in memory. Leave it out."
+    let access = "is not available: this version has only --token and --open."
+    let other = "is not available in this version. Leave it out."
+    return [
+      "data": storage, "nats": storage, "replicas": storage, "max-disk": storage,
+      "jwt-secret": access, "anonymous": access,
+      "load": other, "demo": other, "allow-outbound": other, "log": other,
+    ]
+  }
+}
