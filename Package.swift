@@ -33,11 +33,13 @@ let package = Package(
     library("Broker", imports: ["Core", "JSON", "Streams", "Operators", "Log", "Subjects"]),
     library("Bodies", imports: ["Core", "JSON"]),
     library("HTTP", imports: ["Core"]),
-    library(
-      "API",
-      imports: [
+    .target(
+      name: "API",
+      dependencies: [
         "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
-      ]),
+      ],
+      resources: ["index.html", "watch.css", "watch.js"].map { .embedInCode("../../Public/\($0)") },
+      swiftSettings: settings),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
     library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
@@ -52,7 +54,8 @@ let package = Package(
     tests(of: "JSON"),
     tests(of: "JQ"),
     tests(of: "Operators", excluding: ["Cases"]),
-    tests(of: "Broker"),
+    tests(of: "Log"),
+    tests(of: "Broker", excluding: ["Cases"]),
     tests(of: "Bodies"),
     tests(of: "HTTP"),
   ]

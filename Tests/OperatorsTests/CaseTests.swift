@@ -3,7 +3,6 @@ import Operators
 import Testing
 
 struct CaseTests {
-  /// `subjects.json` needs real subjects, so the broker's tests run it.
   private static let files = [
     "apps", "batch", "combine", "expressions", "filter", "sources", "time", "transform",
   ]

@@ -1,0 +1,27 @@
+import Foundation
+import Testing
+
+/// Whole runs of the broker from a seed: publishers, demand, stalls, disconnects and resumes on
+/// several loops, against a store that delays and fails. `Auditor` holds each to the promises.
+///
+/// `WEIR_SEEDS=7` replays one seed, and `WEIR_SEEDS=1-50000` runs many.
+struct PromiseTests {
+  @Test func everyRunKeepsThePromises() throws {
+    let bounds = (ProcessInfo.processInfo.environment["WEIR_SEEDS"] ?? "1-250")
+      .split(separator: "-").compactMap { Int($0) }
+    let seeds = try #require(bounds.first)...#require(bounds.last)
+    var seen: Set<String> = []
+    for seed in seeds {
+      let simulation = try Simulation(seed: seed)
+      try simulation.run(steps: 500)
+      try #require(simulation.faults.isEmpty, "WEIR_SEEDS=\(seed): \(simulation.faults[0])")
+      seen.formUnion(simulation.situations)
+    }
+    guard seeds.count >= 250 else { return }
+    let wanted = [
+      "value", "gap", "unknown gap", "reset", "end", "overflow", "resume", "full", "unavailable",
+      "completed", "replayed", "read back",
+    ]
+    #expect(Set(wanted).subtracting(seen) == [], "the runs never got into these situations")
+  }
+}

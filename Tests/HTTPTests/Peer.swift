@@ -1,0 +1,74 @@
+import Core
+import HTTP
+import TestSupport
+
+/// The client's end of a connection, with no socket. The server echoes bodies.
+final class Peer: Transport, Responder, ResponseStreamDelegate {
+  var isCongested = false
+  var isReading = true
+  private(set) var isClosed = false
+  private(set) var hasFinished = false
+  private(set) var faults: [HTTPFault] = []
+  /// The request to `/hold`, which is left for a test to answer.
+  private(set) var held: Exchange?
+  private(set) var stream: ResponseStream?
+  private(set) var happenings: [String] = []
+
+  private let clock = VirtualClock()
+  private var output: [UInt8] = []
+  private(set) lazy var connection = Connection(
+    on: self,
+    context: ConnectionContext(
+      loop: clock.makeLoop(), limits: Limits(), heartbeat: .seconds(15), responder: self))
+
+  func send(_ text: String) { connection.transportDidReceive(Array(text.utf8)) }
+
+  /// What the server has written since the last call.
+  func receive() -> String {
+    defer { output = [] }
+    return String(utf8: output)
+  }
+
+  func wait(seconds: Int) {
+    _ = connection
+    clock.advance(by: .seconds(seconds), running: [])
+    connection.checkDeadlines(at: clock.now)
+  }
+
+  func write(_ bytes: [UInt8]) { output += bytes }
+  func finishWriting() { hasFinished = true }
+  func close() { isClosed = true }
+
+  func handle(_ exchange: Exchange) {
+    switch String(utf8: exchange.head.path) {
+    case "/hold":
+      held = exchange
+      exchange.onInterruption = { [unowned self] in happenings.append("\($0)") }
+    case "/stream":
+      stream = exchange.beginStream(Response())
+      stream?.delegate = self
+      stream?.flush()
+    case "/refuse":
+      exchange.respond(Response(.forbidden))
+    default:
+      exchange.readBody(limit: 1000) { exchange.respond(Response(body: Array($0))) }
+    }
+  }
+
+  func response(to fault: HTTPFault) -> Response {
+    faults.append(fault)
+    return Response(.badRequest)
+  }
+
+  func streamDidDrain() { happenings.append("drained") }
+  func streamIsIdle() { happenings.append("idle") }
+  func streamWasInterrupted() { happenings.append("interrupted") }
+}
+
+func request(_ line: String, _ headers: String..., body: String = "") -> String {
+  (["\(line) HTTP/1.1", "Host: h"] + headers + ["", body]).joined(separator: "\r\n")
+}
+
+func echo(_ body: String) -> String {
+  "HTTP/1.1 200 OK\r\nContent-Length: \(body.utf8.count)\r\n\r\n\(body)"
+}
