@@ -6,6 +6,11 @@ let settings: [SwiftSetting] = [
   .enableUpcomingFeature("ExistentialAny"),
   .enableUpcomingFeature("InternalImportsByDefault"),
   .enableUpcomingFeature("MemberImportVisibility"),
+  // Small targets must not cost speed, so generics are specialised across them. Exclusive access
+  // is checked at run time by the tests, which are built for debugging.
+  .unsafeFlags(
+    ["-cross-module-optimization", "-enforce-exclusivity=unchecked"], .when(configuration: .release)
+  ),
 ]
 
 func library(_ name: String, imports: [Target.Dependency] = []) -> Target {

@@ -3,7 +3,7 @@ package import Core
 /// The retained records of one subject, at the offsets `start..<end`.
 ///
 /// Records are *shed* when they are gone for good, and *evicted* when only their bytes leave memory.
-package struct RecordLog {
+package final class RecordLog {
   private struct Entry {
     var bytes: [UInt8]
     let sequence: UInt64
@@ -73,7 +73,7 @@ package struct RecordLog {
   }
 
   /// Appends a committed write. Its first `skipped` values are shed at once, with all before them.
-  package mutating func append(_ write: Write, firstSequence: UInt64, skipped: Int = 0) {
+  package func append(_ write: Write, firstSequence: UInt64, skipped: Int = 0) {
     if skipped > 0 {
       shed(before: end)
       start += skipped
@@ -93,7 +93,7 @@ package struct RecordLog {
     }
   }
 
-  package mutating func shed(before offset: Int) {
+  package func shed(before offset: Int) {
     while start < offset, let entry = entries.popFirst() {
       start += 1
       lastShed = (entry.sequence, entry.time)
@@ -101,7 +101,7 @@ package struct RecordLog {
     residentStart = max(residentStart, start)
   }
 
-  package mutating func evict(before offset: Int) {
+  package func evict(before offset: Int) {
     while residentStart < offset {
       entries[residentStart - start].bytes = []
       residentStart += 1

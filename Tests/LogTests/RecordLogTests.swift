@@ -7,7 +7,7 @@ struct RecordLogTests {
   /// Searches and sums are checked against plain arrays, through appends, shedding and eviction.
   @Test(arguments: 1...20) func agreesWithAnArray(seed: Int) {
     var random = SeededRandom(seed: seed)
-    var log = RecordLog()
+    let log = RecordLog()
     var all: [(size: Int, sequence: UInt64, time: Timestamp)] = []
     for round in 0..<100 {
       let sizes = (0..<random.number(in: 1...6)).map { _ in random.number(in: 1...30) }

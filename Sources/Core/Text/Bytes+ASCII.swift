@@ -25,7 +25,9 @@ extension String {
 
 extension [UInt8] {
   @inlinable package mutating func append(ascii text: StaticString) {
-    text.withUTF8Buffer { append(contentsOf: $0) }
+    text.withUTF8Buffer { text in
+      if text.count == 1 { append(text[0]) } else { append(contentsOf: text) }
+    }
   }
 
   /// Appends a number in lower case, padded with zeros to `width`. The radix is at most 36.

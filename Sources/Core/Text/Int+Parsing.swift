@@ -1,6 +1,6 @@
 extension Int {
   /// Reads decimal digits and nothing else: no sign and no space. Saturates at `Int.max`.
-  package init?(digits: some Collection<UInt8>) {
+  @inlinable package init?(digits: some Collection<UInt8>) {
     guard !digits.isEmpty else { return nil }
     var value = 0
     for byte in digits {

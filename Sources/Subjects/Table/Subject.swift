@@ -22,7 +22,7 @@ final class Subject: HeapElement {
   var settings: SubjectSettings
   var isDefined = false
   var isDeleted = false
-  var log = RecordLog()
+  let log = RecordLog()
   var ending: (value: Ending, sequence: UInt64)?
   /// One for each loop that has readers.
   var views: [SubjectView] = []

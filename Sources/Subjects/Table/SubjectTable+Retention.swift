@@ -7,12 +7,10 @@ extension SubjectTable {
     // A batch may hold millions of values, of which only the last are worth a record.
     let excess = write.values.count - subject.settings.retention.values
     let skipped = subject.floor == nil ? max(0, excess) : 0
-    changeLog(of: subject, at: sequence) {
-      $0.append(write, firstSequence: firstSequence, skipped: skipped)
-    }
-    let offset = subject.log.offset(keeping: subject.settings.retention)
-    changeLog(of: subject, at: sequence) { [floor = subject.floor] in
-      $0.shed(before: min(offset, floor ?? offset))
+    changeLog(of: subject, at: sequence) { log in
+      log.append(write, firstSequence: firstSequence, skipped: skipped)
+      let offset = log.offset(keeping: subject.settings.retention)
+      log.shed(before: min(offset, subject.floor ?? offset))
     }
   }
 
@@ -65,10 +63,10 @@ extension SubjectTable {
 
   /// Every change to a log goes through here, to keep the accounts.
   private func changeLog(
-    of subject: Subject, at moment: UInt64, _ change: (inout RecordLog) -> Void
+    of subject: Subject, at moment: UInt64, _ change: (RecordLog) -> Void
   ) {
     let (start, before) = (subject.log.start, subject.log.memory)
-    change(&subject.log)
+    change(subject.log)
     memory += subject.log.memory - before
     if subject.log.start > start { subject.lastShedAt = moment }
     if memory < limits.memory { memoryThreshold = limits.memory }
