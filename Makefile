@@ -16,7 +16,7 @@ JAVASCRIPT := $(wildcard Public/*.js)
 .PHONY: build run test lint format bench image swift
 
 build: swift
-	@scripts/install-packages libevent-dev pkg-config
+	@scripts/install-packages libevent-dev libpcre2-dev libcurl4-openssl-dev pkg-config
 	swift build -c release --product weir $(SWIFT_FLAGS)
 
 run: build

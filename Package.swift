@@ -30,7 +30,8 @@ let package = Package(
   targets: [
     library("Core"),
     library("JSON", imports: ["Core"]),
-    library("JQ", imports: ["Core", "JSON"]),
+    .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
+    library("JQ", imports: ["Core", "JSON", "CPCRE2"]),
     library("Streams", imports: ["Core", "JSON"]),
     library("Operators", imports: ["Core", "JSON", "JQ", "Streams"]),
     library("Log", imports: ["Core"]),
@@ -49,7 +50,7 @@ let package = Package(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
     library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
     .executableTarget(
-      name: "weir", dependencies: ["Core", "Log", "Broker", "HTTP", "API", "Reactor"],
+      name: "weir", dependencies: ["Core", "Streams", "Log", "Broker", "HTTP", "API", "Reactor"],
       swiftSettings: settings),
 
     .target(

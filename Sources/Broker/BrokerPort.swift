@@ -13,11 +13,11 @@ package final class BrokerPort {
   /// This loop's subscribers of each stored pipeline, which a redefinition has to reach.
   var pipelineFeeds: [Name: Set<PipelineFeed>] = [:]
 
-  package init(to broker: Broker, on loop: Loop) {
+  package init(to broker: Broker, on loop: Loop, services: Services) {
     self.loop = loop
     self.broker = broker
     subjects = SubjectPort(to: broker.subjects, on: loop)
-    environment = RunEnvironment(subjects: subjects, limits: broker.limits)
+    environment = RunEnvironment(subjects: subjects, limits: broker.limits, services: services)
     let isFirst = broker.ports.withLock { [port = LoopBound(self, on: loop)] ports in
       ports.append(port)
       return ports.count == 1

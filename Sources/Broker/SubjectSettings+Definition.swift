@@ -1,6 +1,5 @@
 package import Core
 package import JSON
-import Log
 package import Operators
 package import Subjects
 
@@ -17,14 +16,10 @@ extension SubjectSettings {
     ])
     self.init()
     kind = try Self.kind(in: root, limits: limits)
-    whenFull = try root["whenFull"]?.choice() ?? whenFull
+    let log = try LogSettings(in: root)
+    (retention, whenFull) = (log.retention, log.whenFull)
     isDurable = try root["durable"]?.bool() ?? isDurable
-    if let node = root["expire"] { expire = try node.optionalDuration() }
-    guard let retain = root["retain"] else { return }
-    try retain.checkMembers(among: ["values", "bytes", "age"])
-    retention.values = try retain["values"]?.wholeNumber(atLeast: 1) ?? retention.values
-    retention.bytes = try retain["bytes"]?.byteSize() ?? retention.bytes
-    if let node = retain["age"] { retention.age = try node.optionalDuration() }
+    if let node = root["expire"] { expire = try node.durationOrNull() }
   }
 
   /// The name, then every setting.
@@ -74,18 +69,5 @@ extension SubjectSettings {
       }
       return .currentValue(initial: initial)
     }
-  }
-}
-
-extension DefinitionNode {
-  fileprivate func optionalDuration() throws(DefinitionError) -> Interval? {
-    json.isNull ? nil : try duration(atLeast: .milliseconds(1))
-  }
-
-  fileprivate func byteSize() throws(DefinitionError) -> Int {
-    guard let size = json.int ?? json.string.flatMap(Int.init(byteSize:)), size >= 1 else {
-      throw expected("a number of bytes of at least 1, or a size such as \"16MiB\"")
-    }
-    return size
   }
 }

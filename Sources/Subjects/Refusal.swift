@@ -1,3 +1,4 @@
+package import Core
 package import Log
 
 /// Why something asked of a subject did not happen.

@@ -1,5 +1,4 @@
 package import Core
-package import Log
 
 /// What `PUT` defines about a subject.
 package struct SubjectSettings: Hashable, Sendable {
@@ -23,13 +22,9 @@ package struct SubjectSettings: Hashable, Sendable {
     }
   }
 
-  package enum WhenFull: String, CaseIterable, Sendable {
-    case dropOldest, block
-  }
-
   package var kind = Kind.passthrough
   package var retention = Retention()
-  package var whenFull = WhenFull.dropOldest
+  package var whenFull = LogSettings.WhenFull.dropOldest
   package var isDurable = true
   /// How long a subject that was created by first use outlives its last use.
   package var expire: Interval? = .hours(24)

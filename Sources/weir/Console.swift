@@ -6,6 +6,14 @@ enum Console {
 
   static func log(_ text: String) { write("weir: \(text)", to: STDERR_FILENO) }
 
+  /// A pipeline's text may hold anything, and must not be able to start a line or steer a terminal.
+  static func log(fromRun text: String, isError: Bool) {
+    let escaped = text.unicodeScalars.map {
+      $0.properties.generalCategory == .control ? $0.escaped(asASCII: true) : String($0)
+    }
+    log((isError ? "error: " : "") + escaped.joined())
+  }
+
   private static func write(_ text: String, to descriptor: Int32) {
     var rest = Array((text + "\n").utf8)[...]
     while !rest.isEmpty {

@@ -4,6 +4,7 @@ import Core
 import HTTP
 import Log
 import Reactor
+import Streams
 
 /// Wires the broker, the API and the reactor together, and runs them.
 struct Serve {
@@ -30,7 +31,10 @@ struct Serve {
 
     let broker = Broker(store: MemoryStore(), clock: SystemClock(), limits: limits, linger: linger)
     let server = try Server(at: address, threads: threads) { loop, background in
-      let api = API(port: BrokerPort(to: broker, on: loop), access: access, background: background)
+      let services = Services(
+        outbound: ScriptedOutbound(on: loop), log: Console.log(fromRun:isError:))
+      let port = BrokerPort(to: broker, on: loop, services: services)
+      let api = API(port: port, access: access, background: background)
       return ConnectionContext(loop: loop, limits: limits, heartbeat: heartbeat, responder: api)
     }
 

@@ -14,6 +14,15 @@ extension Completion {
   }
 }
 
+extension Ending {
+  package init(_ completion: Completion) {
+    switch completion {
+    case .finished: self = .finished
+    case .failure(let error): self = .failed(error: error.json.encoded)
+    }
+  }
+}
+
 extension StreamError {
   static func overflow(of subject: Name) -> Self {
     Self(code: "overflow", message: "This subscriber fell too far behind the subject \(subject).")

@@ -1,4 +1,5 @@
 import Core
+import JSON
 import Log
 import Streams
 import Subjects
@@ -7,8 +8,10 @@ import Subjects
 final class RunEnvironment: Environment {
   let limits: Limits
   private let subjects: SubjectPort
+  private let services: Services
 
-  init(subjects: SubjectPort, limits: Limits) {
+  init(subjects: SubjectPort, limits: Limits, services: Services) {
+    self.services = services
     self.subjects = subjects
     self.limits = limits
   }
@@ -16,7 +19,34 @@ final class RunEnvironment: Environment {
   var loop: Loop { subjects.loop }
   var sequence: UInt64 { subjects.sequence }
 
-  func random() -> Double { .random(in: 0..<1) }
+  var outbound: any Outbound { services.outbound }
+
+  func random() -> Double { services.random() }
+
+  func log(_ message: String, isError: Bool) { services.log(message, isError) }
+
+  func publish(
+    _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
+  ) -> () -> Void {
+    var change = Change(to: assignment.subject)
+    switch assignment.content {
+    case .value(let bytes, let hops):
+      (change.values, change.hops) = (ValueBatch(bytes), UInt8(clamping: hops))
+    case .completion(let ending): change.ending = Ending(ending)
+    }
+    let submission = subjects.submit(change) { [services] result in
+      let outcome = Assignment.Outcome(result, for: assignment.subject)
+      if case .published = outcome { services.didPublish(assignment) }
+      completion(outcome)
+    }
+    return { [subjects] in subjects.withdraw(submission) }
+  }
+
+  func read(shared pipeline: Name, parameters: JSON.Object, wake: @escaping () -> Void)
+    throws(StreamError) -> any SubjectReader
+  {
+    throw .pipelineDeleted
+  }
 
   func read(_ query: SubjectQuery, wake: @escaping () -> Void) throws(StreamError)
     -> any SubjectReader
@@ -77,5 +107,20 @@ extension Publication {
     self.init(
       bytes: record.bytes, subject: page.subject, time: record.time, sequence: record.sequence,
       hops: Int(record.hops))
+  }
+}
+
+extension Assignment.Outcome {
+  fileprivate init(_ result: Submission.Outcome, for subject: Name) {
+    switch result {
+    case .success: self = .published
+    case .failure(.completed): self = .completed
+    case .failure(.unavailable(let error)):
+      self = .refused(
+        StreamError(code: "unavailable", message: "Storage failed: \(error.message)."))
+    case .failure:
+      self = .refused(
+        StreamError(code: "limit", message: "There is no room in or for the subject \(subject)."))
+    }
   }
 }

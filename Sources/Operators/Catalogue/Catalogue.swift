@@ -8,6 +8,7 @@ enum Catalogue {
 
   static let sources: [any Source.Type] = [
     SubjectSource.self,
+    PipelineSource.self,
     Just.self,
     SequenceSource.self,
     Record.self,

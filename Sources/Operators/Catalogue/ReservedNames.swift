@@ -3,7 +3,7 @@ enum ReservedNames {
   /// Part of the pipeline language, but not of this version. The catalogue is asked first.
   static func names(of role: Catalogue.Role) -> [String] {
     switch role {
-    case .source: ["pipeline", "if", "concat", "zip", "http", "sse"]
+    case .source: ["if", "concat", "zip", "http", "sse"]
     case .operator:
       [
         "replaceEmpty", "switchToLatest", "groupBy", "ignoreOutput", "dropFirst", "dropWhile",
@@ -26,7 +26,7 @@ enum ReservedNames {
     case "Deferred", "deferred": "every publisher is deferred until it is subscribed to"
     case "sink": "the subscriber's connection is the sink"
     case "share", "multicast", "makeConnectable":
-      "sharing is the definition's member \"share\", which is not available in this version"
+      "sharing is the definition's member \"share\""
     default: nil
     }
   }

@@ -8,7 +8,12 @@ struct Compiler {
   /// What is known of the definition as a whole.
   final class Tally {
     var operators = 0
+    var sources = 0
     var isDeterministic = true
+    /// The first place that needs `$claims`.
+    var claimsUse: DefinitionNode?
+    /// The pipelines that it names, each as often as it does.
+    var links: [(name: Name, pipeline: Pipeline, node: DefinitionNode)] = []
   }
 
   let limits: Limits
@@ -18,9 +23,11 @@ struct Compiler {
   /// Whether this is a `try` twin, whose expressions fail the stream rather than skip a value.
   var isTrying = false
   private var depth = 0
+  private let library: Library
 
-  init(limits: Limits, variables: [String]) {
+  init(limits: Limits, variables: [String], library: Library) {
     self.limits = limits
+    self.library = library
     self.variables = variables
   }
 
@@ -51,7 +58,16 @@ struct Compiler {
     return Chain(source: source, stages: stages)
   }
 
+  /// Finds a pipeline that the definition names.
+  func link(to name: Name, at node: DefinitionNode) throws(DefinitionError) -> Pipeline {
+    let pipeline = try library.pipeline(named: name, at: node)
+    tally.links.append((name, pipeline, node))
+    if pipeline.usesClaims { tally.claimsUse = tally.claimsUse ?? node }
+    return pipeline
+  }
+
   private func source(_ node: DefinitionNode) throws(DefinitionError) -> any Source {
+    tally.sources += 1
     let call = try Call(node, of: .source)
     guard let type = Catalogue.sources.first(where: { $0.entry.matches(call.name) }) else {
       throw node.error(Catalogue.refusal(of: call.name, as: .source))

@@ -21,6 +21,9 @@ struct Expression: Sendable {
     place = node.place
     failsStream = compiler.isTrying
     if !program.isDeterministic { compiler.tally.isDeterministic = false }
+    if program.uses(variable: "claims") {
+      compiler.tally.claimsUse = compiler.tally.claimsUse ?? node
+    }
   }
 
   /// Every result, each within a value's limits.

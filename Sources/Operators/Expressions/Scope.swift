@@ -10,8 +10,10 @@ struct Scope {
     let evaluator: Evaluator
     let meter = Meter()
     let limits: Limits
+    let claims: JSON.Object
 
-    init(_ environment: any Environment) {
+    init(_ environment: any Environment, claims: JSON.Object) {
+      self.claims = claims
       limits = environment.limits
       evaluator = Evaluator(
         limits: limits, now: { environment.loop.date.seconds }, random: environment.random)
@@ -30,7 +32,7 @@ struct Scope {
   private var startingSteps = 0
 
   init(_ arguments: Arguments, in environment: any Environment) {
-    shared = Shared(environment)
+    shared = Shared(environment, claims: arguments.claims)
     variables = arguments.variables
   }
 
@@ -52,6 +54,14 @@ struct Scope {
   func binding(_ value: JSON) -> Self {
     var inner = self
     inner.variables.append(value)
+    return inner
+  }
+
+  /// The scope of another pipeline that runs within this one, for the same subscriber.
+  func entering(_ arguments: Arguments) -> Self {
+    var inner = self
+    inner.variables = arguments.with(claims: shared.claims).variables
+    inner.input = .null
     return inner
   }
 

@@ -13,6 +13,8 @@ package struct Arguments: Hashable, Sendable {
     text = JSON.array(variables).encoded
   }
 
+  var claims: JSON.Object { variables.last?.object ?? [:] }
+
   package func with(claims: JSON.Object) -> Self {
     Self(parameters: variables.dropLast(), claims: claims)
   }

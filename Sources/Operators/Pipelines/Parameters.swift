@@ -24,6 +24,8 @@ struct Parameters: Sendable {
   /// In the order of `Arguments.variables`.
   var variableNames: [String] { defaults.keys + ["claims"] }
 
+  var defaultArguments: Arguments { Arguments(parameters: defaults.values) }
+
   func arguments(from query: [(name: String, text: String)]) throws(ParameterError) -> Arguments {
     var values = JSON.Object()
     for (name, text) in query {

@@ -1,65 +1,107 @@
 package import Core
 package import JSON
-package import Streams
 
 /// A checked definition. It holds no state, and can be started any number of times on any loop.
 package final class Pipeline: Sendable {
+  /// How much of a run the definition makes, with the pipelines that it names written out.
+  private struct Extent {
+    /// Bounds the stack, since each stage calls the one before it.
+    static let maxHeight = 1024
+    /// Bounds the work of subscribing, which cannot yield.
+    static let maxSize = 100_000
+
+    var height: Int
+    var size: Int
+  }
+
   package let definition: JSON
   /// The same in every process. It ignores `description`, and the order of the top-level members.
+  /// It covers the cold pipelines that this one names, since they run as part of it.
   package let fingerprint: UInt64
-  /// Set if the source is `subject` and no operator remembers anything.
+  /// Set if it is cold, its source is `subject`, and no operator remembers anything.
   package let stateless: StatelessPipeline?
-  private let parameters: Parameters
-  private let publisher: any Publisher
+  /// `nil` if it is cold.
+  package let sharing: Sharing?
+  /// The pipelines that it names, and those that they name in turn.
+  package let dependencies: Set<Name>
 
-  package init(_ definition: JSON, limits: Limits) throws(DefinitionError) {
+  let chain: Chain
+  let publisher: any Publisher
+  let usesClaims: Bool
+  private let parameters: Parameters
+  private let extent: Extent
+
+  package init(
+    _ definition: JSON, limits: Limits, library: Library = Library()
+  ) throws(DefinitionError) {
     let root = DefinitionNode(definition)
     guard definition.measured(maxBytes: .max, maxDepth: limits.jsonDepth) != nil else {
       throw root.error("A definition may be nested at most \(limits.jsonDepth) deep.")
     }
     try root.checkMembers(among: ["description", "params", "source", "operators", "share"])
     _ = try root["description"]?.string()
-    if let share = root["share"], share.json != false {
-      throw share.error("Sharing is not available in this version. Leave \"share\" out.")
-    }
-    parameters = try Parameters(root["params"], limits: limits)
-    let compiler = Compiler(limits: limits, variables: parameters.variableNames)
-    let chain = try compiler.chain(root)
     self.definition = definition
-    fingerprint = Self.fingerprint(of: definition)
+    sharing = try Sharing(root["share"])
+    parameters = try Parameters(root["params"], limits: limits)
+    let compiler = Compiler(limits: limits, variables: parameters.variableNames, library: library)
+    chain = try compiler.chain(root)
     publisher = chain.publisher
-    stateless = StatelessPipeline(chain, isDeterministic: compiler.tally.isDeterministic)
+
+    let tally = compiler.tally
+    if sharing != nil, let use = tally.claimsUse {
+      throw use.error("A shared pipeline has one run for all, so it cannot use $claims.")
+    }
+    usesClaims = tally.claimsUse != nil
+    dependencies = Set(tally.links.flatMap { [$0.name] + $0.pipeline.dependencies })
+    extent = try Self.extent(of: tally)
+    fingerprint = Self.fingerprint(of: definition, naming: tally.links.map(\.pipeline))
+    stateless =
+      sharing == nil ? StatelessPipeline(chain, isDeterministic: tally.isDeterministic) : nil
   }
 
   /// Reads parameters as a query gives them: as JSON, unless the default is a string.
   package func arguments(
     from query: [(name: String, text: String)]
   ) throws(ParameterError) -> Arguments {
-    try parameters.arguments(from: query)
+    try checked(parameters.arguments(from: query))
   }
 
   /// Reads parameters that are JSON already.
   package func arguments(values: JSON.Object) throws(ParameterError) -> Arguments {
-    try parameters.arguments(values: values)
+    try checked(parameters.arguments(values: values))
   }
 
-  /// By its return the run has subscribed to its sources, and has taken no value.
-  package func start(
-    _ arguments: Arguments, in environment: any Environment, budget: Int = Run.standardBudget,
-    wake: @escaping () -> Void
-  ) -> Run {
-    let scope = Scope(arguments, in: environment)
-    return Run(in: environment, meter: scope.meter, budget: budget, wake: wake) {
-      context throws(StreamError) in try publisher.subscribe(in: scope, context: context)
+  package var defaultArguments: Arguments { parameters.defaultArguments }
+
+  private func checked(_ arguments: Arguments) throws(ParameterError) -> Arguments {
+    guard let connect = sharing?.connect, connect != .auto, arguments != defaultArguments else {
+      return arguments
     }
+    throw ParameterError(
+      message: "A pipeline shared as \(connect.rawValue) takes only its default parameters.")
+  }
+
+  private static func extent(of tally: Compiler.Tally) throws(DefinitionError) -> Extent {
+    let own = tally.operators + 1
+    var extent = Extent(height: own, size: tally.operators + tally.sources)
+    for (name, pipeline, node) in tally.links {
+      extent.height = max(extent.height, own + pipeline.extent.height)
+      extent.size += pipeline.extent.size
+      guard extent.height <= Extent.maxHeight, extent.size <= Extent.maxSize else {
+        throw node.error("With \"\(name)\" and all that it names, this pipeline is too large.")
+      }
+    }
+    return extent
   }
 
   /// FNV-1a, because `Hasher` differs from one process to the next.
-  private static func fingerprint(of definition: JSON) -> UInt64 {
+  private static func fingerprint(of definition: JSON, naming others: [Pipeline]) -> UInt64 {
     let essence: JSON = [
       definition["params"] ?? [:], definition["source"] ?? .null, definition["operators"] ?? [],
       definition["share"] ?? false,
     ]
-    return essence.encoded.reduce(0xcbf2_9ce4_8422_2325) { ($0 ^ UInt64($1)) &* 0x100_0000_01b3 }
+    let parts =
+      essence.encoded.map(UInt64.init) + others.map { $0.sharing == nil ? $0.fingerprint : 0 }
+    return parts.reduce(0xcbf2_9ce4_8422_2325) { ($0 ^ $1) &* 0x100_0000_01b3 }
   }
 }

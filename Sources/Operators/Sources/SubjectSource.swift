@@ -35,13 +35,12 @@ struct SubjectSource: Source {
   }
 
   func item(for publication: Publication) -> Item {
-    Item(
-      Payload(minified: envelope ? Self.enveloped(publication) : publication.bytes),
-      age: Age(sequence: publication.sequence), hops: publication.hops)
+    let item = Item(publication)
+    return envelope ? item.replacing(Payload(minified: Self.enveloped(publication))) : item
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-    Reading(try context.environment.read(query(in: scope), wake: context.wake), for: self)
+    LogReading(try context.environment.read(query(in: scope), wake: context.wake), item: item)
   }
 
   private static func enveloped(_ publication: Publication) -> [UInt8] {
@@ -54,35 +53,6 @@ struct SubjectSource: Source {
     text += publication.bytes
     text.append(ascii: "}")
     return text
-  }
-
-  private final class Reading: Operator {
-    private let reader: any SubjectReader
-    private let source: SubjectSource
-
-    init(_ reader: any SubjectReader, for source: SubjectSource) {
-      self.reader = reader
-      self.source = source
-    }
-
-    deinit { reader.cancel() }
-
-    func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      while let event = reader.next(demand: demand) {
-        switch event {
-        case .value(let publication):
-          context.meter.spend(bytes: publication.bytes.count)
-          return .value(source.item(for: publication))
-        case .gap(let missed, let subject): context.report(.gap(missed: missed, subject: subject))
-        case .reset(let reason): context.report(.reset(reason: reason))
-        case .completed(.finished, let sequence): return .finished(Age(sequence: sequence))
-        case .completed(.failure(let error), let sequence):
-          throw .failed(error, Age(sequence: sequence))
-        }
-        try context.yieldIfExhausted()
-      }
-      return .pending
-    }
   }
 }
 

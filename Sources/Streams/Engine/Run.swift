@@ -27,6 +27,9 @@ package final class Run {
   /// What the run holds, in bytes, as counted against `Limits.runMemory`.
   package var footprint: Int { state.footprint }
 
+  /// The work that it has done so far.
+  package var steps: Int { state.meter.steps }
+
   package func poll(demand: Bool) -> RunEvent {
     // A poll that no wake asked for is the subscriber's own event: a request.
     if isWaiting { state.beginEvent() } else { state.noticePublishes() }

@@ -1,4 +1,5 @@
 package import Core
+package import JSON
 
 /// All that a run sees of the world. The server gives the real one, and a simulation its own.
 package protocol Environment: AnyObject {
@@ -16,4 +17,23 @@ package protocol Environment: AnyObject {
   func read(
     _ query: SubjectQuery, wake: @escaping () -> Void
   ) throws(StreamError) -> any SubjectReader
+
+  /// Starts to read the log of a shared pipeline, and starts its run if that is due. `parameters`
+  /// has been checked against the definition.
+  func read(
+    shared pipeline: Name, parameters: JSON.Object, wake: @escaping () -> Void
+  ) throws(StreamError) -> any SubjectReader
+
+  /// Publishes to a subject, waiting for as long as it is full. `completion` is called later, once.
+  ///
+  /// Calling the result gives up on an assignment that still waits for room. Any other goes ahead.
+  func publish(
+    _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
+  ) -> () -> Void
+
+  /// Writes one line to the server's log. It escapes whatever could break the line.
+  func log(_ message: String, isError: Bool)
+
+  /// The way out to other servers.
+  var outbound: any Outbound { get }
 }

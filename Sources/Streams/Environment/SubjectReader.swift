@@ -13,7 +13,9 @@ package protocol SubjectReader: AnyObject {
 
 package enum SubjectEvent: Sendable {
   case value(Publication)
-  case gap(missed: Int?, subject: Name)
+  case gap(missed: Int?, subject: Name?)
   case reset(reason: String)
+  /// Only a shared pipeline has these, from its run.
+  case warning(StreamError)
   case completed(Completion, sequence: UInt64)
 }

@@ -3,6 +3,7 @@ import Core
 import JSON
 import Log
 import Operators
+import Streams
 import Subjects
 import TestSupport
 import Testing
@@ -18,7 +19,11 @@ final class World {
     store = ManualStore(keepsValues: storeKeepsValues)
     self.limits = limits
     let broker = Broker(store: store, clock: clock, limits: limits, linger: .seconds(30))
-    ports = (0..<loops).map { [clock] _ in BrokerPort(to: broker, on: clock.makeLoop()) }
+    ports = (0..<loops).map { [clock] _ in
+      let loop = clock.makeLoop()
+      return BrokerPort(
+        to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
+    }
   }
 
   var loops: [Loop] { ports.map(\.loop) }

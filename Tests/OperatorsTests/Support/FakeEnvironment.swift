@@ -1,4 +1,5 @@
 import Core
+import JSON
 import Streams
 import TestSupport
 
@@ -31,6 +32,8 @@ final class FakeEnvironment: Environment {
   var limits = Limits()
   private(set) var sequence: UInt64 = 0
   private(set) var readers: [Reader] = []
+  private(set) var logged: [String] = []
+  lazy var outbound: any Outbound = ScriptedOutbound(on: loop)
   private var completions: [String: SubjectEvent] = [:]
   private var generator = SeededRandom(seed: 0)
 
@@ -47,6 +50,30 @@ final class FakeEnvironment: Environment {
     readers.append(reader)
     return reader
   }
+
+  func read(shared pipeline: Name, parameters: JSON.Object, wake: @escaping () -> Void)
+    -> any SubjectReader
+  {
+    let reader = Reader(subject: "pipeline \(pipeline)", wake: wake)
+    readers.append(reader)
+    return reader
+  }
+
+  func publish(_ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void)
+    -> () -> Void
+  {
+    let isOpen = completions[assignment.subject.description] == nil
+    switch assignment.content {
+    case .value(let bytes, let hops) where isOpen:
+      publish(bytes, to: assignment.subject, hops: hops)
+    case .completion(let ending): complete(assignment.subject, with: ending)
+    case .value: break
+    }
+    LoopBound(completion, on: loop).send { $0(isOpen ? .published : .completed) }
+    return {}
+  }
+
+  func log(_ message: String, isError: Bool) { logged.append(message) }
 
   func publication(_ bytes: [UInt8], to subject: Name, hops: Int = 0) -> Publication {
     sequence += 1

@@ -1,0 +1,26 @@
+package import Core
+
+/// A value or a completion that a run publishes to a subject.
+package struct Assignment: Sendable {
+  package enum Content: Sendable {
+    /// Minified JSON.
+    case value([UInt8], hops: Int)
+    case completion(Completion)
+  }
+
+  package enum Outcome: Sendable {
+    case published
+    /// The subject had completed, and took nothing.
+    case completed
+    /// It can never be published, or not now: `limit` or `unavailable`.
+    case refused(StreamError)
+  }
+
+  package let subject: Name
+  package let content: Content
+
+  package init(_ content: Content, to subject: Name) {
+    self.subject = subject
+    self.content = content
+  }
+}
