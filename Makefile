@@ -8,7 +8,7 @@ IMAGE ?= weir
 
 WEIR := .build/release/weir
 VENV := .venv/bin
-SWIFT_FILES := Package.swift Sources Tests
+SWIFT_FILES := Package.swift Plugins Sources Tests
 JAVASCRIPT := $(wildcard Public/*.js)
 
 # The steps share one build folder and one package manager.
@@ -33,7 +33,7 @@ lint: swift .venv/lint-tools
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/install-packages
+	shellcheck .ci/run scripts/install-packages scripts/list-entries
 ifneq ($(JAVASCRIPT),)
 	DENO_NO_UPDATE_CHECK=1 $(VENV)/deno lint --rules-exclude=no-window,no-window-prefix $(JAVASCRIPT)
 	tsc --project jsconfig.json

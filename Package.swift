@@ -33,7 +33,10 @@ let package = Package(
     .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
     library("JQ", imports: ["Core", "JSON", "CPCRE2"]),
     library("Streams", imports: ["Core", "JSON"]),
-    library("Operators", imports: ["Core", "JSON", "JQ", "Streams"]),
+    .plugin(name: "ListEntries", capability: .buildTool()),
+    .target(
+      name: "Operators", dependencies: ["Core", "JSON", "JQ", "Streams"], swiftSettings: settings,
+      plugins: ["ListEntries"]),
     library("Log", imports: ["Core"]),
     library("Subjects", imports: ["Core", "Log"]),
     library("Broker", imports: ["Core", "JSON", "Streams", "Operators", "Log", "Subjects"]),

@@ -19,7 +19,6 @@ struct DefinitionTests {
     arguments: [
       (["debonce": "1s"], #"Did you mean "debounce"?"#),
       (["debounce": ["for": "1s", "flsuh": true]], #"Did you mean "flush"?"#),
-      (["groupBy": [:]], "not available in this version."),
       ("eraseToAnyPublisher", "pipelines are untyped."),
       ("receive(on:)", "Weir schedules pipelines itself."),
       (["just": 1], #"Use it as a "source"."#),

@@ -5,15 +5,11 @@ import Testing
 
 @testable import Operators
 
-/// Holds docs/pipelines.md and the catalogue's own examples to what the code does.
+/// Holds docs/pipelines.md to what the code does.
 struct ManualTests {
   private let manual: String
 
   init() throws { manual = try Fixture.text(at: "docs/pipelines.md") }
-
-  private var entries: [Entry] {
-    Catalogue.sources.map { $0.entry } + Catalogue.operators.map { $0.entry }
-  }
 
   @Test func everyBlockOfJSONIsADefinitionOrACaseThatHolds() throws {
     var block: String?
@@ -31,20 +27,5 @@ struct ManualTests {
       }
     }
     #expect(count > 0)
-  }
-
-  @Test func everyEntryHasARowWithItsExample() throws {
-    let rows = manual.split(separator: "\n").map { $0.split(separator: "`") }
-    let examples = rows.compactMap { $0.first == "| " ? try? JSON(text: String($0[1])) : nil }
-    #expect(Set(examples) == Set(entries.map(\.example)))
-  }
-
-  @Test func everyEntrysExampleIsValid() throws {
-    for source in Catalogue.sources {
-      _ = try Pipeline(pipeline(source.entry.example), limits: Limits())
-    }
-    for stage in Catalogue.operators {
-      _ = try Pipeline(pipeline("never", stage.entry.example), limits: Limits())
-    }
   }
 }

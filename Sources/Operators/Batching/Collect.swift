@@ -6,7 +6,8 @@ struct Collect: Stage {
   static let entry = Entry(
     "collect", takes: .valueOrObject([count, period, emitsEmpty]),
     summary: "Emits arrays: of all values, of a count of them, or of those in each period.",
-    example: ["collect": ["count": 100, "every": "1s"]])
+    example: Example(
+      ["collect": ["count": 2, "every": "1s"]], given: "1 2 3", emits: "[1,2] @1000 [3]"))
 
   private static let count = Member(optional: "count", .wholeNumber(atLeast: 1))
   private static let period = Member(optional: "every", .period)

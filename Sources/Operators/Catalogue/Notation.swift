@@ -4,6 +4,9 @@ import Core
 indirect enum Notation: Hashable, Sendable {
   case boolean
   case wholeNumber(minimum: Int)
+  case number(minimum: Double)
+  /// A count, or `"unlimited"`.
+  case retries
   case duration(minimum: Interval)
   case choice([String])
   case string
@@ -11,6 +14,8 @@ indirect enum Notation: Hashable, Sendable {
   case value
   case error
   case publisher
+  /// A list of operators.
+  case stages
   case timelineStep
   case array(of: Notation)
 }

@@ -5,7 +5,9 @@ struct CombineLatest: Junction {
   static let entry = Entry(
     "combineLatest", takes: .value(publishers),
     summary: "Emits an array of each input's newest value at every change, once all have one.",
-    example: ["combineLatest": [["subject": "a"], ["subject": "b"]]])
+    example: Example(
+      ["combineLatest": [["subject": "a"], ["subject": "b"]]], given: "a: 1 b: 10 a: 2",
+      emits: "[1,10] [2,10]"))
 
   private static let publishers = Member("publishers", .array(of: .publisher))
 

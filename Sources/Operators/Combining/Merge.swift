@@ -5,7 +5,8 @@ struct Merge: Junction {
   static let entry = Entry(
     "merge", takes: .value(publishers),
     summary: "Emits the values of all its inputs, oldest first. Finishes when all have.",
-    example: ["merge": [["subject": "a"], ["subject": "b"]]])
+    example: Example(
+      ["merge": [["subject": "a"], ["subject": "b"]]], given: "a: 1 b: 10 a: 2", emits: "1 10 2"))
 
   private static let publishers = Member("publishers", .array(of: .publisher))
 

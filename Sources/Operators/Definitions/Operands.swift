@@ -10,12 +10,12 @@ struct Operands {
   init(_ call: Call, for entry: Entry, compiler: Compiler) throws(DefinitionError) {
     node = call.argument ?? call.node
     self.compiler = compiler
-    self.compiler.isTrying = call.name != entry.name
+    self.compiler.isTrying = call.name == entry.tryName
     let members = entry.signature.members
     let needsArgument = members.contains { $0.isRequired }
     guard let argument = call.argument else {
       guard needsArgument else { return }
-      throw node.error("\"\(call.name)\" needs an argument, as in \(entry.example).")
+      throw node.error("\"\(call.name)\" needs an argument, as in \(entry.example.call).")
     }
     if !needsArgument, argument.json.isNull || argument.json == [:] { return }
     guard let first = members.first else {

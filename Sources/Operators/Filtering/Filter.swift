@@ -4,7 +4,8 @@ import Streams
 struct Filter: StatelessStage {
   static let entry = Entry(
     "filter", hasTryTwin: true, takes: .value(test),
-    summary: "Emits the values that pass a test.", example: ["filter": ".c > 30"])
+    summary: "Emits the values that pass a test.",
+    example: Example(["filter": ". > 30"], given: "25 31 28 35", emits: "31 35"))
 
   private static let test = Member("test", .expression)
 

@@ -5,7 +5,7 @@ struct Prefix: Stage {
   static let entry = Entry(
     "prefix", takes: .value(count),
     summary: "Emits the first few values, and finishes with the last.",
-    example: ["prefix": 3])
+    example: Example(["prefix": 2], given: "1 2 3", emits: "1 2 finish"))
 
   private static let count = Member("count", .wholeNumber(atLeast: 0))
 

@@ -5,7 +5,8 @@ struct RemoveDuplicates: TransformingStage {
   static let entry = Entry(
     "removeDuplicates", hasTryTwin: true, takes: .object([key, test]),
     summary: "Drops a value equal to the last one emitted: as a whole, by a key, or by a test.",
-    example: ["removeDuplicates": ["key": ".id"]])
+    example: Example(
+      ["removeDuplicates": ["key": "floor"]], given: "1.2 1.7 2.1 1.5", emits: "1.2 2.1 1.5"))
 
   private static let key = Member(optional: "key", .expression)
   private static let test = Member(optional: "by", .expression)

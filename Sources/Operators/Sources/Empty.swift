@@ -2,7 +2,10 @@ import JSON
 import Streams
 
 struct Empty: Source {
-  static let entry = Entry("empty", takes: .nothing, summary: "Finishes at once.", example: "empty")
+  static let entry = Entry(
+    "empty", takes: .nothing,
+    summary: "Finishes at once.",
+    example: Example("empty", emits: "finish"))
 
   init(_ operands: Operands) {}
 

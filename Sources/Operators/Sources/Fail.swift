@@ -3,8 +3,9 @@ import Streams
 
 struct Fail: Source {
   static let entry = Entry(
-    "fail", takes: .value(failure), summary: "Fails at once.", example: ["fail": ["code": "jammed"]]
-  )
+    "fail", takes: .value(failure),
+    summary: "Fails at once.",
+    example: Example(["fail": ["code": "jammed"]], emits: "fail:jammed"))
 
   private static let failure = Member("error", .error)
 

@@ -3,8 +3,9 @@ import Streams
 
 struct Just: Source {
   static let entry = Entry(
-    "just", takes: .value(value), summary: "Emits one value, then finishes.",
-    example: ["just": "hello"])
+    "just", takes: .value(value),
+    summary: "Emits one value, then finishes.",
+    example: Example(["just": "hello"], emits: #""hello" finish"#))
 
   private static let value = Member("value", .value)
 

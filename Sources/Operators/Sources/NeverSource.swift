@@ -3,7 +3,9 @@ import Streams
 
 struct NeverSource: Source, Operator {
   static let entry = Entry(
-    "never", takes: .nothing, summary: "Emits nothing, and never ends.", example: "never")
+    "never", takes: .nothing,
+    summary: "Emits nothing, and never ends.",
+    example: Example("never", emits: ""))
 
   init(_ operands: Operands) {}
 

@@ -5,7 +5,10 @@ import Streams
 struct PipelineSource: Source {
   static let entry = Entry(
     "pipeline", takes: .valueOrObject([name, parameters]),
-    summary: "Emits what another pipeline does.", example: ["pipeline": "hot"])
+    summary: "Emits what another pipeline does.",
+    example: Example(
+      ["pipeline": "answer"], emits: "42 finish",
+      with: ["pipelines": ["answer": ["source": ["just": 42]]]]))
 
   private static let name = Member("name", .pipeline)
   private static let parameters = Member("params", .value, default: [:])

@@ -5,7 +5,8 @@ struct Record: Source {
   static let entry = Entry(
     "record", takes: .object([values, failure]),
     summary: "Emits each of the values on demand, then fails if given an error, or else finishes.",
-    example: ["record": ["values": [1, 2], "fail": ["code": "jammed"]]])
+    example: Example(
+      ["record": ["values": [1, 2], "fail": ["code": "jammed"]]], emits: "1 2 fail:jammed"))
 
   private static let values = Member("values", .values)
   private static let failure = Member(optional: "fail", .error)

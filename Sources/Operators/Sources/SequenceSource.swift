@@ -3,8 +3,9 @@ import Streams
 
 struct SequenceSource: Source {
   static let entry = Entry(
-    "sequence", takes: .value(values), summary: "Emits each element on demand, then finishes.",
-    example: ["sequence": [1, 2, 3]])
+    "sequence", takes: .value(values),
+    summary: "Emits each element on demand, then finishes.",
+    example: Example(["sequence": [1, 2, 3]], emits: "1 2 3 finish"))
 
   private static let values = Member("values", .values)
 

@@ -6,7 +6,7 @@ struct SubjectSource: Source {
   static let entry = Entry(
     "subject", takes: .valueOrObject([name, buffer, overflow, from, envelope]),
     summary: "Emits what is published to a subject, or to all that match a pattern.",
-    example: ["subject": "temps"])
+    example: Example(["subject": "temps"], given: "temps: 20 @500 21", emits: "20 @500 21"))
 
   private static let name = Member("name", .subject)
   private static let buffer = Member(optional: "buffer", .wholeNumber(atLeast: 0))

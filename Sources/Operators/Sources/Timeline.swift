@@ -6,7 +6,9 @@ struct Timeline: Source {
   static let entry = Entry(
     "timeline", takes: .value(steps),
     summary: "Plays steps at set times after subscription. Values wait for demand.",
-    example: ["timeline": [["at": 100, "value": "a"], ["at": 250, "finish": true]]])
+    example: Example(
+      ["timeline": [["at": 100, "value": 1], ["at": 250, "finish": true]]],
+      emits: "@100 1 @250 finish"))
 
   private static let steps = Member("steps", .array(of: Kind(.timelineStep, read: Step.init)))
 

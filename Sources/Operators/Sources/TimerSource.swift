@@ -6,7 +6,7 @@ struct TimerSource: Source {
   static let entry = Entry(
     "timer", takes: .valueOrObject([period, times]),
     summary: "Emits 0, 1, 2 and so on, one each period. A tick without demand is skipped.",
-    example: ["timer": "1s"])
+    example: Example(["timer": ["every": "1s", "times": 2]], emits: "@1000 0 @2000 1 finish"))
 
   private static let period = Member("every", .period)
   private static let times = Member(optional: "times", .wholeNumber(atLeast: 0))

@@ -5,8 +5,8 @@ import Streams
 struct Debounce: Stage {
   static let entry = Entry(
     "debounce", takes: .valueOrObject([pause, flushes]),
-    summary: "Emits a value once no newer one has come for a while.", example: ["debounce": "300ms"]
-  )
+    summary: "Emits a value once no newer one has come for a while.",
+    example: Example(["debounce": "300ms"], given: "1 @100 2 @1000 3", emits: "@400 2 @1300 3"))
 
   private static let pause = Member("for", .duration)
   private static let flushes = Member("flush", .boolean, default: false)

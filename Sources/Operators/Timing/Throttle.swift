@@ -6,7 +6,7 @@ struct Throttle: Stage {
   static let entry = Entry(
     "throttle", takes: .valueOrObject([interval, keepsLatest]),
     summary: "Emits a value at once, and then at most one in each interval.",
-    example: ["throttle": "1s"])
+    example: Example(["throttle": "1s"], given: "1 @100 2 @200 3", emits: "1 @1000 3"))
 
   private static let interval = Member("for", .duration)
   private static let keepsLatest = Member("latest", .boolean, default: true)

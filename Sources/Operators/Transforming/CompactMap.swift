@@ -5,7 +5,7 @@ struct CompactMap: StatelessStage {
   static let entry = Entry(
     "compactMap", hasTryTwin: true, takes: .value(transform),
     summary: "Emits every result of an expression that is not null.",
-    example: ["compactMap": ".email"])
+    example: Example(["compactMap": ".id"], given: #"{"id":1} {} {"id":3}"#, emits: "1 3"))
 
   private static let transform = Member("transform", .expression)
 

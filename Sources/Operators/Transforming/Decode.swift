@@ -5,7 +5,8 @@ import Streams
 struct Decode: StatelessStage {
   static let entry = Entry(
     "decode", takes: .nothing,
-    summary: "Parses each string as JSON. Anything else fails the stream.", example: "decode")
+    summary: "Parses each string as JSON. Anything else fails the stream.",
+    example: Example("decode", given: #""[1,2]" "oops""#, emits: "[1,2] fail:decode"))
 
   init(_ operands: Operands) {}
 

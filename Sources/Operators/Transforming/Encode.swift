@@ -4,8 +4,9 @@ import Streams
 
 struct Encode: StatelessStage {
   static let entry = Entry(
-    "encode", takes: .nothing, summary: "Emits each value as a string of compact JSON.",
-    example: "encode")
+    "encode", takes: .nothing,
+    summary: "Emits each value as a string of compact JSON.",
+    example: Example("encode", given: "[1,2]", emits: #""[1,2]""#))
 
   init(_ operands: Operands) {}
 

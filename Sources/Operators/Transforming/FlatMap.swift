@@ -5,7 +5,8 @@ struct FlatMap: Stage {
   static let entry = Entry(
     "flatMap", takes: .valueOrObject([publisher, maxPublishers, variable]),
     summary: "Subscribes to a publisher for each value, bound as $outer, and merges them.",
-    example: ["flatMap": ["subject": ["$jq": #""room.\(segment)""#]]])
+    example: Example(
+      ["flatMap": ["sequence": ["$jq": "[., . * 10]"]]], given: "1 2", emits: "1 10 2 20"))
 
   private static let publisher = Member("publisher", .publisher)
   private static let maxPublishers = Member(

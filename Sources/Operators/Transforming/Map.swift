@@ -4,7 +4,8 @@ import Streams
 struct Map: StatelessStage {
   static let entry = Entry(
     "map", hasTryTwin: true, takes: .value(transform),
-    summary: "Emits every result of an expression.", example: ["map": ". * 2"])
+    summary: "Emits every result of an expression.",
+    example: Example(["map": ". * 2"], given: "1 2 3", emits: "2 4 6"))
 
   private static let transform = Member("transform", .expression)
 

@@ -3,8 +3,9 @@ import Streams
 
 struct ReplaceNil: StatelessStage {
   static let entry = Entry(
-    "replaceNil", takes: .value(replacement), summary: "Emits a value in place of each null.",
-    example: ["replaceNil": 0])
+    "replaceNil", takes: .value(replacement),
+    summary: "Emits a value in place of each null.",
+    example: Example(["replaceNil": 0], given: "1 null 3", emits: "1 0 3"))
 
   private static let replacement = Member("with", .value)
 

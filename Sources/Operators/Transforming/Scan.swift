@@ -5,7 +5,7 @@ struct Scan: TransformingStage {
   static let entry = Entry(
     "scan", hasTryTwin: true, takes: .object([initial, next]),
     summary: "Computes a new $acc from each value, and emits it.",
-    example: ["scan": ["initial": 0, "next": "$acc + ."]])
+    example: Example(["scan": ["initial": 0, "next": "$acc + ."]], given: "1 2 3", emits: "1 3 6"))
 
   private static let initial = Member("initial", .value)
   private static let next = Member("next", .expression)

@@ -1,0 +1,18 @@
+import JSON
+
+/// A type in the catalogue, and what follows from where and how it is declared.
+struct Listing: Sendable {
+  /// The folder that the type is in.
+  let family: String
+  let type: any Catalogued.Type
+
+  var entry: Entry { type.entry }
+
+  /// A few, such as `merge`, have both.
+  var roles: [Catalogue.Role] {
+    (type is any Source.Type ? [.source] : []) + (type is any Stage.Type ? [.operator] : [])
+  }
+
+  /// The example, which shows an entry with both roles as a source.
+  var testCase: JSON { entry.example.testCase(named: entry.name, as: roles.first ?? .source) }
+}

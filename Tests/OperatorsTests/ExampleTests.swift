@@ -1,0 +1,11 @@
+import JSON
+import Testing
+
+@testable import Operators
+
+struct ExampleTests {
+  private static let examples = Catalogue.listings.map { Case(json: $0.testCase) }
+
+  @Test(arguments: examples.filter { $0.json["pipelines"] == nil && $0.json["http"] == nil })
+  func anEntrysExampleHolds(_ example: Case) throws { try example.check() }
+}
