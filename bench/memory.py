@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""Weir's peak memory while 1 GB goes past a stalled or a slow subscriber. See docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from http.client import HTTPConnection, HTTPResponse
+from pathlib import Path
+
+HOST = "127.0.0.1"
+TOTAL_BYTES = 10**9
+GOAL_BYTES = 100 * 10**6
+LINES_PER_CHUNK = 64
+
+
+@contextlib.contextmanager
+def running(binary: Path) -> Iterator[tuple[int, int]]:
+    """Yields the port and the process id of a server with its default settings."""
+    command = [str(binary), "serve", "--port", "0", "--memory"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            yield int(process.stdout.readline().rpartition(":")[2]), process.pid
+        finally:
+            process.terminate()
+
+
+def peak_memory(pid: int) -> int:
+    found = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    assert found
+    return int(found[1]) * 1024
+
+
+def line(number: int, size: int) -> bytes:
+    return b'[%d,"%b"]\n' % (10**9 + number, b"x" * (size - 16))
+
+
+def chunks(count: int, size: int) -> Iterator[bytes]:
+    for first in range(0, count, LINES_PER_CHUNK):
+        yield b"".join(line(n, size) for n in range(first, min(count, first + LINES_PER_CHUNK)))
+
+
+def call(port: int, method: str, path: str, body: bytes | Iterator[bytes] | None) -> HTTPResponse:
+    connection = HTTPConnection(HOST, port, timeout=120)
+    connection.request(method, path, body)
+    return connection.getresponse()
+
+
+def upload(port: int, count: int, size: int) -> None:
+    reply = json.load(call(port, "POST", "/subjects/s/stream?finish=true", chunks(count, size)))
+    assert reply["count"] == count, reply
+
+
+def stalled(port: int, count: int, size: int) -> None:
+    """One subscriber never reads."""
+    with socket.create_connection((HOST, port)) as subscriber:
+        subscriber.sendall(b"GET /subjects/s/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert subscriber.recv(12) == b"HTTP/1.1 200"
+        upload(port, count, size)
+
+
+def blocked(port: int, count: int, size: int) -> None:
+    """One subscriber of a `block` subject keeps pausing, and must get every byte in order."""
+    assert call(port, "PUT", "/subjects/s", b'{"whenFull":"block"}').status == 201
+    stream = call(port, "GET", "/subjects/s/events?format=ndjson", None)
+    producer = threading.Thread(target=upload, args=(port, count, size), daemon=True)
+    producer.start()
+    pause_every = 50 * 10**6 // (size * LINES_PER_CHUNK)
+    for number, expected in enumerate(chunks(count, size)):
+        if number % pause_every == 0:
+            time.sleep(1)  # long enough for the subject to fill and stop the producer
+        assert stream.read(len(expected)) == expected, f"chunk {number} differs"
+    assert stream.read() == b""
+    producer.join()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
+    binary = parser.parse_args().weir
+    peaks = []
+    for scenario in (stalled, blocked):
+        for size in (100, 16_000):
+            with running(binary) as (port, pid):
+                scenario(port, TOTAL_BYTES // size, size)
+                peaks.append(peak_memory(pid))
+            print(f"{scenario.__name__}, {size}-byte values: {peaks[-1] / 10**6:.0f} MB at peak")
+    return int(max(peaks) >= GOAL_BYTES)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
