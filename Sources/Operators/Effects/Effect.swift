@@ -1,0 +1,23 @@
+import Streams
+
+/// What an operator does on the side as a stream goes by. It remembers nothing.
+struct Effect {
+  /// How many of its publishes may be unanswered while the stream goes on.
+  var backlog = 0
+  /// Only a value can be rejected.
+  let react: (Occurrence, Outbox) throws(Rejection) -> Void
+}
+
+/// An operator that passes its stream on as it is, and has an effect.
+protocol EffectStage: Stage {
+  func makeEffect(in scope: Scope, context: Context) throws(StreamError) -> Effect
+}
+
+extension EffectStage {
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    let effect = try makeEffect(in: scope, context: context)
+    return Observing(context.subscribe(to: upstream, in: scope), with: effect, in: context)
+  }
+}

@@ -1,0 +1,34 @@
+import Core
+import JSON
+import Streams
+
+struct HandleEvents: EffectStage {
+  static let entry = Entry(
+    "handleEvents", takes: .value(subject),
+    summary: "Publishes the subscription, each value, and the completion or cancel, to a subject.",
+    example: Example(
+      ["handleEvents": "log"], given: "1 cancel", emits: "1",
+      with: [
+        "expectSubjects": [
+          "log": [["event": "subscription"], ["event": "value", "data": 1], ["event": "cancel"]]
+        ]
+      ]))
+
+  private static let subject = Member("subject", .subjectName)
+  /// Watching a stream should not reorder it, so values go on ahead of their events.
+  private static let backlog = 256
+
+  private let subject: Computed<Name>
+
+  init(_ operands: Operands) throws(DefinitionError) { subject = try operands.read(Self.subject) }
+
+  func makeEffect(in scope: Scope, context: Context) throws(StreamError) -> Effect {
+    let subject = try subject.value(in: scope)
+    return Effect(backlog: Self.backlog) { occurrence, outbox in
+      guard let event = Payload(occurrence.json, within: scope.limits) else {
+        return context.report(.warning(.tooLarge("An event for \(subject)", for: scope.limits)))
+      }
+      outbox.publish(event, after: occurrence.item?.hops ?? 0, to: subject)
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import JSON
+import Streams
+
+/// What `handleEvents` and `print` see happen to a stream.
+enum Occurrence {
+  case subscription
+  case value(Item)
+  case completion(Completion)
+  case cancel
+
+  var item: Item? { if case .value(let item) = self { item } else { nil } }
+
+  var json: JSON {
+    switch self {
+    case .subscription: ["event": "subscription"]
+    case .value(let item): ["event": "value", "data": item.value]
+    case .completion(.finished): ["event": "finish"]
+    case .completion(.failure(let error)): ["event": "fail", "data": error.json]
+    case .cancel: ["event": "cancel"]
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import Core
+import JSON
+import Streams
+
+/// What a stage has published, until the subjects have answered. They answer in order.
+///
+/// Dropping it gives up on whatever waits for room, so that nothing piles up behind a full subject.
+final class Outbox {
+  private struct Letter {
+    let number: Int
+    let size: Int
+    let withdraw: () -> Void
+  }
+
+  /// A value that pipelines have published this often goes no further, so that loops end.
+  private static let maxHops = 16
+
+  private let context: Context
+  private var letters: [Letter] = []
+  private var sent = 0
+  private(set) var footprint = 0
+
+  init(in context: Context) { self.context = context }
+
+  deinit { for letter in letters.reversed() { letter.withdraw() } }
+
+  var count: Int { letters.count }
+  var isFull: Bool { footprint > context.limits.value }
+
+  /// `hops` is the count of the value that this one derives from.
+  func publish(_ payload: Payload, after hops: Int, to subject: Name) {
+    guard hops < Self.maxHops else {
+      return warn("loop", "A value published \(Self.maxHops) times over stopped before \(subject).")
+    }
+    context.meter.spend(bytes: payload.size)
+    send(Assignment(.value(payload.encoded, hops: hops + 1), to: subject), size: payload.size)
+  }
+
+  func complete(_ subject: Name, with completion: Completion) {
+    send(Assignment(.completion(completion), to: subject), size: 0)
+  }
+
+  private func send(_ assignment: Assignment, size: Int) {
+    sent += 1
+    let withdraw = context.environment.publish(assignment) { [weak self, sent] outcome in
+      self?.settle(letter: sent, to: assignment.subject, as: outcome)
+    }
+    letters.append(Letter(number: sent, size: size, withdraw: withdraw))
+    footprint += size
+  }
+
+  private func settle(letter number: Int, to subject: Name, as outcome: Assignment.Outcome) {
+    guard let index = letters.firstIndex(where: { $0.number == number }) else { return }
+    let letter = letters.remove(at: index)
+    footprint -= letter.size
+    switch outcome {
+    case .published: break
+    // Completing a subject twice loses nothing.
+    case .completed where letter.size == 0: break
+    case .completed: warn("completed", "The subject \(subject) has completed, and takes no value.")
+    case .refused(let error): context.report(.warning(error))
+    }
+    context.wake()
+  }
+
+  private func warn(_ code: String, _ message: String) {
+    context.report(.warning(StreamError(code: code, message: message)))
+  }
+}

@@ -1,0 +1,33 @@
+import JSON
+import Streams
+
+struct Print: EffectStage {
+  static let entry = Entry(
+    "print", takes: .value(prefix),
+    summary: "Writes the events of handleEvents to the server's log, after an optional prefix.",
+    example: Example(["print": "temps"], given: "1 2 finish", emits: "1 2 finish"))
+
+  private static let prefix = Member("prefix", .text, default: "print")
+  /// A write blocks the loop, so each line is short and a turn has few.
+  private static let maxLineLength = 4096
+  private static let stepsPerLine = 256
+
+  private let prefix: String
+
+  init(_ operands: Operands) throws(DefinitionError) { prefix = try operands.read(Self.prefix) }
+
+  func makeEffect(in scope: Scope, context: Context) -> Effect {
+    Effect { occurrence, _ in
+      context.meter.spend(steps: Self.stepsPerLine)
+      let line = "\(prefix): \(occurrence.json)".unicodeScalars
+      let shown = line.prefix(Self.maxLineLength)
+      let ellipsis = shown.endIndex < line.endIndex ? "…" : ""
+      context.environment.log(String(shown) + ellipsis, isError: false)
+    }
+  }
+}
+
+extension Kind<String> {
+  fileprivate static let text = Self(.string) { node, _ throws(DefinitionError) in try node.string()
+  }
+}
