@@ -10,6 +10,8 @@ indirect enum Notation: Hashable, Sendable {
   case duration(minimum: Interval)
   case choice([String])
   case string
+  /// An object of strings.
+  case headers
   case expression
   case value
   case error

@@ -6,10 +6,15 @@ package protocol Outbound: AnyObject {
   ) -> any OutboundCall
 }
 
+package typealias OutboundHeader = (name: String, value: String)
+
 package struct OutboundRequest: Sendable {
   package var url: String
   package var method = "GET"
-  package var headers: [(name: String, value: String)] = []
+  /// They may be secret, so a redirect to another origin drops them.
+  package var headers: [OutboundHeader] = []
+  /// Sent to any origin, unless `headers` has one of the same name.
+  package var defaultHeaders: [OutboundHeader] = []
   package var body: [UInt8]?
   /// Whether the reply is an event stream, which has no end to wait for.
   package var isStream = false
@@ -19,10 +24,12 @@ package struct OutboundRequest: Sendable {
 
 package enum OutboundEvent: Sendable {
   /// The names are in lower case.
-  case head(status: Int, headers: [(name: String, value: String)])
+  case head(status: Int, headers: [OutboundHeader])
   case body([UInt8])
   case end
-  /// `network` or `forbidden_host`, or whatever a simulation says.
+  /// An ending by a fault of the network, which another attempt may not meet.
+  case interruption(StreamError)
+  /// An ending that another attempt would meet too, or whatever a simulation says.
   case failure(StreamError)
 }
 
