@@ -52,8 +52,12 @@ let package = Package(
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
     library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
+    .systemLibrary(
+      name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
+    library("Curl", imports: ["Core", "Streams", "HTTP", "Reactor", "CCurl"]),
     .executableTarget(
-      name: "weir", dependencies: ["Core", "Streams", "Log", "Broker", "HTTP", "API", "Reactor"],
+      name: "weir",
+      dependencies: ["Core", "Streams", "Log", "Broker", "HTTP", "API", "Reactor", "Curl"],
       swiftSettings: settings),
 
     .target(

@@ -17,7 +17,9 @@ final class Event {
       base, descriptor, Int16(kinds),
       { _, _, context in
         guard let context else { return }
-        Unmanaged<Event>.fromOpaque(context).takeUnretainedValue().action()
+        // The action may drop the event.
+        let event = Unmanaged<Event>.fromOpaque(context).takeUnretainedValue()
+        withExtendedLifetime(event) { event.action() }
       }, Unmanaged.passUnretained(self).toOpaque())
   }
 

@@ -17,7 +17,7 @@ package final class Server {
   /// which is also given the mailbox of a loop that has no connections, for slow work.
   package init(
     at address: Address, threads: Int,
-    makeContext: (Loop, _ background: Mailbox) -> ConnectionContext
+    makeContext: (EventLoop, _ background: Mailbox) -> ConnectionContext
   ) throws(SystemError) {
     Self.raiseFileLimit()
     signal(SIGPIPE, SIG_IGN)
@@ -28,7 +28,7 @@ package final class Server {
     try startThread(running: background)
     for _ in 0..<threads {
       let eventLoop = try EventLoop()
-      let worker = Worker(on: eventLoop, context: makeContext(eventLoop.loop, backgroundMailbox))
+      let worker = Worker(on: eventLoop, context: makeContext(eventLoop, backgroundMailbox))
       workers.append(LoopBound(worker, on: eventLoop.loop))
       try startThread(running: eventLoop)
     }

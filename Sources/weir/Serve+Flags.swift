@@ -1,4 +1,5 @@
 import Core
+import Curl
 
 extension Serve: Command {
   static let summary = "Usage: weir serve [FLAG...]\n\nRuns the server until SIGTERM or SIGINT."
@@ -38,6 +39,15 @@ extension Serve: Command {
         return !origins.isEmpty
           && origins.allSatisfy { $0 == "*" || $0 == "null" || $0.count { $0 == "/" } == 2 }
       },
+      Flag(
+        name: "allow-outbound", placeholder: "HOSTS",
+        help: "Each HOST[:PORT] that http and sse may call, with commas between (none)",
+        expectation: "hosts such as api.example or 10.0.0.5:8443, with no scheme, path or wildcard"
+      ) { serve, text in
+        let hosts = text.split { $0 == "," || $0 == " " }.map { AllowedHost(String($0)) }
+        serve.outboundHosts += hosts.compactMap(\.self)
+        return !hosts.isEmpty && hosts.allSatisfy { $0 != nil }
+      },
 
       .size("max-value", \.limits.value, "The largest value (1MiB)"),
       .size("max-body", \.limits.body, "The largest body, except on /stream (16MiB)"),
@@ -59,7 +69,7 @@ extension Serve: Command {
     return [
       "data": storage, "nats": storage, "replicas": storage, "max-disk": storage,
       "jwt-secret": access, "anonymous": access,
-      "load": other, "demo": other, "allow-outbound": other, "log": other,
+      "load": other, "demo": other, "log": other,
     ]
   }
 }

@@ -1,10 +1,10 @@
 import API
 import Broker
 import Core
+import Curl
 import HTTP
 import Log
 import Reactor
-import Streams
 
 /// Wires the broker, the API and the reactor together, and runs them.
 struct Serve {
@@ -17,6 +17,7 @@ struct Serve {
   var token: String?
   var isOpen = false
   var origins: [String] = []
+  var outboundHosts: [AllowedHost] = []
   var limits = Limits()
 
   func run() throws {
@@ -30,9 +31,10 @@ struct Serve {
     let access = AccessPolicy(mode, origins: origins, log: Console.log)
 
     let broker = Broker(store: MemoryStore(), clock: SystemClock(), limits: limits, linger: linger)
-    let server = try Server(at: address, threads: threads) { loop, background in
-      let services = Services(
-        outbound: ScriptedOutbound(on: loop), log: Console.log(fromRun:isError:))
+    let server = try Server(at: address, threads: threads) { eventLoop, background in
+      let loop = eventLoop.loop
+      let outbound = CurlOutbound(on: eventLoop, allowing: outboundHosts, limits: limits)
+      let services = Services(outbound: outbound, log: Console.log(fromRun:isError:))
       let port = BrokerPort(to: broker, on: loop, services: services)
       let api = API(port: port, access: access, background: background)
       return ConnectionContext(loop: loop, limits: limits, heartbeat: heartbeat, responder: api)

@@ -1,0 +1,77 @@
+import CCurl
+import Glibc
+import Streams
+
+/// libcurl's handle for one request, with all that it points to.
+///
+/// libcurl copies strings and the body. It borrows the URL and the headers, which are freed after it.
+final class Easy {
+  private static let streamConnectSeconds = 30
+
+  let handle: UnsafeMutableRawPointer
+  private let location: Location
+  private var headers: UnsafeMutablePointer<curl_slist>?
+
+  init?(_ request: OutboundRequest, to location: Location) {
+    guard let handle = curl_easy_init() else { return nil }
+    self.handle = handle
+    self.location = location
+    guard confine(), describe(request) else { return nil }
+  }
+
+  deinit {
+    curl_easy_cleanup(handle)
+    curl_slist_free_all(headers)
+  }
+
+  var status: Int { weir_curl_status(handle) }
+
+  /// libcurl may hand over what it held back before this returns.
+  func resume() -> CURLcode { curl_easy_pause(handle, CURLPAUSE_CONT) }
+
+  private func confine() -> Bool {
+    set(CURLOPT_PROTOCOLS_STR, "http,https")
+      // Empty means none, whatever the environment says.
+      && set(CURLOPT_PROXY, "")
+      // A paused HTTP/2 stream goes on filling a buffer of 32 MB.
+      && set(CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1))
+      && set(CURLOPT_HTTP_CONTENT_DECODING, 0)
+      && set(CURLOPT_NOSIGNAL, 1)
+      // Cancelling leaves a look-up's thread to end by itself, where libcurl would wait for it.
+      && set(CURLOPT_QUICK_EXIT, 1)
+      && set(CURLOPT_TCP_KEEPALIVE, 1)
+      // With a folder of certificates as well, libcurl reads the file again for every connection.
+      && set(CURLOPT_CAPATH, pointer: getenv("SSL_CERT_DIR"))
+      && getenv("SSL_CERT_FILE").map { set(CURLOPT_CAINFO, pointer: $0) } != false
+  }
+
+  private func describe(_ request: OutboundRequest) -> Bool {
+    for line in request.headerLines {
+      guard let longer = curl_slist_append(headers, line) else { return false }
+      headers = longer
+    }
+    let body = request.body ?? (["POST", "PUT", "PATCH"].contains(request.method) ? [] : nil)
+    return set(CURLOPT_CURLU, pointer: UnsafeRawPointer(location.handle))
+      && set(CURLOPT_HTTPHEADER, pointer: headers)
+      && set(CURLOPT_USERAGENT, "weir")
+      && set(CURLOPT_CUSTOMREQUEST, request.method)
+      && (!request.isStream || set(CURLOPT_CONNECTTIMEOUT, Self.streamConnectSeconds))
+      && (request.method == "HEAD" ? set(CURLOPT_NOBODY, 1) : body.map(attach) != false)
+  }
+
+  private func attach(_ body: [UInt8]) -> Bool {
+    // An empty array may have no address, and without one libcurl reads standard input.
+    set(CURLOPT_POSTFIELDSIZE, body.count)
+      && set(CURLOPT_COPYPOSTFIELDS, pointer: body.isEmpty ? [0] : body)
+  }
+
+  private func set(_ option: CURLoption, _ number: Int) -> Bool {
+    weir_curl_set_number(handle, option, number) == CURLE_OK
+  }
+
+  private func set(_ option: CURLoption, _ text: String) -> Bool { set(option, pointer: text) }
+
+  private func set(_ option: CURLoption, pointer: UnsafeRawPointer?) -> Bool {
+    weir_curl_set_pointer(handle, option, pointer) == CURLE_OK
+  }
+}

@@ -1,0 +1,98 @@
+import CCurl
+import Core
+import Streams
+
+/// One request and its reply. What libcurl reports is queued, and handed on later, by a job.
+///
+/// libcurl holds an unretained pointer to this object, and calls it only while `Multi` retains it.
+final class Transfer: Job {
+  /// Reading stops while this much of the body waits for the job.
+  private static let maxQueuedBytes = 256 << 10
+
+  let easy: Easy
+  var isScheduled = false
+  var isPaused = false {
+    didSet { if isHeldBack, !isPaused { loop.schedule(self) } }
+  }
+
+  private let loop: Loop
+  private var handler: ((OutboundEvent) -> Void)?
+  private var head: HeadReader
+  private var events = Deque<OutboundEvent>()
+  private var queuedBytes = 0
+  /// Whether libcurl has been told to stop reading.
+  private var isHeldBack = false
+
+  init(_ easy: Easy, on loop: Loop, limits: Limits, handler: @escaping (OutboundEvent) -> Void) {
+    self.easy = easy
+    self.loop = loop
+    self.handler = handler
+    head = HeadReader(limit: limits.head)
+    let context = Unmanaged.passUnretained(self).toOpaque()
+    _ = weir_curl_set_pointer(easy.handle, CURLOPT_HEADERDATA, context)
+    _ = weir_curl_set_pointer(easy.handle, CURLOPT_WRITEDATA, context)
+    _ = weir_curl_set_writer(easy.handle, CURLOPT_HEADERFUNCTION) { bytes, _, count, context in
+      Transfer.from(context)?.receive(line: .init(start: bytes, count: count)) ?? 0
+    }
+    _ = weir_curl_set_writer(easy.handle, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
+      Transfer.from(context)?.receive(body: .init(start: bytes, count: count)) ?? 0
+    }
+  }
+
+  /// Nothing more reaches the handler.
+  func silence() { handler = nil }
+
+  func end(with code: CURLcode) {
+    isHeldBack = false
+    report(head.refusal.map(OutboundEvent.failure) ?? OutboundEvent(ending: code))
+  }
+
+  func run() {
+    queuedBytes = 0
+    while let event = events.popFirst() { handler?(event) }
+    guard isHeldBack, !isPaused, handler != nil else { return }
+    isHeldBack = false
+    let code = easy.resume()
+    if code != CURLE_OK { end(with: code) }
+  }
+
+  private static func from(_ context: UnsafeMutableRawPointer?) -> Transfer? {
+    context.map { Unmanaged<Transfer>.fromOpaque($0).takeUnretainedValue() }
+  }
+
+  /// Returns how much it took. Anything less than all aborts the transfer.
+  private func receive(line: UnsafeRawBufferPointer) -> Int {
+    if let event = head.read(line: ArraySlice(line), status: easy.status) { report(event) }
+    return head.refusal == nil ? line.count : 0
+  }
+
+  private func receive(body: UnsafeRawBufferPointer) -> Int {
+    guard !isPaused, queuedBytes < Self.maxQueuedBytes else {
+      isHeldBack = true
+      return Int(CURL_WRITEFUNC_PAUSE)
+    }
+    queuedBytes += body.count
+    report(.body(Array(body)))
+    return body.count
+  }
+
+  private func report(_ event: OutboundEvent) {
+    events.append(event)
+    loop.schedule(self)
+  }
+}
+
+extension OutboundEvent {
+  fileprivate init(ending code: CURLcode) {
+    let error = StreamError(
+      code: "network", message: "The request failed: \(String(cString: curl_easy_strerror(code))).")
+    switch code {
+    case CURLE_OK: self = .end
+    case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT,
+      CURLE_SSL_CONNECT_ERROR, CURLE_SEND_ERROR, CURLE_SEND_FAIL_REWIND, CURLE_RECV_ERROR,
+      CURLE_GOT_NOTHING, CURLE_PARTIAL_FILE:
+      self = .interruption(error)
+    default: self = .failure(error)
+    }
+  }
+}
