@@ -18,6 +18,8 @@ enum Signature: Sendable {
     }
   }
 
+  var needsArgument: Bool { members.contains { $0.isRequired } }
+
   /// Whether the argument is the first member's value alone.
   func isShortForm(_ argument: JSON) -> Bool {
     switch self {

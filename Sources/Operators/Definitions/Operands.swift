@@ -12,7 +12,7 @@ struct Operands {
     self.compiler = compiler
     self.compiler.isTrying = call.name == entry.tryName
     let members = entry.signature.members
-    let needsArgument = members.contains { $0.isRequired }
+    let needsArgument = entry.signature.needsArgument
     guard let argument = call.argument else {
       guard needsArgument else { return }
       throw node.error("\"\(call.name)\" needs an argument, as in \(entry.example.call).")
