@@ -42,9 +42,9 @@ final class RunEnvironment: Environment {
     return { [subjects] in subjects.withdraw(submission) }
   }
 
-  func read(shared pipeline: Name, parameters: JSON.Object, wake: @escaping () -> Void)
-    throws(StreamError) -> any SubjectReader
-  {
+  func read(
+    shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void
+  ) throws(StreamError) -> any SubjectReader {
     throw .pipelineDeleted
   }
 
@@ -52,7 +52,8 @@ final class RunEnvironment: Environment {
     -> any SubjectReader
   {
     do {
-      return Source(try reader(for: query, wake: wake), isPattern: query.pattern.name == nil)
+      let reader = try reader(for: query, after: query.resume.flatMap(Bookmark.init), wake: wake)
+      return Source(reader, isPattern: query.pattern.name == nil)
     } catch {
       throw StreamError(
         code: "limit", message: "There is no room for the subject \(query.pattern).")
@@ -96,6 +97,12 @@ final class RunEnvironment: Environment {
         }
       }
       return nil
+    }
+
+    var bookmark: String {
+      var text: [UInt8] = []
+      reader.bookmark.write(to: &text)
+      return String(utf8: text)
     }
 
     func cancel() { reader.close() }

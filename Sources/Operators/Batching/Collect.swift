@@ -46,6 +46,8 @@ struct Collect: Stage {
     let takesAll: Bool
     var open = ArrayBuilder()
     var hops = 0
+    /// Whether this period has had no value, not even one that has left in a full array.
+    var isQuiet = true
     var closed: Item?
     var upstreamEnd: Age?
 
@@ -53,8 +55,9 @@ struct Collect: Stage {
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // While a closed array waits nothing is taken, so a period that ends then has no values.
-      if let age = alarm.takeFiring(), closed == nil, open.count > 0 || emitsEmpty {
-        close(at: age)
+      if let age = alarm.takeFiring() {
+        if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) { close(at: age) }
+        isQuiet = true
       }
       while true {
         if demand, let item = closed.take() { return .value(item) }
@@ -70,11 +73,24 @@ struct Collect: Stage {
       }
     }
 
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(upstream)
+      archive.transfer(alarm)
+      archive.transfer(&open)
+      archive.transfer(&hops)
+      archive.transfer(&isQuiet)
+      archive.transfer(&closed)
+      archive.transfer(&upstreamEnd)
+    }
+
     private mutating func add(_ item: Item, in context: Context) throws(Halt) {
       context.meter.spend(bytes: item.payload.size)
-      guard open.append(item.payload, within: context.limits) else {
-        throw .failed(.tooLarge("The collected array", for: context.limits), item.age)
+      do {
+        try open.append(item.payload, within: context.limits)
+      } catch {
+        return try context.reject(error, at: item.age)
       }
+      isQuiet = false
       hops = max(hops, item.hops)
       if open.count == count { close(at: item.age) }
     }

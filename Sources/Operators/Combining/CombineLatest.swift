@@ -20,45 +20,30 @@ struct CombineLatest: Junction {
   func combine(_ inputs: [Input], in context: Context) -> any Operator {
     Running(
       inputs: FanIn(inputs, needsValueFromEach: true, in: context),
-      latest: inputs.map { _ in nil }, missing: inputs.count)
+      latest: LatestValues(count: inputs.count))
   }
 
   private struct Running: Operator {
     let inputs: FanIn
-    var latest: [Payload?]
-    /// How many inputs have had no value yet.
-    var missing: Int
-    var latestFootprint = 0
+    var latest: LatestValues
 
-    var footprint: Int { inputs.footprint + latestFootprint }
+    var footprint: Int { inputs.footprint + latest.footprint }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
         switch try inputs.poll(demand: demand) {
         case .value(let item, let rank):
-          if latest[rank] == nil { missing -= 1 }
-          latestFootprint += item.footprint - (latest[rank]?.footprint ?? 0)
-          latest[rank] = item.payload
-          if missing == 0, let array = combined(in: context) {
-            return .value(item.replacing(array))
-          }
+          latest.set(item.payload, at: rank)
+          if let array = try latest.combined(for: item, in: context) { return .value(array) }
         case .pending: return .pending
         case .finished(let age): return .finished(age)
         }
       }
     }
 
-    private func combined(in context: Context) -> Payload? {
-      var array = ArrayBuilder()
-      for case let element? in latest {
-        context.meter.spend(steps: 1)
-        context.meter.spend(bytes: element.size)
-        guard array.append(element, within: context.limits) else {
-          context.report(.warning(.tooLarge("The combined array", for: context.limits)))
-          return nil
-        }
-      }
-      return array.close()
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      inputs.transfer(archive)
+      latest.transfer(archive)
     }
   }
 }

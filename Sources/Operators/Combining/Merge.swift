@@ -32,5 +32,7 @@ struct Merge: Junction {
       case .finished(let age): .finished(age)
       }
     }
+
+    func transfer(_ archive: Archive, in context: Context) { inputs.transfer(archive) }
   }
 }

@@ -53,22 +53,6 @@ enum Computed<Value: Sendable>: Sendable {
   }
 }
 
-extension Expression {
-  /// Evaluates this as a `$jq` argument, whose error fails its publisher.
-  fileprivate func argument(in scope: Scope) throws(StreamError) -> JSON {
-    guard scope.maySubscribeFurther else {
-      throw error("Subscribing took more than \(scope.stepsWithoutYielding) steps.")
-    }
-    do {
-      return try first(for: scope.input, in: scope)
-    } catch {
-      switch error {
-      case .skip(let error), .fail(let error): throw error
-      }
-    }
-  }
-}
-
 extension DefinitionNode {
   /// The member, if this is an object with no other.
   func only(_ key: String) -> DefinitionNode? { json.object?.count == 1 ? self[key] : nil }

@@ -46,7 +46,31 @@ struct Expression: Sendable {
     try firstResult(for: input, in: scope)?.isTruthy ?? false
   }
 
+  /// Evaluates this as a `$jq` argument, whose error fails its publisher.
+  func argument(in scope: Scope) throws(StreamError) -> JSON {
+    try atSubscription(in: scope) { () throws(Rejection) in try first(for: scope.input, in: scope) }
+  }
+
+  /// Evaluates this as a test that is made at subscription, whose error fails its publisher.
+  func condition(in scope: Scope) throws(StreamError) -> Bool {
+    try atSubscription(in: scope) { () throws(Rejection) in .bool(try test(scope.input, in: scope))
+    }.isTruthy
+  }
+
   func error(_ message: String) -> StreamError { .expression(message, at: place) }
+
+  private func atSubscription(
+    in scope: Scope, _ evaluation: () throws(Rejection) -> JSON
+  ) throws(StreamError) -> JSON {
+    guard scope.maySubscribeFurther else {
+      throw error("Subscribing took more than \(scope.stepsWithoutYielding) steps.")
+    }
+    func evaluate() throws(StreamError) -> JSON {
+      do { return try evaluation() } catch { throw error.error }
+    }
+    guard let context = scope.context, !program.isDeterministic else { return try evaluate() }
+    return try context.remembering(evaluate)
+  }
 
   private func firstResult(for input: JSON, in scope: Scope) throws(Rejection) -> JSON? {
     try evaluate(in: scope) { () throws(RuntimeError) in

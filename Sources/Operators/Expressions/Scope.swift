@@ -11,8 +11,10 @@ struct Scope {
     let meter = Meter()
     let limits: Limits
     let claims: JSON.Object
+    let trace: Pipeline.Trace?
 
-    init(_ environment: any Environment, claims: JSON.Object) {
+    init(_ environment: any Environment, claims: JSON.Object, trace: Pipeline.Trace?) {
+      self.trace = trace
       self.claims = claims
       limits = environment.limits
       evaluator = Evaluator(
@@ -28,32 +30,48 @@ struct Scope {
   private(set) var variables: [JSON]
   /// What `.` is in a `$jq` argument.
   private(set) var input = JSON.null
-  /// The meter's reading when this subscription began.
-  private var startingSteps = 0
+  /// The stage whose arguments are being computed. A stateless pipeline has none.
+  private(set) var context: Context?
+  private var holding: Holding?
 
-  init(_ arguments: Arguments, in environment: any Environment) {
-    shared = Shared(environment, claims: arguments.claims)
+  init(_ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil) {
+    shared = Shared(environment, claims: arguments.claims, trace: trace)
     variables = arguments.variables
   }
 
   var evaluator: Evaluator { shared.evaluator }
   var meter: Meter { shared.meter }
   var limits: Limits { shared.limits }
+  var trace: Pipeline.Trace? { shared.trace }
 
   /// The most steps for all the `$jq` arguments of a subscription, or for one `Transform.apply`.
   var stepsWithoutYielding: Int {
     limits.expressionSteps.saturatingMultiplied(by: Self.evaluationsWithoutYielding)
   }
 
-  var maySubscribeFurther: Bool { meter.steps - startingSteps <= stepsWithoutYielding }
+  var maySubscribeFurther: Bool {
+    context?.stepsSubscribing ?? meter.steps <= stepsWithoutYielding
+  }
 
-  /// What a copy with a variable of its own takes.
-  var footprint: Int { variables.count * MemoryLayout<JSON>.stride }
+  func placed(in context: Context) -> Self {
+    var inner = self
+    inner.context = context
+    return inner
+  }
 
   /// Adds a variable after the others, as `Compiler.binding` adds its name.
   func binding(_ value: JSON) -> Self {
     var inner = self
     inner.variables.append(value)
+    return inner
+  }
+
+  /// Like `binding`, for a copy that lives on, and so counts towards the run's memory.
+  func holding(_ value: JSON) -> Self {
+    var inner = binding(value)
+    inner.holding = context.map {
+      Holding(inner.variables.count * MemoryLayout<JSON>.stride, in: $0)
+    }
     return inner
   }
 
@@ -70,9 +88,8 @@ struct Scope {
 
   /// The scope of a publisher that is subscribed to on account of `value`.
   func subscribing(for value: JSON) -> Self {
-    var inner = binding(value)
+    var inner = holding(value)
     inner.input = value
-    inner.startingSteps = meter.steps
     return inner
   }
 }

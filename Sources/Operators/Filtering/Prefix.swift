@@ -1,7 +1,7 @@
 import JSON
 import Streams
 
-struct Prefix: Stage {
+struct Prefix: TransformingStage {
   static let entry = Entry(
     "prefix", takes: .value(count),
     summary: "Emits the first few values, and finishes with the last.",
@@ -13,27 +13,7 @@ struct Prefix: Stage {
 
   init(_ operands: Operands) throws(DefinitionError) { count = try operands.read(Self.count) }
 
-  func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
-  ) throws(StreamError) -> any Operator {
-    let count = try count.value(in: scope)
-    let input = count > 0 ? context.subscribe(to: upstream, in: scope) : nil
-    return Running(upstream: input, remaining: count, lastEvent: context.age)
-  }
-
-  private struct Running: Operator {
-    var upstream: Input?
-    var remaining: Int
-    var lastEvent: Age
-
-    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      guard let poll = try upstream?.poll(demand: demand) else { return .finished(lastEvent) }
-      if case .value(let item) = poll {
-        lastEvent = item.age
-        remaining -= 1
-        if remaining == 0 { upstream = nil }
-      }
-      return poll
-    }
+  func makeTransformer(in scope: Scope) throws(StreamError) -> any Transformer {
+    Slicing(0..<(try count.value(in: scope)))
   }
 }

@@ -45,6 +45,11 @@ struct RemoveDuplicates: TransformingStage {
       results.append(item)
     }
 
+    mutating func transfer(_ archive: Archive) {
+      archive.transfer(&previous)
+      _ = previous?.parse()
+    }
+
     private func isDuplicate(_ current: Payload, of previous: Payload) throws(Rejection) -> Bool {
       if let test { return try test.test(current.value, in: scope.binding(previous.value)) }
       return current.value == previous.value

@@ -6,7 +6,7 @@ package import JSON
 package struct Arguments: Hashable, Sendable {
   /// The parameters in the definition's order, then the claims.
   let variables: [JSON]
-  private let text: [UInt8]
+  let text: [UInt8]
 
   init(parameters: [JSON], claims: JSON.Object = [:]) {
     variables = parameters + [.object(claims)]

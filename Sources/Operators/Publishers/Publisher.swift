@@ -13,7 +13,7 @@ extension Context {
   /// Makes a publisher an input of this stage.
   func subscribe(to publisher: any Publisher, in scope: Scope) -> Input {
     makeInput { context throws(StreamError) in
-      try publisher.subscribe(in: scope, context: context)
+      try publisher.subscribe(in: scope.placed(in: context), context: context)
     }
   }
 }

@@ -3,18 +3,27 @@ import Streams
 
 /// A running source that reads a log: a subject's, or a shared pipeline's.
 final class LogReading: Operator {
-  private let reader: any SubjectReader
-  private let item: (Publication) -> Item
+  typealias Open = (_ resume: String?) throws(StreamError) -> any SubjectReader
 
-  init(_ reader: any SubjectReader, item: @escaping (Publication) -> Item) {
-    self.reader = reader
+  private let open: Open
+  private let item: (Publication) -> Item
+  private var reader: (any SubjectReader)?
+  /// Why the log could not be opened again at a restore.
+  private var failure: StreamError?
+
+  init(
+    in context: Context, item: @escaping (Publication) -> Item, open: @escaping Open
+  ) throws(StreamError) {
+    self.open = open
     self.item = item
+    if !context.isRestoring { reader = try open(nil) }
   }
 
-  deinit { reader.cancel() }
+  deinit { reader?.cancel() }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    while let event = reader.next(demand: demand) {
+    if let failure { throw .failed(failure, context.age) }
+    while let event = reader?.next(demand: demand) {
       switch event {
       case .value(let publication):
         context.meter.spend(bytes: publication.bytes.count)
@@ -29,6 +38,14 @@ final class LogReading: Operator {
       try context.yieldIfExhausted()
     }
     return .pending
+  }
+
+  func transfer(_ archive: Archive, in context: Context) {
+    var bookmark = reader?.bookmark
+    archive.transfer(&bookmark)
+    archive.transfer(&failure)
+    guard archive.isRestoring, let bookmark else { return }
+    do { reader = try open(bookmark) } catch { failure = error }
   }
 }
 

@@ -12,4 +12,6 @@ struct NeverSource: Source, Operator {
   func subscribe(in scope: Scope, context: Context) -> any Operator { self }
 
   func poll(demand: Bool, in context: Context) -> Poll { .pending }
+
+  func transfer(_ archive: Archive, in context: Context) {}
 }

@@ -39,9 +39,10 @@ struct PipelineSource: Source {
     guard pipeline.sharing != nil else {
       return try pipeline.publisher.subscribe(in: scope.entering(arguments), context: context)
     }
-    let reader = try context.environment.read(
-      shared: name, parameters: values.object ?? [:], wake: context.wake)
-    return LogReading(reader, item: Item.init)
+    return try LogReading(in: context, item: Item.init) { resume throws(StreamError) in
+      try context.environment.read(
+        shared: name, parameters: values.object ?? [:], resume: resume, wake: context.wake)
+    }
   }
 
   private static func arguments(

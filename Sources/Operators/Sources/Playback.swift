@@ -4,7 +4,7 @@ import Streams
 struct Playback: Operator {
   private var values: ArraySlice<Payload>
   private let failure: StreamError?
-  private let age: Age
+  private var age: Age
   let footprint: Int
 
   init(
@@ -23,6 +23,14 @@ struct Playback: Operator {
     guard values.isEmpty else { return .pending }
     if let failure { throw .failed(failure, age) }
     return .finished(age)
+  }
+
+  mutating func transfer(_ archive: Archive, in context: Context) {
+    var remaining = values.count
+    archive.transfer(&remaining)
+    archive.transfer(&age)
+    archive.require(remaining >= 0)
+    values = values.suffix(max(0, remaining))
   }
 }
 

@@ -40,7 +40,11 @@ struct SubjectSource: Source {
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-    LogReading(try context.environment.read(query(in: scope), wake: context.wake), item: item)
+    var query = try query(in: scope)
+    return try LogReading(in: context, item: item) { resume throws(StreamError) in
+      query.resume = resume
+      return try context.environment.read(query, wake: context.wake)
+    }
   }
 
   private static func enveloped(_ publication: Publication) -> [UInt8] {

@@ -17,7 +17,7 @@ struct Timeline: Source {
   init(_ operands: Operands) throws(DefinitionError) { steps = try operands.read(Self.steps) }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-    let start = context.environment.loop.now
+    let start = context.now
     let timed = try steps.map { step throws(StreamError) in
       (offset: try step.offset.value(in: scope), event: try step.event.value(in: scope))
     }
@@ -82,6 +82,12 @@ struct Timeline: Source {
       case .finish: return .finished(age)
       case .fail(let error): throw .failed(error, age)
       }
+    }
+
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      let remaining = archive.exchange(count: steps.count)
+      while steps.count > remaining { footprint -= steps.popFirst()?.event.footprint ?? 0 }
+      for step in steps { archive.transfer(step.alarm) }
     }
   }
 }

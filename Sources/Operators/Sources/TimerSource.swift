@@ -38,5 +38,11 @@ struct TimerSource: Source {
       lastEvent = age
       return .value(Item(Payload(checked: JSON(count)), age: age))
     }
+
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(alarm)
+      archive.transfer(&lastEvent)
+      archive.transfer(&count)
+    }
   }
 }

@@ -55,5 +55,12 @@ struct Debounce: Stage {
         }
       }
     }
+
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(upstream)
+      archive.transfer(alarm)
+      archive.transfer(&held)
+      archive.transfer(&due)
+    }
   }
 }

@@ -31,32 +31,35 @@ struct Throttle: Stage {
     let interval: Interval
     let keepsLatest: Bool
     let upstream: Input
-    /// Set for as long as values must be held back.
+    /// Set from emitting a value until the next may go. Otherwise the held value is due.
     let alarm: Alarm
     var held: Item?
-    var due: Item?
 
-    var footprint: Int { (held?.footprint ?? 0) + (due?.footprint ?? 0) }
+    var footprint: Int { held?.footprint ?? 0 }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      if let age = alarm.takeFiring(), let item = held.take() { release(item.released(at: age)) }
+      if let age = alarm.takeFiring() { held?.age = age }
       while true {
-        if demand, let item = due.take() { return .value(item) }
+        if demand, !alarm.isSet, let item = held.take() {
+          if interval > .zero { alarm.set(after: interval) }
+          return .value(item)
+        }
         switch try upstream.poll(demand: true) {
-        case .value(let item) where !alarm.isSet: release(item)
-        case .value(let item): if keepsLatest || held == nil { held = item }
+        case .value(let item): if keepsLatest || held == nil || !alarm.isSet { held = item }
         case .pending: return .pending
         case .finished(let age):
+          if alarm.isSet { held?.age = age }
           alarm.cancel()
-          guard let last = held.take() else { return due == nil ? .finished(age) : .pending }
-          due = last.released(at: age)
+          if held == nil { return .finished(age) }
+          if !demand { return .pending }
         }
       }
     }
 
-    private mutating func release(_ item: Item) {
-      due = item
-      if interval > .zero { alarm.set(after: interval) }
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(upstream)
+      archive.transfer(alarm)
+      archive.transfer(&held)
     }
   }
 }

@@ -59,6 +59,17 @@ struct FlatMap: Stage {
       }
     }
 
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(upstream)
+      archive.transfer(&lastLook)
+      archive.transfer(&upstreamEnd)
+      inners.transfer(archive) { subscribe(for: $0, in: context) }
+    }
+
+    private func subscribe(for item: Item, in context: Context) -> Input {
+      context.subscribe(to: publisher, in: scope.subscribing(for: item.value))
+    }
+
     /// Polls upstream, and returns whether it had news.
     @discardableResult
     private mutating func takeValue(in context: Context) throws(Halt) -> Bool {
@@ -67,10 +78,8 @@ struct FlatMap: Stage {
       do {
         switch try upstream.poll(demand: hasRoom) {
         case .value(var item):
-          let inner = scope.subscribing(for: item.payload.parse())
-          inners.add(
-            context.subscribe(to: publisher, in: inner), hops: item.hops,
-            footprint: item.footprint + inner.footprint)
+          _ = item.payload.parse()
+          inners.add(subscribe(for: item, in: context), for: item)
         case .finished(let age): upstreamEnd = age
         case .pending: hasNews = false
         }
@@ -86,7 +95,7 @@ struct FlatMap: Stage {
 }
 
 extension Kind<String> {
-  fileprivate static let variable = Self(.string) { node, _ throws(DefinitionError) in
+  static let variable = Self(.string) { node, _ throws(DefinitionError) in
     let name = try node.string()
     try node.checkVariableName(name, besides: ["claims"])
     return name

@@ -19,20 +19,13 @@ struct Scan: TransformingStage {
   }
 
   func makeTransformer(in scope: Scope) throws(StreamError) -> any Transformer {
-    let initial = try initial.value(in: scope)
-    return Running(next: next, scope: scope.binding(initial.value), footprint: initial.footprint)
+    try Accumulator(initial, next: next, in: scope)
   }
+}
 
-  private struct Running: Transformer {
-    let next: Expression
-    var scope: Scope
-    var footprint: Int
-
-    mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
-      let accumulator = Payload(checked: try next.first(for: item.value, in: scope))
-      scope.rebind(to: accumulator.value)
-      footprint = accumulator.footprint
-      results.append(item.replacing(accumulator))
-    }
+extension Accumulator: Transformer {
+  mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+    try add(item)
+    results.append(item.replacing(value))
   }
 }

@@ -5,11 +5,16 @@ package final class Alarm {
   /// What one takes, for a stage that has many.
   package static let footprint = 192
 
+  /// If set, this is called with each firing, and the stage is woken after it.
+  package var onFiring: ((Age) -> Void)?
+
   private let context: Context
   private var timer: Timer?
   private var deadline: Instant?
   private var period: Interval?
   private var firing: Age?
+  /// Its place among the settings of the run's alarms, which decides between equal deadlines.
+  private(set) var order = 0
 
   package init(in context: Context) { self.context = context }
 
@@ -19,12 +24,13 @@ package final class Alarm {
   package var isSet: Bool { deadline != nil }
 
   /// Replaces any earlier setting, and forgets a firing that was not taken.
-  package func set(after interval: Interval) { set(at: now + interval, period: nil) }
+  package func set(after interval: Interval) { set(at: context.now + interval, period: nil) }
 
   /// Fires at each multiple of `period` from now. Firings that a late loop missed count as one,
   /// and lateness does not move the ones after it.
-  package func set(every period: Interval) { set(at: now + period, period: period) }
+  package func set(every period: Interval) { set(at: context.now + period, period: period) }
 
+  /// The deadline is on the clock of `Context.now`.
   package func set(at deadline: Instant) { set(at: deadline, period: nil) }
 
   package func cancel() {
@@ -37,25 +43,45 @@ package final class Alarm {
   package func takeFiring() -> Age? {
     guard let age = firing.take() else { return nil }
     if let last = deadline.take(), let period, period > .zero {
-      let missed = max(0, (now - last).nanoseconds / period.nanoseconds)
+      let missed = max(0, (context.now - last).nanoseconds / period.nanoseconds)
       set(at: last + period * (missed + 1), period: period)
     }
     return age
   }
 
-  private var now: Instant { context.environment.loop.now }
+  func startTimer() {
+    guard let deadline, firing == nil else { return }
+    timer = timer ?? Timer(on: context.environment.loop) { [weak self] in self?.fire() }
+    timer?.set(at: deadline + context.run.clockOffset)
+  }
+
+  fileprivate func transfer(_ archive: Archive) {
+    archive.transfer(&deadline)
+    archive.transfer(&period)
+    archive.transfer(&firing)
+    archive.transfer(&order)
+    guard archive.isRestoring else { return }
+    timer?.cancel()
+    archive.alarms.append(self)
+  }
 
   private func set(at deadline: Instant, period: Interval?) {
     self.deadline = deadline
     self.period = period
     firing = nil
-    timer = timer ?? Timer(on: context.environment.loop) { [weak self] in self?.fire() }
-    timer?.set(at: deadline)
+    context.run.alarmsSet += 1
+    order = context.run.alarmsSet
+    startTimer()
   }
 
   private func fire() {
     context.run.beginEvent()
     firing = context.age
+    if let onFiring, let age = takeFiring() { onFiring(age) }
     context.wake()
   }
+}
+
+extension Archive {
+  package func transfer(_ alarm: Alarm) { alarm.transfer(self) }
 }

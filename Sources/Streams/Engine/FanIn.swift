@@ -12,26 +12,26 @@ package final class FanIn {
     case finished(Age)
   }
 
-  private final class Lane: HeapElement {
+  final class Lane: HeapElement {
     let rank: Int
     let input: Input
-    let hops: Int
-    let footprint: Int
-    var isHolding = false
+    /// The value on whose account the input was subscribed to.
+    let origin: Item?
+    var held: Item?
     var hasEmitted = false
     var heapIndex: Int?
 
-    init(rank: Int, input: Input, hops: Int, footprint: Int) {
-      (self.rank, self.input, self.hops, self.footprint) = (rank, input, hops, footprint)
+    init(rank: Int, input: Input, origin: Item?) {
+      (self.rank, self.input, self.origin) = (rank, input, origin)
     }
   }
 
-  private final class Held: HeapElement {
-    let item: Item
+  /// A lane's place among those that hold a value, since an object can be in only one heap.
+  private final class Holder: HeapElement {
     let lane: Lane
     var heapIndex: Int?
 
-    init(_ item: Item, from lane: Lane) { (self.item, self.lane) = (item, lane) }
+    init(_ lane: Lane) { self.lane = lane }
   }
 
   /// An order in which ties go to the input that was added first.
@@ -48,15 +48,20 @@ package final class FanIn {
     case settle
   }
 
-  private let needsValueFromEach: Bool
-  private var lanes: [Int: Lane] = [:]
-  private var added = 0
-  private var due = Heap<Ranked<Need>, Lane>()
-  private var held = Heap<Ranked<Age>, Held>()
-  /// The oldest event that ends the whole. It waits its turn like a value.
-  private var ending: (place: Ranked<Age>, completion: Completion)?
-  private var lastFinish: Age
+  /// Called with the rank of an input that has finished and has no value left.
+  package var onRemoval: ((Int) -> Void)?
   package private(set) var footprint = 0
+
+  private(set) var lanes: [Int: Lane] = [:]
+  /// The rank that the next input gets.
+  package internal(set) var nextRank = 0
+  /// The oldest event that ends the whole. It waits its turn like a value.
+  var ending: End?
+  var endingRank = 0
+  var lastFinish: Age
+  private let needsValueFromEach: Bool
+  private var due = Heap<Ranked<Need>, Lane>()
+  private var holders = Heap<Ranked<Age>, Holder>()
 
   /// With `needsValueFromEach`, an input that finishes with no value finishes the whole.
   package init(_ inputs: [Input] = [], needsValueFromEach: Bool = false, in context: Context) {
@@ -68,59 +73,78 @@ package final class FanIn {
   /// How many inputs are running or hold a value.
   package var count: Int { lanes.count }
 
-  /// Adds an input whose values have at least `hops`, and that keeps `footprint` bytes alive.
-  package func add(_ input: Input, hops: Int = 0, footprint: Int = 0) {
-    let lane = Lane(rank: added, input: input, hops: hops, footprint: footprint)
-    input.context.onWake = { [weak self, weak lane] in
-      if let self, let lane { self.schedule(lane) }
-    }
-    lanes[added] = lane
-    added += 1
-    self.footprint += footprint
-    schedule(lane)
+  /// Adds an input. Its values have at least the hops of the `origin` that it was started for.
+  package func add(_ input: Input, for origin: Item? = nil) {
+    insert(Lane(rank: nextRank, input: input, origin: origin))
+    nextRank += 1
   }
 
   /// Orders a failure among the inputs' values, as if it came from an input before them all.
   package func fail(with error: StreamError, at age: Age) {
-    end(with: .failure(error), at: Ranked(key: age, rank: -1))
+    end(with: End(failure: error, at: age), rank: -1)
   }
 
   /// Refills the inputs, and returns the age of the oldest value that then waits.
   package func oldestAge() throws(Halt) -> Age? {
     try pollLanes(upTo: .refill)
-    return held.first?.key.key
+    return holders.first?.key.key
   }
 
   package func poll(demand: Bool) throws(Halt) -> Event {
     // While there is demand no input is told that there is none, which would trim its burst.
     try pollLanes(upTo: demand ? .refill : .settle)
-    if demand, let (place, oldest) = held.first, ending.map({ place <= $0.place }) ?? true {
-      held.remove(oldest)
-      footprint -= oldest.item.footprint
-      oldest.lane.isHolding = false
+    if demand, let (place, oldest) = holders.first, endingPlace.map({ place <= $0 }) ?? true,
+      let item = oldest.lane.held.take()
+    {
+      holders.remove(oldest)
+      footprint -= item.footprint
       schedule(oldest.lane)
-      return .value(oldest.item, rank: place.rank)
+      return .value(item, rank: place.rank)
     }
     guard let ending else { return lanes.isEmpty ? .finished(lastFinish) : .pending }
-    if case .failure(let error) = ending.completion { throw .failed(error, ending.place.key) }
-    return .finished(ending.place.key)
+    if let failure = ending.failure { throw .failed(failure, ending.age) }
+    return .finished(ending.age)
   }
 
+  func insert(_ lane: Lane) {
+    lane.input.context.onWake = { [weak self, weak lane] in
+      if let self, let lane { self.schedule(lane) }
+    }
+    lanes[lane.rank] = lane
+    footprint += lane.origin?.footprint ?? 0
+    schedule(lane)
+  }
+
+  func remove(_ lane: Lane) {
+    due.remove(lane)
+    lanes[lane.rank] = nil
+    footprint -= lane.origin?.footprint ?? 0
+  }
+
+  func hold(_ item: Item, in lane: Lane) {
+    holders.set(Holder(lane), key: Ranked(key: item.age, rank: lane.rank))
+    footprint += item.footprint
+    (lane.held, lane.hasEmitted) = (item, true)
+    schedule(lane)
+  }
+
+  private var endingPlace: Ranked<Age>? { ending.map { Ranked(key: $0.age, rank: endingRank) } }
+
   private func schedule(_ lane: Lane) {
-    due.set(lane, key: Ranked(key: lane.isHolding ? .settle : .refill, rank: lane.rank))
+    due.set(lane, key: Ranked(key: lane.held == nil ? .refill : .settle, rank: lane.rank))
   }
 
   private func pollLanes(upTo need: Need) throws(Halt) {
     while let (place, lane) = due.first, place.key <= need {
       due.remove(lane)
       do {
-        receive(try lane.input.poll(demand: !lane.isHolding), from: lane)
+        receive(try lane.input.poll(demand: lane.held == nil), from: lane)
       } catch {
         guard case .failed(let failure, let age) = error else {
           schedule(lane)
           throw error
         }
-        end(with: .failure(failure), at: Ranked(key: age, rank: lane.rank))
+        end(with: End(failure: failure, at: age), rank: lane.rank)
       }
     }
   }
@@ -128,24 +152,19 @@ package final class FanIn {
   private func receive(_ poll: Poll, from lane: Lane) {
     switch poll {
     case .value(var item):
-      item.hops = max(item.hops, lane.hops)
-      held.set(Held(item, from: lane), key: Ranked(key: item.age, rank: lane.rank))
-      footprint += item.footprint
-      (lane.isHolding, lane.hasEmitted) = (true, true)
-      schedule(lane)
-    case .finished(let age) where !lane.isHolding:
-      due.remove(lane)
-      lanes[lane.rank] = nil
-      footprint -= lane.footprint
+      item.hops = max(item.hops, lane.origin?.hops ?? 0)
+      hold(item, in: lane)
+    case .finished(let age) where lane.held == nil:
+      remove(lane)
       lastFinish = max(lastFinish, age)
-      if needsValueFromEach, !lane.hasEmitted {
-        end(with: .finished, at: Ranked(key: age, rank: lane.rank))
-      }
+      if needsValueFromEach, !lane.hasEmitted { end(with: End(at: age), rank: lane.rank) }
+      onRemoval?(lane.rank)
     case .finished, .pending: break
     }
   }
 
-  private func end(with completion: Completion, at place: Ranked<Age>) {
-    if ending.map({ place < $0.place }) ?? true { ending = (place, completion) }
+  private func end(with candidate: End, rank: Int) {
+    guard endingPlace.map({ Ranked(key: candidate.age, rank: rank) < $0 }) ?? true else { return }
+    (ending, endingRank) = (candidate, rank)
   }
 }

@@ -1,11 +1,4 @@
-package import Core
-
-/// What a stage tells the subscriber directly.
-package enum Notice {
-  case gap(missed: Int?, subject: Name?)
-  case reset(reason: String)
-  case warning(StreamError)
-}
+import Core
 
 /// Notices on their way to the subscriber. Gaps wait for demand, and add up while they do.
 struct NoticeQueue {
@@ -24,15 +17,18 @@ struct NoticeQueue {
       return .gap(missed: missed.removeValue(forKey: subject) ?? nil, subject: subject)
     }
     while let notice = fresh.popFirst() {
-      switch notice {
-      case .warning(let error): return .warning(error)
-      case .reset(let reason): return .reset(reason: reason)
-      case .gap(let count, let subject):
-        if includingGaps { return .gap(missed: count, subject: subject) }
-        holdGap(of: count, in: subject)
-      }
+      guard case .gap(let count, let subject) = notice, !includingGaps else { return notice.event }
+      holdGap(of: count, in: subject)
     }
     return nil
+  }
+
+  mutating func transfer(_ archive: Archive) {
+    var gaps = waitingSubjects.map { Notice.gap(missed: missed[$0] ?? nil, subject: $0) }
+    archive.transfer(&gaps)
+    archive.transfer(&fresh)
+    guard archive.isRestoring else { return }
+    for case .gap(let count, let subject) in gaps { holdGap(of: count, in: subject) }
   }
 
   private mutating func holdGap(of count: Int?, in subject: Name?) {

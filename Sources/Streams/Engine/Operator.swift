@@ -12,6 +12,11 @@ package protocol Operator {
   /// - Before returning `pending`, poll each input until it is pending or has ended.
   /// - Any `try` may yield, so keep state in `self`, never in a local across one.
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll
+
+  /// Saves or restores its inputs, its alarms and whatever else has changed since subscription.
+  ///
+  /// A stage is restored by subscribing to it again, with the same arguments, and then calling this.
+  mutating func transfer(_ archive: Archive, in context: Context)
 }
 
 extension Operator {

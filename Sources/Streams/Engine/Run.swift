@@ -4,6 +4,7 @@ package final class Run {
   package static let standardBudget = 20_000
 
   private let state: RunState
+  private let identity: () -> [UInt8]
   private let wake: () -> Void
   private var output: Input?
   /// A value and an ending wait here while the notices that came before them go out.
@@ -12,11 +13,38 @@ package final class Run {
   private var isWaiting = false
 
   /// Subscribes, and takes no value. `wake` is called only after a poll that was `pending`.
-  package init(
-    in environment: any Environment, meter: Meter, budget: Int, wake: @escaping () -> Void,
-    start: (Context) throws(StreamError) -> any Operator
+  ///
+  /// `identity` says what this is a run of. Only a run with the same can go on from its snapshots.
+  package convenience init(
+    in environment: any Environment, identity: @escaping () -> [UInt8], meter: Meter, budget: Int,
+    wake: @escaping () -> Void, start: @escaping Input.Start
   ) {
-    state = RunState(environment: environment, meter: meter, budget: budget)
+    let state = RunState(environment: environment, meter: meter, budget: budget)
+    self.init(state, identity: identity, wake: wake, start: start)
+  }
+
+  /// Goes on where a snapshot was taken. Poll it next, as after subscribing.
+  package convenience init(
+    restoring snapshot: Snapshot, in environment: any Environment,
+    identity: @escaping () -> [UInt8], meter: Meter, budget: Int, wake: @escaping () -> Void,
+    start: @escaping Input.Start
+  ) throws(SnapshotError) {
+    let state = RunState(environment: environment, meter: meter, budget: budget)
+    state.isRestoring = true
+    self.init(state, identity: identity, wake: wake, start: start)
+    try snapshot.restore(identity: identity(), into: transfer)
+    state.isRestoring = false
+    state.renewBudget()
+    if isWaiting { state.beginEvent() }
+    isWaiting = false
+  }
+
+  private init(
+    _ state: RunState, identity: @escaping () -> [UInt8], wake: @escaping () -> Void,
+    start: @escaping Input.Start
+  ) {
+    self.state = state
+    self.identity = identity
     self.wake = wake
     state.beginEvent()
     let context = Context(run: state, consumer: nil)
@@ -56,6 +84,17 @@ package final class Run {
     value = nil
     completion = nil
     state.notices = NoticeQueue()
+  }
+
+  /// Takes a snapshot, at any time between two polls. The run is not changed by it.
+  package func save() -> Snapshot { Snapshot(identity: identity(), saving: transfer) }
+
+  private func transfer(_ archive: Archive) {
+    archive.transfer(&output)
+    archive.transfer(&value)
+    archive.transfer(&completion)
+    archive.transfer(&isWaiting)
+    state.transfer(archive)
   }
 
   private func nextWaitingEvent(demand: Bool) -> RunEvent? {

@@ -11,6 +11,13 @@ final class RunState {
   /// The event being handled.
   private(set) var age: Age
 
+  /// What the loop's clock reads when the run's own reads zero.
+  private(set) var clockOffset: Interval
+  var alarmsSet = 0
+  var isRestoring = false
+  /// The meter's reading when the subscription that is under way began.
+  var subscriptionStart: Int?
+
   private let budget: Int
   private var budgetEnd: Int
 
@@ -21,7 +28,10 @@ final class RunState {
     limits = environment.limits
     budgetEnd = meter.steps.saturatingAdding(budget)
     age = Age(sequence: environment.sequence)
+    clockOffset = Interval(nanoseconds: environment.loop.now.nanoseconds)
   }
+
+  var now: Instant { environment.loop.now + clockOffset * -1 }
 
   var isExhausted: Bool { meter.steps >= budgetEnd }
 
@@ -34,5 +44,17 @@ final class RunState {
   func beginEvent() {
     noticePublishes()
     age.count += 1
+  }
+
+  /// Comes after the stages, since restoring those sets alarms and takes time.
+  func transfer(_ archive: Archive) {
+    var time = now
+    archive.transfer(&time)
+    archive.transfer(&age)
+    archive.transfer(&alarmsSet)
+    notices.transfer(archive)
+    guard archive.isRestoring, !archive.isDamaged else { return }
+    clockOffset = environment.loop.now - time
+    for alarm in archive.alarms.sorted(by: { $0.order < $1.order }) { alarm.startTimer() }
   }
 }

@@ -6,12 +6,20 @@ package protocol Transformer {
   /// What it holds, in bytes.
   var footprint: Int { get }
 
+  /// True once it wants no more values. Upstream is then cancelled, and the stream finishes.
+  var isFinished: Bool { get }
+
   /// Appends the results. If it throws, it has appended none, and its state is as it was.
   mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection)
+
+  /// Saves or restores what it remembers of earlier values.
+  mutating func transfer(_ archive: Archive)
 }
 
 extension Transformer {
   package var footprint: Int { 0 }
+  package var isFinished: Bool { false }
+  package func transfer(_ archive: Archive) {}
 }
 
 /// What becomes of the stream when a value cannot be transformed.
@@ -19,4 +27,18 @@ package enum Rejection: Error {
   /// The value is dropped with a warning.
   case skip(StreamError)
   case fail(StreamError)
+
+  package var error: StreamError {
+    switch self {
+    case .skip(let error), .fail(let error): error
+    }
+  }
+}
+
+extension Context {
+  /// Warns of a value that is skipped, or fails the stream with it.
+  package func reject(_ rejection: Rejection, at age: Age) throws(Halt) {
+    guard case .skip(let warning) = rejection else { throw .failed(rejection.error, age) }
+    report(.warning(warning))
+  }
 }

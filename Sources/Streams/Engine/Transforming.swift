@@ -1,18 +1,20 @@
 /// Runs a `Transformer` as a stage: one value is taken when the last one's results are gone.
 package struct Transforming: Operator {
-  private let upstream: Input
+  private var upstream: Input?
   private var transformer: any Transformer
   private var taken: Item?
   /// Last first, so that handing one out is cheap.
   private var results: [Item] = []
   private var resultsFootprint = 0
+  /// The event with which the transformer finished by itself.
+  private var earlyEnd: Age?
 
   package init(_ upstream: Input, with transformer: any Transformer) {
-    self.upstream = upstream
+    self.upstream = transformer.isFinished ? nil : upstream
     self.transformer = transformer
   }
 
-  package var footprint: Int { transformer.footprint + resultsFootprint }
+  package var footprint: Int { transformer.footprint + resultsFootprint + (taken?.footprint ?? 0) }
 
   package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
@@ -20,12 +22,21 @@ package struct Transforming: Operator {
       if taken != nil { try context.yieldIfExhausted() }
       if let item = taken.take() { try transform(item, in: context) }
       if demand, let item = nextResult() { return .value(item) }
-      switch try upstream.poll(demand: demand) {
+      switch try upstream?.poll(demand: demand) ?? .finished(earlyEnd ?? context.age) {
       case .value(let item): taken = item
       case .pending: return .pending
       case .finished(let age): return results.isEmpty ? .finished(age) : .pending
       }
     }
+  }
+
+  package mutating func transfer(_ archive: Archive, in context: Context) {
+    archive.transfer(&upstream)
+    archive.transfer(&taken)
+    archive.transfer(&results)
+    archive.transfer(&earlyEnd)
+    transformer.transfer(archive)
+    resultsFootprint = results.reduce(0) { $0 + $1.footprint }
   }
 
   private mutating func transform(_ item: Item, in context: Context) throws(Halt) {
@@ -34,11 +45,9 @@ package struct Transforming: Operator {
       try transformer.receive(item, into: &results)
       results.reverse()
       resultsFootprint = results.reduce(0) { $0 + $1.footprint }
+      if transformer.isFinished { (upstream, earlyEnd) = (nil, item.age) }
     } catch {
-      switch error {
-      case .skip(let warning): context.report(.warning(warning))
-      case .fail(let failure): throw .failed(failure, item.age)
-      }
+      try context.reject(error, at: item.age)
     }
   }
 

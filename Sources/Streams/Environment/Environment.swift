@@ -19,9 +19,9 @@ package protocol Environment: AnyObject {
   ) throws(StreamError) -> any SubjectReader
 
   /// Starts to read the log of a shared pipeline, and starts its run if that is due. `parameters`
-  /// has been checked against the definition.
+  /// has been checked against the definition. `resume` is an earlier reader's `bookmark`.
   func read(
-    shared pipeline: Name, parameters: JSON.Object, wake: @escaping () -> Void
+    shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void
   ) throws(StreamError) -> any SubjectReader
 
   /// Publishes to a subject, waiting for as long as it is full. `completion` is called later, once.

@@ -5,9 +5,12 @@ package struct SubjectQuery: Sendable {
   /// One subject if it has a `name`, and otherwise all that match.
   package var pattern: NamePattern
   package var options: ReadOptions
+  /// An earlier reader's `bookmark`. It takes the place of `options.from`.
+  package var resume: String?
 
-  package init(pattern: NamePattern, options: ReadOptions = ReadOptions()) {
+  package init(pattern: NamePattern, options: ReadOptions = ReadOptions(), resume: String? = nil) {
     self.pattern = pattern
     self.options = options
+    self.resume = resume
   }
 }

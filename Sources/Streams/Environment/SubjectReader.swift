@@ -8,6 +8,10 @@ package protocol SubjectReader: AnyObject {
   /// `buffer` and a current value's conflation apply. So a source that stops being wanted must be
   /// asked once with `false`.
   func next(demand: Bool) -> SubjectEvent?
+
+  /// The place after all that `next` has returned. Given as `resume`, it opens a reader there.
+  var bookmark: String { get }
+
   func cancel()
 }
 

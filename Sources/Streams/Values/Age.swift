@@ -1,7 +1,7 @@
 /// A place in the order of events. The lesser of two is the older.
 package struct Age: Hashable, Comparable, Sendable {
   /// The store-wide sequence of the newest publish at the time.
-  let sequence: UInt64
+  private var sequence: UInt64
   /// Counts the run's own events since that publish: its start, timers and requests.
   var count = 0
 
@@ -10,5 +10,14 @@ package struct Age: Hashable, Comparable, Sendable {
 
   package static func < (lhs: Self, rhs: Self) -> Bool {
     (lhs.sequence, lhs.count) < (rhs.sequence, rhs.count)
+  }
+}
+
+extension Age: Transferable {
+  package static var blank: Self { Self(sequence: 0) }
+
+  package mutating func transfer(_ archive: Archive) {
+    archive.transfer(&sequence)
+    archive.transfer(&count)
   }
 }

@@ -1,28 +1,34 @@
 package import Core
+import JSON
 
 /// Joins values into an array as text, which keeps their exact bytes and takes little room.
+///
+/// The array may be larger than a published value. What bounds it is the memory of the run.
 package struct ArrayBuilder {
   private var text = [UInt8(ascii: "[")]
+  /// About how many values there are at any depth, each of which takes room once it is parsed.
+  private var parts = 0
   package private(set) var count = 0
 
   package init() {}
 
-  package var footprint: Int { text.count }
+  /// Counts the array as if it were parsed, since the next stage may do that in one go.
+  package var footprint: Int { text.count + parts * MemoryLayout<JSON>.stride }
 
-  /// Returns false, and adds nothing, if the array would be larger or deeper than a value may be.
-  package mutating func append(_ element: Payload, within limits: Limits) -> Bool {
+  /// Adds nothing if it throws: to skip an element that is too deep, or to fail for want of room.
+  package mutating func append(_ element: Payload, within limits: Limits) throws(Rejection) {
+    guard footprint + element.size <= limits.runMemory else { throw .fail(.runMemory(of: limits)) }
     let start = text.count
-    let punctuation = count == 0 ? 1 : 2
-    guard start + element.size + punctuation <= limits.value else { return false }
     if count > 0 { text.append(UInt8(ascii: ",")) }
     element.write(to: &text)
-    // Each level takes two brackets, so a short element needs no scan.
-    if element.size / 2 >= limits.jsonDepth, Self.depth(of: text[start...]) >= limits.jsonDepth {
+    let shape = Self.shape(of: text[start...])
+    guard shape.depth < limits.jsonDepth else {
       text.removeSubrange(start...)
-      return false
+      let message = "In an array, the value would be nested more than \(limits.jsonDepth) deep."
+      throw .skip(StreamError(code: "limit", message: message))
     }
+    parts += shape.parts
     count += 1
-    return true
   }
 
   /// Returns the array, and starts an empty one.
@@ -32,8 +38,8 @@ package struct ArrayBuilder {
     return Payload(minified: text)
   }
 
-  private static func depth(of text: ArraySlice<UInt8>) -> Int {
-    var (depth, deepest, isInString, isEscaped) = (0, 0, false, false)
+  private static func shape(of text: ArraySlice<UInt8>) -> (depth: Int, parts: Int) {
+    var (depth, deepest, parts, isInString, isEscaped) = (0, 0, 0, false, false)
     for byte in text {
       if isEscaped {
         isEscaped = false
@@ -43,11 +49,38 @@ package struct ArrayBuilder {
         isEscaped = byte == UInt8(ascii: "\\")
       } else if byte == UInt8(ascii: "[") || byte == UInt8(ascii: "{") {
         depth += 1
+        parts += 1
         deepest = max(deepest, depth)
       } else if byte == UInt8(ascii: "]") || byte == UInt8(ascii: "}") {
         depth -= 1
+      } else if byte == UInt8(ascii: ",") || byte == UInt8(ascii: ":") {
+        parts += 1
       }
     }
-    return deepest
+    return (deepest, parts)
+  }
+}
+
+extension ArrayBuilder: Transferable {
+  package static var blank: Self { Self() }
+
+  package mutating func transfer(_ archive: Archive) {
+    archive.transfer(bytes: &text)
+    archive.transfer(&parts)
+    archive.transfer(&count)
+    archive.require((0...text.count).contains(parts) && (0...text.count).contains(count))
+  }
+}
+
+extension Context {
+  /// Makes an array of values, and pays for it.
+  package func array(of elements: some Sequence<Payload>) throws(Rejection) -> Payload {
+    var array = ArrayBuilder()
+    for element in elements {
+      meter.spend(steps: 1)
+      meter.spend(bytes: element.size)
+      try array.append(element, within: limits)
+    }
+    return array.close()
   }
 }

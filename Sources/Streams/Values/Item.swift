@@ -24,3 +24,13 @@ package struct Item: Sendable {
   /// This item, released by a later event.
   package func released(at age: Age) -> Item { Item(payload, age: age, hops: hops) }
 }
+
+extension Item: Transferable {
+  package static var blank: Self { Self(.blank, age: .blank) }
+
+  package mutating func transfer(_ archive: Archive) {
+    archive.transfer(&payload)
+    archive.transfer(&age)
+    archive.transfer(&hops)
+  }
+}

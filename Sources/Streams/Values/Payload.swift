@@ -73,3 +73,12 @@ extension JSON {
     }
   }
 }
+
+extension Payload: Transferable {
+  package static var blank: Self { Self(minified: []) }
+
+  package mutating func transfer(_ archive: Archive) {
+    let text = archive.exchange(encoded)
+    if archive.isRestoring { self = Self(minified: text) }
+  }
+}

@@ -24,6 +24,8 @@ final class FakeEnvironment: Environment {
       return events.popFirst()
     }
 
+    var bookmark: String { "" }
+
     func cancel() { isCancelled = true }
   }
 
@@ -51,7 +53,7 @@ final class FakeEnvironment: Environment {
     return reader
   }
 
-  func read(shared pipeline: Name, parameters: JSON.Object, wake: @escaping () -> Void)
+  func read(shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void)
     -> any SubjectReader
   {
     let reader = Reader(subject: "pipeline \(pipeline)", wake: wake)

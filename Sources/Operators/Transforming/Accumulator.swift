@@ -1,0 +1,27 @@
+import JSON
+import Streams
+
+/// The `$acc` of `scan` and `reduce`.
+struct Accumulator {
+  private let next: Expression
+  private var scope: Scope
+  private(set) var value: Payload
+
+  init(_ initial: Computed<Payload>, next: Expression, in scope: Scope) throws(StreamError) {
+    self.next = next
+    value = try initial.value(in: scope)
+    self.scope = scope.holding(value.value)
+  }
+
+  var footprint: Int { value.footprint }
+
+  mutating func add(_ item: Item) throws(Rejection) {
+    value = Payload(checked: try next.first(for: item.value, in: scope))
+    scope.rebind(to: value.value)
+  }
+
+  mutating func transfer(_ archive: Archive) {
+    archive.transfer(&value)
+    scope.rebind(to: value.parse())
+  }
+}

@@ -1,0 +1,16 @@
+/// Memory that counts against a run for as long as this lives, and is in no stage's `footprint`.
+package final class Holding {
+  private let run: RunState
+
+  package var bytes: Int {
+    didSet { run.footprint += bytes - oldValue }
+  }
+
+  package init(_ bytes: Int, in context: Context) {
+    self.bytes = bytes
+    run = context.run
+    run.footprint += bytes
+  }
+
+  deinit { run.footprint -= bytes }
+}
