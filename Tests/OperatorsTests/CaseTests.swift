@@ -11,5 +11,6 @@ struct CaseTests {
   func givesTheExpectedEvents(_ example: Case) throws {
     try example.check()
     try example.check(budget: 1)
+    try example.check(restoring: true)
   }
 }

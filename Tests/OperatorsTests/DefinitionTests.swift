@@ -28,11 +28,6 @@ struct DefinitionTests {
     #expect(try refusal(of: pipeline("never", stage)).message.hasSuffix(advice))
   }
 
-  @Test func onlyShareFalseIsAccepted() throws {
-    _ = try Pipeline(["source": "never", "share": false], limits: Limits())
-    #expect(try refusal(of: ["source": "never", "share": true]).pointer == "/share")
-  }
-
   @Test func theFingerprintFollowsOnlyWhatChangesARun() throws {
     let fingerprints = try [
       #"{"source": {"just": 1}, "operators": ["encode"]}"#,

@@ -11,8 +11,10 @@ struct PromiseTests {
       var generator = RandomPipelines(seed: seed)
       let example = generator.makeCase()
       let events = try example.play(budget: .max)
-      for budget in [1, 23] {
-        #expect(try example.play(budget: budget) == events, "Seed \(seed): \(example.json)")
+      for (budget, restoring) in [(1, false), (23, false), (40, true)] {
+        #expect(
+          try example.play(budget: budget, restoring: restoring) == events,
+          "Seed \(seed): \(example.json)")
       }
     }
   }

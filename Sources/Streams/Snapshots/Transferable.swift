@@ -64,7 +64,7 @@ extension Optional: Transferable where Wrapped: Transferable {
   package static var blank: Self { nil }
 
   package mutating func transfer(_ archive: Archive) {
-    self = archive.exchange(self != nil) ? self ?? .blank : nil
+    self = archive.exchange(self != nil) ? self ?? Wrapped.blank : nil
     self?.transfer(archive)
   }
 }

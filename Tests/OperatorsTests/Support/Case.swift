@@ -18,7 +18,7 @@ struct Case: CustomTestStringConvertible {
   private static func json(_ text: String) throws -> JSON { try JSON(text: text) }
 
   /// Runs the script, cancels, and returns the events.
-  func play(budget: Int = Run.standardBudget) throws -> [JSON] {
+  func play(budget: Int = Run.standardBudget, restoring: Bool = false) throws -> [JSON] {
     let environment = FakeEnvironment()
     let start = json["subscribeAt"]?.int ?? 0
     let script = json["script"]?.array ?? []
@@ -27,7 +27,8 @@ struct Case: CustomTestStringConvertible {
     environment.advance(toMillisecond: start)
     let subscriber = try Subscriber(
       to: json["pipeline"] ?? .null, in: environment, demand: json["demand"]?.int ?? .max,
-      params: json["params"]?.object ?? [:], claims: json["claims"]?.object ?? [:], budget: budget)
+      params: json["params"]?.object ?? [:], claims: json["claims"]?.object ?? [:], budget: budget,
+      restoresAtEveryStep: restoring)
     for step in script.dropFirst(early.count) {
       try perform(step, in: environment, for: subscriber)
     }
@@ -36,8 +37,9 @@ struct Case: CustomTestStringConvertible {
     return subscriber.events
   }
 
-  func check(budget: Int = Run.standardBudget) throws {
-    let (events, expected) = (try play(budget: budget), try #require(json["expect"]?.array))
+  func check(budget: Int = Run.standardBudget, restoring: Bool = false) throws {
+    let events = try play(budget: budget, restoring: restoring)
+    let expected = try #require(json["expect"]?.array)
     #expect(
       events.elementsEqual(expected, by: Self.matches),
       "Expected \(JSON.array(expected)), but got \(JSON.array(events))")

@@ -7,13 +7,15 @@ import TestSupport
 final class FakeEnvironment: Environment {
   final class Reader: SubjectReader {
     let subject: String
+    let number: Int
     let wake: () -> Void
     var events = Deque<SubjectEvent>()
     /// The demand of each call of `next`.
     private(set) var demands: [Bool] = []
     private(set) var isCancelled = false
 
-    init(subject: String, wake: @escaping () -> Void) {
+    init(subject: String, number: Int, wake: @escaping () -> Void) {
+      self.number = number
       self.subject = subject
       self.wake = wake
     }
@@ -24,7 +26,8 @@ final class FakeEnvironment: Environment {
       return events.popFirst()
     }
 
-    var bookmark: String { "" }
+    /// It resumes with what it had yet to read, since it is its own log.
+    var bookmark: String { String(number) }
 
     func cancel() { isCancelled = true }
   }
@@ -32,6 +35,8 @@ final class FakeEnvironment: Environment {
   let clock = VirtualClock()
   let loop: Loop
   var limits = Limits()
+  /// While this is set nothing is published, as if the process had died.
+  var isDown = false
   private(set) var sequence: UInt64 = 0
   private(set) var readers: [Reader] = []
   private(set) var logged: [String] = []
@@ -47,16 +52,24 @@ final class FakeEnvironment: Environment {
   func random() -> Double { .random(in: 0..<1, using: &generator) }
 
   func read(_ query: SubjectQuery, wake: @escaping () -> Void) -> any SubjectReader {
-    let reader = Reader(subject: query.pattern.description, wake: wake)
-    if let completion = completions[reader.subject] { reader.events.append(completion) }
-    readers.append(reader)
-    return reader
+    open(query.pattern.description, after: query.resume, wake: wake)
   }
 
-  func read(shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void)
-    -> any SubjectReader
+  func read(
+    shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void
+  ) -> any SubjectReader {
+    open("pipeline \(pipeline)", after: resume, wake: wake)
+  }
+
+  private func open(_ subject: String, after bookmark: String?, wake: @escaping () -> Void)
+    -> Reader
   {
-    let reader = Reader(subject: "pipeline \(pipeline)", wake: wake)
+    let reader = Reader(subject: subject, number: readers.count, wake: wake)
+    if let earlier = bookmark.flatMap({ Int($0) }), readers.indices.contains(earlier) {
+      reader.events = readers[earlier].events
+    } else if let completion = completions[subject] {
+      reader.events.append(completion)
+    }
     readers.append(reader)
     return reader
   }
@@ -64,6 +77,7 @@ final class FakeEnvironment: Environment {
   func publish(_ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void)
     -> () -> Void
   {
+    guard !isDown else { return {} }
     let isOpen = completions[assignment.subject.description] == nil
     switch assignment.content {
     case .value(let bytes, let hops) where isOpen:

@@ -14,21 +14,31 @@ final class Subscriber: Job {
   private(set) var items: [Item] = []
   private(set) var yields = 0
   private(set) var subscription: Run?
+  private let pipeline: Pipeline
+  private let arguments: Arguments
+  private let budget: Int
+  private let restoresAtEveryStep: Bool
   private var demand: Int
+  private var yieldsInARow = 0
   private var isOver = false
 
   init(
     to definition: JSON, in environment: FakeEnvironment = FakeEnvironment(), demand: Int = .max,
-    params: JSON.Object = [:], claims: JSON.Object = [:], budget: Int = Run.standardBudget
+    params: JSON.Object = [:], claims: JSON.Object = [:], budget: Int = Run.standardBudget,
+    library: Library = Library(), restoresAtEveryStep: Bool = false
   ) throws {
     self.environment = environment
     self.demand = demand
-    let pipeline = try Pipeline(definition, limits: environment.limits)
-    let arguments = try pipeline.arguments(values: params).with(claims: claims)
-    subscription = pipeline.start(arguments, in: environment, budget: budget) { [weak self] in
-      if let self { self.environment.loop.schedule(self) }
-    }
+    self.budget = budget
+    self.restoresAtEveryStep = restoresAtEveryStep
+    pipeline = try Pipeline(definition, limits: environment.limits, library: library)
+    arguments = try pipeline.arguments(values: params).with(claims: claims)
+    subscription = pipeline.start(arguments, in: environment, budget: budget, wake: wake)
     request(0)
+  }
+
+  private var wake: () -> Void {
+    { [weak self] in if let self { self.environment.loop.schedule(self) } }
   }
 
   var values: [JSON] { items.map(\.value) }
@@ -49,8 +59,20 @@ final class Subscriber: Job {
 
   func settle() { environment.clock.settle([environment.loop]) }
 
+  /// Saves the run, drops it, and after `downtime` goes on with one restored from the bytes.
+  func restart(after downtime: Interval = .zero) throws {
+    guard let bytes = subscription?.save().bytes else { return }
+    environment.isDown = true
+    subscription = nil
+    environment.isDown = false
+    environment.clock.advance(to: environment.clock.now + downtime, running: [])
+    subscription = try pipeline.start(
+      arguments, in: environment, restoring: Snapshot(bytes: bytes), budget: budget, wake: wake)
+  }
+
   func run() {
-    while let event = subscription?.poll(demand: demand > 0) {
+    while let event = poll() {
+      yieldsInARow = if case .yielded = event { yieldsInARow + 1 } else { 0 }
       switch event {
       case .pending: return
       case .yielded:
@@ -74,6 +96,14 @@ final class Subscriber: Job {
         #expect(environment.isQuiet, "A completed run has released everything")
       }
     }
+  }
+
+  private func poll() -> RunEvent? {
+    // A restored run looks at all its stages again, which on a tiny budget takes several turns.
+    if restoresAtEveryStep, yieldsInARow < 8 || yieldsInARow.nonzeroBitCount == 1 {
+      #expect(throws: Never.self) { try restart() }
+    }
+    return subscription?.poll(demand: demand > 0)
   }
 
   private func record(_ kind: String, _ data: JSON) {
