@@ -36,4 +36,17 @@ struct EffectTests {
     #expect(subscriber.events.first?["warning"]?["code"] == warning)
     #expect(subscriber.values == [1])
   }
+
+  @Test func aRestoredRunPublishesAgainOnlyWhatWasUnanswered() throws {
+    let environment = FakeEnvironment()
+    let subscriber = try Subscriber(
+      to: pipeline(["sequence": [1, 2]], ["handleEvents": "log"]), in: environment, demand: 1)
+    try subscriber.restart()
+    environment.isDown = true
+    subscriber.request(1)
+    try subscriber.restart()
+    subscriber.request(0)
+    #expect(environment.sequence == 4, "The subscription, two values and the finish, once each")
+    #expect(subscriber.events.last?["finish"] == true)
+  }
 }

@@ -7,5 +7,8 @@ struct ExampleTests {
   private static let examples = Catalogue.listings.map { Case(json: $0.testCase) }
 
   @Test(arguments: examples.filter { $0.json["pipelines"] == nil && $0.json["http"] == nil })
-  func anEntrysExampleHolds(_ example: Case) throws { try example.check() }
+  func anEntrysExampleHolds(_ example: Case) throws {
+    try example.check()
+    try example.check(budget: 1, restoring: true)
+  }
 }

@@ -21,12 +21,12 @@ final class Observing: Operator {
     self.effect = effect
     outbox = Outbox(in: context)
     alarm = Alarm(in: context)
-    try? effect.react(.subscription, outbox)
+    if !context.isRestoring { try? effect.react(.subscription, outbox) }
   }
 
   deinit { if !hasEnded { try? effect.react(.cancel, outbox) } }
 
-  var footprint: Int { outbox.footprint + (observed?.footprint ?? 0) }
+  var footprint: Int { outbox.footprint + ((taken ?? observed)?.footprint ?? 0) }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
@@ -48,6 +48,14 @@ final class Observing: Operator {
         throw error
       }
     }
+  }
+
+  func transfer(_ archive: Archive, in context: Context) {
+    archive.transfer(upstream)
+    archive.transfer(&taken)
+    archive.transfer(&observed)
+    archive.transfer(&hasEnded)
+    outbox.transfer(archive)
   }
 
   private func observe(_ item: Item, in context: Context) throws(Halt) {

@@ -8,7 +8,7 @@ import Streams
 final class Outbox {
   private struct Letter {
     let number: Int
-    let size: Int
+    let assignment: Assignment
     let withdraw: () -> Void
   }
 
@@ -33,31 +33,42 @@ final class Outbox {
       return warn("loop", "A value published \(Self.maxHops) times over stopped before \(subject).")
     }
     context.meter.spend(bytes: payload.size)
-    send(Assignment(.value(payload.encoded, hops: hops + 1), to: subject), size: payload.size)
+    send(Assignment(.value(payload.encoded, hops: hops + 1), to: subject))
   }
 
   func complete(_ subject: Name, with completion: Completion) {
-    send(Assignment(.completion(completion), to: subject), size: 0)
+    send(Assignment(.completion(completion), to: subject))
   }
 
-  private func send(_ assignment: Assignment, size: Int) {
+  /// What was unanswered is published again, and so at least once.
+  func transfer(_ archive: Archive) {
+    var unanswered = letters.map { SavedAssignment($0.assignment) }
+    archive.transfer(&unanswered)
+    guard archive.isRestoring else { return }
+    for saved in unanswered {
+      guard let assignment = saved.assignment else { return archive.require(false) }
+      send(assignment)
+    }
+  }
+
+  private func send(_ assignment: Assignment) {
     sent += 1
     let withdraw = context.environment.publish(assignment) { [weak self, sent] outcome in
-      self?.settle(letter: sent, to: assignment.subject, as: outcome)
+      self?.settle(letter: sent, as: outcome)
     }
-    letters.append(Letter(number: sent, size: size, withdraw: withdraw))
-    footprint += size
+    letters.append(Letter(number: sent, assignment: assignment, withdraw: withdraw))
+    footprint += assignment.size
   }
 
-  private func settle(letter number: Int, to subject: Name, as outcome: Assignment.Outcome) {
+  private func settle(letter number: Int, as outcome: Assignment.Outcome) {
     guard let index = letters.firstIndex(where: { $0.number == number }) else { return }
-    let letter = letters.remove(at: index)
-    footprint -= letter.size
+    let assignment = letters.remove(at: index).assignment
+    footprint -= assignment.size
     switch outcome {
     case .published: break
     // Completing a subject twice loses nothing.
-    case .completed where letter.size == 0: break
-    case .completed: warn("completed", "The subject \(subject) has completed, and takes no value.")
+    case .completed where assignment.size == 0: break
+    case .completed: warn("completed", "The subject \(assignment.subject) has completed.")
     case .refused(let error): context.report(.warning(error))
     }
     context.wake()
@@ -66,4 +77,8 @@ final class Outbox {
   private func warn(_ code: String, _ message: String) {
     context.report(.warning(StreamError(code: code, message: message)))
   }
+}
+
+extension Assignment {
+  fileprivate var size: Int { if case .value(let bytes, _) = content { bytes.count } else { 0 } }
 }

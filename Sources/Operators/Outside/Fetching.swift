@@ -3,40 +3,49 @@ import Streams
 
 /// A running `http` source. It calls at once, and its one value waits for demand.
 final class Fetching: Operator {
-  private let requestFootprint: Int
+  private let request: OutboundRequest
   private let timeout: Interval
   private let alarm: Alarm
   private var call: (any OutboundCall)?
   private var reply: Reply?
   private var item: Item?
-  private var failure: StreamError?
-  /// Set once the reply has ended, well or not.
-  private var end: Age?
+  private var end: End?
 
   init(
     _ request: OutboundRequest, within timeout: Interval, expecting expectation: Reply.Expectation?,
     in context: Context
   ) {
+    self.request = request
     self.timeout = timeout
-    requestFootprint = request.footprint
-    alarm = Alarm(in: context)
     reply = Reply(expecting: expectation, limits: context.limits)
-    call = context.call(request) { [weak self] in self?.receive($0, in: context) }
-    alarm.set(after: timeout)
+    alarm = Alarm(in: context)
+    alarm.onFiring = { [weak self] age in
+      let error = StreamError(code: "network", message: "No reply came within \(timeout).")
+      self?.hangUp(with: End(failure: error, at: age))
+    }
+    if !context.isRestoring { start(in: context) }
   }
 
   deinit { call?.cancel() }
 
-  var footprint: Int { reply.map { requestFootprint + $0.footprint } ?? item?.footprint ?? 0 }
+  var footprint: Int { request.footprint + (reply?.footprint ?? 0) + (item?.footprint ?? 0) }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if let age = alarm.takeFiring() {
-      throw .failed(StreamError(code: "network", message: "No reply came within \(timeout)."), age)
-    }
-    guard let end else { return .pending }
-    if let failure { throw .failed(failure, end) }
+    if call == nil, end == nil { start(in: context) }
     if demand, let item = item.take() { return .value(item) }
-    return item == nil ? .finished(end) : .pending
+    guard let end, item == nil else { return .pending }
+    return try end.poll()
+  }
+
+  /// A call that was in flight is made again, with all its time.
+  func transfer(_ archive: Archive, in context: Context) {
+    archive.transfer(&item)
+    archive.transfer(&end)
+  }
+
+  private func start(in context: Context) {
+    call = context.call(request) { [weak self] in self?.receive($0, in: context) }
+    alarm.set(after: timeout)
   }
 
   private func receive(_ event: OutboundEvent, in context: Context) {
@@ -44,20 +53,18 @@ final class Fetching: Operator {
       // Being polled is how the run learns that the reply has grown.
       guard let payload = try reply?.receive(event) else { return context.wake() }
       context.meter.spend(bytes: payload.size)
-      item = Item(payload, age: hangUp(in: context))
+      let age = context.wakeForNews()
+      item = Item(payload, age: age)
+      hangUp(with: End(at: age))
     } catch {
-      failure = error
-      hangUp(in: context)
+      hangUp(with: End(failure: error, at: context.wakeForNews()))
     }
   }
 
-  @discardableResult
-  private func hangUp(in context: Context) -> Age {
+  private func hangUp(with end: End) {
+    self.end = end
     call.take()?.cancel()
     alarm.cancel()
     reply = nil
-    let age = context.wakeForNews()
-    end = age
-    return age
   }
 }

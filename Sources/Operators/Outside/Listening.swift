@@ -27,7 +27,7 @@ final class Listening: Operator {
     alarm = Alarm(in: context)
     age = context.age
     parser = EventStreamParser(limits: context.limits)
-    connect(in: context)
+    if !context.isRestoring { connect(in: context) }
   }
 
   deinit { call?.cancel() }
@@ -37,7 +37,8 @@ final class Listening: Operator {
   }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if alarm.takeFiring() != nil { connect(in: context) }
+    _ = alarm.takeFiring()
+    if call == nil, !alarm.isSet, news.isEmpty { connect(in: context) }
     while next == nil {
       guard !unparsed.isEmpty || !news.isEmpty else {
         call?.isPaused = false
@@ -55,6 +56,20 @@ final class Listening: Operator {
       }
     }
     return demand ? next.take().map(Poll.value) ?? .pending : .pending
+  }
+
+  /// What was not yet parsed is asked for again, by the id of the last event that was.
+  func transfer(_ archive: Archive, in context: Context) {
+    var failure: End?
+    if case (.failure(let error), let age)? = news.first { failure = End(failure: error, at: age) }
+    archive.transfer(&failure)
+    archive.transfer(&parser.lastEventID)
+    archive.transfer(&parser.retry)
+    archive.transfer(&next)
+    archive.transfer(&failedAttempts)
+    archive.transfer(alarm)
+    guard archive.isRestoring, let failure, let error = failure.failure else { return }
+    news.append((.failure(error), failure.age))
   }
 
   private func connect(in context: Context) {
