@@ -66,6 +66,7 @@ function publishCommand(path) {
 function watch() {
   source?.close();
   rows.replaceChildren();
+  status.textContent = "Connecting…";
   request.hidden = !counted.checked;
   const label = `${kind.value}/${name.value}`;
   const path = `${kind.value}/${encodeURIComponent(name.value)}`;

@@ -1,15 +1,12 @@
 """Weir behind real clients and a real proxy: Debian's chromium, firefox-esr and nginx."""
 
 import contextlib
-import os
-import shutil
-import socket
-import subprocess
 
 import pytest
-from harness import HOST, Stream, eventually
-from mocks import Relay, Remote
-from playwright.sync_api import sync_playwright
+from harness import Stream, eventually
+from mocks import Relay
+from proxy import behind_nginx
+from rigs import ADMIN, bearer
 
 LISTEN = """url => {
   window.values = [];
@@ -24,40 +21,6 @@ POST = """async ([url, body]) => {
   const headers = {"Content-Type": "application/json"};
   return (await fetch(url, {method: "POST", headers, body: JSON.stringify(body)})).status;
 }"""
-NGINX = """
-daemon off;
-pid nginx.pid;
-events {}
-http {
-  access_log off;
-  client_body_temp_path body;
-  proxy_temp_path proxy;
-  fastcgi_temp_path fastcgi;
-  uwsgi_temp_path uwsgi;
-  scgi_temp_path scgi;
-  server {
-    listen %s:%d;
-    location / { proxy_pass %s; }
-  }
-}
-"""
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def tab(request):
-    """An empty page on a loopback origin other than Weir's."""
-    with sync_playwright() as p, Remote() as site:
-        site.routes["/"] = lambda call: call.answer(200, b"<p>", Content_Type="text/html")
-        if request.param == "chromium":
-            browser = p.chromium.launch(executable_path="/usr/bin/chromium")
-        else:
-            browser = p.firefox.launch(
-                channel="moz-firefox", executable_path="/usr/bin/firefox-esr"
-            )
-        page = browser.new_page()
-        page.goto(site.url)
-        yield page
-        browser.close()
 
 
 @pytest.fixture
@@ -133,35 +96,39 @@ def test_event_source_stops_by_itself_after_the_completion(weir, page, relay):
 
 
 def test_values_pass_a_default_nginx_one_by_one(weir, tmp_path):
-    with socket.create_server((HOST, 0)) as listener:
-        address = listener.getsockname()
-        (tmp_path / "nginx.conf").write_text(NGINX % (*address, weir.url))
-        nginx = subprocess.Popen(
-            [
-                shutil.which("nginx") or "/usr/sbin/nginx",
-                "-p",
-                str(tmp_path),
-                "-c",
-                "nginx.conf",
-                "-e",
-                "stderr",
-            ],
-            # nginx takes over the sockets named in NGINX, so no port has to be guessed.
-            env={**os.environ, "NGINX": f"{listener.fileno()};"},
-            pass_fds=[listener.fileno()],
-        )
-    try:
-        with socket.create_connection(address, timeout=10) as client:
-            client.sendall(b"GET /subjects/s/events?demand=5 HTTP/1.1\r\nHost: weir\r\n\r\n")
-            stream = Stream(client)
-            assert stream.control("subscription")["id"] == stream.subscription
-            for n in range(5):
-                weir.publish("s", n)
-                event = stream.poll(3)
-                assert event is not None, "nginx is holding the value back"
-                assert event.json == n
-            weir.request("POST", "/subjects/s/finish").ok()
-            assert (stream.completion(), stream.cut_short) == ("finished", False)
-    finally:
-        nginx.terminate()
-        nginx.wait(10)
+    with behind_nginx(f"location / {{ proxy_pass {weir.url}; }}", tmp_path) as client:
+        client.sendall(b"GET /subjects/s/events?demand=5 HTTP/1.1\r\nHost: weir\r\n\r\n")
+        stream = Stream(client)
+        assert stream.control("subscription")["id"] == stream.subscription
+        for n in range(5):
+            weir.publish("s", n)
+            event = stream.poll(3)
+            assert event is not None, "nginx is holding the value back"
+            assert event.json == n
+        weir.request("POST", "/subjects/s/finish").ok()
+        assert (stream.completion(), stream.cut_short) == ("finished", False)
+
+
+def test_the_page_shows_values_as_text_and_asks_for_them_one_by_one(start, tab):
+    weir = start("--token", ADMIN)
+    weir.headers = bearer(ADMIN)
+    page = tab.context.browser.new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.goto(f"{weir.url}/#token={ADMIN}")
+    eventually(lambda: page.inner_text("#status") == "Watching subjects/temps.")
+    weir.publish("temps", "<img src=x onerror=alert(1)>")
+    eventually(lambda: page.inner_text("#events") == '"<img src=x onerror=alert(1)>"')
+
+    page.check("#counted")
+    eventually(lambda: [s["demand"] for s in weir.get("/subscriptions")["items"]] == [0])
+    weir.publish("temps", 1, 2)
+    eventually(lambda: page.inner_text("#status") == "Watching subjects/temps.")
+    page.click("#request")
+    eventually(lambda: page.inner_text("#events") == "1")
+
+    page.select_option("#kind", "pipelines")
+    page.press("#name", "Enter")
+    eventually(lambda: "There is no pipeline temps" in page.inner_text("#status"))
+    page.close()
+    assert errors == []

@@ -1,0 +1,109 @@
+"""The examples in the README and the manual do what they say.
+
+A `console` block is a shell session, in which `…` stands for any text on one line.
+"""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import HOST, Connection, binary, eventually
+from proxy import behind_nginx
+from rigs import command, environment
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+MARK = "@@next@@"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", PAGES[page], re.MULTILINE | re.DOTALL)
+
+
+def pages_with(language):
+    return sorted(page for page in PAGES if blocks(page, language))
+
+
+def session(page):
+    """The commands of a page, each with the output that it shows."""
+    steps = []
+    for line in "".join(blocks(page, "console")).splitlines():
+        if line.startswith("$ "):
+            steps.append([line[2:], ""])
+        elif line.startswith("> "):
+            steps[-1][0] += "\n" + line[2:]
+        else:
+            steps[-1][1] += line + "\n"
+    return steps
+
+
+@pytest.mark.parametrize("page", pages_with("console"))
+def test_a_pages_commands_print_what_it_shows(weir, tmp_path, page):
+    steps = session(page)
+    script = f"\necho {MARK}\n".join(line for line, _ in steps)
+    variables = environment(HOME=str(tmp_path))
+    variables["PATH"] = f"{Path(binary()).parent}:{variables['PATH']}"
+    result = subprocess.run(
+        ["bash", "-c", script.replace("localhost:8080", f"localhost:{weir.port}")],
+        cwd=tmp_path,
+        env=variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=60,
+        check=False,
+    )
+    for (line, shown), printed in zip(steps, result.stdout.split(MARK + "\n"), strict=True):
+        pattern = ".*".join(map(re.escape, shown.rstrip().split("…")))
+        assert re.fullmatch(pattern, printed.rstrip()), f"$ {line}\n{printed}"
+
+
+def test_every_case_in_the_manual_holds(tmp_path):
+    found = [(page, json.loads(text)) for page in PAGES for text in blocks(page, "json")]
+    cases = [
+        {"name": page, **case} for page, case in found if isinstance(case, dict) and "expect" in case
+    ]
+    (tmp_path / "cases.json").write_text(json.dumps(cases))
+    result = command("test", str(tmp_path / "cases.json"))
+    assert result.stdout == f"{len(cases)} passed, 0 failed\n", result.stdout + result.stderr
+
+
+def test_the_readmes_script_logs_values_and_gaps(weir, tab):
+    (script,) = blocks("README.md", "js")
+    weir.put("/subjects/temps", {"retain": {"values": 1}})
+    tab.evaluate(
+        f"""() => {{
+          window.logged = [];
+          const console = {{log: (...words) => logged.push(words)}};
+          {script.replace("http://localhost:8080", weir.url)}
+          window.source = source;
+        }}"""
+    )
+    eventually(lambda: weir.get("/subjects/temps")["subscribers"])
+    weir.publish("temps", 1, 2, {"c": 3})
+    eventually(lambda: tab.evaluate("logged") == [["missed", 2], [{"c": 3}]])
+    tab.evaluate("source.close()")
+
+
+def test_the_nginx_settings_pass_an_endless_upload(weir, tmp_path):
+    (location,) = blocks("running.md", "nginx")
+    stream = weir.subscribe("/subjects/s/events")
+    with behind_nginx(location.replace("http://localhost:8080", weir.url), tmp_path) as client:
+        upload = Connection(client, {"Host": HOST}).upload("/subjects/s/stream")
+        for n in range(3):
+            upload.chunk(b"%d\n" % n)
+            assert stream.values(1) == [n]
+        assert upload.chunk(b"").reply().json["count"] == 3
+
+
+def test_links_within_the_manual_lead_somewhere():
+    for page, text in PAGES.items():
+        folder = ROOT if page == "README.md" else ROOT / "docs"
+        for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text):
+            path = folder / (target or page)
+            assert path.exists(), f"{page} links to {target}"
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            assert not anchor or anchor in anchors, f"{page} links to {target}#{anchor}"
