@@ -5,6 +5,8 @@ ARGS ?=
 # Flags for every Swift build. CI makes warnings errors with them.
 SWIFT_FLAGS ?=
 IMAGE ?= weir
+# The jq that make bench compares pipelines with.
+JQ ?= jq
 
 WEIR := .build/release/weir
 VENV := .venv/bin
@@ -45,8 +47,10 @@ format: swift .venv/lint-tools
 	$(VENV)/ruff format
 
 bench: build
-	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan
+	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq
 	python3 bench/compare.py --weir $(WEIR) $(ARGS)
+	python3 bench/memory.py --weir $(WEIR)
+	python3 bench/pipelines.py --weir $(WEIR) --jq $(JQ)
 
 image:
 	docker build --tag $(IMAGE) .

@@ -1,37 +1,23 @@
 #!/usr/bin/env python3
-"""Weir's peak memory while 1 GB goes past a stalled or a slow subscriber. See docs/performance.md."""
+"""Peak memory while 1 GB goes past a stalled or a slow subscriber. See docs/performance.md."""
 
 from __future__ import annotations
 
 import argparse
-import contextlib
 import json
 import re
 import socket
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 
-HOST = "127.0.0.1"
+from server import HOST, call, running
+
 TOTAL_BYTES = 10**9
 GOAL_BYTES = 100 * 10**6
 LINES_PER_CHUNK = 64
-
-
-@contextlib.contextmanager
-def running(binary: Path) -> Iterator[tuple[int, int]]:
-    """Yields the port and the process id of a server with its default settings."""
-    command = [str(binary), "serve", "--port", "0", "--memory"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            yield int(process.stdout.readline().rpartition(":")[2]), process.pid
-        finally:
-            process.terminate()
 
 
 def peak_memory(pid: int) -> int:
@@ -47,12 +33,6 @@ def line(number: int, size: int) -> bytes:
 def chunks(count: int, size: int) -> Iterator[bytes]:
     for first in range(0, count, LINES_PER_CHUNK):
         yield b"".join(line(n, size) for n in range(first, min(count, first + LINES_PER_CHUNK)))
-
-
-def call(port: int, method: str, path: str, body: bytes | Iterator[bytes] | None) -> HTTPResponse:
-    connection = HTTPConnection(HOST, port, timeout=120)
-    connection.request(method, path, body)
-    return connection.getresponse()
 
 
 def upload(port: int, count: int, size: int) -> None:

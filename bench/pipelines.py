@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""What a value costs in a pipeline: beside jq, and as keys multiply. See docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from server import call, running
+
+VALUES = 500_000
+ROUNDS = 5
+TEST = ".open and .level > 100"
+SHAPE = "{seq, sensor, peak: (.recent | max)}"
+
+
+def readings(keys: int) -> bytes:
+    """NDJSON of 100-byte objects, whose sensors take turns."""
+    line = (
+        b'{"seq":"%016d","sensor":"intake%05d","level":1284,"open":true,"recent":[1279,1281,1283]}\n'
+    )
+    return b"".join(line % (n, n % keys) for n in range(VALUES))
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def through_weir(binary: Path, operators: list[object], text: bytes) -> tuple[float, bytes]:
+    """The server's CPU time from the upload to the subscriber, and what that got."""
+    with running(binary, "--threads", "1") as (port, pid):
+        definition = json.dumps({"source": {"subject": "s"}, "operators": operators}).encode()
+        assert call(port, "PUT", "/subjects/s", b'{"whenFull":"block"}').status == 201
+        stream = call(port, "POST", "/run?format=ndjson", definition)
+        upload = (port, "POST", "/subjects/s/stream?finish=true", text)
+        before = cpu_seconds(pid)
+        threading.Thread(target=call, args=upload, daemon=True).start()
+        output = stream.read()
+        return cpu_seconds(pid) - before, output
+
+
+def through_jq(jq: str, program: str, text: bytes) -> tuple[float, bytes]:
+    before = os.times()
+    output = subprocess.run([jq, "-c", program], input=text, capture_output=True, check=True).stdout
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4]), output
+
+
+def report(title: str, measure: Callable[[], tuple[float, float]], goal: float) -> bool:
+    """Prints the medians of both costs and of their ratio. Returns whether that is within the goal."""
+    rounds = [measure() for _ in range(ROUNDS)]
+    first, second = (statistics.median(costs) * 1e6 / VALUES for costs in zip(*rounds, strict=True))
+    ratio = statistics.median(a / b for a, b in rounds)
+    print(f"{title}: {first:.2f} and {second:.2f} us a value, {ratio:.2f} times (at most {goal})")
+    return ratio <= goal
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
+    parser.add_argument("--jq", default="jq", metavar="PROGRAM", help="jq 1.8; default: jq")
+    args = parser.parse_args()
+    version = subprocess.check_output([args.jq, "--version"], text=True).strip()
+    texts = {keys: readings(keys) for keys in (1000, 10_000)}
+
+    def beside_jq() -> tuple[float, float]:
+        ours, output = through_weir(args.weir, [{"filter": TEST}, {"map": SHAPE}], texts[1000])
+        theirs, expected = through_jq(args.jq, f"select({TEST}) | {SHAPE}", texts[1000])
+        assert output == expected
+        return ours, theirs
+
+    def grouped(keys: int) -> float:
+        debounce = {"debounce": {"for": "1m", "flush": True}}
+        group = {"groupBy": {"key": ".sensor", "operators": [debounce]}}
+        seconds, output = through_weir(args.weir, [group], texts[keys])
+        assert sorted(output.split()) == sorted(texts[keys].split()[-keys:])
+        return seconds
+
+    results = [
+        report(f"filter and map, Weir and {version}", beside_jq, 1),
+        report("groupBy and debounce, 10,000 and 1,000 keys", lambda: (grouped(10_000), grouped(1000)), 2),
+    ]
+    return int(not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

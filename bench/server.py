@@ -1,0 +1,29 @@
+"""Starts a Weir on loopback for a benchmark, and calls it."""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+from collections.abc import Iterator
+from http.client import HTTPConnection, HTTPResponse
+from pathlib import Path
+
+HOST = "127.0.0.1"
+
+
+@contextlib.contextmanager
+def running(binary: Path, *flags: str) -> Iterator[tuple[int, int]]:
+    """Yields the port and the process id of a server."""
+    command = [str(binary), "serve", "--port", "0", "--memory", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            yield int(process.stdout.readline().rpartition(":")[2]), process.pid
+        finally:
+            process.terminate()
+
+
+def call(port: int, method: str, path: str, body: bytes | Iterator[bytes] | None) -> HTTPResponse:
+    connection = HTTPConnection(HOST, port, timeout=120)
+    connection.request(method, path, body)
+    return connection.getresponse()
