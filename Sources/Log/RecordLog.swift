@@ -14,7 +14,7 @@ package final class RecordLog {
   }
 
   /// What a value in memory costs besides its bytes: its entry, and its array's header.
-  private static let overhead = 96
+  package static let overhead = 96
 
   private var entries = Deque<Entry>()
   private var totalBytes = 0

@@ -21,32 +21,37 @@ package protocol Store: Sendable {
     then: @escaping @Sendable (Result<[[UInt8]], StoreError>) -> Void)
 }
 
-/// Values for one log, its ending, or both.
+/// What is added to one log: any of values, a note and its ending, in that order.
 package struct Write: Sendable {
   package let life: UInt64
   /// The offset of the first value.
   package let offset: Int
   package let values: ValueBatch
+  package let note: Note?
   package let ending: Ending?
   package let time: Timestamp
   package let hops: UInt8
   package let isDurable: Bool
 
   package init(
-    life: UInt64, offset: Int, values: ValueBatch, ending: Ending?, time: Timestamp, hops: UInt8,
+    life: UInt64, offset: Int, values: ValueBatch, note: Note? = nil, ending: Ending?,
+    time: Timestamp, hops: UInt8,
     isDurable: Bool
   ) {
     self.life = life
     self.offset = offset
     self.values = values
+    self.note = note
     self.ending = ending
     self.time = time
     self.hops = hops
     self.isDurable = isDurable
   }
 
-  /// Each value takes a sequence, and so does the ending.
-  package var sequenceCount: UInt64 { UInt64(values.count) + (ending == nil ? 0 : 1) }
+  /// Each value takes a sequence, and so do the note and the ending.
+  package var sequenceCount: UInt64 {
+    UInt64(values.count) + (note == nil ? 0 : 1) + (ending == nil ? 0 : 1)
+  }
 }
 
 package struct StoreError: Error, Hashable {

@@ -19,6 +19,15 @@ extension SubjectPort {
     submit(initial) { completion($0.map { _ in isNew }) }
   }
 
+  /// Creates a subject that only the holder of its name can reach. It stays until it is deleted.
+  package func createPrivate(_ settings: SubjectSettings) -> Name {
+    hub.withTable { table in
+      let name = Name(privateNumber: table.lives)
+      _ = try? table.define(name, as: settings)  // No limit applies to it.
+      return name
+    }
+  }
+
   /// Sets the defaults of subjects later created by first use, or removes them.
   /// Returns whether the pattern had any.
   package func setDefaults(
@@ -40,6 +49,17 @@ extension SubjectPort {
     }
   }
 
+  /// The settings of the subjects that were defined, and the defaults of patterns.
+  package var definitions: [(name: String, settings: SubjectSettings)] {
+    hub.withTable { table in
+      table.subjects.values.filter { $0.isDefined && !$0.name.isPrivate }
+        .map { ($0.name.description, $0.status(in: table.epoch).settings) }
+        + table.defaults.map { ($0.pattern.description, $0.settings) }
+    }
+  }
+
   /// The names of all subjects, in no order. Going through them holds no lock.
-  package var names: some Sequence<Name> { hub.withTable { $0.subjects }.keys }
+  package var names: some Sequence<Name> {
+    hub.withTable { $0.subjects }.keys.lazy.filter { !$0.isPrivate }
+  }
 }

@@ -23,14 +23,17 @@ package final class SubjectPort {
     inbox.wake = { port.send { $0.port?.synchronize() } }
   }
 
-  /// Makes this the loop that expires subjects and values. One port of a hub must be.
+  /// Has this loop expire subjects and values. At least one port of a hub must.
   package func startSweeping() {
     sweeper = Timer(on: loop) { [weak self] in
       guard let self else { return }
-      sweeper?.set(after: hub.withTable { $0.sweep() } ? .zero : Self.sweepInterval)
+      sweeper?.set(after: sweep() ? .zero : Self.sweepInterval)
     }
     sweeper?.set(after: Self.sweepInterval)
   }
+
+  /// Expires some of what is due. Returns whether there is more.
+  package func sweep() -> Bool { hub.withTable { $0.sweep() } }
 
   /// Lets this loop's readers see everything that has been committed.
   package func refresh() { withFreshTable { _ in } }

@@ -1,11 +1,21 @@
 import Core
 import FoundationEssentials
 
+/// Files by their paths from the root of the repository.
 package enum Fixture {
-  /// Reads a file by its path from the root of the repository.
   package static func text(at path: String) throws -> String {
+    String(utf8: try Data(contentsOf: url(of: path)))
+  }
+
+  /// The JSON files directly in a folder.
+  package static func paths(in folder: String) throws -> [String] {
+    try FileManager.default.contentsOfDirectory(atPath: url(of: folder).path())
+      .filter { $0.hasSuffix(".json") }.sorted().map { "\(folder)/\($0)" }
+  }
+
+  private static func url(of path: String) -> URL {
     var root = URL(filePath: #filePath)
     for _ in 1...3 { root.deleteLastPathComponent() }
-    return String(utf8: try Data(contentsOf: root.appending(path: path)))
+    return root.appending(path: path)
   }
 }

@@ -53,11 +53,17 @@ package final class Loop {
   package func runJobs() {
     let end = now + Self.timeSlice
     for _ in 0..<Self.jobsPerTurn {
-      guard let job = jobs.popFirst() else { return }
-      job.isScheduled = false
-      job.run()
-      if now >= end { return }
+      guard runJob(), now < end else { return }
     }
+  }
+
+  /// Runs the next job, if there is one.
+  @discardableResult
+  package func runJob() -> Bool {
+    guard let job = jobs.popFirst() else { return false }
+    job.isScheduled = false
+    job.run()
+    return true
   }
 
   /// Fires the earliest timer, if it is due. Timers with one deadline go in the order they were set.

@@ -21,6 +21,11 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
     description = text
   }
 
+  /// A name for a log of Weir's own, which no client can write and no pattern matches.
+  package init(privateNumber: UInt64) { description = "~\(privateNumber)" }
+
+  package var isPrivate: Bool { description.utf8.first == UInt8(ascii: "~") }
+
   package static func allowsInSegment(_ byte: UInt8) -> Bool {
     switch byte {
     case UInt8(ascii: "_"), UInt8(ascii: "-"), UInt8(ascii: ":"), UInt8(ascii: "@"): true

@@ -36,6 +36,7 @@ package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
   package var name: Name? { Name(description) }
 
   package func matches(_ name: Name) -> Bool {
+    guard !name.isPrivate else { return false }
     var text = name.description
     return text.withUTF8 { bytes in
       var start = 0

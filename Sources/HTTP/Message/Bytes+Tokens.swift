@@ -18,9 +18,11 @@ extension ArraySlice<UInt8> {
     return text.withUTF8Buffer { text in bytes.indices.allSatisfy { fold(bytes[$0]) == text[$0] } }
   }
 
-  /// Whether this comma-separated list has the lower-case element.
-  func lists(_ element: StaticString) -> Bool {
-    split(separator: UInt8(ascii: ",")).contains { $0.trimmed.matches(element) }
+  /// Whether this comma-separated list has the lower-case element, with parameters or without.
+  package func lists(_ element: StaticString) -> Bool {
+    split(separator: UInt8(ascii: ",")).contains { item in
+      item.prefix { $0 != UInt8(ascii: ";") }.trimmed.matches(element)
+    }
   }
 
   /// Without spaces and tabs at either end.

@@ -9,7 +9,8 @@ extension SubjectPort {
     _ change: Change, wait: Interval? = nil, then completion: @escaping (Submission.Outcome) -> Void
   ) -> Submission {
     let submission = Submission(change, from: inbox, completion: completion)
-    if hub.withTable({ $0.submit(submission) }), let wait {
+    submission.wasParked = hub.withTable { $0.submit(submission) }
+    if submission.wasParked, let wait {
       submission.patience = Timer(on: loop) { [self] in withdraw(submission) }
       submission.patience?.set(after: wait)
     }

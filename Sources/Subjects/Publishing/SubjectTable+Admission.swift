@@ -65,7 +65,9 @@ extension SubjectTable {
   /// Creates the subject only for a change that it will take, since a refusal changes nothing.
   private func subject(for change: Change) throws(Refusal) -> Subject {
     if let subject = subjects[change.subject] { return subject }
-    guard change.ending != .deleted, !change.isInitial else { throw .notFound }
+    guard change.ending != .deleted, !change.isInitial, !change.subject.isPrivate else {
+      throw .notFound
+    }
     let settings = defaultSettings(for: change.subject)
     try requireFit(of: change, in: settings)
     try requireRoomForKey(of: change)
@@ -75,7 +77,7 @@ extension SubjectTable {
   /// Returns `false` if the submission has to wait.
   private func decide(_ submission: Submission, on subject: Subject, isFirstInLine: Bool) -> Bool {
     let key = submission.change.idempotencyKey.map {
-      IdempotencyKeys.Key(life: subject.life, text: $0)
+      IdempotencyKeys.Key(life: subject.life, text: $0.text)
     }
     do {
       switch try verdict(on: submission, key: key, for: subject, isFirstInLine: isFirstInLine) {
@@ -94,7 +96,8 @@ extension SubjectTable {
   ) throws(Refusal) -> Verdict {
     let change = submission.change
     switch key.flatMap({ keys[$0] }) {
-    case .committed(submission.digest, let receipt): return .answer(receipt)
+    case .committed(let digest, let receipt) where digest == change.idempotencyKey?.digest:
+      return .answer(receipt)
     case .committed: throw .keyReused
     case .inFlight: return .wait
     case nil: try requireRoomForKey(of: change)

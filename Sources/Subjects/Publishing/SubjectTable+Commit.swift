@@ -17,6 +17,7 @@ extension SubjectTable {
       defer { subject.inFlight.nextOffset += admission.values.count }
       return Write(
         life: subject.life, offset: subject.inFlight.nextOffset, values: admission.values,
+        note: admission.submission.change.note,
         ending: admission.ending, time: lastCommitTime, hops: admission.submission.change.hops,
         isDurable: subject.settings.isDurable)
     }
@@ -53,6 +54,10 @@ extension SubjectTable {
     let firstSequence = sequence + 1
     sequence += write.sequenceCount
     append(write, to: subject, firstSequence: firstSequence)
+    if let note = write.note {
+      let sequence = firstSequence + UInt64(write.values.count)
+      subject.notes.append(Notes.Entry(note: note, offset: subject.log.end, sequence: sequence))
+    }
     if let ending = write.ending, subject.ending == nil { subject.ending = (ending, sequence) }
     if !submission.change.isInitial { subject.wasWritten = true }
     subject.lastUse = write.time
@@ -61,14 +66,11 @@ extension SubjectTable {
     let receipt = Receipt(
       position: subject.position(at: subject.log.end, in: epoch), count: write.values.count,
       didEnd: write.ending != nil)
-    if let key = admission.key {
-      keys.commit(key, digest: submission.digest, receipt: receipt, at: write.time)
+    if let key = admission.key, let digest = submission.change.idempotencyKey?.digest {
+      keys.commit(key, digest: digest, receipt: receipt, at: write.time)
     }
     settle(submission, .success(receipt))
 
-    if write.ending == .deleted {
-      graveyard.bury(subject, at: sequence)
-      remove(subject)
-    }
+    if write.ending == .deleted { remove(subject) }
   }
 }

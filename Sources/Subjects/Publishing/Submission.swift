@@ -8,30 +8,20 @@ package final class Submission: @unchecked Sendable {
 
   let change: Change
   let inbox: Inbox
-  /// Stands for the values in the record of an idempotency key.
-  let digest: Int
 
   var completion: ((Outcome) -> Void)?
   var patience: Timer?
+  /// Whether it could not be admitted at once.
+  package internal(set) var wasParked = false
 
   init(_ change: Change, from inbox: Inbox, completion: ((Outcome) -> Void)? = nil) {
     self.change = change
     self.inbox = inbox
-    self.digest = change.idempotencyKey == nil ? 0 : Self.digest(of: change.values)
     self.completion = completion
   }
 
   func complete(_ outcome: Outcome) {
     patience.take()?.cancel()
     completion.take()?(outcome)
-  }
-
-  private static func digest(of values: ValueBatch) -> Int {
-    var hasher = Hasher()
-    for value in values {
-      hasher.combine(value.count)
-      value.withUnsafeBytes { hasher.combine(bytes: $0) }
-    }
-    return hasher.finalize()
   }
 }

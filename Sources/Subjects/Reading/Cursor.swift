@@ -22,6 +22,8 @@ final class Cursor: Reader {
   var indexInView = 0
   /// To be told before anything else.
   var reset: ResetReason?
+  /// The notes up to this sequence are behind it.
+  var notesPassed: UInt64 = 0
 
   /// The offset of the next value to hand out.
   private(set) var offset: Int
@@ -35,6 +37,8 @@ final class Cursor: Reader {
   /// Whether there has been a time without demand since values were last handed out.
   private var isStarved = false
   private var hasOverflowed = false
+  /// Whether a deletion took values that it was owed, so that the subject's own ending is not its.
+  private var wasCutShort = false
 
   /// The table must already have counted this reader in.
   init(
@@ -56,7 +60,11 @@ final class Cursor: Reader {
 
   /// It lies before any gap that has yet to be told.
   var position: Position {
-    port.hub.withTable { view.subject.position(at: offset - (missed ?? 0), in: $0.epoch) }
+    var position = port.hub.withTable {
+      view.subject.position(at: offset - (missed ?? 0), in: $0.epoch)
+    }
+    position.sequence = max(position.sequence, notesPassed)
+    return position
   }
 
   /// Whether the ending is next, after a gap at most.
@@ -64,9 +72,18 @@ final class Cursor: Reader {
     hasOverflowed || (offset == view.snapshot.end && view.snapshot.ending != nil)
   }
 
-  /// The sequence of what comes next, if anything. A gap's is the earliest that it could be.
+  /// The sequence of the last value missed, if that is gone from the log. A reader that resumes from
+  /// before it will find the same gap, so this one can wait for its turn.
+  var endOfShedGap: UInt64? {
+    let snapshot = view.snapshot
+    let isGap = offset < snapshot.start || (offset == snapshot.start && missed != 0)
+    return isGap && !failsOnOverflow ? snapshot.sequenceBeforeStart : nil
+  }
+
+  /// The sequence of what comes next, if anything. Any other gap goes as early as it could be.
   var nextSequence: UInt64? {
     let (snapshot, earliest) = (view.snapshot, view.subject.born + 1)
+    if let endOfShedGap { return endOfShedGap }
     if hasOverflowed || missed != 0 || offset < max(snapshot.start, snapshot.overflowBefore) {
       return earliest
     }
@@ -88,6 +105,12 @@ final class Cursor: Reader {
     trim()
   }
 
+  func takeUntoldGap() -> Reading? {
+    guard missed != 0 else { return nil }
+    defer { missed = 0 }
+    return .gap(missed: missed, subject: view.subject.name)
+  }
+
   func close() {
     guard wake.take() != nil else { return }
     loader.take()?.cancel()
@@ -99,6 +122,7 @@ final class Cursor: Reader {
   func trim() {
     let snapshot = view.snapshot
     if snapshot.isDeleted {
+      if offset < snapshot.end, !view.subject.name.isPrivate { wasCutShort = true }
       drop(before: snapshot.end, isOverflow: false)
     } else if mayConflate, snapshot.isCurrentValue, snapshot.start < snapshot.end {
       move(to: snapshot.end - 1)
@@ -113,16 +137,20 @@ final class Cursor: Reader {
     dropLost()
     let (name, end) = (view.subject.name, view.snapshot.end)
     if hasOverflowed { return .overflow(subject: name) }
-    if missed != 0, demand > 0 || isAtEnd {
-      defer { missed = 0 }
-      return .gap(missed: missed, subject: name)
+    if demand > 0 || isAtEnd, let gap = takeUntoldGap() { return gap }
+    let note = view.snapshot.notes.first(after: notesPassed)
+    if let note, note.offset <= offset, missed == 0 {
+      notesPassed = note.sequence
+      return .note(note.note)
     }
     guard offset < end else {
-      return view.snapshot.ending.map { .end($0.value, subject: name, sequence: $0.sequence) }
+      return view.snapshot.ending.map {
+        .end(wasCutShort ? .deleted : $0.value, subject: name, sequence: $0.sequence)
+      }
     }
     guard demand > 0 else { return nil }
 
-    let wanted = offset..<offset + min(demand, end - offset)
+    let wanted = offset..<offset + min(demand, (note?.offset ?? end) - offset)
     let page: Page
     if let loaded = loader?.page, loaded.offsets.contains(offset) {
       page = loaded.part(at: wanted)

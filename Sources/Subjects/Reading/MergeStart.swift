@@ -27,7 +27,7 @@ struct MergeStart {
     } else if seen > table.sequence {
       reset = .unknownID
       begin(at: origin, in: table)
-    } else if let graves = table.graveyard.graves(after: seen, matching: patterns) {
+    } else if let graves = table.graveyard.graves(after: resumed, matching: patterns) {
       position = resumed
       self.graves = graves
     } else {

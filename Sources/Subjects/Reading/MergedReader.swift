@@ -87,6 +87,15 @@ final class MergedReader: Reader {
     trim()
   }
 
+  func takeUntoldGap() -> Reading? {
+    requeueWoken()
+    while let (_, member) = ready.first {
+      ready.remove(member)
+      if let gap = member.cursor.takeUntoldGap() { return gap }
+    }
+    return nil
+  }
+
   func close() {
     guard wake.take() != nil else { return }
     port.withFreshTable { $0.watches.remove(watch) }
@@ -104,12 +113,14 @@ final class MergedReader: Reader {
 
   private func take(from member: Member, demand: Int, isInTurn: Bool) -> Reading? {
     let cursor = member.cursor
+    let endOfShedGap = isInTurn ? cursor.endOfShedGap : nil
     guard let reading = cursor.take(demand: demand) else { return nil }
     switch reading {
     case .page(let page):
       progress.dropLead(of: member.life)
       progress.pass(page.records[0].sequence)
-    case .gap, .reset:
+    case .gap, .reset, .note:
+      if let endOfShedGap { progress.pass(endOfShedGap) }
       let position = cursor.position
       progress.lead(member.life, to: position.offset, until: position.sequence)
     case .end(_, _, let sequence):
@@ -118,15 +129,20 @@ final class MergedReader: Reader {
       } else {
         progress.lead(member.life, to: cursor.offset + 1, until: sequence)
       }
-      fallthrough
     case .overflow:
-      ready.remove(member)
-      members[member.life] = nil
-      cursor.close()
-      return reading
+      progress.lead(member.life, to: Int(UInt64.maxIDField), until: port.sequence)
     }
-    note(member)
+    switch reading {
+    case .end, .overflow: remove(member)
+    default: note(member)
+    }
     return reading
+  }
+
+  private func remove(_ member: Member) {
+    ready.remove(member)
+    members[member.life] = nil
+    member.cursor.close()
   }
 
   private func note(_ member: Member) {

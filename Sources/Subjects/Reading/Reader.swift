@@ -14,6 +14,10 @@ package protocol Reader: AnyObject {
   /// Notes that the subscriber can take nothing at all for now, not even an ending.
   func hold()
 
+  /// A gap that is waiting for demand, for a subscriber that will never have any again.
+  /// After this, the reader is only good for more of these and for closing.
+  func takeUntoldGap() -> Reading?
+
   /// The place after all that `next` has returned.
   var bookmark: Bookmark { get }
 
@@ -27,6 +31,7 @@ package enum Reading {
   case gap(missed: Int?, subject: Name)
   /// `subject` is `nil` if it concerns all that the reader reads.
   case reset(ResetReason, subject: Name?)
+  case note(Note)
   case end(Ending, subject: Name, sequence: UInt64)
   /// The reader fell too far behind this subject, and reads no more of it.
   case overflow(subject: Name)

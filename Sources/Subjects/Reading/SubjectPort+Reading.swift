@@ -13,7 +13,7 @@ extension SubjectPort {
       let log = subject.log
 
       var offset = Origin(options.from, now: loop.date).offset(in: subject)
-      var reset: ResetReason?
+      var (reset, notesPassed) = (ResetReason?.none, UInt64?.none)
       switch bookmark ?? options.bookmark {
       case nil:
         break
@@ -21,6 +21,7 @@ extension SubjectPort {
       where (position.epoch, position.life) != (table.epoch, subject.life):
         (offset, reset) = (log.start, .restarted)
       case .subject(let position) where position.offset <= log.end:
+        notesPassed = position.sequence
         let skipsToNewest = options.allowsConflation && subject.settings.kind.isCurrentValue
         offset = max(position.offset, skipsToNewest && log.count > 0 ? log.end - 1 : 0)
       default:
@@ -30,6 +31,8 @@ extension SubjectPort {
         in: attach(to: subject, at: offset, in: table), .at(offset), options: options, port: self,
         wake: wake)
       cursor.reset = reset
+      cursor.notesPassed =
+        notesPassed ?? (options.from == .start ? 0 : subject.notesPassed(onStartingAt: offset))
       return cursor
     }
   }

@@ -8,7 +8,9 @@ import Log
 final class SubjectView: Job {
   struct Snapshot {
     var start = 0
+    var sequenceBeforeStart: UInt64 = 0
     var end = 0
+    var notes = Notes()
     var ending: (value: Ending, sequence: UInt64)?
     var overflowBefore = 0
     var isCurrentValue = false

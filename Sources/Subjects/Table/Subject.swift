@@ -23,6 +23,7 @@ final class Subject: HeapElement {
   var isDefined = false
   var isDeleted = false
   let log = RecordLog()
+  var notes = Notes()
   var ending: (value: Ending, sequence: UInt64)?
   /// One for each loop that has readers.
   var views: [SubjectView] = []
@@ -58,7 +59,8 @@ final class Subject: HeapElement {
 
   var snapshot: SubjectView.Snapshot {
     SubjectView.Snapshot(
-      start: log.start, end: log.end, ending: ending, overflowBefore: overflowBefore,
+      start: log.start, sequenceBeforeStart: log.lastShed.sequence, end: log.end, notes: notes,
+      ending: ending, overflowBefore: overflowBefore,
       isCurrentValue: settings.kind.isCurrentValue, blocks: settings.whenFull == .block,
       isDeleted: isDeleted)
   }
@@ -70,6 +72,12 @@ final class Subject: HeapElement {
   /// The first offset with a later sequence, unless that is lost with the records that were shed.
   func offset(after sequence: UInt64) -> Int? {
     sequence <= born ? 0 : log.offset(after: sequence)
+  }
+
+  /// A new reader gets only the notes after its first value, and none that were there if it has none.
+  func notesPassed(onStartingAt offset: Int) -> UInt64 {
+    offset < log.end
+      ? min(notes.lastSequence, log.sequence(before: offset + 1) - 1) : notes.lastSequence
   }
 
   func status(in epoch: Epoch) -> SubjectStatus {

@@ -13,6 +13,7 @@ extension SubjectTable {
   /// The subject that a subscriber names, created if this is its first use.
   func subjectToRead(_ name: Name, from inbox: Inbox) throws(Refusal) -> Subject {
     if let subject = subjects[name] { return subject }
+    guard !name.isPrivate else { throw .notFound }
     let subject = try create(name, with: defaultSettings(for: name))
     if let initial = Change(initialValueOf: name, subject.settings) {
       submit(Submission(initial, from: inbox))

@@ -4,14 +4,31 @@ import Log
 extension SubjectTable {
   /// Appends a committed write, and sheds what it pushes out.
   func append(_ write: Write, to subject: Subject, firstSequence: UInt64) {
-    // A batch may hold millions of values, of which only the last are worth a record.
-    let excess = write.values.count - subject.settings.retention.values
-    let skipped = subject.floor == nil ? max(0, excess) : 0
+    let skipped =
+      subject.floor == nil ? write.values.count - worthKeeping(of: write, in: subject) : 0
     changeLog(of: subject, at: sequence) { log in
       log.append(write, firstSequence: firstSequence, skipped: skipped)
       let offset = log.offset(keeping: subject.settings.retention)
       log.shed(before: min(offset, subject.floor ?? offset))
     }
+  }
+
+  /// A batch may hold millions of values, of which only the last are worth a record.
+  private func worthKeeping(of write: Write, in subject: Subject) -> Int {
+    guard write.values.count > 1 else { return write.values.count }
+    let retention = subject.settings.retention
+    var (count, bytes) = (0, 0)
+    for value in write.values.reversed().prefix(retention.values) {
+      bytes += value.count
+      let fitsMemory = isKeptByStore(subject) || bytes + count * RecordLog.overhead <= limits.memory
+      guard count == 0 || (bytes <= retention.bytes && fitsMemory) else { break }
+      count += 1
+    }
+    return count
+  }
+
+  private func isKeptByStore(_ subject: Subject) -> Bool {
+    storeKeepsValues && subject.settings.isDurable
   }
 
   /// Sheds what is beyond the subject's count, size or age, unless it blocks and is untaken.
@@ -52,7 +69,7 @@ extension SubjectTable {
     }
     for (subject, _) in largest.prefix(count) {
       let offset = subject.log.offset(keepingMemory: level)
-      if storeKeepsValues, subject.settings.isDurable {
+      if isKeptByStore(subject) {
         changeLog(of: subject, at: sequence) { $0.evict(before: offset) }
       } else {
         shed(subject, before: min(offset, subject.floor ?? offset))

@@ -4,7 +4,7 @@ import Log
 extension SubjectTable {
   /// Keeps the lock short when many subjects are due at once.
   private static let checksPerSweep = 512
-  /// Age is also applied whenever a subject is read, so the sweep only has to free the memory.
+  /// A busy subject always has a value that is about to be too old, so its checks are spaced out.
   private static let ageCheckSpacing = Interval.seconds(1)
 
   /// Expires idle subjects, sheds old values and fails stalled readers. Returns whether more is due.
@@ -26,7 +26,7 @@ extension SubjectTable {
     if let age = subject.settings.retention.age, subject.log.start < ageLimit(of: subject) {
       let oldest = subject.log[subject.log.start].time + age
       if oldest < checks.key(of: subject) ?? .never {
-        due = min(due, max(oldest, clock.date + Self.ageCheckSpacing))
+        due = min(due, max(oldest, clock.date + min(age, Self.ageCheckSpacing)))
       }
     }
     if due < checks.key(of: subject) ?? .never { checks.set(subject, key: due) }
@@ -43,11 +43,7 @@ extension SubjectTable {
 
   private func check(_ subject: Subject, at now: Timestamp) {
     if subject.isDeleted { return shed(subject, before: subject.log.end) }
-    if expiry(of: subject) <= now {
-      let last = subject.ending?.sequence ?? subject.log.sequence(before: subject.log.end)
-      if subject.wasWritten { graveyard.bury(subject, at: last) }
-      return remove(subject)
-    }
+    if expiry(of: subject) <= now { return remove(subject) }
     if endOfPatience(with: subject) <= now, let (_, floor) = subject.heldUp.take(),
       floor == subject.floor
     {

@@ -14,7 +14,7 @@ final class SubjectTable {
   private(set) var subjects: [Name: Subject] = [:]
   /// Most specific first.
   private(set) var defaults: [(pattern: NamePattern, settings: SubjectSettings)] = []
-  private var lives: UInt64 = 0
+  private(set) var lives: UInt64 = 0
 
   /// The sequence of the last value or ending committed.
   var sequence: UInt64 = 0
@@ -56,7 +56,7 @@ final class SubjectTable {
   }
 
   func create(_ name: Name, with settings: SubjectSettings) throws(Refusal) -> Subject {
-    try requireRoom(forSubjects: 1)
+    if !name.isPrivate { try requireRoom(forSubjects: 1) }
     lives += 1
     let subject = Subject(
       name: name, life: lives, born: sequence, settings: settings, now: clock.date)
@@ -74,6 +74,7 @@ final class SubjectTable {
     subjects[subject.name] = nil
     checks.remove(subject)
     subject.isDeleted = true
+    graveyard.bury(subject, at: sequence)
     if subject.views.isEmpty {
       shed(subject, before: subject.log.end)
     } else {
