@@ -57,7 +57,10 @@ let package = Package(
     library("Curl", imports: ["Core", "Streams", "HTTP", "Reactor", "CCurl"]),
     .executableTarget(
       name: "weir",
-      dependencies: ["Core", "Streams", "Log", "Broker", "HTTP", "API", "Reactor", "Curl"],
+      dependencies: [
+        "Core", "JSON", "Streams", "Operators", "Log", "Broker", "Bodies", "HTTP", "API", "Reactor",
+        "Curl",
+      ],
       swiftSettings: settings),
 
     .target(
@@ -68,7 +71,7 @@ let package = Package(
     tests(of: "JQ"),
     tests(of: "Operators", excluding: ["Cases"]),
     tests(of: "Log"),
-    tests(of: "Broker", excluding: ["Cases"]),
+    tests(of: "Broker"),
     tests(of: "Bodies"),
     tests(of: "HTTP"),
   ]

@@ -1,5 +1,6 @@
 package import Core
 package import Log
+import Operators
 import Subjects
 
 /// What all loops share: the subjects, the pipelines, and where each subscription lives.
@@ -7,17 +8,24 @@ import Subjects
 /// It does nothing by itself. Each loop works on it through a `BrokerPort`.
 package final class Broker: Sendable {
   package let limits: Limits
+  let linger: Interval
   let subjects: SubjectHub
-  let pipelines: PipelineRegistry
+  /// The definitions. Whoever changes a pipeline holds this lock throughout, and takes it first.
+  let definitions = Locked<[Name: Pipeline]>([:])
+  /// No other lock is ever taken while this one is held.
+  let pipelines = Locked<[Name: StoredPipeline]>([:])
+  let runCount = Locked(0)
   let subscriptions = Locked<
     [SubscriptionID: (subscription: LoopBound<Subscription>, stream: Name?)]
   >([:])
   let ports = Locked<[LoopBound<BrokerPort>]>([])
 
-  /// `linger` is how long a subject that was never published to outlives its last subscriber.
+  /// `linger` is how long a shared run, or a subject with nothing in it, outlives its last subscriber.
   package init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
     self.limits = limits
+    self.linger = linger
     subjects = SubjectHub(store: store, clock: clock, limits: limits, linger: linger)
-    pipelines = PipelineRegistry(limits: limits)
   }
+
+  func pipeline(named name: Name) -> StoredPipeline? { pipelines.withLock { $0[name] } }
 }

@@ -1,10 +1,15 @@
 package import Core
+package import Operators
 package import Subjects
 
 /// Why the broker did not do what it was asked.
 package enum BrokerError: Error {
   case subject(Refusal)
   case unknownPipeline(Name)
+  case invalidDefinition(DefinitionError)
+  case inUse(by: Name)
+  case notConnectable
+  case notShared
   case invalidParameter(String)
   /// `buffer`, `overflow` or `from` was given for a pipeline that has no log to apply them to.
   case noLogForOptions

@@ -7,7 +7,8 @@ package final class BrokerPort {
   package let subjects: SubjectPort
   package let broker: Broker
 
-  let environment: RunEnvironment
+  let services: Services
+  private(set) lazy var environment = RunEnvironment(port: self)
   let pages = PageBatches()
   let projections = ProjectionPool()
   /// This loop's subscribers of each stored pipeline, which a redefinition has to reach.
@@ -17,12 +18,9 @@ package final class BrokerPort {
     self.loop = loop
     self.broker = broker
     subjects = SubjectPort(to: broker.subjects, on: loop)
-    environment = RunEnvironment(subjects: subjects, limits: broker.limits, services: services)
-    let isFirst = broker.ports.withLock { [port = LoopBound(self, on: loop)] ports in
-      ports.append(port)
-      return ports.count == 1
-    }
-    if isFirst { subjects.startSweeping() }
+    self.services = services
+    broker.ports.withLock { [port = LoopBound(self, on: loop)] in $0.append(port) }
+    if services.sweeps { subjects.startSweeping() }
   }
 
   /// Asks a question of values on any loops, and gathers the answers, in order, back on this one.

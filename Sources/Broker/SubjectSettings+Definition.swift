@@ -9,23 +9,27 @@ extension SubjectSettings {
     case passthrough, currentValue, replay, future
   }
 
-  package init(_ definition: JSON, limits: Limits) throws(DefinitionError) {
-    let root = DefinitionNode(definition)
+  package init(_ root: DefinitionNode, limits: Limits) throws(DefinitionError) {
     try root.checkMembers(among: [
       "kind", "initial", "count", "retain", "whenFull", "durable", "expire",
     ])
     self.init()
-    kind = try Self.kind(in: root, limits: limits)
     let log = try LogSettings(in: root)
     (retention, whenFull) = (log.retention, log.whenFull)
+    let room = whenFull == .block ? min(limits.value, retention.bytes) : limits.value
+    kind = try Self.kind(in: root, maxInitial: room)
     isDurable = try root["durable"]?.bool() ?? isDurable
     if let node = root["expire"] { expire = try node.durationOrNull() }
   }
 
   /// The name, then every setting.
   package func members(named name: String) -> JSON.Object {
+    JSON.Object([("name", .string(name))] + members.map { ($0.key, $0.value) })
+  }
+
+  package var members: JSON.Object {
     func json(_ interval: Interval?) -> JSON { interval.map { .string($0.description) } ?? .null }
-    var members: JSON.Object = ["name": .string(name)]
+    var members = JSON.Object()
     func add(_ kind: KindName) { members["kind"] = .string(kind.rawValue) }
     switch kind {
     case .passthrough: add(.passthrough)
@@ -46,7 +50,7 @@ extension SubjectSettings {
     return members
   }
 
-  private static func kind(in root: DefinitionNode, limits: Limits) throws(DefinitionError) -> Kind
+  private static func kind(in root: DefinitionNode, maxInitial: Int) throws(DefinitionError) -> Kind
   {
     let name = try root["kind"]?.choice(of: KindName.self) ?? .passthrough
     for (member, owner) in [("initial", KindName.currentValue), ("count", .replay)]
@@ -63,9 +67,9 @@ extension SubjectSettings {
     case .currentValue:
       guard let node = root["initial"] else { return .currentValue(initial: nil) }
       let initial = node.json.encoded
-      guard initial.count <= limits.value else {
+      guard initial.count <= maxInitial else {
         throw node.error(
-          "The initial value is over the limit of \(limits.value.byteSizeDescription).")
+          "The initial value is over the \(maxInitial.byteSizeDescription) that fit here.")
       }
       return .currentValue(initial: initial)
     }

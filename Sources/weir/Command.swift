@@ -14,6 +14,8 @@ protocol Command {
   static var flags: [Flag<Self>] { get }
   /// Flags that this version must refuse rather than ignore, with the reason.
   static var unavailable: [String: String] { get }
+  /// Where the arguments that are no flags go, if it takes any.
+  static var operands: WritableKeyPath<Self, [String]>? { get }
 
   init()
   func run() throws
@@ -21,6 +23,7 @@ protocol Command {
 
 extension Command {
   static var unavailable: [String: String] { [:] }
+  static var operands: WritableKeyPath<Self, [String]>? { nil }
 
   /// Reads the variables and then the flags, which win. Returns `nil` if it printed help instead.
   static func parse(_ arguments: ArraySlice<String>) throws(UsageError) -> Self? {
@@ -29,7 +32,7 @@ extension Command {
       return nil
     }
     var command = Self()
-    let given = try split(arguments)
+    let given = try command.split(arguments)
     for (name, reason) in unavailable where variable(variableName(ofFlag: name)) != nil {
       throw UsageError("\(variableName(ofFlag: name)) \(reason)")
     }
@@ -44,19 +47,23 @@ extension Command {
     return command
   }
 
-  private static func split(_ arguments: ArraySlice<String>) throws(UsageError) -> [(
+  private mutating func split(_ arguments: ArraySlice<String>) throws(UsageError) -> [(
     flag: Flag<Self>, text: String
   )] {
     var given: [(Flag<Self>, String)] = []
     var rest = arguments
     while let argument = rest.popFirst() {
+      if let operands = Self.operands, !argument.hasPrefix("-") {
+        self[keyPath: operands].append(argument)
+        continue
+      }
       let parts = argument.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
       let spelling = String(parts[0])
-      guard let flag = flags.first(where: { "--\($0.name)" == spelling }) else {
-        if let reason = unavailable[String(spelling.dropFirst(2))] {
+      guard let flag = Self.flags.first(where: { "--\($0.name)" == spelling }) else {
+        if let reason = Self.unavailable[String(spelling.dropFirst(2))] {
           throw UsageError("\(spelling) \(reason)")
         }
-        let nearest = spelling.nearest(in: flags.map { "--\($0.name)" })
+        let nearest = spelling.nearest(in: Self.flags.map { "--\($0.name)" })
         throw UsageError(
           "there is no flag \(spelling). "
             + (nearest.map { "Did you mean \($0)?" } ?? "See --help."))
@@ -93,7 +100,7 @@ extension Command {
       Flags:
       \(rows.joined(separator: "\n"))
 
-      Each flag is also a variable: --port is WEIR_PORT. PORT is honoured too.
+      Each flag is also a variable: --some-flag is WEIR_SOME_FLAG.
       """
   }
 

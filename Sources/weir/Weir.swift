@@ -11,6 +11,7 @@ enum Weir {
 
     Commands:
       serve     Run the server
+      test      Run pipeline test cases on a virtual clock
       health    Exit with 0 if the local server is ready
 
     Run weir COMMAND --help for its flags.
@@ -21,6 +22,7 @@ enum Weir {
     do {
       switch arguments.first {
       case "serve": try Serve.parse(arguments.dropFirst())?.run()
+      case "test": try Test.parse(arguments.dropFirst())?.run()
       case "health": try Health.parse(arguments.dropFirst())?.run()
       case "--help", "-h", "help": Console.print(usage)
       case nil: throw UsageError("give a command.\n\n\(usage)")

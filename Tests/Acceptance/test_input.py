@@ -338,3 +338,17 @@ def test_simultaneous_retries_publish_once(weir):
         ids = list(pool.map(lambda n: keyed(weir, b"%d" % n, f"k{n}").ok().json["id"], numbers))
     assert len(set(zip(numbers, ids, strict=True))) == 10
     assert sorted(stored(weir, S)) == list(range(10))
+
+
+def test_a_retry_is_known_by_its_body_whatever_its_other_headers(weir):
+    replies = [
+        post(weir, b"same", JSON, "?as=request", **{"Idempotency-Key": "k", "X-Attempt": attempt})
+        for attempt in "12"
+    ]
+    assert replies[0].ok().json == replies[1].ok().json
+
+
+def test_an_initial_value_that_could_never_fit_defines_nothing(weir):
+    settings = {"kind": "currentValue", "initial": "long", "whenFull": "block", "retain": {"bytes": 2}}
+    assert weir.send("PUT", S, settings).problem(400, "invalid_definition")["pointer"] == "/initial"
+    assert not exists(weir, S)

@@ -78,4 +78,34 @@ struct ManyStreamsTests {
     world.request(3, for: reader)
     #expect(reader.take() == ["new=0", "new=1", "new=2"])
   }
+
+  @Test func anyNumberOfGapsFromSheddingAreEachSeenOnce() throws {
+    try world.define("*", ["retain": ["values": 1]])
+    let first = try world.subscribe(.events("*"), demand: 0)
+    for round in 0..<3 { for number in 0..<300 { world.publish("s\(number)", JSON(round)) } }
+    world.request(1, for: first)
+    #expect(first.take().count == 301)
+    #expect(
+      try world.subscribe(.events("*"), after: first.lastID).take() == (1..<300).map { "s\($0)=2" })
+  }
+
+  @Test func aDeletedPipelineEndsOnceAndLetsTheOthersResume() throws {
+    try world.define(pipeline: "p", ["source": "never"])
+    let source = SubscriptionRequest.Source.events("a", pipelines: ["p"])
+    let first = try world.subscribe(source)
+    first.subscription.close()
+    try world.port.deletePipeline(name("p")) {}
+    let second = try world.subscribe(source, after: first.lastID)
+    #expect(second.take() == ["end(p,deleted)"])
+    second.subscription.close()
+    world.publish("a", 1)
+    #expect(try world.subscribe(source, after: second.lastID).take() == ["a=1"])
+  }
+
+  @Test func deletingASubjectWhoseEndWasSeenIsNoNews() throws {
+    let first = try world.subscribe(.events("*"))
+    world.end("a", .finished)
+    world.end("a", .deleted)
+    #expect(try world.subscribe(.events("*"), after: first.lastID).take() == [])
+  }
 }

@@ -106,4 +106,50 @@ struct PipelineStreamTests {
         ["s=1", "gap(s,2)", "deleted"], ["p=1", "gap(p,2)", "deleted"],
       ])
   }
+
+  @Test(arguments: [
+    (Ending.deleted, "deleted"), (.failed(error: Array(#"{"code":"x"}"#.utf8)), "x"),
+  ])
+  func aFailureDropsTheResultsThatWaitForDemand(ending: Ending, code: String) throws {
+    try define(["map": ".[]"])
+    let reader = try world.subscribe(.pipeline(named: "p"), demand: 1)
+    world.publish("s", [1, 2, 3])
+    world.end("s", ending)
+    #expect(reader.take() == ["p=1", code])
+  }
+
+  @Test func aFinishWaitsForTheResults() throws {
+    try define(["map": ".[]"])
+    let reader = try world.subscribe(.pipeline(named: "p"), demand: 1)
+    world.publish("s", [1, 2])
+    world.end("s", .finished)
+    world.request(1, for: reader)
+    #expect(reader.take() == ["p=1", "p=2", "finished"])
+  }
+
+  @Test func aLargeArrayIsSplitWhole() throws {
+    try define(["map": ".[]"])
+    let reader = try world.subscribe(.pipeline(named: "p"), demand: 2)
+    world.publish("s", .array(Array(repeating: 1, count: 100_000)))
+    #expect(reader.take() == ["p=1", "p=1"])
+  }
+
+  @Test func theOrderOfMembersIsNoRedefinition() throws {
+    try define(["scan": ["initial": 0, "next": "."]])
+    let reader = try world.subscribe(.pipeline(named: "p"))
+    try define(["scan": ["next": ".", "initial": 0]])
+    #expect(reader.take() == [])
+  }
+
+  @Test func tracesAreCountedWhileTheSocketIsFull() throws {
+    var request = SubscriptionRequest(
+      .run(try world.port.compile(["source": ["subject": "s"], "operators": ["count"]]), []))
+    request.isTraced = true
+    let reader = try Recorder(request, on: world.port)
+    reader.isWritable = false
+    world.publish("s", 1, 2)
+    reader.isWritable = true
+    world.publish("s", 3)
+    #expect(reader.take() == ["trace(/source,3,2)"])
+  }
 }

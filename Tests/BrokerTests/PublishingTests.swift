@@ -12,7 +12,7 @@ struct PublishingTests {
 
   func keyed(_ key: String, _ values: JSON...) -> Change {
     var change = Change(to: name("s"), values: batch(values))
-    change.idempotencyKey = key
+    change.idempotencyKey = IdempotencyKey(key, body: change.values.bytes[...])
     return change
   }
 

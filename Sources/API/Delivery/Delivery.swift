@@ -54,9 +54,13 @@ final class Delivery {
       case .warning(let error, _): ("warning", error.json.object ?? [:])
       case .end(let completion): ("end", completion.members)
       case .completion(let completion): ("completion", completion.members)
+      case .trace(let pointer, let event, _):
+        ("trace", ["pointer": .string(pointer), "event": event.json])
       }
-    if case .warning(_, let suppressed) = event, suppressed > 0 {
-      data["suppressed"] = JSON(suppressed)
+    switch event {
+    case .warning(_, let suppressed), .trace(_, _, let suppressed):
+      if suppressed > 0 { data["suppressed"] = JSON(suppressed) }
+    default: break
     }
     if format.namesStreams || name == "gap" {
       if let subject = stream.subject { data["subject"] = .string(subject.description) }
@@ -68,7 +72,7 @@ final class Delivery {
   /// NDJSON has no control events. All it can say is that the stream is not whole, by breaking off.
   private func sendAsNDJSON(_ event: ControlEvent) {
     switch event {
-    case .warning, .end(.finished):
+    case .warning, .trace, .end(.finished):
       break
     case .completion(.finished):
       stream.finish()

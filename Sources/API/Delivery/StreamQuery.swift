@@ -5,6 +5,7 @@ import HTTP
 /// The query keys and the header that every subscribing route takes.
 struct StreamQuery {
   var format: StreamFormat
+  var isTraced = false
   private(set) var resume: SubscriptionRequest.Resume?
   /// The id that the client resumes from, as it sent it.
   private(set) var resumedID: String?
@@ -40,6 +41,7 @@ struct StreamQuery {
     request.demand = demand
     request.limit = limit
     request.resume = resume
+    request.isTraced = isTraced
     return request
   }
 }

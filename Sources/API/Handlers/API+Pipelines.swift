@@ -3,12 +3,13 @@ import Core
 import HTTP
 import JSON
 import Operators
+import Subjects
 
 extension API {
   func definePipeline(_ request: Request) throws {
     let name = try request.name()
-    readPipeline(from: request) { [self] pipeline in
-      try port.define(pipeline, as: name) { [self] isNew in
+    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+      try port.define(JSON(minified: document), as: name) { [self] isNew in
         request.attempt {
           request.respond(try description(ofPipeline: name), status: isNew ? .created : .ok)
         }
@@ -31,9 +32,41 @@ extension API {
     request.respond(JSON(items: names.compactMap(port.status(ofPipeline:)).map(\.json), next: next))
   }
 
-  func readPipeline(from request: Request, then handler: @escaping (Pipeline) throws -> Void) {
-    request.readDocument(limit: limits.definition, limits: limits) { [limits] document in
-      try handler(Pipeline(JSON(minified: document), limits: limits))
+  func connect(_ request: Request) throws { try setConnected(true, for: request) }
+  func disconnect(_ request: Request) throws { try setConnected(false, for: request) }
+
+  /// Subjects that were created by first use are left out, since nobody defined them.
+  func listDefinitions(_ request: Request) {
+    let subjects = port.subjects.definitions.map { ($0.name, JSON.object($0.settings.members)) }
+    let pipelines = port.pipelineDefinitions.map { ($0.key.description, $0.value) }
+    func sorted(_ members: [(String, JSON)]) -> JSON {
+      .object(JSON.Object(members.sorted { $0.0 < $1.0 }))
+    }
+    request.respond(["subjects": sorted(subjects), "pipelines": sorted(pipelines)])
+  }
+
+  /// A simulation can take a second or two, so it runs in the background.
+  func simulate(_ request: Request) {
+    request.readDocument(limit: limits.body, limits: limits) { [self] document in
+      let (library, reply) = (
+        Definitions(pipelines: port.pipelineDefinitions), LoopBound(request, on: port.loop)
+      )
+      background.post { [limits] in
+        let result = Result {
+          let scenario = try Scenario(DefinitionNode(JSON(minified: document)), limits: limits)
+          return try Simulator.run(scenario, limits: limits, library: library).json.encoded
+        }
+        reply.send { request in
+          request.attempt { request.respond(Response(json: try result.get())) }
+        }
+      }
+    }
+  }
+
+  private func setConnected(_ isConnected: Bool, for request: Request) throws {
+    let name = try request.name()
+    try port.setConnected(isConnected, pipeline: name) { [self] in
+      request.attempt { request.respond(try description(ofPipeline: name)) }
     }
   }
 

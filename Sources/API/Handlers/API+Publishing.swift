@@ -14,8 +14,7 @@ extension API {
   private static let maxInlineBody = 256 << 10
 
   func publish(_ request: Request) throws {
-    var change = Change(to: try request.name())
-    change.idempotencyKey = try idempotencyKey(of: request)
+    let (name, key) = (try request.name(), try idempotencyKey(of: request))
     let wait = try request.query.duration("wait") ?? Self.defaultWait
     let interpretation = try request.query.choice("as", of: Interpretation.self)
     let reader = try BodyReader(
@@ -26,8 +25,8 @@ extension API {
         case .failure(let error):
           request.refuse(error.problem)
         case .success(let values):
-          var change = change
-          change.values = values
+          var change = Change(to: name, values: values)
+          change.idempotencyKey = key.map { IdempotencyKey($0, body: body) }
           submit(change, for: request, wait: wait) { Response(json: $0.json) }
         }
       }

@@ -11,7 +11,7 @@ extension API {
   func defineSubject(_ request: Request) throws {
     let pattern = try request.pattern()
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
-      let settings = try SubjectSettings(JSON(minified: document), limits: limits)
+      let settings = try SubjectSettings(DefinitionNode(JSON(minified: document)), limits: limits)
       guard let name = pattern.name else {
         let existed = try port.subjects.setDefaults(settings, for: pattern)
         return request.respond(try description(of: pattern), status: existed ? .ok : .created)
@@ -43,27 +43,6 @@ extension API {
     let listing = try Listing<Name>(request.query)
     let (names, next) = listing.page(of: port.subjects.names.lazy.filter(listing.matches))
     request.respond(JSON(items: names.compactMap(port.subjects.status).map(\.json), next: next))
-  }
-
-  func newestValue(_ request: Request) throws {
-    port.subjects.newestValue(of: try request.name()) { result in
-      request.attempt {
-        guard let record = try result.get().page?.records.first else {
-          throw Problem(
-            .noValue, "The subject holds no value. Publish one, or subscribe to wait for it.")
-        }
-        request.respond(Response(json: record.bytes))
-      }
-    }
-  }
-
-  func retainedValues(_ request: Request) throws {
-    let name = try request.name()
-    let after = try request.query.value(
-      "after", as: "the id of a value of this subject", Position.init)
-    port.subjects.values(of: name, after: after, limit: try request.query.pageLimit()) { result in
-      request.attempt { request.respond(try result.get().response) }
-    }
   }
 
   private static var noDefaults: Problem {

@@ -1,6 +1,7 @@
 import Broker
 import Core
 import HTTP
+import JSON
 
 extension API {
   func subscribeToSubject(_ request: Request) throws {
@@ -13,11 +14,10 @@ extension API {
   }
 
   func run(_ request: Request) throws {
-    let query = try StreamQuery(request)
-    guard try !request.query.flag("trace") else {
-      throw Problem(.invalidParameter, "trace is not available in this version of Weir.")
-    }
-    readPipeline(from: request) { [self] pipeline in
+    var query = try StreamQuery(request)
+    query.isTraced = try request.query.flag("trace")
+    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+      let pipeline = try port.compile(JSON(minified: document))
       try subscribe(request, to: .run(pipeline, request.query.parameters), as: query)
     }
   }
@@ -70,7 +70,7 @@ extension API {
 
 extension Query {
   /// The values of the `param.` keys.
-  fileprivate var parameters: Parameters {
+  var parameters: Parameters {
     items.filter { $0.key.hasPrefix("param.") }.map { (String($0.key.dropFirst(6)), $0.value) }
   }
 

@@ -53,9 +53,7 @@ extension API {
     if body == "unlimited" { return .unlimited }
     let document = try? BodyReader.document(
       in: body, contentType: request.contentType, limits: limits)
-    guard let json = document.map(JSON.init(minified:)) else { return nil }
-    if json == "unlimited" || json.double ?? 0 >= Double(Int.max) { return .unlimited }
-    return json.int.flatMap { $0 >= 0 ? Demand($0) : nil }
+    return document.flatMap { Demand(json: JSON(minified: $0)) }
   }
 
   private static func respond(to request: Request, with status: Subscription.Status?) {

@@ -57,33 +57,7 @@ extension PipelineStatus {
   var json: JSON {
     [
       "name": .string(name.description), "definition": definition, "subscribers": JSON(subscribers),
-      "runs": JSON(subscribers), "skipped": JSON(skipped), "lastError": lastError?.json ?? .null,
+      "runs": JSON(runs), "skipped": JSON(skipped), "lastError": lastError?.json ?? .null,
     ]
-  }
-}
-
-extension History {
-  /// Written by hand, so that each value keeps the bytes that were published.
-  var response: Response {
-    var text = Array("{\"items\":[".utf8)
-    var last: Position?
-    if let page {
-      for record in page.records {
-        text.append(ascii: last == nil ? "{\"id\":\"" : ",{\"id\":\"")
-        last = page.position(after: record)
-        last?.write(to: &text)
-        text.append(ascii: "\",\"time\":")
-        JSON(record.time.seconds).write(to: &text)
-        text.append(ascii: ",\"value\":")
-        text += record.bytes
-        text.append(ascii: "}")
-      }
-    }
-    text.append(ascii: "],\"next\":")
-    JSON(textOf: hasMore ? last : nil).write(to: &text)
-    if missed > 0 { text += ",\"missed\":\(missed)".utf8 }
-    if didRestart { text.append(ascii: ",\"reset\":\"restarted\"") }
-    text.append(ascii: "}")
-    return Response(json: text)
   }
 }

@@ -47,6 +47,7 @@ final class Upload {
   }
 
   func start() {
+    guard port.status(of: subject)?.ending == nil else { return refuse(Refusal.completed.problem) }
     request.exchange.onInterruption = { [self] interruption in
       guard interruption != .halfClose else { return }
       isStopping = true

@@ -15,6 +15,8 @@ struct Problem: Error {
     case noValue = "no_value"
     case methodNotAllowed = "method_not_allowed"
     case timeout, completed
+    case inUse = "in_use"
+    case notConnectable = "not_connectable"
     case tooLarge = "too_large"
     case unsupportedMediaType = "unsupported_media_type"
     case keyReused = "key_reused"
@@ -31,7 +33,7 @@ struct Problem: Error {
       case .notFound, .noValue: .notFound
       case .methodNotAllowed: .methodNotAllowed
       case .timeout: .requestTimeout
-      case .completed: .conflict
+      case .completed, .inUse, .notConnectable: .conflict
       case .tooLarge: .contentTooLarge
       case .unsupportedMediaType: .unsupportedMediaType
       case .keyReused: .unprocessableContent

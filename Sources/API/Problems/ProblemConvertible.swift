@@ -59,6 +59,18 @@ extension BrokerError: ProblemConvertible {
       refusal.problem
     case .unknownPipeline(let name):
       Problem(.notFound, "There is no pipeline \(name). Define it with PUT /pipelines/\(name).")
+    case .invalidDefinition(let error):
+      error.problem
+    case .inUse(let user):
+      Problem(.inUse, "The pipeline \(user) reads this one. Delete or redefine that first.")
+    case .notConnectable:
+      Problem(
+        .notConnectable,
+        "Only a pipeline with \"share\": {\"connect\": \"manual\"} is connected by hand.")
+    case .notShared:
+      Problem(
+        .notFound,
+        "This pipeline is cold, so it keeps no values. Subscribe to its /events, or share it.")
     case .invalidParameter(let message):
       Problem(.invalidParameter, message)
     case .noLogForOptions:
@@ -98,5 +110,15 @@ extension BodyError: ProblemConvertible {
 extension DefinitionError: ProblemConvertible {
   var problem: Problem {
     Problem(.invalidDefinition, message, members: ["pointer": .string(pointer)])
+  }
+}
+
+extension SimulationError: ProblemConvertible {
+  var problem: Problem {
+    switch self {
+    case .invalid(let error): error.problem
+    case .tooLarge(let limit):
+      Problem(.tooLarge, "The simulation went past \(limit). Make \"until\" or the script shorter.")
+    }
   }
 }

@@ -58,11 +58,8 @@ struct Request {
   func respond(_ json: JSON, status: Status = .ok) { respond(Response(status, json: json.encoded)) }
 
   func refuse(_ problem: Problem) {
-    let isEventSource = head[header: "accept"].map {
-      String(utf8: $0).hasPrefix("text/event-stream")
-    }
-    respond(
-      problem.isTemporary && isEventSource == true ? problem.retryingEventStream : problem.response)
+    let isEventSource = head[header: "accept"]?.lists("text/event-stream") ?? false
+    respond(problem.isTemporary && isEventSource ? problem.retryingEventStream : problem.response)
   }
 }
 

@@ -28,7 +28,9 @@ struct Route: Sendable {
   }
 
   func get(_ handler: @escaping Handler) -> Self { on(.get, handler).on(.head, handler) }
-  func get(always response: Response) -> Self { get { _ in { $0.respond(response) } } }
+  func get(always response: @autoclosure @escaping @Sendable () -> Response) -> Self {
+    get { _ in { $0.respond(response()) } }
+  }
   func post(_ handler: @escaping Handler) -> Self { on(.post, handler) }
   func put(_ handler: @escaping Handler) -> Self { on(.put, handler) }
   func delete(_ handler: @escaping Handler) -> Self { on(.delete, handler) }

@@ -1,4 +1,6 @@
 import HTTP
+import JSON
+import Operators
 
 extension Route {
   /// Everything that Weir serves. `*` stands for a name or an id, and the busiest routes come first.
@@ -28,8 +30,16 @@ extension Route {
       .put(API.definePipeline)
       .delete(API.deletePipeline),
     Route("/pipelines/*/events").get(API.subscribeToPipeline),
+    Route("/pipelines/*/value").get(API.newestValueOfPipeline),
+    Route("/pipelines/*/values").get(API.retainedValuesOfPipeline),
+    Route("/pipelines/*/connect").post(API.connect),
+    Route("/pipelines/*/disconnect").post(API.disconnect),
     Route("/pipelines").get(API.listPipelines),
     Route("/run").post(API.run),
+    Route("/simulate").post(API.simulate),
+    Route("/operators", for: .anyone).get(always: Response(json: Catalogue.description.encoded)),
+    Route("/schema.json", for: .anyone).get(always: Response(json: Catalogue.schema.encoded)),
+    Route("/definitions").get(API.listDefinitions),
 
     Route("/healthz", for: .anyone).get(always: .healthy),
     Route("/readyz", for: .anyone).get(always: .healthy),

@@ -25,7 +25,12 @@ extension Ending {
 
 extension StreamError {
   static func overflow(of subject: Name) -> Self {
-    Self(code: "overflow", message: "This subscriber fell too far behind the subject \(subject).")
+    let log = subject.isPrivate ? "a shared pipeline" : "the subject \(subject)"
+    return Self(code: "overflow", message: "This subscriber fell too far behind \(log).")
+  }
+
+  static var noRoomForRun: Self {
+    Self(code: "limit", message: "There is no room for another run.")
   }
 
   static var cancelled: Self { Self(code: "cancelled", message: "The subscription was cancelled.") }

@@ -12,6 +12,8 @@ package enum ControlEvent {
   /// One of many streams has completed, and the others go on.
   case end(Completion)
   case completion(Completion)
+  /// What a stage emitted. `suppressed` counts those before it that a full socket had no room for.
+  case trace(pointer: String, TimelineEvent, suppressed: Int)
 }
 
 /// The stream that an event comes from. A pipeline's gap names its source subject too.

@@ -1,4 +1,4 @@
-import Core
+package import Core
 package import Subjects
 
 /// Where a stream stood after an event: all that is needed to resume it, on any connection.
@@ -39,6 +39,20 @@ package enum EventID: Hashable, Sendable {
     case .many(_, let positions): positions
     case .subjects, .completion: []
     }
+  }
+
+  func position(ofPipeline name: Name?) -> PipelinePosition? {
+    let tag = PipelinePosition.Tag(name: name, fingerprint: 0)
+    return pipelines.first { $0.tag.name == tag.name }
+  }
+
+  /// The place in one log, if that is what this is.
+  package var position: Position? {
+    var place = bookmark
+    if place == nil, pipelines.count == 1, case .log(let bookmark, nil) = pipelines[0].place {
+      place = bookmark
+    }
+    return if case .subject(let position) = place { position } else { nil }
   }
 
   /// Appends URL-safe ASCII.

@@ -8,10 +8,10 @@ extension BrokerPort {
 
   /// Opens the feed of a request. It is not continuous if the request's id meant nothing to it.
   func openFeed(
-    for request: SubscriptionRequest, wake: @escaping () -> Void
+    for request: SubscriptionRequest, trace: Trace?, wake: @escaping () -> Void
   ) throws(BrokerError) -> (feed: any Feed, isContinuous: Bool) {
     let options = request.options
-    let id: EventID? = if case .after(let id) = request.resume { id } else { nil }
+    let id = request.resumedID
     let isKnown = request.resume == nil || id != nil
     let calls = try pipelineCalls(of: request)
 
@@ -21,19 +21,27 @@ extension BrokerPort {
       do {
         let reader = try subjects.read(name, options: options, after: bookmark, wake: wake)
         return (
-          SubjectFeed(subject: reader, pages: pages), request.resume == nil || bookmark != nil
+          SubjectFeed(reader, as: .subject, pages: pages), request.resume == nil || bookmark != nil
         )
       } catch {
         throw .subject(error)
       }
     case .pipeline, .run:
       return (
-        try PipelineFeed(calls[0], options: options, after: id, port: self, wake: wake), isKnown
+        try PipelineFeed(calls[0], after: id, port: self, trace: trace, wake: wake), isKnown
       )
-    case .many(let patterns, _):
+    case .many(let patterns, let pipelines):
       let feed = ManyFeeds(wake: wake)
       do {
         try open(patterns, and: calls, in: feed, options: options, after: id)
+        for (name, _) in pipelines where !calls.contains(where: { $0.instance.name == name }) {
+          guard let own = id?.position(ofPipeline: name) else { continue }
+          if own.place == .ended {
+            feed.add(ended: own)
+          } else {
+            try feed.add { _ in DeletedFeed(name, at: own) }
+          }
+        }
       } catch {
         feed.close()
         throw error
@@ -50,17 +58,23 @@ extension BrokerPort {
     case .subject:
       readsSubjects = true
     case .pipeline(let name, let parameters):
-      calls = [try call(name, with: parameters)]
+      calls = [try call(name, with: parameters, in: request)]
     case .run(let pipeline, let parameters):
-      calls = [try PipelineCall(pipeline, stored: nil, parameters: parameters)]
+      calls = [try PipelineCall(pipeline, stored: nil, parameters: parameters, in: request)]
     case .many(let patterns, let pipelines):
       guard patterns.count + pipelines.count <= broker.limits.streamsPerConnection else {
         throw .tooManyStreams
       }
-      for (name, parameters) in pipelines { calls.append(try call(name, with: parameters)) }
+      for (name, parameters) in pipelines {
+        do {
+          calls.append(try call(name, with: parameters, in: request))
+        } catch .unknownPipeline where request.resumedID?.position(ofPipeline: name) != nil {
+          // A 404 would make an EventSource give up on the other streams too.
+        }
+      }
       readsSubjects = !patterns.isEmpty
     }
-    let hasLog = readsSubjects || calls.contains { $0.instance.pipeline.stateless != nil }
+    let hasLog = readsSubjects || calls.contains(where: \.hasLog)
     guard hasLog || request.options == ReadOptions() else { throw .noLogForOptions }
     return calls
   }
@@ -72,10 +86,10 @@ extension BrokerPort {
     if !patterns.isEmpty {
       try feed.add { wake throws(BrokerError) in
         do throws(Refusal) {
-          return SubjectFeed(
-            subjects: try subjects.read(
-              patterns, options: options, after: id?.bookmark,
-              maxBookmarkLength: Self.maxMergedIDLength, wake: wake))
+          let reader = try subjects.read(
+            patterns, options: options, after: id?.bookmark,
+            maxBookmarkLength: Self.maxMergedIDLength, wake: wake)
+          return SubjectFeed(reader, as: .subjects, pages: pages)
         } catch {
           throw .subject(error)
         }
@@ -88,15 +102,16 @@ extension BrokerPort {
         continue
       }
       try feed.add { wake throws(BrokerError) in
-        try PipelineFeed(call, options: options, after: id, port: self, wake: wake)
+        try PipelineFeed(call, after: id, port: self, wake: wake)
       }
     }
   }
 
-  private func call(_ name: Name, with parameters: Parameters) throws(BrokerError) -> PipelineCall {
-    guard let stored = broker.pipelines[name], let pipeline = stored.pipeline else {
-      throw .unknownPipeline(name)
-    }
-    return try PipelineCall(pipeline, stored: stored, parameters: parameters)
+  private func call(_ name: Name, with parameters: Parameters, in request: SubscriptionRequest)
+    throws(BrokerError) -> PipelineCall
+  {
+    let stored = try existingPipeline(named: name)
+    guard let pipeline = stored.pipeline else { throw .unknownPipeline(name) }
+    return try PipelineCall(pipeline, stored: stored, parameters: parameters, in: request)
   }
 }

@@ -7,6 +7,9 @@ protocol Feed: AnyObject {
   /// Notes that the subscriber can take nothing at all for now, which is no demand too.
   func hold()
 
+  /// A gap that is waiting for demand, for a stream that is about to be ended from outside.
+  func takeUntoldGap() -> FeedEvent?
+
   /// The place after all that `next` has returned.
   var position: EventID { get }
 

@@ -62,6 +62,13 @@ final class ManyFeeds: Feed {
     }
   }
 
+  func takeUntoldGap() -> FeedEvent? {
+    for lane in lanes {
+      if let gap = lane.feed?.takeUntoldGap() { return gap }
+    }
+    return nil
+  }
+
   func close() {
     for lane in lanes { lane.feed.take()?.close() }
   }

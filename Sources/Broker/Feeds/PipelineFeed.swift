@@ -6,39 +6,34 @@ import Subjects
 /// A subscriber's stream of a pipeline, through resumes and redefinitions.
 final class PipelineFeed: Feed, Hashable {
   private let port: BrokerPort
-  /// `nil` for a definition that is run without being stored.
-  private let stored: StoredPipeline?
-  private let parameters: Parameters
-  private let options: ReadOptions
-  /// `nil` once closed.
+  private var call: PipelineCall
+  /// Both are `nil` once closed.
   private var wake: (() -> Void)?
+  private var trace: Trace?
 
-  private var instance: PipelineInstance
-  /// `nil` if the stream has failed without it.
+  /// `nil` if the stream has failed without it, or is about to follow a new definition.
   private var source: (any Feed)?
   private var failure: StreamError?
   /// Until the reset has been told, the position is the one that caused it.
   private var reset: (reason: ResetReason, position: EventID?)?
 
   init(
-    _ call: PipelineCall, options: ReadOptions, after id: EventID?, port: BrokerPort,
+    _ call: PipelineCall, after id: EventID?, port: BrokerPort, trace: Trace? = nil,
     wake: @escaping () -> Void
   ) throws(BrokerError) {
-    self.instance = call.instance
-    self.stored = call.stored
-    self.parameters = call.parameters
-    self.options = options
+    self.call = call
     self.port = port
+    self.trace = trace
     self.wake = wake
-    try resume(after: id, wake: wake)
-    guard let stored else { return }
+    try resume(after: id)
+    guard let stored = call.stored else { return }
     stored.state.withLock { $0.status.subscribers += 1 }
     port.pipelineFeeds[stored.name, default: []].insert(self)
   }
 
   var position: EventID {
     reset?.position ?? source?.position
-      ?? .pipeline(PipelinePosition(tag: instance.tag, place: .run(values: 0)))
+      ?? .pipeline(PipelinePosition(tag: call.instance.tag, place: .run(values: 0)))
   }
 
   func next(demand: Int) -> FeedEvent? {
@@ -46,108 +41,128 @@ final class PipelineFeed: Feed, Hashable {
       if let (reason, _) = reset.take() {
         .control(.reset(reason))
       } else if let failure {
-        .control(.completion(.failure(failure)))
+        source?.takeUntoldGap() ?? .control(.completion(.failure(failure)))
       } else {
         source?.next(demand: demand)
       }
     guard case .control(let control, var stream) = event else { return event }
-    count(control)
-    stream.pipeline = instance.name
+    // A replaced definition's log is deleted, and that news may come before the redefinition's.
+    if case .completion(.failure) = control, followDefinition() { return next(demand: demand) }
+    if !call.isShared { count(control) }
+    stream.pipeline = call.instance.name
     return .control(control, stream)
   }
 
-  func hold() { source?.hold() }
+  func takeUntoldGap() -> FeedEvent? {
+    guard case .control(let gap, var stream) = source?.takeUntoldGap() else { return nil }
+    stream.pipeline = call.instance.name
+    return .control(gap, stream)
+  }
+
+  func hold() {
+    if failure == nil { source?.hold() } else { source.take()?.close() }
+  }
 
   func close() {
     guard wake.take() != nil else { return }
+    trace = nil
     source?.close()
-    guard let stored else { return }
+    guard let stored = call.stored else { return }
     stored.state.withLock { $0.status.subscribers -= 1 }
     port.pipelineFeeds[stored.name]?.remove(self)
     if port.pipelineFeeds[stored.name]?.isEmpty == true { port.pipelineFeeds[stored.name] = nil }
   }
 
   /// Starts afresh if the pipeline has been redefined, and fails if it has been deleted.
-  func followDefinition() {
-    guard let stored, let wake, failure == nil else { return }
+  /// Returns whether it did either.
+  @discardableResult
+  func followDefinition() -> Bool {
+    guard let stored = call.stored, let wake, failure == nil else { return false }
     let current = stored.pipeline
-    guard current !== instance.pipeline else { return }
+    guard current?.fingerprint != call.instance.pipeline.fingerprint || source == nil else {
+      return false
+    }
     defer { wake() }
-    let old = position
-    source.take()?.close()
     guard let current else {
       failure = .pipelineDeleted
-      return
+      return true
     }
+    let old = position
+    source.take()?.close()
     reset = (.redefined, old)
     do {
-      instance = try PipelineInstance(current, named: stored.name, parameters: parameters)
-      try open(wake: wake)
+      try call.redefine(as: current)
+      // A shared run may be under way already, and this subscriber was there before it began.
+      try open(from: call.isShared ? .start : nil)
     } catch .invalidParameter(let message) {
       failure = StreamError(code: "invalid_parameter", message: message)
     } catch {
-      failure = StreamError(
-        code: "limit", message: "There is no room for the new definition's run.")
+      failure = .noRoomForRun
     }
+    return true
   }
 
-  private func resume(after id: EventID?, wake: @escaping () -> Void) throws(BrokerError) {
-    guard let id else { return try open(wake: wake) }
-    let isStateless = instance.pipeline.stateless != nil
-    let own = id.pipelines.first { $0.tag.name == instance.tag.name }
-    switch own?.place {
-    case .log(let bookmark, let partial) where own?.tag == instance.tag:
-      return try open(after: bookmark, partial, wake: wake)
-    case nil where isStateless && id.pipelines.isEmpty:
+  private func resume(after id: EventID?) throws(BrokerError) {
+    guard let id else { return try open() }
+    let tag = call.instance.tag
+    let own = id.position(ofPipeline: call.instance.name)
+    switch (own?.place, call.way) {
+    case (.log(let bookmark, let partial), _) where own?.tag == tag && call.hasLog:
+      return try open(after: bookmark, partial)
+    case (nil, .stateless) where id.pipelines.isEmpty:
       // The id of a value in the source, such as a publisher is given.
-      return try open(after: id.bookmark, wake: wake)
-    case nil:
+      return try open(after: id.bookmark)
+    case (nil, _):
       reset = (.unknownID, nil)
-    case _?:
-      reset = (own?.tag == instance.tag ? .restarted : .redefined, own.map(EventID.pipeline))
+    default:
+      reset = (own?.tag == tag ? .restarted : .redefined, own.map(EventID.pipeline))
     }
-    try open(wake: wake)
+    try open()
   }
 
   private func open(
-    after bookmark: Bookmark? = nil, _ partial: PipelinePosition.Partial? = nil,
-    wake: @escaping () -> Void
+    from start: ReadOptions.Start? = nil, after bookmark: Bookmark? = nil,
+    _ partial: PipelinePosition.Partial? = nil
   ) throws(BrokerError) {
-    guard let stateless = instance.pipeline.stateless else {
-      let permit = try port.broker.pipelines.permitRun()
-      source = RunFeed(instance, permit: permit, in: port.environment, wake: wake)
-      return
-    }
-    let projection: Projection
-    do {
-      projection = try port.projections.acquire(stateless, as: instance, in: port.environment)
-    } catch {
-      failure = error
-      return
-    }
-    var query = projection.query
-    query.options = options.merging(defaults: query.options)
-    do {
-      let reader = try port.environment.reader(for: query, after: bookmark, wake: wake)
-      source = StatelessFeed(
-        reader: reader, projection: projection, from: port.projections, partial: partial)
-    } catch {
-      port.projections.release(projection)
-      throw .subject(error)
+    guard let wake else { return }
+    let (instance, options) = (
+      call.instance, ReadOptions(from: start).merging(defaults: call.options)
+    )
+    switch call.way {
+    case .ownRun:
+      let permit = try RunPermit(from: port.broker)
+      source = RunFeed(instance, permit: permit, in: port.environment, trace: trace, wake: wake)
+    case .shared(let stored):
+      let reader = try port.join(
+        instance, of: stored, options: options, after: bookmark, wake: wake)
+      source = reader.map { SubjectFeed($0, as: .log(of: instance), pages: port.pages) }
+    case .stateless(let stateless):
+      let projection: Projection
+      do {
+        projection = try port.projections.acquire(stateless, as: instance, in: port.environment)
+      } catch {
+        failure = error
+        return
+      }
+      var query = projection.query
+      query.options = options.merging(defaults: query.options)
+      do {
+        let reader = try port.environment.reader(for: query, after: bookmark, wake: wake)
+        source = StatelessFeed(
+          reader: reader, projection: projection, from: port.projections, partial: partial)
+      } catch {
+        port.projections.release(projection)
+        throw .subject(error)
+      }
     }
   }
 
   private func count(_ event: ControlEvent) {
     switch event {
     case .warning(let error, let suppressed):
-      stored?.state.withLock {
-        $0.status.skipped += 1 + suppressed
-        $0.status.lastError = error
-      }
-    case .completion(.failure(let error)):
-      stored?.state.withLock { $0.status.lastError = error }
-    default:
-      break
+      call.stored?.count(warning: error, suppressed: suppressed)
+    case .completion(.failure(let error)): call.stored?.count(failure: error)
+    default: break
     }
   }
 

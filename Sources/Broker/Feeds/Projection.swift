@@ -35,21 +35,19 @@ final class Projection {
   var users = 1
 
   private let transform: Transform
+  private let didSpend: (_ steps: Int) -> Void
   private var outputs: [Transform.Output] = []
   /// The results for the last page, by the index that they start at.
   private var remembered: (page: Page, results: [Int: Result])?
 
-  init(_ transform: Transform, of instance: PipelineInstance) {
+  init(_ transform: Transform, of instance: PipelineInstance, didSpend: @escaping (Int) -> Void) {
+    self.didSpend = didSpend
     self.transform = transform
     self.instance = instance
     readsMany = transform.query.pattern.name == nil
   }
 
   var query: SubjectQuery { transform.query }
-
-  func id(at bookmark: Bookmark, _ partial: PipelinePosition.Partial?) -> EventID {
-    .pipeline(PipelinePosition(tag: instance.tag, place: .log(bookmark, partial)))
-  }
 
   /// Evaluates at least one record, and stops at a page's worth of results or a turn's worth of work.
   func evaluate(_ work: Work, skipping partial: PipelinePosition.Partial?) -> Result {
@@ -77,7 +75,8 @@ final class Projection {
         switch output {
         case .value(let bytes):
           let partial = PipelinePosition.Partial(sequence: record.sequence, results: number)
-          let id = number == outputs.count ? id(at: after, nil) : id(at: before, partial)
+          let id =
+            number == outputs.count ? instance.id(at: after) : instance.id(at: before, partial)
           steps.append(Batch.Value(bytes: bytes, id: id))
         case .warning(let error):
           steps.append(.event(.control(.warning(error, suppressed: 0))))
@@ -89,6 +88,7 @@ final class Projection {
       work.index += 1
     } while work.index < page.records.count && cost < Self.budget && steps.weight < Page.size
 
+    didSpend(cost)
     steps.append(.passed(after))
     if cost >= Self.budget { steps.append(.event(.yield)) }
     return Result(steps: steps.steps, rest: work.index < page.records.count ? work : nil)

@@ -14,7 +14,7 @@ final class ProjectionPool {
       return projection
     }
     let transform = try stateless.instantiate(instance.arguments, in: environment)
-    let projection = Projection(transform, of: instance)
+    let projection = Projection(transform, of: instance, didSpend: environment.services.didSpend)
     if stateless.isDeterministic { shared[instance] = projection }
     return projection
   }

@@ -12,6 +12,7 @@ final class RunFeed: Feed {
   private let tag: PipelinePosition.Tag
   private let name: Name?
   private let wake: () -> Void
+  private let didSpend: (_ steps: Int) -> Void
   private var permit: RunPermit?
 
   /// What the run has said, and the subscriber is yet to hear.
@@ -20,10 +21,12 @@ final class RunFeed: Feed {
   private var valueCount = 0
 
   init(
-    _ instance: PipelineInstance, permit: RunPermit, in environment: RunEnvironment,
+    _ instance: PipelineInstance, permit: RunPermit, in environment: RunEnvironment, trace: Trace?,
     wake: @escaping () -> Void
   ) {
-    self.run = instance.pipeline.start(instance.arguments, in: environment, wake: wake)
+    self.run = instance.pipeline.start(
+      instance.arguments, in: environment, trace: trace, wake: wake)
+    self.didSpend = environment.services.didSpend
     self.tag = instance.tag
     self.name = instance.name
     self.permit = permit
@@ -37,7 +40,7 @@ final class RunFeed: Feed {
     var values: [Batch.Value] = []
     var weight = 0
     while held.isEmpty, weight < Page.size / 2, values.isEmpty || values.count < demand {
-      let event = run.poll(demand: demand > 0)
+      let event = poll(demand: demand > 0)
       if case .pending = event { break }
       if case .value(let item) = event {
         valueCount += 1
@@ -54,16 +57,25 @@ final class RunFeed: Feed {
 
   func hold() {
     while permit != nil {
-      let event = run.poll(demand: false)
+      let event = poll(demand: false)
       if case .pending = event { return }
       if case .yielded = event { return wake() }
       keep(event)
     }
   }
 
+  /// A run keeps its gaps within its stages, and they go with it.
+  func takeUntoldGap() -> FeedEvent? { nil }
+
   func close() {
     run.cancel()
     permit = nil
+  }
+
+  private func poll(demand: Bool) -> RunEvent {
+    let steps = run.steps
+    defer { didSpend(run.steps - steps) }
+    return run.poll(demand: demand)
   }
 
   private func keep(_ event: RunEvent) {

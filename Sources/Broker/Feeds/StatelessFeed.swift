@@ -17,6 +17,8 @@ final class StatelessFeed: Feed {
   private var steps: ArraySlice<Projection.Step> = []
   /// How many values of the first step have been sent.
   private var sentOfStep = 0
+  /// What the source said while results were waiting, to be told after them.
+  private var early = Deque<(Reading, after: Bookmark)>()
   /// `nil` once closed.
   private var pool: ProjectionPool?
 
@@ -31,7 +33,7 @@ final class StatelessFeed: Feed {
     self.pool = pool
   }
 
-  var position: EventID { projection.id(at: place.bookmark, place.partial) }
+  var position: EventID { projection.instance.id(at: place.bookmark, place.partial) }
 
   func next(demand: Int) -> FeedEvent? {
     var hasEvaluated = false
@@ -47,15 +49,20 @@ final class StatelessFeed: Feed {
         (steps, unevaluated, hasEvaluated) = (result.steps[...], result.rest, true)
       } else {
         // With a count, take one value at a time: nobody knows how many results each will give.
-        let before = place.bookmark
-        guard let reading = reader.next(demand: demand == .max ? .max : min(demand, 1)) else {
-          return nil
-        }
-        if let event = accept(reading, after: before) { return event }
+        guard
+          let (reading, after) = early.popFirst()
+            ?? read(demand: demand == .max ? .max : min(demand, 1))
+        else { return nil }
+        if let event = accept(reading, upTo: after) { return event }
       }
     }
-    reader.hold()
-    return nil
+    guard hasSourceFailed() else { return nil }
+    (steps, unevaluated) = ([], nil)
+    return next(demand: 0)
+  }
+
+  func takeUntoldGap() -> FeedEvent? {
+    reader.takeUntoldGap().flatMap { accept($0, upTo: place.bookmark) }
   }
 
   func hold() { reader.hold() }
@@ -65,24 +72,45 @@ final class StatelessFeed: Feed {
     pool.take()?.release(projection)
   }
 
-  private func accept(_ reading: Reading, after before: Bookmark) -> FeedEvent? {
+  /// The place after a reading. That of a single subject's page is in the page, and costs no lock.
+  private func read(demand: Int) -> (Reading, after: Bookmark)? {
+    guard let reading = reader.next(demand: demand) else { return nil }
+    if case .page = reading, !projection.readsMany { return (reading, place.bookmark) }
+    return (reading, reader.bookmark)
+  }
+
+  /// Asks the source while results wait for demand. Like any operator's, they go with a failure.
+  private func hasSourceFailed() -> Bool {
+    while true {
+      switch early.last?.0 {
+      case .overflow: return true
+      case .end(let ending, _, _) where !projection.readsMany: return ending != .finished
+      default: break
+      }
+      guard let reading = read(demand: 0) else { return false }
+      early.append(reading)
+    }
+  }
+
+  private func accept(_ reading: Reading, upTo after: Bookmark) -> FeedEvent? {
     if case .page(let page) = reading {
-      let merged = projection.readsMany ? (before, reader.bookmark) : nil
+      let merged = projection.readsMany ? (place.bookmark, after) : nil
       unevaluated = Projection.Work(page: page, merged: merged)
       return nil
     }
-    place.bookmark = reader.bookmark
+    place.bookmark = after
     switch reading {
     case .gap(let missed, let subject):
       return .control(.gap(missed: missed), StreamName(subject: subject))
-    case .reset(let reason, _):
-      place.partial = nil
+    case .reset(let reason, let subject):
+      // One of a pattern's subjects that went away has no bearing on a value of another.
+      if !projection.readsMany || subject == nil { place.partial = nil }
       return .control(.reset(reason))
     case .overflow(let subject):
       return .control(.completion(.failure(.overflow(of: subject))))
     case .end(let ending, _, _) where !projection.readsMany:
       return .control(.completion(Completion(ending)))
-    case .end, .page:
+    case .end, .page, .note:
       return nil  // A pattern never completes.
     }
   }

@@ -1,64 +1,89 @@
 import Core
+import JSON
 import Log
 import Streams
 import Subjects
 
-/// The values of one subject, or of all that match some patterns, just as they were published.
+/// The values of logs, just as they were written.
 final class SubjectFeed: Feed {
-  private let reader: any Reader
-  /// `nil` for many subjects, where an id depends on more than its own record.
-  private let pages: PageBatches?
+  enum Kind {
+    case subject
+    /// All that match some patterns. Each ends by itself, and an id depends on more than its record.
+    case subjects
+    indirect case log(of: PipelineInstance)
+  }
 
-  init(subject reader: any Reader, pages: PageBatches) {
+  private let reader: any Reader
+  private let kind: Kind
+  private let pages: PageBatches
+
+  init(_ reader: any Reader, as kind: Kind, pages: PageBatches) {
     self.reader = reader
+    self.kind = kind
     self.pages = pages
   }
 
-  init(subjects reader: any Reader) {
-    self.reader = reader
-    self.pages = nil
-  }
+  var position: EventID { id(at: reader.bookmark) }
 
-  var position: EventID { .subjects(reader.bookmark) }
-
-  func next(demand: Int) -> FeedEvent? {
-    switch reader.next(demand: demand) {
-    case nil:
-      return nil
-    case .page(let page):
-      if let pages { return .values(pages.batch(for: page)) }
-      let values = page.records.map { Batch.Value(bytes: $0.bytes, id: position) }
-      return .values(Batch(values, from: StreamName(subject: page.subject)))
-    case .gap(let missed, let subject):
-      return .control(.gap(missed: missed), StreamName(subject: subject))
-    case .reset(let reason, let subject):
-      return .control(.reset(reason), StreamName(subject: subject))
-    case .end(let ending, let subject, _):
-      return end(of: subject, with: Completion(ending))
-    case .overflow(let subject):
-      return end(of: subject, with: .failure(.overflow(of: subject)))
-    }
-  }
-
+  func next(demand: Int) -> FeedEvent? { reader.next(demand: demand).map(event) }
+  func takeUntoldGap() -> FeedEvent? { reader.takeUntoldGap().map(event) }
   func hold() { reader.hold() }
   func close() { reader.close() }
 
+  private func event(for reading: Reading) -> FeedEvent {
+    switch reading {
+    case .page(let page): .values(batch(for: page))
+    case .gap(let missed, let subject): .control(.gap(missed: missed), name(of: subject))
+    case .reset(let reason, let subject): .control(.reset(reason), name(of: subject))
+    case .end(let ending, let subject, _): end(of: subject, with: Completion(ending))
+    case .overflow(let subject): end(of: subject, with: .failure(.overflow(of: subject)))
+    case .note(.gap(let missed, let subject)):
+      .control(.gap(missed: missed), StreamName(subject: subject))
+    case .note(.reset(let reason)): .control(.reset(ResetReason(rawValue: reason) ?? .restarted))
+    case .note(.warning(let error, let suppressed)):
+      .control(.warning(StreamError(normalizing: JSON(minified: error)), suppressed: suppressed))
+    }
+  }
+
+  private func id(at bookmark: Bookmark) -> EventID {
+    if case .log(let instance) = kind { instance.id(at: bookmark) } else { .subjects(bookmark) }
+  }
+
+  private func name(of subject: Name?) -> StreamName {
+    if case .log(let instance) = kind {
+      StreamName(pipeline: instance.name)
+    } else {
+      StreamName(subject: subject)
+    }
+  }
+
+  private func batch(for page: Page) -> Batch {
+    if case .subjects = kind {
+      return Batch(
+        page.records.map { Batch.Value(bytes: $0.bytes, id: position) },
+        from: name(of: page.subject))
+    }
+    return pages.batch(for: page) {
+      let values = page.records.map {
+        Batch.Value(bytes: $0.bytes, id: id(at: .subject(page.position(after: $0))))
+      }
+      return Batch(values, from: name(of: page.subject))
+    }
+  }
+
   private func end(of subject: Name, with completion: Completion) -> FeedEvent {
-    .control(
-      pages == nil ? .end(completion) : .completion(completion), StreamName(subject: subject))
+    if case .subjects = kind { return .control(.end(completion), name(of: subject)) }
+    return .control(.completion(completion), name(of: subject))
   }
 }
 
-/// Turns a page into a batch once for all of a loop's subscribers that read it.
+/// Keeps the batch of the last page, for the loop's other subscribers that read it.
 final class PageBatches {
   private var last: (page: Page, batch: Batch)?
 
-  func batch(for page: Page) -> Batch {
+  func batch(for page: Page, orMake make: () -> Batch) -> Batch {
     if let last, last.page === page { return last.batch }
-    let values = page.records.map {
-      Batch.Value(bytes: $0.bytes, id: .subjects(.subject(page.position(after: $0))))
-    }
-    let batch = Batch(values, from: StreamName(subject: page.subject))
+    let batch = make()
     last = (page, batch)
     return batch
   }

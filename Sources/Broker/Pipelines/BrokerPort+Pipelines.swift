@@ -1,32 +1,102 @@
 package import Core
+package import JSON
 package import Operators
 
 extension BrokerPort {
-  /// Stores a pipeline, and reports whether it is new once every subscriber runs this definition.
+  /// Checks a definition that is to be run without being stored.
+  package func compile(_ definition: JSON) throws(DefinitionError) -> Pipeline {
+    try Pipeline(
+      definition, limits: broker.limits, library: Library(broker.definitions.withLock { $0 }))
+  }
+
+  /// Stores a pipeline, and reports whether it is new once every run follows the definition. That
+  /// includes the runs of pipelines that name it.
   package func define(
-    _ pipeline: Pipeline, as name: Name, then completion: @escaping (_ isNew: Bool) -> Void
+    _ definition: JSON, as name: Name, then completion: @escaping (_ isNew: Bool) -> Void
   ) throws(BrokerError) {
-    let isNew = try broker.pipelines.define(pipeline, as: name)
-    updateSubscribers(of: name) { completion(isNew) }
+    let (isNew, restarted) = try broker.definitions.withLock { definitions throws(BrokerError) in
+      let isNew = definitions[name] == nil
+      guard !isNew || definitions.count < broker.limits.pipelines else { throw .tooManyPipelines }
+      let changes = try compile(definition, as: name, among: definitions)
+      // Only this one can begin to stand. Those that name it stand already, or do not.
+      let needsPermit = changes[0].pipeline.isStanding && definitions[name]?.isStanding != true
+      let permit = needsPermit ? try RunPermit(from: broker) : nil
+      for (name, pipeline) in changes { definitions[name] = pipeline }
+      return (
+        isNew, changes.filter { install($0.pipeline, as: $0.name, permit: permit) }.map(\.name)
+      )
+    }
+    updateSubscribers(of: restarted) { completion(isNew) }
   }
 
   package func deletePipeline(_ name: Name, then completion: @escaping () -> Void)
     throws(BrokerError)
   {
-    try broker.pipelines.remove(name)
-    updateSubscribers(of: name, then: completion)
+    try broker.definitions.withLock { definitions throws(BrokerError) in
+      if let user = definitions.filter({ $1.dependencies.contains(name) }).keys.min() {
+        throw .inUse(by: user)
+      }
+      guard definitions.removeValue(forKey: name) != nil else { throw .unknownPipeline(name) }
+      broker.pipelines.withLock { $0.removeValue(forKey: name) }?.state.withLock { state in
+        state.pipeline = nil
+        state.retireLogs()
+      }
+    }
+    updateSubscribers(of: [name], then: completion)
   }
 
   package func status(ofPipeline name: Name) -> PipelineStatus? {
-    broker.pipelines[name]?.state.withLock { $0.status }
+    broker.pipeline(named: name)?.status
   }
 
   /// In no order.
-  package var pipelineNames: some Sequence<Name> { broker.pipelines.names }
+  package var pipelineNames: some Sequence<Name> { broker.pipelines.withLock { $0 }.keys }
 
-  private func updateSubscribers(of name: Name, then completion: @escaping () -> Void) {
+  package var pipelineDefinitions: [Name: JSON] {
+    broker.definitions.withLock { $0 }.mapValues(\.definition)
+  }
+
+  /// The new pipeline, and then each that names it, after all that it names in turn.
+  private func compile(
+    _ definition: JSON, as name: Name, among definitions: [Name: Pipeline]
+  ) throws(BrokerError) -> [(name: Name, pipeline: Pipeline)] {
+    let users = definitions.filter { $1.dependencies.contains(name) }
+      .sorted { $0.value.dependencies.count < $1.value.dependencies.count }
+    var (known, changes) = (definitions, [(Name, Pipeline)]())
+    for (next, json) in [(name, definition)] + users.map({ ($0, $1.definition) }) {
+      do {
+        let pipeline = try Pipeline(
+          json, limits: broker.limits, library: Library(known, defining: next))
+        known[next] = pipeline
+        changes.append((next, pipeline))
+      } catch {
+        let message =
+          "This would break the pipeline \"\(next)\", at \(error.pointer): \(error.message)"
+        throw .invalidDefinition(
+          next == name ? error : DefinitionError(pointer: "", message: message))
+      }
+    }
+    return changes
+  }
+
+  /// Returns whether the pipeline's runs have to restart.
+  private func install(_ pipeline: Pipeline, as name: Name, permit: RunPermit?) -> Bool {
+    let stored = broker.pipeline(named: name) ?? StoredPipeline(named: name)
+    defer { broker.pipelines.withLock { $0[name] = stored } }
+    return stored.state.withLock { state in
+      let old = state.pipeline
+      state.pipeline = pipeline
+      state.status.definition = pipeline.definition
+      guard old?.fingerprint != pipeline.fingerprint else { return false }
+      replaceLogs(in: &state, of: stored, formerly: old, permit: permit)
+      return true
+    }
+  }
+
+  /// Mail is read in order, so by the completion every loop has also done what was posted before.
+  private func updateSubscribers(of names: [Name], then completion: @escaping () -> Void) {
     ask(broker.ports.withLock { $0 }) { port in
-      for feed in port.pipelineFeeds[name] ?? [] { feed.followDefinition() }
+      for feed in names.flatMap({ port.pipelineFeeds[$0] ?? [] }) { feed.followDefinition() }
     } then: { _ in
       completion()
     }

@@ -1,23 +1,38 @@
 import Core
+import JSON
 import Operators
+import Subjects
 
 /// One definition of a pipeline with one set of arguments.
-struct PipelineInstance: Hashable {
+struct PipelineInstance: Hashable, Sendable {
   /// `nil` for a definition that is run without being stored.
   let name: Name?
   let pipeline: Pipeline
   let arguments: Arguments
   let tag: PipelinePosition.Tag
 
-  init(_ pipeline: Pipeline, named name: Name?, parameters: Parameters) throws(BrokerError) {
+  init(_ pipeline: Pipeline, named name: Name?, arguments: Arguments? = nil) {
     self.name = name
     self.pipeline = pipeline
+    self.arguments = arguments ?? pipeline.defaultArguments
     tag = PipelinePosition.Tag(name: name, fingerprint: pipeline.fingerprint)
+  }
+
+  init(_ pipeline: Pipeline, named name: Name?, parameters: Parameters, claims: JSON.Object = [:])
+    throws(BrokerError)
+  {
     do {
-      arguments = try pipeline.arguments(from: parameters)
+      let arguments = try pipeline.arguments(from: parameters)
+      self.init(
+        pipeline, named: name,
+        arguments: pipeline.sharing == nil ? arguments.with(claims: claims) : arguments)
     } catch {
       throw .invalidParameter(error.message)
     }
+  }
+
+  func id(at bookmark: Bookmark, _ partial: PipelinePosition.Partial? = nil) -> EventID {
+    .pipeline(PipelinePosition(tag: tag, place: .log(bookmark, partial)))
   }
 
   static func == (lhs: Self, rhs: Self) -> Bool {

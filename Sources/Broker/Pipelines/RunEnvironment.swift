@@ -6,16 +6,18 @@ import Subjects
 
 /// The world as the runs on one loop see it.
 final class RunEnvironment: Environment {
-  let limits: Limits
-  private let subjects: SubjectPort
-  private let services: Services
+  private unowned let port: BrokerPort
+  /// Only a shared run has them.
+  private let places: Places?
 
-  init(subjects: SubjectPort, limits: Limits, services: Services) {
-    self.services = services
-    self.subjects = subjects
-    self.limits = limits
+  init(port: BrokerPort, places: Places? = nil) {
+    self.port = port
+    self.places = places
   }
 
+  private var subjects: SubjectPort { port.subjects }
+  var services: Services { port.services }
+  var limits: Limits { port.broker.limits }
   var loop: Loop { subjects.loop }
   var sequence: UInt64 { subjects.sequence }
 
@@ -28,13 +30,7 @@ final class RunEnvironment: Environment {
   func publish(
     _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
   ) -> () -> Void {
-    var change = Change(to: assignment.subject)
-    switch assignment.content {
-    case .value(let bytes, let hops):
-      (change.values, change.hops) = (ValueBatch(bytes), UInt8(clamping: hops))
-    case .completion(let ending): change.ending = Ending(ending)
-    }
-    let submission = subjects.submit(change) { [services] result in
+    let submission = subjects.submit(Change(assignment)) { [services] result in
       let outcome = Assignment.Outcome(result, for: assignment.subject)
       if case .published = outcome { services.didPublish(assignment) }
       completion(outcome)
@@ -45,18 +41,23 @@ final class RunEnvironment: Environment {
   func read(
     shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void
   ) throws(StreamError) -> any SubjectReader {
-    throw .pipelineDeleted
+    let key = "pipeline \(pipeline) \(JSON.object(parameters))"
+    let reader = try FollowingReader(
+      of: pipeline, parameters: parameters,
+      after: resume.flatMap(Bookmark.init) ?? places?.take(for: key), port: port, wake: wake)
+    return RunSource(reader, isPattern: false, key: key, places: places)
   }
 
   func read(_ query: SubjectQuery, wake: @escaping () -> Void) throws(StreamError)
     -> any SubjectReader
   {
+    let key = query.pattern.description
     do {
-      let reader = try reader(for: query, after: query.resume.flatMap(Bookmark.init), wake: wake)
-      return Source(reader, isPattern: query.pattern.name == nil)
+      let bookmark = query.resume.flatMap(Bookmark.init) ?? places?.take(for: key)
+      let reader = try reader(for: query, after: bookmark, wake: wake)
+      return RunSource(reader, isPattern: query.pattern.name == nil, key: key, places: places)
     } catch {
-      throw StreamError(
-        code: "limit", message: "There is no room for the subject \(query.pattern).")
+      throw StreamError(code: "limit", message: "There is no room for the subject \(key).")
     }
   }
 
@@ -70,50 +71,16 @@ final class RunEnvironment: Environment {
       [query.pattern], options: query.options, after: bookmark,
       maxBookmarkLength: PipelinePosition.maxBookmarkLength, wake: wake)
   }
-
-  /// Hands a run the records of a reader one at a time, so that it takes no more than it wants.
-  private final class Source: SubjectReader {
-    private let reader: any Reader
-    private let isPattern: Bool
-
-    init(_ reader: any Reader, isPattern: Bool) {
-      self.reader = reader
-      self.isPattern = isPattern
-    }
-
-    func next(demand: Bool) -> SubjectEvent? {
-      while let reading = reader.next(demand: demand ? 1 : 0) {
-        switch reading {
-        case .page(let page):
-          return .value(Publication(page.records[0], in: page))
-        case .gap(let missed, let subject):
-          return .gap(missed: missed, subject: subject)
-        case .reset(let reason, _):
-          return .reset(reason: reason.rawValue)
-        case .overflow(let subject):
-          return .completed(.failure(.overflow(of: subject)), sequence: 0)
-        case .end(let ending, _, let sequence):
-          if !isPattern { return .completed(Completion(ending), sequence: sequence) }
-        }
-      }
-      return nil
-    }
-
-    var bookmark: String {
-      var text: [UInt8] = []
-      reader.bookmark.write(to: &text)
-      return String(utf8: text)
-    }
-
-    func cancel() { reader.close() }
-  }
 }
 
-extension Publication {
-  init(_ record: Record, in page: Page) {
-    self.init(
-      bytes: record.bytes, subject: page.subject, time: record.time, sequence: record.sequence,
-      hops: Int(record.hops))
+extension Change {
+  init(_ assignment: Assignment) {
+    self.init(to: assignment.subject)
+    switch assignment.content {
+    case .value(let bytes, let hops):
+      (values, self.hops) = (ValueBatch(bytes), UInt8(clamping: hops))
+    case .completion(let completion): ending = Ending(completion)
+    }
   }
 }
 

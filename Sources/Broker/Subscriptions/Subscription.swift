@@ -31,7 +31,8 @@ package final class Subscription: Job {
     self.port = port
     status = Status(id: .random(), demand: request.demand)
     limit = request.limit
-    (feed, isContinuous) = try port.openFeed(for: request) { [self] in resume() }
+    let trace = request.isTraced ? makeTrace() : nil
+    (feed, isContinuous) = try port.openFeed(for: request, trace: trace) { [self] in resume() }
     let entry = (LoopBound(self, on: port.loop), request.source.name)
     port.broker.subscriptions.withLock { $0[status.id] = entry }
   }
@@ -65,13 +66,19 @@ package final class Subscription: Job {
     port.subjects.refresh()
     run()
     status.demand.add(more)
-    resume()
+    // And what is published after the reply must find that demand has returned.
+    defer { run() }
     return status
   }
 
   func cancel() {
-    sink?.send(.completion(.failure(.cancelled)), from: StreamName(), id: .completion)
-    close()
+    guard let sink else { return close() }
+    port.subjects.refresh()
+    run()
+    while case .control(let gap, let stream) = feed?.takeUntoldGap() {
+      send(gap, from: stream, to: sink)
+    }
+    if isOpen { send(.completion(.failure(.cancelled)), to: sink) }
   }
 
   package func run() {
@@ -117,6 +124,23 @@ package final class Subscription: Job {
       fallthrough
     case .reset, .end:
       sink.send(event, from: stream, id: position)
+    case .trace:
+      sink.send(event, from: stream, id: nil)
+    }
+  }
+
+  private func makeTrace() -> Trace {
+    let start = port.loop.now
+    var suppressed = 0
+    return { [weak self] pointer, event in
+      guard let self, let content = TimelineEvent.Content(event) else { return }
+      guard let sink, sink.isWritable else {
+        suppressed += 1
+        return
+      }
+      let event = TimelineEvent(at: port.loop.now - start, content)
+      send(.trace(pointer: pointer, event, suppressed: suppressed), to: sink)
+      suppressed = 0
     }
   }
 }

@@ -1,4 +1,5 @@
 package import Core
+package import JSON
 package import Operators
 
 /// A pipeline's parameters as a client wrote them. A redefinition may read them differently.
@@ -33,6 +34,11 @@ package struct SubscriptionRequest {
   /// The number of values after which the stream finishes.
   package var limit = Demand.unlimited
   package var resume: Resume?
+  package var claims: JSON.Object = [:]
+  /// Whether to tell what each stage of a run of the subscriber's own emits.
+  package var isTraced = false
+
+  var resumedID: EventID? { if case .after(let id) = resume { id } else { nil } }
 
   package init(_ source: Source) { self.source = source }
 }

@@ -15,7 +15,7 @@ package final class Pipeline: Sendable {
   }
 
   package let definition: JSON
-  /// The same in every process. It ignores `description`, and the order of the top-level members.
+  /// The same in every process. It ignores `description`, and the order of members outside `params`.
   /// It covers the cold pipelines that this one names, since they run as part of it.
   package let fingerprint: UInt64
   /// Set if it is cold, its source is `subject`, and no operator remembers anything.
@@ -94,11 +94,21 @@ package final class Pipeline: Sendable {
     return extent
   }
 
+  private static func sorted(_ json: JSON) -> JSON {
+    switch json {
+    case .array(let elements): .array(elements.map(sorted))
+    case .object(let object):
+      .object(JSON.Object(object.map { ($0.key, sorted($0.value)) }.sorted { $0.0 < $1.0 }))
+    default: json
+    }
+  }
+
   /// FNV-1a, because `Hasher` differs from one process to the next.
   private static func fingerprint(of definition: JSON, naming others: [Pipeline]) -> UInt64 {
     let essence: JSON = [
-      definition["params"] ?? [:], definition["source"] ?? .null, definition["operators"] ?? [],
-      definition["share"] ?? false,
+      definition["params"] ?? [:], sorted(definition["source"] ?? .null),
+      sorted(definition["operators"] ?? []),
+      sorted(definition["share"] ?? false),
     ]
     let parts =
       essence.encoded.map(UInt64.init) + others.map { $0.sharing == nil ? $0.fingerprint : 0 }

@@ -37,7 +37,7 @@ package final class Transform {
   package func apply(to publication: Publication, into outputs: inout [Output]) -> Int {
     let (meter, firstOutput) = (scope.meter, outputs.count)
     let firstStep = meter.steps
-    var room = scope.limits.expressionMemory
+    var room = scope.limits.runMemory
     waiting.append((source.item(for: publication), 0))
     while let (item, stage) = waiting.popLast() {
       meter.spend(steps: Self.stepsPerStage)

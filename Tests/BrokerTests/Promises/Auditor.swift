@@ -86,7 +86,7 @@ struct Auditor {
       hasCompleted = true
       if event.id.flatMap(EventID.init) != .completion { fault("a completion's id would resume") }
       audit(completion, of: subjects)
-    case .control(.warning):
+    case .control(.warning), .control(.trace):
       fault("a warning had no cause")
     }
   }
@@ -143,7 +143,7 @@ struct Auditor {
 
   private mutating func audit(_ completion: Completion, of subjects: [String]) {
     guard case .failure(let error) = completion, error.code == "overflow" else {
-      for subject in subjects { checkEnding(of: subject) }
+      for subject in subjects { checkEnding(of: subject, isFailure: completion != .finished) }
       return
     }
     simulation.note("overflow")
@@ -152,12 +152,14 @@ struct Auditor {
   }
 
   /// An ending comes after all the values of its life.
-  private func checkEnding(of subject: String) {
+  private func checkEnding(of subject: String, isFailure: Bool) {
     guard let account = accounts[subject], !account.isExcused, !account.hasOverflowed,
       !conflates(subject),
       !simulation.deleted.contains(subject)
     else { return }
     let owed = simulation.count(of: subject) - account.due - account.toldMissed
+    // A failure drops the results that an operator holds.
+    if owed == 1, isFailure, account.openValue != nil { return }
     if owed != 0 { fault("\(subject) ended with \(owed) values unaccounted for") }
   }
 

@@ -105,7 +105,7 @@ final class Simulation {
       if !change.isDivisible, change.subject.description == Self.subjects[0],
         random.chance(oneIn: 2)
       {
-        change.idempotencyKey = "key\(published)"
+        change.idempotencyKey = IdempotencyKey("key\(published)", body: [])
         lastKeyed = change
       }
     }

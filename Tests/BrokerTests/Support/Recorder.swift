@@ -79,6 +79,8 @@ extension Recorder.Event {
     case .control(.reset(let reason)): "reset(\(name),\(reason.rawValue))"
     case .control(.warning(let error, _)): "warning(\(error.code))"
     case .control(.end(let completion)): "end(\(name),\(outcome(completion)))"
+    case .control(.trace(let pointer, let event, let suppressed)):
+      "trace(\(pointer),\(event.json["value"] ?? "-"),\(suppressed))"
     case .control(.completion(let completion)): outcome(completion)
     }
   }

@@ -46,7 +46,7 @@ final class World {
   }
 
   func define(_ subject: String, _ definition: JSON) throws {
-    let settings = try SubjectSettings(definition, limits: limits)
+    let settings = try SubjectSettings(DefinitionNode(definition), limits: limits)
     if let name = Name(subject) {
       port.subjects.define(name, as: settings) { _ in }
     } else {
@@ -56,7 +56,7 @@ final class World {
   }
 
   func define(pipeline: String, _ definition: JSON) throws {
-    try port.define(Pipeline(definition, limits: limits), as: name(pipeline)) { _ in }
+    try port.define(definition, as: name(pipeline)) { _ in }
     settle()
   }
 

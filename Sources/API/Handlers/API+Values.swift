@@ -1,0 +1,78 @@
+import Broker
+import Core
+import HTTP
+import JSON
+import Log
+import Subjects
+
+/// Reading the log of a subject or a shared pipeline without subscribing.
+extension API {
+  private typealias Source = (subject: Name, id: (Position) -> EventID)
+
+  func newestValue(_ request: Request) throws { try newestValue(of: request.name(), for: request) }
+
+  func newestValueOfPipeline(_ request: Request) throws {
+    try newestValue(of: pipelineLog(request)?.subject, for: request)
+  }
+
+  func retainedValues(_ request: Request) throws {
+    try values(of: (request.name(), { .subjects(.subject($0)) }), for: request)
+  }
+
+  func retainedValuesOfPipeline(_ request: Request) throws {
+    try values(of: pipelineLog(request), for: request)
+  }
+
+  private func pipelineLog(_ request: Request) throws -> Source? {
+    try port.log(ofPipeline: request.name(), parameters: request.query.parameters)
+  }
+
+  private func newestValue(of subject: Name?, for request: Request) throws {
+    let noValue = Problem(.noValue, "There is no value here now. Subscribe to wait for one.")
+    guard let subject else { throw noValue }
+    port.subjects.newestValue(of: subject) { result in
+      request.attempt {
+        guard let record = try result.get().page?.records.first else { throw noValue }
+        request.respond(Response(json: record.bytes))
+      }
+    }
+  }
+
+  private func values(of log: Source?, for request: Request) throws {
+    let after = try request.query.value("after", as: "the id of one of these values") {
+      EventID($0)?.position
+    }
+    let limit = try request.query.pageLimit()
+    guard let log else { return request.respond(["items": [], "next": .null]) }
+    port.subjects.values(of: log.subject, after: after, limit: limit) { result in
+      request.attempt { request.respond(Response(json: try result.get().json(ids: log.id))) }
+    }
+  }
+}
+
+extension History {
+  /// Written by hand, so that each value keeps the bytes that were published.
+  fileprivate func json(ids id: (Position) -> EventID) -> [UInt8] {
+    var text = Array("{\"items\":[".utf8)
+    var last: EventID?
+    for record in page?.records ?? [] {
+      text.append(ascii: last == nil ? "{\"id\":\"" : ",{\"id\":\"")
+      last = page.map { id($0.position(after: record)) }
+      last?.write(to: &text)
+      text.append(ascii: "\",\"time\":")
+      JSON(record.time.seconds).write(to: &text)
+      text.append(ascii: ",\"value\":")
+      text += record.bytes
+      text.append(ascii: "}")
+    }
+    text.append(ascii: hasMore ? "],\"next\":\"" : "],\"next\":null")
+    if hasMore {
+      last?.write(to: &text)
+      text.append(ascii: "\"")
+    }
+    if missed > 0 { text += ",\"missed\":\(missed)".utf8 }
+    if didRestart { text.append(ascii: ",\"reset\":\"restarted\"") }
+    text.append(ascii: "}")
+    return text
+  }
+}

@@ -1,0 +1,21 @@
+import Core
+import Streams
+
+/// A pipeline of `/events` that was deleted while its subscriber was away.
+final class DeletedFeed: Feed {
+  let position: EventID
+  private let name: Name
+
+  init(_ name: Name, at position: PipelinePosition) {
+    self.name = name
+    self.position = .pipeline(position)
+  }
+
+  func next(demand: Int) -> FeedEvent? {
+    .control(.completion(.failure(.pipelineDeleted)), StreamName(pipeline: name))
+  }
+
+  func takeUntoldGap() -> FeedEvent? { nil }
+  func hold() {}
+  func close() {}
+}

@@ -1,0 +1,16 @@
+import Core
+
+/// One of the limited number of runs, for as long as it is held.
+final class RunPermit: Sendable {
+  private let count: Locked<Int>
+
+  init(from broker: Broker) throws(BrokerError) {
+    try broker.runCount.withLock { count throws(BrokerError) in
+      guard count < broker.limits.runs else { throw .tooManyRuns }
+      count += 1
+    }
+    count = broker.runCount
+  }
+
+  deinit { count.withLock { $0 -= 1 } }
+}

@@ -1,0 +1,58 @@
+import Core
+import JSON
+import Log
+import Operators
+import Streams
+import Subjects
+
+/// A run's reader of a shared pipeline. When that is redefined, it resets and reads the new log.
+final class FollowingReader: Reader {
+  private var reader: any Reader
+  private let join: (ReadOptions, Bookmark?) throws(StreamError) -> any Reader
+
+  init(
+    of name: Name, parameters: JSON.Object, after bookmark: Bookmark?, port: BrokerPort,
+    wake: @escaping () -> Void
+  ) throws(StreamError) {
+    join = { [unowned port] options, bookmark throws(StreamError) in
+      // It goes round again only if the pipeline is redefined between the look and the join.
+      while let stored = port.broker.pipeline(named: name), let pipeline = stored.pipeline,
+        pipeline.sharing != nil
+      {
+        do {
+          let instance = PipelineInstance(
+            pipeline, named: name, arguments: try pipeline.arguments(values: parameters))
+          if let reader = try port.join(
+            instance, of: stored, options: options, after: bookmark, wake: wake)
+          {
+            return reader
+          }
+        } catch {
+          throw (error as? ParameterError).map {
+            StreamError(code: "expression", message: $0.message)
+          } ?? .noRoomForRun
+        }
+      }
+      throw .pipelineDeleted
+    }
+    reader = try join(ReadOptions(), bookmark)
+  }
+
+  var bookmark: Bookmark { reader.bookmark }
+
+  func next(demand: Int) -> Reading? {
+    let reading = reader.next(demand: demand)
+    guard case .end(.deleted, let subject, let sequence) = reading else { return reading }
+    reader.close()
+    do {
+      reader = try join(ReadOptions(from: .start), nil)
+      return .reset(.redefined, subject: nil)
+    } catch {
+      return .end(.failed(error: error.json.encoded), subject: subject, sequence: sequence)
+    }
+  }
+
+  func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }
+  func hold() { reader.hold() }
+  func close() { reader.close() }
+}

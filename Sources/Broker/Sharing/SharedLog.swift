@@ -1,0 +1,36 @@
+import Core
+import Operators
+import Subjects
+
+/// The log of a shared pipeline for one set of arguments, and the run that writes it.
+struct SharedLog {
+  /// A private subject.
+  let subject: Name
+  let run: LoopBound<SharedRun>
+  var isConnected: Bool
+  var readers = 0
+  /// When the last reader left, from which an `auto` run lingers.
+  var unreadSince: Instant?
+}
+
+extension StoredPipeline.State {
+  mutating func retireLogs() {
+    for log in logs.values { log.run.send { $0.retire() } }
+    logs = [:]
+  }
+}
+
+extension Pipeline {
+  /// Whether it has one log, which stands for as long as it is defined.
+  var isStanding: Bool { sharing.map { $0.connect != .auto } ?? false }
+}
+
+extension SubjectSettings {
+  init(_ sharing: Sharing) {
+    self.init()
+    kind = .replay(count: sharing.replay)
+    retention = sharing.log.retention
+    whenFull = sharing.log.whenFull
+    isDurable = sharing.connect == .always
+  }
+}

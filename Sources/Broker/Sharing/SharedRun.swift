@@ -1,0 +1,148 @@
+import Core
+import Log
+import Operators
+import Streams
+import Subjects
+
+/// The one run of a shared pipeline for a set of arguments. It is pulled into a log, which is its
+/// only subscriber: it has demand unless that log blocks and is full.
+final class SharedRun: Job {
+  private static let firstRestartDelay = Interval.seconds(1)
+  private static let longestRestartDelay = Interval.minutes(1)
+
+  var isScheduled = false
+
+  private let port: BrokerPort
+  private let stored: StoredPipeline
+  private let environment: RunEnvironment
+  private let places = Places()
+  private var instance: PipelineInstance
+  private var permit: RunPermit?
+  private var writer: LogWriter
+
+  private var current: Run?
+  private var startedAt: Instant?
+  private var restartDelay = SharedRun.firstRestartDelay
+  /// For the restart of an `always` run, or the end of an `auto` run's lingering.
+  private var timer: Timer?
+
+  init(
+    _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
+    port: BrokerPort
+  ) {
+    self.port = port
+    self.stored = stored
+    self.instance = instance
+    self.permit = permit
+    environment = RunEnvironment(port: port, places: places)
+    writer = LogWriter(to: subject, for: instance, port: port)
+  }
+
+  var subject: Name { writer.subject }
+
+  /// Starts with fresh state, unless it is running. By its return the run has subscribed.
+  func connect() {
+    guard current == nil else { return }
+    if !isAlways { places.forget() }
+    writer.onChange = { [self] in port.loop.schedule(self) }
+    startedAt = port.loop.now
+    current = instance.pipeline.start(
+      instance.arguments, in: environment, trace: port.services.trace(stored.name)
+    ) { [self] in port.loop.schedule(self) }
+    port.loop.schedule(self)
+  }
+
+  func disconnect() {
+    timer.take()?.cancel()
+    places.remember({ current.take()?.cancel() }, if: { _ in true })
+  }
+
+  /// Goes on as another definition, or after a completion, in a new log.
+  func restart(as next: PipelineInstance, into subject: Name, isConnected: Bool) {
+    disconnect()
+    if !isAlways { places.forget() }
+    writer.deleteLog()
+    instance = next
+    writer = LogWriter(to: subject, for: next, port: port)
+    restartDelay = Self.firstRestartDelay
+    if isConnected { connect() }
+  }
+
+  func retire() {
+    disconnect()
+    writer.deleteLog()
+    permit = nil
+  }
+
+  /// Retires after `--linger`, unless a subscriber has come meanwhile.
+  func linger() {
+    guard permit != nil else { return }
+    after(port.broker.linger) { [self] in
+      let isUnread = stored.state.withLock { state in
+        guard let log = state.logs[instance.arguments], log.subject == subject,
+          let since = log.unreadSince,
+          port.loop.now - since >= port.broker.linger
+        else { return false }
+        state.logs[instance.arguments] = nil
+        return true
+      }
+      if isUnread { retire() }
+    }
+  }
+
+  func run() {
+    defer { writer.flush() }
+    while let run = current, writer.hasRoom || writer.isBlocked {
+      let steps = run.steps
+      let event = places.remember(
+        { run.poll(demand: writer.hasRoom) },
+        if: { if case .completed = $0 { true } else { false } })
+      port.services.didSpend(run.steps - steps)
+      switch event {
+      case .pending: return
+      case .yielded: return port.loop.schedule(self)
+      case .value(let item): writer.append(item)
+      case .gap(let missed, let subject): writer.append(.gap(missed: missed, subject: subject))
+      case .reset(let reason): writer.append(.reset(reason: reason))
+      case .warning(let error):
+        stored.count(warning: error)
+        writer.warn(of: error)
+      case .completed(let completion): end(with: completion)
+      }
+    }
+  }
+
+  private var isAlways: Bool { instance.pipeline.sharing?.connect == .always }
+
+  private func end(with completion: Completion) {
+    current = nil
+    if case .failure(let error) = completion {
+      stored.count(failure: error)
+      if isAlways { return recover(from: error) }
+    }
+    writer.complete(with: completion)
+    guard instance.pipeline.isStanding else { return }
+    stored.state.withLock { state in
+      if state.logs[instance.arguments]?.subject == subject {
+        state.logs[instance.arguments]?.isConnected = false
+      }
+    }
+  }
+
+  /// A run that has lasted as long as the longest delay is forgiven its earlier failures.
+  private func recover(from error: StreamError) {
+    writer.warn(of: error, mayBeSuppressed: false)
+    writer.append(.reset(reason: ResetReason.restarted.rawValue))
+    if let startedAt, port.loop.now - startedAt >= Self.longestRestartDelay {
+      restartDelay = Self.firstRestartDelay
+    }
+    after(restartDelay) { [self] in connect() }
+    restartDelay = min(restartDelay * 2, Self.longestRestartDelay)
+  }
+
+  private func after(_ delay: Interval, perform action: @escaping () -> Void) {
+    timer?.cancel()
+    timer = Timer(on: port.loop, action: action)
+    timer?.set(after: delay)
+  }
+}
