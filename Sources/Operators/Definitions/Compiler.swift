@@ -38,13 +38,19 @@ struct Compiler {
     return inner
   }
 
-  /// Reads a publisher within another: a source, or an object with a source and operators.
-  func publisher(_ node: DefinitionNode) throws(DefinitionError) -> any Publisher {
+  /// The compiler for a publisher, or a list of operators, within another.
+  func nested(at node: DefinitionNode) throws(DefinitionError) -> Self {
     guard depth < limits.publisherDepth else {
       throw node.error("Publishers may be nested at most \(limits.publisherDepth) deep.")
     }
     var inner = self
     inner.depth += 1
+    return inner
+  }
+
+  /// Reads a publisher within another: a source, or an object with a source and operators.
+  func publisher(_ node: DefinitionNode) throws(DefinitionError) -> any Publisher {
+    let inner = try nested(at: node)
     guard node["source"] != nil || node["operators"] != nil else { return try inner.source(node) }
     try node.checkMembers(among: ["source", "operators"])
     return try inner.chain(node).publisher
@@ -53,9 +59,11 @@ struct Compiler {
   /// Reads the members `source` and `operators`.
   func chain(_ node: DefinitionNode) throws(DefinitionError) -> Chain {
     let source = try source(node.required("source"))
-    var stages: [any Stage] = []
-    for element in try node["operators"]?.elements() ?? [] { stages.append(try stage(element)) }
-    return Chain(source: source, stages: stages)
+    return Chain(source: source, stages: try node["operators"].map(stages) ?? [])
+  }
+
+  func stages(_ node: DefinitionNode) throws(DefinitionError) -> [any Stage] {
+    try node.elements().map(stage)
   }
 
   /// Finds a pipeline that the definition names.

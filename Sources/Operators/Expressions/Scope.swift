@@ -32,6 +32,8 @@ struct Scope {
   private(set) var input = JSON.null
   /// The stage whose arguments are being computed. A stateless pipeline has none.
   private(set) var context: Context?
+  /// What the operators of the innermost `groupBy` read.
+  var group: Group?
   private var holding: Holding?
 
   init(_ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil) {

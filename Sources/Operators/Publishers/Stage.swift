@@ -23,3 +23,17 @@ extension TransformingStage {
 
 /// An operator whose results depend on no earlier value, so that a `Transform` can run it too.
 protocol StatelessStage: TransformingStage {}
+
+/// An operator that makes at most one value of a whole stream.
+protocol ReducingStage: Stage {
+  func makeReducer(in scope: Scope) throws(StreamError) -> any Reducer
+}
+
+extension ReducingStage {
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    let reducer = try makeReducer(in: scope)
+    return Reducing(context.subscribe(to: upstream, in: scope), with: reducer)
+  }
+}

@@ -78,6 +78,7 @@ struct FlatMap: Stage {
       do {
         switch try upstream.poll(demand: hasRoom) {
         case .value(var item):
+          context.meter.spend(bytes: item.payload.size)
           _ = item.payload.parse()
           inners.add(subscribe(for: item, in: context), for: item)
         case .finished(let age): upstreamEnd = age

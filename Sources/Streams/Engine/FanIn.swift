@@ -73,6 +73,8 @@ package final class FanIn {
   /// How many inputs are running or hold a value.
   package var count: Int { lanes.count }
 
+  package func hasInput(ranked rank: Int) -> Bool { lanes[rank] != nil }
+
   /// Adds an input. Its values have at least the hops of the `origin` that it was started for.
   package func add(_ input: Input, for origin: Item? = nil) {
     insert(Lane(rank: nextRank, input: input, origin: origin))

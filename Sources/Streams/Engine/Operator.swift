@@ -21,9 +21,6 @@ package protocol Operator {
 
 extension Operator {
   package var footprint: Int { 0 }
-
-  /// A stage that lists no state would come back wrong, so its run is refused instead.
-  package func transfer(_ archive: Archive, in context: Context) { archive.require(false) }
 }
 
 package enum Poll {

@@ -1,0 +1,21 @@
+import JSON
+import Streams
+
+struct Prepend: Stage {
+  static let entry = Entry(
+    "prepend", takes: .value(publisher),
+    summary: "Emits the values of a publisher, and subscribes to upstream when that has finished.",
+    example: Example(["prepend": ["just": 0]], given: "1 2 finish", emits: "0 1 2 finish"))
+
+  private static let publisher = Member("publisher", .publisher)
+
+  private let publisher: any Publisher
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    publisher = try operands.read(Self.publisher)
+  }
+
+  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+    Concatenating([publisher, upstream], in: scope, context: context)
+  }
+}

@@ -1,0 +1,79 @@
+import Core
+import Streams
+
+/// A running `zip`. It takes one value ahead from each input, even without demand.
+struct Zipping: Operator {
+  private let inputs: [Input]
+  private var held: [Item?]
+  private var lastEvent: Age
+  private(set) var footprint = 0
+
+  init(_ inputs: [Input], in context: Context) {
+    self.inputs = inputs
+    held = inputs.map { _ in nil }
+    lastEvent = context.age
+  }
+
+  mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    guard !inputs.isEmpty else { return .finished(lastEvent) }
+    while true {
+      // An input repeats its ending, so nothing is lost if this yields half way.
+      var ends = [End?](repeating: nil, count: inputs.count)
+      for index in inputs.indices where held[index] == nil { ends[index] = try look(at: index) }
+      let ages = held.compactMap { $0?.age }
+      let due = demand && ages.count == inputs.count ? ages.max() : nil
+      // An input that had to wait for the others may have failed before their values came.
+      for index in inputs.indices {
+        guard let age = held[index]?.age, due.map({ age < $0 }) ?? true else { continue }
+        ends[index] = try look(at: index)
+      }
+      context.meter.spend(steps: inputs.count)
+      let end = ends.lazy.compactMap { $0 }.min { $0.age < $1.age }
+      if let due, due <= end?.age ?? due {
+        if let array = try takeArray(at: due, in: context) { return .value(array) }
+      } else if let end {
+        return end.failure == nil ? .finished(max(end.age, lastEvent)) : try end.poll()
+      } else {
+        return .pending
+      }
+    }
+  }
+
+  mutating func transfer(_ archive: Archive, in context: Context) {
+    for index in inputs.indices {
+      archive.transfer(inputs[index])
+      archive.transfer(&held[index])
+    }
+    archive.transfer(&lastEvent)
+    footprint = held.reduce(0) { $0 + ($1?.footprint ?? 0) }
+  }
+
+  /// Polls an input, with demand if it holds no value. Returns its ending if that ends the whole.
+  private mutating func look(at index: Int) throws(Halt) -> End? {
+    do {
+      switch try inputs[index].poll(demand: held[index] == nil) {
+      case .value(let item):
+        held[index] = item
+        footprint += item.footprint
+      case .finished(let age) where held[index] == nil: return End(at: age)
+      case .finished, .pending: break
+      }
+      return nil
+    } catch {
+      guard case .failed(let failure, let age) = error else { throw error }
+      return End(failure: failure, at: age)
+    }
+  }
+
+  private mutating func takeArray(at age: Age, in context: Context) throws(Halt) -> Item? {
+    let items = held.indices.compactMap { held[$0].take() }
+    (footprint, lastEvent) = (0, age)
+    do {
+      let hops = items.lazy.map(\.hops).max() ?? 0
+      return Item(try context.array(of: items.lazy.map(\.payload)), age: age, hops: hops)
+    } catch {
+      try context.reject(error, at: age)
+      return nil
+    }
+  }
+}

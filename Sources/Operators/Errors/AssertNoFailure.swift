@@ -1,0 +1,26 @@
+import JSON
+import Streams
+
+struct AssertNoFailure: Stage {
+  static let entry = Entry(
+    "assertNoFailure", takes: .nothing,
+    summary: "Logs a failure as an error, and fails with the code assertion.",
+    example: Example("assertNoFailure", given: "1 fail:jammed", emits: "1 fail:assertion"))
+
+  /// A write blocks the loop, so each line is short and a turn has few.
+  private static let maxLineLength = 4096
+  private static let stepsPerLine = 256
+
+  init(_ operands: Operands) {}
+
+  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+    MappingFailure(upstream: context.subscribe(to: upstream, in: scope)) { failure in
+      let text = failure.json.description
+      context.meter.spend(steps: Self.stepsPerLine)
+      context.meter.spend(bytes: text.utf8.count)
+      let shown = String(text.unicodeScalars.prefix(Self.maxLineLength))
+      context.environment.log("assertNoFailure: \(shown)", isError: true)
+      return StreamError(normalizing: ["code": "assertion", "detail": failure.json])
+    }
+  }
+}

@@ -1,0 +1,25 @@
+import JSON
+import Streams
+
+struct Catch: Stage {
+  static let entry = Entry(
+    "catch", alias: "tryCatch", takes: .value(publisher),
+    summary: "On a failure, goes on with a publisher, with the error bound as $error.",
+    example: Example(
+      ["catch": ["just": ["$jq": "$error.code"]]], given: "1 fail:jammed",
+      emits: #"1 "jammed" finish"#))
+
+  private static let publisher = Member("publisher", .publisher)
+
+  private let publisher: any Publisher
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    publisher = try operands.read(Self.publisher, binding: "error")
+  }
+
+  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+    Recovering(context.subscribe(to: upstream, in: scope)) { [publisher] error, context in
+      context.subscribe(to: publisher, in: scope.subscribing(for: error.json))
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import JSON
+import Streams
+
+/// Passes upstream on, and if that fails, goes on with another input.
+struct Recovering: Operator {
+  private var current: Input
+  private let recover: (StreamError, Context) -> Input
+  private var caught: StreamError?
+  private(set) var footprint = 0
+
+  init(_ upstream: Input, recover: @escaping (StreamError, Context) -> Input) {
+    current = upstream
+    self.recover = recover
+  }
+
+  mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    do {
+      return try current.poll(demand: demand)
+    } catch {
+      guard caught == nil, case .failed(let failure, _) = error else { throw error }
+      goOn(after: failure, in: context)
+      return try current.poll(demand: demand)
+    }
+  }
+
+  mutating func transfer(_ archive: Archive, in context: Context) {
+    archive.transfer(&caught)
+    if archive.isRestoring, let caught { goOn(after: caught, in: context) }
+    archive.transfer(current)
+  }
+
+  private mutating func goOn(after failure: StreamError, in context: Context) {
+    caught = failure
+    footprint = Payload(checked: failure.json).footprint
+    current = recover(failure, context)
+  }
+}

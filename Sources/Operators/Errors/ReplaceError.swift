@@ -1,0 +1,49 @@
+import JSON
+import Streams
+
+struct ReplaceError: Stage {
+  static let entry = Entry(
+    "replaceError", takes: .value(replacement),
+    summary: "On a failure, emits a value and finishes.",
+    example: Example(["replaceError": 0], given: "1 fail:jammed", emits: "1 0 finish"))
+
+  private static let replacement = Member("with", .value)
+
+  private let replacement: Computed<Payload>
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    replacement = try operands.read(Self.replacement)
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    Running(
+      replacement: try replacement.value(in: scope),
+      upstream: context.subscribe(to: upstream, in: scope))
+  }
+
+  private struct Running: Operator {
+    let replacement: Payload
+    let upstream: Input
+    var hasReplaced = false
+
+    var footprint: Int { replacement.footprint }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      do {
+        return try upstream.poll(demand: demand)
+      } catch {
+        guard case .failed(_, let age) = error else { throw error }
+        guard !hasReplaced else { return .finished(age) }
+        hasReplaced = demand
+        return demand ? .value(Item(replacement, age: age)) : .pending
+      }
+    }
+
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(upstream)
+      archive.transfer(&hasReplaced)
+    }
+  }
+}

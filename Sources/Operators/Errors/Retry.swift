@@ -1,0 +1,111 @@
+import Core
+import JSON
+import Streams
+
+struct Retry: Stage {
+  static let entry = Entry(
+    "retry", takes: .valueOrObject([times, delay, factor, maxDelay]),
+    summary: "On a failure, subscribes to upstream again, at once or after a delay that can grow.",
+    example: Example(
+      ["retry": ["times": 2, "delay": "1s", "factor": 2]], given: "1 fail:jammed",
+      emits: "1 @3000 fail:jammed"))
+
+  private static let times = Member("times", .retries)
+  private static let delay = Member(optional: "delay", .duration)
+  private static let factor = Member("factor", .factor, default: 1)
+  private static let maxDelay = Member(optional: "maxDelay", .duration)
+  private static let shortestPeriod = Interval.milliseconds(1)
+  private static let needsDelay = #"Unlimited retries need a "delay" of at least 1ms."#
+
+  private let times: Computed<Int?>
+  private let delay: Computed<Interval>?
+  private let factor: Computed<Double>
+  private let maxDelay: Computed<Interval>?
+  private let place: Pointer
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    times = try operands.read(Self.times)
+    delay = try operands.read(Self.delay)
+    factor = try operands.read(Self.factor)
+    maxDelay = try operands.read(Self.maxDelay)
+    place = operands.node.place
+    let waits = [delay ?? .constant(.zero), maxDelay].compactMap { $0?.constant }
+    if case .constant(nil) = times, waits.contains(where: { $0 < Self.shortestPeriod }) {
+      throw operands.node.error(Self.needsDelay)
+    }
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    let (times, delay) = (try times.value(in: scope), try delay?.value(in: scope) ?? .zero)
+    let maxDelay = try maxDelay?.value(in: scope) ?? Interval(nanoseconds: .max)
+    guard times != nil || min(delay, maxDelay) >= Self.shortestPeriod else {
+      throw .expression(Self.needsDelay, at: place)
+    }
+    return Running(
+      publisher: upstream, scope: scope, factor: try factor.value(in: scope), maxDelay: maxDelay,
+      alarm: Alarm(in: context), remaining: times, wait: min(delay, maxDelay),
+      attempt: context.subscribe(to: upstream, in: scope))
+  }
+
+  private struct Running: Operator {
+    let publisher: any Publisher
+    let scope: Scope
+    let factor: Double
+    let maxDelay: Interval
+    let alarm: Alarm
+    /// `nil` if there is no limit.
+    var remaining: Int?
+    var wait: Interval
+    var attempt: Input?
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      while true {
+        if attempt == nil {
+          // An attempt that fails as it subscribes is never polled, so it would never yield.
+          try context.yieldIfExhausted()
+          if alarm.isSet, alarm.takeFiring() == nil { return .pending }
+          attempt = context.subscribe(to: publisher, in: scope)
+        }
+        do {
+          return try attempt?.poll(demand: demand) ?? .pending
+        } catch {
+          guard case .failed = error, remaining != 0 else { throw error }
+          attempt = nil
+          remaining? -= 1
+          guard wait > .zero else { continue }
+          alarm.set(after: wait)
+          let longer = Int(exactly: (Double(wait.nanoseconds) * factor).rounded()) ?? .max
+          wait = min(Interval(nanoseconds: longer), maxDelay)
+        }
+      }
+    }
+
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(alarm)
+      archive.transfer(&remaining)
+      archive.transfer(&wait)
+      archive.transfer(&attempt)
+    }
+  }
+}
+
+extension Kind<Computed<Int?>> {
+  fileprivate static let retries = computable(.retries) { node throws(DefinitionError) -> Int? in
+    if node.json == "unlimited" { return nil }
+    guard let count = node.json.int, count >= 0 else {
+      throw node.expected(#"a whole number of at least 0, or "unlimited""#)
+    }
+    return count
+  }
+}
+
+extension Kind<Computed<Double>> {
+  fileprivate static let factor = computable(.number(minimum: 1)) { node throws(DefinitionError) in
+    guard let factor = node.json.double, factor >= 1 else {
+      throw node.expected("a number of at least 1")
+    }
+    return factor
+  }
+}

@@ -1,0 +1,25 @@
+import JSON
+import Streams
+
+/// Answers a question about a stream that one value can settle.
+struct Search: Reducer {
+  let footprint: Int
+  private let answer: Bool
+  private let settles: (JSON) throws(Rejection) -> Bool
+  private(set) var isFinished = false
+
+  /// The result is `answer` if a value settles the question, and otherwise the opposite.
+  init(
+    answering answer: Bool, footprint: Int = 0,
+    if settles: @escaping (JSON) throws(Rejection) -> Bool
+  ) {
+    self.answer = answer
+    self.footprint = footprint
+    self.settles = settles
+  }
+
+  var result: Payload? { Payload(checked: .bool(isFinished == answer)) }
+
+  mutating func add(_ item: Item) throws(Rejection) { isFinished = try settles(item.value) }
+  mutating func transfer(_ archive: Archive) { archive.transfer(&isFinished) }
+}

@@ -1,0 +1,83 @@
+import Core
+import Streams
+
+/// The input of one key's operators, with room for one waiting value.
+final class Group {
+  /// What the operators of a `groupBy` subscribe to: the group that their scope is in.
+  struct Source: Publisher {
+    /// Whether it may be subscribed to again, so that values should wait when it is cancelled.
+    let isRetried: Bool
+
+    func subscribe(in scope: Scope, context: Context) -> any Operator {
+      scope.group?.readerContext = context
+      return Reader(group: scope.group, isLast: !isRetried)
+    }
+  }
+
+  private final class Reader: Operator {
+    let group: Group?
+    let isLast: Bool
+
+    init(group: Group?, isLast: Bool) { (self.group, self.isLast) = (group, isLast) }
+
+    deinit { if isLast { group?.stopListening() } }
+
+    func poll(demand: Bool, in context: Context) -> Poll {
+      if demand, let item = group?.waiting.take() { return .value(item) }
+      guard group?.waiting == nil, let end = group?.end else { return .pending }
+      return .finished(end)
+    }
+
+    func transfer(_ archive: Archive, in context: Context) {}
+  }
+
+  private static let baseFootprint = 256 + Alarm.footprint
+
+  let key: Payload
+  let rank: Int
+  /// Fires when the group has been idle for too long.
+  let alarm: Alarm
+  private let holding: Holding
+  private var readerContext: Context?
+  private var isListening = true
+  private var end: Age?
+  private var waiting: Item? {
+    didSet { holding.bytes = Self.baseFootprint + key.footprint + (waiting?.footprint ?? 0) }
+  }
+
+  init(key: Payload, rank: Int, in context: Context) {
+    var key = key
+    _ = key.parse()
+    self.key = key
+    self.rank = rank
+    alarm = Alarm(in: context)
+    holding = Holding(Self.baseFootprint + key.footprint, in: context)
+  }
+
+  var isOpen: Bool { end == nil }
+
+  /// Returns `false` if a value waits already. A group that wants no more values drops them.
+  func offer(_ item: Item) -> Bool {
+    guard waiting == nil else { return false }
+    if isListening {
+      waiting = item
+      readerContext?.wake()
+    }
+    return true
+  }
+
+  func finishInput(at age: Age) {
+    end = age
+    alarm.cancel()
+    readerContext?.wake()
+  }
+
+  func stopListening() { (isListening, waiting, readerContext) = (false, nil, nil) }
+
+  func transfer(_ archive: Archive) {
+    archive.transfer(alarm)
+    archive.transfer(&isListening)
+    archive.transfer(&end)
+    archive.transfer(&waiting)
+  }
+}

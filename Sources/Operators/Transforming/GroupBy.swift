@@ -1,0 +1,46 @@
+import Core
+import JSON
+import Streams
+
+struct GroupBy: Stage {
+  static let entry = Entry(
+    "groupBy", takes: .object([key, stages, idle, maxGroups]),
+    summary: "Runs operators apart for each $key, and merges what they emit.",
+    example: Example(
+      ["groupBy": ["key": ". % 2", "operators": ["count", ["map": "[$key, .]"]]]],
+      given: "1 2 3 finish", emits: "[1,2] [0,1] finish"))
+
+  private static let key = Member("key", .expression)
+  private static let stages = Member("operators", .stages)
+  private static let idle = Member(optional: "idle", .duration)
+  private static let maxGroups = Member("maxGroups", .wholeNumber(atLeast: 1), default: 10_000)
+
+  private let key: Expression
+  private let publisher: any Publisher
+  private let idle: Computed<Interval>?
+  private let maxGroups: Computed<Int>
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    key = try operands.read(Self.key)
+    let stages = try operands.read(Self.stages, binding: "key")
+    let source = Group.Source(isRetried: stages.contains { $0 is Retry })
+    publisher = Chain(source: source, stages: stages).publisher
+    idle = try operands.read(Self.idle)
+    maxGroups = try operands.read(Self.maxGroups)
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    let groups = GroupTable(
+      running: publisher, idle: try idle?.value(in: scope),
+      maxGroups: try maxGroups.value(in: scope), in: scope, context: context)
+    return Grouping(context.subscribe(to: upstream, in: scope), by: key, into: groups, in: scope)
+  }
+}
+
+extension Kind<[any Stage]> {
+  fileprivate static let stages = Self(.stages) { node, compiler throws(DefinitionError) in
+    try compiler.nested(at: node).stages(node)
+  }
+}

@@ -1,0 +1,104 @@
+import Core
+import JSON
+import Streams
+
+/// The groups of one `groupBy`. No value costs work for any group but its own.
+final class GroupTable {
+  /// What the groups emit. A group's rank here is its place in the order of creation.
+  let outputs: FanIn
+
+  private let publisher: any Publisher
+  private let idle: Interval?
+  private let maxGroups: Int
+  private let scope: Scope
+  private let context: Context
+  /// The groups whose input has not finished, by key.
+  private var open: [JSON: Group] = [:]
+  /// Those, and the groups that are still running although their input has finished, by rank.
+  private var all: [Int: Group] = [:]
+
+  init(
+    running publisher: any Publisher, idle: Interval?, maxGroups: Int, in scope: Scope,
+    context: Context
+  ) {
+    self.publisher = publisher
+    self.idle = idle
+    self.maxGroups = maxGroups
+    self.scope = scope
+    self.context = context
+    outputs = FanIn(in: context)
+    outputs.onRemoval = { [weak self] in self?.groupDidEnd(ranked: $0) }
+  }
+
+  /// Hands a value to its group, and returns `false` if that has no room for it yet.
+  func offer(_ item: Item, for key: Payload) throws(Rejection) -> Bool {
+    context.meter.spend(bytes: key.size)
+    let group = if let group = open[key.value] { group } else { try start(for: key) }
+    guard group.offer(item) else {
+      // A group that a value is waiting for is not idle.
+      group.alarm.cancel()
+      return false
+    }
+    if let idle { group.alarm.set(after: idle) }
+    return true
+  }
+
+  func finishAll(at age: Age) {
+    context.meter.spend(steps: open.count)
+    for group in Array(open.values) { finish(group, at: age) }
+  }
+
+  /// Each group is a section whose bytes stay the same for as long as nothing happens in it.
+  func transfer(_ archive: Archive) {
+    var ranks = all.keys.sorted()
+    outputs.transferWithoutInputs(archive)
+    archive.transfer(&ranks)
+    for rank in ranks {
+      archive.section {
+        var key = all[rank]?.key ?? .blank
+        archive.transfer(&key)
+        let group = all[rank] ?? makeGroup(for: key, ranked: rank)
+        group.transfer(archive)
+        if archive.isRestoring, group.isOpen { open[group.key.value] = group }
+        outputs.transferInput(ranked: rank, archive) { _ in subscribe(for: group) }
+      }
+    }
+  }
+
+  private func start(for key: Payload) throws(Rejection) -> Group {
+    guard open.count < maxGroups else {
+      let message = "A value was skipped, since it needs more than \(maxGroups) groups."
+      throw .skip(StreamError(code: "limit", message: message))
+    }
+    let group = makeGroup(for: key, ranked: outputs.nextRank)
+    open[key.value] = group
+    outputs.add(subscribe(for: group))
+    return group
+  }
+
+  private func makeGroup(for key: Payload, ranked rank: Int) -> Group {
+    let group = Group(key: key, rank: rank, in: context)
+    group.alarm.onFiring = { [weak self, weak group] age in
+      if let group { self?.finish(group, at: age) }
+    }
+    all[rank] = group
+    return group
+  }
+
+  private func subscribe(for group: Group) -> Input {
+    var inner = scope.holding(group.key.value)
+    inner.group = group
+    return context.subscribe(to: publisher, in: inner)
+  }
+
+  private func finish(_ group: Group, at age: Age) {
+    open[group.key.value] = nil
+    group.finishInput(at: age)
+    if !outputs.hasInput(ranked: group.rank) { all[group.rank] = nil }
+  }
+
+  private func groupDidEnd(ranked rank: Int) {
+    all[rank]?.stopListening()
+    if all[rank]?.isOpen == false { all[rank] = nil }
+  }
+}

@@ -1,0 +1,96 @@
+import JSON
+import Streams
+
+/// A running `groupBy`: it sorts upstream's values into groups, and emits what they make of them.
+struct Grouping: Operator {
+  private let upstream: Input
+  private let key: Expression
+  private let groups: GroupTable
+  private let scope: Scope
+  /// A value that has yet to reach its group. While that has no room, all groups wait.
+  private var next: Item?
+  private var nextKey: Payload?
+  private var lastTaken = Age.blank
+  private var upstreamEnd: Age?
+
+  init(_ upstream: Input, by key: Expression, into groups: GroupTable, in scope: Scope) {
+    self.upstream = upstream
+    self.key = key
+    self.groups = groups
+    self.scope = scope
+  }
+
+  var footprint: Int {
+    groups.outputs.footprint + (next?.footprint ?? 0) + (nextKey?.footprint ?? 0)
+  }
+
+  mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    while true {
+      if demand, let oldest = try groups.outputs.oldestAge() {
+        // What is due goes out before the next value is taken, unless that may be older still.
+        if try deliver(in: context) { continue }
+        if oldest > lastTaken, try takeValue() { continue }
+      }
+      switch try groups.outputs.poll(demand: demand) {
+      case .value(let item, _): return .value(item)
+      case .finished(let age): if let upstreamEnd { return .finished(max(age, upstreamEnd)) }
+      case .pending: break
+      }
+      if try deliver(in: context) { continue }
+      guard try takeValue() else { return .pending }
+    }
+  }
+
+  mutating func transfer(_ archive: Archive, in context: Context) {
+    archive.transfer(upstream)
+    archive.transfer(&next)
+    archive.transfer(&nextKey)
+    archive.transfer(&lastTaken)
+    archive.transfer(&upstreamEnd)
+    groups.transfer(archive)
+  }
+
+  /// Polls upstream, and returns whether it had news.
+  private mutating func takeValue() throws(Halt) -> Bool {
+    guard upstreamEnd == nil else { return false }
+    do {
+      switch try upstream.poll(demand: next == nil) {
+      case .value(let item): (next, lastTaken) = (item, item.age)
+      case .finished(let age) where next == nil:
+        upstreamEnd = age
+        groups.finishAll(at: age)
+      case .finished, .pending: return false
+      }
+    } catch {
+      guard case .failed(let failure, let age) = error else { throw error }
+      upstreamEnd = age
+      groups.outputs.fail(with: failure, at: age)
+    }
+    return true
+  }
+
+  /// Returns whether there was a value to deal with, and it has been.
+  private mutating func deliver(in context: Context) throws(Halt) -> Bool {
+    guard var item = next else { return false }
+    if nextKey == nil { try context.yieldIfExhausted() }
+    do {
+      let key = if let nextKey { nextKey } else { try key(of: &item) }
+      guard try groups.offer(item, for: key) else {
+        (next, nextKey) = (item, key)
+        return false
+      }
+    } catch {
+      try context.reject(error, at: item.age)
+    }
+    (next, nextKey) = (nil, nil)
+    return true
+  }
+
+  private func key(of item: inout Item) throws(Rejection) -> Payload {
+    scope.meter.spend(bytes: item.payload.size)
+    let value = try key.first(for: item.payload.parse(), in: scope)
+    let key = Payload(checked: value)
+    // NaN equals nothing, so its group could never be found. It is written as null, and joins that.
+    return value == value ? key : Payload(checked: JSON(minified: key.encoded))
+  }
+}

@@ -1,0 +1,47 @@
+import JSON
+import Streams
+
+struct ReplaceEmpty: Stage {
+  static let entry = Entry(
+    "replaceEmpty", takes: .value(replacement),
+    summary: "Emits a value if upstream finishes without one.",
+    example: Example(["replaceEmpty": 0], given: "finish", emits: "0 finish"))
+
+  private static let replacement = Member("with", .value)
+
+  private let replacement: Computed<Payload>
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    replacement = try operands.read(Self.replacement)
+  }
+
+  func subscribe(
+    to upstream: any Publisher, in scope: Scope, context: Context
+  ) throws(StreamError) -> any Operator {
+    Running(
+      replacement: try replacement.value(in: scope),
+      upstream: context.subscribe(to: upstream, in: scope))
+  }
+
+  private struct Running: Operator {
+    let replacement: Payload
+    let upstream: Input
+    var hasEmitted = false
+
+    var footprint: Int { replacement.footprint }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      var poll = try upstream.poll(demand: demand)
+      if case .finished(let age) = poll, !hasEmitted {
+        poll = demand ? .value(Item(replacement, age: age)) : .pending
+      }
+      if case .value = poll { hasEmitted = true }
+      return poll
+    }
+
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(upstream)
+      archive.transfer(&hasEmitted)
+    }
+  }
+}

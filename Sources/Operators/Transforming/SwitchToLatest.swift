@@ -1,0 +1,82 @@
+import JSON
+import Streams
+
+struct SwitchToLatest: Stage {
+  static let entry = Entry(
+    "switchToLatest", takes: .valueOrObject([publisher, variable]),
+    summary: "Subscribes to a publisher for each value, bound as $outer, and cancels the last one.",
+    example: Example(
+      ["switchToLatest": ["subject": ["$jq": "."]]], given: #""a" a: 1 in: "b" a: 2 b: 3"#,
+      emits: "1 3"))
+
+  private static let publisher = Member("publisher", .publisher)
+  private static let variable = Member("as", .variable, default: "outer")
+
+  private let publisher: any Publisher
+
+  init(_ operands: Operands) throws(DefinitionError) {
+    publisher = try operands.read(Self.publisher, binding: operands.read(Self.variable))
+  }
+
+  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+    Running(
+      publisher: publisher, scope: scope, upstream: context.subscribe(to: upstream, in: scope),
+      lastLook: context.age)
+  }
+
+  private struct Running: Operator {
+    let publisher: any Publisher
+    let scope: Scope
+    let upstream: Input
+    /// The event during which upstream was last polled.
+    var lastLook: Age
+    var outer: Item?
+    var inner: Input?
+
+    var footprint: Int { outer?.footprint ?? 0 }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      // What is due goes out before the next value is taken. But each new event reaches upstream
+      // first, or a busy inner publisher could never be cancelled.
+      if context.age > lastLook { try takeValue(in: context) }
+      while true {
+        let poll = try inner?.poll(demand: demand)
+        if case .value(var item) = poll {
+          item.hops = max(item.hops, outer?.hops ?? 0)
+          return .value(item)
+        }
+        switch (try takeValue(in: context), poll) {
+        case (.value, _): continue
+        case (.finished(let age), nil): return .finished(age)
+        case (.finished(let age), .finished(let innerAge)): return .finished(max(age, innerAge))
+        default: return .pending
+        }
+      }
+    }
+
+    mutating func transfer(_ archive: Archive, in context: Context) {
+      archive.transfer(upstream)
+      archive.transfer(&lastLook)
+      archive.transfer(&outer)
+      if archive.isRestoring { subscribe(in: context) }
+      archive.transfer(&inner)
+    }
+
+    @discardableResult
+    private mutating func takeValue(in context: Context) throws(Halt) -> Poll {
+      let poll = try upstream.poll(demand: true)
+      lastLook = context.age
+      if case .value(let item) = poll {
+        (inner, outer) = (nil, item)
+        subscribe(in: context)
+      }
+      return poll
+    }
+
+    private mutating func subscribe(in context: Context) {
+      guard let value = outer?.payload.parse() else { return }
+      context.meter.spend(bytes: outer?.payload.size ?? 0)
+      inner = context.subscribe(to: publisher, in: scope.subscribing(for: value))
+    }
+  }
+}

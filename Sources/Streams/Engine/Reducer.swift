@@ -1,0 +1,21 @@
+/// An operator that makes at most one value of a whole stream. `Reducing` runs it.
+package protocol Reducer {
+  /// What it holds, in bytes.
+  var footprint: Int { get }
+
+  /// What to emit if no more values count.
+  var result: Payload? { get }
+
+  /// True once no further value could change the result. Upstream is then cancelled.
+  var isFinished: Bool { get }
+
+  /// If it throws, its state is as it was.
+  mutating func add(_ item: Item) throws(Rejection)
+
+  mutating func transfer(_ archive: Archive)
+}
+
+extension Reducer {
+  package var footprint: Int { result?.footprint ?? 0 }
+  package var isFinished: Bool { false }
+}

@@ -1,0 +1,53 @@
+/// Runs a `Reducer` as a stage: it always takes values, and its result waits for demand.
+package struct Reducing: Operator {
+  private var upstream: Input?
+  private var reducer: any Reducer
+  private var taken: Item?
+  private var hops = 0
+  /// The event that settled the result.
+  private var end = Age.blank
+  private var hasEmitted = false
+
+  package init(_ upstream: Input, with reducer: any Reducer) {
+    self.upstream = upstream
+    self.reducer = reducer
+  }
+
+  package var footprint: Int { reducer.footprint + (taken?.footprint ?? 0) }
+
+  package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    while true {
+      if taken != nil { try context.yieldIfExhausted() }
+      if let item = taken.take() { try add(item, in: context) }
+      switch try upstream?.poll(demand: true) {
+      case .value(let item): taken = item
+      case .pending: return .pending
+      case .finished(let age): (upstream, end) = (nil, age)
+      case nil:
+        guard !hasEmitted, let result = reducer.result else { return .finished(end) }
+        hasEmitted = demand
+        return demand ? .value(Item(result, age: end, hops: hops)) : .pending
+      }
+    }
+  }
+
+  package mutating func transfer(_ archive: Archive, in context: Context) {
+    archive.transfer(&upstream)
+    archive.transfer(&taken)
+    archive.transfer(&hops)
+    archive.transfer(&end)
+    archive.transfer(&hasEmitted)
+    reducer.transfer(archive)
+  }
+
+  private mutating func add(_ item: Item, in context: Context) throws(Halt) {
+    context.meter.spend(bytes: item.payload.size)
+    do {
+      try reducer.add(item)
+      hops = max(hops, item.hops)
+      if reducer.isFinished { (upstream, end) = (nil, item.age) }
+    } catch {
+      try context.reject(error, at: item.age)
+    }
+  }
+}
