@@ -41,7 +41,7 @@ final class Easy {
       && set(CURLOPT_QUICK_EXIT, 1)
       && set(CURLOPT_TCP_KEEPALIVE, 1)
       // With a folder of certificates as well, libcurl reads the file again for every connection.
-      && set(CURLOPT_CAPATH, pointer: getenv("SSL_CERT_DIR"))
+      && set(CURLOPT_CAPATH, pointer: nil)
       && getenv("SSL_CERT_FILE").map { set(CURLOPT_CAINFO, pointer: $0) } != false
   }
 
