@@ -37,6 +37,15 @@ struct EffectTests {
     #expect(subscriber.values == [1])
   }
 
+  @Test(arguments: ["flatMap", "switchToLatest"], ["assign", "handleEvents"])
+  func aLoopThroughAnInnerPublisherEnds(outer: String, effect: String) throws {
+    let inner = pipeline(["just": 1], .object([effect: "a"]))
+    let subscriber = try Subscriber(to: pipeline(["subject": "a"], .object([outer: inner])))
+    subscriber.environment.publish(Array("1".utf8), to: try #require(Name("a")), hops: 13)
+    subscriber.settle()
+    #expect(subscriber.events.contains { $0["warning"]?["code"] == "loop" })
+  }
+
   @Test func aRestoredRunPublishesAgainOnlyWhatWasUnanswered() throws {
     let environment = FakeEnvironment()
     let subscriber = try Subscriber(

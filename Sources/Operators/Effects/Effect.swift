@@ -18,6 +18,8 @@ extension EffectStage {
     to upstream: any Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let effect = try makeEffect(in: scope, context: context)
-    return Observing(context.subscribe(to: upstream, in: scope), with: effect, in: context)
+    return Observing(
+      context.subscribe(to: upstream, in: scope), with: effect,
+      outbox: Outbox(in: context, inheritedHops: scope.hops), in: context)
   }
 }

@@ -16,10 +16,10 @@ final class Observing: Operator {
   private var observed: Item?
   private var hasEnded = false
 
-  init(_ upstream: Input, with effect: Effect, in context: Context) {
+  init(_ upstream: Input, with effect: Effect, outbox: Outbox, in context: Context) {
     self.upstream = upstream
     self.effect = effect
-    outbox = Outbox(in: context)
+    self.outbox = outbox
     alarm = Alarm(in: context)
     if !context.isRestoring { try? effect.react(.subscription, outbox) }
   }

@@ -16,11 +16,15 @@ final class Outbox {
   private static let maxHops = 16
 
   private let context: Context
+  private let inheritedHops: Int
   private var letters: [Letter] = []
   private var sent = 0
   private(set) var footprint = 0
 
-  init(in context: Context) { self.context = context }
+  init(in context: Context, inheritedHops: Int) {
+    self.context = context
+    self.inheritedHops = inheritedHops
+  }
 
   deinit { for letter in letters.reversed() { letter.withdraw() } }
 
@@ -29,6 +33,7 @@ final class Outbox {
 
   /// `hops` is the count of the value that this one derives from.
   func publish(_ payload: Payload, after hops: Int, to subject: Name) {
+    let hops = max(hops, inheritedHops)
     guard hops < Self.maxHops else {
       return warn("loop", "A value published \(Self.maxHops) times over stopped before \(subject).")
     }

@@ -30,6 +30,8 @@ struct Scope {
   private(set) var variables: [JSON]
   /// What `.` is in a `$jq` argument.
   private(set) var input = JSON.null
+  /// The loop count of the values that this publisher was subscribed to for.
+  private(set) var hops = 0
   /// The stage whose arguments are being computed. A stateless pipeline has none.
   private(set) var context: Context?
   /// What the operators of the innermost `groupBy` read.
@@ -89,9 +91,10 @@ struct Scope {
   mutating func rebind(to value: JSON) { variables[variables.count - 1] = value }
 
   /// The scope of a publisher that is subscribed to on account of `value`.
-  func subscribing(for value: JSON) -> Self {
+  func subscribing(for value: JSON, hops: Int = 0) -> Self {
     var inner = holding(value)
     inner.input = value
+    inner.hops = max(self.hops, hops)
     return inner
   }
 }

@@ -67,7 +67,7 @@ struct FlatMap: Stage {
     }
 
     private func subscribe(for item: Item, in context: Context) -> Input {
-      context.subscribe(to: publisher, in: scope.subscribing(for: item.value))
+      context.subscribe(to: publisher, in: scope.subscribing(for: item.value, hops: item.hops))
     }
 
     /// Polls upstream, and returns whether it had news.

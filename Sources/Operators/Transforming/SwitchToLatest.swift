@@ -76,7 +76,8 @@ struct SwitchToLatest: Stage {
     private mutating func subscribe(in context: Context) {
       guard let value = outer?.payload.parse() else { return }
       context.meter.spend(bytes: outer?.payload.size ?? 0)
-      inner = context.subscribe(to: publisher, in: scope.subscribing(for: value))
+      let scope = scope.subscribing(for: value, hops: outer?.hops ?? 0)
+      inner = context.subscribe(to: publisher, in: scope)
     }
   }
 }
