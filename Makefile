@@ -15,7 +15,7 @@ JAVASCRIPT := $(wildcard Public/*.js)
 
 # The steps share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format bench image swift
+.PHONY: build run test lint format docs bench image swift
 
 build: swift
 	@scripts/install-packages libevent-dev libpcre2-dev libcurl4-openssl-dev pkg-config
@@ -45,6 +45,11 @@ format: swift .venv/lint-tools
 	swift format --in-place --recursive $(SWIFT_FILES)
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
+
+# Rewrites docs/operators.md from the catalogue.
+docs: swift
+	@scripts/install-packages libevent-dev libpcre2-dev libcurl4-openssl-dev pkg-config
+	WEIR_UPDATE_DOCS=1 swift test --filter ReferencePageTests $(SWIFT_FLAGS)
 
 bench: build
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq

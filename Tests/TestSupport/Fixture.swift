@@ -1,5 +1,5 @@
 import Core
-import FoundationEssentials
+package import FoundationEssentials
 
 /// Files by their paths from the root of the repository.
 package enum Fixture {
@@ -13,7 +13,7 @@ package enum Fixture {
       .filter { $0.hasSuffix(".json") }.sorted().map { "\(folder)/\($0)" }
   }
 
-  private static func url(of path: String) -> URL {
+  package static func url(of path: String) -> URL {
     var root = URL(filePath: #filePath)
     for _ in 1...3 { root.deleteLastPathComponent() }
     return root.appending(path: path)
