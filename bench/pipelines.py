@@ -23,9 +23,7 @@ SHAPE = "{seq, sensor, peak: (.recent | max)}"
 
 def readings(keys: int) -> bytes:
     """NDJSON of 100-byte objects, whose sensors take turns."""
-    line = (
-        b'{"seq":"%016d","sensor":"intake%05d","level":1284,"open":true,"recent":[1279,1281,1283]}\n'
-    )
+    line = b'{"seq":"%016d","sensor":"intake%05d","level":1284,"open":true,"recent":[1279,1281,1283]}\n'
     return b"".join(line % (n, n % keys) for n in range(VALUES))
 
 
@@ -86,7 +84,11 @@ def main() -> int:
 
     results = [
         report(f"filter and map, Weir and {version}", beside_jq, 1),
-        report("groupBy and debounce, 10,000 and 1,000 keys", lambda: (grouped(10_000), grouped(1000)), 2),
+        report(
+            "groupBy and debounce, 10,000 and 1,000 keys",
+            lambda: (grouped(10_000), grouped(1000)),
+            2,
+        ),
     ]
     return int(not all(results))
 

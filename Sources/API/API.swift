@@ -4,14 +4,25 @@ package import HTTP
 
 /// Weir's HTTP interface on one loop. `Routes.swift` lists what it serves.
 package final class API: Responder {
+  /// Loops that serve no clients, for work that would hold this one up. There is one for each kind,
+  /// so that no publish waits for a simulation.
+  package struct Background {
+    let bodies: Mailbox
+    let simulations: Mailbox
+
+    package init(bodies: Mailbox, simulations: Mailbox) {
+      self.bodies = bodies
+      self.simulations = simulations
+    }
+  }
+
   let port: BrokerPort
   let limits: Limits
   let frames = FrameCache()
-  /// A loop that serves no clients, for work that would hold this one up.
-  let background: Mailbox
+  let background: Background
   private let gate: Gate
 
-  package init(port: BrokerPort, access: AccessPolicy, background: Mailbox) {
+  package init(port: BrokerPort, access: AccessPolicy, background: Background) {
     self.port = port
     self.limits = port.broker.limits
     self.background = background

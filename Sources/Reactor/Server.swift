@@ -13,22 +13,17 @@ package final class Server {
   /// How many workers have yet to finish, once the server is stopping.
   private var draining: Int?
 
-  /// Listens at once, and accepts when it runs. Each worker's context is made by `makeContext`,
-  /// which is also given the mailbox of a loop that has no connections, for slow work.
-  package init(
-    at address: Address, threads: Int,
-    makeContext: (EventLoop, _ background: Mailbox) -> ConnectionContext
-  ) throws(SystemError) {
+  /// Listens at once, and accepts when it runs. Each worker's context is made by `makeContext`.
+  package init(at address: Address, threads: Int, makeContext: (EventLoop) -> ConnectionContext)
+    throws(SystemError)
+  {
     Self.raiseFileLimit()
     signal(SIGPIPE, SIG_IGN)
     main = try EventLoop()
     listener = try Listener(at: address, on: main)
-    let background = try EventLoop()
-    let backgroundMailbox = background.loop.mailbox
-    try startThread(running: background)
     for _ in 0..<threads {
       let eventLoop = try EventLoop()
-      let worker = Worker(on: eventLoop, context: makeContext(eventLoop, backgroundMailbox))
+      let worker = Worker(on: eventLoop, context: makeContext(eventLoop))
       workers.append(LoopBound(worker, on: eventLoop.loop))
       try startThread(running: eventLoop)
     }

@@ -1,4 +1,5 @@
 import CLibevent
+package import Core
 import Glibc
 
 /// Hands an event loop to a new thread for good. The caller must not touch it again.
@@ -17,6 +18,14 @@ func startThread(running eventLoop: EventLoop) throws(SystemError) {
       return nil
     }, Unmanaged.passRetained(eventLoop).toOpaque())
   guard code == 0 else { throw SystemError(cannot: "start a thread", code: code) }
+}
+
+/// Starts a loop that has no connections, for slow work, and returns the way to it.
+package func startBackgroundLoop() throws(SystemError) -> Mailbox {
+  let eventLoop = try EventLoop()
+  let mailbox = eventLoop.loop.mailbox
+  try startThread(running: eventLoop)
+  return mailbox
 }
 
 /// How many cores this process may run on.

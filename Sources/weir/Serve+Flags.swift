@@ -15,7 +15,7 @@ extension Serve: Command {
       .toggle("memory", \.isInMemory, "Keep everything in memory, as this version always does"),
       .duration(
         "linger", \.linger, atLeast: .zero,
-        "How long an unused subject outlives its subscribers (30s)"),
+        "How long a shared run or an unused subject outlasts its readers (30s)"),
       .duration(
         "heartbeat", \.heartbeat, atLeast: .milliseconds(10),
         "How long a stream may be silent (15s)"),

@@ -31,7 +31,9 @@ struct Serve {
     let access = AccessPolicy(mode, origins: origins, log: Console.log)
 
     let broker = Broker(store: MemoryStore(), clock: SystemClock(), limits: limits, linger: linger)
-    let server = try Server(at: address, threads: threads) { eventLoop, background in
+    let background = API.Background(
+      bodies: try startBackgroundLoop(), simulations: try startBackgroundLoop())
+    let server = try Server(at: address, threads: threads) { eventLoop in
       let loop = eventLoop.loop
       let outbound = CurlOutbound(on: eventLoop, allowing: outboundHosts, limits: limits)
       let services = Services(outbound: outbound, log: Console.log(fromRun:isError:))

@@ -63,7 +63,9 @@ def test_a_pages_commands_print_what_it_shows(weir, tmp_path, page):
 def test_every_case_in_the_manual_holds(tmp_path):
     found = [(page, json.loads(text)) for page in PAGES for text in blocks(page, "json")]
     cases = [
-        {"name": page, **case} for page, case in found if isinstance(case, dict) and "expect" in case
+        {"name": page, **case}
+        for page, case in found
+        if isinstance(case, dict) and "expect" in case
     ]
     (tmp_path / "cases.json").write_text(json.dumps(cases))
     result = command("test", str(tmp_path / "cases.json"))

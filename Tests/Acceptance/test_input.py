@@ -349,6 +349,11 @@ def test_a_retry_is_known_by_its_body_whatever_its_other_headers(weir):
 
 
 def test_an_initial_value_that_could_never_fit_defines_nothing(weir):
-    settings = {"kind": "currentValue", "initial": "long", "whenFull": "block", "retain": {"bytes": 2}}
+    settings = {
+        "kind": "currentValue",
+        "initial": "long",
+        "whenFull": "block",
+        "retain": {"bytes": 2},
+    }
     assert weir.send("PUT", S, settings).problem(400, "invalid_definition")["pointer"] == "/initial"
     assert not exists(weir, S)

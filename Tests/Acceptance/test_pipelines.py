@@ -50,7 +50,10 @@ def test_a_pipeline_is_defined_described_listed_and_deleted(weir):
 
 
 def test_each_invalid_definition_is_refused_with_its_pointer(weir):
-    cases, faults = json.loads((TESTS / "OperatorsTests/Cases/invalid/definitions.json").read_text()), []
+    cases, faults = (
+        json.loads((TESTS / "OperatorsTests/Cases/invalid/definitions.json").read_text()),
+        [],
+    )
     for case in cases:
         reply = weir.send("PUT", "/pipelines/p", case["definition"])
         pointer = reply.json.get("pointer") if reply.status == 400 else None
@@ -553,5 +556,8 @@ def test_the_ids_of_a_shared_pipelines_values_page_and_resume(weir):
     weir.put("/pipelines/p", pipeline({"sequence": [1, 2, 3]}, share={"connect": "always"}))
     eventually(lambda: newest(weir, "/pipelines/p") == 3)
     after = weir.get("/pipelines/p/values?limit=1")["next"]
-    assert [item["value"] for item in weir.get(f"/pipelines/p/values?after={after}")["items"]] == [2, 3]
+    assert [item["value"] for item in weir.get(f"/pipelines/p/values?after={after}")["items"]] == [
+        2,
+        3,
+    ]
     assert weir.subscribe(EVENTS, after=after).values(2) == [2, 3]

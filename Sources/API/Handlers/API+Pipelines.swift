@@ -51,7 +51,7 @@ extension API {
       let (library, reply) = (
         Definitions(pipelines: port.pipelineDefinitions), LoopBound(request, on: port.loop)
       )
-      background.post { [limits] in
+      background.simulations.post { [limits] in
         let result = Result {
           let scenario = try Scenario(DefinitionNode(JSON(minified: document)), limits: limits)
           return try Simulator.run(scenario, limits: limits, library: library).json.encoded

@@ -79,7 +79,8 @@ extension API {
       Result { () throws(BodyError) in try reader.values(in: body) { head.headers } }
     }
     guard body.count > Self.maxInlineBody else { return completion(values(head: request.head)) }
-    background.post { [head = request.head, completion = LoopBound(completion, on: port.loop)] in
+    background.bodies.post {
+      [head = request.head, completion = LoopBound(completion, on: port.loop)] in
       let result = values(head: head)
       completion.send { $0(result) }
     }
