@@ -4,13 +4,21 @@ import Testing
 
 struct CaseTests {
   private static let files = [
-    "apps", "batch", "combine", "expressions", "filter", "sources", "time", "transform",
+    "apps", "batch", "combine", "errors", "expressions", "filter", "reduce", "sources", "time",
+    "transform",
   ]
 
-  @Test(arguments: try files.flatMap(Case.load))
+  /// The broker's tests run these too, but only here do they yield and restore at every step.
+  private static func casesThatNeedNoBroker() throws -> [Case] {
+    try ["batch", "combine", "errors", "filter", "reduce", "time", "transform"]
+      .flatMap { try Case.load($0, in: "Tests/Cases") }.filter { $0.json["http"] == nil }
+  }
+
+  @Test(arguments: try files.flatMap(Case.load) + casesThatNeedNoBroker())
   func givesTheExpectedEvents(_ example: Case) throws {
     try example.check()
     try example.check(budget: 1)
     try example.check(restoring: true)
+    try example.check(budget: 1, restoring: true)
   }
 }

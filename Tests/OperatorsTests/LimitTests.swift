@@ -28,6 +28,37 @@ struct LimitTests {
     #expect(subscriber.yields >= 4)
   }
 
+  @Test func retryingASourceThatFailsAtOnceStillYields() throws {
+    let subscriber = try Subscriber(to: pipeline(["fail": "no"], ["retry": 5000]))
+    #expect(subscriber.yields >= 4)
+    #expect(subscriber.failureCode == "failure")
+  }
+
+  @Test func theWorkForAValueDoesNotGrowWithTheNumberOfGroups() throws {
+    let name = try #require(Name("a"))
+    let grouping: JSON = ["groupBy": ["key": ".", "operators": [["debounce": "1s"]], "idle": "1m"]]
+    let steps = try [100, 10_000].map { count in
+      let subscriber = try Subscriber(
+        to: pipeline(range(count), ["append": ["subject": "a"]], grouping))
+      subscriber.environment.advance(toMillisecond: 1000)
+      let run = try #require(subscriber.subscription)
+      let before = run.steps
+      subscriber.environment.publish(JSON(50).encoded, to: name)
+      subscriber.environment.advance(toMillisecond: 2000)
+      #expect(subscriber.values.count == count + 1)
+      return run.steps - before
+    }
+    #expect(steps[0] == steps[1])
+  }
+
+  @Test func delayHoldsAtMostTenThousandValues() throws {
+    let subscriber = try Subscriber(to: pipeline(range(10_001), ["delay": "1s"]), in: environment)
+    environment.advance(toMillisecond: 1999)
+    #expect(subscriber.values.count == 10_000)
+    environment.advance(toMillisecond: 2000)
+    #expect(subscriber.values.count == 10_001)
+  }
+
   @Test func aRunYieldsBetweenDearExpressions() throws {
     let dear: JSON = ["map": "last(range(30000))"]
     #expect(try Subscriber(to: pipeline(["just": 1], dear, dear, dear)).yields >= 3)
@@ -46,6 +77,11 @@ struct LimitTests {
       [["map": #""x" * 1000"#], "collect"],
       [["scan": ["initial": "", "next": #"$acc + "x" * 1000"#]], ["filter": "false"]],
       [["map": "range(5000)"]],
+      [["groupBy": ["key": ".", "operators": ["first"]]]],
+      [["map": #""x" * 1000"#], ["delay": "1s"]],
+      [["map": #""x" * 1000"#], ["window": ["age": "1s"]], "ignoreOutput"],
+      [["map": #""x" * 1000"#], ["buffer": ["size": 1000]], ["zip": ["never"]]],
+      [["reduce": ["initial": "", "next": #"$acc + "x" * 1000"#]]],
     ] as [[JSON]])
   func aRunThatHoldsTooMuchFails(operators: [JSON]) throws {
     environment.limits.runMemory = 200_000
@@ -79,14 +115,18 @@ struct LimitTests {
     #expect(subscriber.values == ["1"])
   }
 
-  @Test(arguments: [["map": "."], ["merge": []], ["flatMap": ["just": 1]]] as [JSON])
+  @Test(
+    arguments: [
+      ["map": "."], ["merge": []], ["flatMap": ["just": 1]], ["switchToLatest": ["just": 1]],
+      ["groupBy": ["key": ".", "operators": []]], ["append": "empty"], ["retry": 1], "first",
+    ] as [JSON])
   func theLargestDefinitionRuns(stage: JSON) throws {
     let limits = Limits()
     var publisher: JSON = [
       "source": ["just": 1], "operators": .array(Array(repeating: stage, count: limits.operators)),
     ]
     for _ in 1..<limits.publisherDepth { publisher = ["merge": [publisher]] }
-    #expect(try Subscriber(to: pipeline(publisher)).values == [1])
+    #expect(try Subscriber(to: pipeline(publisher), restoresAtEveryStep: true).values == [1])
   }
 
   @Test func aDefinitionIsLimitedInLengthAndDepth() {

@@ -40,6 +40,24 @@ struct RunTests {
     #expect(subscriber.items.map(\.hops) == [5])
   }
 
+  @Test(
+    arguments: [
+      ["switchToLatest": ["just": 1]], ["groupBy": ["key": ".", "operators": []]], "first",
+      ["zip": [["just": 1]]], ["withLatestFrom": [["just": 1]]], ["window": ["count": 2]],
+      "measureInterval", ["contains": 1],
+    ] as [JSON])
+  func aDerivedValueInheritsTheHops(stage: JSON) throws {
+    let subscriber = try Subscriber(to: pipeline(["subject": "a"], stage), in: environment)
+    environment.publish(JSON(1).encoded, to: a, hops: 5)
+    subscriber.settle()
+    #expect(subscriber.items.map(\.hops) == [5])
+  }
+
+  @Test func assertNoFailureLogsOnce() throws {
+    _ = try Subscriber(to: pipeline(["fail": ["code": "x"]], "assertNoFailure"), in: environment)
+    #expect(environment.logged == [#"assertNoFailure: {"code":"x"}"#])
+  }
+
   @Test func gapsAddUpUntilThereIsDemand() throws {
     let subscriber = try Subscriber(to: pipeline(["subject": "a"]), in: environment, demand: 0)
     for missed in [2, 3] { environment.send(.gap(missed: missed, subject: a), to: a) }

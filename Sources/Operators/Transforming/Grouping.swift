@@ -89,8 +89,7 @@ struct Grouping: Operator {
   private func key(of item: inout Item) throws(Rejection) -> Payload {
     scope.meter.spend(bytes: item.payload.size)
     let value = try key.first(for: item.payload.parse(), in: scope)
-    let key = Payload(checked: value)
-    // NaN equals nothing, so its group could never be found. It is written as null, and joins that.
-    return value == value ? key : Payload(checked: JSON(minified: key.encoded))
+    // Read back from its text, as a restored key is, so that NaN and infinity keep their group.
+    return Payload(checked: JSON(minified: value.encoded))
   }
 }

@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Operators
 import Streams
 import TestSupport
 import Testing
@@ -10,9 +11,12 @@ struct Case: CustomTestStringConvertible {
 
   var testDescription: String { json["name"]?.string ?? json.description }
 
-  static func load(_ path: String) throws -> [Case] {
-    try json(Fixture.text(at: "Tests/OperatorsTests/Cases/\(path).json")).array?.map(Case.init)
-      ?? []
+  static func load(_ name: String) throws -> [Case] {
+    try load(name, in: "Tests/OperatorsTests/Cases")
+  }
+
+  static func load(_ name: String, in folder: String) throws -> [Case] {
+    try json(Fixture.text(at: "\(folder)/\(name).json")).array?.map(Case.init) ?? []
   }
 
   private static func json(_ text: String) throws -> JSON { try JSON(text: text) }
@@ -28,7 +32,7 @@ struct Case: CustomTestStringConvertible {
     let subscriber = try Subscriber(
       to: json["pipeline"] ?? .null, in: environment, demand: json["demand"]?.int ?? .max,
       params: json["params"]?.object ?? [:], claims: json["claims"]?.object ?? [:], budget: budget,
-      restoresAtEveryStep: restoring)
+      library: library(), restoresAtEveryStep: restoring)
     for step in script.dropFirst(early.count) {
       try perform(step, in: environment, for: subscriber)
     }
@@ -43,6 +47,14 @@ struct Case: CustomTestStringConvertible {
     #expect(
       events.elementsEqual(expected, by: Self.matches),
       "Expected \(JSON.array(expected)), but got \(JSON.array(events))")
+  }
+
+  private func library() throws -> Library {
+    var pipelines: [Name: Pipeline] = [:]
+    for (name, definition) in json["pipelines"]?.object ?? [:] {
+      pipelines[try #require(Name(name))] = try Pipeline(definition, limits: Limits())
+    }
+    return Library(pipelines)
   }
 
   /// An expected error need give only some of the members.

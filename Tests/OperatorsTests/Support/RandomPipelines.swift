@@ -2,11 +2,23 @@ import Core
 import JSON
 import TestSupport
 
-/// Makes a random pipeline and script from a seed.
-struct RandomPipelines {
-  private var random: SeededRandom
+@testable import Operators
 
-  init(seed: Int) { random = SeededRandom(seed: seed) }
+/// Makes a random pipeline and script from a seed, drawing on every name in the catalogue.
+struct RandomPipelines {
+  /// These wait for the world to answer, so where a run yields or is restored can move their output.
+  static let outwardNames: Set = ["assign", "handleEvents", "http", "sse"]
+
+  /// The names that were drawn. One with no recipe here is left out.
+  private(set) var sources: Set<String> = []
+  private(set) var operators: Set<String> = []
+  private var random: SeededRandom
+  private let excluded: Set<String>
+
+  init(seed: Int, excluding excluded: Set<String> = []) {
+    random = SeededRandom(seed: seed)
+    self.excluded = excluded
+  }
 
   mutating func makeCase() -> Case {
     var time = 0
@@ -16,6 +28,7 @@ struct RandomPipelines {
     }
     return Case(json: [
       "pipeline": publisher(depth: 2), "script": .array(script),
+      "pipelines": ["named": pipeline(["subject": "b"], ["delay": "5ms"])],
       "demand": random.pick([0, 1, 3, 40]), "until": JSON(time + 60),
     ])
   }
@@ -33,50 +46,84 @@ struct RandomPipelines {
 
   private mutating func value() -> JSON { random.pick([1, 1, 2, 3, 4, .null, "5", [6, 7]]) }
   private mutating func duration() -> JSON { random.pick(["5ms", "10ms", "20ms"]) }
-  private mutating func count() -> JSON { JSON(random.number(in: 1...3)) }
   private mutating func flag() -> JSON { .bool(random.chance(oneIn: 2)) }
+  private mutating func test() -> JSON { random.pick([". != 2", ". < 3", ". + 1 > 2"]) }
+  private mutating func count() -> JSON {
+    random.pick([1, 2, 3, ["$jq": "random * 3 + 1 | floor"]])
+  }
 
   private mutating func publisher(depth: Int) -> JSON {
-    let operators = (0..<random.number(in: 0...3)).map { _ in stage(depth: depth) }
-    return ["source": source(depth: depth), "operators": .array(operators)]
-  }
-
-  private mutating func publishers(depth: Int) -> JSON {
-    .array((0..<random.number(in: 1...2)).map { _ in publisher(depth: depth - 1) })
-  }
-
-  private mutating func source(depth: Int) -> JSON {
-    switch random.number(in: 0...(depth > 0 ? 12 : 9)) {
-    case 0: ["just": value()]
-    case 1: ["sequence": [value(), value(), value()]]
-    case 2:
-      random.pick(["empty", "never", ["fail": "no"], ["record": ["values": [1], "fail": 1]]])
-    case 3: ["timer": ["every": duration(), "times": count()]]
-    case 4: ["timer": duration()]
-    case 5:
-      ["timeline": [["at": 0, "value": 8], ["at": 10, "value": 9], ["at": 20, "finish": true]]]
-    case 6...9: ["subject": random.pick(["a", "b"])]
-    case 10: ["combineLatest": publishers(depth: depth)]
-    default: ["merge": publishers(depth: depth)]
+    guard depth >= 0 else {
+      return random.pick([["subject": "b"], ["just": 1], ["timer": "20ms"]])
     }
+    // Subjects come up more often than their share, since only they follow the script.
+    let source = random.chance(oneIn: 3) ? ["subject": "a"] : call(.source, depth: depth)
+    return ["source": source, "operators": stages(depth: depth)]
   }
 
-  private mutating func stage(depth: Int) -> JSON {
-    switch random.number(in: 0...(depth > 0 ? 15 : 11)) {
-    case 0: [random.pick(["map", "map", "tryMap"]): ". + 1"]
-    case 1: [random.pick(["map", "compactMap"]): random.pick(["., .", ".[]", "."])]
-    case 2: ["filter": ". != 2"]
-    case 3: random.pick(["encode", "encode", "decode", ["replaceNil": 0]])
-    case 4: ["scan": ["initial": 0, "next": "$acc + ."]]
-    case 5: random.pick(["removeDuplicates", ["removeDuplicates": ["by": ". < $previous"]]])
-    case 6: ["prefix": JSON(random.number(in: 0...5))]
-    case 7: random.chance(oneIn: 3) ? "collect" : ["collect": count()]
-    case 8: ["collect": ["count": count(), "every": duration(), "empty": flag()]]
-    case 9: ["debounce": ["for": duration(), "flush": flag()]]
-    case 10...11: ["throttle": ["for": duration(), "latest": flag()]]
-    case 12: ["merge": publishers(depth: depth)]
-    case 13: ["combineLatest": publishers(depth: depth)]
-    default: ["flatMap": ["publisher": publisher(depth: depth - 1), "maxPublishers": count()]]
+  private mutating func stages(depth: Int) -> JSON {
+    .array(
+      (0..<random.number(in: 0...max(0, depth + 1))).map { _ in call(.operator, depth: depth) })
+  }
+
+  private mutating func call(_ role: Catalogue.Role, depth: Int) -> JSON {
+    // So do the operators with the most ways to go wrong.
+    let favourites =
+      role == .operator ? ["groupBy", "flatMap", "switchToLatest", "zip"] : ["merge"]
+    let entry = random.pick(
+      Catalogue.entries(of: role).filter { !excluded.contains($0.name) }
+        .flatMap { Array(repeating: $0, count: favourites.contains($0.name) ? 4 : 1) })
+    let name = random.pick(entry.names)
+    guard let argument = argument(for: entry, depth: depth - 1) else { return "unknown" }
+    if role == .source { sources.insert(name) } else { operators.insert(name) }
+    return [name: argument]
+  }
+
+  private mutating func argument(for entry: Entry, depth: Int) -> JSON? {
+    switch entry.name {
+    case _ where entry.signature.members.isEmpty: [:]
+    case "subject": random.pick(["a", "b"])
+    case "pipeline": "named"
+    case "just", "fail", "replaceNil", "replaceEmpty", "replaceError", "contains": value()
+    case "sequence": [value(), value(), value()]
+    case "record": ["values": [value()], "fail": "no"]
+    case "timer": flag() == true ? duration() : ["every": duration(), "times": count()]
+    case "timeline": [["at": 0, "value": 8], ["at": 10, "value": 9], ["at": 20, "finish": true]]
+    case "if":
+      ["test": "random < 0.5", "then": publisher(depth: depth), "else": publisher(depth: depth)]
+    case "merge", "concat", "zip", "combineLatest", "withLatestFrom":
+      .array((0..<random.number(in: 1...2)).map { _ in publisher(depth: depth) })
+    case "http", "sse": "https://example.com/"
+    case "map", "compactMap": random.pick([". + 1", "., .", ".[]", "."])
+    case "scan", "reduce": ["initial": 0, "next": "$acc + ."]
+    case "flatMap": ["publisher": publisher(depth: depth), "maxPublishers": count()]
+    case "switchToLatest", "prepend", "append", "catch", "dropUntilOutputFrom",
+      "prefixUntilOutputFrom":
+      publisher(depth: depth)
+    case "groupBy":
+      [
+        "key": random.pick([".", ". % 2", "0"]), "operators": stages(depth: depth),
+        "idle": random.pick(["10ms", "1h"]), "maxGroups": count(),
+      ]
+    case "filter", "dropWhile", "prefixWhile", "containsWhere", "allSatisfy", "breakpoint": test()
+    case "first", "last": random.pick([[:], test()])
+    case "removeDuplicates": random.pick([[:], ["by": ". < $previous"], ["key": "type"]])
+    case "min", "max": random.pick([[:], ["key": "-."]])
+    case "prefix", "dropFirst": random.pick([0, 5, count()])
+    case "output": random.pick([count(), ["from": 1, "to": 4]])
+    case "collect":
+      random.pick([[:], count(), ["count": count(), "every": duration(), "empty": flag()]])
+    case "window": random.pick([["count": count()], ["age": duration()]])
+    case "buffer":
+      ["size": count(), "whenFull": random.pick(["wait", "dropOldest", "dropNewest", "fail"])]
+    case "delay": duration()
+    case "debounce": ["for": duration(), "flush": flag()]
+    case "throttle": ["for": duration(), "latest": flag()]
+    case "timeout": random.pick([duration(), ["after": duration(), "error": "late"]])
+    case "mapError": random.pick([".code", ". + 1"])
+    case "retry": random.pick([count(), ["times": "unlimited", "delay": duration(), "factor": 2]])
+    case "assign", "handleEvents", "print": "out"
+    default: nil
     }
   }
 }
