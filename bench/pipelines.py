@@ -23,7 +23,8 @@ SHAPE = "{seq, sensor, peak: (.recent | max)}"
 
 def readings(keys: int) -> bytes:
     """NDJSON of 100-byte objects, whose sensors take turns."""
-    line = b'{"seq":"%016d","sensor":"intake%05d","level":1284,"open":true,"recent":[1279,1281,1283]}\n'
+    line = b'{"seq":"%016d","sensor":"intake%05d","level":1284,"open":true,'
+    line += b'"recent":[1279,1281,1283]}\n'
     return b"".join(line % (n, n % keys) for n in range(VALUES))
 
 
@@ -53,7 +54,7 @@ def through_jq(jq: str, program: str, text: bytes) -> tuple[float, bytes]:
 
 
 def report(title: str, measure: Callable[[], tuple[float, float]], goal: float) -> bool:
-    """Prints the medians of both costs and of their ratio. Returns whether that is within the goal."""
+    """Prints the median costs and their ratio. Returns whether that is within the goal."""
     rounds = [measure() for _ in range(ROUNDS)]
     first, second = (statistics.median(costs) * 1e6 / VALUES for costs in zip(*rounds, strict=True))
     ratio = statistics.median(a / b for a, b in rounds)

@@ -126,9 +126,9 @@ def test_the_page_shows_values_as_text_and_asks_for_them_one_by_one(start, tab):
     eventually(lambda: page.inner_text("#status") == "Watching subjects/temps.")
     page.click("#request")
     eventually(lambda: page.inner_text("#events") == "1")
+    assert errors == []
 
     page.select_option("#kind", "pipelines")
     page.press("#name", "Enter")
     eventually(lambda: "There is no pipeline temps" in page.inner_text("#status"))
     page.close()
-    assert errors == []

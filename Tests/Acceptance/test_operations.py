@@ -1,5 +1,7 @@
 """Running Weir: flags, variables, signals and health."""
 
+import contextlib
+import http.client
 import socket
 import subprocess
 import time
@@ -146,3 +148,28 @@ def test_weir_health_says_whether_the_local_server_is_ready(start):
     assert command("health", **variables).returncode == 0
     weir.stop()
     assert 0 < command("health", **variables).returncode < 128
+
+
+def has_ipv6_loopback():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
+@pytest.mark.skipif(not has_ipv6_loopback(), reason="this machine has no IPv6")
+@pytest.mark.parametrize("host", ["::1", "[::1]"])
+def test_the_host_may_be_ipv6(start, host):
+    weir = start("--host", host)
+    assert weir.log().startswith(f"weir listening on http://[::1]:{weir.port}\n")
+    with contextlib.closing(http.client.HTTPConnection("::1", weir.port, timeout=10)) as client:
+        client.request("POST", S, b"1")
+        assert client.getresponse().status == 200
+    assert command("health", WEIR_HOST=host, WEIR_PORT=str(weir.port)).returncode == 0
+
+
+def test_the_catalogue_and_the_schema_need_no_token(start):
+    weir = start("--token", ADMIN)
+    assert {"subject", "debounce"} <= {item["name"] for item in weir.get("/operators")["items"]}
+    assert weir.get("/schema.json")["required"] == ["source"]
