@@ -6,6 +6,7 @@ package final class Evaluator {
   let meter: Meter
   let now: () -> Double
   let random: () -> Double
+  var regexes = RegexCache()
 
   /// `now` gives epoch seconds, and `random` a number in [0, 1).
   package init(limits: Limits, now: @escaping () -> Double, random: @escaping () -> Double) {
@@ -17,7 +18,7 @@ package final class Evaluator {
   /// What the last evaluation cost, even if it threw.
   package var stepsUsed: Int { meter.stepsUsed }
 
-  func start(variables: [JSON], functions: [Node]) -> Context {
+  func start(variables: [JSON], functions: [Definition]) -> Context {
     meter.reset()
     return Context(evaluator: self, variables: variables, functions: functions)
   }

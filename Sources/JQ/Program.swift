@@ -4,7 +4,7 @@ package import JSON
 /// A jq program, compiled once and then run by any thread.
 package struct Program: Sendable {
   private let main: Node
-  private let functions: [Node]
+  private let functions: [Definition]
   private let usedVariables: Set<String>
 
   /// False if the program calls `now` or `random`.

@@ -20,6 +20,11 @@ extension RuntimeError {
       value = "The expression took more than \(meter.limits.expressionSteps) steps"
     case .exhausted(.memory):
       value = "The expression built more than \(meter.limits.expressionMemory.byteSizeDescription)"
+    case .exhausted(.matchingSteps):
+      value = "A regular expression needed more than \(meter.limits.expressionSteps) steps"
+    case .exhausted(.matchingMemory):
+      let limit = meter.limits.expressionMemory.byteSizeDescription
+      value = "A regular expression needed more than \(limit) to backtrack"
     case .exhausted(.stack):
       value = "The expression recursed too deeply"
     case .exhausted(.nesting):

@@ -33,7 +33,12 @@ struct BudgetTests {
     ("\(shared) | tojson", steps),
     (#""a" * 20000 | index("a" * 10000 + "b")"#, steps),
     ("[range(2000)] | . - map(-1)", steps),
-    (#""x" * 1e300"#, memory),
+    ("def f: f; f", steps),
+    ("range(1e4) * 1.1e-20", steps),
+    ("jn(1e9; 1)", steps),
+    (#""a" | test("[ -\\x{10ffff}]"; "i")"#, steps),
+    (#"0 | strftime("%1000Y" * 2000)"#, memory),
+    (#""x" * 1e9"#, memory),
     (".[1e8] = 1", memory),
     (#"reduce range(64) as $n ("x"; . + .) | length"#, memory),
     ("setpath([range(1000) | 0]; 1) | length", nesting),
@@ -46,7 +51,8 @@ struct BudgetTests {
   }
 
   @Test(arguments: [
-    ("def f: f; f", stack),
+    ("def f: (f | .), 1; f", stack),
+    ("def f(g): f(g + 1); f(.)", stack),
     ("def f: 1 + f; f", stack),
     ("def f(g): f(g | g); f(.)", stack),
     ("last(recurse(., .))", stack),
@@ -75,12 +81,25 @@ struct BudgetTests {
     "reduce range(3000) as $n ({}; .a += [$n]) | .a",
     "reduce range(3000) as $n ({}; .[$n | tostring] = $n)",
     #"reduce range(3000) as $n (""; . + "x")"#,
+    "reduce range(3000) as $n ({}; .a |= . + [$n]) | .a",
+    "reduce range(3000) as $n ([]; setpath([$n]; 1))",
+    "def grow: if length < 3000 then . + [1] | grow end; [] | grow",
     "[range(3000) | [.]] | add",
   ])
   func growsAValueInLinearTime(program: String) throws {
     var limits = Self.limits
     limits.expressionSteps = 100_000
     #expect(try results(of: "\(program) | length", limits: limits) == [3000])
+  }
+
+  @Test(arguments: [
+    "def f: if . < 10000 then . + 1 | f end; 0 | f",
+    "def f($n): $n as $m | if $m < 10000 then f($m + 1) else $m end; f(0)",
+    "def f: select(. == 10000) // (. + 1 | f); 0 | f",
+    "def f(c; g): ., if c then g | f(c; g) else empty end; last(0 | f(. < 1e4; . + 1))",
+  ])
+  func loopsByCallsInLastPlace(program: String) throws {
+    #expect(try results(of: program) == [10000])
   }
 
   @Test func passesOnTheLargestValue() throws {
@@ -102,12 +121,14 @@ struct BudgetTests {
     let leaves = """
       . .. .a .[] 0 -1 1.5 1e300 -1e300 nan infinite 9223372036854775807 -9223372036854775808 \
       "" "é" null [] [1,[2]] {a:1} {start:1,end:0} empty length keys implode transpose flatten \
-      tojson fromjson tonumber floor unique max combinations from_entries @base64d @csv trim
+      tojson fromjson tonumber floor unique max combinations from_entries @base64d @csv trim \
+      gmtime mktime todate tostream frexp "%c%V%s" "(a*)|" "g"
       """.split(separator: " ").map(String.init)
     let forms = """
       _|_ _,_ _+_ _-_ _*_ _/_ _%_ _<_ _=_ _|=_ _+=_ _[_] _[_:_] [_] _? del(_) setpath(_;_) \
       delpaths([_]) getpath(_) limit(_;_) range(_;_) indices(_) has(_) pick(_) join(_) \
-      combinations(_) bsearch(_) map(_) walk(_) flatten(_) split(_)
+      combinations(_) bsearch(_) map(_) walk(_) flatten(_) split(_) strftime(_) strptime(_) \
+      match(_;_) gsub(_;_) splits(_) fromstream(_) ldexp(_;_) path(_)
       """.split(separator: " ")
     func program(depth: Int) -> String {
       guard depth > 0, !random.chance(oneIn: 4) else { return random.pick(leaves) }

@@ -63,6 +63,28 @@ struct BuiltinTests {
       "1e15 * 10, 1e17 + 0, 1 / 3, 1e-5 + 0, infinite", "null",
       "1e+16 1e+17 0.3333333333333333 1e-05 1.7976931348623157e+308"
     ),
+    ("tostream", #"{"a":[1,{}]}"#, #"[["a",0],1] [["a",1],{}] [["a",1]] [["a"]]"#),
+    ("fromstream(tostream, (2 | tostream))", #"{"a":[1,{}]}"#, #"{"a":[1,{}]} 2"#),
+    (
+      ". as $value | 1 | fromstream(truncate_stream($value | tostream))", #"[[1],{"a":2}]"#,
+      #"[1] {"a":2}"#
+    ),
+    (
+      "frexp, modf, significand, logb, rint, (2 | lgamma_r)", "6.5",
+      "[0.8125,3] [0.5,6] 1.625 2 6 [0,1]"
+    ),
+    (
+      "ldexp(3; 2), scalb(3; 2), drem(7; 4), fdim(1; 2), copysign(2; -1), fma(2; 3; 4)", "null",
+      "12 12 -1 0 -2 10"
+    ),
+    ("sinh, cosh, erf, expm1, j0, jn(1; 0)", "0", "0 1 0 0 1 0"),
+    (#"builtins | any(. == "gsub/3"), any(startswith("_"))"#, "null", "true false"),
+    ("ltrimstr(1)", #""a""#, "error: startswith() requires string inputs"),
+    ("min_by(.)", "{}", "error: object ({}) and array ([]) cannot be iterated over"),
+    ("sort_by(.)", "1", "error: Cannot iterate over number (1)"),
+    ("nth(-1; 1)", "null", "error: nth doesn't support negative indices"),
+    ("delpaths([1])", "null", "error: Path must be specified as array, not number"),
+    ("getpath([range(20000)])", "null", "error: Path too deep"),
   ]
 
   @Test(arguments: examples)

@@ -66,6 +66,16 @@ struct LanguageTests {
     (".[] |= select(. != 2)", "[1,2,2,3]", "[1,3]"),
     (".a.b |= empty", "{}", "{}"),
     (".[-3] = 1", "[1]", "error: Out of bounds negative array index"),
+    ("path(.a as $x | .a | $x[0]), path(. as $x | $x)", #"{"a":[1]}"#, #"["a",0] []"#),
+    (
+      "path(map(.)[0])", "[1]",
+      "error: Invalid path expression near attempt to access element 0 of [1]"
+    ),
+    ("path(map(.)[])", "[1]", "error: Invalid path expression near attempt to iterate through [1]"),
+    ("del(1)", "1", "error: Invalid path expression with result 1"),
+    ("def f($a): [a, $a]; def g($a): f(a); g(1, 2)", "null", "[1,2,1] [1,2,2] [1,2,1] [1,2,2]"),
+    (#""b" as $k | . as {$k, ($k): $v} | $v"#, #"{"k":"a","a":1,"b":2}"#, "2"),
+    ("{a: 1, b: 2, a: 3}", "null", #"{"a":3,"b":2}"#),
   ]
 
   @Test(arguments: examples)

@@ -11,10 +11,6 @@ struct ManualTests {
     return FileManager.default.contents(atPath: shared + "/public/jq-manual.json")
   }()
 
-  static let notYetBuilt = [
-    "no regular expressions", "no date functions", "no streaming functions",
-  ]
-
   @Test(.enabled(if: file != nil))
   func agreesWithTheManual() throws {
     let examples = try JSON(parsing: Array(#require(Self.file))[...], maxDepth: 256)
@@ -25,10 +21,6 @@ struct ManualTests {
       do {
         let actual = try results(of: program, on: input)
         #expect(actual == expected, "\(program)")
-      } catch let error as SyntaxError
-        where Self.notYetBuilt.contains(where: error.message.hasSuffix)
-      {
-        continue
       } catch {
         Issue.record(error, "\(program)")
       }

@@ -25,6 +25,7 @@ struct ProgramTests {
 
   @Test(
     arguments: [
+      ("map(@base32 | ., @base32d)", #"["a","abcde"]"#, #"["ME======","a","MFRGGZDF","abcde"]"#),
       ("now, random", "null", "1.5 0.25"),
       (".[] | segment", #"["a-b",12]"#, #""a-b" "12""#),
       ("[.[] | segment?]", #"[null,"a.b","","*",1.5,[]]"#, "[]"),
@@ -53,7 +54,8 @@ struct ProgramTests {
     ("\"abc", "1:1 This string is never closed"),
     (#""\d""#, "1:2 Invalid escape"),
     ("@cvs", "1:1 @cvs is not a format. Did you mean @csv?"),
-    ("test(\"a\")", "1:1 test is not available in this version"),
+    ("{(1): 2}", "1:3 Cannot use number (1) as object key"),
+    ("inputs", "1:1 inputs is not available: an expression sees one value"),
     ("$ENV.HOME", "1:1 $ENV is not available: an expression cannot read"),
     ("import \"a\" as a; .", "1:1 import is not available: an expression cannot load"),
   ])

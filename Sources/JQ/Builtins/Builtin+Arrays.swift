@@ -10,21 +10,23 @@ extension Builtin {
     Builtin("map", arity: 1) { .map($0[0]) },
     Builtin("map_values", arity: 1) { Node(Modification(targets: .elements, change: $0[0])) },
     Builtin("reverse") { input, meter throws(Fault) in
-      if input.isNull { return [] }
-      return try meter.array(input.requireArray("cannot be reversed").reversed())
+      try meter.array(input.elements(meter).reversed())
     },
     Builtin("flatten") { input, meter throws(Fault) in try flatten(input, .infinity, meter) },
     Builtin("flatten") { input, depth, meter throws(Fault) in
-      let depth = try depth.requireNumber().double
-      guard depth >= 0 else { throw Fault("flatten depth must not be negative") }
-      return try flatten(input, depth, meter)
+      guard try meter.order(depth, 0) != .ascending else {
+        throw Fault("flatten depth must not be negative")
+      }
+      guard let levels = depth.double else { throw Fault(depth, 1, "cannot be subtracted") }
+      return try flatten(input, levels, meter)
     },
     Builtin("transpose", transpose),
     Builtin("combinations", is: combinations),
     Builtin("combinations", arity: 1) {
       let copies = Application(argument: $0[0]) { input, count, meter throws(Fault) in
         try meter.nest(input)
-        let count = try JSON.Number(count.requireNumber().double.rounded(.up)).truncated ?? 0
+        guard let bound = count.double else { throw Fault("Range bounds must be numeric") }
+        let count = JSON.Number(bound.rounded(.up)).truncated ?? 0
         return try meter.array(repeatElement(input, count: max(0, count)))
       }
       return Node(copies).piped(into: combinations)
@@ -50,7 +52,7 @@ extension Builtin {
 
   private static func transpose(_ input: JSON, _ meter: Meter) throws(Fault) -> JSON {
     let rows = try input.children(meter).map { row throws(Fault) in
-      row.isNull ? [] : try row.requireArray("is not a row")
+      try row.elements(meter)
     }
     let width = rows.map(\.count).max() ?? 0
     try meter.build(elements: width.saturatingMultiplied(by: rows.count + 2))
@@ -61,8 +63,9 @@ extension Builtin {
   /// Counts through the choices like an odometer.
   private static let combinations = Node.generator { input, context, emit throws(Fault) in
     let meter = context.meter
-    let choices = try input.value.children(meter).map { row throws(Fault) in
-      try row.children(meter)
+    let choices = try input.value.elements(meter).map { row throws(Fault) in
+      try meter.spend(steps: 1)
+      return try row.children(meter)
     }
     if choices.contains(where: \.isEmpty) { return }
     var picks = choices.map { _ in 0 }

@@ -48,6 +48,7 @@ extension Builtin {
   private static func entries(of input: JSON, _ meter: Meter) throws(Fault) -> JSON {
     let pairs = try zip(keys(of: input, meter).children(meter), input.children(meter))
     try meter.nest(input)
+    try meter.spend(steps: 4 + 2 * pairs.underestimatedCount)
     try meter.build(members: 2 * pairs.underestimatedCount)
     return .array(pairs.map { ["key": $0, "value": $1] })
   }

@@ -7,24 +7,23 @@ extension Builtin {
     Builtin("paths", is: paths(of: contents)),
     Builtin("paths", arity: 1) { paths(of: contents.piped(into: .select($0[0]))) },
     Builtin("getpath", arity: 1) { follow($0[0]) },
-    Builtin("setpath") { input, path, value, meter throws(Fault) in
-      var result = input
-      try result.set(path.requirePath(), to: value, meter)
-      return result
+    Builtin("setpath", arity: 2) {
+      Node(
+        Edit(arguments: [$0[1], $0[0]]) { value, arguments, context throws(Fault) in
+          try value.set(arguments[1].requirePath(), to: arguments[0], context.meter)
+        })
     },
-    Builtin("delpaths") { input, paths, meter throws(Fault) in
-      guard let paths = paths.array else { throw Fault("Paths must be specified as an array") }
-      try meter.spend(steps: paths.count)
-      var result = input
-      try result.delete(paths.map { path throws(Fault) in try path.requirePath() }, meter)
-      return result
+    Builtin("delpaths", arity: 1) {
+      Node(
+        Edit(arguments: $0) { value, arguments, context throws(Fault) in
+          try value.delete(paths(in: arguments[0], context.meter), context.meter)
+        })
     },
-    Builtin("del", arity: 1) { arguments in
-      .computation { input, context throws(Fault) in
-        var result = input
-        try result.delete(arguments[0].paths(input, context), context.meter)
-        return result
-      }
+    Builtin("del", arity: 1) { targets in
+      Node(
+        Edit(arguments: []) { value, _, context throws(Fault) in
+          try value.delete(targets[0].paths(value, context), context.meter)
+        })
     },
     Builtin("pick", arity: 1) { arguments in
       .computation { input, context throws(Fault) in
@@ -48,6 +47,16 @@ extension Builtin {
     }
   }
 
+  private static func paths(in list: JSON, _ meter: Meter) throws(Fault) -> [[JSON]] {
+    guard list.array != nil else { throw Fault("Paths must be specified as an array") }
+    return try list.children(meter).map { path throws(Fault) in
+      guard path.array != nil else {
+        throw Fault("Path must be specified as array, not \(path.typeName)")
+      }
+      return try path.requirePath()
+    }
+  }
+
   private static func follow(_ paths: Node) -> Node {
     .generator(isSingular: paths.isSingular) { input, context, emit throws(Fault) in
       let meter = context.meter
@@ -55,7 +64,7 @@ extension Builtin {
         var item = input
         for key in try path.requirePath() {
           try meter.spend(steps: 1)
-          item = try item.child(item.value.indexed(by: key, meter), at: key, meter)
+          item = try item.child(at: key, meter)
         }
         try emit(item)
       }

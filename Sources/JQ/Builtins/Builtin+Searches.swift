@@ -8,6 +8,11 @@ extension Builtin {
       try checkedContains(whole, part, meter)
     },
     Builtin("indices", indices),
+    Builtin("_strindices") { input, needle, meter throws(Fault) in
+      _ = try input.requireString("cannot be searched, as it is not a string")
+      _ = try needle.requireString("is not a string")
+      return try indices(in: input, of: needle, meter)
+    },
     Builtin("index") { input, target, meter throws(Fault) in
       try indices(in: input, of: target, meter).indexed(by: 0, meter)
     },

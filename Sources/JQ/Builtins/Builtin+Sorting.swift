@@ -10,10 +10,10 @@ extension Builtin {
       byElementAndByKey("unique") { elements, keys, meter throws(Fault) in
         try meter.array(groups(of: keys, meter).map { elements[$0[$0.startIndex]] })
       },
-      byElementAndByKey("min") { elements, keys, meter throws(Fault) in
+      byElementAndByKey("min", refusal: notIterable) { elements, keys, meter throws(Fault) in
         try best(of: keys, meter) { $0 == .ascending }.map { elements[$0] } ?? .null
       },
-      byElementAndByKey("max") { elements, keys, meter throws(Fault) in
+      byElementAndByKey("max", refusal: notIterable) { elements, keys, meter throws(Fault) in
         try best(of: keys, meter) { $0 != .ascending }.map { elements[$0] } ?? .null
       },
     ].flatMap(\.self) + [
@@ -28,24 +28,32 @@ extension Builtin {
   private typealias Arrangement =
     @Sendable (_ elements: [JSON], _ keys: [JSON], Meter) throws(Fault) -> JSON
 
-  private static let notSortable = "cannot be sorted, as it is not an array"
+  private static let notSortable = "cannot be sorted, as they are not both arrays"
+  private static let notIterable = "cannot be iterated over"
 
-  private static func byElementAndByKey(_ name: String, _ body: @escaping Arrangement) -> [Self] {
+  private static func byElementAndByKey(
+    _ name: String, refusal: String = notSortable, _ body: @escaping Arrangement
+  ) -> [Self] {
     let byElement = Builtin(name) { input, meter throws(Fault) in
-      let elements = try input.requireArray(notSortable)
+      guard let elements = input.array else {
+        throw refusal == notSortable
+          ? Fault(input, "cannot be sorted, as it is not an array") : Fault(input, input, refusal)
+      }
       return try body(elements, elements, meter)
     }
-    return [byElement, byKey("\(name)_by", body)]
+    return [byElement, byKey("\(name)_by", refusal: refusal, body)]
   }
 
   /// An element's key is the array of all the argument's results.
-  private static func byKey(_ name: String, _ body: @escaping Arrangement) -> Self {
+  private static func byKey(
+    _ name: String, refusal: String = notSortable, _ body: @escaping Arrangement
+  ) -> Self {
     Builtin(name, arity: 1) { arguments in
       .computation { input, context throws(Fault) in
-        let elements = try input.requireArray(notSortable)
-        let keys = try elements.map { element throws(Fault) in
+        let keys = try input.children(context.meter).map { element throws(Fault) in
           JSON.array(try arguments[0].collect(element, context))
         }
+        guard let elements = input.array else { throw Fault(input, .array(keys), refusal) }
         return try body(elements, keys, context.meter)
       }
     }

@@ -10,20 +10,21 @@ extension Builtin {
     transform("ascii_downcase") { $0.map(\.lowercased) },
     transform("ascii_upcase") { $0.map { $0.isLetter ? $0 & ~0x20 : $0 } },
     Builtin("explode") { input, meter throws(Fault) in
-      let scalars = try input.requireString("cannot be exploded").unicodeScalars
+      let scalars = try text(toExplode: input).unicodeScalars
       return try meter.array(scalars.lazy.map { JSON(Int($0.value)) })
     },
     Builtin("implode", implode),
+    Builtin("ascii") { input, meter throws(Fault) in try implode([input], meter) },
 
     pair("startswith") { text, affix, _ in .bool(text.starts(with: affix)) },
     pair("endswith") { text, affix, _ in .bool(text.ends(with: affix)) },
-    pair("ltrimstr") { text, affix, meter throws(Fault) in
+    pair("ltrimstr", blaming: "startswith") { text, affix, meter throws(Fault) in
       try meter.string(text.without(prefix: affix))
     },
-    pair("rtrimstr") { text, affix, meter throws(Fault) in
+    pair("rtrimstr", blaming: "endswith") { text, affix, meter throws(Fault) in
       try meter.string(text.without(suffix: affix))
     },
-    pair("trimstr") { text, affix, meter throws(Fault) in
+    pair("trimstr", blaming: "startswith") { text, affix, meter throws(Fault) in
       try meter.string(text.without(prefix: affix).without(suffix: affix))
     },
     trim("trim", start: true, end: true),
@@ -39,7 +40,7 @@ extension Builtin {
     Builtin("join", join),
     Builtin("format") { input, name, meter throws(Fault) in
       guard let format = name.string.flatMap(Format.init) else {
-        throw Fault(name, "is not a valid format")
+        throw Fault("\(name.textExcerpt) is not a valid format")
       }
       return try format.apply(to: input, meter)
     },
@@ -49,18 +50,23 @@ extension Builtin {
     _ name: String, _ body: @escaping @Sendable ([UInt8]) -> [UInt8]
   ) -> Self {
     Builtin(name) { input, meter throws(Fault) in
-      guard let text = input.string else { throw Fault("\(name) input must be a string") }
-      return try meter.string(body(meter.bytes(of: text)))
+      try meter.string(body(meter.bytes(of: text(toExplode: input))))
     }
   }
 
+  private static func text(toExplode input: JSON) throws(Fault) -> String {
+    guard let text = input.string else { throw Fault("explode input must be a string") }
+    return text
+  }
+
+  /// jq's complaint may name the builtin on which it bases this one.
   private static func pair(
-    _ name: String,
+    _ name: String, blaming basis: String? = nil,
     _ body: @escaping @Sendable (ArraySlice<UInt8>, [UInt8], Meter) throws(Fault) -> JSON
   ) -> Self {
     Builtin(name) { input, argument, meter throws(Fault) in
       guard let text = input.string, let argument = argument.string else {
-        throw Fault("\(name)() requires string inputs")
+        throw Fault("\(basis ?? name)() requires string inputs")
       }
       return try body(meter.bytes(of: text)[...], meter.bytes(of: argument), meter)
     }

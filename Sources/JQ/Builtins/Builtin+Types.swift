@@ -6,7 +6,7 @@ extension Builtin {
   static let typeBuiltins: [Builtin] = [
     Builtin("type") { input, _ in .string(input.typeName) },
     Builtin("not") { input, _ in .bool(!input.isTruthy) },
-    Builtin("length", length),
+    Builtin("length") { input, meter throws(Fault) in try input.length(meter) },
     Builtin("error") { (input, _) throws(Fault) in throw .raised(input) },
     Builtin("error") { (_, value, _) throws(Fault) in throw .raised(value) },
 
@@ -39,41 +39,25 @@ extension Builtin {
     Builtin(name, is: .select(.function { input, _ in .bool(test(input)) }))
   }
 
-  private static func length(of input: JSON, _ meter: Meter) throws(Fault) -> JSON {
-    switch input {
-    case .null: return 0
-    case .bool: throw Fault(input, "has no length")
-    case .number(let number): return number.double < 0 ? try input.negated(meter) : input
-    case .string(let string):
-      try meter.scan(string)
-      return JSON(string.unicodeScalars.count)
-    case .array(let elements): return JSON(elements.count)
-    case .object(let object): return JSON(object.count)
-    }
-  }
-
   private static func decode(_ input: JSON, _ meter: Meter) throws(Fault) -> JSON {
     let text = try meter.bytes(of: input.requireString("only strings can be parsed"))
     // A value takes several times the memory of its text.
     try meter.build(bytes: text.count * 8)
-    do {
-      return try JSON(parsing: text[...], maxDepth: meter.limits.jsonDepth)
-    } catch {
-      throw Fault(input, "is not JSON: \(error.message)")
-    }
+    try meter.spend(steps: text.count / 2)
+    let depth = meter.limits.jsonDepth
+    // The strict reader is much faster, and most text satisfies it.
+    if let value = try? JSON(parsing: text[...], maxDepth: depth) { return value }
+    try meter.spend(steps: 16 + 2 * text.count)
+    return try LenientReader.read(text, maxDepth: depth)
   }
 
   private static func number(from input: JSON, _ meter: Meter) throws(Fault) -> JSON {
     if input.number != nil { return input }
     let complaint = "cannot be parsed as a number"
-    var text = try meter.bytes(of: input.requireString(complaint))[...]
+    let text = try meter.bytes(of: input.requireString(complaint))
+    try meter.spend(steps: 10)
     try meter.build(bytes: text.count)
-    let isNegative = text.pop(oneOf: "-")
-    if !isNegative { _ = text.pop(oneOf: "+") }
-    if text.elementsEqual("nan".utf8) { return JSON(.nan) }
-    guard let number = JSON.Number(reading: &text), text.isEmpty else {
-      throw Fault(input, complaint)
-    }
-    return .number(isNegative ? -number : number)
+    guard let number = JSON.Number(lenient: text[...]) else { throw Fault(input, complaint) }
+    return .number(number)
   }
 }

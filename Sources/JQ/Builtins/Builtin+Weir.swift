@@ -7,7 +7,13 @@ extension Builtin {
     reading("now") { $0.now() },
     reading("random") { $0.random() },
     Builtin("segment", segment),
+    Builtin("have_literal_numbers", is: .literal(true)),
+    Builtin("have_decnum", is: .literal(true)),
+    Builtin("builtins") { _, _ in names },
   ]
+
+  private static let names = JSON.array(
+    catalogue.keys.map(\.description).filter { !$0.hasPrefix("_") }.sorted().map(JSON.string))
 
   private static func reading(
     _ name: String, _ source: @escaping @Sendable (Evaluator) -> Double

@@ -3,8 +3,9 @@ import JSON
 /// A function that every program can call. Each family of them has a file, and a line here.
 struct Builtin: Sendable {
   private static let families = [
-    typeBuiltins, streamBuiltins, loopBuiltins, pathBuiltins, arrayBuiltins, objectBuiltins,
-    sortingBuiltins, searchBuiltins, stringBuiltins, mathBuiltins, weirBuiltins,
+    typeBuiltins, resultBuiltins, loopBuiltins, pathBuiltins, arrayBuiltins, objectBuiltins,
+    sortingBuiltins, searchBuiltins, stringBuiltins, regexBuiltins, dateBuiltins, eventBuiltins,
+    mathBuiltins, weirBuiltins,
   ]
 
   static let catalogue = Dictionary(

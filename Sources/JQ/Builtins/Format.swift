@@ -3,7 +3,7 @@ import JSON
 
 /// A way to write a value as text: `@csv`, `@uri` and the rest.
 enum Format: String, CaseIterable {
-  case text, json, html, uri, urid, csv, tsv, sh, base64, base64d
+  case text, json, html, uri, urid, csv, tsv, sh, base64, base64d, base32, base32d
 
   var node: Node { .function { input, meter throws(Fault) in try apply(to: input, meter) } }
 
@@ -15,19 +15,34 @@ enum Format: String, CaseIterable {
     case .csv: return try row(input.requireArray(notRow), separator: ",", quote: "\"", meter)
     case .tsv: return try row(input.requireArray(notRow), separator: "\t", quote: "", meter)
     case .sh: return try row(input.array ?? [input], separator: " ", quote: "'", meter)
-    case .base64: return try meter.string(Base64.encode(meter.bytes(of: meter.text(of: input))))
-    case .base64d:
-      guard let bytes = Base64.decode(try meter.bytes(of: meter.text(of: input))) else {
-        throw Fault(input, "is not valid base64 data")
-      }
-      return try meter.string(bytes)
+    case .base64: return try meter.string(BaseEncoding.base64.encode(bytes(of: input, meter)))
+    case .base32: return try meter.string(BaseEncoding.base32.encode(bytes(of: input, meter)))
+    case .base64d: return try decode(input, from: .base64, meter)
+    case .base32d: return try decode(input, from: .base32, meter)
     case .urid:
-      let text = try meter.bytes(of: meter.text(of: input))
+      let text = try bytes(of: input, meter)
       let bytes = text.percentDecoded()
       let escapes = text.count { $0 == UInt8(ascii: "%") }
       guard bytes.count == text.count - 2 * escapes, String(validating: bytes, as: UTF8.self) != nil
       else { throw Fault(input, "is not a valid uri encoding") }
       return try meter.string(bytes)
+    }
+  }
+
+  private func bytes(of input: JSON, _ meter: Meter) throws(Fault) -> [UInt8] {
+    try meter.bytes(of: meter.text(of: input))
+  }
+
+  private func decode(
+    _ input: JSON, from encoding: BaseEncoding, _ meter: Meter
+  ) throws(Fault) -> JSON {
+    let text = try meter.text(of: input)
+    let characters = try meter.bytes(of: text)
+    let name = rawValue.dropLast()
+    switch Result(catching: { () throws(BaseEncoding.Flaw) in try encoding.decode(characters) }) {
+    case .success(let bytes): return try meter.string(bytes)
+    case .failure(.foreignCharacter): throw Fault(.string(text), "is not valid \(name) data")
+    case .failure(.trailingCharacter): throw Fault(.string(text), "trailing \(name) byte found")
     }
   }
 

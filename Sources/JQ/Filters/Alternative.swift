@@ -1,20 +1,20 @@
 import JSON
 
 /// `preferred // fallback`
-struct Alternative: Filter {
+struct Alternative: Relay {
   let preferred: Node
   let fallback: Node
 
   var isSingular: Bool { preferred.isSingular && fallback.isSingular }
 
-  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
     var hasResult = false
     try preferred.run(input, context) { item throws(Fault) in
       guard item.value.isTruthy else { return }
       hasResult = true
       try emit(item)
     }
-    if !hasResult { try fallback.run(input, context, emit) }
+    return hasResult ? nil : fallback
   }
 
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {

@@ -43,6 +43,15 @@ struct Assignment: Filter {
 struct Modification: Computation {
   let targets: Node
   let change: Node
+  /// What is added, if the change is `. + addend`.
+  private let addend: Node?
+
+  init(targets: Node, change: Node) {
+    self.targets = targets
+    self.change = change
+    let sum = (change.filter as? Binary).flatMap { $0.operation == .add ? $0 : nil }
+    addend = sum?.left === Node.identity ? sum?.right : nil
+  }
 
   func compute(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     var value = input
@@ -53,13 +62,24 @@ struct Modification: Computation {
     var doomed: [[JSON]] = []
     for path in try targets.paths(value, context) {
       let isKept = try value.edit(at: path[...], context.meter) { target throws(Fault) in
-        let hasResult = try change.update(&target, context)
-        try context.meter.nest(target, levels: path.count)
-        return hasResult
+        try apply(to: &target, depth: path.count, context)
       }
       if !isKept { doomed.append(path) }
     }
     if !doomed.isEmpty { try value.delete(doomed, context.meter) }
+    return true
+  }
+
+  private func apply(to target: inout JSON, depth: Int, _ context: Context) throws(Fault) -> Bool {
+    guard let addend else {
+      let hasResult = try change.update(&target, context)
+      try context.meter.nest(target, levels: depth)
+      return hasResult
+    }
+    // Measuring only what is added keeps a loop that appends linear.
+    guard let operand = try addend.first(target, context) else { return false }
+    try context.meter.nest(operand, levels: depth)
+    try target.add(operand, context.meter)
     return true
   }
 }

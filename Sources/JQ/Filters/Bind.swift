@@ -1,17 +1,23 @@
 import JSON
 
 /// `source as pattern | body`
-struct Bind: Filter {
+struct Bind: Relay {
   let source: Node
   let pattern: Pattern
   let body: Node
 
   var isSingular: Bool { source.isSingular && pattern.isSingular && body.isSingular }
 
-  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+    if pattern.isSingular, let (source, inner) = try source.singular(in: context) {
+      guard let value = try source.first(input.value, inner) else { return nil }
+      context = try pattern.binding(value, in: context)
+      return body
+    }
     try source.each(input.value, context) { value throws(Fault) in
       try pattern.match(value, context) { bound throws(Fault) in try body.run(input, bound, emit) }
     }
+    return nil
   }
 
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {

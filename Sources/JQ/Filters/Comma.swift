@@ -1,10 +1,11 @@
 /// `a, b, c`. With no branches it is `empty`.
-struct Comma: Filter {
+struct Comma: Relay {
   let branches: [Node]
 
   var isSingular: Bool { branches.isEmpty }
 
-  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
-    for branch in branches { try branch.run(input, context, emit) }
+  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+    for branch in branches.dropLast() { try branch.run(input, context, emit) }
+    return branches.last
   }
 }

@@ -1,7 +1,7 @@
 import JSON
 
 /// `if condition then consequent else alternative end`. A missing branch has no results.
-struct Conditional: Filter {
+struct Conditional: Relay {
   let condition: Node
   let consequent: Node
   let alternative: Node?
@@ -10,10 +10,14 @@ struct Conditional: Filter {
     condition.isSingular && consequent.isSingular && alternative?.isSingular != false
   }
 
-  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+    if let (condition, inner) = try condition.singular(in: context) {
+      return try branch(for: condition.first(input.value, inner))
+    }
     try condition.each(input.value, context) { verdict throws(Fault) in
       try branch(for: verdict)?.run(input, context, emit)
     }
+    return nil
   }
 
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {

@@ -13,8 +13,14 @@ struct ArrayConstruction: Computation {
 struct ObjectConstruction: Filter {
   /// Keys and values in turn.
   private let parts: [Node]
+  /// The members, if their keys are constants that all differ, as they usually are.
+  private let plainMembers: [(key: String, value: Node)]?
 
-  init(members: [(key: Node, value: Node)]) { parts = members.flatMap { [$0.key, $0.value] } }
+  init(members: [(key: Node, value: Node)]) {
+    parts = members.flatMap { [$0.key, $0.value] }
+    let plain = members.compactMap { key, value in key.constant?.string.map { ($0, value) } }
+    plainMembers = Set(plain.map { ExactString($0.0) }).count == members.count ? plain : nil
+  }
 
   var isSingular: Bool { parts.areSingular }
 
@@ -30,6 +36,17 @@ struct ObjectConstruction: Filter {
 
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     var object = JSON.Object(minimumCapacity: min(parts.count / 2, 64))
+    if let plainMembers {
+      let meter = context.meter
+      for (key, node) in plainMembers {
+        guard let value = try node.first(input, context) else { return nil }
+        try meter.spend(steps: 2 + key.utf8.count / Comparer.bytesPerStep)
+        try meter.build(members: 1)
+        try meter.nest(value)
+        object.append(value, forNewKey: key)
+      }
+      return .object(object)
+    }
     for position in stride(from: 0, to: parts.count, by: 2) {
       guard let key = try parts[position].first(input, context),
         let value = try parts[position + 1].first(input, context)

@@ -2,16 +2,24 @@ import JSON
 
 /// `.name` or `.[0]`: an index that is known when compiling.
 struct Field: Filter {
-  let key: JSON
+  private let key: JSON
+  /// The key, if it is a name too short to charge for.
+  private let name: String?
+
+  init(key: JSON) {
+    self.key = key
+    name = key.string.flatMap { $0.utf8.count < Comparer.bytesPerStep ? $0 : nil }
+  }
 
   var isSingular: Bool { true }
 
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
-    try emit(input.child(input.value.indexed(by: key, context.meter), at: key, context.meter))
+    try emit(input.child(at: key, context.meter))
   }
 
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
-    try input.indexed(by: key, context.meter)
+    if let name, case .object(let object) = input { return object[name] ?? .null }
+    return try input.indexed(by: key, context.meter)
   }
 }
 
@@ -27,8 +35,10 @@ struct Index: Filter {
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
     try key.each(input.value, context) { key throws(Fault) in
       try target.run(input, context) { target throws(Fault) in
-        guard let child = try lookUp(key, in: target.value, context.meter) else { return }
-        try emit(target.child(child, at: key, context.meter))
+        let child = try forgiving(context.meter) { () throws(Fault) in
+          try target.child(at: key, context.meter)
+        }
+        if let child { try emit(child) }
       }
     }
   }
@@ -36,12 +46,16 @@ struct Index: Filter {
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     guard let key = try key.first(input, context), let target = try target.first(input, context)
     else { return nil }
-    return try lookUp(key, in: target, context.meter)
+    return try forgiving(context.meter) { () throws(Fault) in
+      try target.indexed(by: key, context.meter)
+    }
   }
 
-  private func lookUp(_ key: JSON, in target: JSON, _ meter: Meter) throws(Fault) -> JSON? {
+  private func forgiving<Child>(
+    _ meter: Meter, _ lookUp: () throws(Fault) -> Child
+  ) throws(Fault) -> Child? {
     do {
-      return try target.indexed(by: key, meter)
+      return try lookUp()
     } catch {
       guard isOptional else { throw error }
       _ = try error.caught(meter)

@@ -22,6 +22,11 @@ struct Variable: Computation {
   func compute(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     if case .value(let value) = try context.scope(at: distance)?.binding { value } else { nil }
   }
+
+  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+    guard let value = try compute(input.value, context) else { return }
+    try emit(input.recalled(value, context.meter))
+  }
 }
 
 /// `$name`, supplied by whoever runs the program.

@@ -20,9 +20,6 @@ struct Pattern {
     isSingular = shapes.count == 1 && shapes[0].lookups.allSatisfy { $0.key.constant != nil }
   }
 
-  /// A lone `$name`.
-  static let variable = Pattern(shapes: [Shape(parts: [0: 0])], variableCount: 1)
-
   /// Runs `body` with the variables bound. If either fails, the next shape is tried.
   func match(
     _ value: JSON, _ context: Context, _ body: (Context) throws(Fault) -> Void

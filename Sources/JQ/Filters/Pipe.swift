@@ -1,14 +1,18 @@
 import JSON
 
 /// `left | right`
-struct Pipe: Filter {
+struct Pipe: Relay {
   let left: Node
   let right: Node
 
   var isSingular: Bool { left.isSingular && right.isSingular }
 
-  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+    if let (left, inner) = try left.singular(in: context) {
+      return try left.advance(&input, inner) ? right : nil
+    }
     try left.run(input, context) { item throws(Fault) in try right.run(item, context, emit) }
+    return nil
   }
 
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {

@@ -37,7 +37,7 @@ extension Fault {
   /// The value that was raised, once its message is paid for. Any other fault goes on.
   func caught(_ meter: Meter) throws(Fault) -> JSON {
     guard case .raised(let value) = self else { throw self }
-    try meter.spend(steps: 16)
+    try meter.spend(steps: 24)
     return value
   }
 }

@@ -12,20 +12,27 @@ struct Context {
 
   /// A binding and those outside it. The parser resolves each name to a distance along the chain.
   final class Scope {
+    /// Freeing a scope recurses, and calls that take no stack could otherwise chain any number.
+    static let maxHeight = 4096
+
     let binding: Binding
     let outer: Scope?
+    /// The length of the longest chain of scopes that this keeps alive.
+    let height: Int
 
     init(_ binding: Binding, outer: Scope?) {
       self.binding = binding
       self.outer = outer
+      let captured = if case .closure(_, let scope?) = binding { scope.height } else { 0 }
+      height = 1 + max(captured, outer?.height ?? 0)
     }
   }
 
   let evaluator: Evaluator
   /// The values of the variables that the program was compiled with.
   let variables: [JSON]
-  /// The bodies of the program's functions. Calls go by number, so recursion makes no cycle.
-  let functions: [Node]
+  /// The program's functions. Calls go by number, so recursion makes no cycle.
+  let functions: [Definition]
   var scope: Scope?
 
   var meter: Meter { evaluator.meter }

@@ -11,6 +11,10 @@ protocol Filter: Sendable {
   /// The general way: hands over each result in turn, and keeps track of paths.
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault)
 
+  /// The same, but it may leave its last results to a node that it returns, with that node's input
+  /// and context. Running that node then takes no more stack, so a call in last place can loop.
+  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node?
+
   /// The direct way, which only a singular filter is asked for.
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON?
 
@@ -20,6 +24,11 @@ protocol Filter: Sendable {
 }
 
 extension Filter {
+  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+    try run(input, context, emit)
+    return nil
+  }
+
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     var result: JSON?
     try run(Item(input), context) { result = $0.value }
@@ -30,6 +39,16 @@ extension Filter {
     guard let result = try result(value, context) else { return false }
     value = result
     return true
+  }
+}
+
+/// A filter that is written as `lead`, because it ends by running another.
+protocol Relay: Filter {}
+
+extension Relay {
+  func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
+    var (input, context) = (input, context)
+    try lead(&input, &context, emit)?.run(input, context, emit)
   }
 }
 

@@ -21,15 +21,14 @@ extension Meter {
   }
 
   func encode(_ value: JSON) throws(Fault) -> String {
-    var room = memoryLeft
-    guard value.fits(in: &room, depth: .max) else {
-      try scan(bytes: memoryLeft)
-      throw .exhausted(.memory)
-    }
-    let size = memoryLeft - room
-    try spend(steps: 1 + size / 4)
+    let bytesPerStep = 4
+    let room = min(memoryLeft, max(0, stepsLeft).saturatingMultiplied(by: bytesPerStep))
+    var tape = JSON.Tape(room: room, maxDoubles: stepsLeft / Self.stepsPerDouble)
+    _ = tape.measure(value, depth: .max)
+    let size = room - tape.room
+    try spend(steps: 1 + size / bytesPerStep + tape.doubles * Self.stepsPerDouble)
     try build(bytes: size)
-    return value.description
+    return String(utf8: value.canonicalText)
   }
 
   /// A string as it is, and anything else as JSON.

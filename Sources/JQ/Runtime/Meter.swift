@@ -11,12 +11,17 @@ final class Meter {
   /// How far a value may be nested beyond the limit while it is being worked on.
   private static let spareLevels = 64
 
+  /// For finding the digits of a computed number, once to measure it and once to write it.
+  static let stepsPerDouble = 8
+
   let limits: Limits
   @exclusivity(unchecked) private(set) var stepsLeft = 0
   @exclusivity(unchecked) private(set) var memoryLeft = 0
   @exclusivity(unchecked) private var stackEnd = 0
   private var unmeasuredLevels = 0
   private var lastLabel = 0
+  /// Counts the evaluations, to tell one from the next.
+  private(set) var evaluation = 0
 
   init(limits: Limits) {
     self.limits = limits
@@ -31,6 +36,7 @@ final class Meter {
     stackEnd = Self.stackPosition - Self.stackBudget
     unmeasuredLevels = Self.spareLevels
     lastLabel = 0
+    evaluation += 1
   }
 
   func makeLabel() -> Int {
@@ -105,11 +111,12 @@ final class Meter {
   /// Which of a value's limits this is over, if any. The cost falls due at the next step, so
   /// that passing on a value of any allowed size succeeds.
   func excess(of value: JSON) -> String? {
-    var room = limits.value
-    let fits = value.fits(in: &room, depth: limits.jsonDepth)
-    stepsLeft -= (limits.value - max(0, room)) / Comparer.bytesPerStep
+    var tape = JSON.Tape(room: limits.value)
+    let fits = tape.measure(value, depth: limits.jsonDepth)
+    stepsLeft -= (limits.value - max(0, tape.room)) / Comparer.bytesPerStep
+    stepsLeft -= tape.doubles * Self.stepsPerDouble
     if fits { return nil }
-    return room < 0
+    return tape.room < 0
       ? "is larger than \(limits.value.byteSizeDescription)"
       : "is nested more than \(limits.jsonDepth) deep"
   }

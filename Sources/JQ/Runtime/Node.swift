@@ -5,19 +5,43 @@ import JSON
 final class Node: Sendable {
   let filter: any Filter
   let isSingular: Bool
+  /// The distance to the binding, if this is just a function's parameter.
+  let parameter: Int?
 
   init(_ filter: some Filter) {
     self.filter = filter
     isSingular = filter.isSingular
+    parameter = (filter as? Parameter)?.distance
   }
 
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
-    try context.meter.descend()
-    if isSingular, !input.isTracked {
-      if let result = try filter.result(input.value, context) { try emit(Item(result)) }
-    } else {
-      try filter.run(input, context, emit)
+    var (node, input, context) = (self, input, context)
+    while !node.isSingular || input.isTracked {
+      try context.meter.descend()
+      guard let next = try node.filter.lead(&input, &context, emit) else { return }
+      node = next
     }
+    if let result = try node.first(input.value, context) { try emit(Item(result)) }
+  }
+
+  /// Replaces an item with its result, or returns false if there is none. The node is singular.
+  func advance(_ item: inout Item, _ context: Context) throws(Fault) -> Bool {
+    guard item.isTracked else { return try update(&item.value, context) }
+    var result: Item?
+    try run(item, context) { result = $0 }
+    item = result ?? item
+    return result != nil
+  }
+
+  /// What to run for this node's one result, unless it may have more. For a function's parameter,
+  /// that depends on the call.
+  func singular(in context: Context) throws(Fault) -> (node: Node, context: Context)? {
+    if isSingular { return (self, context) }
+    guard let parameter,
+      case .closure(let argument, let scope) = try context.scope(at: parameter)?.binding,
+      argument.isSingular
+    else { return nil }
+    return (argument, context.entering(scope))
   }
 
   /// Runs for as long as `wantsMore` says so.
@@ -48,6 +72,7 @@ final class Node: Sendable {
   ) throws(Fault) {
     try run(Item(input, origin: .path([])), context) { item throws(Fault) in
       let path = try item.path()
+      try context.meter.spend(steps: 2)
       try context.meter.build(elements: 1 + path.count)
       try body(path)
     }
@@ -91,31 +116,5 @@ final class Node: Sendable {
       return false
     }
     return result
-  }
-}
-
-extension [Node] {
-  var areSingular: Bool { allSatisfy(\.isSingular) }
-
-  /// Visits every choice of one result from each node. The first node changes most slowly.
-  func eachCombination(
-    _ input: JSON, _ context: Context, _ body: ([JSON]) throws(Fault) -> Void
-  ) throws(Fault) {
-    var chosen: [JSON] = []
-    func chooseRest() throws(Fault) {
-      let count = chosen.count
-      defer { chosen.removeLast(chosen.count - count) }
-      while chosen.count < self.count, self[chosen.count].isSingular {
-        guard let result = try self[chosen.count].first(input, context) else { return }
-        chosen.append(result)
-      }
-      guard chosen.count < self.count else { return try body(chosen) }
-      try self[chosen.count].each(input, context) { result throws(Fault) in
-        chosen.append(result)
-        try chooseRest()
-        chosen.removeLast()
-      }
-    }
-    try chooseRest()
   }
 }

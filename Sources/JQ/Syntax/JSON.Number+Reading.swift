@@ -3,7 +3,7 @@ import JSON
 
 extension JSON.Number {
   /// Reads an unsigned number off the front of `text`. Beyond JSON, jq allows `007`, `1.` and `.5`.
-  init?(reading text: inout ArraySlice<UInt8>) {
+  init?(reading text: inout ArraySlice<UInt8>, isNegative: Bool = false) {
     let (point, zero) = (UInt8(ascii: "."), UInt8(ascii: "0"))
     var rest = text
     let whole = rest.popDigits()
@@ -12,6 +12,7 @@ extension JSON.Number {
 
     var strict = Array(whole.drop { $0 == zero })
     if strict.isEmpty { strict = [zero] }
+    if isNegative { strict.insert(UInt8(ascii: "-"), at: 0) }
     if !fraction.isEmpty { strict += [point] + fraction }
     text = rest
     if rest.pop(oneOf: "eE") {
@@ -22,6 +23,23 @@ extension JSON.Number {
       }
     }
     self.init(validated: strict)
+  }
+
+  /// Reads all of `text` as `tonumber` does, which also allows a plus sign, NaN and infinity.
+  init?(lenient text: ArraySlice<UInt8>) {
+    var text = text
+    let isNegative = text.pop(oneOf: "-")
+    if !isNegative { _ = text.pop(oneOf: "+") }
+    if text.first?.isLetter == true {
+      switch String(utf8: text.prefix(9).map(\.lowercased)) {
+      case "nan": self.init(Double.nan)
+      case "inf", "infinity": self.init(isNegative ? -Double.infinity : .infinity)
+      default: return nil
+      }
+    } else {
+      self.init(reading: &text, isNegative: isNegative)
+      guard text.isEmpty else { return nil }
+    }
   }
 }
 

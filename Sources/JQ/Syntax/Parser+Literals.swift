@@ -64,7 +64,12 @@ extension Parser {
       return .literal(.string(name))
     default:
       guard try accept("(") else { throw expected("a key: a name, a string or (an expression)") }
-      return try query(before: ")")
+      let start = lexer.start
+      let key = try query(before: ")")
+      if let constant = key.constant, constant.string == nil {
+        throw lexer.error("Cannot use \(constant.summary) as object key", at: start)
+      }
+      return key
     }
   }
 

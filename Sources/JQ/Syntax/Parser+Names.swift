@@ -35,12 +35,11 @@ extension Parser {
   ) throws(SyntaxError) -> Node {
     if let (name, distance) = names.find(where: { $0.signature == signature }) {
       guard case .function(_, _, let number) = name else {
+        usedParameters.insert(signature.name)
         return Node(Parameter(distance: distance))
       }
       return Node(
-        Call(
-          function: number, distance: distance, arguments: arguments,
-          isSingular: functions[number].isSingular))
+        Call(number, definition: functions[number], distance: distance, arguments: arguments))
     }
     guard let builtin = Builtin.catalogue[signature] else {
       throw lexer.error(complaint(about: signature), at: start)
@@ -50,8 +49,7 @@ extension Parser {
   }
 
   private func complaint(about signature: Signature) -> String {
-    let omission = Omission.message(for: signature.name) ?? Omission.message(for: "\(signature)")
-    if let omission { return omission }
+    if let omission = Omission.message(for: signature.name) { return omission }
     let known = Set(names.callables).union(Builtin.catalogue.keys)
     let namesakes = known.filter { $0.name == signature.name }.sorted { $0.arity < $1.arity }
     if !namesakes.isEmpty {

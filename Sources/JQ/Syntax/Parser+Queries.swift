@@ -49,21 +49,18 @@ extension Parser {
 
     // Until the body is known, a recursive call has to assume that it gives many results.
     let number = functions.count
-    functions.append(Node(Iterate()))
+    let takesValue = parameters.map(\.isValue)
+    functions.append(Definition(takesValue: takesValue, takesFilter: [], body: .elements))
     try declare(.function(name, arity: parameters.count, number: number))
     let outer = names.count
     defer { names.keep(outer) }
 
     // `def f($a): body` means `def f(a): a as $a | body`.
     for parameter in parameters { try declare(.parameter(parameter.name)) }
-    var sources: [Node] = []
-    for (position, parameter) in parameters.enumerated() where parameter.isValue {
-      sources.append(Node(Parameter(distance: parameters.count - 1 - position + sources.count)))
-      try declare(.variable(parameter.name))
-    }
-    functions[number] = sources.reversed().reduce(try query(before: ";")) { body, source in
-      Node(Bind(source: source, pattern: .variable, body: body))
-    }
+    for parameter in parameters where parameter.isValue { try declare(.variable(parameter.name)) }
+    let body = try query(before: ";")
+    functions[number].body = body
+    functions[number].takesFilter = parameters.map { usedParameters.contains($0.name) }
   }
 
   mutating func variableName() throws(SyntaxError) -> String {

@@ -8,7 +8,9 @@ struct Parser {
   var names = Names()
   let suppliedVariables: [String]
 
-  var functions: [Node] = []
+  var functions: [Definition] = []
+  /// The names of the parameters that have been used as filters.
+  var usedParameters: Set<String> = []
   var usedVariables: Set<String> = []
   var isDeterministic = true
 

@@ -25,6 +25,27 @@ extension JSON {
     return children
   }
 
+  /// What `length` gives.
+  func length(_ meter: Meter) throws(Fault) -> JSON {
+    switch self {
+    case .null: return 0
+    case .bool: throw Fault(self, "has no length")
+    case .number(let number): return number.double.sign == .minus ? try negated(meter) : self
+    case .string(let string):
+      try meter.scan(string)
+      return JSON(string.unicodeScalars.count)
+    case .array(let elements): return JSON(elements.count)
+    case .object(let object): return JSON(object.count)
+    }
+  }
+
+  /// The elements, for a builtin that takes anything of length 0 for an empty array.
+  func elements(_ meter: Meter) throws(Fault) -> [JSON] {
+    if let array { return array }
+    guard try length(meter) == 0 else { throw .notIndexable(self, by: 0) }
+    return []
+  }
+
   func requireArray(_ complaint: @autoclosure () -> String) throws(Fault) -> [JSON] {
     guard let array else { throw Fault(self, complaint()) }
     return array
@@ -47,6 +68,7 @@ extension JSON {
 
   func requirePath() throws(Fault) -> [JSON] {
     guard let array else { throw Fault("Path must be specified as an array") }
+    guard array.count <= 10_000 else { throw Fault("Path too deep") }
     return array
   }
 }

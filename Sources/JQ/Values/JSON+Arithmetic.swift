@@ -51,7 +51,9 @@ extension JSON {
     case (.number(let left), .number(let right)): return .number(left * right)
     case (.string(let string), .number(let times)), (.number(let times), .string(let string)):
       guard times.double >= 0, let count = times.truncated else { return .null }
-      try meter.build(bytes: string.utf8.count.saturatingMultiplied(by: count))
+      let length = string.utf8.count.saturatingMultiplied(by: count)
+      guard length < Int32.max else { throw Fault("Repeat string result too long") }
+      try meter.build(bytes: length)
       return .string(string.repeated(count))
     case (.object(var merged), .object(let additions)):
       try meter.detach(&merged)
@@ -95,7 +97,7 @@ extension JSON {
   func negated(_ meter: Meter) throws(Fault) -> JSON {
     guard let number else { throw Fault(self, "cannot be negated") }
     try meter.build(bytes: number.heldBytes)
-    try meter.scan(bytes: number.heldBytes)
+    if number.heldBytes > 0 { try meter.spend(steps: 8 + number.heldBytes / 4) }
     return .number(-number)
   }
 }

@@ -3,6 +3,7 @@ import JSON
 extension JSON {
   /// Deletes all the paths at once: removing one element does not shift what the others name.
   mutating func delete(_ paths: [[JSON]], _ meter: Meter) throws(Fault) {
+    try meter.spend(steps: 12)
     let sorted = try meter.comparing { comparer in
       paths.sorted { comparer.order(.array($0), .array($1)) == .ascending }
     }

@@ -32,6 +32,7 @@ extension JSON {
     case .object(let bounds) where wasNull || array != nil:
       isKept = try editSlice(bounds, path.dropFirst(), meter, change)
     case .object where string != nil: throw Fault("Cannot update string slices")
+    case .array where array != nil: throw Fault("Cannot update field at array index of array")
     default: throw .notIndexable(self, by: key)
     }
     if wasNull, !isKept { self = .null }

@@ -1,24 +1,26 @@
 import Core
 
-/// A number as `±0.digits × 10^point`, with no zero at either end of the digits.
+/// A number as `±0.digits × 10^point`, with no zero before the digits.
 struct DecimalDigits {
   /// -1, 0 or 1.
   let sign: Int
   let digits: ArraySlice<UInt8>
   let point: Int
 
-  init(_ text: some Collection<UInt8>) {
+  /// Zeros at the end of the digits are dropped, unless they are asked for.
+  init(_ text: some Collection<UInt8>, keepingZeros: Bool = false) {
     let (minus, zero) = (UInt8(ascii: "-"), UInt8(ascii: "0"))
     let mantissa = text.prefix { $0.lowercased != UInt8(ascii: "e") }
     let exponentText = text[mantissa.endIndex...]
     let exponent = Int(digits: exponentText.drop { !$0.isDigit }) ?? 0
     let fraction = mantissa.drop { $0 != UInt8(ascii: ".") }.dropFirst()
     var digits = mantissa.filter(\.isDigit).drop { $0 == zero }
+    sign = digits.isEmpty ? 0 : text.first == minus ? -1 : 1
+    if keepingZeros, digits.isEmpty { digits = [zero] }
     point = (digits.count - fraction.count)
       .saturatingAdding(exponentText.contains(minus) ? -exponent : exponent)
-    while digits.last == zero { digits.removeLast() }
+    while !keepingZeros, digits.last == zero { digits.removeLast() }
     self.digits = digits
-    sign = digits.isEmpty ? 0 : text.first == minus ? -1 : 1
   }
 
   func order(against other: Self) -> Order {
@@ -29,15 +31,18 @@ struct DecimalDigits {
     return left.digits.lexicographicallyPrecedes(right.digits) ? .ascending : .descending
   }
 
-  /// Writes the number in jq's layout, which has an exponent only to save many zeros.
-  func write(to text: inout [UInt8]) {
+  /// Writes no sign.
+  func write(exponentMark: Unicode.Scalar, exponentWidth: Int, to text: inout [UInt8]) {
+    write(wholeDigits: 1, to: &text)
+    text.append(UInt8(ascii: exponentMark))
+    text.append(ascii: point > 0 ? "+" : "-")
+    text.append(number: UInt64(point.saturatingAdding(-1).magnitude), width: exponentWidth)
+  }
+
+  /// Writes no sign. The point must be near the digits.
+  func writeWithoutExponent(to text: inout [UInt8]) {
     let zero = UInt8(ascii: "0")
-    if sign < 0 { text.append(ascii: "-") }
-    if point <= -4 || point > digits.count + 15 {
-      write(wholeDigits: 1, to: &text)
-      text.append(ascii: point > 0 ? "e+" : "e-")
-      text.append(number: UInt64((point - 1).magnitude), width: 2)
-    } else if point <= 0 {
+    if point <= 0 {
       text.append(ascii: "0.")
       text += repeatElement(zero, count: -point)
       text += digits

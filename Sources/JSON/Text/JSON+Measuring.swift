@@ -9,24 +9,47 @@ extension JSON {
 
   /// Takes the size of `encoded` from `room`, and stops as soon as it or the depth runs out.
   package func fits(in room: inout Int, depth: Int) -> Bool {
-    switch self {
-    case .null, .bool(true): room -= 4
-    case .bool(false): room -= 5
-    case .number(let number): room -= number.encodedSize
-    case .string(let string): room -= string.encodedSize
-    case .array(let elements):
-      room -= 1 + max(1, elements.count)
-      guard depth > 0, room >= 0 else { return false }
-      for element in elements where !element.fits(in: &room, depth: depth - 1) { return false }
-    case .object(let object):
-      room -= 1 + max(1, 2 * object.count)
-      guard depth > 0, room >= 0 else { return false }
-      for (key, value) in object.members {
-        room -= key.encodedSize
-        guard value.fits(in: &room, depth: depth - 1) else { return false }
-      }
+    var tape = Tape(room: room)
+    defer { room = tape.room }
+    return tape.measure(self, depth: depth)
+  }
+
+  /// Measures the text of values without writing it.
+  package struct Tape {
+    /// The bytes that are left, which is negative once they have run out.
+    package private(set) var room: Int
+    /// How many computed numbers were met. Their digits take far longer to find than other text.
+    package private(set) var doubles = 0
+    private let maxDoubles: Int
+
+    package init(room: Int, maxDoubles: Int = .max) {
+      self.room = room
+      self.maxDoubles = maxDoubles
     }
-    return room >= 0
+
+    /// Returns false as soon as any limit is passed.
+    package mutating func measure(_ value: JSON, depth: Int) -> Bool {
+      switch value {
+      case .null, .bool(true): room -= 4
+      case .bool(false): room -= 5
+      case .number(let number):
+        if case .computed = number.storage { doubles += 1 }
+        room -= number.encodedSize
+      case .string(let string): room -= string.encodedSize
+      case .array(let elements):
+        room -= 1 + max(1, elements.count)
+        guard depth > 0, room >= 0 else { return false }
+        for element in elements where !measure(element, depth: depth - 1) { return false }
+      case .object(let object):
+        room -= 1 + max(1, 2 * object.count)
+        guard depth > 0, room >= 0 else { return false }
+        for (key, value) in object.members {
+          room -= key.encodedSize
+          guard measure(value, depth: depth - 1) else { return false }
+        }
+      }
+      return room >= 0 && doubles <= maxDoubles
+    }
   }
 }
 

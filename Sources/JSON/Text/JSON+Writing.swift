@@ -11,17 +11,28 @@ extension JSON: CustomStringConvertible {
     return text
   }
 
-  package func write(to text: inout [UInt8]) {
+  /// The same, but with each number laid out as jq's `tojson` has it.
+  package var canonicalText: [UInt8] {
+    var text: [UInt8] = []
+    text.reserveCapacity(24)
+    write(to: &text, isCanonical: true)
+    return text
+  }
+
+  package func write(to text: inout [UInt8]) { write(to: &text, isCanonical: false) }
+
+  private func write(to text: inout [UInt8], isCanonical: Bool) {
     switch self {
     case .null: text.append(ascii: "null")
     case .bool(let bool): text.append(ascii: bool ? "true" : "false")
+    case .number(let number) where isCanonical: number.writeCanonically(to: &text)
     case .number(let number): number.write(to: &text)
     case .string(let string): text.append(jsonString: string)
     case .array(let elements):
       text.append(UInt8(ascii: "["))
       for (position, element) in elements.enumerated() {
         if position > 0 { text.append(UInt8(ascii: ",")) }
-        element.write(to: &text)
+        element.write(to: &text, isCanonical: isCanonical)
       }
       text.append(UInt8(ascii: "]"))
     case .object(let object):
@@ -30,7 +41,7 @@ extension JSON: CustomStringConvertible {
         if position > 0 { text.append(UInt8(ascii: ",")) }
         text.append(jsonString: member.key)
         text.append(UInt8(ascii: ":"))
-        member.value.write(to: &text)
+        member.value.write(to: &text, isCanonical: isCanonical)
       }
       text.append(UInt8(ascii: "}"))
     }
@@ -53,20 +64,29 @@ extension JSON.Number {
     case .written(let written, _): text += written.utf8
     case .computed(let double) where double.isNaN: text.append(ascii: "null")
     case .computed(0): text.append(ascii: "-0")
-    case .computed(let double) where (1e-3..<1e15).contains(abs(double)):
-      text += double.description.utf8  // In this range Swift's layout is jq's.
     case .computed(let double):
+      let start = text.count
       let finite = max(-.greatestFiniteMagnitude, min(double, .greatestFiniteMagnitude))
-      DecimalDigits(finite.description.utf8).write(to: &text)
+      text += finite.description.utf8
+      // Swift's layout is jq's, but for the size at which an exponent takes over.
+      guard (1e15..<1e33).contains(abs(finite)) else { return }
+      let number = DecimalDigits(text[start...])
+      text.removeSubrange((finite < 0 ? start + 1 : start)...)
+      if number.point > number.digits.count + 15 {
+        number.write(exponentMark: "e", exponentWidth: 2, to: &text)
+      } else {
+        number.writeWithoutExponent(to: &text)
+      }
     }
   }
 }
 
 extension [UInt8] {
-  /// Appends a string in quotes, with only the escapes that JSON requires.
+  /// Appends a string in quotes, escaping what JSON requires and, as jq does, DEL.
   package mutating func append(jsonString string: String) {
     append(UInt8(ascii: "\""))
     ExactString(string).withBytes { bytes in
+      guard bytes.contains(where: \.needsEscape) else { return append(contentsOf: bytes) }
       var rest = bytes[...]
       while let special = rest.firstIndex(where: \.needsEscape) {
         append(contentsOf: rest[..<special])
@@ -86,7 +106,9 @@ extension [UInt8] {
 }
 
 extension UInt8 {
-  var needsEscape: Bool { self < 0x20 || self == UInt8(ascii: "\"") || self == UInt8(ascii: "\\") }
+  var needsEscape: Bool {
+    self < 0x20 || self == 0x7f || self == UInt8(ascii: "\"") || self == UInt8(ascii: "\\")
+  }
 
   /// What follows the backslash, for a byte that has a short escape.
   var escapeLetter: UInt8? {

@@ -50,10 +50,19 @@ private struct ValueReader {
     defer { skip() }
     guard next != "}" else { return JSON.Object() }
     var object = JSON.Object(minimumCapacity: depth == 1 ? 8 : 2)
+    // One bit for each key so far. Most keys find theirs clear, and need no search for a twin.
+    var seen: UInt64 = 0
     repeat {
       let key = string()
+      let bit: UInt64 =
+        1 &<< UInt64(truncatingIfNeeded: key.utf8.count &* 7 &+ Int(key.utf8.first ?? 0))
       skip()
-      object[key] = value(depth: depth)
+      if seen & bit == 0 {
+        object.append(value(depth: depth), forNewKey: key)
+      } else {
+        object[key] = value(depth: depth)
+      }
+      seen |= bit
     } while skipComma()
     return object
   }
@@ -61,11 +70,12 @@ private struct ValueReader {
   private mutating func string() -> String {
     skip()
     let start = offset
-    var hasEscapes = false
-    while let next, next != "\"" {
-      if next == "\\" { hasEscapes = true }
-      skip(next == "\\" ? 2 : 1)
+    var (end, hasEscapes) = (start, false)
+    while end < text.count, text[end] != UInt8(ascii: "\"") {
+      if text[end] == UInt8(ascii: "\\") { (end, hasEscapes) = (end + 1, true) }
+      end += 1
     }
+    skip(end - start)
     let content = UnsafeBufferPointer(rebasing: text[start..<offset])
     skip()
     return hasEscapes ? String(unescaping: content) : String(decoding: content, as: UTF8.self)
@@ -73,7 +83,13 @@ private struct ValueReader {
 
   private mutating func number() -> JSON {
     let start = offset
-    while let next, next != ",", next != "]", next != "}" { skip() }
+    var (number, end) = (PlainNumber(), start)
+    while end < text.count, number.take(text[end]) { end += 1 }
+    if end == text.count || text[end].endsNumber, let storage = number.storage {
+      offset = end
+      return .number(JSON.Number(storage: storage))
+    }
+    offset = text[start...].firstIndex(where: \.endsNumber) ?? text.count
     return .number(JSON.Number(validated: UnsafeBufferPointer(rebasing: text[start..<offset])))
   }
 
@@ -89,4 +105,10 @@ private struct ValueReader {
   }
 
   private mutating func skip(_ count: Int = 1) { offset = min(offset + count, text.count) }
+}
+
+extension UInt8 {
+  fileprivate var endsNumber: Bool {
+    self == UInt8(ascii: ",") || self == UInt8(ascii: "]") || self == UInt8(ascii: "}")
+  }
 }

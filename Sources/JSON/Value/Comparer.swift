@@ -30,7 +30,7 @@ package struct Comparer {
   package mutating func order(_ left: JSON, _ right: JSON) -> Order {
     switch (left, right) {
     case (.number(let left), .number(let right)):
-      spend(bytes: left.heldBytes + right.heldBytes) ? left.order(against: right) : .same
+      order(numbers: left, right)
     case (.string(let left), .string(let right)): order(texts: left, right)
     case (.array(let left), .array(let right)): order(elements: left, right)
     case (.object(let left), .object(let right)): order(members: left, right)
@@ -41,6 +41,13 @@ package struct Comparer {
   package mutating func sortedByKey(_ object: JSON.Object) -> [JSON.Object.Element] {
     guard spend(bytes: object.count * Self.bytesPerStep) else { return [] }
     return object.sorted { order(texts: $0.key, $1.key) == .ascending }
+  }
+
+  /// Numbers that keep their text may have to be compared digit by digit, which is slow.
+  private mutating func order(numbers left: JSON.Number, _ right: JSON.Number) -> Order {
+    let held = left.heldBytes + right.heldBytes
+    let isSlow = held > 0 && left.double == right.double
+    return spend(bytes: isSlow ? 256 + 2 * held : 0) ? left.order(against: right) : .same
   }
 
   private mutating func order(texts left: String, _ right: String) -> Order {

@@ -5,9 +5,15 @@ package struct ExactString: Hashable, Sendable {
 
   package init(_ string: String) { self.string = string }
 
+  @inline(__always)
   package static func == (left: Self, right: Self) -> Bool {
-    left.string.utf8.count == right.string.utf8.count && left.order(against: right) == .same
+    guard left.string.utf8.count == right.string.utf8.count else { return false }
+    return left.bits == right.bits || left.order(against: right) == .same
   }
+
+  /// Whatever they mean, the same bits are the same string. Short ones are held in them whole.
+  @inline(__always)
+  private var bits: (UInt64, UInt64) { unsafeBitCast(string, to: (UInt64, UInt64).self) }
 
   package func order(against other: Self) -> Order {
     withBytes { left in

@@ -51,6 +51,10 @@ extension JSON.Number: Hashable {
     if case .integer(let left) = storage, case .integer(let right) = other.storage {
       return Order(left, right)
     }
+    if case .decimal(let left, let scale) = storage, case .decimal(let right, scale) = other.storage
+    {
+      return Order(left, right)
+    }
     let (left, right) = (double, other.double)
     if left.isNaN || right.isNaN { return Order(left.isNaN ? 0 : 1, right.isNaN ? 0 : 1) }
     guard left == right, heldBytes + other.heldBytes > 0 else { return Order(left, right) }

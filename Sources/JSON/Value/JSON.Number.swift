@@ -14,6 +14,8 @@ extension JSON {
 
     let storage: Storage
 
+    init(storage: Storage) { self.storage = storage }
+
     package init(_ int: Int) { storage = .integer(int) }
 
     package init(_ double: Double) {
@@ -27,7 +29,8 @@ extension JSON {
 
     /// Keeps `text`, which must be a number in JSON's grammar.
     package init(validated text: some Collection<UInt8>) {
-      if let plain = Storage(plain: text) {
+      var number = PlainNumber()
+      if text.allSatisfy({ number.take($0) }), let plain = number.storage {
         storage = plain
       } else {
         let string = String(utf8: text)
@@ -56,32 +59,11 @@ extension JSON {
   }
 }
 
-extension JSON.Number.Storage {
-  /// Fails for an exponent, too many digits or a negative zero, which would not print the same.
-  fileprivate init?(plain text: some Collection<UInt8>) {
-    let isNegative = text.first == UInt8(ascii: "-")
-    var (digits, scale, hasPoint) = (0, 0 as UInt8, false)
-    for byte in text.dropFirst(isNegative ? 1 : 0) {
-      if byte == UInt8(ascii: ".") {
-        hasPoint = true
-        continue
-      }
-      guard byte.isDigit, scale < 18 else { return nil }
-      let digit = Int(byte - UInt8(ascii: "0"))
-      let shifted = digits.multipliedReportingOverflow(by: 10)
-      let sum = shifted.partialValue.addingReportingOverflow(isNegative ? -digit : digit)
-      if shifted.overflow || sum.overflow { return nil }
-      digits = sum.partialValue
-      if hasPoint { scale += 1 }
-    }
-    if (isNegative && digits == 0) || (scale > 0 && digits.magnitude > 1 << 53) { return nil }
-    self = scale > 0 ? .decimal(digits: digits, scale: scale) : .integer(digits)
-  }
-}
-
 extension Int {
   /// The exponent is at most 18.
   static func powerOfTen(_ exponent: UInt8) -> Int {
-    (0..<exponent).reduce(1) { power, _ in power * 10 }
+    var power = 1
+    for _ in 0..<exponent { power &*= 10 }
+    return power
   }
 }

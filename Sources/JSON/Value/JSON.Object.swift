@@ -52,20 +52,22 @@ extension JSON {
     }
 
     private mutating func set(_ key: String, to value: JSON) {
-      if let position = position(of: key) {
-        members[position].value = value
-        return
-      }
-      positions?[ExactString(key)] = members.count
+      guard let position = position(of: key) else { return append(value, forNewKey: key) }
+      members[position].value = value
+    }
+
+    /// Skips the search for the key, which the caller knows to be absent.
+    package mutating func append(_ value: consuming JSON, forNewKey key: consuming String) {
+      if members.count > Self.scanLimit { positions?[ExactString(copy key)] = members.count }
       members.append((key, value))
       if members.count == Self.scanLimit + 1 { reindex() }
     }
 
     private func position(of key: String) -> Int? {
       if let positions { return positions[ExactString(key)] }
-      let length = key.utf8.count
-      for position in members.indices where members[position].key.utf8.count == length {
-        if ExactString(members[position].key) == ExactString(key) { return position }
+      let (key, members) = (ExactString(key), members.span)
+      for position in members.indices where ExactString(members[position].key) == key {
+        return position
       }
       return nil
     }
@@ -74,7 +76,7 @@ extension JSON {
       positions = nil
       guard members.count > Self.scanLimit else { return }
       let places = members.enumerated().lazy.map { (ExactString($1.key), $0) }
-      positions = Dictionary(uniqueKeysWithValues: places)
+      positions = Dictionary(places) { first, _ in first }
     }
   }
 }

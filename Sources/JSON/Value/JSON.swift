@@ -24,6 +24,19 @@ package enum JSON: Sendable {
   /// A member, if this is an object that has it.
   package subscript(key: String) -> JSON? { object?[key] }
 
+  /// Whether the two are known to be one value, rather than equal ones. Numbers, strings and empty
+  /// containers have no identity to tell by.
+  package func isIdentical(to other: JSON) -> Bool {
+    switch (self, other) {
+    case (.null, .null): true
+    case (.bool(let left), .bool(let right)): left == right
+    case (.array(let left), .array(let right)): !left.isEmpty && left.address == right.address
+    case (.object(let left), .object(let right)):
+      !left.isEmpty && left.members.address == right.members.address
+    default: false
+    }
+  }
+
   /// Everything is true but `false` and `null`.
   package var isTruthy: Bool {
     switch self {

@@ -2,14 +2,18 @@ import JSON
 
 // Choosing among the results of a filter, and summing them up.
 extension Builtin {
-  static let streamBuiltins: [Builtin] = [
+  static let resultBuiltins: [Builtin] = [
     Builtin("empty", is: Node(Comma(branches: []))),
     Builtin("select", arity: 1) { .select($0[0]) },
     Builtin("first", arity: 1) { first(of: $0[0]) },
     Builtin("last", arity: 1) { last(of: $0[0]) },
-    Builtin("limit", arity: 2) { counted("limit", $0[0], $0[1], limit) },
-    Builtin("skip", arity: 2) { counted("skip", $0[0], $0[1], skip) },
-    Builtin("nth", arity: 2) { counted("nth", $0[0], $0[1], nth) },
+    Builtin("limit", arity: 2) {
+      counted($0[0], $0[1], limit, "limit doesn't support negative count")
+    },
+    Builtin("skip", arity: 2) {
+      counted($0[0], $0[1], skip, "skip doesn't support negative count")
+    },
+    Builtin("nth", arity: 2) { counted($0[0], $0[1], nth, "nth doesn't support negative indices") },
     Builtin("isempty", arity: 1) { every($0[0].piped(into: .literal(false))) },
 
     Builtin("any", is: some(.elements)),
@@ -42,14 +46,15 @@ extension Builtin {
   }
 
   private static func counted(
-    _ name: String, _ count: Node, _ source: Node,
-    _ body: @escaping @Sendable (Double, Node, Item, Context, Emit) throws(Fault) -> Void
+    _ count: Node, _ source: Node,
+    _ body: @escaping @Sendable (Double, Node, Item, Context, Emit) throws(Fault) -> Void,
+    _ refusal: String
   ) -> Node {
     .generator { input, context, emit throws(Fault) in
       try count.each(input.value, context) { count throws(Fault) in
-        let count = try count.requireNumber().double
-        guard count >= 0 else { throw Fault("\(name) doesn't support negative count") }
-        try body(count, source, input, context, emit)
+        guard try context.meter.order(count, 0) != .ascending else { throw Fault(refusal) }
+        guard let number = count.double else { throw Fault(count, 1, "cannot be subtracted") }
+        try body(number, source, input, context, emit)
       }
     }
   }

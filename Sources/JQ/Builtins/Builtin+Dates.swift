@@ -1,0 +1,92 @@
+import Core
+import JSON
+
+// Dates. Local time is UTC, so that a program gives the same results on every machine.
+extension Builtin {
+  static let dateBuiltins: [Builtin] =
+    [
+      breakingDown("gmtime"),
+      breakingDown("localtime"),
+      Builtin("mktime") { input, _ throws(Fault) in try seconds(of: input) },
+      formatting("strftime", zoneName: "GMT"),
+      formatting("strflocaltime", zoneName: "UTC"),
+      Builtin("strptime", parse),
+    ]
+    + ["todate", "todateiso8601"].map { name in
+      Builtin(name) { input, meter throws(Fault) in
+        try format(input, as: iso8601, name: "strftime", zoneName: "GMT", meter)
+      }
+    }
+    + ["fromdate", "fromdateiso8601"].map { name in
+      Builtin(name) { input, meter throws(Fault) in try seconds(of: parse(input, iso8601, meter)) }
+    }
+    // From before jq 1.5. The first argument names a unit, and is ignored.
+    + [("dateadd", Operation.add), ("datesub", .subtract)].map { name, operation in
+      Builtin(name, arity: 2) { Node(Binary(operation: operation, left: .identity, right: $0[1])) }
+    }
+
+  private static let iso8601: JSON = "%Y-%m-%dT%H:%M:%SZ"
+
+  private static func breakingDown(_ name: String) -> Self {
+    Builtin(name) { input, meter throws(Fault) in
+      guard let number = input.number else { throw Fault("\(name)() requires numeric inputs") }
+      let time = try time(at: number.truncated)
+      var fields = time.fields
+      fields[5] = JSON(Double(time.second) + (number.double - number.double.rounded(.down)))
+      return try meter.array(fields)
+    }
+  }
+
+  private static func time(at seconds: Int?) throws(Fault) -> CivilTime {
+    guard let time = seconds.flatMap(CivilTime.init) else {
+      throw Fault("error converting number of seconds since epoch to datetime")
+    }
+    return time
+  }
+
+  private static func seconds(of input: JSON) throws(Fault) -> JSON {
+    guard let fields = input.array else { throw Fault("mktime requires array inputs") }
+    guard let time = CivilTime(fields: fields) else {
+      throw Fault("mktime requires parsed datetime inputs")
+    }
+    return JSON(time.seconds)
+  }
+
+  private static func formatting(_ name: String, zoneName: String) -> Self {
+    Builtin(name) { input, layout, meter throws(Fault) in
+      try format(input, as: layout, name: name, zoneName: zoneName, meter)
+    }
+  }
+
+  private static func format(
+    _ input: JSON, as layout: JSON, name: String, zoneName: String, _ meter: Meter
+  ) throws(Fault) -> JSON {
+    let given = input.array.flatMap(CivilTime.init)
+    guard given != nil || input.number != nil else {
+      throw Fault("\(name)/1 requires parsed datetime inputs")
+    }
+    let time = try time(at: given?.seconds ?? input.number?.truncated)
+    guard let layout = layout.string else { throw Fault("\(name)/1 requires a string format") }
+    try meter.spend(steps: layout.utf8.count / 3)
+    let writer = DateWriter(time: time, zoneName: zoneName)
+    return try meter.string(writer.text(format: ArraySlice(layout.utf8), meter))
+  }
+
+  private static func parse(_ input: JSON, _ layout: JSON, _ meter: Meter) throws(Fault) -> JSON {
+    guard let text = input.string, let layout = layout.string else {
+      throw Fault("strptime/1 requires string inputs and arguments")
+    }
+    let length = text.utf8.count + layout.utf8.count
+    try meter.spend(steps: length / 8)
+    guard
+      let (time, rest) = try DateReader.read(Array(text.utf8), format: Array(layout.utf8), meter)
+    else {
+      try meter.build(bytes: length)
+      throw Fault("date \"\(text)\" does not match format \"\(layout)\"")
+    }
+    var fields = time.fields
+    if !rest.isEmpty { fields.append(try meter.string(rest)) }
+    try meter.build(elements: fields.count)
+    return .array(fields)
+  }
+}
