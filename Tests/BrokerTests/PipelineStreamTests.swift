@@ -152,4 +152,18 @@ struct PipelineStreamTests {
     world.publish("s", 3)
     #expect(reader.take() == ["trace(/source,3,2)"])
   }
+
+  @Test func aPipelineCannotPublishMoreThanAValuesLimit() throws {
+    var limits = Limits()
+    limits.value = 8
+    let world = World(limits: limits)
+    try world.define(
+      pipeline: "p",
+      ["source": ["sequence": [100, 200, 300]], "operators": ["collect", ["assign": "out"]]])
+    #expect(
+      try world.subscribe(.pipeline(named: "p")).take() == [
+        "warning(limit)", "p=[100,200,300]", "finished",
+      ])
+    #expect(world.store.journal.isEmpty)
+  }
 }

@@ -30,6 +30,15 @@ final class RunEnvironment: Environment {
   func publish(
     _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
   ) -> () -> Void {
+    // An operator may build an array as large as its run, but a subject's values have their limit.
+    if case .value(let bytes, _) = assignment.content, bytes.count > limits.value {
+      let message =
+        "The value is over the \(limits.value.byteSizeDescription) that a subject takes."
+      LoopBound(completion, on: loop).send {
+        $0(.refused(StreamError(code: "limit", message: message)))
+      }
+      return {}
+    }
     let submission = subjects.submit(Change(assignment)) { [services] result in
       let outcome = Assignment.Outcome(result, for: assignment.subject)
       if case .published = outcome { services.didPublish(assignment) }
