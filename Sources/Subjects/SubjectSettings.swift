@@ -11,6 +11,9 @@ package struct SubjectSettings: Hashable, Sendable {
 
     var isCurrentValue: Bool { if case .currentValue = self { true } else { false } }
 
+    /// Whether its newest value describes how things are, rather than something that happened.
+    package var isState: Bool { isCurrentValue || self == .future }
+
     /// How many of the last values a new subscriber gets.
     func valuesHandedOut(afterCompletion: Bool) -> Int {
       switch self {

@@ -561,3 +561,17 @@ def test_the_ids_of_a_shared_pipelines_values_page_and_resume(weir):
         3,
     ]
     assert weir.subscribe(EVENTS, after=after).values(2) == [2, 3]
+
+
+def test_subscribers_outlast_a_named_pipeline_that_keeps_changing_its_sharing(start):
+    weir = start("--threads", "4")
+    weir.put("/pipelines/inner", pipeline(S))
+    weir.put("/pipelines/p", pipeline({"pipeline": "inner"}))
+    streams = [weir.subscribe(EVENTS) for _ in range(4)]
+    for n in range(300):
+        weir.put("/pipelines/inner", pipeline(S, share=n % 2 == 0))
+    weir.publish("s", 1)
+    for stream in streams:
+        while (event := stream.poll()).name == "weir-reset":
+            pass
+        assert (event.name, event.data) == ("message", "1")

@@ -78,6 +78,39 @@ struct SharingTests {
     #expect(reader.take() == ["reset(p,redefined)", "p=1", "p=3"])
   }
 
+  @Test func aPlaceIsNotKeptThroughADefinitionThatDoesNotReadIt() throws {
+    try define(share: always)
+    try define(share: always, source: ["subject": "other"])
+    world.publish("s", 1)
+    try define(share: always)
+    #expect(
+      try world.subscribe(.pipeline(named: "p"), options: ReadOptions(from: .start)).take() == [])
+  }
+
+  @Test func aResumeAfterARedefinitionReadsAllOfTheNewLog() throws {
+    try define(share: always)
+    let id = try world.subscribe(.pipeline(named: "p")).lastID
+    try define(sum, share: always)
+    world.publish("s", 1, 2)
+    #expect(
+      try world.subscribe(.pipeline(named: "p"), after: id).take() == [
+        "reset(p,redefined)", "p=1", "p=3",
+      ])
+  }
+
+  @Test func aChangeAndItsUndoingStillRestartSubscribers() throws {
+    try define(share: true)
+    let reader = try world.subscribe(.pipeline(named: "p"))
+    for share in [false, true] as [JSON] {
+      try world.port.define(
+        ["source": ["subject": "s"], "operators": [], "share": share], as: name("p")
+      ) { _ in }
+    }
+    world.settle()
+    world.publish("s", 1)
+    #expect(reader.take() == ["reset(p,redefined)", "p=1"])
+  }
+
   @Test func aManualRunBeginsAfreshAtEachConnect() throws {
     try define(sum, ["prefix": 2], share: ["connect": "manual"])
     let reader = try world.subscribe(.pipeline(named: "p"))

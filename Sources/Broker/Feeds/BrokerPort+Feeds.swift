@@ -111,7 +111,8 @@ extension BrokerPort {
     throws(BrokerError) -> PipelineCall
   {
     let stored = try existingPipeline(named: name)
-    guard let pipeline = stored.pipeline else { throw .unknownPipeline(name) }
-    return try PipelineCall(pipeline, stored: stored, parameters: parameters, in: request)
+    guard let (pipeline, generation) = stored.current else { throw .unknownPipeline(name) }
+    return try PipelineCall(
+      pipeline, stored: stored, generation: generation, parameters: parameters, in: request)
   }
 }

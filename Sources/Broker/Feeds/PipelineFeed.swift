@@ -46,8 +46,12 @@ final class PipelineFeed: Feed, Hashable {
         source?.next(demand: demand)
       }
     guard case .control(let control, var stream) = event else { return event }
-    // A replaced definition's log is deleted, and that news may come before the redefinition's.
-    if case .completion(.failure) = control, followDefinition() { return next(demand: demand) }
+    if case .completion(.failure) = control, failure == nil {
+      // The log of a replaced definition is deleted, and that news may come first: even while the
+      // change is still being made to the pipelines that name it, which taking the lock waits out.
+      port.broker.definitions.withLock { _ in }
+      if followDefinition() { return next(demand: demand) }
+    }
     if !call.isShared { count(control) }
     stream.pipeline = call.instance.name
     return .control(control, stream)
@@ -78,8 +82,8 @@ final class PipelineFeed: Feed, Hashable {
   @discardableResult
   func followDefinition() -> Bool {
     guard let stored = call.stored, let wake, failure == nil else { return false }
-    let current = stored.pipeline
-    guard current?.fingerprint != call.instance.pipeline.fingerprint || source == nil else {
+    let current = stored.current
+    guard current?.generation != call.generation else {
       return false
     }
     defer { wake() }
@@ -91,7 +95,7 @@ final class PipelineFeed: Feed, Hashable {
     source.take()?.close()
     reset = (.redefined, old)
     do {
-      try call.redefine(as: current)
+      try call.redefine(as: current.pipeline, generation: current.generation)
       // A shared run may be under way already, and this subscriber was there before it began.
       try open(from: call.isShared ? .start : nil)
     } catch .invalidParameter(let message) {
@@ -116,6 +120,7 @@ final class PipelineFeed: Feed, Hashable {
       reset = (.unknownID, nil)
     default:
       reset = (own?.tag == tag ? .restarted : .redefined, own.map(EventID.pipeline))
+      if call.isShared { return try open(from: .last(.max)) }
     }
     try open()
   }

@@ -88,6 +88,7 @@ extension BrokerPort {
       state.pipeline = pipeline
       state.status.definition = pipeline.definition
       guard old?.fingerprint != pipeline.fingerprint else { return false }
+      state.generation += 1
       replaceLogs(in: &state, of: stored, formerly: old, permit: permit)
       return true
     }

@@ -14,16 +14,18 @@ struct PipelineCall {
   /// `nil` for a definition that is run without being stored.
   let stored: StoredPipeline?
   private(set) var instance: PipelineInstance
+  private(set) var generation: Int
   let options: ReadOptions
   let isTraced: Bool
   private let parameters: Parameters
   private let claims: JSON.Object
 
   init(
-    _ pipeline: Pipeline, stored: StoredPipeline?, parameters: Parameters,
+    _ pipeline: Pipeline, stored: StoredPipeline?, generation: Int = 0, parameters: Parameters,
     in request: SubscriptionRequest
   ) throws(BrokerError) {
     self.stored = stored
+    self.generation = generation
     self.parameters = parameters
     (options, isTraced, claims) = (request.options, request.isTraced, request.claims)
     instance = try PipelineInstance(
@@ -41,7 +43,8 @@ struct PipelineCall {
   var isShared: Bool { if case .shared = way { true } else { false } }
 
   /// Reads the same parameters by a new definition.
-  mutating func redefine(as pipeline: Pipeline) throws(BrokerError) {
+  mutating func redefine(as pipeline: Pipeline, generation: Int) throws(BrokerError) {
+    self.generation = generation
     instance = try PipelineInstance(
       pipeline, named: stored?.name, parameters: parameters, claims: claims)
   }

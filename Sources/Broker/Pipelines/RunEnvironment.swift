@@ -29,7 +29,7 @@ final class RunEnvironment: Environment {
 
   func publish(
     _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
-  ) -> () -> Void {
+  ) -> Assignment.Ticket {
     // An operator may build an array as large as its run, but a subject's values have their limit.
     if case .value(let bytes, _) = assignment.content, bytes.count > limits.value {
       let message =
@@ -37,36 +37,43 @@ final class RunEnvironment: Environment {
       LoopBound(completion, on: loop).send {
         $0(.refused(StreamError(code: "limit", message: message)))
       }
-      return {}
+      return Assignment.Ticket(isWaitingForRoom: false)
     }
     let submission = subjects.submit(Change(assignment)) { [services] result in
       let outcome = Assignment.Outcome(result, for: assignment.subject)
       if case .published = outcome { services.didPublish(assignment) }
       completion(outcome)
     }
-    return { [subjects] in subjects.withdraw(submission) }
+    return Assignment.Ticket(isWaitingForRoom: submission.wasParked) { [subjects] in
+      subjects.withdraw(submission)
+    }
   }
 
   func read(
-    shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void
+    shared pipeline: Name, parameters: JSON.Object, site: String?, resume: String?,
+    wake: @escaping () -> Void
   ) throws(StreamError) -> any SubjectReader {
-    let key = "pipeline \(pipeline) \(JSON.object(parameters))"
+    let key = site.map {
+      Places.Key(log: "pipeline \(pipeline) \(JSON.object(parameters))", site: $0)
+    }
     let reader = try FollowingReader(
-      of: pipeline, parameters: parameters,
-      after: resume.flatMap(Bookmark.init) ?? places?.take(for: key), port: port, wake: wake)
-    return RunSource(reader, isPattern: false, key: key, places: places)
+      of: pipeline, parameters: parameters, after: bookmark(resume, or: key), port: port, wake: wake
+    )
+    return RunSource(reader, isPattern: false, onClose: keepingPlace(under: key, of: nil))
   }
 
   func read(_ query: SubjectQuery, wake: @escaping () -> Void) throws(StreamError)
     -> any SubjectReader
   {
-    let key = query.pattern.description
+    let (name, key) = (
+      query.pattern.name, query.site.map { Places.Key(log: query.pattern.description, site: $0) }
+    )
     do {
-      let bookmark = query.resume.flatMap(Bookmark.init) ?? places?.take(for: key)
-      let reader = try reader(for: query, after: bookmark, wake: wake)
-      return RunSource(reader, isPattern: query.pattern.name == nil, key: key, places: places)
+      let reader = try reader(for: query, after: bookmark(query.resume, or: key), wake: wake)
+      return RunSource(reader, isPattern: name == nil, onClose: keepingPlace(under: key, of: name))
     } catch {
-      throw StreamError(code: "limit", message: "There is no room for the subject \(key).")
+      throw StreamError(
+        code: "limit", message: "There is no room for the subject \(query.pattern).")
     }
   }
 
@@ -79,6 +86,16 @@ final class RunEnvironment: Environment {
     return try subjects.read(
       [query.pattern], options: query.options, after: bookmark,
       maxBookmarkLength: PipelinePosition.maxBookmarkLength, wake: wake)
+  }
+
+  private func bookmark(_ resume: String?, or key: Places.Key?) -> Bookmark? {
+    resume.flatMap(Bookmark.init) ?? key.flatMap { places?.take(for: $0) }
+  }
+
+  private func keepingPlace(under key: Places.Key?, of subject: Name?) -> RunSource.OnClose? {
+    guard let places, let key else { return nil }
+    let isState = subject.flatMap(subjects.status)?.settings.kind.isState ?? false
+    return { places.readerDidClose(Places.Progress(key: key, end: $0, last: $1, isState: isState)) }
   }
 }
 

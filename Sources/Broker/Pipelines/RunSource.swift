@@ -6,17 +6,18 @@ import Subjects
 
 /// Hands a run the records of a reader one at a time, so that it takes no more than it wants.
 final class RunSource: SubjectReader {
+  typealias LastValue = (sequence: UInt64, before: Bookmark)
+  typealias OnClose = (_ end: Bookmark, LastValue?) -> Void
+
   private let reader: any Reader
   private let isPattern: Bool
-  private let key: String
-  private let places: Places?
+  private let onClose: OnClose?
+  private var last: LastValue?
 
-  /// `places` is told, under `key`, where the reader stood when it was closed.
-  init(_ reader: any Reader, isPattern: Bool, key: String, places: Places?) {
+  init(_ reader: any Reader, isPattern: Bool, onClose: OnClose?) {
     self.reader = reader
     self.isPattern = isPattern
-    self.key = key
-    self.places = places
+    self.onClose = onClose
   }
 
   var bookmark: String {
@@ -26,9 +27,11 @@ final class RunSource: SubjectReader {
   }
 
   func next(demand: Bool) -> SubjectEvent? {
+    let before = isPattern && onClose != nil ? reader.bookmark : nil
     while let reading = reader.next(demand: demand ? 1 : 0) {
       switch reading {
       case .page(let page):
+        last = (page.records[0].sequence, before ?? .subject(page.start))
         return .value(Publication(page.records[0], in: page))
       case .gap(let missed, let subject):
         return .gap(missed: missed, subject: subject.isPrivate ? nil : subject)
@@ -50,7 +53,7 @@ final class RunSource: SubjectReader {
   }
 
   func cancel() {
-    places?.readerDidClose(key, at: reader.bookmark)
+    onClose?(reader.bookmark, last)
     reader.close()
   }
 }

@@ -22,6 +22,8 @@ final class StoredPipeline: Sendable {
   struct State {
     /// `nil` once deleted.
     var pipeline: Pipeline?
+    /// Counts the changes that restart its runs. A fingerprint would miss a change and its undoing.
+    var generation = 0
     var status: PipelineStatus
     /// The logs of the current definition, if it is shared.
     var logs: [Arguments: SharedLog] = [:]
@@ -37,6 +39,10 @@ final class StoredPipeline: Sendable {
 
   var pipeline: Pipeline? { state.withLock { $0.pipeline } }
 
+  var current: (pipeline: Pipeline, generation: Int)? {
+    state.withLock { state in state.pipeline.map { ($0, state.generation) } }
+  }
+
   var status: PipelineStatus? {
     state.withLock { state in
       guard let pipeline = state.pipeline else { return nil }
@@ -48,7 +54,8 @@ final class StoredPipeline: Sendable {
   }
 
   func count(warning: StreamError, suppressed: Int = 0) {
-    let isSkip = !["breakpoint", "completed", "loop"].contains(warning.code)
+    guard warning.code != "breakpoint" else { return }
+    let isSkip = !["completed", "loop"].contains(warning.code)
     state.withLock { state in
       if isSkip { state.status.skipped += 1 + suppressed }
       state.status.lastError = warning

@@ -54,7 +54,9 @@ final class SharedRun: Job {
 
   func disconnect() {
     timer.take()?.cancel()
-    places.remember({ current.take()?.cancel() }, if: { _ in true })
+    guard let run = current.take() else { return }
+    run.cancel()
+    places.runWasReplaced()
   }
 
   /// Goes on as another definition, or after a completion, in a new log.
@@ -94,9 +96,7 @@ final class SharedRun: Job {
     defer { writer.flush() }
     while let run = current, writer.hasRoom || writer.isBlocked {
       let steps = run.steps
-      let event = places.remember(
-        { run.poll(demand: writer.hasRoom) },
-        if: { if case .completed = $0 { true } else { false } })
+      let event = run.poll(demand: writer.hasRoom)
       port.services.didSpend(run.steps - steps)
       switch event {
       case .pending: return
@@ -115,12 +115,16 @@ final class SharedRun: Job {
   private var isAlways: Bool { instance.pipeline.sharing?.connect == .always }
 
   private func end(with completion: Completion) {
-    current = nil
+    let culprit = current.take()?.culprit
     if case .failure(let error) = completion {
       stored.count(failure: error)
-      if isAlways { return recover(from: error) }
+      if isAlways {
+        places.runDidFail(on: culprit)
+        return recover(from: error)
+      }
     }
     writer.complete(with: completion)
+    places.forget()
     guard instance.pipeline.isStanding else { return }
     stored.state.withLock { state in
       if state.logs[instance.arguments]?.subject == subject {

@@ -20,6 +20,8 @@ extension EffectStage {
     let effect = try makeEffect(in: scope, context: context)
     return Observing(
       context.subscribe(to: upstream, in: scope), with: effect,
-      outbox: Outbox(in: context, inheritedHops: scope.hops), in: context)
+      outbox: Outbox(in: context) { [hops = scope.hops, group = scope.group] in
+        max(hops, group?.hops ?? 0)
+      }, in: context)
   }
 }

@@ -1,17 +1,11 @@
 import Core
 import Streams
 
-/// Runs an `Effect` as a stage, and holds the stream back while its publishes are unanswered.
+/// Runs an `Effect` as a stage, and holds the stream back while its publishes wait for room.
 final class Observing: Operator {
-  /// A publish that is answered sooner is not back-pressure. To withdraw demand for each one would
-  /// make a current value upstream skip values for no reason.
-  private static let patience = Interval.milliseconds(1)
-
   private let upstream: Input
   private let effect: Effect
   private let outbox: Outbox
-  private let alarm: Alarm
-  private var isStalled = false
   private var taken: Item?
   private var observed: Item?
   private var hasEnded = false
@@ -20,7 +14,6 @@ final class Observing: Operator {
     self.upstream = upstream
     self.effect = effect
     self.outbox = outbox
-    alarm = Alarm(in: context)
     if !context.isRestoring { try? effect.react(.subscription, outbox) }
   }
 
@@ -32,19 +25,20 @@ final class Observing: Operator {
     while true {
       if taken != nil { try context.yieldIfExhausted() }
       if let item = taken.take() { try observe(item, in: context) }
-      if outbox.count > effect.backlog || outbox.isFull { return try wait(demand: demand) }
-      alarm.cancel()
-      isStalled = false
+      try context.yieldIfSuspended()
+      if outbox.count > effect.backlog || outbox.isFull { return try waitForRoom() }
       if demand, let item = observed.take() { return .value(item) }
       do {
         switch try upstream.poll(demand: demand) {
         case .value(let item): taken = item
         case .pending: return .pending
         case .finished(let age):
-          return settle(.finished) && observed == nil ? .finished(age) : .pending
+          return try settle(.finished, in: context) && observed == nil ? .finished(age) : .pending
         }
       } catch {
-        if case .failed(let failure, _) = error, !settle(.failure(failure)) { return .pending }
+        if case .failed(let failure, _) = error, try !settle(.failure(failure), in: context) {
+          return .pending
+        }
         throw error
       }
     }
@@ -72,18 +66,14 @@ final class Observing: Operator {
   }
 
   /// Reacts to the completion once, and returns whether it may be passed on.
-  private func settle(_ completion: Completion) -> Bool {
+  private func settle(_ completion: Completion, in context: Context) throws(Halt) -> Bool {
     if !hasEnded { try? effect.react(.completion(completion), outbox) }
     hasEnded = true
+    try context.yieldIfSuspended()
     return outbox.count == 0
   }
 
-  private func wait(demand: Bool) throws(Halt) -> Poll {
-    if alarm.takeFiring() != nil || !demand { isStalled = true }
-    guard isStalled else {
-      if !alarm.isSet { alarm.set(after: Self.patience) }
-      return .pending
-    }
+  private func waitForRoom() throws(Halt) -> Poll {
     do {
       _ = try upstream.poll(demand: false)
     } catch {

@@ -16,12 +16,12 @@ final class Outbox {
   private static let maxHops = 16
 
   private let context: Context
-  private let inheritedHops: Int
+  private let inheritedHops: () -> Int
   private var letters: [Letter] = []
   private var sent = 0
   private(set) var footprint = 0
 
-  init(in context: Context, inheritedHops: Int) {
+  init(in context: Context, inheritedHops: @escaping () -> Int) {
     self.context = context
     self.inheritedHops = inheritedHops
   }
@@ -33,7 +33,7 @@ final class Outbox {
 
   /// `hops` is the count of the value that this one derives from.
   func publish(_ payload: Payload, after hops: Int, to subject: Name) {
-    let hops = max(hops, inheritedHops)
+    let hops = max(hops, inheritedHops())
     guard hops < Self.maxHops else {
       return warn("loop", "A value published \(Self.maxHops) times over stopped before \(subject).")
     }
@@ -58,10 +58,13 @@ final class Outbox {
 
   private func send(_ assignment: Assignment) {
     sent += 1
-    let withdraw = context.environment.publish(assignment) { [weak self, sent] outcome in
+    var resume: (() -> Void)?
+    let ticket = context.environment.publish(assignment) { [weak self, sent] outcome in
       self?.settle(letter: sent, as: outcome)
+      resume?()
     }
-    letters.append(Letter(number: sent, assignment: assignment, withdraw: withdraw))
+    if !ticket.isWaitingForRoom { resume = context.suspend() }
+    letters.append(Letter(number: sent, assignment: assignment, withdraw: ticket.withdraw))
     footprint += assignment.size
   }
 

@@ -32,6 +32,7 @@ struct Scope {
   private(set) var input = JSON.null
   /// The loop count of the values that this publisher was subscribed to for.
   private(set) var hops = 0
+  private var isForValue = false
   /// The stage whose arguments are being computed. A stateless pipeline has none.
   private(set) var context: Context?
   /// What the operators of the innermost `groupBy` read.
@@ -56,6 +57,9 @@ struct Scope {
   var maySubscribeFurther: Bool {
     context?.stepsSubscribing ?? meter.steps <= stepsWithoutYielding
   }
+
+  /// Whether a source here is subscribed to once for the run, rather than for a value or a group.
+  var isTopLevel: Bool { !isForValue && group == nil }
 
   func placed(in context: Context) -> Self {
     var inner = self
@@ -94,6 +98,7 @@ struct Scope {
   func subscribing(for value: JSON, hops: Int = 0) -> Self {
     var inner = holding(value)
     inner.input = value
+    inner.isForValue = true
     inner.hops = max(self.hops, hops)
     return inner
   }

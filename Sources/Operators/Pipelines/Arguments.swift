@@ -4,7 +4,7 @@ package import JSON
 ///
 /// Two are equal only if no client could tell them apart, so `2.5` differs from `2.50`.
 package struct Arguments: Hashable, Sendable {
-  /// The parameters in the definition's order, then the claims.
+  /// The parameters in the order of their names, then the claims.
   let variables: [JSON]
   let text: [UInt8]
 

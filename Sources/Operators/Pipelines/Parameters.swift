@@ -12,7 +12,9 @@ struct Parameters: Sendable {
 
   init(_ node: DefinitionNode?, limits: Limits) throws(DefinitionError) {
     self.limits = limits
-    defaults = node?.json.object ?? [:]
+    // By name, so that the order in which they were written changes nothing.
+    defaults = JSON.Object(
+      (node?.json.object ?? [:]).map { ($0.key, $0.value) }.sorted { $0.0 < $1.0 })
     for (index, (name, member)) in (try node?.members() ?? []).enumerated() {
       guard index < Self.maxCount else {
         throw member.error("A definition may have at most \(Self.maxCount) parameters.")

@@ -15,7 +15,7 @@ package final class Pipeline: Sendable {
   }
 
   package let definition: JSON
-  /// The same in every process. It ignores `description`, and the order of members outside `params`.
+  /// The same in every process. It ignores `description`, and the order of members.
   /// It covers the cold pipelines that this one names, since they run as part of it.
   package let fingerprint: UInt64
   /// Set if it is cold, its source is `subject`, and no operator remembers anything.
@@ -106,7 +106,7 @@ package final class Pipeline: Sendable {
   /// FNV-1a, because `Hasher` differs from one process to the next.
   private static func fingerprint(of definition: JSON, naming others: [Pipeline]) -> UInt64 {
     let essence: JSON = [
-      definition["params"] ?? [:], sorted(definition["source"] ?? .null),
+      sorted(definition["params"] ?? [:]), sorted(definition["source"] ?? .null),
       sorted(definition["operators"] ?? []),
       sorted(definition["share"] ?? false),
     ]

@@ -13,11 +13,13 @@ struct PipelineSource: Source {
   private static let name = Member("name", .pipeline)
   private static let parameters = Member("params", .value, default: [:])
 
+  private let site: String
   private let name: Name
   private let pipeline: Pipeline
   private let parameters: Computed<Payload>
 
   init(_ operands: Operands) throws(DefinitionError) {
+    site = operands.node.pointer
     (name, pipeline) = try operands.read(Self.name)
     parameters = try operands.read(Self.parameters)
     guard let written = parameters.constant else { return }
@@ -41,7 +43,8 @@ struct PipelineSource: Source {
     }
     return try LogReading(in: context, item: Item.init) { resume throws(StreamError) in
       try context.environment.read(
-        shared: name, parameters: values.object ?? [:], resume: resume, wake: context.wake)
+        shared: name, parameters: values.object ?? [:], site: scope.isTopLevel ? site : nil,
+        resume: resume, wake: context.wake)
     }
   }
 

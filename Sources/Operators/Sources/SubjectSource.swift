@@ -19,6 +19,7 @@ struct SubjectSource: Source {
   private let overflow: ReadOptions.Overflow?
   private let from: ReadOptions.Start?
   private let envelope: Bool
+  private let site: String
 
   init(_ operands: Operands) throws(DefinitionError) {
     pattern = try operands.read(Self.name)
@@ -26,6 +27,7 @@ struct SubjectSource: Source {
     overflow = try operands.read(Self.overflow)
     from = try operands.read(Self.from)
     envelope = try operands.read(Self.envelope)
+    site = operands.node.pointer
   }
 
   func query(in scope: Scope) throws(StreamError) -> SubjectQuery {
@@ -41,6 +43,7 @@ struct SubjectSource: Source {
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
     var query = try query(in: scope)
+    if scope.isTopLevel { query.site = site }
     return try LogReading(in: context, item: item) { resume throws(StreamError) in
       query.resume = resume
       return try context.environment.read(query, wake: context.wake)

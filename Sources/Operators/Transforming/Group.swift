@@ -37,6 +37,8 @@ final class Group {
   let rank: Int
   /// Fires when the group has been idle for too long.
   let alarm: Alarm
+  /// The loop count of its latest value, which whatever the group makes up inherits.
+  private(set) var hops = 0
   private let holding: Holding
   private var readerContext: Context?
   private var isListening = true
@@ -60,7 +62,7 @@ final class Group {
   func offer(_ item: Item) -> Bool {
     guard waiting == nil else { return false }
     if isListening {
-      waiting = item
+      (waiting, hops) = (item, item.hops)
       readerContext?.wake()
     }
     return true
@@ -77,6 +79,7 @@ final class Group {
   func transfer(_ archive: Archive) {
     archive.transfer(alarm)
     archive.transfer(&isListening)
+    archive.transfer(&hops)
     archive.transfer(&end)
     archive.transfer(&waiting)
   }

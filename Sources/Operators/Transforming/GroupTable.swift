@@ -43,6 +43,8 @@ final class GroupTable {
     return true
   }
 
+  func hops(ofGroupRanked rank: Int) -> Int { all[rank]?.hops ?? 0 }
+
   func finishAll(at age: Age) {
     context.meter.spend(steps: open.count)
     for group in Array(open.values) { finish(group, at: age) }

@@ -32,7 +32,9 @@ struct Grouping: Operator {
         if oldest > lastTaken, try takeValue() { continue }
       }
       switch try groups.outputs.poll(demand: demand) {
-      case .value(let item, _): return .value(item)
+      case .value(var item, let rank):
+        item.hops = max(item.hops, groups.hops(ofGroupRanked: rank))
+        return .value(item)
       case .finished(let age): if let upstreamEnd { return .finished(max(age, upstreamEnd)) }
       case .pending: break
       }

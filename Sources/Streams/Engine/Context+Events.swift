@@ -5,4 +5,19 @@ extension Context {
     defer { wake() }
     return age
   }
+
+  /// Stops the whole run, as a yield does, until the result is called. It is for a commit, which
+  /// should seem to take no time: a stage that was merely pending would be overtaken by the others.
+  package func suspend() -> () -> Void {
+    run.suspensions += 1
+    return { [run] in
+      run.suspensions -= 1
+      run.ownPublishes += 1
+      if run.suspensions == 0 { run.onResume?() }
+    }
+  }
+
+  package func yieldIfSuspended() throws(Halt) {
+    if run.suspensions > 0 { throw .yield }
+  }
 }

@@ -11,6 +11,9 @@ package final class Run {
   private var value: Item?
   private var completion: Completion?
   private var isWaiting = false
+  private var isSuspended = false
+  /// The sequence of the publish that made the run fail, if that is known.
+  package private(set) var culprit: UInt64?
 
   /// Subscribes, and takes no value. `wake` is called only after a poll that was `pending`.
   ///
@@ -49,6 +52,7 @@ package final class Run {
     state.beginEvent()
     let context = Context(run: state, consumer: nil)
     context.onWake = { [weak self] in self?.wakeIfWaiting() }
+    state.onResume = { [weak self] in self?.wakeIfSuspended() }
     output = Input(context: context, start: start)
   }
 
@@ -66,12 +70,13 @@ package final class Run {
       if let event = nextWaitingEvent(demand: demand) { return event }
       guard let output, output.mayHaveNews(demand: demand) else {
         state.renewBudget()
-        isWaiting = true
+        (isWaiting, state.ownPublishes) = (true, 0)
         return .pending
       }
       guard !state.isExhausted else {
         state.renewBudget()
-        return .yielded
+        isSuspended = state.suspensions > 0
+        return isSuspended ? .pending : .yielded
       }
       pull(from: output, demand: demand)
     }
@@ -79,7 +84,7 @@ package final class Run {
 
   /// Releases every timer and reader. Later polls are `pending`, and nothing wakes.
   package func cancel() {
-    isWaiting = false
+    (isWaiting, isSuspended) = (false, false)
     output = nil
     value = nil
     completion = nil
@@ -114,9 +119,17 @@ package final class Run {
       case .pending: break
       }
     } catch {
-      if case .failed(let failure, _) = error { completion = .failure(failure) }
+      if case .failed(let failure, let age) = error {
+        (completion, culprit) = (.failure(failure), age.publish)
+      }
     }
     if completion != nil { output = nil }
+  }
+
+  private func wakeIfSuspended() {
+    guard isSuspended else { return }
+    isSuspended = false
+    wake()
   }
 
   private func wakeIfWaiting() {

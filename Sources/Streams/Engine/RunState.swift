@@ -15,6 +15,11 @@ final class RunState {
   private(set) var clockOffset: Interval
   var alarmsSet = 0
   var isRestoring = false
+  /// While there are any, no stage is polled.
+  var suspensions = 0
+  /// What the run has published while handling the event, which is part of that event.
+  var ownPublishes: UInt64 = 0
+  var onResume: (() -> Void)?
   /// The meter's reading when the subscription that is under way began.
   var subscriptionStart: Int?
 
@@ -33,15 +38,20 @@ final class RunState {
 
   var now: Instant { environment.loop.now + clockOffset * -1 }
 
-  var isExhausted: Bool { meter.steps >= budgetEnd }
+  var isExhausted: Bool { meter.steps >= budgetEnd || suspensions > 0 }
 
   func renewBudget() { budgetEnd = meter.steps.saturatingAdding(budget) }
 
   /// Makes the newest publish the event being handled, if there was one since the last event.
-  func noticePublishes() { age = max(age, Age(sequence: environment.sequence)) }
+  func noticePublishes() {
+    let sequence = environment.sequence
+    guard Age(sequence: sequence - min(sequence, ownPublishes)) > age else { return }
+    (age, ownPublishes) = (Age(sequence: sequence), 0)
+  }
 
   /// Starts an event that is no publish.
   func beginEvent() {
+    ownPublishes = 0
     noticePublishes()
     age.count += 1
   }

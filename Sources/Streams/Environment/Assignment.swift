@@ -16,6 +16,19 @@ package struct Assignment: Sendable {
     case refused(StreamError)
   }
 
+  /// An assignment that has not been answered yet.
+  package struct Ticket {
+    /// Whether it waits for a subject's readers, which may take any time, or only for a commit.
+    package let isWaitingForRoom: Bool
+    /// Gives up on it if it still waits for room. Otherwise it goes ahead.
+    package let withdraw: () -> Void
+
+    package init(isWaitingForRoom: Bool, withdraw: @escaping () -> Void = {}) {
+      self.isWaitingForRoom = isWaitingForRoom
+      self.withdraw = withdraw
+    }
+  }
+
   package let subject: Name
   package let content: Content
 

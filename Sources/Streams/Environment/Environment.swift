@@ -19,17 +19,16 @@ package protocol Environment: AnyObject {
   ) throws(StreamError) -> any SubjectReader
 
   /// Starts to read the log of a shared pipeline, and starts its run if that is due. `parameters`
-  /// has been checked against the definition. `resume` is an earlier reader's `bookmark`.
+  /// has been checked against the definition. `site` and `resume` are as in a `SubjectQuery`.
   func read(
-    shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void
+    shared pipeline: Name, parameters: JSON.Object, site: String?, resume: String?,
+    wake: @escaping () -> Void
   ) throws(StreamError) -> any SubjectReader
 
   /// Publishes to a subject, waiting for as long as it is full. `completion` is called later, once.
-  ///
-  /// Calling the result gives up on an assignment that still waits for room. Any other goes ahead.
   func publish(
     _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
-  ) -> () -> Void
+  ) -> Assignment.Ticket
 
   /// Writes one line to the server's log. It escapes whatever could break the line.
   func log(_ message: String, isError: Bool)

@@ -31,8 +31,11 @@ extension SubjectPort {
         in: attach(to: subject, at: offset, in: table), .at(offset), options: options, port: self,
         wake: wake)
       cursor.reset = reset
+      // What a kind hands out is values alone. Whoever asks for the past is told what happened in it.
+      let asksForPast = (options.from != nil && options.from != .now) || reset == .restarted
       cursor.notesPassed =
-        notesPassed ?? (options.from == .start ? 0 : subject.notesPassed(onStartingAt: offset))
+        notesPassed
+        ?? (asksForPast ? subject.notesPassed(onStartingAt: offset) : subject.notes.lastSequence)
       return cursor
     }
   }

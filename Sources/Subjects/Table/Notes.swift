@@ -10,14 +10,15 @@ struct Notes {
     var isWarning: Bool { if case .warning = note { true } else { false } }
   }
 
-  private static let capacity = 64
+  private static let capacity = 1024
 
   private var entries: [Entry] = []
 
   var lastSequence: UInt64 { entries.last?.sequence ?? 0 }
 
   func first(after sequence: UInt64) -> Entry? {
-    lastSequence > sequence ? entries.first { $0.sequence > sequence } : nil
+    lastSequence > sequence
+      ? entries[(entries.lastIndex { $0.sequence <= sequence } ?? -1) + 1] : nil
   }
 
   /// A warning makes room first. A reader that misses an old gap or reset still gets a later one.

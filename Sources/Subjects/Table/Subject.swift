@@ -74,9 +74,10 @@ final class Subject: HeapElement {
     sequence <= born ? 0 : log.offset(after: sequence)
   }
 
-  /// A new reader gets only the notes after its first value, and none that were there if it has none.
+  /// The notes before a reader's first value are behind it, unless it starts at the very beginning.
   func notesPassed(onStartingAt offset: Int) -> UInt64 {
-    offset < log.end
+    guard offset > 0 else { return 0 }
+    return offset < log.end
       ? min(notes.lastSequence, log.sequence(before: offset + 1) - 1) : notes.lastSequence
   }
 

@@ -56,7 +56,8 @@ final class FakeEnvironment: Environment {
   }
 
   func read(
-    shared pipeline: Name, parameters: JSON.Object, resume: String?, wake: @escaping () -> Void
+    shared pipeline: Name, parameters: JSON.Object, site: String?, resume: String?,
+    wake: @escaping () -> Void
   ) -> any SubjectReader {
     open("pipeline \(pipeline)", after: resume, wake: wake)
   }
@@ -75,9 +76,9 @@ final class FakeEnvironment: Environment {
   }
 
   func publish(_ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void)
-    -> () -> Void
+    -> Assignment.Ticket
   {
-    guard !isDown else { return {} }
+    guard !isDown else { return Assignment.Ticket(isWaitingForRoom: true) }
     let isOpen = completions[assignment.subject.description] == nil
     switch assignment.content {
     case .value(let bytes, let hops) where isOpen:
@@ -86,7 +87,7 @@ final class FakeEnvironment: Environment {
     case .value: break
     }
     LoopBound(completion, on: loop).send { $0(isOpen ? .published : .completed) }
-    return {}
+    return Assignment.Ticket(isWaitingForRoom: false)
   }
 
   func log(_ message: String, isError: Bool) { logged.append(message) }

@@ -7,7 +7,7 @@ import TestSupport
 /// Makes a random pipeline and script from a seed, drawing on every name in the catalogue.
 struct RandomPipelines {
   /// These wait for the world to answer, so where a run yields or is restored can move their output.
-  static let outwardNames: Set = ["assign", "handleEvents", "http", "sse"]
+  static let outwardNames: Set = ["http", "sse"]
 
   /// The names that were drawn. One with no recipe here is left out.
   private(set) var sources: Set<String> = []
