@@ -9,6 +9,7 @@ IMAGE ?= weir
 JQ ?= jq
 
 WEIR := .build/release/weir
+LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev pkg-config
 VENV := .venv/bin
 SWIFT_FILES := Package.swift Plugins Sources Tests
 JAVASCRIPT := $(wildcard Public/*.js)
@@ -18,7 +19,7 @@ JAVASCRIPT := $(wildcard Public/*.js)
 .PHONY: build run test lint format docs bench image swift
 
 build: swift
-	@scripts/install-packages libevent-dev libpcre2-dev libcurl4-openssl-dev pkg-config
+	@scripts/install-packages $(LIBRARIES)
 	swift build -c release --product weir $(SWIFT_FLAGS)
 
 run: build
@@ -48,7 +49,7 @@ format: swift .venv/lint-tools
 
 # Rewrites docs/operators.md from the catalogue.
 docs: swift
-	@scripts/install-packages libevent-dev libpcre2-dev libcurl4-openssl-dev pkg-config
+	@scripts/install-packages $(LIBRARIES)
 	WEIR_UPDATE_DOCS=1 swift test --filter ReferencePageTests $(SWIFT_FLAGS)
 
 bench: build

@@ -17,9 +17,12 @@ func library(_ name: String, imports: [Target.Dependency] = []) -> Target {
   .target(name: name, dependencies: imports, swiftSettings: settings)
 }
 
-func tests(of name: String, excluding data: [String] = []) -> Target {
+func tests(of name: String, with others: [Target.Dependency] = [], excluding data: [String] = [])
+  -> Target
+{
   .testTarget(
-    name: "\(name)Tests", dependencies: [.target(name: name), "TestSupport"], exclude: data,
+    name: "\(name)Tests", dependencies: [.target(name: name), "TestSupport"] + others,
+    exclude: data,
     swiftSettings: settings)
 }
 
@@ -55,11 +58,14 @@ let package = Package(
     .systemLibrary(
       name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
     library("Curl", imports: ["Core", "Streams", "HTTP", "Reactor", "CCurl"]),
+    .systemLibrary(name: "CSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
+    library("SQLiteStore", imports: ["Core", "JSON", "Log", "CSQLite"]),
     .executableTarget(
       name: "weir",
       dependencies: [
-        "Core", "JSON", "Streams", "Operators", "Log", "Broker", "Bodies", "HTTP", "API", "Reactor",
-        "Curl",
+        "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
+        "API",
+        "Reactor", "Curl", "SQLiteStore",
       ],
       swiftSettings: settings),
 
@@ -71,7 +77,8 @@ let package = Package(
     tests(of: "JQ"),
     tests(of: "Operators", excluding: ["Cases"]),
     tests(of: "Log"),
-    tests(of: "Broker"),
+    tests(of: "SQLiteStore"),
+    tests(of: "Broker", with: ["SQLiteStore"]),
     tests(of: "Bodies"),
     tests(of: "HTTP"),
   ]

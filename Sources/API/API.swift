@@ -1,6 +1,7 @@
 package import Broker
 package import Core
 package import HTTP
+import Subjects
 
 /// Weir's HTTP interface on one loop. `Routes.swift` lists what it serves.
 package final class API: Responder {
@@ -40,6 +41,14 @@ package final class API: Responder {
         throw Problem.methodNotAllowed(allowing: route.allowedMethods)
       }
       try handler(self)(request)
+    }
+  }
+
+  /// Answers a request that has changed a definition, once that is stored.
+  func respondWhenStored(to request: Request, with response: Response) {
+    port.subjects.save { error in
+      guard let error else { return request.respond(response) }
+      request.refuse(Refusal.unavailable(error).problem)
     }
   }
 

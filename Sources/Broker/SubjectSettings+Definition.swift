@@ -1,7 +1,6 @@
 package import Core
 package import JSON
 package import Operators
-package import Subjects
 
 /// A subject's settings to and from their JSON.
 extension SubjectSettings {

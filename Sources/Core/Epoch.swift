@@ -1,7 +1,7 @@
 /// The identity of a store. Event ids start with a tag and this, then have `-` before each field.
 package struct Epoch: Hashable, Sendable {
   private static let width = 8
-  private let value: UInt64
+  package let value: UInt64
 
   /// Keeps the 41 bits that fit eight digits of base 36.
   package init(bits: UInt64) { value = bits & (1 << 41 - 1) }

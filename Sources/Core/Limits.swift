@@ -20,6 +20,8 @@ package struct Limits: Sendable {
   package var runMemory = 64 << 20
   /// What all logs may hold in memory.
   package var memory = 512 << 20
+  /// What the store may take on disk.
+  package var disk = 10 << 30
 
   package var subjects = 1_000_000
   package var pipelines = 10_000

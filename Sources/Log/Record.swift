@@ -2,8 +2,8 @@ package import Core
 
 /// A committed value.
 package struct Record: Sendable {
-  /// Minified JSON. It is empty only in a record whose value has to be read back from the store.
-  package var bytes: [UInt8]
+  /// Minified JSON.
+  package let bytes: [UInt8]
   /// How many values the subject had before this one.
   package let offset: Int
   /// Its place among everything that the store has committed. The first is 1.
@@ -11,4 +11,22 @@ package struct Record: Sendable {
   package let time: Timestamp
   /// How many times pipelines have published it, or what it was made from.
   package let hops: UInt8
+
+  package init(bytes: [UInt8], offset: Int, sequence: UInt64, time: Timestamp, hops: UInt8) {
+    (self.bytes, self.offset, self.sequence) = (bytes, offset, sequence)
+    (self.time, self.hops) = (time, hops)
+  }
+}
+
+/// Consecutive records of one log, and the place before them.
+package struct Excerpt: Sendable {
+  package let start: Mark
+  package var records: [Record]
+
+  package init(start: Mark, records: [Record]) { (self.start, self.records) = (start, records) }
+
+  /// Says that the records before an offset are gone.
+  package init(missingUpTo offset: Int) {
+    self.init(start: Mark(offset: offset, bytes: 0, sequence: 0, time: .earliest), records: [])
+  }
 }

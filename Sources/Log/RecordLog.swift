@@ -2,13 +2,14 @@ package import Core
 
 /// The retained records of one subject, at the offsets `start..<end`.
 ///
-/// Records are *shed* when they are gone for good, and *evicted* when only their bytes leave memory.
+/// Records are *shed* when they are gone for good, and *evicted* when only the store has them. The
+/// evicted ones come first, and cost no memory at all: the log knows the marks around them, and what
+/// it cannot tell from those it has to ask the store.
 package final class RecordLog {
   private struct Entry {
-    var bytes: [UInt8]
+    let bytes: [UInt8]
     let sequence: UInt64
     let time: Timestamp
-    /// The size of all values before this one, so that any range is measured by one subtraction.
     let bytesBefore: Int
     let hops: UInt8
   }
@@ -16,105 +17,131 @@ package final class RecordLog {
   /// What a value in memory costs besides its bytes: its entry, and its array's header.
   package static let overhead = 96
 
+  /// The place before the first retained record.
+  package private(set) var head: Mark
+  /// The place between the evicted records and those in memory.
+  private var seam: Mark
+  package private(set) var tail: Mark
   private var entries = Deque<Entry>()
-  private var totalBytes = 0
+  /// While records are evicted, the first one's sequence and time are these or later.
+  private var oldestEvicted: (sequence: UInt64, time: Timestamp)
 
-  package private(set) var start = 0
-  /// Values before this offset are shed or evicted.
-  package private(set) var residentStart = 0
-  /// The sequence and the time of the newest record that was shed.
-  package private(set) var lastShed = (sequence: UInt64(0), time: Timestamp(microseconds: .min))
+  /// A log whose records, if it has any, are all evicted. None is older than `oldestTime`.
+  package init(head: Mark = Mark(), tail: Mark = Mark(), oldestTime: Timestamp = .earliest) {
+    (self.head, seam, self.tail) = (head, tail, tail)
+    oldestEvicted = (head.sequence + 1, oldestTime)
+  }
 
-  package init() {}
-
-  package var end: Int { start + entries.count }
-  package var count: Int { entries.count }
+  package var start: Int { head.offset }
+  package var residentStart: Int { seam.offset }
+  package var end: Int { tail.offset }
+  package var count: Int { end - start }
 
   /// An estimate of the memory that shedding or evicting everything would free.
   package var memory: Int { memory(from: residentStart) }
 
-  /// The size of the values from a retained offset to the end.
-  package func bytes(from offset: Int) -> Int {
-    offset < end ? totalBytes - entries[offset - start].bytesBefore : 0
-  }
+  /// The first record's stamp, or a lower bound on it.
+  package var oldest: Stamp? { count > 0 ? stamp(atLeast: start) : nil }
 
+  /// The record must be in memory.
   package subscript(offset: Int) -> Record {
-    let entry = entries[offset - start]
+    let entry = entries[offset - residentStart]
     return Record(
       bytes: entry.bytes, offset: offset, sequence: entry.sequence, time: entry.time,
       hops: entry.hops)
   }
 
-  /// The sequence of the record before an offset, or of the last one shed if that is gone too.
-  package func sequence(before offset: Int) -> UInt64 {
-    offset > start ? entries[offset - start - 1].sequence : lastShed.sequence
+  /// The place before an offset. Among shed or evicted records, `head` is the nearest that is known.
+  package func mark(atOrBefore offset: Int) -> Mark {
+    if offset >= end { return tail }
+    if offset <= residentStart { return offset == residentStart ? seam : head }
+    return stamp(at: offset - 1).mark(afterBytes: entries[offset - 1 - residentStart].bytes.count)
   }
 
-  /// The first offset with a later sequence, unless that record may have been shed.
-  package func offset(after sequence: UInt64) -> Int? {
-    lastShed.sequence > sequence ? nil : firstOffset { entries[$0 - start].sequence > sequence }
+  /// The stamp of a retained record. It is exact in memory, and otherwise a lower bound.
+  package func stamp(atLeast offset: Int) -> Stamp {
+    guard offset < residentStart else { return stamp(at: offset) }
+    let (sequence, time) = offset == residentStart - 1 ? (seam.sequence, seam.time) : oldestEvicted
+    return Stamp(offset: offset, bytesBefore: head.bytes, sequence: sequence, time: time)
   }
 
-  /// The first retained offset whose time is this or later.
-  package func offset(since time: Timestamp) -> Int {
-    firstOffset { entries[$0 - start].time >= time }
-  }
-
-  /// The first offset from which the values are within these limits. The newest always is.
-  package func offset(keeping retention: Retention) -> Int {
-    let byCount = max(start, end - min(count, retention.values))
-    guard bytes(from: byCount) > retention.bytes else { return byCount }
-    return min(end - 1, firstOffset { bytes(from: $0) <= retention.bytes })
+  /// The first retained offset that reaches a threshold, or `end`. `nil` if only the store can tell.
+  package func offset(reaching threshold: Threshold) -> Int? {
+    if start < residentStart {
+      if threshold.isReached(by: stamp(atLeast: start)) { return start }
+      let last = Stamp(
+        offset: residentStart - 1, bytesBefore: seam.bytes - 1, sequence: seam.sequence,
+        time: seam.time)
+      if threshold.isReached(by: last) { return nil }
+    }
+    return firstResidentOffset { threshold.isReached(by: stamp(at: $0)) }
   }
 
   /// The first offset from which the values take no more than this much memory.
   package func offset(keepingMemory limit: Int) -> Int {
-    max(residentStart, firstOffset { memory(from: $0) <= limit })
+    firstResidentOffset { memory(from: $0) <= limit }
   }
 
-  /// Appends a committed write. Its first `skipped` values are shed at once, with all before them.
-  package func append(_ write: Write, firstSequence: UInt64, skipped: Int = 0) {
-    if skipped > 0 {
-      shed(before: end)
-      start += skipped
-      residentStart = start
-      lastShed = (firstSequence + UInt64(skipped) - 1, write.time)
-    }
+  /// Appends a committed write. So that a huge batch costs no memory, its first `shed` values are
+  /// shed at once and its first `evicted` are evicted, each with all before them.
+  package func append(_ write: Write, firstSequence: UInt64, shed: Int = 0, evicted: Int = 0) {
     let values = write.values
-    for index in skipped..<values.count {
+    if evicted > 0 || shed > 0 { evict(before: end) }
+    for index in values.indices {
+      let stamp = tail.stamp(sequence: firstSequence + UInt64(index), time: write.time)
+      tail = stamp.mark(afterBytes: values[index].count)
+      if index < max(shed, evicted) {
+        if start == stamp.offset { oldestEvicted = (stamp.sequence, stamp.time) }
+        if index < shed { head = tail }
+        seam = tail
+        continue
+      }
       // A lone value's buffer is kept as it is, unless most of it is spare room.
       let isTight = values.count == 1 && values.bytes.capacity <= values.bytes.count + 64
       let bytes = isTight ? values.bytes : values[index].withUnsafeBufferPointer { Array($0) }
       entries.append(
         Entry(
-          bytes: bytes, sequence: firstSequence + UInt64(index), time: write.time,
-          bytesBefore: totalBytes, hops: write.hops))
-      totalBytes += bytes.count
+          bytes: bytes, sequence: stamp.sequence, time: stamp.time, bytesBefore: stamp.bytesBefore,
+          hops: write.hops(at: index)))
     }
   }
 
+  /// Does nothing for an offset among the evicted records, which needs a landing.
   package func shed(before offset: Int) {
-    while start < offset, let entry = entries.popFirst() {
-      start += 1
-      lastShed = (entry.sequence, entry.time)
-    }
-    residentStart = max(residentStart, start)
+    guard offset >= residentStart else { return }
+    evict(before: offset)
+    head = seam
+  }
+
+  /// Sheds up to the place that the store has found.
+  package func shed(before landing: Landing) {
+    guard landing.mark.offset >= start else { return }
+    guard landing.mark.offset < residentStart else { return shed(before: landing.mark.offset) }
+    head = landing.mark
+    oldestEvicted = landing.record.map { ($0.sequence, $0.time) } ?? (head.sequence + 1, head.time)
   }
 
   package func evict(before offset: Int) {
-    while residentStart < offset {
-      entries[residentStart - start].bytes = []
-      residentStart += 1
+    while residentStart < offset, let entry = entries.popFirst() {
+      if start == residentStart { oldestEvicted = (entry.sequence, entry.time) }
+      seam = seam.stamp(sequence: entry.sequence, time: entry.time)
+        .mark(afterBytes: entry.bytes.count)
     }
   }
 
+  private func stamp(at offset: Int) -> Stamp {
+    let entry = entries[offset - residentStart]
+    return Stamp(
+      offset: offset, bytesBefore: entry.bytesBefore, sequence: entry.sequence, time: entry.time)
+  }
+
   private func memory(from offset: Int) -> Int {
-    bytes(from: offset) + (end - offset) * Self.overhead
+    tail.bytes - mark(atOrBefore: offset).bytes + (end - offset) * Self.overhead
   }
 
   /// Finds where a test turns true for good. It is usually near the start, so the search gallops.
-  private func firstOffset(where test: (Int) -> Bool) -> Int {
-    var (low, step) = (start, 1)
+  private func firstResidentOffset(where test: (Int) -> Bool) -> Int {
+    var (low, step) = (residentStart, 1)
     while low + step <= end, !test(low + step - 1) { (low, step) = (low + step, 2 * step) }
     var high = min(end, low + step - 1)
     while low < high {

@@ -38,7 +38,8 @@ final class Listener {
 
     listener = evconnlistener_new(
       eventLoop.base, { _, accepted, _, _, context in Listener.at(context)?.onAccept(accepted) },
-      Unmanaged.passUnretained(self).toOpaque(), LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0,
+      Unmanaged.passUnretained(self).toOpaque(),
+      LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_DISABLED, 0,
       descriptor)
     guard let listener else { throw SystemError(cannot: "listen on \(wanted.authority)") }
     evconnlistener_set_error_cb(listener) { listener, context in
@@ -47,6 +48,9 @@ final class Listener {
     }
     resumption = Timer(on: eventLoop.loop) { evconnlistener_enable(listener) }
   }
+
+  /// Until now, connections have waited in the kernel's queue.
+  func start() { if let listener { evconnlistener_enable(listener) } }
 
   func close() {
     resumption?.cancel()

@@ -27,11 +27,11 @@ package final class SubjectHub: Sendable {
     }
   }
 
-  /// Hands the writes admitted so far to the store, unless it is still busy with the last group.
+  /// Hands what is waiting to the store, unless it is still busy with the last group.
   func commit() {
-    guard let writes = withTable({ $0.beginCommit() }) else { return }
-    store.commit(writes) { result in
-      self.withTable { $0.endCommit(of: writes, result) }
+    guard let commit = withTable({ $0.beginCommit() }) else { return }
+    store.commit(commit) { result in
+      self.withTable { $0.end(commit, result) }
     }
   }
 }

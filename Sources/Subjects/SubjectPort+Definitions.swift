@@ -2,7 +2,7 @@ package import Core
 import Log
 
 extension SubjectPort {
-  /// Defines a subject, and reports whether it is new once its initial value is committed.
+  /// Defines a subject, and reports whether it is new once it and its initial value are stored.
   package func define(
     _ name: Name, as settings: SubjectSettings,
     then completion: @escaping (Result<Bool, Refusal>) -> Void
@@ -13,10 +13,11 @@ extension SubjectPort {
     } catch {
       return completion(.failure(error))
     }
-    guard let initial = Change(initialValueOf: name, settings) else {
-      return completion(.success(isNew))
+    func finish() { save { completion($0.map { .failure(.unavailable($0)) } ?? .success(isNew)) } }
+    guard let initial = Change(initialValueOf: name, settings) else { return finish() }
+    submit(initial) { outcome in
+      if case .failure(let refusal) = outcome { completion(.failure(refusal)) } else { finish() }
     }
-    submit(initial) { completion($0.map { _ in isNew }) }
   }
 
   /// Creates a subject that only the holder of its name can reach. It stays until it is deleted.
@@ -29,7 +30,7 @@ extension SubjectPort {
   }
 
   /// Sets the defaults of subjects later created by first use, or removes them.
-  /// Returns whether the pattern had any.
+  /// Returns whether the pattern had any. `save` tells when that is stored.
   package func setDefaults(
     _ settings: SubjectSettings?, for pattern: NamePattern
   ) throws(Refusal) -> Bool {

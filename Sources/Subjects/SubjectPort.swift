@@ -21,6 +21,7 @@ package final class SubjectPort {
     self.loop = loop
     let port = LoopBound(WeakPort(port: self), on: loop)
     inbox.wake = { port.send { $0.port?.synchronize() } }
+    hub.withTable { $0.keeper = $0.keeper ?? inbox }
   }
 
   /// Has this loop expire subjects and values. At least one port of a hub must.
@@ -69,10 +70,14 @@ package final class SubjectPort {
     return slice
   }
 
-  func load(_ evicted: Page, then completion: @escaping (Result<Page, StoreError>) -> Void) {
+  /// Reads evicted records, as many as fit `bytes` when framed.
+  func load(
+    _ offsets: Range<Int>, of subject: Subject, bytes: Int,
+    then completion: @escaping (Result<Excerpt, StoreError>) -> Void
+  ) {
     let completion = LoopBound(completion, on: loop)
-    hub.store.read(life: evicted.start.life, offsets: evicted.offsets) { result in
-      completion.send { $0(result.map(evicted.filled)) }
+    hub.store.read(life: subject.life, offsets: offsets, bytes: bytes, overhead: Page.framing) {
+      result in completion.send { $0(result) }
     }
   }
 
@@ -82,12 +87,15 @@ package final class SubjectPort {
   private func synchronize() {
     hub.commit()
     var settled: [(submission: Submission, outcome: Submission.Outcome)] = []
+    var passed: [(barrier: Barrier, error: StoreError?)] = []
     withFreshTable { table in
       swap(&settled, &inbox.settled)
+      swap(&passed, &inbox.passed)
       inbox.isSignalled = false
       if table.canCommit { table.signal(inbox) }
     }
     for (submission, outcome) in settled { submission.complete(outcome) }
+    for (barrier, error) in passed { barrier.completion(error) }
   }
 }
 

@@ -1,5 +1,6 @@
 import Core
 import Curl
+import SQLiteStore
 
 extension Serve: Command {
   static let summary = "Usage: weir serve [FLAG...]\n\nRuns the server until SIGTERM or SIGINT."
@@ -12,7 +13,14 @@ extension Serve: Command {
       ) { $0 },
       .number("port", \.port, in: 0...65535, "The port, or 0 for any that is free (8080)"),
       .number("threads", \.threads, in: 1...1024, "Event loops (one for each usable core)"),
-      .toggle("memory", \.isInMemory, "Keep everything in memory, as this version always does"),
+      .value(
+        "data", "DIR", \.storage.folder, "The folder of the store (weir-data)", expecting: "a path"
+      ) { $0.isEmpty ? nil : $0 },
+      .toggle("memory", \.storage.isInMemory, "Store nothing, so that a restart empties Weir"),
+      .value(
+        "sync", "full|normal", \.storage.sync,
+        "With normal, a power cut can lose the last values (full)", expecting: "full or normal",
+        parse: SQLiteStore.Sync.init),
       .duration(
         "linger", \.linger, atLeast: .zero,
         "How long a shared run or an unused subject outlasts its readers (30s)"),
@@ -53,7 +61,9 @@ extension Serve: Command {
       .size("max-body", \.limits.body, "The largest body, except on /stream (16MiB)"),
       .size("max-definition", \.limits.definition, "The largest definition (256KiB)"),
       .size("max-headers", \.limits.head, "The largest request line and headers (32KiB)"),
-      .size("max-memory", \.limits.memory, atMost: 1 << 50, "What all logs may hold (512MiB)"),
+      .size(
+        "max-memory", \.limits.memory, atMost: 1 << 50, "What all logs may hold in memory (512MiB)"),
+      .size("max-disk", \.limits.disk, atMost: 1 << 50, "What the store may take on disk (10GiB)"),
       .number("max-subjects", \.limits.subjects, "Subjects (1000000)"),
       .number("max-pipelines", \.limits.pipelines, "Pipelines (10000)"),
       .number("max-runs", \.limits.runs, "Runs of pipelines that have state (100000)"),
@@ -63,11 +73,11 @@ extension Serve: Command {
   }
 
   static var unavailable: [String: String] {
-    let storage = "is not available: this version keeps everything in memory. Leave it out."
+    let cluster = "is not available: this version runs on one machine. Leave it out."
     let access = "is not available: this version has only --token and --open."
     let other = "is not available in this version. Leave it out."
     return [
-      "data": storage, "nats": storage, "replicas": storage, "max-disk": storage,
+      "nats": cluster, "replicas": cluster,
       "jwt-secret": access, "anonymous": access,
       "load": other, "demo": other, "log": other,
     ]

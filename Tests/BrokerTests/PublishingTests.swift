@@ -12,7 +12,8 @@ struct PublishingTests {
 
   func keyed(_ key: String, _ values: JSON...) -> Change {
     var change = Change(to: name("s"), values: batch(values))
-    change.idempotencyKey = IdempotencyKey(key, body: change.values.bytes[...])
+    change.idempotencyKey = IdempotencyKey(
+      key, digest: Checksum(of: change.values.bytes[...]).value)
     return change
   }
 
@@ -42,7 +43,7 @@ struct PublishingTests {
     world.clock.settle(world.loops)
     world.store.answer(failing: true)
     world.settle()
-    #expect(finish.refusal == .unavailable(StoreError("the disk is full")))
+    #expect(finish.refusal == .unavailable(StoreError("the disk is failing")))
     #expect(value.receipt?.count == 1)
   }
 
@@ -148,7 +149,7 @@ struct PublishingTests {
   @Test func valuesThatLeftMemoryAreReadBackEvenIfTheStoreFailsAtFirst() throws {
     var limits = Limits()
     limits.memory = 1000
-    let world = World(limits: limits, storeKeepsValues: true)
+    let world = World(limits: limits, isPersistent: true)
     let reader = try world.subscribe(.subject(named: "s"), demand: 0)
     for number in 0..<50 { world.publish("s", JSON(number)) }
     world.port.request(.unlimited, for: reader.subscription.status.id) { _ in }

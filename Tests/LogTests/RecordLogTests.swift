@@ -4,43 +4,53 @@ import TestSupport
 import Testing
 
 struct RecordLogTests {
-  /// Searches and sums are checked against plain arrays, through appends, shedding and eviction.
+  /// Marks and searches are checked against a plain array, through appends, shedding and eviction.
   @Test(arguments: 1...20) func agreesWithAnArray(seed: Int) {
     var random = SeededRandom(seed: seed)
     let log = RecordLog()
-    var all: [(size: Int, sequence: UInt64, time: Timestamp)] = []
+    var (marks, stamps) = ([Mark()], [Stamp]())
     for round in 0..<100 {
       let sizes = (0..<random.number(in: 1...6)).map { _ in random.number(in: 1...30) }
       let (first, time) = (UInt64(round * 10 + 1), Timestamp(microseconds: round / 3))
       let values = ValueBatch(sizes.map { ArraySlice(repeating: 49, count: $0) })
       log.append(
-        Write(
-          life: 1, offset: log.end, values: values, ending: nil, time: time, hops: 0,
-          isDurable: true),
-        firstSequence: first, skipped: random.chance(oneIn: 30) ? sizes.count - 1 : 0)
-      all += sizes.enumerated().map { ($1, first + UInt64($0), time) }
-      if random.chance(oneIn: 9) { log.shed(before: random.number(in: log.start...log.end)) }
-      if random.chance(oneIn: 9) { log.evict(before: random.number(in: log.start...log.end)) }
-
-      let retained = log.start..<log.end
-      func bytes(from offset: Int) -> Int { all[offset...].reduce(0) { $0 + $1.size } }
-      #expect(log.end == all.count && log.bytes(from: log.start) == bytes(from: log.start))
-      #expect(
-        retained.map { log[$0].bytes.count }
-          == retained.map { $0 < log.residentStart ? 0 : all[$0].size })
-
-      let sequence = UInt64(random.number(in: 0...round * 10 + 9))
-      let next = all.firstIndex { $0.sequence > sequence } ?? all.count
-      #expect(log.offset(after: sequence) == (next < log.start ? nil : next))
-      let since = Timestamp(microseconds: random.number(in: 0...round / 3 + 1))
-      #expect(log.offset(since: since) == retained.first { all[$0].time >= since } ?? log.end)
-
-      var retention = Retention()
-      (retention.values, retention.bytes) = (random.number(in: 1...20), random.number(in: 1...300))
-      let kept = retained.first {
-        log.end - $0 <= retention.values && bytes(from: $0) <= retention.bytes
+        Write(life: 1, tail: log.tail, values: values, time: time, isDurable: true),
+        firstSequence: first, shed: random.chance(oneIn: 30) ? sizes.count - 1 : 0,
+        evicted: random.chance(oneIn: 20) ? sizes.count : 0)
+      for (index, size) in sizes.enumerated() {
+        stamps.append(marks[stamps.count].stamp(sequence: first + UInt64(index), time: time))
+        marks.append(stamps[stamps.count - 1].mark(afterBytes: size))
       }
-      #expect(log.offset(keeping: retention) == kept ?? max(log.start, log.end - 1))
+      let chosen = random.number(in: log.start...log.end)
+      switch random.number(in: 0...9) {
+      case 0: log.shed(before: Landing(mark: marks[chosen], record: stamps[chosen...].first))
+      case 1: log.evict(before: chosen)
+      default: break
+      }
+
+      #expect(log.head == marks[log.start] && log.tail == marks.last)
+      for offset in log.residentStart..<log.end {
+        #expect(log.mark(atOrBefore: offset) == marks[offset])
+        #expect(log[offset].bytes.count == marks[offset + 1].bytes - marks[offset].bytes)
+      }
+      for offset in log.start..<log.end {
+        #expect(log.stamp(atLeast: offset).sequence <= stamps[offset].sequence)
+        #expect(log.stamp(atLeast: offset).time <= stamps[offset].time)
+      }
+
+      var threshold = Threshold()
+      switch random.number(in: 0...3) {
+      case 0: threshold.offset = random.number(in: 0...log.end)
+      case 1: threshold.sequence = UInt64(random.number(in: 0...round * 10 + 9))
+      case 2: threshold.time = Timestamp(microseconds: random.number(in: 0...round / 3 + 1))
+      default: threshold.bytesBefore = random.number(in: 0...log.tail.bytes)
+      }
+      let expected = stamps[log.start...].firstIndex(where: threshold.isReached) ?? log.end
+      if let offset = log.offset(reaching: threshold) {
+        #expect(offset == expected)
+      } else {
+        #expect(expected <= log.residentStart && log.start < log.residentStart)
+      }
     }
   }
 }

@@ -18,7 +18,8 @@ struct CaseTests {
   func givesTheExpectedEvents(_ example: Case) throws {
     try example.check()
     try example.check(budget: 1)
-    try example.check(restoring: true)
-    try example.check(budget: 1, restoring: true)
+    try example.check(savesPerRestore: 1)
+    try example.check(budget: 1, savesPerRestore: 1)
+    try example.check(budget: 1, savesPerRestore: 5)
   }
 }

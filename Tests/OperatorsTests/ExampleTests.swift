@@ -10,6 +10,6 @@ struct ExampleTests {
   @Test(arguments: examples.filter { $0.json["pipelines"] == nil && $0.json["http"] == nil })
   func anEntrysExampleHolds(_ example: Case) throws {
     try example.check()
-    try example.check(budget: 1, restoring: true)
+    try example.check(budget: 1, savesPerRestore: 1)
   }
 }

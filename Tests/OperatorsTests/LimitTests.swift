@@ -126,7 +126,7 @@ struct LimitTests {
       "source": ["just": 1], "operators": .array(Array(repeating: stage, count: limits.operators)),
     ]
     for _ in 1..<limits.publisherDepth { publisher = ["merge": [publisher]] }
-    #expect(try Subscriber(to: pipeline(publisher), restoresAtEveryStep: true).values == [1])
+    #expect(try Subscriber(to: pipeline(publisher), savesPerRestore: 1).values == [1])
   }
 
   @Test func aDefinitionIsLimitedInLengthAndDepth() {

@@ -13,9 +13,9 @@ struct PromiseTests {
       var generator = RandomPipelines(seed: seed, excluding: RandomPipelines.outwardNames)
       let example = generator.makeCase()
       let events = try example.play(budget: .max)
-      for (budget, restoring) in [(1, false), (23, false), (40, true)] {
+      for (budget, period) in [(1, nil), (23, nil), (40, 1), (40, 7)] {
         #expect(
-          try example.play(budget: budget, restoring: restoring) == events,
+          try example.play(budget: budget, savesPerRestore: period) == events,
           "Seed \(seed), budget \(budget): \(example.json)")
       }
     }
@@ -26,7 +26,8 @@ struct PromiseTests {
     for seed in 0..<600 {
       var generator = RandomPipelines(seed: seed)
       let example = generator.makeCase()
-      _ = try example.play(budget: seed.isMultiple(of: 2) ? 1 : 200, restoring: seed % 4 == 1)
+      _ = try example.play(
+        budget: seed.isMultiple(of: 2) ? 1 : 200, savesPerRestore: seed % 4 == 1 ? 1 : nil)
       sources.formUnion(generator.sources)
       operators.formUnion(generator.operators)
     }

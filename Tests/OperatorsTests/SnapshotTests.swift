@@ -12,18 +12,18 @@ struct SnapshotTests {
     ["groupBy": ["key": ".", "operators": [["window": ["count": 2]], ["debounce": "1s"]]]])
 
   private func restore(
-    _ definition: JSON, params: JSON.Object = [:], from bytes: [UInt8]
+    _ definition: JSON, params: JSON.Object = [:], from snapshot: Snapshot
   ) throws -> Run {
     let pipeline = try Pipeline(definition, limits: Limits())
     return try pipeline.start(
-      pipeline.arguments(values: params), in: environment, restoring: Snapshot(bytes: bytes)
+      pipeline.arguments(values: params), in: environment, restoring: snapshot
     ) {}
   }
 
-  private func save(_ definition: JSON, at time: Int = 0) throws -> [UInt8] {
+  private func save(_ definition: JSON, at time: Int = 0) throws -> Snapshot {
     let subscriber = try Subscriber(to: definition)
     subscriber.environment.advance(toMillisecond: time)
-    return try #require(subscriber.subscription).save().bytes
+    return try #require(subscriber.save())
   }
 
   @Test func aRunGoesOnInAFreshEnvironmentWithTheTimeThatItHadLeft() throws {
@@ -57,50 +57,79 @@ struct SnapshotTests {
     #expect(subscriber.items.map { String(utf8: $0.encoded) } == [#"["\u00e9",1.0E2]"#])
   }
 
-  @Test func groupsInWhichNothingHappensKeepTheirBytes() throws {
-    let (early, late) = (try save(grouped, at: 300), try save(grouped, at: 900))
-    // Only the run's clock, which comes after the stages, and the checksum differ.
-    #expect(early.count == late.count)
-    #expect(early.dropLast(24) == late.dropLast(24))
+  @Test func onlyTheGroupsThatChangedAreSaved() throws {
+    let name = try #require(Name("a"))
+    let definition = pipeline(
+      ["subject": "a"], ["groupBy": ["key": ".", "operators": ["count"], "idle": "1s"]])
+    let subscriber = try Subscriber(to: definition, in: environment)
+    func changes(after values: [JSON]) -> [Int: Bool]? {
+      for value in values { environment.publish(value.encoded, to: name) }
+      subscriber.settle()
+      return subscriber.subscription?.saveChanges().parts.values.first?.mapValues { $0 != nil }
+    }
+    #expect(changes(after: ["a", "b", "c"]) == [0: true, 1: true, 2: true])
+    environment.advance(toMillisecond: 500)
+    #expect(changes(after: []) == [:])
+    #expect(changes(after: ["b"]) == [1: true])
+    environment.advance(toMillisecond: 1000)
+    #expect(changes(after: []) == [0: false, 2: false])
   }
 
   @Test func aSnapshotOfAnotherDefinitionOrOtherArgumentsIsRefused() throws {
     let definition: JSON = ["params": ["n": 1], "source": "never"]
-    let bytes = try save(definition)
-    #expect(throws: SnapshotError.mismatched) { try restore(grouped, from: bytes) }
+    let snapshot = try save(definition)
+    #expect(throws: SnapshotError.mismatched) { try restore(grouped, from: snapshot) }
     #expect(throws: SnapshotError.mismatched) {
-      try restore(definition, params: ["n": 2], from: bytes)
+      try restore(definition, params: ["n": 2], from: snapshot)
     }
   }
 
   @Test func aSnapshotThatIsCutShortOrChangedIsRefused() throws {
-    let bytes = try save(grouped)
-    for index in bytes.indices {
-      var changed = bytes
-      changed[index] ^= 1
-      for damaged in [changed, Array(bytes[..<index])] {
-        #expect(throws: SnapshotError.damaged) { try restore(grouped, from: damaged) }
+    let saved = try save(grouped)
+    func damages(to bytes: [UInt8]) -> [[UInt8]] {
+      bytes.indices.flatMap { index in
+        var changed = bytes
+        changed[index] ^= 1
+        return [changed, Array(bytes[..<index])]
       }
+    }
+    var damaged = damages(to: saved.bytes).map { Snapshot(bytes: $0, parts: saved.parts) }
+    for part in damages(to: try #require(saved.parts[1]?[0] ?? nil)) as [[UInt8]?] + [nil] {
+      var parts = saved.parts
+      parts[1]?[0] = part.map(Optional.some)
+      damaged.append(Snapshot(bytes: saved.bytes, parts: parts))
+    }
+    for snapshot in damaged {
+      #expect(throws: SnapshotError.damaged) { try restore(grouped, from: snapshot) }
     }
     #expect(environment.isQuiet)
   }
 
-  @Test func aSnapshotFromAnotherVersionIsRefused() throws {
-    let bytes = sealed([99] + (try save(grouped)).dropFirst().dropLast(8))
-    #expect(throws: SnapshotError.unknownVersion(99)) { try restore(grouped, from: bytes) }
+  @Test func aSnapshotFromALaterVersionIsRefused() throws {
+    let later = Snapshot(bytes: sealed([99] + (try save(grouped)).bytes.dropFirst().dropLast(8)))
+    #expect(throws: SnapshotError.unknownVersion(99)) { try restore(grouped, from: later) }
   }
 
   @Test func damageThatTheChecksumMissesNeverTraps() throws {
     var random = SeededRandom(seed: 1)
+    func damaged(_ bytes: [UInt8], from first: Int) -> [UInt8] {
+      var content = Array(bytes.dropLast(8))
+      content[random.number(in: first...content.count - 1)] = random.pick([0, 1, 2, 127, 255])
+      return sealed(content)
+    }
     for seed in 0..<150 {
       var generator = RandomPipelines(seed: seed, excluding: ["pipeline"])
       let definition = try #require(generator.makeCase().json["pipeline"])
-      let content = Array(try save(definition, at: 15).dropLast(8))
+      let saved = try save(definition, at: 15)
       for _ in 0..<10 {
-        var changed = content
-        changed[random.number(in: 10...content.count - 1)] = random.pick([0, 1, 2, 127, 255])
-        let run = try? restore(definition, from: sealed(changed))
-        for _ in 0..<5 { _ = run?.poll(demand: true) }
+        let parts = saved.parts.mapValues { $0.mapValues { $0.map { damaged($0, from: 0) } } }
+        for snapshot in [
+          Snapshot(bytes: damaged(saved.bytes, from: 10), parts: saved.parts),
+          Snapshot(bytes: saved.bytes, parts: parts),
+        ] {
+          let run = try? restore(definition, from: snapshot)
+          for _ in 0..<5 { _ = run?.poll(demand: true) }
+        }
       }
     }
     #expect(environment.isQuiet)

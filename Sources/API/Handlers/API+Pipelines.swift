@@ -11,7 +11,8 @@ extension API {
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
       try port.define(JSON(minified: document), as: name) { [self] isNew in
         request.attempt {
-          request.respond(try description(ofPipeline: name), status: isNew ? .created : .ok)
+          let json = try description(ofPipeline: name).encoded
+          respondWhenStored(to: request, with: Response(isNew ? .created : .ok, json: json))
         }
       }
     }
@@ -23,7 +24,9 @@ extension API {
 
   func deletePipeline(_ request: Request) throws {
     let name = try request.name()
-    try port.deletePipeline(name) { request.respond(Response(.noContent)) }
+    try port.deletePipeline(name) { [self] in
+      respondWhenStored(to: request, with: Response(.noContent))
+    }
   }
 
   func listPipelines(_ request: Request) throws {

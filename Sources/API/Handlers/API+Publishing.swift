@@ -8,6 +8,8 @@ import Streams
 import Subjects
 
 extension API {
+  private typealias Reading = Result<(ValueBatch, IdempotencyKey?), BodyError>
+
   private static let defaultWait = Interval.seconds(30)
   private static let maxKeyLength = 255
   /// A larger body can take milliseconds to read, so it is read in the background.
@@ -20,13 +22,13 @@ extension API {
     let reader = try BodyReader(
       contentType: request.contentType, as: interpretation, limits: limits)
     request.exchange.readBody(limit: limits.body) { [self] body in
-      read(body, of: request, with: reader) { [self] result in
+      read(body, of: request, key: key, with: reader) { [self] result in
         switch result {
         case .failure(let error):
           request.refuse(error.problem)
-        case .success(let values):
+        case .success(let (values, key)):
           var change = Change(to: name, values: values)
-          change.idempotencyKey = key.map { IdempotencyKey($0, body: body) }
+          change.idempotencyKey = key
           submit(change, for: request, wait: wait) { Response(json: $0.json) }
         }
       }
@@ -72,11 +74,14 @@ extension API {
   }
 
   private func read(
-    _ body: ArraySlice<UInt8>, of request: Request, with reader: BodyReader,
-    then completion: @escaping (Result<ValueBatch, BodyError>) -> Void
+    _ body: ArraySlice<UInt8>, of request: Request, key: String?, with reader: BodyReader,
+    then completion: @escaping (Reading) -> Void
   ) {
-    @Sendable func values(head: RequestHead) -> Result<ValueBatch, BodyError> {
-      Result { () throws(BodyError) in try reader.values(in: body) { head.headers } }
+    @Sendable func values(head: RequestHead) -> Reading {
+      Result { () throws(BodyError) in
+        let values = try reader.values(in: body) { head.headers }
+        return (values, key.map { IdempotencyKey($0, digest: Checksum(of: body).value) })
+      }
     }
     guard body.count > Self.maxInlineBody else { return completion(values(head: request.head)) }
     background.bodies.post {

@@ -14,7 +14,9 @@ extension API {
       let settings = try SubjectSettings(DefinitionNode(JSON(minified: document)), limits: limits)
       guard let name = pattern.name else {
         let existed = try port.subjects.setDefaults(settings, for: pattern)
-        return request.respond(try description(of: pattern), status: existed ? .ok : .created)
+        let response = Response(
+          existed ? .ok : .created, json: try description(of: pattern).encoded)
+        return respondWhenStored(to: request, with: response)
       }
       port.subjects.define(name, as: settings) { [self] result in
         request.attempt {
@@ -36,7 +38,7 @@ extension API {
     }
     let existed = try port.subjects.setDefaults(nil, for: pattern)
     guard existed else { throw Self.noDefaults }
-    request.respond(Response(.noContent))
+    respondWhenStored(to: request, with: Response(.noContent))
   }
 
   func listSubjects(_ request: Request) throws {

@@ -42,13 +42,9 @@ extension Route {
     Route("/definitions").get(API.listDefinitions),
 
     Route("/healthz", for: .anyone).get(always: .healthy),
-    Route("/readyz", for: .anyone).get(always: .healthy),
+    Route("/readyz", for: .anyone).get(API.readiness),
     Route("/", for: .visitors).get(always: WatchPage.html),
     Route("/watch.css", for: .visitors).get(always: WatchPage.style),
     Route("/watch.js", for: .visitors).get(always: WatchPage.script),
   ]
-}
-
-extension Response {
-  fileprivate static var healthy: Self { Self(json: Array(#"{"status":"ok"}"#.utf8)) }
 }

@@ -1,6 +1,8 @@
 package import Core
 package import JSON
+import Log
 package import Operators
+import Subjects
 
 extension BrokerPort {
   /// Checks a definition that is to be run without being stored.
@@ -10,7 +12,7 @@ extension BrokerPort {
   }
 
   /// Stores a pipeline, and reports whether it is new once every run follows the definition. That
-  /// includes the runs of pipelines that name it.
+  /// includes the runs of pipelines that name it. `SubjectPort.save` then tells when it is stored.
   package func define(
     _ definition: JSON, as name: Name, then completion: @escaping (_ isNew: Bool) -> Void
   ) throws(BrokerError) {
@@ -22,11 +24,23 @@ extension BrokerPort {
       let needsPermit = changes[0].pipeline.isStanding && definitions[name]?.isStanding != true
       let permit = needsPermit ? try RunPermit(from: broker) : nil
       for (name, pipeline) in changes { definitions[name] = pipeline }
+      subjects.edit { $0.pipelines[name] = definition.encoded }
       return (
         isNew, changes.filter { install($0.pipeline, as: $0.name, permit: permit) }.map(\.name)
       )
     }
     updateSubscribers(of: restarted) { completion(isNew) }
+  }
+
+  /// Like `define`, for what a store held. That is kept even if it is over the limits on counts.
+  func restore(_ definition: JSON, as name: Name, from saved: SavedRun?) throws(DefinitionError) {
+    try broker.definitions.withLock { definitions throws(DefinitionError) in
+      let pipeline = try Pipeline(
+        definition, limits: broker.limits, library: Library(definitions, defining: name))
+      definitions[name] = pipeline
+      let permit = pipeline.isStanding ? RunPermit(exceeding: broker) : nil
+      _ = install(pipeline, as: name, permit: permit, saved: saved)
+    }
   }
 
   package func deletePipeline(_ name: Name, then completion: @escaping () -> Void)
@@ -37,6 +51,7 @@ extension BrokerPort {
         throw .inUse(by: user)
       }
       guard definitions.removeValue(forKey: name) != nil else { throw .unknownPipeline(name) }
+      subjects.edit { $0.pipelines.updateValue(nil, forKey: name) }
       broker.pipelines.withLock { $0.removeValue(forKey: name) }?.state.withLock { state in
         state.pipeline = nil
         state.retireLogs()
@@ -80,7 +95,9 @@ extension BrokerPort {
   }
 
   /// Returns whether the pipeline's runs have to restart.
-  private func install(_ pipeline: Pipeline, as name: Name, permit: RunPermit?) -> Bool {
+  private func install(
+    _ pipeline: Pipeline, as name: Name, permit: RunPermit?, saved: SavedRun? = nil
+  ) -> Bool {
     let stored = broker.pipeline(named: name) ?? StoredPipeline(named: name)
     defer { broker.pipelines.withLock { $0[name] = stored } }
     return stored.state.withLock { state in
@@ -89,7 +106,7 @@ extension BrokerPort {
       state.status.definition = pipeline.definition
       guard old?.fingerprint != pipeline.fingerprint else { return false }
       state.generation += 1
-      replaceLogs(in: &state, of: stored, formerly: old, permit: permit)
+      replaceLogs(in: &state, of: stored, formerly: old, permit: permit, saved: saved)
       return true
     }
   }

@@ -9,6 +9,8 @@ final class RunEnvironment: Environment {
   private unowned let port: BrokerPort
   /// Only a shared run has them.
   private let places: Places?
+  /// Set for a run that is to outlive a crash.
+  var escrow: Escrow?
 
   init(port: BrokerPort, places: Places? = nil) {
     self.port = port
@@ -39,14 +41,13 @@ final class RunEnvironment: Environment {
       }
       return Assignment.Ticket(isWaitingForRoom: false)
     }
-    let submission = subjects.submit(Change(assignment)) { [services] result in
+    let attempt = Attempt(Change(assignment), on: subjects, retries: escrow != nil) {
+      [services] result in
       let outcome = Assignment.Outcome(result, for: assignment.subject)
       if case .published = outcome { services.didPublish(assignment) }
       completion(outcome)
     }
-    return Assignment.Ticket(isWaitingForRoom: submission.wasParked) { [subjects] in
-      subjects.withdraw(submission)
-    }
+    return Assignment.Ticket(isWaitingForRoom: attempt.isHeldUp, withdraw: attempt.withdraw)
   }
 
   func read(
@@ -59,7 +60,7 @@ final class RunEnvironment: Environment {
     let reader = try FollowingReader(
       of: pipeline, parameters: parameters, after: bookmark(resume, or: key), port: port, wake: wake
     )
-    return RunSource(reader, isPattern: false, onClose: keepingPlace(under: key, of: nil))
+    return source(for: reader, isPattern: false, under: key, of: nil)
   }
 
   func read(_ query: SubjectQuery, wake: @escaping () -> Void) throws(StreamError)
@@ -70,7 +71,7 @@ final class RunEnvironment: Environment {
     )
     do {
       let reader = try reader(for: query, after: bookmark(query.resume, or: key), wake: wake)
-      return RunSource(reader, isPattern: name == nil, onClose: keepingPlace(under: key, of: name))
+      return source(for: reader, isPattern: name == nil, under: key, of: name)
     } catch {
       throw StreamError(
         code: "limit", message: "There is no room for the subject \(query.pattern).")
@@ -92,10 +93,13 @@ final class RunEnvironment: Environment {
     resume.flatMap(Bookmark.init) ?? key.flatMap { places?.take(for: $0) }
   }
 
-  private func keepingPlace(under key: Places.Key?, of subject: Name?) -> RunSource.OnClose? {
-    guard let places, let key else { return nil }
+  private func source(
+    for reader: any Reader, isPattern: Bool, under key: Places.Key?, of subject: Name?
+  ) -> RunSource {
+    escrow.map(reader.deposit)
+    guard let places, let key else { return RunSource(reader, isPattern: isPattern, keeper: nil) }
     let isState = subject.flatMap(subjects.status)?.settings.kind.isState ?? false
-    return { places.readerDidClose(Places.Progress(key: key, end: $0, last: $1, isState: isState)) }
+    return RunSource(reader, isPattern: isPattern, keeper: (places, key, isState))
   }
 }
 
@@ -104,7 +108,7 @@ extension Change {
     self.init(to: assignment.subject)
     switch assignment.content {
     case .value(let bytes, let hops):
-      (values, self.hops) = (ValueBatch(bytes), UInt8(clamping: hops))
+      (values, self.hops) = (ValueBatch(bytes), [UInt8(clamping: hops)])
     case .completion(let completion): ending = Ending(completion)
     }
   }

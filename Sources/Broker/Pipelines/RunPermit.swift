@@ -12,5 +12,11 @@ final class RunPermit: Sendable {
     count = broker.runCount
   }
 
+  /// One that is given even if none is left.
+  init(exceeding broker: Broker) {
+    count = broker.runCount
+    count.withLock { $0 += 1 }
+  }
+
   deinit { count.withLock { $0 -= 1 } }
 }

@@ -6,28 +6,33 @@ import Subjects
 
 /// Hands a run the records of a reader one at a time, so that it takes no more than it wants.
 final class RunSource: SubjectReader {
-  typealias LastValue = (sequence: UInt64, before: Bookmark)
-  typealias OnClose = (_ end: Bookmark, LastValue?) -> Void
+  /// What keeps an `always` run's place in this log.
+  typealias Keeper = (places: Places, key: Places.Key, isState: Bool)
 
   private let reader: any Reader
   private let isPattern: Bool
-  private let onClose: OnClose?
-  private var last: LastValue?
+  private let keeper: Keeper?
+  private var last: Places.LastValue?
 
-  init(_ reader: any Reader, isPattern: Bool, onClose: OnClose?) {
+  init(_ reader: any Reader, isPattern: Bool, keeper: Keeper?) {
     self.reader = reader
     self.isPattern = isPattern
-    self.onClose = onClose
+    self.keeper = keeper
+    last = keeper.flatMap { $0.places.didOpen(self, under: $0.key) }
   }
 
-  var bookmark: String {
-    var text: [UInt8] = []
-    reader.bookmark.write(to: &text)
-    return String(utf8: text)
+  var isLoading: Bool { reader.isLoading }
+
+  var progress: Places.Progress? {
+    keeper.map {
+      Places.Progress(key: $0.key, end: reader.bookmark, last: last, isState: $0.isState)
+    }
   }
+
+  var bookmark: String { reader.bookmark.description }
 
   func next(demand: Bool) -> SubjectEvent? {
-    let before = isPattern && onClose != nil ? reader.bookmark : nil
+    let before = isPattern && keeper != nil ? reader.bookmark : nil
     while let reading = reader.next(demand: demand ? 1 : 0) {
       switch reading {
       case .page(let page):
@@ -53,7 +58,7 @@ final class RunSource: SubjectReader {
   }
 
   func cancel() {
-    onClose?(reader.bookmark, last)
+    keeper?.places.willClose(self)
     reader.close()
   }
 }

@@ -88,7 +88,7 @@ extension BrokerPort {
   /// that it can keep its place in the subjects that it reads.
   func replaceLogs(
     in state: inout StoredPipeline.State, of stored: StoredPipeline, formerly old: Pipeline?,
-    permit: RunPermit?
+    permit: RunPermit?, saved: SavedRun?
   ) {
     guard let pipeline = state.pipeline, let sharing = pipeline.sharing, pipeline.isStanding else {
       return state.retireLogs()
@@ -104,6 +104,11 @@ extension BrokerPort {
       return
     }
     state.retireLogs()
+    if isAlways, let saved {
+      state.logs[instance.arguments] = revive(
+        saved, as: instance, of: stored, settings: SubjectSettings(sharing), permit: permit)
+      return
+    }
     let run = SharedRun(
       instance, of: stored, into: subjects.createPrivate(SubjectSettings(sharing)), permit: permit,
       port: self)

@@ -8,6 +8,7 @@ import Subjects
 /// A run's reader of a shared pipeline. When that is redefined, it resets and reads the new log.
 final class FollowingReader: Reader {
   private var reader: any Reader
+  private var escrow: Escrow?
   private let join: (ReadOptions, Bookmark?) throws(StreamError) -> any Reader
 
   init(
@@ -39,6 +40,7 @@ final class FollowingReader: Reader {
   }
 
   var bookmark: Bookmark { reader.bookmark }
+  var isLoading: Bool { reader.isLoading }
 
   func next(demand: Int) -> Reading? {
     let reading = reader.next(demand: demand)
@@ -46,10 +48,16 @@ final class FollowingReader: Reader {
     reader.close()
     do {
       reader = try join(ReadOptions(from: .start), nil)
+      escrow.map(reader.deposit)
       return .reset(.redefined, subject: nil)
     } catch {
       return .end(.failed(error: error.json.encoded), subject: subject, sequence: sequence)
     }
+  }
+
+  func deposit(in escrow: Escrow) {
+    self.escrow = escrow
+    reader.deposit(in: escrow)
   }
 
   func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }

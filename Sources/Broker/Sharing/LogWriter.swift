@@ -6,53 +6,61 @@ import Streams
 import Subjects
 
 /// Writes a shared run's output to its log, in order and one commit at a time.
+///
+/// All that the run has emitted is either in the commit under way or in the open change. So a
+/// checkpoint that is taken when that change is closed matches the log exactly.
 final class LogWriter {
-  /// A store that fails is asked again after this long, and the run waits.
-  private static let retryDelay = Interval.milliseconds(500)
+  /// A checkpoint, and what to do once it is committed.
+  typealias Saving = (checkpoint: Checkpoint, didCommit: () -> Void)
+
+  /// A commit to disk takes long enough for a run to make this much meanwhile.
+  private static let storedBatch = 256 << 10
 
   let subject: Name
-  /// Called when the run has gained or lost demand, and so should be polled.
+  /// Called when the run has gained or lost demand, and so should be polled and then flushed.
   var onChange: (() -> Void)?
 
   private let port: BrokerPort
   /// The most that one commit takes. More than the log retains would give live subscribers a gap.
   private let capacity: (values: Int, bytes: Int)
+  private let fillsDuringCommit: Bool
   private var warnings: WarningLimiter
-  /// The first is being committed.
-  private var changes = Deque<Change>()
   private var open: Change
-  private var submission: Submission?
-  private var retry: Timer?
+  private var attempt: Attempt?
 
   init(to subject: Name, for instance: PipelineInstance, port: BrokerPort) {
     self.subject = subject
     self.port = port
     let log = instance.pipeline.sharing?.log ?? LogSettings()
     // A log that blocks is the run's demand, so nothing may be taken ahead of it.
+    let blocks = log.whenFull == .block
+    fillsDuringCommit = !blocks && port.stores(instance.pipeline)
     capacity = (
-      log.whenFull == .block ? 1 : log.retention.values, min(Page.size, log.retention.bytes / 2)
+      blocks ? 1 : log.retention.values,
+      min(fillsDuringCommit ? Self.storedBatch : Page.size, log.retention.bytes / 2)
     )
     warnings = WarningLimiter(at: port.loop.now)
     open = Change(to: subject)
   }
 
+  /// A change has its notes after its values, so a note leaves no room for more of those.
   var hasRoom: Bool {
-    changes.isEmpty && open.values.count < capacity.values
-      && open.values.bytes.count <= capacity.bytes
+    (attempt == nil || fillsDuringCommit) && open.notes.isEmpty
+      && open.values.count < capacity.values && open.values.bytes.count <= capacity.bytes
   }
 
   /// Whether it waits for readers or a failing store, rather than for a commit that is under way.
-  var isBlocked: Bool { submission?.wasParked == true || retry != nil }
+  var isBlocked: Bool { attempt?.isHeldUp == true }
 
   func append(_ item: Item) {
-    if item.hops != open.hops { seal() }
-    open.hops = UInt8(clamping: item.hops)
+    open.hops.append(UInt8(clamping: item.hops))
     open.values.append { item.payload.write(to: &$0) }
   }
 
   func append(_ note: Note) {
-    open.note = note
-    seal()
+    open.notes.append(note)
+    guard open.notes.count > PlacedNote.capacity else { return }
+    open.notes.remove(at: open.notes.firstIndex(where: \.isWarning) ?? 0)
   }
 
   func warn(of error: StreamError, mayBeSuppressed: Bool = true) {
@@ -61,56 +69,47 @@ final class LogWriter {
     append(.warning(error: error.json.encoded, suppressed: suppressed ?? 0))
   }
 
-  func complete(with completion: Completion) {
-    open.ending = Ending(completion)
-    seal()
-  }
+  func complete(with completion: Completion) { open.ending = Ending(completion) }
 
-  /// Begins to commit what has been appended.
-  func flush() {
-    seal()
-    guard submission == nil, retry == nil, let change = changes.first else { return }
-    submission = port.subjects.submit(change) { [self] outcome in
-      submission = nil
-      switch outcome {
-      case .failure(.unavailable):
-        retry = Timer(on: port.loop) { [self] in
-          retry = nil
-          flush()
-        }
-        retry?.set(after: Self.retryDelay)
-      case .failure(.neverFits):
-        skipValues()
-      case .success, .failure:
-        changes.popFirst()
-      }
-      flush()
-      onChange?()
-    }
-    if isBlocked { onChange?() }
+  /// Begins to commit what has been appended, unless a commit is under way. `save` is told whether
+  /// there is anything, and gives the checkpoint that goes with it, or that goes alone.
+  func flush(saving save: (_ hasOutput: Bool) -> Saving? = { _ in nil }) {
+    guard attempt == nil else { return }
+    let hasOutput = !open.values.isEmpty || !open.notes.isEmpty || open.ending != nil
+    let saving = save(hasOutput)
+    guard hasOutput || saving != nil else { return }
+    open.checkpoint = saving?.checkpoint
+    commit(open, then: saving?.didCommit)
+    open = Change(to: subject)
   }
 
   /// Drops what is not committed yet. A failing store is asked until the log is gone.
   func deleteLog() {
     onChange = nil
     open = Change(to: subject, ending: .deleted)
-    while changes.popFirst() != nil {}
-    guard let submission else { return flush() }
-    // It stands for the submission, whose outcome takes it off.
-    changes.append(Change(to: subject))
-    port.subjects.withdraw(submission)
+    attempt?.withdraw()
+    flush()
   }
 
-  private func seal() {
-    guard !open.values.isEmpty || open.note != nil || open.ending != nil else { return }
-    changes.append(open)
-    open = Change(to: subject)
+  private func commit(_ change: Change, then didCommit: (() -> Void)?) {
+    attempt = Attempt(change, on: port.subjects, retries: true) { [self] outcome in
+      attempt = nil
+      if case .failure(.neverFits) = outcome {
+        return commit(Self.skippingValues(of: change), then: didCommit)
+      }
+      didCommit?()
+      if let onChange { onChange() } else { flush() }
+    }
+    attempt?.onDelay = { [weak self] in self?.onChange?() }
+    if isBlocked { onChange?() }
   }
 
-  private func skipValues() {
+  private static func skippingValues(of change: Change) -> Change {
     let error = StreamError(
       code: "limit", message: "A value is larger than all that the log retains.")
-    changes[0].values = ValueBatch()
-    changes[0].note = changes[0].note ?? .warning(error: error.json.encoded, suppressed: 0)
+    var change = change
+    (change.values, change.hops) = (ValueBatch(), [])
+    change.notes.insert(.warning(error: error.json.encoded, suppressed: 0), at: 0)
+    return change
   }
 }

@@ -11,10 +11,12 @@ final class SharedReader: Reader {
   }
 
   var bookmark: Bookmark { reader.bookmark }
+  var isLoading: Bool { reader.isLoading }
 
   func next(demand: Int) -> Reading? { reader.next(demand: demand) }
   func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }
   func hold() { reader.hold() }
+  func deposit(in escrow: Escrow) { reader.deposit(in: escrow) }
 
   func close() {
     reader.close()

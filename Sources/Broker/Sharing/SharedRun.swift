@@ -15,10 +15,13 @@ final class SharedRun: Job {
   private let port: BrokerPort
   private let stored: StoredPipeline
   private let environment: RunEnvironment
-  private let places = Places()
+  private let places: Places
   private var instance: PipelineInstance
   private var permit: RunPermit?
   private var writer: LogWriter
+  /// Only an `always` run on a persistent store has one.
+  private var checkpointer: Checkpointer?
+  private var isHalted = false
 
   private var current: Run?
   private var startedAt: Instant?
@@ -28,14 +31,16 @@ final class SharedRun: Job {
 
   init(
     _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
-    port: BrokerPort
+    places: Places = Places(), port: BrokerPort
   ) {
     self.port = port
     self.stored = stored
     self.instance = instance
     self.permit = permit
+    self.places = places
     environment = RunEnvironment(port: port, places: places)
     writer = LogWriter(to: subject, for: instance, port: port)
+    renewCheckpointer()
   }
 
   var subject: Name { writer.subject }
@@ -50,6 +55,40 @@ final class SharedRun: Job {
       instance.arguments, in: environment, trace: port.services.trace(stored.name)
     ) { [self] in port.loop.schedule(self) }
     port.loop.schedule(self)
+    // From here on a crash cannot lose its place.
+    checkpointer?.request()
+    if checkpointer != nil { flush() }
+  }
+
+  /// Goes on from a snapshot. If that cannot be read, it goes on as it would after a failure.
+  func connect(restoring snapshot: Snapshot) {
+    writer.onChange = { [self] in port.loop.schedule(self) }
+    startedAt = port.loop.now
+    do {
+      let run = try instance.pipeline.start(
+        instance.arguments, in: environment, restoring: snapshot
+      ) { [self] in port.loop.schedule(self) }
+      current = run
+      checkpointer?.didRestore(run)
+      port.loop.schedule(self)
+    } catch {
+      let message = "The saved state of \(stored.name) cannot be read, so it starts afresh."
+      port.services.log(message, true)
+      places.runWasReplaced()
+      reset(after: StreamError(code: "unavailable", message: message))
+      connect()
+    }
+  }
+
+  /// Stops for good, once all that it has done is committed or cannot be.
+  func halt(then done: @escaping () -> Void) {
+    guard let checkpointer else { return done() }
+    isHalted = true
+    port.subjects.save { [self] _ in
+      checkpointer.request()
+      flush()
+      port.subjects.save { _ in done() }
+    }
   }
 
   func disconnect() {
@@ -63,17 +102,20 @@ final class SharedRun: Job {
   func restart(as next: PipelineInstance, into subject: Name, isConnected: Bool) {
     disconnect()
     if !isAlways { places.forget() }
-    writer.deleteLog()
+    let old = writer
     instance = next
     writer = LogWriter(to: subject, for: next, port: port)
+    renewCheckpointer()
     restartDelay = Self.firstRestartDelay
     if isConnected { connect() }
+    // The old log's checkpoint holds the run's places until the new one's does.
+    old.deleteLog()
   }
 
   func retire() {
     disconnect()
+    (checkpointer, permit) = (nil, nil)
     writer.deleteLog()
-    permit = nil
   }
 
   /// Retires after `--linger`, unless a subscriber has come meanwhile.
@@ -93,11 +135,13 @@ final class SharedRun: Job {
   }
 
   func run() {
-    defer { writer.flush() }
+    guard !isHalted else { return }
+    defer { flush() }
     while let run = current, writer.hasRoom || writer.isBlocked {
       let steps = run.steps
       let event = run.poll(demand: writer.hasRoom)
       port.services.didSpend(run.steps - steps)
+      if run.steps > steps { checkpointer?.runDidWork() }
       switch event {
       case .pending: return
       case .yielded: return port.loop.schedule(self)
@@ -113,6 +157,20 @@ final class SharedRun: Job {
   }
 
   private var isAlways: Bool { instance.pipeline.sharing?.connect == .always }
+
+  private func renewCheckpointer() {
+    checkpointer = nil
+    if port.stores(instance.pipeline) {
+      checkpointer = Checkpointer(
+        for: stored.name, fingerprint: instance.pipeline.fingerprint, on: port.loop
+      ) { [unowned self] in port.loop.schedule(self) }
+    }
+    environment.escrow = checkpointer?.escrow
+  }
+
+  private func flush() {
+    writer.flush { checkpointer?.save(current, at: places, withOutput: $0) }
+  }
 
   private func end(with completion: Completion) {
     let culprit = current.take()?.culprit
@@ -135,13 +193,17 @@ final class SharedRun: Job {
 
   /// A run that has lasted as long as the longest delay is forgiven its earlier failures.
   private func recover(from error: StreamError) {
-    writer.warn(of: error, mayBeSuppressed: false)
-    writer.append(.reset(reason: ResetReason.restarted.rawValue))
+    reset(after: error)
     if let startedAt, port.loop.now - startedAt >= Self.longestRestartDelay {
       restartDelay = Self.firstRestartDelay
     }
     after(restartDelay) { [self] in connect() }
     restartDelay = min(restartDelay * 2, Self.longestRestartDelay)
+  }
+
+  private func reset(after error: StreamError) {
+    writer.warn(of: error, mayBeSuppressed: false)
+    writer.append(.reset(reason: ResetReason.restarted.rawValue))
   }
 
   private func after(_ delay: Interval, perform action: @escaping () -> Void) {

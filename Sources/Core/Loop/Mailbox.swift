@@ -51,6 +51,12 @@ package struct LoopBound<Value>: @unchecked Sendable {
     self.mailbox = loop.mailbox
   }
 
+  /// Hands a value over for good to the loop that reads this mailbox.
+  package init(_ value: Value, behind mailbox: Mailbox) {
+    self.value = value
+    self.mailbox = mailbox
+  }
+
   /// Runs `body` with the value, later, on the value's loop.
   package func send(_ body: @escaping @Sendable (Value) -> Void) {
     mailbox.post { body(self.value) }

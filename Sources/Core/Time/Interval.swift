@@ -15,6 +15,10 @@ package struct Interval: Hashable, Comparable, Sendable {
 
   package static func < (lhs: Self, rhs: Self) -> Bool { lhs.nanoseconds < rhs.nanoseconds }
 
+  package static func + (lhs: Self, rhs: Self) -> Self {
+    Self(nanoseconds: lhs.nanoseconds.saturatingAdding(rhs.nanoseconds))
+  }
+
   package static func * (lhs: Self, rhs: Int) -> Self {
     Self(nanoseconds: lhs.nanoseconds.saturatingMultiplied(by: rhs))
   }

@@ -5,6 +5,9 @@ package struct Timestamp: Hashable, Comparable, Sendable {
 
   package init(microseconds: Int) { self.microseconds = microseconds }
 
+  package static var earliest: Self { Self(microseconds: .min) }
+  package static var never: Self { Self(microseconds: .max) }
+
   package var seconds: Double { Double(microseconds) / 1_000_000 }
 
   package static func < (lhs: Self, rhs: Self) -> Bool { lhs.microseconds < rhs.microseconds }

@@ -63,7 +63,7 @@ final class Outbox {
       self?.settle(letter: sent, as: outcome)
       resume?()
     }
-    if !ticket.isWaitingForRoom { resume = context.suspend() }
+    if !ticket.isWaitingForRoom { resume = context.suspend(publishing: true) }
     letters.append(Letter(number: sent, assignment: assignment, withdraw: ticket.withdraw))
     footprint += assignment.size
   }

@@ -103,15 +103,14 @@ package final class Pipeline: Sendable {
     }
   }
 
-  /// FNV-1a, because `Hasher` differs from one process to the next.
   private static func fingerprint(of definition: JSON, naming others: [Pipeline]) -> UInt64 {
     let essence: JSON = [
       sorted(definition["params"] ?? [:]), sorted(definition["source"] ?? .null),
       sorted(definition["operators"] ?? []),
       sorted(definition["share"] ?? false),
     ]
-    let parts =
-      essence.encoded.map(UInt64.init) + others.map { $0.sharing == nil ? $0.fingerprint : 0 }
-    return parts.reduce(0xcbf2_9ce4_8422_2325) { ($0 ^ $1) &* 0x100_0000_01b3 }
+    var checksum = Checksum(of: essence.encoded[...])
+    for other in others { checksum.add(other.sharing == nil ? other.fingerprint : 0) }
+    return checksum.value
   }
 }

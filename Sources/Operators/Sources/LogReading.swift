@@ -3,23 +3,29 @@ import Streams
 
 /// A running source that reads a log: a subject's, or a shared pipeline's.
 final class LogReading: Operator {
-  typealias Open = (_ resume: String?) throws(StreamError) -> any SubjectReader
+  typealias Open = (_ resume: String?, _ wake: @escaping () -> Void) throws(StreamError) ->
+    any SubjectReader
 
   private let open: Open
   private let item: (Publication) -> Item
   private var reader: (any SubjectReader)?
   /// Why the log could not be opened again at a restore.
   private var failure: StreamError?
+  /// Set while the run waits for this reader's values to come back from disk.
+  private var resume: (() -> Void)?
 
   init(
     in context: Context, item: @escaping (Publication) -> Item, open: @escaping Open
   ) throws(StreamError) {
     self.open = open
     self.item = item
-    if !context.isRestoring { reader = try open(nil) }
+    if !context.isRestoring { reader = try open(nil, wake(context)) }
   }
 
-  deinit { reader?.cancel() }
+  deinit {
+    reader?.cancel()
+    resume?()
+  }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     if let failure { throw .failed(failure, context.age) }
@@ -37,7 +43,9 @@ final class LogReading: Operator {
       }
       try context.yieldIfExhausted()
     }
-    return .pending
+    guard demand, reader?.isLoading == true else { return .pending }
+    resume = resume ?? context.suspend(publishing: false)
+    throw .yield
   }
 
   func transfer(_ archive: Archive, in context: Context) {
@@ -45,7 +53,14 @@ final class LogReading: Operator {
     archive.transfer(&bookmark)
     archive.transfer(&failure)
     guard archive.isRestoring, let bookmark else { return }
-    do { reader = try open(bookmark) } catch { failure = error }
+    do { reader = try open(bookmark, wake(context)) } catch { failure = error }
+  }
+
+  private func wake(_ context: Context) -> () -> Void {
+    { [weak self] in
+      context.wake()
+      self?.resume.take()?()
+    }
   }
 }
 

@@ -41,10 +41,10 @@ struct PipelineSource: Source {
     guard pipeline.sharing != nil else {
       return try pipeline.publisher.subscribe(in: scope.entering(arguments), context: context)
     }
-    return try LogReading(in: context, item: Item.init) { resume throws(StreamError) in
+    return try LogReading(in: context, item: Item.init) { resume, wake throws(StreamError) in
       try context.environment.read(
         shared: name, parameters: values.object ?? [:], site: scope.isTopLevel ? site : nil,
-        resume: resume, wake: context.wake)
+        resume: resume, wake: wake)
     }
   }
 

@@ -44,9 +44,9 @@ struct SubjectSource: Source {
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
     var query = try query(in: scope)
     if scope.isTopLevel { query.site = site }
-    return try LogReading(in: context, item: item) { resume throws(StreamError) in
+    return try LogReading(in: context, item: item) { resume, wake throws(StreamError) in
       query.resume = resume
-      return try context.environment.read(query, wake: context.wake)
+      return try context.environment.read(query, wake: wake)
     }
   }
 

@@ -16,6 +16,7 @@ final class GroupTable {
   private var open: [JSON: Group] = [:]
   /// Those, and the groups that are still running although their input has finished, by rank.
   private var all: [Int: Group] = [:]
+  private let shelf = Shelf()
 
   init(
     running publisher: any Publisher, idle: Interval?, maxGroups: Int, in scope: Scope,
@@ -28,12 +29,14 @@ final class GroupTable {
     self.context = context
     outputs = FanIn(in: context)
     outputs.onRemoval = { [weak self] in self?.groupDidEnd(ranked: $0) }
+    outputs.onActivity = shelf.touch
   }
 
   /// Hands a value to its group, and returns `false` if that has no room for it yet.
   func offer(_ item: Item, for key: Payload) throws(Rejection) -> Bool {
     context.meter.spend(bytes: key.size)
     let group = if let group = open[key.value] { group } else { try start(for: key) }
+    shelf.touch(group.rank)
     guard group.offer(item) else {
       // A group that a value is waiting for is not idle.
       group.alarm.cancel()
@@ -50,20 +53,15 @@ final class GroupTable {
     for group in Array(open.values) { finish(group, at: age) }
   }
 
-  /// Each group is a section whose bytes stay the same for as long as nothing happens in it.
   func transfer(_ archive: Archive) {
-    var ranks = all.keys.sorted()
     outputs.transferWithoutInputs(archive)
-    archive.transfer(&ranks)
-    for rank in ranks {
-      archive.section {
-        var key = all[rank]?.key ?? .blank
-        archive.transfer(&key)
-        let group = all[rank] ?? makeGroup(for: key, ranked: rank)
-        group.transfer(archive)
-        if archive.isRestoring, group.isOpen { open[group.key.value] = group }
-        outputs.transferInput(ranked: rank, archive) { _ in subscribe(for: group) }
-      }
+    shelf.transfer(all, archive, in: context, isUnsettled: outputs.isDue) { rank in
+      var key = all[rank]?.key ?? .blank
+      archive.transfer(&key)
+      let group = all[rank] ?? makeGroup(for: key, ranked: rank)
+      group.transfer(archive)
+      if archive.isRestoring, group.isOpen { open[group.key.value] = group }
+      outputs.transferInput(ranked: rank, archive) { _ in subscribe(for: group) }
     }
   }
 
@@ -94,6 +92,7 @@ final class GroupTable {
   }
 
   private func finish(_ group: Group, at age: Age) {
+    shelf.touch(group.rank)
     open[group.key.value] = nil
     group.finishInput(at: age)
     if !outputs.hasInput(ranked: group.rank) { all[group.rank] = nil }

@@ -10,7 +10,9 @@ package final class Alarm {
 
   private let context: Context
   private var timer: Timer?
-  private var deadline: Instant?
+  private var deadline: Instant? {
+    didSet { context.run.runningAlarms += (deadline == nil ? 0 : 1) - (oldValue == nil ? 0 : 1) }
+  }
   private var period: Interval?
   private var firing: Age?
   /// Its place among the settings of the run's alarms, which decides between equal deadlines.
@@ -18,7 +20,7 @@ package final class Alarm {
 
   package init(in context: Context) { self.context = context }
 
-  deinit { timer?.cancel() }
+  deinit { cancel() }
 
   /// True from being set until the firing is taken.
   package var isSet: Bool { deadline != nil }

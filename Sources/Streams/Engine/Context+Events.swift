@@ -6,13 +6,13 @@ extension Context {
     return age
   }
 
-  /// Stops the whole run, as a yield does, until the result is called. It is for a commit, which
+  /// Stops the whole run, as a yield does, until the result is called. It is for the store, which
   /// should seem to take no time: a stage that was merely pending would be overtaken by the others.
-  package func suspend() -> () -> Void {
+  package func suspend(publishing: Bool) -> () -> Void {
     run.suspensions += 1
     return { [run] in
       run.suspensions -= 1
-      run.ownPublishes += 1
+      if publishing { run.ownPublishes += 1 }
       if run.suspensions == 0 { run.onResume?() }
     }
   }

@@ -50,6 +50,8 @@ package final class FanIn {
 
   /// Called with the rank of an input that has finished and has no value left.
   package var onRemoval: ((Int) -> Void)?
+  /// Called with the rank of an input that becomes due.
+  package var onActivity: ((Int) -> Void)?
   package private(set) var footprint = 0
 
   private(set) var lanes: [Int: Lane] = [:]
@@ -74,6 +76,9 @@ package final class FanIn {
   package var count: Int { lanes.count }
 
   package func hasInput(ranked rank: Int) -> Bool { lanes[rank] != nil }
+
+  /// Whether the input will be polled without anything further happening to it.
+  package func isDue(inputRanked rank: Int) -> Bool { lanes[rank]?.heapIndex != nil }
 
   /// Adds an input. Its values have at least the hops of the `origin` that it was started for.
   package func add(_ input: Input, for origin: Item? = nil) {
@@ -133,6 +138,7 @@ package final class FanIn {
   private var endingPlace: Ranked<Age>? { ending.map { Ranked(key: $0.age, rank: endingRank) } }
 
   private func schedule(_ lane: Lane) {
+    onActivity?(lane.rank)
     due.set(lane, key: Ranked(key: lane.held == nil ? .refill : .settle, rank: lane.rank))
   }
 

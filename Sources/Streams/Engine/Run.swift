@@ -12,6 +12,8 @@ package final class Run {
   private var completion: Completion?
   private var isWaiting = false
   private var isSuspended = false
+  /// Those of the last snapshot.
+  private var shelves: Set<Int> = []
   /// The sequence of the publish that made the run fail, if that is known.
   package private(set) var culprit: UInt64?
 
@@ -36,6 +38,7 @@ package final class Run {
     state.isRestoring = true
     self.init(state, identity: identity, wake: wake, start: start)
     try snapshot.restore(identity: identity(), into: transfer)
+    shelves = Set(snapshot.parts.keys)
     state.isRestoring = false
     state.renewBudget()
     if isWaiting { state.beginEvent() }
@@ -91,8 +94,18 @@ package final class Run {
     state.notices = NoticeQueue()
   }
 
-  /// Takes a snapshot, at any time between two polls. The run is not changed by it.
-  package func save() -> Snapshot { Snapshot(identity: identity(), saving: transfer) }
+  /// Whether any of its timers is running, so that the mere passing of time changes its state.
+  package var hasTimers: Bool { state.runningAlarms > 0 }
+
+  /// Takes a snapshot, at any time between two polls. Of its parts it has only those that have
+  /// changed since the last one, or since the run was restored.
+  package func saveChanges() -> Snapshot {
+    let archive = Archive()
+    var snapshot = Snapshot(identity: identity(), into: archive, saving: transfer)
+    snapshot.droppedShelves = shelves.subtracting(archive.shelves).sorted()
+    shelves = archive.shelves
+    return snapshot
+  }
 
   private func transfer(_ archive: Archive) {
     archive.transfer(&output)

@@ -14,6 +14,7 @@ final class RunState {
   /// What the loop's clock reads when the run's own reads zero.
   private(set) var clockOffset: Interval
   var alarmsSet = 0
+  var runningAlarms = 0
   var isRestoring = false
   /// While there are any, no stage is polled.
   var suspensions = 0
@@ -23,6 +24,7 @@ final class RunState {
   /// The meter's reading when the subscription that is under way began.
   var subscriptionStart: Int?
 
+  private var shelvesMade = 0
   private let budget: Int
   private var budgetEnd: Int
 
@@ -41,6 +43,11 @@ final class RunState {
   var isExhausted: Bool { meter.steps >= budgetEnd || suspensions > 0 }
 
   func renewBudget() { budgetEnd = meter.steps.saturatingAdding(budget) }
+
+  func nextShelf() -> Int {
+    shelvesMade += 1
+    return shelvesMade
+  }
 
   /// Makes the newest publish the event being handled, if there was one since the last event.
   func noticePublishes() {
@@ -62,6 +69,7 @@ final class RunState {
     archive.transfer(&time)
     archive.transfer(&age)
     archive.transfer(&alarmsSet)
+    archive.transfer(&shelvesMade)
     notices.transfer(archive)
     guard archive.isRestoring, !archive.isDamaged else { return }
     clockOffset = environment.loop.now - time

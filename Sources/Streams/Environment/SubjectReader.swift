@@ -9,6 +9,9 @@ package protocol SubjectReader: AnyObject {
   /// asked once with `false`.
   func next(demand: Bool) -> SubjectEvent?
 
+  /// Whether `next` returned `nil` only because it is waiting for values to come back from disk.
+  var isLoading: Bool { get }
+
   /// The place after all that `next` has returned. Given as `resume`, it opens a reader there.
   var bookmark: String { get }
 

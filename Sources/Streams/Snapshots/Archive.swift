@@ -11,12 +11,19 @@ package final class Archive {
   private(set) var unread: ArraySlice<UInt8> = []
   /// Restored alarms that have yet to be set, which must happen in their first order.
   var alarms: [Alarm] = []
+  /// The version of the snapshot, for a stage whose fields have changed since.
+  package internal(set) var version = Snapshot.version
+
+  /// What is saved or restored apart from the root.
+  var parts = Snapshot.Parts()
+  /// The shelves that have been transferred.
+  var shelves: Set<Int> = []
+  var isInPart = false
 
   init() { isRestoring = false }
 
-  init(restoring bytes: ArraySlice<UInt8>) {
-    isRestoring = true
-    unread = bytes
+  init(restoring bytes: ArraySlice<UInt8>, parts: Snapshot.Parts) {
+    (isRestoring, unread, self.parts) = (true, bytes, parts)
   }
 
   package func transfer(_ field: inout some Transferable) { field.transfer(self) }
@@ -38,20 +45,22 @@ package final class Archive {
     return isDamaged ? 0 : count
   }
 
-  /// Frames a part with its length, so that it can be found, kept or replaced without being read.
-  package func section(_ transfer: () -> Void) {
-    if isRestoring {
-      let length = exchange(count: 0)
-      let rest = unread.count - length
-      transfer()
-      require(unread.count == rest)
-    } else {
-      var other: [UInt8] = []
-      swap(&written, &other)
-      transfer()
-      swap(&written, &other)
-      _ = exchange(other)
-    }
+  /// Returns the bytes of what `transfer` saves, which are no part of this archive's own.
+  func detached(_ transfer: () -> Void) -> [UInt8] {
+    var other: [UInt8] = []
+    swap(&written, &other)
+    transfer()
+    swap(&written, &other)
+    return other
+  }
+
+  /// Has `transfer` restore from other bytes than this archive's own.
+  func restore(from bytes: ArraySlice<UInt8>, _ transfer: () -> Void) {
+    let rest = unread
+    unread = isDamaged ? [] : bytes
+    transfer()
+    require(unread.isEmpty)
+    unread = isDamaged ? [] : rest
   }
 
   func exchange(_ bytes: [UInt8]) -> [UInt8] {
@@ -64,26 +73,13 @@ package final class Archive {
     return Array(unread.prefix(count))
   }
 
-  /// Seven bits a byte, lowest first. The high bit says that more follow.
   func exchange(_ number: UInt64) -> UInt64 {
-    guard !isRestoring else { return readNumber() }
-    var rest = number
-    while rest >= 0x80 {
-      written.append(UInt8(rest & 0x7f) | 0x80)
-      rest >>= 7
+    guard isRestoring else {
+      written.append(varint: number)
+      return number
     }
-    written.append(UInt8(rest))
-    return number
-  }
-
-  private func readNumber() -> UInt64 {
-    var (number, shift) = (0 as UInt64, 0)
-    while shift < UInt64.bitWidth, let byte = unread.popFirst() {
-      number |= UInt64(byte & 0x7f) << shift
-      if byte < 0x80 { return number }
-      shift += 7
-    }
-    require(false)
-    return 0
+    let read = unread.popVarint()
+    require(read != nil)
+    return read ?? 0
   }
 }

@@ -5,13 +5,15 @@ package import Log
 package struct Change: Sendable {
   package let subject: Name
   package var values: ValueBatch
-  /// It follows the values, so a change that has one must not be divisible.
-  package var note: Note?
+  /// One for each value, or none if all are 0. This and the next two need a change that is whole.
+  package var hops: [UInt8] = []
+  /// They follow the values.
+  package var notes: [Note] = []
+  package var checkpoint: Checkpoint?
   package var ending: Ending?
   /// Whether a `block` subject may take only the first values. The receipt says how many it took.
   package var isDivisible = false
   package var idempotencyKey: IdempotencyKey?
-  package var hops: UInt8 = 0
   /// The `initial` of a `currentValue` subject, which is dropped if there is a value already.
   var isInitial = false
 
@@ -26,19 +28,6 @@ package struct Change: Sendable {
     guard case .currentValue(let initial?) = settings.kind else { return nil }
     self.init(to: subject, values: ValueBatch(initial))
     isInitial = true
-  }
-}
-
-/// A client's name for a request, and what that request said.
-package struct IdempotencyKey: Sendable {
-  let text: String
-  let digest: Int
-
-  package init(_ text: String, body: ArraySlice<UInt8>) {
-    self.text = text
-    var hasher = Hasher()
-    body.withUnsafeBytes { hasher.combine(bytes: $0) }
-    digest = hasher.finalize()
   }
 }
 

@@ -1,4 +1,5 @@
 import Core
+import Log
 
 /// The idempotency keys of the last ten minutes.
 struct IdempotencyKeys {
@@ -9,10 +10,8 @@ struct IdempotencyKeys {
 
   enum Use {
     case inFlight
-    case committed(digest: Int, Receipt)
+    case committed(digest: UInt64, Receipt)
   }
-
-  private static let lifetime = Interval.minutes(10)
 
   private var uses: [Key: Use] = [:]
   private var expiries = Deque<(key: Key, time: Timestamp)>()
@@ -24,9 +23,9 @@ struct IdempotencyKeys {
   mutating func reserve(_ key: Key) { uses[key] = .inFlight }
   mutating func release(_ key: Key) { uses[key] = nil }
 
-  mutating func commit(_ key: Key, digest: Int, receipt: Receipt, at time: Timestamp) {
+  mutating func commit(_ key: Key, digest: UInt64, receipt: Receipt, at time: Timestamp) {
     uses[key] = .committed(digest: digest, receipt)
-    expiries.append((key, time + Self.lifetime))
+    expiries.append((key, time + IdempotencyKey.lifetime))
   }
 
   mutating func removeExpired(at now: Timestamp) {

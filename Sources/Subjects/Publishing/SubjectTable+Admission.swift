@@ -138,12 +138,14 @@ extension SubjectTable {
     guard let floor = subject.floor else { return values.count }
     let retention = subject.settings.retention
     let slots = retention.values - (subject.log.end - floor) - subject.inFlight.values
-    var bytes = retention.bytes - subject.log.bytes(from: floor) - subject.inFlight.bytes
+    let mark = subject.mark(nearestTo: floor)
+    var bytes = retention.bytes - (subject.log.tail.bytes - mark.bytes) - subject.inFlight.bytes
     var count = 0
     while count < min(slots, values.count), values[count].count <= bytes {
       bytes -= values[count].count
       count += 1
     }
+    if count < min(slots, values.count), mark.offset < floor { survey(subject) }
     return count
   }
 
@@ -159,6 +161,10 @@ extension SubjectTable {
     subject.inFlight.values += count
     subject.inFlight.bytes += values.bytes.count
     subject.inFlight.isEnding = ending != nil
+    if !change.isInitial, !subject.wasWritten {
+      subject.wasWritten = true
+      save(subject, urgently: true)
+    }
     if let key { keys.reserve(key) }
     admitted.append(
       Admission(submission: submission, subject: subject, values: values, ending: ending, key: key))

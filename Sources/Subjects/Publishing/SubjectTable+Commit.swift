@@ -2,31 +2,38 @@ import Core
 import Log
 
 extension SubjectTable {
-  var canCommit: Bool { committing.isEmpty && !admitted.isEmpty }
+  /// While the store fails, errands are tried only with each upkeep.
+  var canCommit: Bool {
+    !isCommitting
+      && (!admitted.isEmpty || (failure == nil ? !errands.isEmpty : errands.includesUpkeep))
+  }
 
-  /// Takes everything admitted so far as the next group for the store.
-  func beginCommit() -> [Write]? {
+  /// Takes everything that is waiting as the next commit.
+  func beginCommit() -> Commit? {
     guard canCommit else { return nil }
-    swap(&admitted, &committing)
+    isCommitting = true
     lastCommitTime = max(lastCommitTime, clock.date)
-    for admission in committing {
-      admission.subject.inFlight.nextOffset = admission.subject.log.end
+    var commit = Commit(at: lastCommitTime, lives: lives)
+    // Writes that need no disk go on working when that fails, so errands do not drag them down.
+    let keepsApart = failure != nil && !admitted.contains(where: isDurable)
+    if !keepsApart || !errands.includesUpkeep {
+      swap(&admitted, &committing)
+      commit.writes = committing.map(write)
     }
-    return committing.map { admission in
-      let subject = admission.subject
-      defer { subject.inFlight.nextOffset += admission.values.count }
-      return Write(
-        life: subject.life, offset: subject.inFlight.nextOffset, values: admission.values,
-        note: admission.submission.change.note,
-        ending: admission.ending, time: lastCommitTime, hops: admission.submission.change.hops,
-        isDurable: subject.settings.isDurable)
-    }
+    if !errands.isEmpty, !keepsApart || committing.isEmpty { load(&commit) }
+    return commit
   }
 
   /// Makes a committed group visible, all at once, or refuses all of it.
-  func endCommit(of writes: [Write], _ result: Result<UInt64, StoreError>) {
-    if case .success(let first) = result { sequence = first - 1 }
-    for (admission, write) in zip(committing, writes) {
+  func end(_ commit: Commit, _ result: Result<Commit.Outcome, StoreError>) {
+    switch result {
+    case .success(let outcome):
+      sequence = outcome.firstSequence - 1
+      unload(commit, outcome)
+    case .failure(let error):
+      takeBack(commit, after: error)
+    }
+    for (admission, write) in zip(committing, commit.writes) {
       let subject = admission.subject
       subject.inFlight.writes -= 1
       subject.inFlight.values -= write.values.count
@@ -36,6 +43,7 @@ extension SubjectTable {
       case .success:
         apply(write, of: admission)
       case .failure(let error):
+        subject.inFlight.committing = (0, 0)
         if let key = admission.key { keys.release(key) }
         settle(admission.submission, .failure(.unavailable(error)))
       }
@@ -45,32 +53,56 @@ extension SubjectTable {
       scheduleCheck(of: admission.subject)
     }
     committing.removeAll(keepingCapacity: true)
+    finishErrands(result)
+    isCommitting = false
     if memory > memoryThreshold { relieveMemory() }
-    if let next = admitted.first { signal(next.submission.inbox) }
+    if canCommit, let inbox = admitted.first?.submission.inbox ?? keeper { signal(inbox) }
+  }
+
+  private func isDurable(_ admission: Admission) -> Bool {
+    admission.ending == .deleted
+      ? hasRow(admission.subject) : isPersistent && admission.subject.settings.isDurable
+  }
+
+  private func write(for admission: Admission) -> Write {
+    let (subject, change) = (admission.subject, admission.submission.change)
+    subject.inFlight.committing.values += admission.values.count
+    subject.inFlight.committing.bytes += admission.values.bytes.count
+    // Looking up what this pushes out in the same commit keeps the count of retained values exact.
+    if subject.log.start < subject.log.residentStart { survey(subject, waking: false) }
+    var write = Write(
+      life: subject.life, tail: subject.log.tail, values: admission.values, time: lastCommitTime,
+      isDurable: isDurable(admission))
+    (write.hops, write.notes, write.ending) = (change.hops, change.notes, admission.ending)
+    (write.key, write.checkpoint) = (change.idempotencyKey, change.checkpoint)
+    return write
   }
 
   private func apply(_ write: Write, of admission: Admission) {
-    let (subject, submission) = (admission.subject, admission.submission)
-    let firstSequence = sequence + 1
+    let subject = admission.subject
+    var next = sequence + 1
     sequence += write.sequenceCount
-    append(write, to: subject, firstSequence: firstSequence)
-    if let note = write.note {
-      let sequence = firstSequence + UInt64(write.values.count)
-      subject.notes.append(Notes.Entry(note: note, offset: subject.log.end, sequence: sequence))
+    append(write, to: subject, firstSequence: next)
+    next += UInt64(write.values.count)
+    for note in write.notes {
+      subject.notes.append(PlacedNote(note, offset: subject.log.end, sequence: next))
+      next += 1
     }
     if let ending = write.ending, subject.ending == nil { subject.ending = (ending, sequence) }
-    if !submission.change.isInitial { subject.wasWritten = true }
     subject.lastUse = write.time
-    notifyReaders(of: subject)
+    if write.ending != nil { save(subject, urgently: false) }
+    if write.sequenceCount > 0 { notifyReaders(of: subject) }
 
     let receipt = Receipt(
       position: subject.position(at: subject.log.end, in: epoch), count: write.values.count,
       didEnd: write.ending != nil)
-    if let key = admission.key, let digest = submission.change.idempotencyKey?.digest {
+    if let key = admission.key, let digest = write.key?.digest {
       keys.commit(key, digest: digest, receipt: receipt, at: write.time)
     }
-    settle(submission, .success(receipt))
+    settle(admission.submission, .success(receipt))
 
-    if write.ending == .deleted { remove(subject) }
+    guard write.ending == .deleted else { return }
+    if let grave = subject.grave(at: sequence) { graveyard.add(grave) }
+    remove(subject)
   }
 }

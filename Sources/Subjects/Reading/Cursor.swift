@@ -7,10 +7,12 @@ final class Cursor: Reader {
     case at(Int)
     /// Values before this offset were missed, and nobody knows how many.
     case afterUnknownGap(Int)
+    /// The store has to find the place. The cursor holds the log from this offset meanwhile.
+    case pending(Locator, from: Int)
 
     var offset: Int {
       switch self {
-      case .at(let offset), .afterUnknownGap(let offset): offset
+      case .at(let offset), .afterUnknownGap(let offset), .pending(_, let offset): offset
       }
     }
   }
@@ -22,14 +24,20 @@ final class Cursor: Reader {
   var indexInView = 0
   /// To be told before anything else.
   var reset: ResetReason?
-  /// The notes up to this sequence are behind it.
-  var notesPassed: UInt64 = 0
+  /// How much it reads from the store at once.
+  var loadSize = Page.size
 
   /// The offset of the next value to hand out.
   private(set) var offset: Int
   /// Values dropped and not yet told of. `nil` is an unknown number.
   private var missed: Int? = 0
+  /// The values and notes up to this sequence are behind it.
+  private var passed: UInt64 = 0
+  private var locator: Locator?
   private var loader: PageLoader?
+  private var escrow: Escrow?
+  /// Where it stood when the escrow last let go, if it has moved on since.
+  private var held: Int?
 
   private let buffer: Int
   private let mayConflate: Bool
@@ -40,10 +48,11 @@ final class Cursor: Reader {
   /// Whether a deletion took values that it was owed, so that the subject's own ending is not its.
   private var wasCutShort = false
 
-  /// The table must already have counted this reader in.
+  /// The table must already have counted this reader in. Without `notesPassed`, the notes before
+  /// its first value are behind it.
   init(
-    in view: SubjectView, _ placement: Placement, options: ReadOptions, port: SubjectPort,
-    wake: @escaping () -> Void
+    in view: SubjectView, _ placement: Placement, notesPassed: UInt64? = nil, options: ReadOptions,
+    port: SubjectPort, wake: @escaping () -> Void
   ) {
     self.port = port
     self.view = view
@@ -52,24 +61,37 @@ final class Cursor: Reader {
     buffer = options.buffer ?? .max
     mayConflate = options.allowsConflation
     failsOnOverflow = options.overflow == .fail
-    if case .afterUnknownGap = placement { (missed, hasOverflowed) = (nil, failsOnOverflow) }
+    place(at: placement, notesPassed: notesPassed)
     view.add(self)
   }
 
-  var bookmark: Bookmark { .subject(position) }
+  var bookmark: Bookmark { locator.map { .merged($0.position) } ?? .subject(position) }
+
+  var isLoading: Bool { locator != nil || loader?.isLoading == true }
+
+  /// The first offset that a `block` subject has to keep for it.
+  var floor: Int { held ?? offset }
 
   /// It lies before any gap that has yet to be told.
   var position: Position {
     var position = port.hub.withTable {
       view.subject.position(at: offset - (missed ?? 0), in: $0.epoch)
     }
-    position.sequence = max(position.sequence, notesPassed)
+    position.sequence = max(position.sequence, passed)
     return position
+  }
+
+  /// No value before its position has a later sequence.
+  var latestSequencePassed: UInt64 {
+    let isEvicted = port.hub.withTable { _ in
+      offset > view.subject.log.start && offset < view.subject.log.residentStart
+    }
+    return isEvicted ? port.sequence : position.sequence
   }
 
   /// Whether the ending is next, after a gap at most.
   var isAtEnd: Bool {
-    hasOverflowed || (offset == view.snapshot.end && view.snapshot.ending != nil)
+    hasOverflowed || (offset == view.snapshot.end && view.snapshot.ending != nil && locator == nil)
   }
 
   /// The sequence of the last value missed, if that is gone from the log. A reader that resumes from
@@ -77,19 +99,24 @@ final class Cursor: Reader {
   var endOfShedGap: UInt64? {
     let snapshot = view.snapshot
     let isGap = offset < snapshot.start || (offset == snapshot.start && missed != 0)
-    return isGap && !failsOnOverflow ? snapshot.sequenceBeforeStart : nil
+    return isGap && !failsOnOverflow && locator == nil ? snapshot.sequenceBeforeStart : nil
   }
 
-  /// The sequence of what comes next, if anything. Any other gap goes as early as it could be.
+  /// The sequence of what comes next, if anything. Any other gap goes as early as it could be, and
+  /// so does a value that has yet to be loaded.
   var nextSequence: UInt64? {
     let (snapshot, earliest) = (view.snapshot, view.subject.born + 1)
     if let endOfShedGap { return endOfShedGap }
-    if hasOverflowed || missed != 0 || offset < max(snapshot.start, snapshot.overflowBefore) {
-      return earliest
-    }
+    if hasOverflowed || missed != 0 || locator != nil || offset < lostBefore { return earliest }
+    if offset < snapshot.overflowBefore { return earliest }
     guard offset < snapshot.end else { return snapshot.ending?.sequence }
+    if let page = loader?.page, page.offsets.contains(offset) {
+      return page.records[offset - page.start.offset].sequence
+    }
+    if let first = loader?.first, first.offset == offset { return first.sequence }
     return port.hub.withTable { _ in
-      offset < view.subject.log.start ? earliest : view.subject.log.sequence(before: offset + 1)
+      let log = view.subject.log
+      return offset < log.start ? earliest : max(passed + 1, log.stamp(atLeast: offset).sequence)
     }
   }
 
@@ -114,12 +141,26 @@ final class Cursor: Reader {
   func close() {
     guard wake.take() != nil else { return }
     loader.take()?.cancel()
+    locator?.cancel()
+    escrow = nil
     view.remove(self)
     port.hub.withTable { $0.detachReader(from: view) }
   }
 
+  func deposit(in escrow: Escrow) { self.escrow = escrow }
+
+  func release(before released: Int) {
+    guard wake != nil else { return }
+    held = released < offset ? released : nil
+    view.cursorDidMove()
+  }
+
+  /// For a cursor that has to wait its turn among many, which could not all hold a large value.
+  func dropOversizedPage() { loader?.dropPage(over: loadSize) }
+
   /// Drops what may not wait without demand.
   func trim() {
+    guard locator == nil else { return }
     let snapshot = view.snapshot
     if snapshot.isDeleted {
       if offset < snapshot.end, !view.subject.name.isPrivate { wasCutShort = true }
@@ -134,13 +175,14 @@ final class Cursor: Reader {
 
   /// Like `next`, for a caller that decides by itself when to `trim`.
   func take(demand: Int) -> Reading? {
+    guard locator == nil else { return nil }
     dropLost()
     let (name, end) = (view.subject.name, view.snapshot.end)
     if hasOverflowed { return .overflow(subject: name) }
     if demand > 0 || isAtEnd, let gap = takeUntoldGap() { return gap }
-    let note = view.snapshot.notes.first(after: notesPassed)
+    let note = view.snapshot.notes.first(after: passed)
     if let note, note.offset <= offset, missed == 0 {
-      notesPassed = note.sequence
+      passed = note.sequence
       return .note(note.note)
     }
     guard offset < end else {
@@ -159,26 +201,40 @@ final class Cursor: Reader {
       case .resident(let resident):
         page = resident
         loader.take()?.cancel()
-      case .evicted:
-        load(offset..<end)
+      case .evicted(let offsets):
+        loader = loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }
+        loader?.load(offset..<min(end, offsets.upperBound), bytes: loadSize)
         return nil
       case .shed(let start):
         drop(before: min(start, end))
         return take(demand: demand)
       }
     }
+    passed = max(passed, page.records[page.records.count - 1].sequence)
     move(to: page.offsets.upperBound)
     return .page(page)
   }
 
-  private func load(_ offsets: Range<Int>) {
-    guard loader?.isLoading != true else { return }
-    loader = PageLoader(of: view.subject, offsets: offsets, port: port) { [unowned self] in wake?()
+  private var lostBefore: Int { max(view.snapshot.start, loader?.missingBefore ?? 0) }
+
+  private func place(at placement: Placement, notesPassed: UInt64?) {
+    (offset, locator) = (placement.offset, nil)
+    passed = notesPassed ?? view.snapshot.notes.passed(onStartingAt: offset)
+    switch placement {
+    case .at: break
+    case .afterUnknownGap: (missed, hasOverflowed) = (nil, failsOnOverflow)
+    case .pending(let locator, _):
+      self.locator = locator
+      locator.start(on: port) { [unowned self] found in
+        place(at: found, notesPassed: notesPassed)
+        view.cursorDidMove()
+        wake?()
+      }
     }
   }
 
   private func dropLost() {
-    drop(before: view.snapshot.start)
+    drop(before: lostBefore)
     if offset < view.snapshot.overflowBefore { overflow() }
   }
 
@@ -197,6 +253,10 @@ final class Cursor: Reader {
 
   private func move(to target: Int) {
     guard target > offset else { return }
+    if let escrow, view.snapshot.blocks || held != nil {
+      held = floor
+      escrow.add(self)
+    }
     offset = target
     view.cursorDidMove()
   }

@@ -1,10 +1,11 @@
 import Core
+import Log
 
 /// How a merged reader begins: as a new subscriber, or from a bookmark.
 struct MergeStart {
   private(set) var position: MergedPosition
   private(set) var reset: ResetReason?
-  private(set) var graves: [Graveyard.Grave] = []
+  private(set) var graves: [Grave] = []
   /// The rule for each subject, unless this is a resume.
   private var origin: Origin?
 
@@ -37,14 +38,13 @@ struct MergeStart {
   }
 
   func placement(in subject: Subject, options: ReadOptions) -> Cursor.Placement? {
-    if let origin { return .at(origin.offset(in: subject)) }
+    if let origin { return position.placement(in: subject, beginningAt: origin) }
     let conflating = options.allowsConflation && subject.settings.kind.isCurrentValue
     return position.placement(in: subject, conflating: conflating)
   }
 
   private mutating func begin(at origin: Origin, in table: SubjectTable) {
     self.origin = origin
-    guard table.sequence > 0 else { return }
-    position.backlog = MergedPosition.Backlog(began: table.sequence, origin: origin)
+    position = MergedPosition(beginningAt: origin, in: table)
   }
 }

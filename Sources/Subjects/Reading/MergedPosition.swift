@@ -40,17 +40,24 @@ package struct MergedPosition: Hashable, Sendable {
 
   /// Where a reader that comes back goes on in one subject, or `nil` if it has seen the ending.
   func placement(in subject: Subject, conflating: Bool) -> Cursor.Placement? {
-    let log = subject.log
+    var survey = Survey(of: subject)
+    let placement = placement(by: &survey, conflating: conflating)
+    guard survey.question != nil else { return placement }
+    return .pending(Locator(self, conflating: conflating, survey: survey), from: subject.log.start)
+  }
+
+  func placement(by survey: inout Survey, conflating: Bool) -> Cursor.Placement? {
+    let (subject, log) = (survey.subject, survey.subject.log)
     if let ending = subject.ending, ending.sequence <= passed { return nil }
     let lead = leads.first { $0.life == subject.life }
     if let lead, lead.offset > log.end { return nil }
 
-    let next = subject.offset(after: passed)
+    let next = survey.offset(after: passed)
     let offset: Int? =
       if let lead {
         max(lead.offset, next ?? 0)
       } else if let backlog {
-        offset(in: subject, within: backlog, next: next)
+        offset(by: &survey, within: backlog, next: next)
       } else {
         next
       }
@@ -58,9 +65,9 @@ package struct MergedPosition: Hashable, Sendable {
     return offset.map(Cursor.Placement.at) ?? .afterUnknownGap(log.start)
   }
 
-  private func offset(in subject: Subject, within backlog: Backlog, next: Int?) -> Int? {
-    let start = subject.log.start
-    var owed = backlog.origin.offset(in: subject, asOf: backlog.began)
+  private func offset(by survey: inout Survey, within backlog: Backlog, next: Int?) -> Int? {
+    let (subject, start) = (survey.subject, survey.subject.log.start)
+    var owed = backlog.origin.offset(by: &survey, asOf: backlog.began)
     // What was shed before the reader began was never owed to it.
     if subject.lastShedAt <= backlog.began, backlog.origin != .start {
       owed = max(owed ?? 0, start)
@@ -72,6 +79,19 @@ package struct MergedPosition: Hashable, Sendable {
 }
 
 extension MergedPosition {
+  /// The place of a reader that begins now, by a rule.
+  init(beginningAt origin: Origin, in table: SubjectTable) {
+    self.init(epoch: table.epoch, passed: 0)
+    if table.sequence > 0 { backlog = Backlog(began: table.sequence, origin: origin) }
+  }
+
+  /// Where a reader that is beginning now, at this position, starts in one subject.
+  func placement(in subject: Subject, beginningAt origin: Origin) -> Cursor.Placement? {
+    var survey = Survey(of: subject)
+    let offset = origin.offset(by: &survey)
+    return survey.question == nil ? .at(offset) : placement(in: subject, conflating: false)
+  }
+
   init?(_ text: String) {
     guard let (epoch, fields) = Epoch.read(text, tag: "m"), let passed = fields.first else {
       return nil

@@ -17,11 +17,14 @@ final class MergedReader: Reader {
     var life: UInt64 { cursor.view.subject.life }
   }
 
+  /// What all members together may hold of records that they have loaded ahead.
+  private static let loadBudget = 8 << 20
+
   let watch: Watch
   /// To be told before anything else.
   var reset: ResetReason?
   /// Subjects that went away while the subscriber was away, each told at its sequence.
-  var graves = Deque<Graveyard.Grave>()
+  var graves = Deque<Grave>()
 
   private let port: SubjectPort
   private let options: ReadOptions
@@ -36,6 +39,7 @@ final class MergedReader: Reader {
   /// Members whose ending is next, which needs no demand.
   private var ended = Deque<Member>()
   private var isStarved = false
+  private var escrow: Escrow?
 
   init(
     watching patterns: [NamePattern], progress: MergeProgress, options: ReadOptions,
@@ -51,6 +55,8 @@ final class MergedReader: Reader {
 
   var bookmark: Bookmark { .merged(progress.position) }
 
+  var isLoading: Bool { !isStarved && ready.first?.element.cursor.isLoading == true }
+
   /// Takes in a subject, whose table must already have counted this reader in.
   func add(_ view: SubjectView, _ placement: Cursor.Placement) {
     let member = Member(Cursor(in: view, placement, options: options, port: port) {})
@@ -58,6 +64,7 @@ final class MergedReader: Reader {
       note(member)
       wake?()
     }
+    escrow.map(member.cursor.deposit)
     members[member.life] = member
     note(member)
   }
@@ -96,6 +103,11 @@ final class MergedReader: Reader {
     return nil
   }
 
+  func deposit(in escrow: Escrow) {
+    self.escrow = escrow
+    for member in members.values { member.cursor.deposit(in: escrow) }
+  }
+
   func close() {
     guard wake.take() != nil else { return }
     port.withFreshTable { $0.watches.remove(watch) }
@@ -114,6 +126,7 @@ final class MergedReader: Reader {
   private func take(from member: Member, demand: Int, isInTurn: Bool) -> Reading? {
     let cursor = member.cursor
     let endOfShedGap = isInTurn ? cursor.endOfShedGap : nil
+    cursor.loadSize = min(Page.size, Self.loadBudget / members.count)
     guard let reading = cursor.take(demand: demand) else { return nil }
     switch reading {
     case .page(let page):
@@ -121,8 +134,7 @@ final class MergedReader: Reader {
       progress.pass(page.records[0].sequence)
     case .gap, .reset, .note:
       if let endOfShedGap { progress.pass(endOfShedGap) }
-      let position = cursor.position
-      progress.lead(member.life, to: position.offset, until: position.sequence)
+      progress.lead(member.life, to: cursor.position.offset, until: cursor.latestSequencePassed)
     case .end(_, _, let sequence):
       if isInTurn || ready.first?.element === member {
         progress.pass(sequence)
@@ -175,6 +187,7 @@ final class MergedReader: Reader {
   private func requeue(_ member: Member) {
     if let sequence = member.cursor.nextSequence {
       ready.set(member, key: sequence)
+      if ready.first?.element !== member { member.cursor.dropOversizedPage() }
     } else {
       ready.remove(member)
     }

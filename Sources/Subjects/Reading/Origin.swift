@@ -23,24 +23,24 @@ enum Origin: Hashable {
   }
 
   /// Where a reader begins if it begins now. Only `start` can lie before the retained values.
-  func offset(in subject: Subject) -> Int {
+  func offset(by survey: inout Survey) -> Int {
     guard self != .start else { return 0 }
-    return max(subject.log.start, offset(in: subject, asOf: .max) ?? 0)
+    return max(survey.subject.log.start, offset(by: &survey, asOf: .max) ?? 0)
   }
 
   /// Where a reader that began at that sequence was to begin, unless that is lost with shed records.
-  func offset(in subject: Subject, asOf sequence: UInt64) -> Int? {
+  func offset(by survey: inout Survey, asOf sequence: UInt64) -> Int? {
     switch self {
     case .start, .oldest:
       return 0
     case .byKind:
-      let hadCompleted = subject.ending.map { $0.sequence <= sequence } ?? false
-      let count = subject.settings.kind.valuesHandedOut(afterCompletion: hadCompleted)
-      return Self.last(count).offset(in: subject, asOf: sequence)
+      let hadCompleted = survey.subject.ending.map { $0.sequence <= sequence } ?? false
+      let count = survey.subject.settings.kind.valuesHandedOut(afterCompletion: hadCompleted)
+      return Self.last(count).offset(by: &survey, asOf: sequence)
     case .last(let count):
-      return subject.offset(after: sequence).map { $0 - min($0, count) }
+      return survey.offset(after: sequence).map { $0 - min($0, count) }
     case .since(let time):
-      return subject.log.lastShed.time >= time ? nil : subject.log.offset(since: time)
+      return survey.offset(since: time)
     }
   }
 }

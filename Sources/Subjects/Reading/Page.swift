@@ -22,6 +22,15 @@ package final class Page: Sendable {
     self.records = records
   }
 
+  /// `nil` if the excerpt has no records.
+  convenience init?(_ excerpt: Excerpt, of subject: Subject, in epoch: Epoch) {
+    guard !excerpt.records.isEmpty else { return nil }
+    let start = Position(
+      epoch: epoch, life: subject.life, offset: excerpt.start.offset,
+      sequence: excerpt.start.sequence)
+    self.init(subject: subject.name, start: start, records: excerpt.records)
+  }
+
   package func position(after record: Record) -> Position {
     Position(
       epoch: start.epoch, life: start.life, offset: record.offset + 1, sequence: record.sequence)
@@ -39,12 +48,5 @@ package final class Page: Sendable {
     return Page(
       subject: subject, start: position(beforeRecordAt: first),
       records: Array(records[first...].prefix(wanted.count)))
-  }
-
-  /// This page with the bytes that were read back from the store.
-  func filled(with values: [[UInt8]]) -> Page {
-    var records = records
-    for (index, bytes) in zip(records.indices, values) { records[index].bytes = bytes }
-    return Page(subject: subject, start: start, records: records)
   }
 }

@@ -1,45 +1,50 @@
 import Core
 import Log
 
-/// Brings one page back from the store for a cursor, which waits meanwhile.
+/// Brings evicted records back from the store for a cursor, a page at a time.
 final class PageLoader {
   /// A store that fails is asked again after this long. The stream stays open and loses nothing.
-  private static let retryDelay = Interval.milliseconds(500)
+  static let retryDelay = Interval.milliseconds(500)
 
   private(set) var page: Page?
-  private var retry: Timer?
-  private var done: (() -> Void)?
+  /// The first record of the last page, which is remembered even if that page is let go of.
+  private(set) var first: (offset: Int, sequence: UInt64)?
+  /// The store has no records before this offset.
+  private(set) var missingBefore = 0
+  private(set) var isLoading = false
 
-  /// Calls `done` when the cursor should look again, whether or not there is a page by then.
-  init(of subject: Subject, offsets: Range<Int>, port: SubjectPort, done: @escaping () -> Void) {
-    self.done = done
-    let slice = port.hub.withTable { $0.slice(of: subject, offsets: offsets, bytes: Page.size) }
-    guard case .evicted(let evicted) = slice else {
-      finish(after: .zero, on: port.loop)
-      return
-    }
-    port.load(evicted) { [self] result in
-      guard case .success(let loaded) = result else {
-        return finish(after: Self.retryDelay, on: port.loop)
+  private let subject: Subject
+  private let port: SubjectPort
+  private var wake: (() -> Void)?
+
+  init(of subject: Subject, port: SubjectPort, wake: @escaping () -> Void) {
+    (self.subject, self.port, self.wake) = (subject, port, wake)
+  }
+
+  /// Wakes the cursor when it should look again, whether or not there is a page by then.
+  func load(_ offsets: Range<Int>, bytes: Int) {
+    guard !isLoading else { return }
+    (isLoading, page) = (true, nil)
+    port.load(offsets, of: subject, bytes: bytes) { [self] result in
+      guard case .success(let excerpt) = result else {
+        return Timer(on: port.loop, action: finish).set(after: Self.retryDelay)
       }
-      page = loaded
-      self.done.take()?()
+      page = Page(excerpt, of: subject, in: port.hub.store.epoch)
+      first = excerpt.records.first.map { ($0.offset, $0.sequence) }
+      if page == nil { missingBefore = excerpt.start.offset }
+      finish()
     }
   }
 
-  var isLoading: Bool { done != nil }
-
-  func cancel() {
-    done = nil
-    retry.take()?.cancel()
+  /// Lets go of a page whose one record is larger than this.
+  func dropPage(over bytes: Int) {
+    if page?.records[0].bytes.count ?? 0 > bytes { page = nil }
   }
 
-  private func finish(after delay: Interval, on loop: Loop) {
-    guard isLoading else { return }
-    retry = Timer(on: loop) { [self] in
-      retry = nil
-      done.take()?()
-    }
-    retry?.set(after: delay)
+  func cancel() { wake = nil }
+
+  private func finish() {
+    isLoading = false
+    wake?()
   }
 }

@@ -18,6 +18,12 @@ package protocol Reader: AnyObject {
   /// After this, the reader is only good for more of these and for closing.
   func takeUntoldGap() -> Reading?
 
+  /// Whether `next` returned `nil` only because it is waiting for the store.
+  var isLoading: Bool { get }
+
+  /// From now on, `block` subjects count a value as taken only when the escrow lets go of it.
+  func deposit(in escrow: Escrow)
+
   /// The place after all that `next` has returned.
   var bookmark: Bookmark { get }
 
@@ -44,7 +50,7 @@ package enum ResetReason: String, Sendable {
 }
 
 /// Where a reader stood, as an event id holds it.
-package enum Bookmark: Hashable, Sendable {
+package enum Bookmark: Hashable, Sendable, LosslessStringConvertible {
   case subject(Position)
   case merged(MergedPosition)
 
@@ -56,6 +62,12 @@ package enum Bookmark: Hashable, Sendable {
     } else {
       return nil
     }
+  }
+
+  package var description: String {
+    var text: [UInt8] = []
+    write(to: &text)
+    return String(utf8: text)
   }
 
   package func write(to text: inout [UInt8]) {

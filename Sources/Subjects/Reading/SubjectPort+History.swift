@@ -41,26 +41,63 @@ extension SubjectPort {
     of name: Name, limit: Int, then completion: @escaping HistoryCompletion,
     beginning: (Subject, Epoch) -> (History, offset: Int)
   ) {
-    let found = hub.withTable { table -> (History, isEvicted: Bool)? in
+    let found = hub.withTable { table -> (Subject, (History, offset: Int))? in
       guard let subject = table.subjects[name] else { return nil }
       table.applyRetention(to: subject)
-      var (history, offset) = beginning(subject, table.epoch)
-      guard offset < subject.log.end else { return (history, false) }
-      let offsets = offset..<min(offset + limit, subject.log.end)
-      let slice = table.slice(of: subject, offsets: offsets, bytes: table.limits.body)
-      switch slice {
-      case .resident(let page), .evicted(let page): history.page = page
-      case .shed: break
+      return (subject, beginning(subject, table.epoch))
+    }
+    guard let (subject, (history, offset)) = found else { return completion(.failure(.notFound)) }
+    extend(history, from: offset, to: limit, of: subject, then: completion)
+  }
+
+  /// Adds records, from the store or from memory, up to a count and while they fit a body.
+  private func extend(
+    _ history: History, from offset: Int, to limit: Int, of subject: Subject,
+    then completion: @escaping HistoryCompletion
+  ) {
+    var history = history
+    let offsets = offset..<offset + limit - (history.page?.records.count ?? 0)
+    let (slice, room) = hub.withTable { table -> (SubjectTable.Slice?, Int) in
+      history.hasMore = offset < subject.log.end
+      let room = table.limits.body - history.size
+      let isFull = offsets.isEmpty || (history.page != nil && room < table.limits.value)
+      guard history.hasMore, !isFull else { return (nil, room) }
+      return (table.slice(of: subject, offsets: offsets, bytes: room), room)
+    }
+    func goOn(from next: Int, adding page: Page?) {
+      if let page {
+        history.append(page)
+      } else if history.page == nil {
+        history.missed += next - offset
+      } else {
+        return completion(.success(history))  // The next request is told what is missing here.
       }
-      history.hasMore = history.page?.offsets.upperBound != subject.log.end
-      return (history, offset < subject.log.residentStart)
+      extend(history, from: next, to: limit, of: subject, then: completion)
     }
-    guard let (history, isEvicted) = found else { return completion(.failure(.notFound)) }
-    guard isEvicted, let evicted = history.page else { return completion(.success(history)) }
-    load(evicted) { result in
-      var history = history
-      history.page = try? result.get()
-      completion(result.map { _ in history }.mapError(Refusal.unavailable))
+    switch slice {
+    case nil: completion(.success(history))
+    case .resident(let page): goOn(from: page.offsets.upperBound, adding: page)
+    case .shed(let start): goOn(from: start, adding: nil)
+    case .evicted(let evicted):
+      load(evicted.clamped(to: offsets), of: subject, bytes: room) { [self] result in
+        switch result {
+        case .failure(let error): completion(.failure(.unavailable(error)))
+        case .success(let excerpt):
+          goOn(
+            from: excerpt.start.offset + excerpt.records.count,
+            adding: Page(excerpt, of: subject, in: hub.store.epoch))
+        }
+      }
     }
+  }
+}
+
+extension History {
+  fileprivate var size: Int { page?.records.reduce(0) { $0 + $1.bytes.count + Page.framing } ?? 0 }
+
+  fileprivate mutating func append(_ next: Page) {
+    page =
+      page.map { Page(subject: $0.subject, start: $0.start, records: $0.records + next.records) }
+      ?? next
   }
 }

@@ -10,32 +10,12 @@ extension SubjectPort {
     try withFreshTable { table throws(Refusal) in
       let subject = try table.subjectToRead(name, from: inbox)
       table.applyRetention(to: subject)
-      let log = subject.log
-
-      var offset = Origin(options.from, now: loop.date).offset(in: subject)
-      var (reset, notesPassed) = (ResetReason?.none, UInt64?.none)
-      switch bookmark ?? options.bookmark {
-      case nil:
-        break
-      case .subject(let position)
-      where (position.epoch, position.life) != (table.epoch, subject.life):
-        (offset, reset) = (log.start, .restarted)
-      case .subject(let position) where position.offset <= log.end:
-        notesPassed = position.sequence
-        let skipsToNewest = options.allowsConflation && subject.settings.kind.isCurrentValue
-        offset = max(position.offset, skipsToNewest && log.count > 0 ? log.end - 1 : 0)
-      default:
-        reset = .unknownID
-      }
+      let start = CursorStart(
+        in: subject, after: bookmark ?? options.bookmark, options: options, table: table)
       let cursor = Cursor(
-        in: attach(to: subject, at: offset, in: table), .at(offset), options: options, port: self,
-        wake: wake)
-      cursor.reset = reset
-      // What a kind hands out is values alone. Whoever asks for the past is told what happened in it.
-      let asksForPast = (options.from != nil && options.from != .now) || reset == .restarted
-      cursor.notesPassed =
-        notesPassed
-        ?? (asksForPast ? subject.notesPassed(onStartingAt: offset) : subject.notes.lastSequence)
+        in: attach(to: subject, at: start.placement.offset, in: table), start.placement,
+        notesPassed: start.notesPassed, options: options, port: self, wake: wake)
+      cursor.reset = start.reset
       return cursor
     }
   }

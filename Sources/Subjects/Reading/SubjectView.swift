@@ -61,10 +61,10 @@ final class SubjectView: Job {
 
   /// Tells the subject how far the slowest cursor has come, which may let a producer go on.
   func run() {
-    guard let slowest = cursors.min(by: { $0.offset < $1.offset }) else { return }
+    guard let slowest = cursors.min(by: { $0.floor < $1.floor }) else { return }
     slowest.port.hub.withTable { table in
-      guard floor != slowest.offset else { return }
-      floor = slowest.offset
+      guard floor != slowest.floor else { return }
+      floor = slowest.floor
       table.readersDidAdvance(in: subject)
     }
   }

@@ -1,4 +1,5 @@
 import Core
+import Log
 
 /// The news that waits for one loop. It is guarded by the hub's lock, `wake` aside.
 final class Inbox: @unchecked Sendable {
@@ -7,6 +8,7 @@ final class Inbox: @unchecked Sendable {
   /// New subjects that a merged reader on this loop matches.
   var matches: [(watch: Watch, view: SubjectView)] = []
   var settled: [(submission: Submission, outcome: Submission.Outcome)] = []
+  var passed: [(barrier: Barrier, error: StoreError?)] = []
   /// Whether the loop has been asked to come and look.
   var isSignalled = false
 

@@ -1,30 +1,25 @@
 import Log
 
-/// The latest notes of a log, each at the offset of the value that follows it.
+/// The latest notes of a log.
 struct Notes {
-  struct Entry {
-    let note: Note
-    let offset: Int
-    let sequence: UInt64
-
-    var isWarning: Bool { if case .warning = note { true } else { false } }
-  }
-
-  private static let capacity = 1024
-
-  private var entries: [Entry] = []
+  private var entries: [PlacedNote] = []
 
   var lastSequence: UInt64 { entries.last?.sequence ?? 0 }
 
-  func first(after sequence: UInt64) -> Entry? {
+  func first(after sequence: UInt64) -> PlacedNote? {
     lastSequence > sequence
       ? entries[(entries.lastIndex { $0.sequence <= sequence } ?? -1) + 1] : nil
   }
 
+  /// The notes before a reader's first value are behind it, unless it starts at the very beginning.
+  func passed(onStartingAt offset: Int) -> UInt64 {
+    offset > 0 ? entries.last { $0.offset <= offset }?.sequence ?? 0 : 0
+  }
+
   /// A warning makes room first. A reader that misses an old gap or reset still gets a later one.
-  mutating func append(_ entry: Entry) {
+  mutating func append(_ entry: PlacedNote) {
     entries.append(entry)
-    guard entries.count > Self.capacity else { return }
-    entries.remove(at: entries.firstIndex(where: \.isWarning) ?? 0)
+    guard entries.count > PlacedNote.capacity else { return }
+    entries.remove(at: entries.firstIndex(where: \.note.isWarning) ?? 0)
   }
 }

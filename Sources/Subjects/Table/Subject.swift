@@ -8,10 +8,19 @@ final class Subject: HeapElement {
     var writes = 0
     var values = 0
     var bytes = 0
-    /// Where the next write begins, while a group is being numbered.
-    var nextOffset = 0
+    /// The part of it that is with the store.
+    var committing = (values: 0, bytes: 0)
     /// Whether an ending is among it. Until that is settled, nothing more is admitted.
     var isEnding = false
+  }
+
+  /// How the store's copy of its state stands.
+  enum Row {
+    case saved
+    /// It is stored with the next upkeep.
+    case stale
+    /// It is stored with the next commit.
+    case due
   }
 
   let name: Name
@@ -22,7 +31,7 @@ final class Subject: HeapElement {
   var settings: SubjectSettings
   var isDefined = false
   var isDeleted = false
-  let log = RecordLog()
+  let log: RecordLog
   var notes = Notes()
   var ending: (value: Ending, sequence: UInt64)?
   /// One for each loop that has readers.
@@ -43,7 +52,22 @@ final class Subject: HeapElement {
   var wasWritten = false
   var heapIndex: Int?
 
-  init(name: Name, life: UInt64, born: UInt64, settings: SubjectSettings, now: Timestamp) {
+  var row = Row.saved
+  var needsSurvey = false
+  /// The store has the retained records before this offset. Only those may be evicted.
+  var storedEnd = 0
+  /// How many bytes had been shed when its state was last stored.
+  var savedHead = 0
+  /// Values that begin within this many bytes of the log's beginning go, to make room on disk.
+  var diskBound = 0
+  /// A place among the evicted records that the store has found for `floor`.
+  var landmark: Mark?
+
+  init(
+    name: Name, life: UInt64, born: UInt64, settings: SubjectSettings, now: Timestamp,
+    log: RecordLog = RecordLog()
+  ) {
+    self.log = log
     self.name = name
     self.life = life
     self.born = born
@@ -57,28 +81,36 @@ final class Subject: HeapElement {
     return views.lazy.map(\.floor).min().map { min(max($0, log.start), log.end) }
   }
 
+  /// How many of the last values the kind hands to a new subscriber. Age never removes those.
+  var valuesHandedOut: Int { settings.kind.valuesHandedOut(afterCompletion: ending != nil) }
+
   var snapshot: SubjectView.Snapshot {
     SubjectView.Snapshot(
-      start: log.start, sequenceBeforeStart: log.lastShed.sequence, end: log.end, notes: notes,
+      start: log.start, sequenceBeforeStart: log.head.sequence, end: log.end, notes: notes,
       ending: ending, overflowBefore: overflowBefore,
       isCurrentValue: settings.kind.isCurrentValue, blocks: settings.whenFull == .block,
       isDeleted: isDeleted)
   }
 
+  /// Among evicted records its sequence is only a lower bound.
   func position(at offset: Int, in epoch: Epoch) -> Position {
-    Position(epoch: epoch, life: life, offset: offset, sequence: log.sequence(before: offset))
+    Position(
+      epoch: epoch, life: life, offset: offset, sequence: log.mark(atOrBefore: offset).sequence)
   }
 
-  /// The first offset with a later sequence, unless that is lost with the records that were shed.
-  func offset(after sequence: UInt64) -> Int? {
-    sequence <= born ? 0 : log.offset(after: sequence)
+  /// The nearest known place at or before a retained offset.
+  func mark(nearestTo offset: Int) -> Mark {
+    let known = log.mark(atOrBefore: offset)
+    guard let landmark, landmark.offset > known.offset, landmark.offset <= offset else {
+      return known
+    }
+    return landmark
   }
 
-  /// The notes before a reader's first value are behind it, unless it starts at the very beginning.
-  func notesPassed(onStartingAt offset: Int) -> UInt64 {
-    guard offset > 0 else { return 0 }
-    return offset < log.end
-      ? min(notes.lastSequence, log.sequence(before: offset + 1) - 1) : notes.lastSequence
+  /// What is remembered of it once it has gone, if any reader could miss it.
+  func grave(at death: UInt64) -> Grave? {
+    guard wasWritten, !name.isPrivate else { return nil }
+    return Grave(name: name, sequence: ending?.sequence ?? log.tail.sequence, death: death)
   }
 
   func status(in epoch: Epoch) -> SubjectStatus {

@@ -5,8 +5,8 @@ extension SubjectTable {
   /// What lies at an offset.
   enum Slice {
     case resident(Page)
-    /// The records lack their bytes, which the store has.
-    case evicted(Page)
+    /// Only the store has the records at these offsets.
+    case evicted(Range<Int>)
     case shed(start: Int)
   }
 
@@ -39,6 +39,7 @@ extension SubjectTable {
   /// Counts a reader in. From now on a `block` subject keeps what lies at and after its offset.
   func attachReader(to subject: Subject, at offset: Int, from inbox: Inbox) -> SubjectView {
     let view = subject.views.first { $0.inbox === inbox } ?? SubjectView(of: subject, for: inbox)
+    if subject.views.isEmpty, !subject.isDefined { save(subject, urgently: false) }
     if view.readerCount == 0 { subject.views.append(view) }
     view.readerCount += 1
     view.floor = min(view.floor, offset)
@@ -51,6 +52,7 @@ extension SubjectTable {
     let subject = view.subject
     subject.views.removeAll { $0 === view }
     subject.lastUse = clock.date
+    if subject.views.isEmpty, !subject.isDefined { save(subject, urgently: false) }
     if subject.isDeleted, subject.views.isEmpty {
       checks.remove(subject)
       shed(subject, before: subject.log.end)
@@ -67,18 +69,16 @@ extension SubjectTable {
   func slice(of subject: Subject, offsets: Range<Int>, bytes: Int) -> Slice {
     let (log, first) = (subject.log, offsets.lowerBound)
     guard first >= log.start else { return .shed(start: log.start) }
-    let isEvicted = first < log.residentStart
-    let limit = min(offsets.upperBound, isEvicted ? log.residentStart : log.end)
-    let bytesFromFirst = log.bytes(from: first)
-    var end = first + 1
-    while end < limit,
-      bytesFromFirst - log.bytes(from: end + 1) + (end + 1 - first) * Page.framing <= bytes
-    {
-      end += 1
+    guard first >= log.residentStart else { return .evicted(first..<log.residentStart) }
+    var records = [log[first]]
+    var size = records[0].bytes.count + Page.framing
+    for offset in first + 1..<min(offsets.upperBound, log.end) {
+      let record = log[offset]
+      size += record.bytes.count + Page.framing
+      guard size <= bytes else { break }
+      records.append(record)
     }
-    let page = Page(
-      subject: subject.name, start: subject.position(at: first, in: epoch),
-      records: (first..<end).map { log[$0] })
-    return isEvicted ? .evicted(page) : .resident(page)
+    return .resident(
+      Page(subject: subject.name, start: subject.position(at: first, in: epoch), records: records))
   }
 }

@@ -2,90 +2,105 @@ import Core
 import Log
 
 extension SubjectTable {
-  /// Appends a committed write, and sheds what it pushes out.
+  /// Having shed this much, a subject tells the store at once, so that the space is used again.
+  private static let shedBytesPerSave = 256 << 10
+
+  /// Appends a committed write, and sheds what the whole of its commit pushes out.
   func append(_ write: Write, to subject: Subject, firstSequence: UInt64) {
-    let skipped =
-      subject.floor == nil ? write.values.count - worthKeeping(of: write, in: subject) : 0
+    let retained = threshold(of: subject, now: nil)
+    subject.inFlight.committing.values -= write.values.count
+    subject.inFlight.committing.bytes -= write.values.bytes.count
+    // A batch may hold millions of values, of which only the last are worth a record in memory.
+    var shed = count(of: write.values, after: subject.log.tail, notReaching: retained)
+    let surplus = surplus(of: write.values)
+    if !write.isDurable, subject.floor == nil { shed = max(shed, surplus) }
+    let head = subject.log.offset(reaching: retained)
     changeLog(of: subject, at: sequence) { log in
-      log.append(write, firstSequence: firstSequence, skipped: skipped)
-      let offset = log.offset(keeping: subject.settings.retention)
-      log.shed(before: min(offset, subject.floor ?? offset))
+      if let head { log.shed(before: head) }
+      log.append(
+        write, firstSequence: firstSequence, shed: shed, evicted: write.isDurable ? surplus : 0)
     }
-  }
-
-  /// A batch may hold millions of values, of which only the last are worth a record.
-  private func worthKeeping(of write: Write, in subject: Subject) -> Int {
-    guard write.values.count > 1 else { return write.values.count }
-    let retention = subject.settings.retention
-    var (count, bytes) = (0, 0)
-    for value in write.values.reversed().prefix(retention.values) {
-      bytes += value.count
-      let fitsMemory = isKeptByStore(subject) || bytes + count * RecordLog.overhead <= limits.memory
-      guard count == 0 || (bytes <= retention.bytes && fitsMemory) else { break }
-      count += 1
-    }
-    return count
-  }
-
-  private func isKeptByStore(_ subject: Subject) -> Bool {
-    storeKeepsValues && subject.settings.isDurable
+    if write.isDurable { subject.storedEnd = subject.log.end }
+    if head == nil { survey(subject) }
   }
 
   /// Sheds what is beyond the subject's count, size or age, unless it blocks and is untaken.
   func applyRetention(to subject: Subject) {
-    let retention = subject.settings.retention
-    var offset = subject.log.offset(keeping: retention)
-    if let age = retention.age {
-      offset = max(offset, min(subject.log.offset(since: clock.date - age), ageLimit(of: subject)))
+    let retained = threshold(of: subject, now: clock.date, countingCommit: false)
+    if let head = subject.log.offset(reaching: retained) {
+      shed(subject, before: head)
+    } else {
+      survey(subject)
     }
-    shed(subject, before: min(offset, subject.floor ?? offset))
     scheduleCheck(of: subject)
   }
 
-  /// Age never removes the values from here on, because the kind hands them out.
-  func ageLimit(of subject: Subject) -> Int {
-    let kept = subject.settings.kind.valuesHandedOut(afterCompletion: subject.ending != nil)
-    return subject.log.end - min(kept, subject.log.count)
+  /// What a record has to reach to be retained. Age counts only if `now` is given.
+  func threshold(of subject: Subject, now: Timestamp?, countingCommit: Bool = true) -> Threshold {
+    let (retention, tail) = (subject.settings.retention, subject.log.tail)
+    let added = countingCommit ? subject.inFlight.committing : (values: 0, bytes: 0)
+    let end = tail.offset + added.values
+    var threshold = Threshold(offset: end - retention.values)
+    threshold.bytesBefore = tail.bytes + added.bytes - retention.bytes
+    if threshold.bytesBefore > subject.diskBound {
+      threshold.bytesWaivedFrom = end - 1
+    } else {
+      threshold.bytesBefore = subject.diskBound
+    }
+    if let now, let age = retention.age {
+      (threshold.time, threshold.timeWaivedFrom) = (now - age, end - subject.valuesHandedOut)
+    }
+    threshold.allWaivedFrom = subject.floor ?? .max
+    return threshold
   }
 
+  /// The offset must not lie among the evicted records.
   func shed(_ subject: Subject, before offset: Int) {
     guard offset > subject.log.start else { return }
     changeLog(of: subject, at: sequence + 1) { $0.shed(before: offset) }
     notifyReaders(of: subject)
   }
 
-  /// Cuts the largest logs down to one size, leaving a tenth of the limit free.
-  func relieveMemory() {
-    let slack = limits.memory / 10
-    let largest = subjects.values.map { (subject: $0, size: $0.log.memory) }
-      .sorted { $0.size > $1.size }
-    var (excess, count, level) = (memory - (limits.memory - slack), 0, 0)
-    while count < largest.count {
-      count += 1
-      let (size, next) = (largest[count - 1].size, count < largest.count ? largest[count].size : 0)
-      level = max(next, size - (excess + count - 1) / count)
-      excess -= (size - level) * count
-      if excess <= 0 { break }
-    }
-    for (subject, _) in largest.prefix(count) {
-      let offset = subject.log.offset(keepingMemory: level)
-      if isKeptByStore(subject) {
-        changeLog(of: subject, at: sequence) { $0.evict(before: offset) }
-      } else {
-        shed(subject, before: min(offset, subject.floor ?? offset))
-      }
-    }
-    memoryThreshold = max(limits.memory, memory.saturatingAdding(slack))
+  func shed(_ subject: Subject, before landing: Landing) {
+    // A reader may have come to hold those records while the store was searching.
+    guard landing.mark.offset <= subject.floor ?? .max else { return survey(subject) }
+    let start = subject.log.start
+    changeLog(of: subject, at: sequence + 1) { $0.shed(before: landing) }
+    if subject.log.start > start { notifyReaders(of: subject) }
   }
 
   /// Every change to a log goes through here, to keep the accounts.
-  private func changeLog(
-    of subject: Subject, at moment: UInt64, _ change: (RecordLog) -> Void
-  ) {
-    let (start, before) = (subject.log.start, subject.log.memory)
-    change(subject.log)
-    memory += subject.log.memory - before
-    if subject.log.start > start { subject.lastShedAt = moment }
+  func changeLog(of subject: Subject, at moment: UInt64, _ change: (RecordLog) -> Void) {
+    let (log, start, before) = (subject.log, subject.log.start, subject.log.memory)
+    change(log)
+    memory += log.memory - before
     if memory < limits.memory { memoryThreshold = limits.memory }
+    guard log.start > start else { return }
+    subject.lastShedAt = moment
+    if subject.settings.isDurable || start < subject.storedEnd {
+      save(subject, urgently: log.head.bytes - subject.savedHead >= Self.shedBytesPerSave)
+    }
+  }
+
+  private func count(of values: ValueBatch, after tail: Mark, notReaching threshold: Threshold)
+    -> Int
+  {
+    var mark = tail
+    for value in values {
+      let stamp = mark.stamp(sequence: 0, time: .earliest)
+      if threshold.isReached(by: stamp) { break }
+      mark = stamp.mark(afterBytes: value.count)
+    }
+    return mark.offset - tail.offset
+  }
+
+  /// How many of the first values would not fit in memory even if nothing else were there.
+  private func surplus(of values: ValueBatch) -> Int {
+    var (count, size) = (0, values.bytes.count + values.count * RecordLog.overhead)
+    while size > limits.memory, count < values.count - 1 {
+      size -= values[count].count + RecordLog.overhead
+      count += 1
+    }
+    return count
   }
 }

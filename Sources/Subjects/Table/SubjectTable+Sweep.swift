@@ -11,6 +11,7 @@ extension SubjectTable {
   func sweep() -> Bool {
     let now = clock.date
     keys.removeExpired(at: now)
+    requestUpkeepIfDue(at: clock.now)
     for _ in 0..<Self.checksPerSweep {
       guard let (due, subject) = checks.first, due <= now else { return false }
       checks.remove(subject)
@@ -23,8 +24,10 @@ extension SubjectTable {
   func scheduleCheck(of subject: Subject) {
     guard !subject.isDeleted else { return }
     var due = min(expiry(of: subject), endOfPatience(with: subject))
-    if let age = subject.settings.retention.age, subject.log.start < ageLimit(of: subject) {
-      let oldest = subject.log[subject.log.start].time + age
+    if let age = subject.settings.retention.age, subject.log.count > subject.valuesHandedOut,
+      let first = subject.log.oldest
+    {
+      let oldest = first.time + age
       if oldest < checks.key(of: subject) ?? .never {
         due = min(due, max(oldest, clock.date + min(age, Self.ageCheckSpacing)))
       }
@@ -43,7 +46,10 @@ extension SubjectTable {
 
   private func check(_ subject: Subject, at now: Timestamp) {
     if subject.isDeleted { return shed(subject, before: subject.log.end) }
-    if expiry(of: subject) <= now { return remove(subject) }
+    if expiry(of: subject) <= now {
+      forget(life: subject.life, leaving: subject.grave(at: sequence))
+      return remove(subject)
+    }
     if endOfPatience(with: subject) <= now, let (_, floor) = subject.heldUp.take(),
       floor == subject.floor
     {
@@ -63,8 +69,4 @@ extension SubjectTable {
   private func endOfPatience(with subject: Subject) -> Timestamp {
     subject.heldUp.map { $0.since + limits.stallTimeout } ?? .never
   }
-}
-
-extension Timestamp {
-  fileprivate static var never: Self { Self(microseconds: .max) }
 }

@@ -3,28 +3,42 @@ import Log
 
 /// Every subject, by name. It is plain single-threaded logic, and the hub locks around it.
 ///
-/// This file creates and removes subjects. Its extensions admit, commit, shed and attach readers.
+/// This file creates and removes subjects. Its extensions admit, commit, save, shed and attach
+/// readers.
 final class SubjectTable {
   let epoch: Epoch
-  let storeKeepsValues: Bool
+  let isPersistent: Bool
   let clock: any Clock
   let limits: Limits
   let linger: Interval
 
   private(set) var subjects: [Name: Subject] = [:]
   /// Most specific first.
-  private(set) var defaults: [(pattern: NamePattern, settings: SubjectSettings)] = []
-  private(set) var lives: UInt64 = 0
+  var defaults: [(pattern: NamePattern, settings: SubjectSettings)] = []
+  var lives: UInt64 = 0
 
   /// The sequence of the last value or ending committed.
   var sequence: UInt64 = 0
   /// The time of the last commit. Records' times never go back, even if the system's clock does.
-  var lastCommitTime = Timestamp(microseconds: .min)
+  var lastCommitTime = Timestamp.earliest
   /// Admitted, and waiting for the store to be free.
   var admitted: [Admission] = []
   /// With the store now.
   var committing: [Admission] = []
+  var isCommitting = false
   var keys = IdempotencyKeys()
+
+  /// Those that wait for the next commit, and those that are with the store now.
+  var errands = Errands()
+  var carried = Errands()
+  var lookups: [Lookup] = []
+  var staleRows: [Subject] = []
+  var nextUpkeep = Instant(nanoseconds: 0)
+  /// The loop that commits errands when no publish does.
+  var keeper: Inbox?
+  /// Why a commit failed, and how much it tried to write, until the store has shown that it works.
+  var failure: (error: StoreError, size: Int)?
+  var diskState = DiskState.calm
 
   var watches = WatchIndex()
   var graveyard = Graveyard()
@@ -40,7 +54,7 @@ final class SubjectTable {
 
   init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
     self.epoch = store.epoch
-    self.storeKeepsValues = store.keepsValues
+    self.isPersistent = store.isPersistent
     self.clock = clock
     self.limits = limits
     self.linger = linger
@@ -57,16 +71,26 @@ final class SubjectTable {
 
   func create(_ name: Name, with settings: SubjectSettings) throws(Refusal) -> Subject {
     if !name.isPrivate { try requireRoom(forSubjects: 1) }
-    lives += 1
-    let subject = Subject(
-      name: name, life: lives, born: sequence, settings: settings, now: clock.date)
-    subjects[name] = subject
+    let subject = begin(name, with: settings)
+    save(subject, urgently: true)
     for watch in watches.matching(name) {
       watch.inbox.matches.append((watch, attachReader(to: subject, at: 0, from: watch.inbox)))
       signal(watch.inbox)
     }
-    scheduleCheck(of: subject)
     return subject
+  }
+
+  func begin(_ name: Name, with settings: SubjectSettings) -> Subject {
+    lives += 1
+    let subject = Subject(
+      name: name, life: lives, born: sequence, settings: settings, now: clock.date)
+    insert(subject)
+    return subject
+  }
+
+  func insert(_ subject: Subject) {
+    subjects[subject.name] = subject
+    scheduleCheck(of: subject)
   }
 
   /// Frees the name. Readers keep the subject until they have been told.
@@ -74,11 +98,17 @@ final class SubjectTable {
     subjects[subject.name] = nil
     checks.remove(subject)
     subject.isDeleted = true
-    graveyard.bury(subject, at: sequence)
-    if subject.views.isEmpty {
-      shed(subject, before: subject.log.end)
-    } else {
-      checks.set(subject, key: clock.date + linger)
+    // The store lets go of its records at once.
+    shed(subject, before: subject.views.isEmpty ? subject.log.end : subject.log.residentStart)
+    if !subject.views.isEmpty { checks.set(subject, key: clock.date + linger) }
+  }
+
+  /// Takes a life out of the store, when no write does.
+  func forget(life: UInt64, leaving grave: Grave?) {
+    if let grave { graveyard.add(grave) }
+    edit { edits in
+      edits.removedLogs.append(life)
+      if let grave { edits.graves.append(grave) }
     }
   }
 
@@ -88,6 +118,7 @@ final class SubjectTable {
     let subject = if let existing { existing } else { try create(name, with: settings) }
     subject.settings = settings
     subject.isDefined = true
+    save(subject, urgently: true)
     applyRetention(to: subject)
     notifyReaders(of: subject)
     reconsiderParked(of: subject)
@@ -98,8 +129,9 @@ final class SubjectTable {
   func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) throws(Refusal) -> Bool {
     let old = defaults.firstIndex { $0.pattern == pattern }
     if let old { defaults.remove(at: old) }
+    if old == nil, settings != nil { try requireRoom(forSubjects: 1) }
+    edit { $0.defaults.updateValue(settings, forKey: pattern) }
     guard let settings else { return old != nil }
-    if old == nil { try requireRoom(forSubjects: 1) }
     let place = defaults.firstIndex { pattern.isMoreSpecific(than: $0.pattern) }
     defaults.insert((pattern, settings), at: place ?? defaults.endIndex)
     return old != nil

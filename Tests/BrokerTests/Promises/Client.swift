@@ -61,6 +61,8 @@ final class Client {
     }
   }
 
+  func loseConnection() { connection = nil }
+
   func catchUp() throws {
     if connection == nil { try connect(demand: .unlimited) }
     connection?.recorder.isWritable = true

@@ -1,7 +1,7 @@
 import Foundation
 import Testing
 
-/// Whole runs of the broker from a seed: publishers, demand, stalls, disconnects and resumes on
+/// Whole runs of the broker from a seed: publishers, demand, stalls, disconnects, resumes and crashes on
 /// several loops, against a store that delays and fails. `Auditor` holds each to the promises.
 ///
 /// `WEIR_SEEDS=7` replays one seed, and `WEIR_SEEDS=1-50000` runs many.
@@ -20,7 +20,7 @@ struct PromiseTests {
     guard seeds.count >= 250 else { return }
     let wanted = [
       "value", "gap", "unknown gap", "reset", "end", "overflow", "resume", "full", "unavailable",
-      "completed", "replayed", "read back",
+      "completed", "replayed", "read back", "search", "crash",
     ]
     #expect(Set(wanted).subtracting(seen) == [], "the runs never got into these situations")
   }

@@ -32,7 +32,7 @@ final class Simulation {
     var limits = Limits()
     if random.chance(oneIn: 2) { limits.memory = 2500 }
     world = World(
-      loops: random.number(in: 1...3), limits: limits, storeKeepsValues: random.chance(oneIn: 2))
+      loops: random.number(in: 1...3), limits: limits, isPersistent: random.chance(oneIn: 2))
     for subject in Self.subjects {
       var definition: JSON.Object = random.pick([
         [:], [:], ["kind": "currentValue"], ["kind": "replay", "count": 3],
@@ -78,6 +78,7 @@ final class Simulation {
     switch random.number(in: 0..<100) {
     case ..<18: publish()
     case ..<19: complete()
+    case ..<20 where world.store.isPersistent: if random.chance(oneIn: 2) { try crash() }
     case ..<45: random.pick(world.loops).turn()
     case ..<60 where world.store.waitingCount > 0:
       let index = random.number(in: 0..<world.store.waitingCount)
@@ -88,6 +89,19 @@ final class Simulation {
     case ..<65 where clients.count < 8: clients.append(try Client(in: self))
     default: if !clients.isEmpty { try random.pick(clients).act() }
     }
+  }
+
+  /// A commit that is under way may reach the disk without anyone hearing of it.
+  private func crash() throws {
+    note("crash")
+    world.store.silence()
+    while world.store.waitingCount > 0 { world.store.answer(failing: random.chance(oneIn: 2)) }
+    for client in clients { client.loseConnection() }
+    outstanding = 0
+    try world.crash()
+    let kept = Set(world.store.contents.logs.map(\.state.name.description))
+    // A subject that had nothing yet may not have been stored, and then begins a new life.
+    deleted.formUnion(Self.subjects.filter { !kept.contains($0) && count(of: $0) == 0 })
   }
 
   private func publish() {
@@ -105,7 +119,7 @@ final class Simulation {
       if !change.isDivisible, change.subject.description == Self.subjects[0],
         random.chance(oneIn: 2)
       {
-        change.idempotencyKey = IdempotencyKey("key\(published)", body: [])
+        change.idempotencyKey = IdempotencyKey("key\(published)", digest: 0)
         lastKeyed = change
       }
     }
@@ -149,6 +163,7 @@ final class Simulation {
   private func checkWhatRemains() {
     readJournal()
     if world.store.reads > 0 { note("read back") }
+    if world.store.searches > 0 { note("search") }
     if outstanding > 0 { fault("\(outstanding) publishes were never answered") }
     if let lost = acknowledged.first(where: { places[$0] == nil }) {
       fault("\(lost) was acknowledged, not stored")

@@ -1,78 +1,114 @@
 import Core
 import Log
+import SQLiteStore
+import TestSupport
 
-/// A store that answers only when a test tells it to, and fails when told to.
+/// A real store that answers only when a test tells it to, and fails when told to.
 final class ManualStore: Store {
   struct Committed {
     let life: UInt64
-    let offset: Int
     let sequence: UInt64
     let bytes: [UInt8]
   }
 
   private struct State {
+    var inner: (any Store)?
     var waiting: [@Sendable (_ fails: Bool) -> Void] = []
     var journal: [Committed] = []
-    var values: [UInt64: [[UInt8]]] = [:]
-    var sequence: UInt64 = 0
     var reads = 0
+    var searches = 0
+    var partsSaved = 0
+    var isSilent = false
   }
 
-  let epoch = Epoch(bits: 42)
-  let keepsValues: Bool
-  private let state = Locked(State())
+  let epoch: Epoch
+  let isPersistent: Bool
+  let contents: Contents
+  let folder: ScratchFolder?
+  private let mailbox = Mailbox()
+  private let state: Locked<State>
 
-  init(keepsValues: Bool) { self.keepsValues = keepsValues }
+  /// It is SQLite if it has a folder.
+  init(in folder: ScratchFolder?, limits: Limits, journal: [Committed] = []) throws {
+    var (inner, contents) = (MemoryStore() as any Store, Contents())
+    if let folder {
+      var options = SQLiteStore.Options()
+      (options.sync, options.limit) = (.normal, limits.disk)
+      let opened = try SQLiteStore.open(
+        at: folder.path, options: options, writing: mailbox, reading: mailbox
+      ) { _ in }
+      (inner, contents) = (opened.0, opened.1)
+    }
+    (epoch, isPersistent) = (inner.epoch, inner.isPersistent)
+    (self.contents, self.folder) = (contents, folder)
+    state = Locked(State(inner: inner, journal: journal))
+  }
 
   /// Every value that was ever committed, in order.
   var journal: [Committed] { state.withLock { $0.journal } }
   var waitingCount: Int { state.withLock { $0.waiting.count } }
   var reads: Int { state.withLock { $0.reads } }
+  var searches: Int { state.withLock { $0.searches } }
+  var partsSaved: Int { state.withLock { $0.partsSaved } }
 
   func answer(at index: Int = 0, failing fails: Bool = false) {
     state.withLock { $0.waiting.remove(at: index) }(fails)
+    mailbox.deliver()
   }
 
-  func commit(_ writes: [Write], then: @escaping @Sendable (Result<UInt64, StoreError>) -> Void) {
-    wait { fails in
-      then(fails ? .failure(StoreError("the disk is full")) : .success(self.record(writes)))
+  /// From now on it does what it is told to answer, but nobody hears.
+  func silence() { state.withLock { $0.isSilent = true } }
+
+  func close() { state.withLock { ($0.inner, $0.waiting) = (nil, []) } }
+
+  func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>) {
+    wait(then) { [self] store, then in
+      store.commit(commit) { [self] result in
+        if case .success(let outcome) = result { record(commit, from: outcome.firstSequence) }
+        then(result)
+      }
     }
   }
 
   func read(
-    life: UInt64, offsets: Range<Int>,
-    then: @escaping @Sendable (Result<[[UInt8]], StoreError>) -> Void
+    life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>
   ) {
-    wait { fails in
-      guard !fails else { return then(.failure(StoreError("the disk is failing"))) }
-      let values = self.state.withLock { state in
-        state.reads += 1
-        return Array(state.values[life, default: []][offsets])
-      }
-      then(.success(values))
+    wait(then) { [self] store, then in
+      state.withLock { $0.reads += 1 }
+      store.read(life: life, offsets: offsets, bytes: bytes, overhead: overhead, then: then)
     }
   }
 
-  private func wait(_ answer: @escaping @Sendable (Bool) -> Void) {
-    state.withLock { $0.waiting.append(answer) }
+  func find(_ search: Search, then: @escaping Reply<Landing?>) {
+    wait(then) { [self] store, then in
+      state.withLock { $0.searches += 1 }
+      store.find(search, then: then)
+    }
   }
 
-  private func record(_ writes: [Write]) -> UInt64 {
+  private func wait<Value>(
+    _ then: @escaping Reply<Value>,
+    ask: @escaping @Sendable (any Store, @escaping Reply<Value>) -> Void
+  ) {
     state.withLock { state in
-      let first = state.sequence + 1
-      for write in writes {
-        precondition(write.offset == state.values[write.life, default: []].count)
-        for (index, value) in write.values.enumerated() {
-          let sequence = state.sequence + UInt64(index) + 1
-          state.values[write.life, default: []].append(Array(value))
-          state.journal.append(
-            Committed(
-              life: write.life, offset: write.offset + index, sequence: sequence,
-              bytes: Array(value)))
-        }
-        state.sequence += write.sequenceCount
+      guard let inner = state.inner else { return }
+      state.waiting.append { [self] fails in
+        let reply = self.state.withLock { $0.isSilent } ? { @Sendable _ in } : then
+        fails ? reply(.failure(StoreError("the disk is failing"))) : ask(inner, reply)
       }
-      return first
+    }
+  }
+
+  private func record(_ commit: Commit, from first: UInt64) {
+    state.withLock { state in
+      var next = first
+      for write in commit.writes {
+        state.journal += zip(next..., write.values).map {
+          Committed(life: write.life, sequence: $0, bytes: Array($1))
+        }
+        state.partsSaved += write.checkpoint?.parts.values.joined().count { _ in true } ?? 0
+        next += write.sequenceCount
+      }
     }
   }
 }

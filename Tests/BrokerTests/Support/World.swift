@@ -11,19 +11,48 @@ import Testing
 /// A broker with several loops, on a virtual clock and a store that a test drives.
 final class World {
   let clock = VirtualClock()
-  let store: ManualStore
-  let ports: [BrokerPort]
+  private(set) var store: ManualStore
+  private(set) var ports: [BrokerPort] = []
   let limits: Limits
 
-  init(loops: Int = 2, limits: Limits = Limits(), storeKeepsValues: Bool = false) {
-    store = ManualStore(keepsValues: storeKeepsValues)
+  init(loops: Int = 2, limits: Limits = Limits(), isPersistent: Bool = false) {
     self.limits = limits
+    do {
+      store = try ManualStore(in: isPersistent ? ScratchFolder() : nil, limits: limits)
+      try start(loops: loops)
+    } catch {
+      preconditionFailure("\(error)")
+    }
+  }
+
+  deinit { store.close() }
+
+  /// Loses all that is in memory, and starts again from the files as they are.
+  func crash(downFor downtime: Interval = .zero) throws {
+    let folder = try ScratchFolder(copying: #require(store.folder))
+    store.close()
+    store = try ManualStore(in: folder, limits: limits, journal: store.journal)
+    clock.move(to: clock.now + downtime)
+    try start(loops: ports.count)
+    port.subjects.save { _ in }
+    settle()
+  }
+
+  /// Stops as on SIGTERM, and starts again.
+  func restart(downFor downtime: Interval = .zero) throws {
+    port.shutDown {}
+    settle()
+    try crash(downFor: downtime)
+  }
+
+  private func start(loops: Int) throws {
     let broker = Broker(store: store, clock: clock, limits: limits, linger: .seconds(30))
     ports = (0..<loops).map { [clock] _ in
       let loop = clock.makeLoop()
       return BrokerPort(
         to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
     }
+    try BrokerPort.restore(store.contents, on: ports)
   }
 
   var loops: [Loop] { ports.map(\.loop) }
@@ -89,6 +118,22 @@ final class World {
     request.resume = try id.map { .after(try #require(EventID($0))) }
     defer { settle() }
     return try Recorder(request, on: ports[ports.count - 1])
+  }
+
+  /// All that a subject or a shared pipeline retains.
+  func stored(_ subject: String) -> [JSON] { stored(in: name(subject)) }
+
+  func stored(pipeline: String) throws -> [JSON] {
+    stored(in: try #require(try port.log(ofPipeline: name(pipeline), parameters: [])).subject)
+  }
+
+  private func stored(in log: Name) -> [JSON] {
+    var values: [JSON] = []
+    port.subjects.values(of: log, after: nil, limit: 1 << 20) { history in
+      values = (try? history.get().page?.records.map { JSON(minified: $0.bytes) }) ?? []
+    }
+    settle()
+    return values
   }
 
   func request(_ count: Int, for recorder: Recorder) {

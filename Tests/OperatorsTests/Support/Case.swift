@@ -22,7 +22,7 @@ struct Case: CustomTestStringConvertible {
   private static func json(_ text: String) throws -> JSON { try JSON(text: text) }
 
   /// Runs the script, cancels, and returns the events.
-  func play(budget: Int = Run.standardBudget, restoring: Bool = false) throws -> [JSON] {
+  func play(budget: Int = Run.standardBudget, savesPerRestore: Int? = nil) throws -> [JSON] {
     let environment = FakeEnvironment()
     let start = json["subscribeAt"]?.int ?? 0
     let script = json["script"]?.array ?? []
@@ -32,7 +32,7 @@ struct Case: CustomTestStringConvertible {
     let subscriber = try Subscriber(
       to: json["pipeline"] ?? .null, in: environment, demand: json["demand"]?.int ?? .max,
       params: json["params"]?.object ?? [:], claims: json["claims"]?.object ?? [:], budget: budget,
-      library: library(), restoresAtEveryStep: restoring)
+      library: library(), savesPerRestore: savesPerRestore)
     for step in script.dropFirst(early.count) {
       try perform(step, in: environment, for: subscriber)
     }
@@ -41,8 +41,8 @@ struct Case: CustomTestStringConvertible {
     return subscriber.events
   }
 
-  func check(budget: Int = Run.standardBudget, restoring: Bool = false) throws {
-    let events = try play(budget: budget, restoring: restoring)
+  func check(budget: Int = Run.standardBudget, savesPerRestore: Int? = nil) throws {
+    let events = try play(budget: budget, savesPerRestore: savesPerRestore)
     let expected = try #require(json["expect"]?.array)
     #expect(
       events.elementsEqual(expected, by: Self.matches),

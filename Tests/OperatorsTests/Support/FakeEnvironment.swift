@@ -13,6 +13,7 @@ final class FakeEnvironment: Environment {
     /// The demand of each call of `next`.
     private(set) var demands: [Bool] = []
     private(set) var isCancelled = false
+    let isLoading = false
 
     init(subject: String, number: Int, wake: @escaping () -> Void) {
       self.number = number

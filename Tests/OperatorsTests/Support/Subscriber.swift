@@ -17,7 +17,10 @@ final class Subscriber: Job {
   private let pipeline: Pipeline
   private let arguments: Arguments
   private let budget: Int
-  private let restoresAtEveryStep: Bool
+  /// If set, the run is saved before each poll, and restored after every so many saves.
+  private let savesPerRestore: Int?
+  private var saves = 0
+  private var parts = Snapshot.Parts()
   private var demand: Int
   private var yieldsInARow = 0
   private var isOver = false
@@ -25,12 +28,12 @@ final class Subscriber: Job {
   init(
     to definition: JSON, in environment: FakeEnvironment = FakeEnvironment(), demand: Int = .max,
     params: JSON.Object = [:], claims: JSON.Object = [:], budget: Int = Run.standardBudget,
-    library: Library = Library(), restoresAtEveryStep: Bool = false
+    library: Library = Library(), savesPerRestore: Int? = nil
   ) throws {
     self.environment = environment
     self.demand = demand
     self.budget = budget
-    self.restoresAtEveryStep = restoresAtEveryStep
+    self.savesPerRestore = savesPerRestore
     pipeline = try Pipeline(definition, limits: environment.limits, library: library)
     arguments = try pipeline.arguments(values: params).with(claims: claims)
     subscription = pipeline.start(arguments, in: environment, budget: budget, wake: wake)
@@ -59,15 +62,25 @@ final class Subscriber: Job {
 
   func settle() { environment.clock.settle([environment.loop]) }
 
+  /// The whole snapshot, as a store would hold it.
+  func save() -> Snapshot? {
+    guard let changes = subscription?.saveChanges() else { return nil }
+    for shelf in changes.droppedShelves { parts[shelf] = nil }
+    for (shelf, changed) in changes.parts {
+      parts[shelf] = parts[shelf, default: [:]].merging(changed) { $1 }.filter { $1 != nil }
+    }
+    return Snapshot(bytes: changes.bytes, parts: parts)
+  }
+
   /// Saves the run, drops it, and after `downtime` goes on with one restored from the bytes.
   func restart(after downtime: Interval = .zero) throws {
-    guard let bytes = subscription?.save().bytes else { return }
+    guard let snapshot = save() else { return }
     environment.isDown = true
     subscription = nil
     environment.isDown = false
     environment.clock.advance(to: environment.clock.now + downtime, running: [])
     subscription = try pipeline.start(
-      arguments, in: environment, restoring: Snapshot(bytes: bytes), budget: budget, wake: wake)
+      arguments, in: environment, restoring: snapshot, budget: budget, wake: wake)
   }
 
   func run() {
@@ -100,8 +113,11 @@ final class Subscriber: Job {
 
   private func poll() -> RunEvent? {
     // A restored run looks at all its stages again, which on a tiny budget takes several turns.
-    if restoresAtEveryStep, yieldsInARow < 8 || yieldsInARow.nonzeroBitCount == 1 {
-      #expect(throws: Never.self) { try restart() }
+    if let savesPerRestore, yieldsInARow < 8 || yieldsInARow.nonzeroBitCount == 1 {
+      saves += 1
+      #expect(throws: Never.self) {
+        if saves.isMultiple(of: savesPerRestore) { try restart() } else { _ = save() }
+      }
     }
     return subscription?.poll(demand: demand > 0)
   }

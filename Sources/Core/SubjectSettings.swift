@@ -1,5 +1,3 @@
-package import Core
-
 /// What `PUT` defines about a subject.
 package struct SubjectSettings: Hashable, Sendable {
   package enum Kind: Hashable, Sendable {
@@ -9,13 +7,13 @@ package struct SubjectSettings: Hashable, Sendable {
     case replay(count: Int)
     case future
 
-    var isCurrentValue: Bool { if case .currentValue = self { true } else { false } }
+    package var isCurrentValue: Bool { if case .currentValue = self { true } else { false } }
 
     /// Whether its newest value describes how things are, rather than something that happened.
     package var isState: Bool { isCurrentValue || self == .future }
 
     /// How many of the last values a new subscriber gets.
-    func valuesHandedOut(afterCompletion: Bool) -> Int {
+    package func valuesHandedOut(afterCompletion: Bool) -> Int {
       switch self {
       case .passthrough: 0
       case .currentValue: afterCompletion ? 0 : 1

@@ -1,0 +1,45 @@
+import Core
+import Subjects
+
+/// A run's change on its way into a log. It can be made again for as long as the store fails.
+final class Attempt {
+  private static let retryDelay = Interval.milliseconds(500)
+
+  /// Called when the store has failed, and the change waits to be made again.
+  var onDelay: (() -> Void)?
+
+  private let change: Change
+  private let subjects: SubjectPort
+  private let completion: (Submission.Outcome) -> Void
+  private var retries: Bool
+  private var submission: Submission?
+
+  /// `completion` is called later, once.
+  init(
+    _ change: Change, on subjects: SubjectPort, retries: Bool,
+    then completion: @escaping (Submission.Outcome) -> Void
+  ) {
+    (self.change, self.subjects, self.retries) = (change, subjects, retries)
+    self.completion = completion
+    submit()
+  }
+
+  /// Whether it waits for readers or a failing store, rather than for a commit that is under way.
+  var isHeldUp: Bool { submission?.wasParked ?? true }
+
+  /// Gives up if it is held up. Otherwise it goes ahead, once.
+  func withdraw() {
+    retries = false
+    submission.map(subjects.withdraw)
+  }
+
+  private func submit() {
+    submission = subjects.submit(change) { [self] outcome in
+      submission = nil
+      guard retries, case .failure(.unavailable) = outcome else { return completion(outcome) }
+      Timer(on: subjects.loop) { [self] in retries ? submit() : completion(outcome) }
+        .set(after: Self.retryDelay)
+      onDelay?()
+    }
+  }
+}

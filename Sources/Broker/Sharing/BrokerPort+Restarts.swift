@@ -1,0 +1,95 @@
+import Core
+import JSON
+package import Log
+import Operators
+import Streams
+import Subjects
+
+/// A stored pipeline that cannot be compiled, as under lower limits than it was defined with.
+package struct RestoreError: Error, CustomStringConvertible {
+  let pipeline: Name
+  let cause: DefinitionError
+
+  package var description: String {
+    "its pipeline \(pipeline) is not valid now, at \(cause.pointer.quoted): \(cause.message)"
+  }
+}
+
+/// What a store held of an `always` run.
+struct SavedRun {
+  let log: Contents.StoredLog
+  let checkpoint: Checkpoint
+}
+
+extension BrokerPort {
+  /// Takes over what the store held, and deals the runs out to the ports. No loop may be running.
+  package static func restore(_ contents: Contents, on ports: [BrokerPort]) throws(RestoreError) {
+    let subjects = ports[0].subjects
+    subjects.restore(contents)
+    // A redefinition that was cut short leaves two logs, of which the later counts.
+    var saved: [Name: SavedRun] = [:]
+    for log in contents.logs {
+      guard let checkpoint = contents.checkpoints[log.state.life] else { continue }
+      saved[checkpoint.pipeline] = SavedRun(log: log, checkpoint: checkpoint)
+    }
+    let definitions = Definitions(pipelines: contents.pipelines.mapValues(JSON.init(minified:)))
+    let ordered = definitions.inOrder(from: contents.pipelines.keys.sorted())
+    for (index, (name, node)) in ordered.enumerated() {
+      do {
+        try ports[index % ports.count].restore(node.json, as: name, from: saved[name])
+      } catch {
+        throw RestoreError(pipeline: name, cause: error)
+      }
+    }
+    let used = Set(ports[0].broker.sharedLogs.map(\.subject))
+    for log in contents.logs where log.state.name.isPrivate && !used.contains(log.state.name) {
+      subjects.submit(Change(to: log.state.name, ending: .deleted)) { _ in }
+    }
+    subjects.trim()
+  }
+
+  /// Stops the `always` runs, and stores all that is not stored yet.
+  package func shutDown(then completion: @escaping () -> Void) {
+    let runs = broker.sharedLogs.map(\.run)
+    var running = runs.count + 1
+    let didHalt = { [subjects] in
+      running -= 1
+      if running == 0 { subjects.save { _ in completion() } }
+    }
+    let report = LoopBound(didHalt, on: loop)
+    for run in runs { run.send { $0.halt { report.send { $0() } } } }
+    didHalt()
+  }
+
+  /// Whether the pipeline's run and its log outlive the process.
+  func stores(_ pipeline: Pipeline) -> Bool {
+    pipeline.sharing?.connect == .always && subjects.isPersistent
+  }
+
+  /// Starts an `always` run again: in its old log if its definition is the same, or else in a new one.
+  func revive(
+    _ saved: SavedRun, as instance: PipelineInstance, of stored: StoredPipeline,
+    settings: SubjectSettings, permit: RunPermit?
+  ) -> SharedLog {
+    let (checkpoint, log) = (saved.checkpoint, saved.log.state)
+    let places = Places(stored: checkpoint.places)
+    let isSame = checkpoint.fingerprint == instance.pipeline.fingerprint
+    let run = SharedRun(
+      instance, of: stored, into: isSame ? log.name : subjects.createPrivate(settings),
+      permit: permit, places: places, port: self)
+    let hasFinished = isSame && log.ending != nil
+    if isSame, let bytes = checkpoint.snapshot {
+      run.connect(restoring: Snapshot(bytes: bytes, parts: checkpoint.parts))
+    } else if !hasFinished {
+      if !isSame, checkpoint.snapshot != nil { places.runWasReplaced() }
+      run.connect()
+    }
+    return SharedLog(subject: run.subject, run: LoopBound(run, on: loop), isConnected: !hasFinished)
+  }
+}
+
+extension Broker {
+  fileprivate var sharedLogs: [SharedLog] {
+    pipelines.withLock { $0 }.values.flatMap { $0.state.withLock { Array($0.logs.values) } }
+  }
+}

@@ -1,0 +1,12 @@
+/// FNV-1a. It is for whatever is stored, because `Hasher` differs from one process to the next.
+package struct Checksum {
+  package private(set) var value: UInt64 = 0xcbf2_9ce4_8422_2325
+
+  package init(of bytes: ArraySlice<UInt8> = []) { add(bytes) }
+
+  package mutating func add(_ number: UInt64) { value = (value ^ number) &* 0x100_0000_01b3 }
+
+  package mutating func add(_ bytes: ArraySlice<UInt8>) {
+    bytes.withUnsafeBufferPointer { for byte in $0 { add(UInt64(byte)) } }
+  }
+}

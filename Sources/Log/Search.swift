@@ -1,0 +1,45 @@
+package import Core
+
+/// A test of records that turns true at some point in a log, and stays true.
+///
+/// A record has to reach every one of the bounds, unless that is waived from an offset on.
+package struct Threshold: Hashable, Sendable {
+  package var offset = 0
+  package var sequence: UInt64 = 0
+  package var bytesBefore = 0
+  package var bytesWaivedFrom = Int.max
+  package var time = Timestamp.earliest
+  package var timeWaivedFrom = Int.max
+  package var allWaivedFrom = Int.max
+
+  package init(offset: Int = 0, sequence: UInt64 = 0, time: Timestamp = .earliest) {
+    (self.offset, self.sequence, self.time) = (offset, sequence, time)
+  }
+
+  package func isReached(by stamp: Stamp) -> Bool {
+    stamp.offset >= allWaivedFrom
+      || (stamp.offset >= offset && stamp.sequence >= sequence
+        && (stamp.bytesBefore >= bytesBefore || stamp.offset >= bytesWaivedFrom)
+        && (stamp.time >= time || stamp.offset >= timeWaivedFrom))
+  }
+}
+
+/// Asks a store for the first of some records that reaches a threshold.
+package struct Search: Sendable {
+  package let life: UInt64
+  /// Not empty.
+  package let offsets: Range<Int>
+  package let threshold: Threshold
+
+  package init(life: UInt64, offsets: Range<Int>, threshold: Threshold) {
+    (self.life, self.offsets, self.threshold) = (life, offsets, threshold)
+  }
+}
+
+/// Where a search ended: before the record that it found, or after all that it looked at.
+package struct Landing: Hashable, Sendable {
+  package let mark: Mark
+  package let record: Stamp?
+
+  package init(mark: Mark, record: Stamp?) { (self.mark, self.record) = (mark, record) }
+}

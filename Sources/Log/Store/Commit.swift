@@ -1,0 +1,76 @@
+package import Core
+
+/// Everything that a store is to do in one transaction.
+package struct Commit: Sendable {
+  package struct Outcome: Sendable {
+    /// The sequence of the first value, note or ending. The others follow it without a break, and
+    /// every later commit's follow those, even after a restart.
+    package let firstSequence: UInt64
+    /// One for each search.
+    package var landings: [Landing?] = []
+    /// What the store takes on disk, less what it is about to give back, if it has just measured.
+    package var size: Int?
+    /// Whether it has more space to give back, for which it wants another commit.
+    package var hasBacklog = false
+    /// Whether it has shown that it can write, with values or with the probe.
+    package var isProven = false
+
+    package init(firstSequence: UInt64) { self.firstSequence = firstSequence }
+  }
+
+  package let time: Timestamp
+  /// No log has a later life. None of these may be used again after a restart.
+  package let lives: UInt64
+  /// These come before the writes.
+  package var logs: [LogState] = []
+  /// What logs held when they became durable. It too comes before the writes.
+  package var backfills: [UInt64: Excerpt] = [:]
+  /// One that ends with `deleted` removes its log and leaves a grave.
+  package var writes: [Write] = []
+  package var edits = Edits()
+  package var searches: [Search] = []
+  /// Set about once a second, and whenever the store's size is wanted.
+  package var includesUpkeep = false
+  /// After a failure, how many bytes the store is to try to write, apart from the transaction.
+  package var probe = 0
+
+  package init(at time: Timestamp, lives: UInt64) { (self.time, self.lives) = (time, lives) }
+
+  package var sequenceCount: UInt64 { writes.reduce(0) { $0 + $1.sequenceCount } }
+
+  /// The size of the values that are to be stored.
+  package var durableSize: Int {
+    let written = writes.reduce(0) { $0 + ($1.isDurable ? $1.values.bytes.count : 0) }
+    return backfills.values.lazy.flatMap(\.records).reduce(written) { $0 + $1.bytes.count }
+  }
+
+  package var changesDisk: Bool {
+    !logs.isEmpty || !edits.isEmpty || writes.contains(where: \.isDurable)
+  }
+}
+
+/// Changes that have taken effect in memory, and wait to be stored. `nil` removes an entry.
+package struct Edits: Sendable {
+  package var removedLogs: [UInt64] = []
+  package var graves: [Grave] = []
+  package var defaults: [NamePattern: SubjectSettings?] = [:]
+  /// Definitions, as JSON.
+  package var pipelines: [Name: [UInt8]?] = [:]
+  package var adminToken: String?
+
+  package init() {}
+
+  package var isEmpty: Bool {
+    removedLogs.isEmpty && graves.isEmpty && defaults.isEmpty && pipelines.isEmpty
+      && adminToken == nil
+  }
+
+  /// Takes back edits that could not be stored. These are newer, and so win.
+  package mutating func prepend(_ earlier: Edits) {
+    removedLogs = earlier.removedLogs + removedLogs
+    graves = earlier.graves + graves
+    defaults.merge(earlier.defaults) { newer, _ in newer }
+    pipelines.merge(earlier.pipelines) { newer, _ in newer }
+    adminToken = adminToken ?? earlier.adminToken
+  }
+}

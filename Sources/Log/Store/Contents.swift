@@ -1,0 +1,45 @@
+package import Core
+
+/// What a store holds when it is opened, less the records.
+package struct Contents: Sendable {
+  package struct StoredLog: Sendable {
+    package let state: LogState
+    package let tail: Mark
+
+    package init(state: LogState, tail: Mark) { (self.state, self.tail) = (state, tail) }
+  }
+
+  /// An idempotency key, and what was committed with it.
+  package struct UsedKey: Sendable {
+    package let key: IdempotencyKey
+    /// The place after the last value.
+    package let position: Position
+    package let count: Int
+    package let didEnd: Bool
+    package let time: Timestamp
+
+    package init(
+      _ key: IdempotencyKey, position: Position, count: Int, didEnd: Bool, time: Timestamp
+    ) {
+      (self.key, self.position, self.count) = (key, position, count)
+      (self.didEnd, self.time) = (didEnd, time)
+    }
+  }
+
+  /// Later than any sequence that was given out, unless it is 0.
+  package var sequence: UInt64 = 0
+  /// No life that had a value or a note is later.
+  package var lives: UInt64 = 0
+  /// By life.
+  package var logs: [StoredLog] = []
+  package var notes: [UInt64: [PlacedNote]] = [:]
+  package var checkpoints: [UInt64: Checkpoint] = [:]
+  /// These two are oldest first.
+  package var graves: [Grave] = []
+  package var keys: [UsedKey] = []
+  package var defaults: [NamePattern: SubjectSettings] = [:]
+  package var pipelines: [Name: [UInt8]] = [:]
+  package var adminToken: String?
+
+  package init() {}
+}

@@ -1,0 +1,41 @@
+package import Core
+
+/// What a store keeps of one life of a subject, besides its records and notes.
+package struct LogState: Sendable {
+  package let life: UInt64
+  package let name: Name
+  /// The store's sequence when it was created.
+  package let born: UInt64
+  package var settings: SubjectSettings
+  package var isDefined = false
+  package var wasWritten = false
+  /// When it last had a reader, or `nil` if it has one now.
+  package var lastRead: Timestamp?
+  /// The records before this are shed, so the store may let go of them.
+  package var head = Mark()
+  /// No record that it has, or will have, is older.
+  package var oldestTime = Timestamp.earliest
+  /// The store's sequence when records were last shed.
+  package var lastShedAt: UInt64 = 0
+  package var ending: (value: Ending, sequence: UInt64)?
+
+  package init(life: UInt64, name: Name, born: UInt64, settings: SubjectSettings) {
+    (self.life, self.name, self.born, self.settings) = (life, name, born, settings)
+  }
+}
+
+/// What is remembered of a subject that has gone.
+package struct Grave: Hashable, Sendable {
+  /// How many are remembered.
+  package static let capacity = 16_384
+
+  package let name: Name
+  /// A reader that has passed this sequence has missed nothing of the subject.
+  package let sequence: UInt64
+  /// The store's sequence when it went. A reader that began later never knew it.
+  package let death: UInt64
+
+  package init(name: Name, sequence: UInt64, death: UInt64) {
+    (self.name, self.sequence, self.death) = (name, sequence, death)
+  }
+}

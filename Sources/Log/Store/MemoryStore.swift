@@ -1,0 +1,26 @@
+package import Core
+
+/// The store that only numbers writes. The logs in memory are the one copy of each value.
+package final class MemoryStore: Store {
+  package let epoch = Epoch(bits: .random(in: 0 ... .max))
+  package let isPersistent = false
+  private let nextSequence = Locked<UInt64>(1)
+
+  package init() {}
+
+  package func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>) {
+    let first = nextSequence.withLock { next in
+      defer { next += commit.sequenceCount }
+      return next
+    }
+    then(.success(Commit.Outcome(firstSequence: first)))
+  }
+
+  package func read(
+    life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>
+  ) {
+    then(.success(Excerpt(missingUpTo: offsets.upperBound)))
+  }
+
+  package func find(_ search: Search, then: @escaping Reply<Landing?>) { then(.success(nil)) }
+}

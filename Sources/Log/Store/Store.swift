@@ -1,0 +1,31 @@
+package import Core
+
+/// Where values are committed before anyone sees them, and where their order is decided.
+///
+/// A store may call back on any thread, before or after the call returns. It never blocks a caller.
+package protocol Store: Sendable {
+  typealias Reply<Value> = @Sendable (Result<Value, StoreError>) -> Void
+
+  var epoch: Epoch { get }
+
+  /// Whether it keeps what is durable. If not, it is given only writes, and is never read.
+  var isPersistent: Bool { get }
+
+  /// Commits all or nothing. There is one commit at a time: what arrives meanwhile forms the next.
+  func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>)
+
+  /// Reads records from the first of these offsets on: at least one, and no more than fit `bytes`
+  /// when each takes `overhead` besides its value. If the first are gone, the reply has no records,
+  /// and starts after those.
+  func read(
+    life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>)
+
+  /// Records that are gone are passed over. The reply is `nil` if all are.
+  func find(_ search: Search, then: @escaping Reply<Landing?>)
+}
+
+package struct StoreError: Error, Hashable {
+  package let message: String
+
+  package init(_ message: String) { self.message = message }
+}

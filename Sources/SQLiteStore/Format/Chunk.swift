@@ -1,0 +1,53 @@
+import Core
+import Log
+
+/// Consecutive records of one log, stored as one row: a row for each would cost more than its value.
+///
+/// `data` is the values, each ending in a line feed. `stamps` is varints: the four numbers of the
+/// mark before the first record, and then for each record twice its size, plus one if three more
+/// follow: the steps in sequence and in time from the record before, and its hops. Without those the
+/// sequence goes up by one, and the rest stays.
+struct Chunk {
+  /// It is about what a reader takes at once. A larger value has a chunk to itself.
+  private static let maxBytes = 32 << 10
+  private static let maxRecords = 1024
+
+  private(set) var stamps: [UInt8] = []
+  private(set) var data: [UInt8] = []
+  private(set) var end: Mark
+  private var count = 0
+  private var hops: UInt8 = 0
+
+  init(after start: Mark) {
+    end = start
+    for number in [start.offset, start.bytes, Int(start.sequence), start.time.microseconds] {
+      stamps.append(varint: UInt64(truncatingIfNeeded: number))
+    }
+  }
+
+  var isEmpty: Bool { count == 0 }
+
+  func hasRoom(for size: Int) -> Bool {
+    isEmpty || (count < Self.maxRecords && data.count + size < Self.maxBytes)
+  }
+
+  mutating func append(_ value: ArraySlice<UInt8>, sequence: UInt64, time: Timestamp, hops: UInt8) {
+    let isPlain = sequence == end.sequence + 1 && time == end.time && hops == self.hops
+    stamps.append(varint: UInt64(2 * value.count + (isPlain ? 0 : 1)))
+    if !isPlain {
+      stamps.append(varint: sequence - end.sequence)
+      stamps.append(varint: UInt64(truncatingIfNeeded: time.microseconds &- end.time.microseconds))
+      stamps.append(varint: UInt64(hops))
+    }
+    data += value
+    data.append(UInt8(ascii: "\n"))
+    end = end.stamp(sequence: sequence, time: time).mark(afterBytes: value.count)
+    (count, self.hops) = (count + 1, hops)
+  }
+
+  static func checksum(stamps: [UInt8], data: [UInt8]) -> UInt64 {
+    var checksum = Checksum(of: stamps[...])
+    checksum.add(data[...])
+    return checksum.value
+  }
+}

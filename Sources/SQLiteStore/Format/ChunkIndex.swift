@@ -1,0 +1,58 @@
+import Core
+import Log
+
+/// What a chunk's `stamps` say.
+struct ChunkIndex {
+  /// The place before each record, and then the place after the last.
+  private(set) var marks: [Mark] = []
+  private var hops: [UInt8] = []
+
+  /// Returns `nil` unless the stamps lead exactly to `end`.
+  init?(_ stamps: [UInt8], end: Mark) {
+    var rest = stamps[...]
+    func next() -> Int? { rest.popVarint().map { Int(truncatingIfNeeded: $0) } }
+    guard let offset = next(), let bytes = next(), let sequence = rest.popVarint(),
+      let time = next(),
+      offset >= 0, bytes >= 0
+    else { return nil }
+    var mark = Mark(
+      offset: offset, bytes: bytes, sequence: sequence, time: Timestamp(microseconds: time))
+    marks = [mark]
+    while let lead = next() {
+      guard lead >= 2, mark.offset < end.offset, lead / 2 <= end.bytes - mark.bytes else {
+        return nil
+      }
+      var (step, lapse, hop) = (1, 0, Int(hops.last ?? 0))
+      if !lead.isMultiple(of: 2) {
+        guard let first = next(), let second = next(), let third = next() else { return nil }
+        (step, lapse, hop) = (first, second, third)
+      }
+      mark = mark.stamp(
+        sequence: mark.sequence &+ UInt64(truncatingIfNeeded: step),
+        time: Timestamp(microseconds: mark.time.microseconds &+ lapse)
+      ).mark(afterBytes: lead / 2)
+      marks.append(mark)
+      hops.append(UInt8(clamping: hop))
+    }
+    guard mark == end, !hops.isEmpty else { return nil }
+  }
+
+  var offsets: Range<Int> { marks[0].offset..<marks[0].offset + hops.count }
+  var dataSize: Int { marks[hops.count].bytes - marks[0].bytes + hops.count }
+
+  func mark(before offset: Int) -> Mark { marks[offset - marks[0].offset] }
+
+  func stamp(at offset: Int) -> Stamp {
+    let after = mark(before: offset + 1)
+    return mark(before: offset).stamp(sequence: after.sequence, time: after.time)
+  }
+
+  /// `data` must be of `dataSize`.
+  func record(at offset: Int, in data: [UInt8]) -> Record {
+    let (index, after) = (offset - marks[0].offset, mark(before: offset + 1))
+    let value = marks[index].bytes - marks[0].bytes + index..<after.bytes - marks[0].bytes + index
+    return Record(
+      bytes: Array(data[value]), offset: offset, sequence: after.sequence, time: after.time,
+      hops: hops[index])
+  }
+}

@@ -1,0 +1,71 @@
+import Core
+
+/// The tables, and how an older store comes to have them. docs/storage.md describes them.
+enum Schema {
+  /// "Weir" in ASCII, in SQLite's `application_id`.
+  static let applicationID = 0x5765_6972
+
+  /// The step at index N takes a store from format N to N + 1. A released step never changes.
+  static let migrations = [first]
+
+  static var version: Int { migrations.count }
+
+  static let pageSize = 4096
+
+  /// Nothing but this has the empty database open, so it needs no journal.
+  static func create(in database: Database) throws(DatabaseError) {
+    try database.execute(
+      """
+      PRAGMA page_size = \(pageSize); PRAGMA auto_vacuum = INCREMENTAL;
+      PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF
+      """)
+    try migrate(database)
+    let epoch = Epoch(bits: .random(in: 0 ... .max))
+    try database.run("INSERT INTO store VALUES (?, 0, 0, NULL)", [.bits(epoch.value)])
+    try database.execute("PRAGMA journal_mode = WAL")
+  }
+
+  /// Takes all the steps that remain, or none.
+  static func migrate(_ database: Database, by steps: [String] = migrations) throws(DatabaseError) {
+    let version = try database.number("PRAGMA user_version")
+    guard version < steps.count else { return }
+    try database.transaction { () throws(DatabaseError) in
+      for step in steps[version...] { try database.execute(step) }
+      try database.execute("PRAGMA user_version = \(steps.count)")
+    }
+  }
+
+  private static let first = """
+    PRAGMA application_id = \(applicationID);
+    CREATE TABLE store (epoch INT, sequence INT, lives INT, admin_token TEXT);
+    CREATE TABLE pipelines (name TEXT PRIMARY KEY, definition TEXT);
+    CREATE TABLE defaults (
+      pattern TEXT PRIMARY KEY,
+      kind TEXT, initial TEXT, count INT, retain_values INT, retain_bytes INT, retain_age INT,
+      blocks INT, durable INT, expire INT);
+    CREATE TABLE logs (
+      life INTEGER PRIMARY KEY, name TEXT, born INT,
+      kind TEXT, initial TEXT, count INT, retain_values INT, retain_bytes INT, retain_age INT,
+      blocks INT, durable INT, expire INT,
+      defined INT, written INT, last_read INT, oldest_time INT, last_shed_at INT,
+      head_offset INT, head_bytes INT, head_sequence INT, head_time INT,
+      ending_sequence INT, ending_error TEXT);
+    CREATE TABLE chunks (
+      id INTEGER PRIMARY KEY, life INT,
+      end_offset INT, end_bytes INT, end_sequence INT, end_time INT,
+      stamps BLOB, checksum INT, data BLOB);
+    CREATE UNIQUE INDEX chunks_in_order ON chunks (life, end_offset);
+    CREATE TABLE notes (
+      life INT, sequence INT, before_offset INT, kind TEXT, number INT, text TEXT,
+      PRIMARY KEY (life, sequence)) WITHOUT ROWID;
+    CREATE TABLE checkpoints (
+      life INTEGER PRIMARY KEY, pipeline TEXT, fingerprint INT, places TEXT, snapshot BLOB);
+    CREATE TABLE parts (life INT, shelf INT, part INT, snapshot BLOB, PRIMARY KEY (life, shelf, part));
+    CREATE TABLE keys (
+      id INTEGER PRIMARY KEY, life INT, key TEXT, digest INT,
+      end_offset INT, end_sequence INT, count INT, ended INT, time INT);
+    CREATE TABLE graves (id INTEGER PRIMARY KEY, name TEXT, sequence INT, death INT);
+    CREATE TABLE reclaim (life INTEGER PRIMARY KEY, before_offset INT);
+    CREATE TABLE probe (filler BLOB);
+    """
+}

@@ -1,0 +1,116 @@
+import Core
+import Log
+
+/// Reads and searches the records of logs. A damaged chunk is reported, and then counts as gone, so
+/// that a subscriber is told of a gap and goes on.
+final class ChunkReader {
+  private typealias Loaded = (life: UInt64, index: ChunkIndex, data: [UInt8])
+
+  private let database: Database
+  private let report: (String) -> Void
+  private var reported: Set<Int> = []
+  /// A page is smaller than a chunk, so the next read usually begins in the last one.
+  private var last: Loaded?
+
+  init(of database: Database, report: @escaping (String) -> Void) {
+    (self.database, self.report) = (database, report)
+  }
+
+  func read(life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int) throws(DatabaseError)
+    -> Excerpt
+  {
+    var (excerpt, next, size) = (Excerpt?.none, offsets.lowerBound, 0)
+    /// Returns whether more is wanted.
+    func take(from chunk: Loaded) -> Bool {
+      guard chunk.index.offsets.contains(next) else {
+        excerpt =
+          excerpt ?? Excerpt(missingUpTo: min(chunk.index.offsets.lowerBound, offsets.upperBound))
+        return false
+      }
+      excerpt = excerpt ?? Excerpt(start: chunk.index.mark(before: next), records: [])
+      while next < min(chunk.index.offsets.upperBound, offsets.upperBound) {
+        let record = chunk.index.record(at: next, in: chunk.data)
+        size += record.bytes.count + overhead
+        guard size <= bytes || next == offsets.lowerBound else { return false }
+        excerpt?.records.append(record)
+        next += 1
+      }
+      return next < offsets.upperBound && size + overhead < bytes
+    }
+    var wantsMore = true
+    if let last, last.life == life, last.index.offsets.contains(next) {
+      wantsMore = take(from: last)
+    }
+    if wantsMore {
+      try database.forEach(
+        "SELECT * FROM chunks WHERE life = ? AND end_offset > ? ORDER BY end_offset",
+        [.bits(life), .int(next)]
+      ) { row throws(DatabaseError) in
+        guard let chunk = try load(&row) else { return true }
+        last = chunk
+        return take(from: chunk)
+      }
+    }
+    return excerpt ?? Excerpt(missingUpTo: offsets.upperBound)
+  }
+
+  /// The landing is usually in the first chunk, so that is tried before the rest are bisected.
+  func find(_ search: Search) throws(DatabaseError) -> Landing? {
+    var (open, probe, landing) = (search.offsets, search.offsets.lowerBound, Landing?.none)
+    while !open.isEmpty {
+      let index = try index(from: probe, in: search.life)
+      if let index, case let offsets = index.offsets.clamped(to: open), !offsets.isEmpty {
+        if let found = offsets.first(where: { search.threshold.isReached(by: index.stamp(at: $0)) })
+        {
+          landing = Landing(mark: index.mark(before: found), record: index.stamp(at: found))
+          if found > offsets.lowerBound { break }
+          open = open.lowerBound..<min(probe, found)
+        } else {
+          if landing?.record == nil {
+            landing = Landing(mark: index.mark(before: offsets.upperBound), record: nil)
+          }
+          open = offsets.upperBound..<open.upperBound
+        }
+      } else {
+        open = open.lowerBound..<probe
+      }
+      probe = open.lowerBound + open.count / 2
+    }
+    return landing
+  }
+
+  /// Reads every chunk, and so reports each that is damaged.
+  func verifyAll() throws(DatabaseError) {
+    _ = try database.all("SELECT * FROM chunks") { row throws(DatabaseError) in
+      try load(&row) != nil
+    }
+  }
+
+  /// The first chunk that is not wholly before an offset.
+  private func index(from offset: Int, in life: UInt64) throws(DatabaseError) -> ChunkIndex? {
+    var found: ChunkIndex?
+    try database.forEach(
+      """
+      SELECT end_offset, end_bytes, end_sequence, end_time, stamps FROM chunks
+      WHERE life = ? AND end_offset > ? ORDER BY end_offset
+      """, [.bits(life), .int(offset)]
+    ) { row throws(DatabaseError) in
+      let end = try Mark(&row)
+      found = ChunkIndex(row.bytes(), end: end)
+      return found == nil
+    }
+    return found
+  }
+
+  private func load(_ row: inout Row) throws(DatabaseError) -> Loaded? {
+    let (id, life, end) = (row.int(), row.bits(), try Mark(&row))
+    let (stamps, checksum, data) = (row.bytes(), row.bits(), row.bytes())
+    if checksum == Chunk.checksum(stamps: stamps, data: data),
+      let index = ChunkIndex(stamps, end: end), index.dataSize == data.count
+    {
+      return (life, index, data)
+    }
+    if reported.insert(id).inserted { report("chunk \(id) does not match its checksum") }
+    return nil
+  }
+}

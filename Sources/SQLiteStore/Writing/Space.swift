@@ -1,0 +1,74 @@
+import Core
+import Log
+
+/// Watches what the database takes on disk, and gives back what it does not use.
+final class Space {
+  private static let largestLog = 4 << 20
+  /// Pages that one commit gives back.
+  private static let vacuumStep = 4096
+  /// After this long with no writes, every spare byte is given back.
+  private static let quiet = Interval.seconds(1)
+
+  private let database: Database
+  private let folder: Folder
+  private let limit: Int
+  /// The size at which SQLite folds its write-ahead log into the database.
+  private let logSize: Int
+  private var unmeasured = 0
+  private var lastWrite: Timestamp?
+
+  init(of database: Database, in folder: Folder, limit: Int) throws(DatabaseError) {
+    (self.database, self.folder, self.limit) = (database, folder, limit)
+    let room = min(limit, folder.disk?.size ?? .max)
+    logSize = min(Self.largestLog, max(room / 16, 16 * Schema.pageSize))
+    try database.execute(
+      """
+      PRAGMA wal_autocheckpoint = \(logSize / Schema.pageSize);
+      PRAGMA journal_size_limit = \(logSize + logSize / 4)
+      """)
+  }
+
+  /// Deleting needs room too, so values are refused before the disk is quite full.
+  func requireRoom(for size: Int) throws(DatabaseError) {
+    guard let free = folder.disk?.free, free < 2 * (logSize + size) else { return }
+    // Pages that are free within the database are room as well, but not for its write-ahead log.
+    guard free >= logSize + size, try pages("freelist_count") >= logSize + size else {
+      throw DatabaseError("the disk is full")
+    }
+  }
+
+  func didWrite(_ size: Int, at time: Timestamp) {
+    unmeasured += size
+    lastWrite = time
+  }
+
+  /// Measuring this often keeps the store from overshooting its limit by more than its margin.
+  var isMeasureDue: Bool { unmeasured > limit / 32 }
+
+  /// What is in use, and a margin for the write-ahead log and for what comes before the next measure.
+  func measure() throws(DatabaseError) -> Int {
+    unmeasured = 0
+    return try pages("page_count") - pages("freelist_count") + logSize + limit / 32
+  }
+
+  /// While writes go on they use free pages again, so only a large share of those is given back.
+  /// Returns whether there is more to give back.
+  func giveBack(at now: Timestamp) throws(DatabaseError) -> Bool {
+    let (size, free) = (try pages("page_count"), try pages("freelist_count"))
+    let isQuiet = lastWrite.map { now >= $0 + Self.quiet || now < $0 } ?? true
+    let isWasteful = free > max(size / 4, logSize) || size + logSize > limit
+    if free > 0, isQuiet || isWasteful {
+      try database.run("PRAGMA incremental_vacuum(\(Self.vacuumStep))")
+      if free > Self.vacuumStep * Schema.pageSize { return true }
+    }
+    // The file shrinks only when the log is folded in. That fails while a backup is reading.
+    if isQuiet, folder.size(of: .log) ?? 0 > 0 {
+      try? database.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    }
+    return false
+  }
+
+  private func pages(_ pragma: String) throws(DatabaseError) -> Int {
+    try database.number("PRAGMA \(pragma)") * Schema.pageSize
+  }
+}

@@ -1,0 +1,53 @@
+import Core
+import Log
+
+/// Deletes what is no longer kept. Deleting gigabytes at once would hold up every publish, so a
+/// transaction does a share, and notes the rest in the table `reclaim`.
+extension Transaction {
+  /// Each log gets this many deletions even when the transaction's share is used.
+  private static let leastDeletions = 16
+
+  mutating func removeLog(_ life: UInt64) throws(DatabaseError) {
+    for table in ["logs", "notes", "checkpoints", "parts"] {
+      try database.run("DELETE FROM \(table) WHERE life = ?", [.bits(life)])
+    }
+    try deleteChunks(of: life, before: .max)
+  }
+
+  /// Returns whether none is left.
+  @discardableResult
+  mutating func deleteChunks(of life: UInt64, before offset: Int) throws(DatabaseError) -> Bool {
+    guard offset > 0 else { return true }
+    let limit = max(deletions, Self.leastDeletions)
+    try database.run(
+      """
+      DELETE FROM chunks WHERE id IN (
+        SELECT id FROM chunks WHERE life = ? AND end_offset <= ? ORDER BY end_offset LIMIT ?)
+      """, [.bits(life), .int(offset), .int(limit)])
+    deletions -= database.changes
+    guard database.changes == limit else { return true }
+    try database.run("REPLACE INTO reclaim VALUES (?, ?)", [.bits(life), .int(offset)])
+    leftChunksBehind = true
+    return false
+  }
+
+  mutating func tidy(at now: Timestamp) throws(DatabaseError) {
+    let owed = try database.all("SELECT * FROM reclaim") { ($0.bits(), $0.int()) }
+    for (life, offset) in owed {
+      guard deletions > 0, try deleteChunks(of: life, before: offset) else {
+        leftChunksBehind = true
+        break
+      }
+      try database.run("DELETE FROM reclaim WHERE life = ?", [.bits(life)])
+    }
+    // Keys come in the order of their times, so this stops at the first that still counts.
+    try database.run(
+      """
+      DELETE FROM keys WHERE id < coalesce(
+        (SELECT id FROM keys WHERE time > ? ORDER BY id LIMIT 1), (SELECT max(id) + 1 FROM keys))
+      """, [.time(now - IdempotencyKey.lifetime)])
+    // One more than are remembered tells a restart how far back they reach.
+    try database.run(
+      "DELETE FROM graves WHERE id < (SELECT max(id) FROM graves) - ?", [.int(Grave.capacity)])
+  }
+}

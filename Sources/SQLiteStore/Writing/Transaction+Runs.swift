@@ -1,0 +1,46 @@
+import Core
+import Log
+
+/// What only the log of an `always` run has.
+extension Transaction {
+  func insertNotes(of write: Write, at offset: Int, from sequence: UInt64) throws(DatabaseError) {
+    let life = SQLValue.bits(write.life)
+    for (index, note) in write.notes.enumerated() {
+      try database.run(
+        "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)",
+        [life, .bits(sequence + UInt64(index)), .int(offset)] + note.columns)
+    }
+    // As in memory, warnings make room first.
+    try database.run(
+      """
+      DELETE FROM notes WHERE life = ?1 AND sequence IN (
+        SELECT sequence FROM notes WHERE life = ?1
+        ORDER BY kind = 'warning', sequence DESC LIMIT -1 OFFSET ?2)
+      """, [life, .int(PlacedNote.capacity)])
+  }
+
+  func store(_ checkpoint: Checkpoint, of life: SQLValue) throws(DatabaseError) {
+    try database.run(
+      "REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)",
+      [
+        life, .text(checkpoint.pipeline), .bits(checkpoint.fingerprint), .utf8(checkpoint.places),
+        checkpoint.snapshot.map(SQLValue.blob) ?? .null,
+      ])
+    if !checkpoint.isPartial { try database.run("DELETE FROM parts WHERE life = ?", [life]) }
+    for shelf in checkpoint.droppedShelves {
+      try database.run("DELETE FROM parts WHERE life = ? AND shelf = ?", [life, .int(shelf)])
+    }
+    for (shelf, parts) in checkpoint.parts {
+      for (part, bytes) in parts {
+        let key = [life, .int(shelf), .int(part)]
+        if let bytes {
+          try database.run(
+            "INSERT INTO parts VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET snapshot = ?4",
+            key + [.blob(bytes)])
+        } else {
+          try database.run("DELETE FROM parts WHERE life = ? AND shelf = ? AND part = ?", key)
+        }
+      }
+    }
+  }
+}

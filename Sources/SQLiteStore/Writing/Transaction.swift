@@ -1,0 +1,129 @@
+import Core
+import Log
+
+/// Turns one commit into rows. It runs within a transaction of the database.
+struct Transaction {
+  let database: Database
+  /// How many more chunks this transaction may delete. See `Transaction+Reclaiming`.
+  var deletions = 2048
+  var leftChunksBehind = false
+
+  /// The chunk that is being filled, for each log that is written to.
+  private var chunks: [UInt64: Chunk] = [:]
+
+  init(in database: Database) { self.database = database }
+
+  mutating func apply(_ commit: Commit, firstSequence: UInt64) throws(DatabaseError) {
+    try apply(commit.edits)
+    for log in commit.logs {
+      try database.run(Self.storeLog, log.columns)
+      try deleteChunks(of: log.life, before: log.head.offset)
+    }
+    for (life, backfill) in commit.backfills {
+      var chunk = Chunk(after: backfill.start)
+      for record in backfill.records {
+        try makeRoom(in: &chunk, of: life, for: record.bytes.count)
+        chunk.append(
+          record.bytes[...], sequence: record.sequence, time: record.time, hops: record.hops)
+      }
+      chunks[life] = chunk
+    }
+    var sequence = firstSequence
+    for write in commit.writes {
+      if write.isDurable { try apply(write, firstSequence: sequence) }
+      sequence += write.sequenceCount
+    }
+    for (life, chunk) in chunks { try insert(chunk, of: life) }
+  }
+
+  private static let storeLog =
+    "REPLACE INTO logs VALUES (?\(String(repeating: ", ?", count: LogState.columnCount - 1)))"
+
+  private mutating func apply(_ edits: Edits) throws(DatabaseError) {
+    for life in edits.removedLogs { try removeLog(life) }
+    for grave in edits.graves {
+      try database.run(
+        "INSERT INTO graves VALUES (NULL, ?, ?, ?)",
+        [.text(grave.name), .bits(grave.sequence), .bits(grave.death)])
+    }
+    for (pattern, settings) in edits.defaults {
+      try database.run("DELETE FROM defaults WHERE pattern = ?", [.text(pattern)])
+      guard let settings else { continue }
+      try database.run(
+        "INSERT INTO defaults VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [.text(pattern)] + settings.columns)
+    }
+    for (name, definition) in edits.pipelines {
+      try database.run("DELETE FROM pipelines WHERE name = ?", [.text(name)])
+      guard let definition else { continue }
+      try database.run("INSERT INTO pipelines VALUES (?, ?)", [.text(name), .utf8(definition)])
+    }
+    if let token = edits.adminToken {
+      try database.run("UPDATE store SET admin_token = ?", [.text(token)])
+    }
+  }
+
+  private mutating func apply(_ write: Write, firstSequence: UInt64) throws(DatabaseError) {
+    let (life, last) = (SQLValue.bits(write.life), firstSequence + write.sequenceCount - 1)
+    if write.ending == .deleted { return try bury(write.life, at: last) }
+    let end = try appendValues(of: write, firstSequence: firstSequence)
+    if !write.notes.isEmpty {
+      try insertNotes(of: write, at: end.offset, from: firstSequence + UInt64(write.values.count))
+    }
+    if let ending = write.ending {
+      try database.run(
+        "UPDATE logs SET ending_sequence = ?, ending_error = ? WHERE life = ?",
+        ending.columns(at: last) + [life])
+    }
+    if let key = write.key {
+      try database.run(
+        "INSERT INTO keys VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+          life, .text(key.text), .bits(key.digest), .int(end.offset), .bits(end.sequence),
+          .int(write.values.count), .flag(write.ending != nil), .time(write.time),
+        ])
+    }
+    if let checkpoint = write.checkpoint { try store(checkpoint, of: life) }
+  }
+
+  /// Returns where the log then ends.
+  private mutating func appendValues(of write: Write, firstSequence: UInt64) throws(DatabaseError)
+    -> Mark
+  {
+    var chunk = chunks.removeValue(forKey: write.life) ?? Chunk(after: write.tail)
+    for (index, value) in write.values.enumerated() {
+      try makeRoom(in: &chunk, of: write.life, for: value.count)
+      chunk.append(
+        value, sequence: firstSequence + UInt64(index), time: write.time,
+        hops: write.hops(at: index))
+    }
+    chunks[write.life] = chunk
+    return chunk.end
+  }
+
+  private func makeRoom(in chunk: inout Chunk, of life: UInt64, for size: Int) throws(DatabaseError)
+  {
+    guard !chunk.hasRoom(for: size) else { return }
+    try insert(chunk, of: life)
+    chunk = Chunk(after: chunk.end)
+  }
+
+  private func insert(_ chunk: Chunk, of life: UInt64) throws(DatabaseError) {
+    guard !chunk.isEmpty else { return }
+    let checksum = Chunk.checksum(stamps: chunk.stamps, data: chunk.data)
+    try database.run(
+      "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+      [.bits(life)] + chunk.end.columns + [.blob(chunk.stamps), .bits(checksum), .blob(chunk.data)])
+  }
+
+  /// It leaves the same grave as the table of subjects does. A private log leaves none.
+  private mutating func bury(_ life: UInt64, at death: UInt64) throws(DatabaseError) {
+    try database.run(
+      """
+      INSERT INTO graves SELECT NULL, name, coalesce(ending_sequence, ?1), ?1 FROM logs
+      WHERE life = ?2 AND name NOT LIKE '~%'
+      """, [.bits(death), .bits(life)])
+    chunks[life] = nil
+    try removeLog(life)
+  }
+}

@@ -1,0 +1,87 @@
+import Core
+import Log
+
+/// The one connection that writes. It has a thread to itself, and so may wait for the disk.
+final class Writer {
+  private static let largestProbe = 4 << 20
+
+  private let database: Database
+  private let chunks: ChunkReader
+  private let space: Space
+  private let log: (String) -> Void
+  private var isFailing = false
+
+  init(in folder: Folder, options: SQLiteStore.Options, log: @escaping (String) -> Void)
+    throws(DatabaseError)
+  {
+    database = try Database(at: folder.path(of: .database), to: .write)
+    try database.execute(
+      """
+      PRAGMA journal_mode = WAL; PRAGMA synchronous = \(options.sync.rawValue);
+      PRAGMA secure_delete = OFF
+      """)
+    try Schema.migrate(database)
+    chunks = ChunkReader(of: database) { _ in }
+    space = try Space(of: database, in: folder, limit: options.limit)
+    self.log = log
+  }
+
+  /// `reserving` is stored with it: numbers that no later process may give out.
+  func commit(_ commit: Commit, firstSequence: UInt64, reserving: Numbering.Reserve?)
+    throws(StoreError) -> Commit.Outcome
+  {
+    do {
+      var outcome = try write(commit, firstSequence: firstSequence, reserving: reserving)
+      // The commit stands, whatever becomes of the rest.
+      try? lookAfterSpace(commit, &outcome)
+      if commit.probe > 0, !outcome.isProven {
+        outcome.isProven = (try? probe(min(commit.probe, Self.largestProbe))) != nil
+      }
+      if isFailing, outcome.isProven {
+        isFailing = false
+        log("storage works again")
+      }
+      return outcome
+    } catch {
+      if !isFailing { log("storage fails, so publishing is refused for now: \(error.message)") }
+      isFailing = true
+      throw StoreError(error.message)
+    }
+  }
+
+  private func write(_ commit: Commit, firstSequence: UInt64, reserving: Numbering.Reserve?)
+    throws(DatabaseError) -> Commit.Outcome
+  {
+    var outcome = Commit.Outcome(firstSequence: firstSequence)
+    outcome.landings = commit.searches.map { try? chunks.find($0) }
+    let size = commit.durableSize
+    if size > 0 { try space.requireRoom(for: size) }
+    var transaction = Transaction(in: database)
+    try database.transaction { () throws(DatabaseError) in
+      if let reserving {
+        try database.run(
+          "UPDATE store SET sequence = ?, lives = ?",
+          [.bits(reserving.sequence), .bits(reserving.lives)])
+      }
+      try transaction.apply(commit, firstSequence: firstSequence)
+      if commit.includesUpkeep { try transaction.tidy(at: commit.time) }
+    }
+    if commit.changesDisk { space.didWrite(size, at: commit.time) }
+    (outcome.isProven, outcome.hasBacklog) = (size > 0, transaction.leftChunksBehind)
+    return outcome
+  }
+
+  private func lookAfterSpace(_ commit: Commit, _ outcome: inout Commit.Outcome)
+    throws(DatabaseError)
+  {
+    guard !outcome.hasBacklog, commit.includesUpkeep || space.isMeasureDue else { return }
+    outcome.size = try space.measure()
+    if commit.includesUpkeep { outcome.hasBacklog = try space.giveBack(at: commit.time) }
+  }
+
+  private func probe(_ size: Int) throws(DatabaseError) {
+    try space.requireRoom(for: size)
+    try database.run("INSERT INTO probe VALUES (zeroblob(?))", [.int(size)])
+    try database.run("DELETE FROM probe")
+  }
+}

@@ -1,0 +1,41 @@
+import Core
+import Log
+
+/// Finds a cursor's place when that lies among evicted records. The cursor waits meanwhile.
+final class Locator {
+  /// What the cursor goes on after.
+  let position: MergedPosition
+
+  private let isConflating: Bool
+  private var survey: Survey
+  private var done: ((Cursor.Placement) -> Void)?
+
+  /// The survey has an open question.
+  init(_ position: MergedPosition, conflating: Bool, survey: Survey) {
+    (self.position, isConflating, self.survey) = (position, conflating, survey)
+  }
+
+  func start(on port: SubjectPort, then done: @escaping (Cursor.Placement) -> Void) {
+    self.done = done
+    ask(on: port)
+  }
+
+  func cancel() { done = nil }
+
+  private func ask(on port: SubjectPort) {
+    guard done != nil, let question = survey.question else { return }
+    let receive = LoopBound({ [self] in self.receive($0, on: port) }, on: port.loop)
+    port.hub.store.find(question) { result in receive.send { $0(result) } }
+  }
+
+  private func receive(_ result: Result<Landing?, StoreError>, on port: SubjectPort) {
+    guard case .success(let landing) = result else {
+      return Timer(on: port.loop) { [self] in ask(on: port) }.set(after: PageLoader.retryDelay)
+    }
+    survey.answer(with: landing)
+    let placement = port.withFreshTable { _ in
+      position.placement(by: &survey, conflating: isConflating) ?? .at(survey.subject.log.end)
+    }
+    if survey.question == nil { done.take()?(placement) } else { ask(on: port) }
+  }
+}

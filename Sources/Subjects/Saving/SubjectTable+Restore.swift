@@ -1,0 +1,46 @@
+import Core
+import Log
+
+extension SubjectTable {
+  /// Takes over what the store held. Nothing is shed yet, since runs have yet to take their places.
+  func restore(_ contents: Contents, from inbox: Inbox) {
+    (sequence, lives) = (contents.sequence, contents.lives)
+    defaults = contents.defaults.map { ($0, $1) }.sorted { $0.0.isMoreSpecific(than: $1.0) }
+    for grave in contents.graves { graveyard.add(grave) }
+    for stored in contents.logs {
+      lives = max(lives, stored.state.life)
+      lastCommitTime = max(lastCommitTime, stored.tail.time)
+    }
+    var restored: Set<UInt64> = []
+    for stored in contents.logs {
+      guard stored.state.settings.isDurable else {
+        beginNewLife(after: stored.state)
+        continue
+      }
+      insert(Subject(stored, notes: contents.notes[stored.state.life] ?? [], now: clock.date))
+      restored.insert(stored.state.life)
+    }
+    for used in contents.keys where restored.contains(used.position.life) {
+      keys.commit(
+        IdempotencyKeys.Key(life: used.position.life, text: used.key.text), digest: used.key.digest,
+        receipt: Receipt(position: used.position, count: used.count, didEnd: used.didEnd),
+        at: used.time)
+    }
+    keys.removeExpired(at: clock.date)
+    for subject in subjects.values where subject.log.end == 0 {
+      guard let initial = Change(initialValueOf: subject.name, subject.settings) else { continue }
+      submit(Submission(initial, from: inbox))
+    }
+  }
+
+  private func beginNewLife(after state: LogState) {
+    // How far it had come is lost with its values, so it counts as having come all the way.
+    let grave =
+      state.wasWritten ? Grave(name: state.name, sequence: sequence, death: sequence) : nil
+    forget(life: state.life, leaving: grave)
+    guard state.isDefined else { return }
+    let subject = begin(state.name, with: state.settings)
+    subject.isDefined = true
+    save(subject, urgently: true)
+  }
+}
