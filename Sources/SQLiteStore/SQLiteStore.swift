@@ -21,6 +21,7 @@ package final class SQLiteStore: Store {
 
   package let epoch: Epoch
   package let isPersistent = true
+  package let patience = Interval.milliseconds(1)
 
   /// It holds the lock.
   private let folder: Folder

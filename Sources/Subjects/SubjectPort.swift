@@ -15,12 +15,15 @@ package final class SubjectPort {
   /// Readers at the same place are woken one after another, so remembering one page serves them all.
   private var lastPage: (page: Page, offsets: Range<Int>)?
   private var sweeper: Timer?
+  /// Ends a commit's wait for more writes.
+  private var gatherer: Timer?
 
   package init(to hub: SubjectHub, on loop: Loop) {
     self.hub = hub
     self.loop = loop
     let port = LoopBound(WeakPort(port: self), on: loop)
     inbox.wake = { port.send { $0.port?.synchronize() } }
+    gatherer = Timer(on: loop) { [weak self] in self?.synchronize() }
     hub.withTable { $0.keeper = $0.keeper ?? inbox }
   }
 
@@ -92,7 +95,9 @@ package final class SubjectPort {
       swap(&settled, &inbox.settled)
       swap(&passed, &inbox.passed)
       inbox.isSignalled = false
-      if table.canCommit { table.signal(inbox) }
+      gatherer?.cancel()
+      guard table.hasWork else { return }
+      if let end = table.gatheringUntil { gatherer?.set(at: end) } else { table.signal(inbox) }
     }
     for (submission, outcome) in settled { submission.complete(outcome) }
     for (barrier, error) in passed { barrier.completion(error) }

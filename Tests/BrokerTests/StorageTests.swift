@@ -159,6 +159,23 @@ struct StorageTests {
     #expect(status("s") != nil)
   }
 
+  @Test func aCommitWaitsBrieflyForThoseWhoWereInTheLast() {
+    let world = World(isPersistent: true, patience: .milliseconds(1))
+    func answered(of count: Int) -> () -> Int {
+      let outcomes = (0..<count).map { _ in world.submit(Change(to: name("s"), values: batch([1]))) }
+      world.settle()
+      return { outcomes.count { $0.receipt != nil } }
+    }
+    #expect(answered(of: 3)() == 3)
+    let early = answered(of: 2)
+    #expect(early() == 0)
+    #expect(answered(of: 1)() == 1 && early() == 2)
+    let last = answered(of: 1)
+    world.wait(.milliseconds(1))
+    #expect(last() == 1)
+    #expect(answered(of: 1)() == 1)
+  }
+
   @Test func theLargestLogGivesWayOnDisk() throws {
     var limits = Limits()
     limits.disk = 2 << 20

@@ -4,6 +4,7 @@ package import Core
 package final class MemoryStore: Store {
   package let epoch = Epoch(bits: .random(in: 0 ... .max))
   package let isPersistent = false
+  package let patience = Interval.zero
   private let nextSequence = Locked<UInt64>(1)
 
   package init() {}

@@ -11,6 +11,9 @@ package protocol Store: Sendable {
   /// Whether it keeps what is durable. If not, it is given only writes, and is never read.
   var isPersistent: Bool { get }
 
+  /// How long a commit may wait for more writes, because each commit costs much more than a write.
+  var patience: Interval { get }
+
   /// Commits all or nothing. There is one commit at a time: what arrives meanwhile forms the next.
   func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>)
 

@@ -3,14 +3,17 @@ import Log
 
 extension SubjectTable {
   /// While the store fails, errands are tried only with each upkeep.
-  var canCommit: Bool {
+  var hasWork: Bool {
     !isCommitting
       && (!admitted.isEmpty || (failure == nil ? !errands.isEmpty : errands.includesUpkeep))
   }
 
+  /// Until when the next commit waits for more writes, if it does.
+  var gatheringUntil: Instant? { gathering.deadline(for: admitted.count, on: clock) }
+
   /// Takes everything that is waiting as the next commit.
   func beginCommit() -> Commit? {
-    guard canCommit else { return nil }
+    guard hasWork, gatheringUntil == nil else { return nil }
     isCommitting = true
     lastCommitTime = max(lastCommitTime, clock.date)
     var commit = Commit(at: lastCommitTime, lives: lives)
@@ -52,11 +55,14 @@ extension SubjectTable {
       reconsiderParked(of: admission.subject)
       scheduleCheck(of: admission.subject)
     }
+    if isPersistent, case let count = commit.writes.count(where: \.isDurable), count > 0 {
+      gathering.didCommit(count, whileWaiting: admitted.count, on: clock)
+    }
     committing.removeAll(keepingCapacity: true)
     finishErrands(result)
     isCommitting = false
     if memory > memoryThreshold { relieveMemory() }
-    if canCommit, let inbox = admitted.first?.submission.inbox ?? keeper { signal(inbox) }
+    if hasWork, let inbox = admitted.first?.submission.inbox ?? keeper { signal(inbox) }
   }
 
   private func isDurable(_ admission: Admission) -> Bool {

@@ -26,6 +26,7 @@ final class SubjectTable {
   /// With the store now.
   var committing: [Admission] = []
   var isCommitting = false
+  var gathering: Gathering
   var keys = IdempotencyKeys()
 
   /// Those that wait for the next commit, and those that are with the store now.
@@ -55,6 +56,7 @@ final class SubjectTable {
   init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
     self.epoch = store.epoch
     self.isPersistent = store.isPersistent
+    self.gathering = Gathering(patience: store.patience)
     self.clock = clock
     self.limits = limits
     self.linger = linger

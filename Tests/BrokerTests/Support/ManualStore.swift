@@ -23,13 +23,14 @@ final class ManualStore: Store {
 
   let epoch: Epoch
   let isPersistent: Bool
+  let patience: Interval
   let contents: Contents
   let folder: ScratchFolder?
   private let mailbox = Mailbox()
   private let state: Locked<State>
 
   /// It is SQLite if it has a folder.
-  init(in folder: ScratchFolder?, limits: Limits, journal: [Committed] = []) throws {
+  init(in folder: ScratchFolder?, limits: Limits, patience: Interval, journal: [Committed] = []) throws {
     var (inner, contents) = (MemoryStore() as any Store, Contents())
     if let folder {
       var options = SQLiteStore.Options()
@@ -40,7 +41,7 @@ final class ManualStore: Store {
       (inner, contents) = (opened.0, opened.1)
     }
     (epoch, isPersistent) = (inner.epoch, inner.isPersistent)
-    (self.contents, self.folder) = (contents, folder)
+    (self.contents, self.folder, self.patience) = (contents, folder, patience)
     state = Locked(State(inner: inner, journal: journal))
   }
 
