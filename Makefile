@@ -9,7 +9,7 @@ IMAGE ?= weir
 JQ ?= jq
 
 WEIR := .build/release/weir
-LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev pkg-config
+LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libmimalloc-dev pkg-config
 VENV := .venv/bin
 SWIFT_FILES := Package.swift Plugins Sources Tests
 JAVASCRIPT := $(wildcard Public/*.js)

@@ -67,7 +67,9 @@ let package = Package(
         "API",
         "Reactor", "Curl", "SQLiteStore",
       ],
-      swiftSettings: settings),
+      swiftSettings: settings,
+      // It replaces malloc. glibc's is slow when a whole group of requests is freed at once.
+      linkerSettings: [.linkedLibrary("mimalloc", .when(configuration: .release))]),
 
     .target(
       name: "TestSupport", dependencies: ["Core"], path: "Tests/TestSupport",

@@ -16,12 +16,9 @@ extension ArraySlice<UInt8> {
     dropLast(reversed().prefix(while: isUnwanted).count)
   }
 
-  /// Like `firstIndex(of:)`, but through a span, which takes a third fewer instructions.
+  /// Like `firstIndex(of:)`, but faster.
   func position(of character: Unicode.Scalar) -> Int? {
-    let bytes = span
-    let wanted = UInt8(ascii: character)
-    for offset in bytes.indices where bytes[offset] == wanted { return startIndex + offset }
-    return nil
+    span.firstIndex(of: UInt8(ascii: character)).map { startIndex + $0 }
   }
 
   func equalsIgnoringCase(_ lowercase: StaticString) -> Bool {

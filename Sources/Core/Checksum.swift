@@ -6,6 +6,17 @@ package struct Checksum {
 
   package mutating func add(_ number: UInt64) { value = (value ^ number) &* 0x100_0000_01b3 }
 
+  /// Takes eight bytes a step, little-endian, and any rest singly. It is for finding damage only.
+  package mutating func add(words bytes: [UInt8]) {
+    let whole = bytes.count / 8 * 8
+    bytes.withUnsafeBytes { bytes in
+      for offset in stride(from: 0, to: whole, by: 8) {
+        add(UInt64(littleEndian: bytes.loadUnaligned(fromByteOffset: offset, as: UInt64.self)))
+      }
+    }
+    add(bytes[whole...])
+  }
+
   package mutating func add(_ bytes: ArraySlice<UInt8>) {
     bytes.withUnsafeBufferPointer { for byte in $0 { add(UInt64(byte)) } }
   }

@@ -1,14 +1,13 @@
 /// The identity of a store. Event ids start with a tag and this, then have `-` before each field.
 package struct Epoch: Hashable, Sendable {
-  private static let width = 8
+  fileprivate static let width = 8
   package let value: UInt64
 
   /// Keeps the 41 bits that fit eight digits of base 36.
   package init(bits: UInt64) { value = bits & (1 << 41 - 1) }
 
   package func write(tag: Unicode.Scalar, to text: inout [UInt8]) {
-    text.append(UInt8(ascii: tag))
-    text.append(number: value, radix: 36, width: Self.width)
+    text.appendBackwards { $0.prepend(self, tag: tag) }
   }
 
   /// Splits an id into its epoch and fields. Every field is small enough to add to as an `Int`.
@@ -37,8 +36,17 @@ extension UInt64 {
 }
 
 extension [UInt8] {
-  package mutating func append(idField: UInt64) {
-    append(UInt8(ascii: "-"))
-    append(number: idField, radix: 36)
+  package mutating func append(idField: UInt64) { appendBackwards { $0.prepend(idField: idField) } }
+}
+
+extension BackwardText {
+  mutating func prepend(idField: UInt64) {
+    prepend(number: idField, radix: 36)
+    prepend(UInt8(ascii: "-"))
+  }
+
+  mutating func prepend(_ epoch: Epoch, tag: Unicode.Scalar) {
+    prepend(number: epoch.value, radix: 36, width: Epoch.width)
+    prepend(UInt8(ascii: tag))
   }
 }

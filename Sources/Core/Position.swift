@@ -17,10 +17,13 @@ package struct Position: Hashable, Sendable {
   }
 
   package func write(to text: inout [UInt8]) {
-    epoch.write(tag: "s", to: &text)
-    text.append(idField: life)
-    text.append(idField: UInt64(offset))
-    text.append(idField: sequence)
+    // Every value and every reply has one, so it is built apart and appended at once.
+    text.appendBackwards { id in
+      id.prepend(idField: sequence)
+      id.prepend(idField: UInt64(offset))
+      id.prepend(idField: life)
+      id.prepend(epoch, tag: "s")
+    }
   }
 }
 

@@ -8,9 +8,10 @@ package struct SubjectSettings: Hashable, Sendable {
     case future
 
     package var isCurrentValue: Bool { if case .currentValue = self { true } else { false } }
+    package var isFuture: Bool { if case .future = self { true } else { false } }
 
     /// Whether its newest value describes how things are, rather than something that happened.
-    package var isState: Bool { isCurrentValue || self == .future }
+    package var isState: Bool { isCurrentValue || isFuture }
 
     /// How many of the last values a new subscriber gets.
     package func valuesHandedOut(afterCompletion: Bool) -> Int {

@@ -85,23 +85,19 @@ package final class RecordLog {
   /// Appends a committed write. So that a huge batch costs no memory, its first `shed` values are
   /// shed at once and its first `evicted` are evicted, each with all before them.
   package func append(_ write: Write, firstSequence: UInt64, shed: Int = 0, evicted: Int = 0) {
-    let values = write.values
     if evicted > 0 || shed > 0 { evict(before: end) }
-    for index in values.indices {
+    for index in 0..<write.values.count {
       let stamp = tail.stamp(sequence: firstSequence + UInt64(index), time: write.time)
-      tail = stamp.mark(afterBytes: values[index].count)
+      tail = stamp.mark(afterBytes: write.values.size(at: index))
       if index < max(shed, evicted) {
         if start == stamp.offset { oldestEvicted = (stamp.sequence, stamp.time) }
         if index < shed { head = tail }
         seam = tail
         continue
       }
-      // A lone value's buffer is kept as it is, unless most of it is spare room.
-      let isTight = values.count == 1 && values.bytes.capacity <= values.bytes.count + 64
-      let bytes = isTight ? values.bytes : values[index].withUnsafeBufferPointer { Array($0) }
       entries.append(
         Entry(
-          bytes: bytes, sequence: stamp.sequence, time: stamp.time, bytesBefore: stamp.bytesBefore,
+          bytes: write.values.array(at: index), sequence: stamp.sequence, time: stamp.time, bytesBefore: stamp.bytesBefore,
           hops: write.hops(at: index)))
     }
   }

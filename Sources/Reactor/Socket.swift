@@ -98,17 +98,12 @@ final class Socket: Transport {
 
   /// Reads once, so that a fast client cannot keep the loop from the others.
   private func receive() {
-    let count = worker.readBuffer.withUnsafeMutableBytes {
-      recv(descriptor, $0.baseAddress, $0.count, 0)
+    let bytes = worker.readBuffer.withUnsafeMutableBufferPointer { buffer in
+      let count = recv(descriptor, buffer.baseAddress, buffer.count, 0)
+      return count < 0 ? nil : Array(UnsafeBufferPointer(rebasing: buffer[..<count]))
     }
-    if count > 0 {
-      handler?.transportDidReceive(
-        worker.readBuffer.withUnsafeBufferPointer { Array($0[..<count]) })
-    } else if count == 0 {
-      handler?.transportDidReceiveEnd()
-    } else if !Self.isTransient(errno) {
-      fail()
-    }
+    guard let bytes else { return Self.isTransient(errno) ? () : fail() }
+    if bytes.isEmpty { handler?.transportDidReceiveEnd() } else { handler?.transportDidReceive(bytes) }
   }
 
   private func fail() {

@@ -56,7 +56,7 @@ struct RecordTests {
 
   @Test func damagedStampsNeverTrap() {
     var random = SeededRandom(seed: 1)
-    var chunk = Chunk(after: Mark())
+    let chunk = Chunk(after: Mark())
     for number in 1...20 {
       chunk.append(
         digits(number)[...], sequence: UInt64(number * number),

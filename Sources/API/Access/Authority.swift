@@ -19,10 +19,14 @@ struct Authority: Equatable {
 
   /// Whether it names this machine in a way that no DNS server can change.
   var isLoopback: Bool {
-    var host = text
-    while host.last?.isDigit == true { host = host.dropLast() }
-    host = host.last == UInt8(ascii: ":") ? host.dropLast() : text
-    if host.prefix(4) == "127." { return host.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") } }
+    let bytes = text.span
+    var end = bytes.count
+    while end > 0, bytes[end - 1].isDigit { end -= 1 }
+    end = end > 0 && bytes[end - 1] == UInt8(ascii: ":") ? end - 1 : bytes.count
+    if text.prefix(4) == "127." {
+      return (0..<end).allSatisfy { bytes[$0].isDigit || bytes[$0] == UInt8(ascii: ".") }
+    }
+    let host = text.prefix(end)
     return host.matches("localhost") || host == "[::1]" || host.suffix(10).matches(".localhost")
   }
 

@@ -8,8 +8,6 @@ import Streams
 import Subjects
 
 extension API {
-  private typealias Reading = Result<(ValueBatch, IdempotencyKey?), BodyError>
-
   private static let defaultWait = Interval.seconds(30)
   private static let maxKeyLength = 255
   /// A larger body can take milliseconds to read, so it is read in the background.
@@ -22,14 +20,17 @@ extension API {
     let reader = try BodyReader(
       contentType: request.contentType, as: interpretation, limits: limits)
     request.exchange.readBody(limit: limits.body) { [self] body in
-      read(body, of: request, key: key, with: reader) { [self] result in
-        switch result {
-        case .failure(let error):
-          request.refuse(error.problem)
-        case .success(let (values, key)):
-          var change = Change(to: name, values: values)
-          change.idempotencyKey = key
-          submit(change, for: request, wait: wait) { Response(json: $0.json) }
+      guard body.count > Self.maxInlineBody else {
+        return request.attempt {
+          let change = try reader.change(to: name, in: body, head: request.head, key: key)
+          submit(change, for: request, wait: wait, then: \.response)
+        }
+      }
+      let reply = LoopBound((api: self, request: request), on: port.loop)
+      background.bodies.post { [head = request.head] in
+        let change = Result { try reader.change(to: name, in: body, head: head, key: key) }
+        reply.send { api, request in
+          request.attempt { api.submit(try change.get(), for: request, wait: wait, then: \.response) }
         }
       }
     }
@@ -54,7 +55,7 @@ extension API {
   /// Answers once the change is committed or refused. One that waits for room is given up when its
   /// client leaves, since a publisher that has stopped waiting does not expect it to happen later.
   func submit(
-    _ change: Change, for request: Request, wait: Interval? = nil,
+    _ change: consuming Change, for request: Request, wait: Interval? = nil,
     then response: @escaping (Receipt) -> Response
   ) {
     let submission = port.subjects.submit(change, wait: wait) { outcome in
@@ -64,30 +65,13 @@ extension API {
       case .failure(let refusal): request.refuse(refusal.problem)
       }
     }
+    guard submission.wasParked else { return }
     request.exchange.onInterruption = { [port] _ in port.subjects.withdraw(submission) }
   }
 
   private func complete(_ name: Name, with ending: Ending, for request: Request) {
     submit(Change(to: name, ending: ending), for: request) { _ in
       Response(json: JSON.object(Completion(ending).members).encoded)
-    }
-  }
-
-  private func read(
-    _ body: ArraySlice<UInt8>, of request: Request, key: String?, with reader: BodyReader,
-    then completion: @escaping (Reading) -> Void
-  ) {
-    @Sendable func values(head: RequestHead) -> Reading {
-      Result { () throws(BodyError) in
-        let values = try reader.values(in: body) { head.headers }
-        return (values, key.map { IdempotencyKey($0, digest: Checksum(of: body).value) })
-      }
-    }
-    guard body.count > Self.maxInlineBody else { return completion(values(head: request.head)) }
-    background.bodies.post {
-      [head = request.head, completion = LoopBound(completion, on: port.loop)] in
-      let result = values(head: head)
-      completion.send { $0(result) }
     }
   }
 
@@ -101,9 +85,19 @@ extension API {
   }
 }
 
+extension BodyReader {
+  fileprivate func change(to name: Name, in body: ArraySlice<UInt8>, head: RequestHead, key: String?)
+    throws(BodyError) -> Change
+  {
+    var change = Change(to: name, values: try values(in: body) { head.headers })
+    if let key { change.idempotencyKey = IdempotencyKey(key, digest: Checksum(of: body).value) }
+    return change
+  }
+}
+
 extension Receipt {
   /// Written by hand, because it answers every publish.
-  fileprivate var json: [UInt8] {
+  fileprivate var response: Response {
     var text: [UInt8] = []
     text.reserveCapacity(80)
     text.append(ascii: "{\"id\":\"")
@@ -111,6 +105,6 @@ extension Receipt {
     text.append(ascii: "\",\"count\":")
     text.append(number: UInt64(count))
     text.append(ascii: "}")
-    return text
+    return Response(json: text)
   }
 }

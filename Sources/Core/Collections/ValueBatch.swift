@@ -14,10 +14,23 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
 
   package var startIndex: Int { 0 }
   package var endIndex: Int { bytes.isEmpty ? 0 : boundaries.count + 1 }
+  // The defaults of these two go through the protocol's witnesses in other targets.
+  package var count: Int { endIndex }
+  package var isEmpty: Bool { bytes.isEmpty }
 
   package subscript(index: Int) -> ArraySlice<UInt8> {
     let start = index == 0 ? 0 : boundaries[index - 1]
     return bytes[start..<(index < boundaries.count ? boundaries[index] : bytes.count)]
+  }
+
+  package func size(at index: Int) -> Int {
+    (index < boundaries.count ? boundaries[index] : bytes.count) - (index == 0 ? 0 : boundaries[index - 1])
+  }
+
+  /// A lone value's buffer is shared as it is, unless much of it is spare room.
+  package func array(at index: Int) -> [UInt8] {
+    if boundaries.isEmpty, bytes.capacity <= bytes.count + 64 { return bytes }
+    return self[index].withUnsafeBufferPointer { Array($0) }
   }
 
   package mutating func reserveCapacity(bytes count: Int) { bytes.reserveCapacity(count) }

@@ -32,16 +32,7 @@ extension [UInt8] {
 
   /// Appends a number in lower case, padded with zeros to `width`. The radix is at most 36.
   @inlinable package mutating func append(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
-    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 64) { digits in
-      var (rest, start) = (number, digits.count)
-      repeat {
-        let digit = UInt8(truncatingIfNeeded: rest % radix)
-        start -= 1
-        digits[start] = digit + (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
-        rest /= radix
-      } while rest > 0 || digits.count - start < Swift.min(width, 64)
-      append(contentsOf: UnsafeBufferPointer(rebasing: digits[start...]))
-    }
+    appendBackwards { $0.prepend(number: number, radix: radix, width: width) }
   }
 
   /// Appends a decimal point and `fraction / 10^digits` without trailing zeros, unless it is zero.

@@ -33,7 +33,9 @@ struct HeadDecoder {
   /// The head ends at its first empty line. A bare LF ends a line too, for people who type requests.
   private static func lengthOfHead(in bytes: ArraySlice<UInt8>, from start: Int) -> Int? {
     let bytes = bytes.span
-    for index in start..<bytes.count where bytes[index] == .lf {
+    var from = start
+    while let index = bytes.firstIndex(of: .lf, from: from) {
+      from = index + 1
       if index + 1 < bytes.count, bytes[index + 1] == .lf { return index + 2 }
       if index + 2 < bytes.count, bytes[index + 1] == .cr, bytes[index + 2] == .lf {
         return index + 3

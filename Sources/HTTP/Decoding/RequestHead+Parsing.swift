@@ -36,6 +36,7 @@ extension RequestHead {
         throw .malformed("the header on line \(fields.count + 2) has a control character")
       }
       fields.append(Field(name: name, value: value))
+      nameLengths |= 1 &<< name.count
     }
     try interpretFields()
   }
@@ -94,9 +95,11 @@ private struct Scanner {
   var index: Int
   let end: Int
 
+  @inline(__always)
   mutating func take(while test: (UInt8) -> Bool) -> Range<Int> {
-    var next = index
-    while next < end, test(bytes[next]) { next += 1 }
+    let next = bytes.withUnsafeBufferPointer { [index, end] bytes in
+      bytes[index..<end].firstIndex { !test($0) } ?? end
+    }
     defer { index = next }
     return index..<next
   }
@@ -107,6 +110,7 @@ private struct Scanner {
     return true
   }
 
+  @inline(__always)
   mutating func skipLineEnd() -> Bool {
     if index + 1 < end, bytes[index] == .cr, bytes[index + 1] == .lf { index += 1 }
     return skip(.lf)

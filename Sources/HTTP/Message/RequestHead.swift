@@ -20,6 +20,8 @@ package struct RequestHead: Sendable {
   /// Such a client knows neither chunks nor `100 Continue`.
   let isHTTP10: Bool
   var fields: [Field] = []
+  /// A bit for each length that a header's name has. Most that are asked for are not there.
+  var nameLengths: UInt64 = 0
 
   package internal(set) var framing = Framing.length(0)
   var keepsAlive = true
@@ -32,6 +34,7 @@ package struct RequestHead: Sendable {
   /// The value of the first header with this lower-case name.
   package subscript(header name: StaticString) -> ArraySlice<UInt8>? {
     let length = name.utf8CodeUnitCount
+    guard nameLengths & (1 &<< length) != 0 else { return nil }
     for field in fields where field.name.count == length && bytes[field.name].matches(name) {
       return bytes[field.value]
     }

@@ -19,27 +19,25 @@ package struct Response: Sendable {
 
   /// Writes all of the head but the headers on framing and the blank line.
   func writeHead(to wire: inout [UInt8]) {
-    wire.append(ascii: "HTTP/1.1 ")
-    wire.append(number: UInt64(status.rawValue))
-    wire.append(ascii: " ")
-    wire.append(ascii: status.reason)
-    wire.append(ascii: "\r\n")
+    status.writeLine(to: &wire)
     if let contentType {
       wire.append(ascii: "Content-Type: ")
       wire.append(ascii: contentType)
       wire.append(ascii: "\r\n")
     }
-    wire += headers.lines
+    headers.write(to: &wire)
   }
 }
 
 /// Response headers, kept as the lines that will be sent.
 package struct Headers: ExpressibleByDictionaryLiteral, Sendable {
-  private(set) var lines: [UInt8] = []
+  private var lines: [UInt8] = []
 
   package init(dictionaryLiteral fields: (StaticString, String)...) {
     for (name, value) in fields { add(name, value) }
   }
+
+  func write(to wire: inout [UInt8]) { if !lines.isEmpty { wire += lines } }
 
   /// Control characters are left out, so that no value can start a header of its own.
   package mutating func add(_ name: StaticString, _ value: String) {

@@ -5,15 +5,14 @@ extension Connection {
   private static let maxBodyToSkip = 64 << 10
 
   func respond(_ response: Response, to exchange: Exchange, mustClose: Bool = false) {
-    let head = exchange.head
     let isSkippable =
-      if case .length(let length) = head.framing {
+      if case .length(let length) = exchange.head.framing {
         length <= Self.maxBodyToSkip && !exchange.awaitsContinue
       } else {
         false
       }
     let staysOpen =
-      head.keepsAlive && !mustClose && !isShuttingDown && (exchange.body.isAtEnd || isSkippable)
+      exchange.head.keepsAlive && !mustClose && !isShuttingDown && (exchange.body.isAtEnd || isSkippable)
     exchange.detach()
     send(response, in: exchange, staysOpen: staysOpen)
     enter(staysOpen ? .skipping(exchange.body) : .closing(lingers: true))
@@ -24,7 +23,7 @@ extension Connection {
     let isChunked = !exchange.head.isHTTP10
     var wire: [UInt8] = []
     response.writeHead(to: &wire)
-    wire += exchange.headers.lines
+    exchange.headers.write(to: &wire)
     if isChunked { wire.append(ascii: "Transfer-Encoding: chunked\r\n") }
     wire.append(ascii: "Connection: close\r\n\r\n")
     exchange.detach()
@@ -57,7 +56,7 @@ extension Connection {
     var wire: [UInt8] = []
     wire.reserveCapacity(160 + response.body.count)
     response.writeHead(to: &wire)
-    if let exchange { wire += exchange.headers.lines }
+    exchange?.headers.write(to: &wire)
     if response.status != .noContent {
       wire.append(ascii: "Content-Length: ")
       wire.append(number: UInt64(response.body.count))

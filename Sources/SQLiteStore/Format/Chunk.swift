@@ -7,7 +7,7 @@ import Log
 /// mark before the first record, and then for each record twice its size, plus one if three more
 /// follow: the steps in sequence and in time from the record before, and its hops. Without those the
 /// sequence goes up by one, and the rest stays.
-struct Chunk {
+final class Chunk {
   /// It is about what a reader takes at once. A larger value has a chunk to itself.
   private static let maxBytes = 32 << 10
   private static let maxRecords = 1024
@@ -20,7 +20,15 @@ struct Chunk {
 
   init(after start: Mark) {
     end = start
-    for number in [start.offset, start.bytes, Int(start.sequence), start.time.microseconds] {
+    beginNext()
+  }
+
+  /// Empties it, for the records that follow its own.
+  func beginNext() {
+    stamps.removeAll(keepingCapacity: true)
+    data.removeAll(keepingCapacity: true)
+    (count, hops) = (0, 0)
+    for number in [end.offset, end.bytes, Int(end.sequence), end.time.microseconds] {
       stamps.append(varint: UInt64(truncatingIfNeeded: number))
     }
   }
@@ -31,7 +39,7 @@ struct Chunk {
     isEmpty || (count < Self.maxRecords && data.count + size < Self.maxBytes)
   }
 
-  mutating func append(_ value: ArraySlice<UInt8>, sequence: UInt64, time: Timestamp, hops: UInt8) {
+  func append(_ value: ArraySlice<UInt8>, sequence: UInt64, time: Timestamp, hops: UInt8) {
     let isPlain = sequence == end.sequence + 1 && time == end.time && hops == self.hops
     stamps.append(varint: UInt64(2 * value.count + (isPlain ? 0 : 1)))
     if !isPlain {
@@ -47,7 +55,7 @@ struct Chunk {
 
   static func checksum(stamps: [UInt8], data: [UInt8]) -> UInt64 {
     var checksum = Checksum(of: stamps[...])
-    checksum.add(data[...])
+    checksum.add(words: data)
     return checksum.value
   }
 }

@@ -4,6 +4,8 @@ import Log
 /// Watches what the database takes on disk, and gives back what it does not use.
 final class Space {
   private static let largestLog = 4 << 20
+  /// About what a commit adds to the write-ahead log besides its values.
+  private static let commitOverhead = 16 << 10
   /// Pages that one commit gives back.
   private static let vacuumStep = 4096
   /// After this long with no writes, every spare byte is given back.
@@ -15,6 +17,8 @@ final class Space {
   /// The size at which SQLite folds its write-ahead log into the database.
   private let logSize: Int
   private var unmeasured = 0
+  /// What has been written since the disk was last seen to have room.
+  private var unchecked = Space.largestLog
   private var lastWrite: Timestamp?
 
   init(of database: Database, in folder: Folder, limit: Int) throws(DatabaseError) {
@@ -30,7 +34,9 @@ final class Space {
 
   /// Deleting needs room too, so values are refused before the disk is quite full.
   func requireRoom(for size: Int) throws(DatabaseError) {
-    guard let free = folder.disk?.free, free < 2 * (logSize + size) else { return }
+    unchecked += size + Self.commitOverhead
+    guard unchecked > logSize / 4 else { return }
+    guard let free = folder.disk?.free, free < 2 * (logSize + size) else { return unchecked = 0 }
     // Pages that are free within the database are room as well, but not for its write-ahead log.
     guard free >= logSize + size, try pages("freelist_count") >= logSize + size else {
       throw DatabaseError("the disk is full")

@@ -20,9 +20,9 @@ struct Transaction {
       try deleteChunks(of: log.life, before: log.head.offset)
     }
     for (life, backfill) in commit.backfills {
-      var chunk = Chunk(after: backfill.start)
+      let chunk = Chunk(after: backfill.start)
       for record in backfill.records {
-        try makeRoom(in: &chunk, of: life, for: record.bytes.count)
+        try makeRoom(in: chunk, of: life, for: record.bytes.count)
         chunk.append(
           record.bytes[...], sequence: record.sequence, time: record.time, hops: record.hops)
       }
@@ -65,7 +65,7 @@ struct Transaction {
 
   private mutating func apply(_ write: Write, firstSequence: UInt64) throws(DatabaseError) {
     let (life, last) = (SQLValue.bits(write.life), firstSequence + write.sequenceCount - 1)
-    if write.ending == .deleted { return try bury(write.life, at: last) }
+    if case .deleted = write.ending { return try bury(write.life, at: last) }
     let end = try appendValues(of: write, firstSequence: firstSequence)
     if !write.notes.isEmpty {
       try insertNotes(of: write, at: end.offset, from: firstSequence + UInt64(write.values.count))
@@ -90,22 +90,22 @@ struct Transaction {
   private mutating func appendValues(of write: Write, firstSequence: UInt64) throws(DatabaseError)
     -> Mark
   {
-    var chunk = chunks.removeValue(forKey: write.life) ?? Chunk(after: write.tail)
-    for (index, value) in write.values.enumerated() {
-      try makeRoom(in: &chunk, of: write.life, for: value.count)
+    let chunk = chunks[write.life] ?? Chunk(after: write.tail)
+    if chunk.isEmpty { chunks[write.life] = chunk }
+    for index in 0..<write.values.count {
+      try makeRoom(in: chunk, of: write.life, for: write.values.size(at: index))
       chunk.append(
-        value, sequence: firstSequence + UInt64(index), time: write.time,
+        write.values[index], sequence: firstSequence + UInt64(index), time: write.time,
         hops: write.hops(at: index))
     }
-    chunks[write.life] = chunk
     return chunk.end
   }
 
-  private func makeRoom(in chunk: inout Chunk, of life: UInt64, for size: Int) throws(DatabaseError)
+  private func makeRoom(in chunk: Chunk, of life: UInt64, for size: Int) throws(DatabaseError)
   {
     guard !chunk.hasRoom(for: size) else { return }
     try insert(chunk, of: life)
-    chunk = Chunk(after: chunk.end)
+    chunk.beginNext()
   }
 
   private func insert(_ chunk: Chunk, of life: UInt64) throws(DatabaseError) {

@@ -16,8 +16,10 @@ struct Gathering {
     (expected, deadline) = (count + waiting, clock.now + patience)
   }
 
+  func isComplete(with count: Int) -> Bool { count >= expected }
+
   /// Until when that many writes wait, if they do.
   func deadline(for count: Int, on clock: any Clock) -> Instant? {
-    count > 0 && count < expected && clock.now < deadline ? deadline : nil
+    count > 0 && !isComplete(with: count) && clock.now < deadline ? deadline : nil
   }
 }

@@ -1,15 +1,6 @@
 import Core
 import Log
 
-/// What a subject has agreed to take of a submission.
-struct Admission {
-  let submission: Submission
-  let subject: Subject
-  let values: ValueBatch
-  let ending: Ending?
-  let key: IdempotencyKeys.Key?
-}
-
 extension SubjectTable {
   private enum Verdict {
     case take(count: Int)
@@ -80,7 +71,7 @@ extension SubjectTable {
       IdempotencyKeys.Key(life: subject.life, text: $0.text)
     }
     do {
-      switch try verdict(on: submission, key: key, for: subject, isFirstInLine: isFirstInLine) {
+      switch try verdict(on: submission.change, key: key, for: subject, isFirstInLine: isFirstInLine) {
       case .wait: return false
       case .answer(let receipt): settle(submission, .success(receipt))
       case .take(let count): admit(count, of: submission, key: key, to: subject)
@@ -92,9 +83,8 @@ extension SubjectTable {
   }
 
   private func verdict(
-    on submission: Submission, key: IdempotencyKeys.Key?, for subject: Subject, isFirstInLine: Bool
+    on change: Change, key: IdempotencyKeys.Key?, for subject: Subject, isFirstInLine: Bool
   ) throws(Refusal) -> Verdict {
-    let change = submission.change
     switch key.flatMap({ keys[$0] }) {
     case .committed(let digest, let receipt) where digest == change.idempotencyKey?.digest:
       return .answer(receipt)
@@ -111,7 +101,7 @@ extension SubjectTable {
     if change.values.isEmpty { return .take(count: 0) }
     try requireFit(of: change, in: subject.settings)
 
-    let wanted = subject.settings.kind == .future ? 1 : change.values.count
+    let wanted = subject.settings.kind.isFuture ? 1 : change.values.count
     let fitting = min(wanted, room(in: subject, for: change.values))
     if fitting < wanted { noteHoldUp(of: subject) }
     let isEnough = fitting == wanted || (change.isDivisible && fitting > 0)
@@ -119,10 +109,10 @@ extension SubjectTable {
   }
 
   private func requireFit(of change: Change, in settings: SubjectSettings) throws(Refusal) {
-    guard let first = change.values.first else { return }
+    guard !change.values.isEmpty else { return }
     let (count, bytes) =
-      change.isDivisible ? (1, first.count) : (change.values.count, change.values.bytes.count)
-    if settings.kind == .future, count > 1 { throw .completed }
+      change.isDivisible ? (1, change.values.size(at: 0)) : (change.values.count, change.values.bytes.count)
+    if settings.kind.isFuture, count > 1 { throw .completed }
     let retention = settings.retention
     if settings.whenFull == .block, count > retention.values || bytes > retention.bytes {
       throw .neverFits(retention)
@@ -141,8 +131,8 @@ extension SubjectTable {
     let mark = subject.mark(nearestTo: floor)
     var bytes = retention.bytes - (subject.log.tail.bytes - mark.bytes) - subject.inFlight.bytes
     var count = 0
-    while count < min(slots, values.count), values[count].count <= bytes {
-      bytes -= values[count].count
+    while count < min(slots, values.count), values.size(at: count) <= bytes {
+      bytes -= values.size(at: count)
       count += 1
     }
     if count < min(slots, values.count), mark.offset < floor { survey(subject) }
@@ -152,22 +142,20 @@ extension SubjectTable {
   private func admit(
     _ count: Int, of submission: Submission, key: IdempotencyKeys.Key?, to subject: Subject
   ) {
-    let change = submission.change
-    let isWhole = count == change.values.count
-    let values = isWhole ? change.values : ValueBatch(change.values.prefix(count))
-    let ending =
-      subject.settings.kind == .future && count > 0 ? .finished : isWhole ? change.ending : nil
+    let admission = Admission(of: count, from: submission, to: subject, key: key)
     subject.inFlight.writes += 1
     subject.inFlight.values += count
-    subject.inFlight.bytes += values.bytes.count
-    subject.inFlight.isEnding = ending != nil
-    if !change.isInitial, !subject.wasWritten {
+    subject.inFlight.bytes += admission.values.bytes.count
+    subject.inFlight.isEnding = admission.ending != nil
+    if !subject.wasWritten, !submission.change.isInitial {
       subject.wasWritten = true
       save(subject, urgently: true)
     }
     if let key { keys.reserve(key) }
-    admitted.append(
-      Admission(submission: submission, subject: subject, values: values, ending: ending, key: key))
-    signal(submission.inbox)
+    admitted.append(admission)
+    // Otherwise a commit under way, or the first of the group, has seen to it that a loop will come.
+    if !isCommitting, admitted.count == 1 || gathering.isComplete(with: admitted.count) {
+      signal(submission.inbox)
+    }
   }
 }

@@ -21,7 +21,7 @@ extension SubjectTable {
     let keepsApart = failure != nil && !admitted.contains(where: isDurable)
     if !keepsApart || !errands.includesUpkeep {
       swap(&admitted, &committing)
-      commit.writes = committing.map(write)
+      commit.writes = committing.map { write($0.submission.change, as: $0) }
     }
     if !errands.isEmpty, !keepsApart || committing.isEmpty { load(&commit) }
     return commit
@@ -66,22 +66,20 @@ extension SubjectTable {
   }
 
   private func isDurable(_ admission: Admission) -> Bool {
-    admission.ending == .deleted
-      ? hasRow(admission.subject) : isPersistent && admission.subject.settings.isDurable
+    if case .deleted = admission.ending { return hasRow(admission.subject) }
+    return isPersistent && admission.subject.settings.isDurable
   }
 
-  private func write(for admission: Admission) -> Write {
-    let (subject, change) = (admission.subject, admission.submission.change)
+  private func write(_ change: Change, as admission: Admission) -> Write {
+    let subject = admission.subject
     subject.inFlight.committing.values += admission.values.count
     subject.inFlight.committing.bytes += admission.values.bytes.count
     // Looking up what this pushes out in the same commit keeps the count of retained values exact.
     if subject.log.start < subject.log.residentStart { survey(subject, waking: false) }
-    var write = Write(
+    return Write(
       life: subject.life, tail: subject.log.tail, values: admission.values, time: lastCommitTime,
-      isDurable: isDurable(admission))
-    (write.hops, write.notes, write.ending) = (change.hops, change.notes, admission.ending)
-    (write.key, write.checkpoint) = (change.idempotencyKey, change.checkpoint)
-    return write
+      isDurable: isDurable(admission), hops: change.hops, notes: change.notes, ending: admission.ending,
+      key: change.idempotencyKey, checkpoint: change.checkpoint)
   }
 
   private func apply(_ write: Write, of admission: Admission) {
@@ -107,7 +105,7 @@ extension SubjectTable {
     }
     settle(admission.submission, .success(receipt))
 
-    guard write.ending == .deleted else { return }
+    guard case .deleted = write.ending else { return }
     if let grave = subject.grave(at: sequence) { graveyard.add(grave) }
     remove(subject)
   }

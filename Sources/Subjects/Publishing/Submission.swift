@@ -14,7 +14,7 @@ package final class Submission: @unchecked Sendable {
   /// Whether it could not be admitted at once.
   package internal(set) var wasParked = false
 
-  init(_ change: Change, from inbox: Inbox, completion: ((Outcome) -> Void)? = nil) {
+  init(_ change: consuming Change, from inbox: Inbox, completion: ((Outcome) -> Void)? = nil) {
     self.change = change
     self.inbox = inbox
     self.completion = completion

@@ -86,10 +86,10 @@ extension SubjectTable {
     -> Int
   {
     var mark = tail
-    for value in values {
+    for index in 0..<values.count {
       let stamp = mark.stamp(sequence: 0, time: .earliest)
       if threshold.isReached(by: stamp) { break }
-      mark = stamp.mark(afterBytes: value.count)
+      mark = stamp.mark(afterBytes: values.size(at: index))
     }
     return mark.offset - tail.offset
   }
@@ -98,7 +98,7 @@ extension SubjectTable {
   private func surplus(of values: ValueBatch) -> Int {
     var (count, size) = (0, values.bytes.count + values.count * RecordLog.overhead)
     while size > limits.memory, count < values.count - 1 {
-      size -= values[count].count + RecordLog.overhead
+      size -= values.size(at: count) + RecordLog.overhead
       count += 1
     }
     return count

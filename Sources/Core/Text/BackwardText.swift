@@ -1,0 +1,41 @@
+/// A little ASCII that is written from its end, which is how the digits of a number come.
+///
+/// It is valid only within `appendBackwards`, and holds a 64-bit number in any radix, or an event id.
+@usableFromInline
+package struct BackwardText {
+  @usableFromInline let buffer: UnsafeMutableBufferPointer<UInt8>
+  @usableFromInline var start: Int
+
+  @inlinable init(in buffer: UnsafeMutableBufferPointer<UInt8>) {
+    (self.buffer, start) = (buffer, buffer.count)
+  }
+
+  @inlinable package mutating func prepend(_ byte: UInt8) {
+    precondition(start > 0)
+    start -= 1
+    buffer[start] = byte
+  }
+
+  /// In lower case, padded with zeros to `width`. Inlined, so that the division is by a constant.
+  @inlinable @inline(__always)
+  package mutating func prepend(number: UInt64, radix: UInt64, width: Int = 1) {
+    var rest = number
+    let padded = Swift.max(0, start - width)
+    repeat {
+      let digit = UInt8(truncatingIfNeeded: rest % radix)
+      prepend(digit &+ (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10))
+      rest /= radix
+    } while rest > 0 || start > padded
+  }
+}
+
+extension [UInt8] {
+  @inlinable @inline(__always)
+  package mutating func appendBackwards(_ write: (inout BackwardText) -> Void) {
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 64) { buffer in
+      var text = BackwardText(in: buffer)
+      write(&text)
+      append(contentsOf: UnsafeBufferPointer(rebasing: buffer[text.start...]))
+    }
+  }
+}
