@@ -26,7 +26,7 @@ run: build
 	$(WEIR) serve $(ARGS)
 
 test: build .venv/test-tools
-	@scripts/install-packages curl chromium firefox-esr nginx-light
+	@scripts/install-packages curl chromium firefox-esr nginx-light sqlite3 strace
 	swift test $(SWIFT_FLAGS)
 	WEIR=$(WEIR) $(VENV)/pytest Tests/Acceptance
 
@@ -56,6 +56,8 @@ bench: build
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq
 	python3 bench/compare.py --weir $(WEIR) $(ARGS)
 	python3 bench/memory.py --weir $(WEIR)
+	python3 bench/compare.py --weir $(WEIR) --durable --scenario ingest
+	python3 bench/storage.py --weir $(WEIR)
 	python3 bench/pipelines.py --weir $(WEIR) --jq $(JQ)
 
 image:

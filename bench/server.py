@@ -13,8 +13,9 @@ HOST = "127.0.0.1"
 
 @contextlib.contextmanager
 def running(binary: Path, *flags: str) -> Iterator[tuple[int, int]]:
-    """Yields the port and the process id of a server."""
-    command = [str(binary), "serve", "--port", "0", "--memory", *flags]
+    """Yields the port and the process id of a server, which is in memory unless given `--data`."""
+    storage = [] if "--data" in flags else ["--memory"]
+    command = [str(binary), "serve", "--port", "0", *storage, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout

@@ -97,7 +97,8 @@ package final class RecordLog {
       }
       entries.append(
         Entry(
-          bytes: write.values.array(at: index), sequence: stamp.sequence, time: stamp.time, bytesBefore: stamp.bytesBefore,
+          bytes: write.values.array(at: index), sequence: stamp.sequence, time: stamp.time,
+          bytesBefore: stamp.bytesBefore,
           hops: write.hops(at: index)))
     }
   }

@@ -103,7 +103,11 @@ final class Socket: Transport {
       return count < 0 ? nil : Array(UnsafeBufferPointer(rebasing: buffer[..<count]))
     }
     guard let bytes else { return Self.isTransient(errno) ? () : fail() }
-    if bytes.isEmpty { handler?.transportDidReceiveEnd() } else { handler?.transportDidReceive(bytes) }
+    if bytes.isEmpty {
+      handler?.transportDidReceiveEnd()
+    } else {
+      handler?.transportDidReceive(bytes)
+    }
   }
 
   private func fail() {

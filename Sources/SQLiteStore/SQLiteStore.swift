@@ -78,6 +78,13 @@ package final class SQLiteStore: Store {
     }
   }
 
+  package func finish(then done: @escaping @Sendable () -> Void) {
+    writer.send { writer in
+      writer.space.foldLogIn()
+      done()
+    }
+  }
+
   package func read(
     life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>
   ) {

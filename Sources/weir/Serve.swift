@@ -47,7 +47,7 @@ struct Serve {
     try server.run(
       prepare: { done in keeper.send { $0.subjects.save { _ in done() } } },
       didStart: { announce(server.address, madeToken: madeToken) },
-      finish: { done in keeper.send { $0.shutDown(then: done) } })
+      finish: { [store] done in keeper.send { $0.shutDown { store.finish(then: done) } } })
   }
 
   private func makeServer(at address: Address, for broker: Broker, token: String?) throws -> (

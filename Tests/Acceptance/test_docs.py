@@ -40,7 +40,8 @@ def session(page):
 
 
 @pytest.mark.parametrize("page", pages_with("console"))
-def test_a_pages_commands_print_what_it_shows(weir, tmp_path, page):
+def test_a_pages_commands_print_what_it_shows(start, tmp_path, page):
+    weir = start("--data", str(tmp_path / "weir-data"))
     steps = session(page)
     script = f"\necho {MARK}\n".join(line for line, _ in steps)
     variables = environment(HOME=str(tmp_path))

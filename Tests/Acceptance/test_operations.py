@@ -92,8 +92,8 @@ def test_sigterm_exits_within_five_seconds_whatever_clients_do(weir):
     assert time.monotonic() - began < 5 + 1
 
 
-SERVE_FLAGS = """--host --port --threads --memory --linger --heartbeat --token --open --cors
---max-value --max-body --max-subjects --max-memory"""
+SERVE_FLAGS = """--host --port --threads --data --memory --sync --linger --heartbeat --token --open --cors
+--max-value --max-body --max-subjects --max-memory --max-disk"""
 
 
 @cases(
@@ -118,16 +118,14 @@ def test_help_names_the_commands_and_flags(arguments, words):
         "--threads -1",
         "--max-value lots",
         "--linger soon",
+        "--sync never",
+        "--data somewhere",
         "--token",
     ],
 )
 def test_a_bad_flag_stops_the_start_and_is_named(flags):
     port = [] if "--port" in flags else ["--port", "0"]
     assert flags.split()[0] in refusal("--memory", *port, *flags.split())
-
-
-def test_a_data_folder_is_refused_rather_than_ignored(tmp_path):
-    assert "--data" in refusal("--port", "0", "--data", str(tmp_path))
 
 
 def test_a_port_in_use_stops_the_start_and_is_named(weir):

@@ -135,6 +135,27 @@ struct AlwaysTests {
     #expect(world.stored("out") == [1, 2])
   }
 
+  @Test func assignsOfWaitingValuesShareCommitsAndAllComeBeforeAFailure() throws {
+    try define(["tryMap": ". + 0"], ["assign": "out"])
+    let (numbers, before) = ((0..<1000).map { JSON($0) }, world.store.commits)
+    world.submit(Change(to: name("s"), values: batch(numbers + ["poison"])))
+    world.settle()
+    #expect(world.store.commits - before < 30)
+    #expect(world.stored("out") == numbers)
+    #expect(try world.stored(pipeline: "p") == numbers)
+  }
+
+  @Test func assignTakesNothingAheadWhereThatWouldShow() throws {
+    try define(["assign": "out"], ["prefix": 2])
+    try world.define("total", ["kind": "currentValue", "initial": 0])
+    let current: JSON = ["source": ["subject": "total"], "operators": ["first", ["map": ". + 1"]]]
+    try define(
+      ["flatMap": ["publisher": current, "maxPublishers": 1]], ["assign": "total"], as: "counter")
+    world.publish("s", 1, 2, 3, 4)
+    #expect(world.stored("out") == [1, 2])
+    #expect(world.stored("total") == [0, 1, 2, 3, 4])
+  }
+
   @Test func aManualRunIsDisconnectedByARestart() throws {
     try world.define(pipeline: "p", ["source": ["subject": "s"], "share": ["connect": "manual"]])
     try world.port.setConnected(true, pipeline: name("p")) {}

@@ -162,7 +162,8 @@ struct StorageTests {
   @Test func aCommitWaitsBrieflyForThoseWhoWereInTheLast() {
     let world = World(isPersistent: true, patience: .milliseconds(1))
     func answered(of count: Int) -> () -> Int {
-      let outcomes = (0..<count).map { _ in world.submit(Change(to: name("s"), values: batch([1]))) }
+      let outcomes = (0..<count).map { _ in world.submit(Change(to: name("s"), values: batch([1])))
+      }
       world.settle()
       return { outcomes.count { $0.receipt != nil } }
     }

@@ -30,7 +30,9 @@ extension API {
       background.bodies.post { [head = request.head] in
         let change = Result { try reader.change(to: name, in: body, head: head, key: key) }
         reply.send { api, request in
-          request.attempt { api.submit(try change.get(), for: request, wait: wait, then: \.response) }
+          request.attempt {
+            api.submit(try change.get(), for: request, wait: wait, then: \.response)
+          }
         }
       }
     }
@@ -86,7 +88,9 @@ extension API {
 }
 
 extension BodyReader {
-  fileprivate func change(to name: Name, in body: ArraySlice<UInt8>, head: RequestHead, key: String?)
+  fileprivate func change(
+    to name: Name, in body: ArraySlice<UInt8>, head: RequestHead, key: String?
+  )
     throws(BodyError) -> Change
   {
     var change = Change(to: name, values: try values(in: body) { head.headers })

@@ -11,6 +11,10 @@ final class RunEnvironment: Environment {
   private let places: Places?
   /// Set for a run that is to outlive a crash.
   var escrow: Escrow?
+  /// Set for a run whose subscriber is a log that takes everything.
+  var hasEndlessDemand = false
+  /// What the run has read, or `nil` if it subscribes on account of values, and so may read anything.
+  private var patternsRead: Set<NamePattern>? = []
 
   init(port: BrokerPort, places: Places? = nil) {
     self.port = port
@@ -47,7 +51,19 @@ final class RunEnvironment: Environment {
       if case .published = outcome { services.didPublish(assignment) }
       completion(outcome)
     }
-    return Assignment.Ticket(isWaitingForRoom: attempt.isHeldUp, withdraw: attempt.withdraw)
+    var ticket = Assignment.Ticket(isWaitingForRoom: attempt.isHeldUp, withdraw: attempt.withdraw)
+    ticket.allowsMore = !attempt.isHeldUp && allowsBatches(to: assignment.subject)
+    return ticket
+  }
+
+  /// Not if the run might read them back, or if a batch could overfill the subject.
+  private func allowsBatches(to subject: Name) -> Bool {
+    guard hasEndlessDemand, subjects.isPersistent,
+      patternsRead?.allSatisfy({ !$0.matches(subject) }) == true,
+      let settings = subjects.status(of: subject)?.settings
+    else { return false }
+    return settings.isDurable && settings.whenFull == .dropOldest
+      && settings.retention.values >= 1024 && settings.retention.bytes >= 2 * limits.value
   }
 
   func read(
@@ -69,6 +85,8 @@ final class RunEnvironment: Environment {
     let (name, key) = (
       query.pattern.name, query.site.map { Places.Key(log: query.pattern.description, site: $0) }
     )
+    if key == nil { patternsRead = nil }
+    if hasEndlessDemand { patternsRead?.insert(query.pattern) }
     do {
       let reader = try reader(for: query, after: bookmark(query.resume, or: key), wake: wake)
       return source(for: reader, isPattern: name == nil, under: key, of: name)

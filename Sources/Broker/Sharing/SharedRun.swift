@@ -40,7 +40,7 @@ final class SharedRun: Job {
     self.places = places
     environment = RunEnvironment(port: port, places: places)
     writer = LogWriter(to: subject, for: instance, port: port)
-    renewCheckpointer()
+    prepareForDefinition()
   }
 
   var subject: Name { writer.subject }
@@ -105,7 +105,7 @@ final class SharedRun: Job {
     let old = writer
     instance = next
     writer = LogWriter(to: subject, for: next, port: port)
-    renewCheckpointer()
+    prepareForDefinition()
     restartDelay = Self.firstRestartDelay
     if isConnected { connect() }
     // The old log's checkpoint holds the run's places until the new one's does.
@@ -158,7 +158,7 @@ final class SharedRun: Job {
 
   private var isAlways: Bool { instance.pipeline.sharing?.connect == .always }
 
-  private func renewCheckpointer() {
+  private func prepareForDefinition() {
     checkpointer = nil
     if port.stores(instance.pipeline) {
       checkpointer = Checkpointer(
@@ -166,6 +166,7 @@ final class SharedRun: Job {
       ) { [unowned self] in port.loop.schedule(self) }
     }
     environment.escrow = checkpointer?.escrow
+    environment.hasEndlessDemand = instance.pipeline.sharing?.log.whenFull == .dropOldest
   }
 
   private func flush() {

@@ -24,7 +24,8 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
   }
 
   package func size(at index: Int) -> Int {
-    (index < boundaries.count ? boundaries[index] : bytes.count) - (index == 0 ? 0 : boundaries[index - 1])
+    (index < boundaries.count ? boundaries[index] : bytes.count)
+      - (index == 0 ? 0 : boundaries[index - 1])
   }
 
   /// A lone value's buffer is shared as it is, unless much of it is spare room.

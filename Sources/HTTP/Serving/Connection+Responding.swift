@@ -12,7 +12,8 @@ extension Connection {
         false
       }
     let staysOpen =
-      exchange.head.keepsAlive && !mustClose && !isShuttingDown && (exchange.body.isAtEnd || isSkippable)
+      exchange.head.keepsAlive && !mustClose && !isShuttingDown
+      && (exchange.body.isAtEnd || isSkippable)
     exchange.detach()
     send(response, in: exchange, staysOpen: staysOpen)
     enter(staysOpen ? .skipping(exchange.body) : .closing(lingers: true))

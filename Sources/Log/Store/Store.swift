@@ -17,6 +17,9 @@ package protocol Store: Sendable {
   /// Commits all or nothing. There is one commit at a time: what arrives meanwhile forms the next.
   func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>)
 
+  /// Tidies up before the process ends. Nothing is lost if it is never called.
+  func finish(then done: @escaping @Sendable () -> Void)
+
   /// Reads records from the first of these offsets on: at least one, and no more than fit `bytes`
   /// when each takes `overhead` besides its value. If the first are gone, the reply has no records,
   /// and starts after those.
@@ -25,6 +28,10 @@ package protocol Store: Sendable {
 
   /// Records that are gone are passed over. The reply is `nil` if all are.
   func find(_ search: Search, then: @escaping Reply<Landing?>)
+}
+
+extension Store {
+  package func finish(then done: @escaping @Sendable () -> Void) { done() }
 }
 
 package struct StoreError: Error, Hashable {

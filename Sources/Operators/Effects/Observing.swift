@@ -7,7 +7,10 @@ final class Observing: Operator {
   private let effect: Effect
   private let outbox: Outbox
   private var taken: Item?
-  private var observed: Item?
+  /// More than one only while their publishes share a commit.
+  private var observed = Deque<Item>()
+  private var observedSize = 0
+  private var isAhead = false
   private var hasEnded = false
 
   init(_ upstream: Input, with effect: Effect, outbox: Outbox, in context: Context) {
@@ -19,21 +22,26 @@ final class Observing: Operator {
 
   deinit { if !hasEnded { try? effect.react(.cancel, outbox) } }
 
-  var footprint: Int { outbox.footprint + ((taken ?? observed)?.footprint ?? 0) }
+  var footprint: Int { outbox.footprint + (taken?.footprint ?? 0) + observedSize }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       if taken != nil { try context.yieldIfExhausted() }
-      if let item = taken.take() { try observe(item, in: context) }
+      if taken != nil { try observeAllThatAreReady(demand: demand, in: context) }
       try context.yieldIfSuspended()
       if outbox.count > effect.backlog || outbox.isFull { return try waitForRoom() }
-      if demand, let item = observed.take() { return .value(item) }
+      if demand, let item = observed.popFirst() {
+        observedSize -= item.footprint
+        return .value(item)
+      }
+      // A failure must not overtake what was taken ahead.
+      if isAhead, !observed.isEmpty { return .pending }
       do {
         switch try upstream.poll(demand: demand) {
         case .value(let item): taken = item
         case .pending: return .pending
         case .finished(let age):
-          return try settle(.finished, in: context) && observed == nil ? .finished(age) : .pending
+          return try settle(.finished, in: context) && observed.isEmpty ? .finished(age) : .pending
         }
       } catch {
         if case .failed(let failure, _) = error, try !settle(.failure(failure), in: context) {
@@ -48,15 +56,35 @@ final class Observing: Operator {
     archive.transfer(upstream)
     archive.transfer(&taken)
     archive.transfer(&observed)
+    archive.transfer(&isAhead)
+    observedSize = observed.reduce(0) { $0 + $1.footprint }
     archive.transfer(&hasEnded)
     outbox.transfer(archive)
+  }
+
+  /// Waiting for the disk once for each value would hold a run to a few hundred values a second.
+  private func observeAllThatAreReady(demand: Bool, in context: Context) throws(Halt) {
+    // A stage further down might not want the values that would be taken ahead.
+    (outbox.mayGather, isAhead) = (demand && context.isOutermost, false)
+    defer {
+      outbox.mayGather = false
+      outbox.seal()
+    }
+    while let item = taken.take() {
+      try observe(item, in: context)
+      guard outbox.isGathering else { return }
+      isAhead = true
+      // An input repeats its ending, and a yield comes again.
+      if case .value(let next)? = try? upstream.poll(demand: true) { taken = next }
+    }
   }
 
   private func observe(_ item: Item, in context: Context) throws(Halt) {
     context.meter.spend(bytes: item.payload.size)
     do {
       try effect.react(.value(item), outbox)
-      observed = item
+      observed.append(item)
+      observedSize += item.footprint
     } catch {
       switch error {
       case .skip(let warning): context.report(.warning(warning))

@@ -9,27 +9,49 @@ final class Outbox {
   private struct Letter {
     let number: Int
     let assignment: Assignment
-    let withdraw: () -> Void
+    let ticket: Assignment.Ticket
+  }
+
+  /// It outlives the outbox, since the rest of the run has to go on when the commit is done.
+  private final class Suspension {
+    var resume: (() -> Void)?
   }
 
   /// A value that pipelines have published this often goes no further, so that loops end.
   private static let maxHops = 16
 
+  /// The most letters and bytes that share a commit.
+  private static let batch = (letters: 256, bytes: 128 << 10)
+
   private let context: Context
   private let inheritedHops: () -> Int
   private var letters: [Letter] = []
+  private var unsealed: [Suspension] = []
   private var sent = 0
   private(set) var footprint = 0
+  /// Whoever sets this has to call `seal` before the loop turns.
+  var mayGather = false
 
   init(in context: Context, inheritedHops: @escaping () -> Int) {
     self.context = context
     self.inheritedHops = inheritedHops
   }
 
-  deinit { for letter in letters.reversed() { letter.withdraw() } }
+  deinit { for letter in letters.reversed() { letter.ticket.withdraw() } }
 
   var count: Int { letters.count }
   var isFull: Bool { footprint > context.limits.value }
+
+  /// Whether it has letters that the run has yet to wait for, and more may join them.
+  var isGathering: Bool {
+    unsealed.count < Self.batch.letters && footprint < Self.batch.bytes && !unsealed.isEmpty
+  }
+
+  /// Suspends the run until what has been gathered is committed.
+  func seal() {
+    for commit in unsealed { commit.resume = context.suspend(publishing: true) }
+    unsealed = []
+  }
 
   /// `hops` is the count of the value that this one derives from.
   func publish(_ payload: Payload, after hops: Int, to subject: Name) {
@@ -58,13 +80,14 @@ final class Outbox {
 
   private func send(_ assignment: Assignment) {
     sent += 1
-    var resume: (() -> Void)?
+    let suspension = Suspension()
     let ticket = context.environment.publish(assignment) { [weak self, sent] outcome in
       self?.settle(letter: sent, as: outcome)
-      resume?()
+      suspension.resume?()
     }
-    if !ticket.isWaitingForRoom { resume = context.suspend(publishing: true) }
-    letters.append(Letter(number: sent, assignment: assignment, withdraw: ticket.withdraw))
+    if !ticket.isWaitingForRoom { unsealed.append(suspension) }
+    if !ticket.allowsMore || !mayGather { seal() }
+    letters.append(Letter(number: sent, assignment: assignment, ticket: ticket))
     footprint += assignment.size
   }
 

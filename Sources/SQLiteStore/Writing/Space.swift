@@ -17,6 +17,8 @@ final class Space {
   /// The size at which SQLite folds its write-ahead log into the database.
   private let logSize: Int
   private var unmeasured = 0
+  /// Of those of late.
+  private var largestWrite = 0
   /// What has been written since the disk was last seen to have room.
   private var unchecked = Space.largestLog
   private var lastWrite: Timestamp?
@@ -36,7 +38,10 @@ final class Space {
   func requireRoom(for size: Int) throws(DatabaseError) {
     unchecked += size + Self.commitOverhead
     guard unchecked > logSize / 4 else { return }
-    guard let free = folder.disk?.free, free < 2 * (logSize + size) else { return unchecked = 0 }
+    guard let free = folder.disk?.free, free < 2 * (logSize + size) else {
+      unchecked = 0
+      return
+    }
     // Pages that are free within the database are room as well, but not for its write-ahead log.
     guard free >= logSize + size, try pages("freelist_count") >= logSize + size else {
       throw DatabaseError("the disk is full")
@@ -45,6 +50,7 @@ final class Space {
 
   func didWrite(_ size: Int, at time: Timestamp) {
     unmeasured += size
+    largestWrite = max(largestWrite, size)
     lastWrite = time
   }
 
@@ -53,8 +59,11 @@ final class Space {
 
   /// What is in use, and a margin for the write-ahead log and for what comes before the next measure.
   func measure() throws(DatabaseError) -> Int {
+    // Shedding takes a few commits, and each of those may write as well.
+    let margin = logSize + limit / 32 + min(5 * largestWrite, limit / 4)
     unmeasured = 0
-    return try pages("page_count") - pages("freelist_count") + logSize + limit / 32
+    largestWrite -= largestWrite / 8
+    return try pages("page_count") - pages("freelist_count") + margin
   }
 
   /// While writes go on they use free pages again, so only a large share of those is given back.
@@ -67,11 +76,13 @@ final class Space {
       try database.run("PRAGMA incremental_vacuum(\(Self.vacuumStep))")
       if free > Self.vacuumStep * Schema.pageSize { return true }
     }
-    // The file shrinks only when the log is folded in. That fails while a backup is reading.
-    if isQuiet, folder.size(of: .log) ?? 0 > 0 {
-      try? database.run("PRAGMA wal_checkpoint(TRUNCATE)")
-    }
+    if isQuiet { foldLogIn() }
     return false
+  }
+
+  /// Only then does the file shrink, and hold everything by itself. It fails while a backup reads.
+  func foldLogIn() {
+    if folder.size(of: .log) ?? 0 > 0 { try? database.run("PRAGMA wal_checkpoint(TRUNCATE)") }
   }
 
   private func pages(_ pragma: String) throws(DatabaseError) -> Int {

@@ -101,8 +101,7 @@ struct Transaction {
     return chunk.end
   }
 
-  private func makeRoom(in chunk: Chunk, of life: UInt64, for size: Int) throws(DatabaseError)
-  {
+  private func makeRoom(in chunk: Chunk, of life: UInt64, for size: Int) throws(DatabaseError) {
     guard !chunk.hasRoom(for: size) else { return }
     try insert(chunk, of: life)
     chunk.beginNext()

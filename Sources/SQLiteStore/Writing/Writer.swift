@@ -7,7 +7,7 @@ final class Writer {
 
   private let database: Database
   private let chunks: ChunkReader
-  private let space: Space
+  let space: Space
   private let log: (String) -> Void
   private var isFailing = false
 

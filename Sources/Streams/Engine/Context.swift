@@ -33,6 +33,9 @@ package final class Context {
   /// The run's own clock. It starts at zero, and stands still from a save to the restore.
   package var now: Instant { run.now }
 
+  /// Whether this stage's values go straight to the subscriber.
+  package var isOutermost: Bool { consumer == nil }
+
   /// True while a stage is subscribed to only so that its state can be put back. It must then
   /// leave the world alone until its `transfer`, which follows at once.
   package var isRestoring: Bool { run.isRestoring }

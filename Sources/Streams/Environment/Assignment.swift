@@ -20,6 +20,9 @@ package struct Assignment: Sendable {
   package struct Ticket {
     /// Whether it waits for a subject's readers, which may take any time, or only for a commit.
     package let isWaitingForRoom: Bool
+    /// Whether nobody could tell if the run went on to its next values, and published those too,
+    /// before this one is answered. They then share one commit.
+    package var allowsMore = false
     /// Gives up on it if it still waits for room. Otherwise it goes ahead.
     package let withdraw: () -> Void
 

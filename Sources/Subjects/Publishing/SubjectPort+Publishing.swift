@@ -6,7 +6,8 @@ extension SubjectPort {
   /// A full `block` subject makes it wait: for as long as `wait` says, or else without end.
   @discardableResult
   package func submit(
-    _ change: consuming Change, wait: Interval? = nil, then completion: @escaping (Submission.Outcome) -> Void
+    _ change: consuming Change, wait: Interval? = nil,
+    then completion: @escaping (Submission.Outcome) -> Void
   ) -> Submission {
     let submission = Submission(change, from: inbox, completion: completion)
     submission.wasParked = hub.withTable { $0.submit(submission) }

@@ -71,7 +71,9 @@ extension SubjectTable {
       IdempotencyKeys.Key(life: subject.life, text: $0.text)
     }
     do {
-      switch try verdict(on: submission.change, key: key, for: subject, isFirstInLine: isFirstInLine) {
+      switch try verdict(
+        on: submission.change, key: key, for: subject, isFirstInLine: isFirstInLine)
+      {
       case .wait: return false
       case .answer(let receipt): settle(submission, .success(receipt))
       case .take(let count): admit(count, of: submission, key: key, to: subject)
@@ -111,7 +113,8 @@ extension SubjectTable {
   private func requireFit(of change: Change, in settings: SubjectSettings) throws(Refusal) {
     guard !change.values.isEmpty else { return }
     let (count, bytes) =
-      change.isDivisible ? (1, change.values.size(at: 0)) : (change.values.count, change.values.bytes.count)
+      change.isDivisible
+      ? (1, change.values.size(at: 0)) : (change.values.count, change.values.bytes.count)
     if settings.kind.isFuture, count > 1 { throw .completed }
     let retention = settings.retention
     if settings.whenFull == .block, count > retention.values || bytes > retention.bytes {

@@ -78,7 +78,8 @@ extension SubjectTable {
     if subject.log.start < subject.log.residentStart { survey(subject, waking: false) }
     return Write(
       life: subject.life, tail: subject.log.tail, values: admission.values, time: lastCommitTime,
-      isDurable: isDurable(admission), hops: change.hops, notes: change.notes, ending: admission.ending,
+      isDurable: isDurable(admission), hops: change.hops, notes: change.notes,
+      ending: admission.ending,
       key: change.idempotencyKey, checkpoint: change.checkpoint)
   }
 

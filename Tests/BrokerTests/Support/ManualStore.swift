@@ -15,6 +15,7 @@ final class ManualStore: Store {
     var inner: (any Store)?
     var waiting: [@Sendable (_ fails: Bool) -> Void] = []
     var journal: [Committed] = []
+    var commits = 0
     var reads = 0
     var searches = 0
     var partsSaved = 0
@@ -30,7 +31,9 @@ final class ManualStore: Store {
   private let state: Locked<State>
 
   /// It is SQLite if it has a folder.
-  init(in folder: ScratchFolder?, limits: Limits, patience: Interval, journal: [Committed] = []) throws {
+  init(in folder: ScratchFolder?, limits: Limits, patience: Interval, journal: [Committed] = [])
+    throws
+  {
     var (inner, contents) = (MemoryStore() as any Store, Contents())
     if let folder {
       var options = SQLiteStore.Options()
@@ -48,6 +51,7 @@ final class ManualStore: Store {
   /// Every value that was ever committed, in order.
   var journal: [Committed] { state.withLock { $0.journal } }
   var waitingCount: Int { state.withLock { $0.waiting.count } }
+  var commits: Int { state.withLock { $0.commits } }
   var reads: Int { state.withLock { $0.reads } }
   var searches: Int { state.withLock { $0.searches } }
   var partsSaved: Int { state.withLock { $0.partsSaved } }
@@ -103,6 +107,7 @@ final class ManualStore: Store {
   private func record(_ commit: Commit, from first: UInt64) {
     state.withLock { state in
       var next = first
+      state.commits += 1
       for write in commit.writes {
         state.journal += zip(next..., write.values).map {
           Committed(life: write.life, sequence: $0, bytes: Array($1))

@@ -15,10 +15,14 @@ final class World {
   private(set) var ports: [BrokerPort] = []
   let limits: Limits
 
-  init(loops: Int = 2, limits: Limits = Limits(), isPersistent: Bool = false, patience: Interval = .zero) {
+  init(
+    loops: Int = 2, limits: Limits = Limits(), isPersistent: Bool = false,
+    patience: Interval = .zero
+  ) {
     self.limits = limits
     do {
-      store = try ManualStore(in: isPersistent ? ScratchFolder() : nil, limits: limits, patience: patience)
+      store = try ManualStore(
+        in: isPersistent ? ScratchFolder() : nil, limits: limits, patience: patience)
       try start(loops: loops)
     } catch {
       preconditionFailure("\(error)")
@@ -31,7 +35,8 @@ final class World {
   func crash(downFor downtime: Interval = .zero) throws {
     let folder = try ScratchFolder(copying: #require(store.folder))
     store.close()
-    store = try ManualStore(in: folder, limits: limits, patience: store.patience, journal: store.journal)
+    store = try ManualStore(
+      in: folder, limits: limits, patience: store.patience, journal: store.journal)
     clock.move(to: clock.now + downtime)
     try start(loops: ports.count)
     port.subjects.save { _ in }

@@ -1,0 +1,59 @@
+"""Makes the fixture of a store format: `python3 Tests/Acceptance/stores.py Tests/Stores/N`.
+
+The folder holds `scenario.json`. Weir plays its first half and is stopped, while timers of two
+seconds are running and requests are unanswered. `held.json` is what it had shown by then.
+"""
+
+from __future__ import annotations
+
+import json
+import shutil
+import socket
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from harness import HOST, Weir, settled
+from rigs import items
+
+SILENT_PORT = 18731  # the scenario's `http` and `sse` sources call it
+
+
+def begin(weir: Weir, scenario: dict[str, Any]) -> None:
+    for kind in ("subjects", "pipelines"):
+        for name, definition in scenario[kind].items():
+            weir.put(f"/{kind}/{name}", definition)
+    post(weir, scenario["before"])
+
+
+def post(weir: Weir, requests: list[list[str]]) -> None:
+    for path, body in requests:
+        weir.request("POST", f"/subjects/{path}", body.encode()).ok()
+
+
+def held(weir: Weir) -> dict[str, list[dict[str, Any]]]:
+    """Every retained value with its id and time, by the path of its subject or pipeline."""
+    paths = [
+        f"/{kind}/{item['name']}"
+        for kind in ("subjects", "pipelines")
+        for item in weir.get(f"/{kind}?limit=1000")["items"]
+    ]
+    return {path: items(weir, path) for path in paths}
+
+
+def make(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as data, socket.create_server((HOST, SILENT_PORT)):
+        weir = Weir("--data", data, "--allow-outbound", f"{HOST}:{SILENT_PORT}")
+        begin(weir, json.loads((folder / "scenario.json").read_text()))
+        shown = settled(lambda: held(weir), quiet_s=0.1)
+        assert weir.stop() == 0
+        weir.close()
+        assert not shown["/pipelines/debounce"], "the timers ran out"
+        shutil.copyfile(Path(data, "weir.db"), folder / "weir.db")
+    lines = (f"{json.dumps(path)}: {json.dumps(values)}" for path, values in shown.items())
+    (folder / "held.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]))

@@ -1,0 +1,53 @@
+"""A store of each format that was ever released opens whole, and its runs go on where they were."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from harness import eventually, settled
+from stores import begin, held, post
+
+FIXTURES = sorted((Path(__file__).parents[1] / "Stores").iterdir())
+TIMED = ["debounce", "delay", "collect.every", "timer"]
+
+
+def values(weir):
+    return {path: [item["value"] for item in items] for path, items in held(weir).items()}
+
+
+def completions(weir):
+    return {item["name"]: item["completion"] for item in weir.get("/subjects")["items"]}
+
+
+def test_the_current_format_has_a_fixture(serve, data):
+    serve().stop()
+    with contextlib.closing(sqlite3.connect(data / "weir.db")) as database:
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+    assert {int(folder.name) for folder in FIXTURES} == set(range(1, version + 1))
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
+def test_it_goes_on_like_a_server_that_never_stopped(start, serve, data, fixture):
+    scenario = json.loads((fixture / "scenario.json").read_text())
+    shutil.copytree(fixture, data)
+    restored, unbroken = serve(), start()
+    begin(unbroken, scenario)
+
+    assert restored.get("/definitions") == unbroken.get("/definitions")
+    assert completions(restored) == completions(unbroken)
+    now = held(restored)
+    for path, items in json.loads((fixture / "held.json").read_text()).items():
+        assert now[path][: len(items)] == items, path
+
+    for weir in (restored, unbroken):
+        eventually(lambda weir=weir: all(values(weir)[f"/pipelines/{name}"] for name in TIMED))
+        settled(lambda weir=weir: values(weir))
+        post(weir, scenario["after"])
+    for weir in (restored, unbroken):
+        eventually(lambda weir=weir: not any(p["runs"] for p in weir.get("/pipelines")["items"]))
+    assert values(restored) == values(unbroken)
+    assert all(values(restored)[f"/pipelines/{name}"] for name in scenario["pipelines"])
+    assert "cannot be read" not in restored.log()
