@@ -6,8 +6,8 @@ final class Space {
   private static let largestLog = 4 << 20
   /// About what a commit adds to the write-ahead log besides its values.
   private static let commitOverhead = 16 << 10
-  /// Pages that one commit gives back.
-  private static let vacuumStep = 4096
+  /// The steps in which one commit gives space back.
+  private static let vacuumSteps = 16
   /// After this long with no writes, every spare byte is given back.
   private static let quiet = Interval.seconds(1)
 
@@ -73,8 +73,10 @@ final class Space {
     let isQuiet = lastWrite.map { now >= $0 + Self.quiet || now < $0 } ?? true
     let isWasteful = free > max(size / 4, logSize) || size + logSize > limit
     if free > 0, isQuiet || isWasteful {
-      try database.run("PRAGMA incremental_vacuum(\(Self.vacuumStep))")
-      if free > Self.vacuumStep * Schema.pageSize { return true }
+      // A step goes through the write-ahead log, for which a full disk has just enough room.
+      let step = logSize / 4 / Schema.pageSize
+      for _ in 0..<Self.vacuumSteps { try database.run("PRAGMA incremental_vacuum(\(step))") }
+      if try pages("freelist_count") > 0 { return true }
     }
     if isQuiet { foldLogIn() }
     return false

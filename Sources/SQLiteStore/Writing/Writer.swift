@@ -34,7 +34,7 @@ final class Writer {
       var outcome = try write(commit, firstSequence: firstSequence, reserving: reserving)
       // The commit stands, whatever becomes of the rest.
       try? lookAfterSpace(commit, &outcome)
-      if commit.probe > 0, !outcome.isProven {
+      if commit.probe > 0, !outcome.isProven, !outcome.hasBacklog {
         outcome.isProven = (try? probe(min(commit.probe, Self.largestProbe))) != nil
       }
       if isFailing, outcome.isProven {

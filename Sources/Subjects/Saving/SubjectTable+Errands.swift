@@ -92,7 +92,7 @@ extension SubjectTable {
       }
     }
     if outcome.isProven { failure = nil }
-    if outcome.hasBacklog, failure == nil { requestUpkeep() }
+    if outcome.hasBacklog { requestUpkeep() }
   }
 
   /// Keeps the errands of a failed commit for a later one.
