@@ -16,14 +16,15 @@ package struct Position: Hashable, Sendable {
     self.sequence = sequence
   }
 
-  package func write(to text: inout [UInt8]) {
-    // Every value and every reply has one, so it is built apart and appended at once.
-    text.appendBackwards { id in
-      id.prepend(idField: sequence)
-      id.prepend(idField: UInt64(offset))
-      id.prepend(idField: life)
-      id.prepend(epoch, tag: "s")
-    }
+  package func write(to text: inout [UInt8]) { text.appendBackwards { $0.prepend(self) } }
+}
+
+extension BackwardText {
+  package mutating func prepend(_ position: Position) {
+    prepend(idField: position.sequence)
+    prepend(idField: UInt64(position.offset))
+    prepend(idField: position.life)
+    prepend(position.epoch, tag: "s")
   }
 }
 

@@ -23,7 +23,7 @@ extension API {
       guard body.count > Self.maxInlineBody else {
         return request.attempt {
           let change = try reader.change(to: name, in: body, head: request.head, key: key)
-          submit(change, for: request, wait: wait, then: \.response)
+          submit(consume change, for: request, wait: wait) { Response($0) }
         }
       }
       let reply = LoopBound((api: self, request: request), on: port.loop)
@@ -31,7 +31,7 @@ extension API {
         let change = Result { try reader.change(to: name, in: body, head: head, key: key) }
         reply.send { api, request in
           request.attempt {
-            api.submit(try change.get(), for: request, wait: wait, then: \.response)
+            api.submit(try change.get(), for: request, wait: wait) { Response($0) }
           }
         }
       }
@@ -60,7 +60,7 @@ extension API {
     _ change: consuming Change, for request: Request, wait: Interval? = nil,
     then response: @escaping (Receipt) -> Response
   ) {
-    let submission = port.subjects.submit(change, wait: wait) { outcome in
+    let submission = port.subjects.submit(consume change, wait: wait) { outcome in
       switch outcome {
       case .success(let receipt): request.respond(response(receipt))
       case .failure(.full) where request.exchange.isShuttingDown: request.refuse(.shuttingDown)
@@ -99,16 +99,17 @@ extension BodyReader {
   }
 }
 
-extension Receipt {
+extension Response {
   /// Written by hand, because it answers every publish.
-  fileprivate var response: Response {
-    var text: [UInt8] = []
-    text.reserveCapacity(80)
-    text.append(ascii: "{\"id\":\"")
-    position.write(to: &text)
-    text.append(ascii: "\",\"count\":")
-    text.append(number: UInt64(count))
-    text.append(ascii: "}")
-    return Response(json: text)
+  fileprivate init(_ receipt: Receipt) {
+    var body: [UInt8] = []
+    body.appendBackwards { text in
+      text.prepend(ascii: "}\n")
+      text.prepend(number: UInt64(receipt.count))
+      text.prepend(ascii: #"","count":"#)
+      text.prepend(receipt.position)
+      text.prepend(ascii: #"{"id":""#)
+    }
+    self.init(contentType: "application/json", body: body)
   }
 }

@@ -43,12 +43,17 @@ struct Route: Sendable {
 
   /// The route of a path, and the part of the path that its `*` stands for.
   static func match(_ path: ArraySlice<UInt8>) -> (route: Route, name: ArraySlice<UInt8>)? {
-    for route in all where path.starts(with: route.prefix) {
+    for route in all where route.isPrefix(of: path.span) {
       let rest = path.dropFirst(route.prefix.count)
       let name = rest.prefix { route.suffix != nil && $0 != UInt8(ascii: "/") }
       if rest.dropFirst(name.count).elementsEqual(route.suffix ?? []) { return (route, name) }
     }
     return nil
+  }
+
+  private func isPrefix(of path: Span<UInt8>) -> Bool {
+    let prefix = prefix.span
+    return path.count >= prefix.count && prefix.indices.allSatisfy { prefix[$0] == path[$0] }
   }
 
   private func on(_ method: Method, _ handler: @escaping Handler) -> Self {

@@ -1,6 +1,6 @@
 /// A little ASCII that is written from its end, which is how the digits of a number come.
 ///
-/// It is valid only within `appendBackwards`, and holds a 64-bit number in any radix, or an event id.
+/// It is valid only within `appendBackwards`, and holds 128 bytes: no client's text may go in.
 @usableFromInline
 package struct BackwardText {
   @usableFromInline let buffer: UnsafeMutableBufferPointer<UInt8>
@@ -16,23 +16,35 @@ package struct BackwardText {
     buffer[start] = byte
   }
 
+  @inlinable @inline(__always)
+  package mutating func prepend(ascii text: StaticString) {
+    text.withUTF8Buffer { text in
+      precondition(start >= text.count)
+      start &-= text.count
+      for index in 0..<text.count { buffer[start &+ index] = text[index] }
+    }
+  }
+
   /// In lower case, padded with zeros to `width`. Inlined, so that the division is by a constant.
   @inlinable @inline(__always)
-  package mutating func prepend(number: UInt64, radix: UInt64, width: Int = 1) {
+  package mutating func prepend(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
+    // A local copy stays in registers, which `self` could not while bytes are being written.
+    var text = self
     var rest = number
-    let padded = Swift.max(0, start - width)
+    let padded = start - width
     repeat {
       let digit = UInt8(truncatingIfNeeded: rest % radix)
-      prepend(digit &+ (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10))
+      text.prepend(digit &+ (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10))
       rest /= radix
-    } while rest > 0 || start > padded
+    } while rest > 0 || text.start > padded
+    self = text
   }
 }
 
 extension [UInt8] {
   @inlinable @inline(__always)
   package mutating func appendBackwards(_ write: (inout BackwardText) -> Void) {
-    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 64) { buffer in
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 128) { buffer in
       var text = BackwardText(in: buffer)
       write(&text)
       append(contentsOf: UnsafeBufferPointer(rebasing: buffer[text.start...]))

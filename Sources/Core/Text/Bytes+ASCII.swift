@@ -32,7 +32,7 @@ extension [UInt8] {
 
   /// Appends a number in lower case, padded with zeros to `width`. The radix is at most 36.
   @inlinable package mutating func append(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
-    appendBackwards { $0.prepend(number: number, radix: radix, width: width) }
+    appendBackwards { $0.prepend(number: number, radix: radix, width: Swift.min(width, 64)) }
   }
 
   /// Appends a decimal point and `fraction / 10^digits` without trailing zeros, unless it is zero.

@@ -97,8 +97,9 @@ private struct Scanner {
 
   @inline(__always)
   mutating func take(while test: (UInt8) -> Bool) -> Range<Int> {
-    let next = bytes.withUnsafeBufferPointer { [index, end] bytes in
-      bytes[index..<end].firstIndex { !test($0) } ?? end
+    var next = index
+    bytes.withUnsafeBufferPointer { [end = min(end, bytes.count)] bytes in
+      while next < end, test(bytes[next]) { next &+= 1 }
     }
     defer { index = next }
     return index..<next

@@ -47,5 +47,5 @@ extension UInt8 {
   }
 
   /// Whether it may be in a header's value.
-  var isFieldContent: Bool { (self >= 32 && self != 127) || self == 9 }
+  var isFieldContent: Bool { self &- 32 < 95 || self >= 128 || self == 9 }
 }

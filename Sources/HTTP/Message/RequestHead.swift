@@ -33,10 +33,14 @@ package struct RequestHead: Sendable {
 
   /// The value of the first header with this lower-case name.
   package subscript(header name: StaticString) -> ArraySlice<UInt8>? {
+    nameLengths & (1 &<< name.utf8CodeUnitCount) == 0 ? nil : value(of: name)
+  }
+
+  @inline(never)
+  private func value(of name: StaticString) -> ArraySlice<UInt8>? {
     let length = name.utf8CodeUnitCount
-    guard nameLengths & (1 &<< length) != 0 else { return nil }
-    for field in fields where field.name.count == length && bytes[field.name].matches(name) {
-      return bytes[field.value]
+    for field in fields where field.name.upperBound &- field.name.lowerBound == length {
+      if bytes[field.name].matches(name) { return bytes[field.value] }
     }
     return nil
   }

@@ -21,9 +21,11 @@ package struct Response: Sendable {
   func writeHead(to wire: inout [UInt8]) {
     status.writeLine(to: &wire)
     if let contentType {
-      wire.append(ascii: "Content-Type: ")
-      wire.append(ascii: contentType)
-      wire.append(ascii: "\r\n")
+      wire.appendBackwards { line in
+        line.prepend(ascii: "\r\n")
+        line.prepend(ascii: contentType)
+        line.prepend(ascii: "Content-Type: ")
+      }
     }
     headers.write(to: &wire)
   }

@@ -58,17 +58,18 @@ extension Connection {
     wire.reserveCapacity(160 + response.body.count)
     response.writeHead(to: &wire)
     exchange?.headers.write(to: &wire)
-    if response.status != .noContent {
-      wire.append(ascii: "Content-Length: ")
-      wire.append(number: UInt64(response.body.count))
-      wire.append(ascii: "\r\n")
+    wire.appendBackwards { lines in
+      lines.prepend(ascii: "\r\n")
+      if !staysOpen {
+        lines.prepend(ascii: "Connection: close\r\n")
+      } else if exchange?.head.isHTTP10 == true {
+        lines.prepend(ascii: "Connection: keep-alive\r\n")
+      }
+      guard response.status != .noContent else { return }
+      lines.prepend(ascii: "\r\n")
+      lines.prepend(number: UInt64(response.body.count))
+      lines.prepend(ascii: "Content-Length: ")
     }
-    if !staysOpen {
-      wire.append(ascii: "Connection: close\r\n")
-    } else if exchange?.head.isHTTP10 == true {
-      wire.append(ascii: "Connection: keep-alive\r\n")
-    }
-    wire.append(ascii: "\r\n")
     if exchange?.head.method != .head { wire += response.body }
     transport.write(wire)
   }

@@ -9,7 +9,7 @@ extension SubjectPort {
     _ change: consuming Change, wait: Interval? = nil,
     then completion: @escaping (Submission.Outcome) -> Void
   ) -> Submission {
-    let submission = Submission(change, from: inbox, completion: completion)
+    let submission = Submission(consume change, from: inbox, completion: completion)
     submission.wasParked = hub.withTable { $0.submit(submission) }
     if submission.wasParked, let wait {
       submission.patience = Timer(on: loop) { [self] in withdraw(submission) }

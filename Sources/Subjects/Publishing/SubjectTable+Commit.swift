@@ -36,8 +36,10 @@ extension SubjectTable {
     case .failure(let error):
       takeBack(commit, after: error)
     }
-    for (admission, write) in zip(committing, commit.writes) {
-      let subject = admission.subject
+    var durable = 0
+    for (index, admission) in committing.enumerated() {
+      let (subject, write) = (admission.subject, commit.writes[index])
+      if write.isDurable { durable += 1 }
       subject.inFlight.writes -= 1
       subject.inFlight.values -= write.values.count
       subject.inFlight.bytes -= write.values.bytes.count
@@ -51,13 +53,12 @@ extension SubjectTable {
         settle(admission.submission, .failure(.unavailable(error)))
       }
     }
-    for admission in committing {
+    for (index, admission) in committing.enumerated()
+    where index == 0 || admission.subject !== committing[index - 1].subject {
       reconsiderParked(of: admission.subject)
       scheduleCheck(of: admission.subject)
     }
-    if isPersistent, case let count = commit.writes.count(where: \.isDurable), count > 0 {
-      gathering.didCommit(count, whileWaiting: admitted.count, on: clock)
-    }
+    if durable > 0 { gathering.didCommit(durable, whileWaiting: admitted.count, on: clock) }
     committing.removeAll(keepingCapacity: true)
     finishErrands(result)
     isCommitting = false

@@ -15,7 +15,7 @@ package final class Submission: @unchecked Sendable {
   package internal(set) var wasParked = false
 
   init(_ change: consuming Change, from inbox: Inbox, completion: ((Outcome) -> Void)? = nil) {
-    self.change = change
+    self.change = consume change
     self.inbox = inbox
     self.completion = completion
   }
