@@ -1,22 +1,25 @@
 # Each target installs the Debian packages that it lacks, and then does its job.
 
-# Flags for `weir serve` (make run) or for bench/compare.py (make bench).
+# Flags for `weir serve` (make run) or for bench/compare.py (make bench), or targets (make fuzz).
 ARGS ?=
 # Flags for every Swift build. CI makes warnings errors with them.
 SWIFT_FLAGS ?=
+# How long make soak runs, and make fuzz runs each target.
+SECONDS ?= 600
 IMAGE ?= weir
 # The jq that make bench compares pipelines with.
 JQ ?= jq
 
 WEIR := .build/release/weir
-LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libmimalloc-dev pkg-config
+LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libssl-dev \
+  libmimalloc-dev pkg-config
 VENV := .venv/bin
 SWIFT_FILES := Package.swift Plugins Sources Tests
 JAVASCRIPT := $(wildcard Public/*.js)
 
 # The steps share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format docs bench image swift
+.PHONY: build run test lint format docs bench fuzz sanitize soak image swift
 
 build: swift
 	@scripts/install-packages $(LIBRARIES)
@@ -36,7 +39,7 @@ lint: swift .venv/lint-tools
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/install-packages scripts/list-entries
+	shellcheck .ci/run scripts/install-packages scripts/list-entries scripts/fuzz
 ifneq ($(JAVASCRIPT),)
 	DENO_NO_UPDATE_CHECK=1 $(VENV)/deno lint --rules-exclude=no-window,no-window-prefix $(JAVASCRIPT)
 	tsc --project jsconfig.json
@@ -59,6 +62,17 @@ bench: build
 	python3 bench/compare.py --weir $(WEIR) --durable --scenario ingest
 	python3 bench/storage.py --weir $(WEIR)
 	python3 bench/pipelines.py --weir $(WEIR) --jq $(JQ)
+
+fuzz: swift
+	@scripts/install-packages $(LIBRARIES) python3
+	scripts/fuzz $(SECONDS) $(ARGS)
+
+sanitize: swift
+	@scripts/install-packages $(LIBRARIES)
+	swift test --sanitize=address --scratch-path .build/sanitized --disable-xctest
+
+soak: build
+	python3 bench/soak.py --weir $(WEIR) --seconds $(SECONDS)
 
 image:
 	docker build --tag $(IMAGE) .

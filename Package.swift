@@ -45,12 +45,17 @@ let package = Package(
     library("Broker", imports: ["Core", "JSON", "Streams", "Operators", "Log", "Subjects"]),
     library("Bodies", imports: ["Core", "JSON"]),
     library("HTTP", imports: ["Core"]),
+    .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
+    library("Access", imports: ["Core", "JSON", "CCrypto"]),
     .target(
       name: "API",
       dependencies: [
         "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
+        "Access",
       ],
-      resources: ["index.html", "watch.css", "watch.js"].map { .embedInCode("../../Public/\($0)") },
+      resources: ["index.html", "watch.css", "watch.js", "openapi.json"].map {
+        .embedInCode("../../Public/\($0)")
+      },
       swiftSettings: settings),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
@@ -65,7 +70,7 @@ let package = Package(
       dependencies: [
         "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
         "API",
-        "Reactor", "Curl", "SQLiteStore",
+        "Reactor", "Curl", "SQLiteStore", "Access",
       ],
       swiftSettings: settings,
       // It replaces malloc. glibc's is slow when a whole group of requests is freed at once.
@@ -83,5 +88,20 @@ let package = Package(
     tests(of: "Broker", with: ["SQLiteStore"]),
     tests(of: "Bodies"),
     tests(of: "HTTP"),
+    tests(of: "Access"),
+    tests(of: "API"),
   ]
 )
+
+// It has no main function without libFuzzer, so only scripts/fuzz builds it.
+if Context.environment["WEIR_FUZZ"] != nil {
+  package.targets.append(
+    .executableTarget(
+      name: "Fuzz",
+      dependencies: [
+        "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
+        "Access", "API",
+      ],
+      path: "Tests/Fuzz", exclude: ["seeds.py"],
+      swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])]))
+}

@@ -1,3 +1,4 @@
+package import Access
 package import Broker
 package import Core
 package import HTTP
@@ -17,31 +18,56 @@ package final class API: Responder {
     }
   }
 
+  /// What it needs of the process that it runs in.
+  package struct Host {
+    let log: (String) -> Void
+    let usage: () -> Usage
+    let traffic: Traffic
+
+    package init(traffic: Traffic, log: @escaping (String) -> Void, usage: @escaping () -> Usage) {
+      (self.traffic, self.log, self.usage) = (traffic, log, usage)
+    }
+  }
+
   let port: BrokerPort
   let limits: Limits
   let frames = FrameCache()
   let background: Background
+  let host: Host
   private let gate: Gate
 
-  package init(port: BrokerPort, access: AccessPolicy, background: Background) {
+  package init(port: BrokerPort, access: AccessPolicy, background: Background, host: Host) {
+    self.host = host
     self.port = port
     self.limits = port.broker.limits
     self.background = background
-    gate = Gate(access, loop: port.loop)
+    gate = Gate(access, loop: port.loop, log: host.log)
   }
 
   package func handle(_ exchange: Exchange) {
     let match = Route.match(exchange.head.path)
-    let request = Request(exchange, name: match?.name ?? [])
-    request.attempt {
-      try gate.admit(request, to: match?.route.audience ?? .admin)
-      guard let route = match?.route else { throw Problem.noRoute(for: exchange.head.path) }
-      if exchange.head.method == .options { return request.respond(gate.preflight(request, route)) }
-      guard let handler = route.handler(for: exchange.head.method) else {
-        throw Problem.methodNotAllowed(allowing: route.allowedMethods)
-      }
-      try handler(self)(request)
+    var request = Request(exchange, name: match?.name ?? [])
+    do {
+      try route(&request, to: match?.route)
+    } catch {
+      request.refuse(error)
     }
+  }
+
+  private func route(_ request: inout Request, to route: Route?) throws {
+    let (method, audience) = (request.head.method, route?.audience ?? .admin)
+    try gate.admit(request, isLinkable: audience == .visitors)
+    if let route, method == .options { return request.respond(gate.preflight(request, route)) }
+    if !audience.needsNoToken {
+      if request.exchange.isOverLimit { throw Problem.tooManyConnections }
+      request.grant = try gate.grant(for: request)
+    }
+    guard let (handler, audience) = route?.handler(for: method) else {
+      throw route.map { Problem.methodNotAllowed(allowing: $0.allowedMethods) }
+        ?? Problem.noRoute(for: request.head.path)
+    }
+    try request.require(audience)
+    try handler(self)(request)
   }
 
   /// Answers a request that has changed a definition, once that is stored.

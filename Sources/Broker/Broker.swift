@@ -15,6 +15,8 @@ package final class Broker: Sendable {
   /// No other lock is ever taken while this one is held.
   let pipelines = Locked<[Name: StoredPipeline]>([:])
   let runCount = Locked(0)
+  /// Over all stored pipelines, also those that have been deleted.
+  let (skipped, failedRuns) = (Gauge(), Gauge())
   let subscriptions = Locked<
     [SubscriptionID: (subscription: LoopBound<Subscription>, stream: Name?)]
   >([:])

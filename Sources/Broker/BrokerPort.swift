@@ -8,6 +8,8 @@ package final class BrokerPort {
   package let broker: Broker
 
   let services: Services
+  /// What this loop's subscriptions have been sent, and told that they missed.
+  var (delivered, missed) = (0, 0)
   private(set) lazy var environment = RunEnvironment(port: self)
   let pages = PageBatches()
   let projections = ProjectionPool()
@@ -21,6 +23,15 @@ package final class BrokerPort {
     self.services = services
     broker.ports.withLock { [port = LoopBound(self, on: loop)] in $0.append(port) }
     if services.sweeps { subjects.startSweeping() }
+  }
+
+  /// Ends the shared runs and lets go of the ports, so that the broker is freed once its loops have
+  /// turned. A server has no need of this.
+  package func dismantle() {
+    for stored in broker.pipelines.withLock({ $0 }).values {
+      stored.state.withLock { $0.retireLogs() }
+    }
+    broker.ports.withLock { $0 = [] }
   }
 
   /// Asks a question of values on any loops, and gathers the answers, in order, back on this one.

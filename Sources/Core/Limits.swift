@@ -1,5 +1,8 @@
 /// Every bound on what a client can make Weir hold or do. Sizes are in bytes.
 package struct Limits: Sendable {
+  /// The most that the three limits on nesting can be raised to, with the stack that a thread has.
+  package static let (deepestJSON, deepestPublishers, mostOperators) = (1024, 64, 1024)
+
   package var value = 1 << 20
   package var body = 16 << 20
   package var definition = 256 << 10
@@ -18,11 +21,13 @@ package struct Limits: Sendable {
   package var expressionMemory = 16 << 20
   /// What one run may hold in buffers and accumulators.
   package var runMemory = 64 << 20
-  /// What all logs may hold in memory.
+  /// What all logs and runs may hold in memory.
   package var memory = 512 << 20
   /// What the store may take on disk.
   package var disk = 10 << 30
 
+  /// The limit on open files comes first, unless this is lowered.
+  package var connections = Int.max
   package var subjects = 1_000_000
   package var pipelines = 10_000
   package var runs = 100_000
@@ -38,4 +43,7 @@ package struct Limits: Sendable {
   package var stallTimeout = Interval.minutes(5)
 
   package init() {}
+
+  /// The share of `memory` that runs can take from the logs.
+  package var allRunsMemory: Int { memory / 4 * 3 }
 }

@@ -36,6 +36,9 @@ package struct ReadOptions: Hashable, Sendable {
   package var buffer: Int?
   package var overflow: Overflow?
   package var from: Start?
+  /// Whether it goes on with every value after its place, even in a `currentValue` subject. A run
+  /// does, since to it a restart takes no time.
+  package var resumesExactly = false
 
   package init(buffer: Int? = nil, overflow: Overflow? = nil, from: Start? = nil) {
     self.buffer = buffer

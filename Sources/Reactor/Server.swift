@@ -44,6 +44,11 @@ package final class Server {
   /// Where it listens, with the port that was chosen if 0 was asked for.
   package var address: Address { listener.address }
 
+  /// The action runs on the main thread, unless the server is stopping.
+  package func onHangUp(perform action: @escaping () -> Void) {
+    main.onSignal(SIGHUP) { [unowned self] in if draining == nil { action() } }
+  }
+
   /// Starts the loops, waits for `prepare`, and serves until `SIGTERM` or `SIGINT`. It returns when
   /// what was accepted has been answered and `finish` is done, or they have had their time.
   package func run(prepare: Step, didStart: @escaping () -> Void, finish: @escaping Step)

@@ -28,14 +28,14 @@ package final class SQLiteStore: Store {
   private let numbering: Locked<Numbering>
   private let writer: LoopBound<Writer>
   private let reader: LoopBound<ChunkReader>
-  private let log: @Sendable (String) -> Void
+  private let log: @Sendable (_ message: String, _ isError: Bool) -> Void
   /// Readers try again and again, and each cause is logged once.
   private let loggedReadErrors = Locked<Set<String>>([])
 
   /// Opens the store in a folder, or creates it. The mailboxes lead to the two threads.
   package static func open(
     at path: String, options: Options, writing: Mailbox, reading: Mailbox,
-    log: @escaping @Sendable (String) -> Void
+    log: @escaping @Sendable (_ message: String, _ isError: Bool) -> Void
   ) throws(OpenError) -> (SQLiteStore, Contents) {
     do throws(DatabaseError) {
       let folder = try Folder(at: path)
@@ -45,7 +45,7 @@ package final class SQLiteStore: Store {
       let database = try Database(at: folder.path(of: .database), to: .read)
       let (epoch, contents) = if let found { found } else { try Inspection.load(database) }
       let reader = ChunkReader(of: database) {
-        log("the store in \(path) is damaged, and subscribers will get a gap: \($0)")
+        log("the store in \(path) is damaged, and subscribers will get a gap: \($0)", true)
       }
       let store = SQLiteStore(
         in: folder, epoch: epoch, contents: contents, writer: LoopBound(writer, behind: writing),
@@ -58,7 +58,8 @@ package final class SQLiteStore: Store {
 
   private init(
     in folder: Folder, epoch: Epoch, contents: Contents, writer: LoopBound<Writer>,
-    reader: LoopBound<ChunkReader>, log: @escaping @Sendable (String) -> Void
+    reader: LoopBound<ChunkReader>,
+    log: @escaping @Sendable (_ message: String, _ isError: Bool) -> Void
   ) {
     (self.folder, self.epoch, self.writer, self.reader) = (folder, epoch, writer, reader)
     self.log = log
@@ -106,7 +107,7 @@ package final class SQLiteStore: Store {
       if case .failure(let error) = result,
         loggedReadErrors.withLock({ $0.insert(error.message).inserted })
       {
-        log("stored values cannot be read: \(error.message)")
+        log("stored values cannot be read: \(error.message)", true)
       }
       then(result.mapError { StoreError($0.message) })
     }

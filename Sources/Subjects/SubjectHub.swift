@@ -6,6 +6,8 @@ package import Log
 /// One lock guards the table. The store-wide order serialises commits anyway, and a loop takes the
 /// lock for each publish and each page, not for each subscriber.
 package final class SubjectHub: Sendable {
+  /// What runs hold, which the logs make room for.
+  package let runMemory = Gauge()
   let store: any Store
   private let table: Locked<SubjectTable>
 

@@ -14,6 +14,8 @@ package final class SubjectPort {
 
   /// Readers at the same place are woken one after another, so remembering one page serves them all.
   private var lastPage: (page: Page, offsets: Range<Int>)?
+  /// The views that have cursors.
+  var views: [SubjectView] = []
   private var sweeper: Timer?
   /// Ends a commit's wait for more writes.
   private var gatherer: Timer?
@@ -37,7 +39,12 @@ package final class SubjectPort {
   }
 
   /// Expires some of what is due. Returns whether there is more.
-  package func sweep() -> Bool { hub.withTable { $0.sweep() } }
+  package func sweep() -> Bool {
+    hub.withTable { table in
+      table.makeRoom(forRuns: hub.runMemory.value)
+      return table.sweep()
+    }
+  }
 
   /// Lets this loop's readers see everything that has been committed.
   package func refresh() { withFreshTable { _ in } }

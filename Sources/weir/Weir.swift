@@ -4,6 +4,8 @@ import Reactor
 
 @main
 enum Weir {
+  static let version = "0.1.0"
+
   private static let usage = """
     Weir streams JSON from curl to browsers, through pipelines, at each subscriber's pace.
 
@@ -12,24 +14,31 @@ enum Weir {
     Commands:
       serve     Run the server
       test      Run pipeline test cases on a virtual clock
+      token     Print a signed token
       health    Exit with 0 if the local server is ready
 
-    Run weir COMMAND --help for its flags.
+    Run weir COMMAND --help for its flags, and weir --version for the version.
     """
 
   static func main() {
-    let arguments = Array(CommandLine.arguments.dropFirst())
+    var arguments = Array(CommandLine.arguments.dropFirst())
+    if arguments.first == "help", arguments.count > 1 { arguments = [arguments[1], "--help"] }
     do {
       switch arguments.first {
       case "serve": try Serve.parse(arguments.dropFirst())?.run()
       case "test": try Test.parse(arguments.dropFirst())?.run()
+      case "token": try Token.parse(arguments.dropFirst())?.run()
       case "health": try Health.parse(arguments.dropFirst())?.run()
       case "--help", "-h", "help": Console.print(usage)
+      case "--version", "-V", "version": Console.print("weir \(version)")
       case nil: throw UsageError("give a command.\n\n\(usage)")
-      case let name?: throw UsageError("there is no command \(name.quoted).\n\n\(usage)")
+      case let name?:
+        // What follows an equals sign may be a secret.
+        let shown = String(name.prefix { $0 != "=" }).quoted
+        throw UsageError("there is no command \(shown).\n\n\(usage)")
       }
     } catch {
-      Console.log("\(error)")
+      Console.complain("\(error)")
       exit(error is UsageError ? 2 : 1)
     }
     // Worker threads are still turning, so nothing may be torn down under them.

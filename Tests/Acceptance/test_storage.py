@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from harness import binary, eventually
-from rigs import KIB, MIB, bearer, command, environment, limited, noise, refusal, stored
+from rigs import KIB, MIB, bearer, command, environment, limited, memory_within, noise, refusal, stored
 from writers import Writers, expect_numbered, numbering
 
 
@@ -135,6 +135,35 @@ def test_a_full_disk_leaves_room_to_delete(small_disk, start, data):
     eventually(lambda: weir.request("GET", "/readyz").status == 200)
     weir.publish("kept", 2)
     assert stored(weir, "/subjects/kept") == [1, 2]
+
+
+def test_damage_in_a_large_store_costs_a_gap_and_stops_nothing(serve, data):
+    weir = serve()
+    weir.put("/subjects/s", {"retain": {"bytes": 64 * MIB}})
+    for first in range(0, 20_000, 500):
+        weir.publish("s", *({"n": n, "pad": "x" * 1000} for n in range(first, first + 500)))
+    weir.stop()
+    with (data / "weir.db").open("r+b") as file:
+        file.seek(300 * 4096)
+        file.write(bytes(16 * 4096))
+
+    weir = serve()
+    assert weir.subscribe("/subjects/s/events?from=start").account(range(20_000))
+    weir.put("/subjects/s", {"retain": {"values": 1}})
+    weir.request("DELETE", "/subjects/s").ok()
+    weir.publish("s", 1)
+    assert "damaged" in weir.log()
+
+
+def test_subscribers_keep_no_copy_of_what_they_read_from_disk(serve):
+    weir, large = serve(), noise(MIB - 2)
+    weir.put("/subjects/s", {"kind": "currentValue"})
+    weir.publish("s", large)
+    weir.stop()
+    weir = serve()
+    with memory_within(weir, 32 * MIB):
+        for _ in range(80):
+            assert weir.subscribe("/subjects/s/events").values(1) == [large]
 
 
 def test_a_backup_of_a_busy_server_is_whole(serve, start, data, tmp_path):

@@ -156,6 +156,27 @@ struct AlwaysTests {
     #expect(world.stored("total") == [0, 1, 2, 3, 4])
   }
 
+  @Test(arguments: ["s", "*"]) func aCurrentValuesBacklogCountsWholeAfterACrash(source: String)
+    throws
+  {
+    try world.define("s", ["kind": "currentValue"])
+    try define(["collect": 5], source: ["subject": .string(source)])
+    world.publish("s", 1, 2, 3)
+    try world.crash()
+    world.publish("s", 4, 5)
+    #expect(try world.stored(pipeline: "p") == [[1, 2, 3, 4, 5]])
+  }
+
+  @Test func aBlockSubjectKeepsOldValuesForARunAcrossARestart() throws {
+    try world.define("s", ["whenFull": "block", "retain": ["age": "1s"]])
+    let slow: JSON = ["source": ["just": ["$jq": "$outer"]], "operators": [["delay": "1s"]]]
+    try define(["flatMap": ["publisher": slow, "maxPublishers": 1]])
+    world.publish("s", 1, 2, 3, 4)
+    try world.restart(downFor: .minutes(1))
+    for _ in 0..<5 { world.wait(.seconds(1)) }
+    #expect(try world.stored(pipeline: "p") == [1, 2, 3, 4])
+  }
+
   @Test func aManualRunIsDisconnectedByARestart() throws {
     try world.define(pipeline: "p", ["source": ["subject": "s"], "share": ["connect": "manual"]])
     try world.port.setConnected(true, pipeline: name("p")) {}

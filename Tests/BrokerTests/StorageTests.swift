@@ -159,6 +159,39 @@ struct StorageTests {
     #expect(status("s") != nil)
   }
 
+  @Test func anInitialValueThatCouldNotBeStoredIsPublishedLater() throws {
+    var settings = SubjectSettings()
+    settings.kind = .currentValue(initial: JSON(5).encoded)
+    world.port.subjects.define(name("s"), as: settings) { _ in }
+    world.clock.settle(world.loops)
+    world.store.answer(failing: true)
+    world.wait(.milliseconds(1100))
+    #expect(world.stored("s") == [5])
+  }
+
+  @Test func aResumeBetweenTheResetsOfARestartMissesNone() throws {
+    try world.define("x.*", ["durable": false])
+    let reader = try world.subscribe(.events("x.*"))
+    for subject in ["x.a", "x.b"] { publish(0..<1, to: subject) }
+    try world.crash()
+    let first = try world.subscribe(.events("x.*"), after: reader.lastID).events[0]
+    let rest = try world.subscribe(.events("x.*"), after: first.id).take()
+    #expect(Set([first.summary] + rest) == ["reset(x.a,restarted)", "reset(x.b,restarted)"])
+  }
+
+  @Test func theDiskLimitShedsOnlyItsShareOfSmallValuesAndNeverTheNewest() throws {
+    var limits = Limits()
+    limits.disk = 256 << 10
+    let world = World(limits: limits, isPersistent: true)
+    world.publish("lone", .string(String(repeating: "x", count: 20_000)))
+    for step in 0..<2500 {
+      world.publish("s", 1)
+      if step.isMultiple(of: 100) { world.wait(.seconds(1)) }
+    }
+    #expect((500..<2500).contains(world.stored("s").count))
+    #expect(world.stored("lone").count == 1)
+  }
+
   @Test func aCommitWaitsBrieflyForThoseWhoWereInTheLast() {
     let world = World(isPersistent: true, patience: .milliseconds(1))
     func answered(of count: Int) -> () -> Int {

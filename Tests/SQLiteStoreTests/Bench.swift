@@ -23,7 +23,7 @@ final class Bench {
     options.sync = .normal
     (store, contents) = try SQLiteStore.open(
       at: folder.path, options: options, writing: mailbox, reading: mailbox
-    ) { [log] line in log.withLock { $0.append(line) } }
+    ) { [log] line, _ in log.withLock { $0.append(line) } }
     self.folder = folder
     marks = [contents.logs.first?.tail ?? Mark()]
     if contents.logs.isEmpty { try shed(before: 0) }

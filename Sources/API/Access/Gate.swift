@@ -1,3 +1,4 @@
+import Access
 import Core
 import HTTP
 
@@ -8,25 +9,35 @@ final class Gate {
 
   private let policy: AccessPolicy
   private let loop: Loop
+  private let log: (String) -> Void
   private var nextLog = Instant(nanoseconds: .min)
 
-  init(_ policy: AccessPolicy, loop: Loop) {
+  init(_ policy: AccessPolicy, loop: Loop, log: @escaping (String) -> Void) {
+    self.log = log
     self.policy = policy
     self.loop = loop
   }
 
   /// Also gives the response its CORS headers, which errors need as much as successes do.
-  func admit(_ request: Request, to audience: Route.Audience) throws(Problem) {
-    let head = request.head
-    let origin = head[header: "origin"]
+  func admit(_ request: Request, isLinkable: Bool) throws(Problem) {
+    let origin = request.head[header: "origin"]
     if let origin { try admit(origin: origin, of: request) }
-    switch policy.mode {
-    case .open:
-      break
-    case .loopback:
-      try requireLocal(head, mayBeCrossSite: origin != nil || audience == .visitors)
-    case .token(let token):
-      if audience == .admin, head.method != .options { try require(token, in: request) }
+    guard case .loopback = policy.mode else { return }
+    try requireLocal(request.head, mayBeCrossSite: origin != nil || isLinkable)
+  }
+
+  /// Another scheme than Bearer is a proxy's or a webhook's business, and counts as no token.
+  func grant(for request: Request) throws(Problem) -> Grant {
+    guard policy.readsTokens else { return .admin }
+    let bearer = request.head[header: "authorization"].flatMap { value in
+      let isBearer = value.prefix(7).matches("bearer ") || value.matches("bearer")
+      return isBearer ? Array(value.dropFirst(7).trimmed) : nil
+    }
+    do {
+      let token = bearer ?? request.query["access_token"].map { Array($0.utf8) }
+      return try policy.grant(for: token, at: loop.date)
+    } catch {
+      throw .badToken(error.message)
     }
   }
 
@@ -52,7 +63,7 @@ final class Gate {
       let advice = "To allow it, start Weir with --cors \(text.quoted)."
       if loop.now >= nextLog {
         nextLog = loop.now + Self.logSpacing
-        policy.log("refused a request from another origin. \(advice)")
+        log("refused a request from another origin. \(advice)")
       }
       throw Problem(.forbidden, "Pages of this origin may not use this server. \(advice)")
     }
@@ -79,25 +90,4 @@ final class Gate {
       "This server takes only requests from its own machine. \(reason). To serve others, start Weir with --token."
     )
   }
-
-  private func require(_ token: String, in request: Request) throws(Problem) {
-    let bearer = request.head[header: "authorization"].flatMap { value in
-      value.prefix(7).matches("bearer ") ? Array(value.dropFirst(7).trimmed) : nil
-    }
-    let given = bearer ?? request.query["access_token"].map { Array($0.utf8) }
-    if let given, isEqualInConstantTime(given, Array(token.utf8)) { return }
-    throw Problem(
-      .unauthorized,
-      "\(given == nil ? "This needs a token" : "The token is wrong"). Send the admin token as "
-        + "Authorization: Bearer TOKEN, or as access_token=TOKEN.",
-      headers: ["WWW-Authenticate": "Bearer"])
-  }
-}
-
-/// The time it takes says nothing about how much of a guess is right.
-@inline(never)
-private func isEqualInConstantTime(_ guess: [UInt8], _ secret: [UInt8]) -> Bool {
-  var difference = guess.count ^ secret.count
-  for (a, b) in zip(guess, secret) { difference |= Int(a ^ b) }
-  return difference == 0
 }

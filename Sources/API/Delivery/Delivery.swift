@@ -1,3 +1,4 @@
+import Access
 import Broker
 import Core
 import HTTP
@@ -12,6 +13,8 @@ final class Delivery {
   private let stream: ResponseStream
   private let format: StreamFormat
   private let frames: FrameCache
+  private var expiry: Timer?
+  private var isForAdmin = false
 
   init(
     of subscription: Subscription, to stream: ResponseStream, format: StreamFormat,
@@ -23,8 +26,12 @@ final class Delivery {
     self.frames = frames
   }
 
+  deinit { expiry?.cancel() }
+
   /// `id` is what the client resumes from. It stays in force until the client has been told more.
-  func start(resuming id: String?) {
+  func start(resuming id: String?, for grant: Grant, on loop: Loop) {
+    isForAdmin = grant.isAdmin
+    expiry = grant.onExpiry(on: loop) { [weak self] in self?.expire() }
     stream.delegate = self
     if format.framing == .sse {
       let status = subscription.status
@@ -42,6 +49,13 @@ final class Delivery {
         })
     }
     subscription.start(to: self)
+  }
+
+  private func expire() {
+    subscription.close()
+    guard format.framing == .sse else { return stream.cutOff() }
+    stream.write(Chunk { $0.appendControlEvent("expired", data: [:]) })
+    stream.finish()
   }
 
   private func describe(_ event: ControlEvent, from stream: StreamName) -> (
@@ -90,7 +104,7 @@ extension Delivery: Sink {
 
   func send(_ event: ControlEvent, from source: StreamName, id: EventID?) {
     guard format.framing == .sse else { return sendAsNDJSON(event) }
-    let (name, data) = describe(event, from: source)
+    let (name, data) = describe(isForAdmin ? event : event.redacted, from: source)
     stream.write(
       Chunk { text in
         if let id { text.appendIDField(id) }

@@ -1,3 +1,4 @@
+import Access
 import Broker
 import Core
 import HTTP
@@ -29,6 +30,8 @@ extension API {
       throw Problem(
         .invalidParameter, "Name at least one stream, with subject=PATTERN or pipeline=NAME.")
     }
+    for pattern in patterns { try request.require(.subscribe, on: pattern) }
+    for name in names { try request.require(.pipelines, on: name) }
     var pipelines = names.map { (name: $0, parameters: Parameters()) }
     for (key, text) in request.query.parameters {
       // Names have dots too, so the longest that fits is the one meant.
@@ -53,7 +56,8 @@ extension API {
     // It is the only answer that stops an EventSource from reconnecting without an error.
     guard query.resume != .after(.completion) else { return request.respond(Response(.noContent)) }
     guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
-    let wanted = query.request(for: source)
+    var wanted = query.request(for: source)
+    wanted.claims = request.grant.claims ?? [:]
     var head = Response(contentType: query.format.contentType, headers: .stream)
     if request.head.method == .head {
       try port.check(wanted)
@@ -64,7 +68,7 @@ extension API {
     head.headers.add("Weir-Subscription", subscription.status.id.description)
     guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
     Delivery(of: subscription, to: stream, format: query.format, frames: frames)
-      .start(resuming: query.resumedID)
+      .start(resuming: query.resumedID, for: request.grant, on: port.loop)
   }
 }
 

@@ -1,3 +1,4 @@
+import Access
 import Bodies
 import Core
 import HTTP
@@ -28,8 +29,10 @@ final class Upload {
 
   /// How the upload ends, once its values are published.
   private var ending: Result<Void, Problem>?
-  /// Once the client or the server is leaving, the upload takes no more and waits for no room.
-  private var isStopping = false
+  /// Set once the client or the server is leaving, or the token has run out. The upload then takes
+  /// no more, and waits for no room.
+  private var stopping: Problem?
+  private var expiry: Timer?
   private var count = 0
   private var lastID: Position?
   private var hasFinished = false
@@ -39,6 +42,7 @@ final class Upload {
     self.port = port
     subject = try request.name()
     finishes = try request.query.flag("finish")
+    if finishes { try request.require(.complete, on: subject) }
     skips = try request.query.choice("onError", of: OnError.self) == .skip
     reader = LineReader(
       contentType: request.contentType,
@@ -46,14 +50,22 @@ final class Upload {
       skipsBadLines: skips, limits: limits)
   }
 
+  deinit { expiry?.cancel() }
+
   func start() {
     guard port.status(of: subject)?.ending == nil else { return refuse(Refusal.completed.problem) }
     request.exchange.onInterruption = { [self] interruption in
-      guard interruption != .halfClose else { return }
-      isStopping = true
-      if let submission { port.withdraw(submission) } else { proceed() }
+      if interruption != .halfClose { stop(with: .shuttingDown) }
+    }
+    expiry = request.grant.onExpiry(on: port.loop) { [weak self] in
+      self?.stop(with: .badToken("It has expired. Go on with a new one."))
     }
     request.exchange.streamBody(to: receive)
+  }
+
+  private func stop(with problem: Problem) {
+    stopping = problem
+    if let submission { port.withdraw(submission) } else { proceed() }
   }
 
   private func receive(_ piece: ArraySlice<UInt8>, isLast: Bool) {
@@ -80,8 +92,7 @@ final class Upload {
     }
     values = ValueBatch()
     switch ending {
-    case nil where isStopping: refuse(.shuttingDown)
-    case nil: request.exchange.isBodyPaused = false
+    case nil: if let stopping { refuse(stopping) } else { request.exchange.isBodyPaused = false }
     case .failure(let problem): refuse(problem)
     case .success where finishes && !hasFinished: submit(Change(to: subject, ending: .finished))
     case .success: respond()
@@ -90,7 +101,7 @@ final class Upload {
 
   private func submit(_ change: Change) {
     request.exchange.isBodyPaused = true
-    submission = port.submit(change, wait: isStopping ? .zero : nil) { [self] outcome in
+    submission = port.submit(change, wait: stopping == nil ? nil : .zero) { [self] outcome in
       submission = nil
       switch outcome {
       case .success(let receipt):
@@ -101,7 +112,7 @@ final class Upload {
         hasFinished = receipt.didEnd
         proceed()
       case .failure(let refusal):
-        refuse(refusal == .full ? .shuttingDown : refusal.problem)
+        refuse(refusal == .full ? stopping ?? .shuttingDown : refusal.problem)
       }
     }
   }

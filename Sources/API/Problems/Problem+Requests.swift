@@ -57,5 +57,9 @@ extension Problem {
     Self(.invalidParameter, "\(key) cannot be \(text.quoted). It must be \(expected).")
   }
 
+  static var tooManyConnections: Self {
+    Self(.limit, "There are too many connections. Try again later, or raise --max-connections.")
+  }
+
   static var shuttingDown: Self { Self(.unavailable, "Weir is shutting down. Try again shortly.") }
 }

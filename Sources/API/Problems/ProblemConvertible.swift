@@ -82,7 +82,9 @@ extension BrokerError: ProblemConvertible {
       Problem(
         .limit, "There are too many pipelines for another. Delete some, or raise --max-pipelines.")
     case .tooManyRuns:
-      Problem(.limit, "Too many pipelines are running. Try again later, or raise --max-runs.")
+      Problem(
+        .limit,
+        "Too many pipelines are running. Try again later, or raise --max-runs or --max-memory.")
     case .tooManyStreams:
       Problem(
         .limit,

@@ -1,3 +1,4 @@
+import Access
 import Bodies
 import Core
 import HTTP
@@ -7,6 +8,7 @@ import JSON
 struct Request {
   let exchange: Exchange
   let query: Query
+  var grant = Grant.nothing
   /// What the route's `*` stands for, still percent-encoded.
   private let segment: ArraySlice<UInt8>
 
@@ -48,9 +50,11 @@ struct Request {
 
   /// Answers with a problem if `body` throws.
   func attempt(_ body: () throws -> Void) {
-    do { try body() } catch {
-      refuse((error as? any ProblemConvertible)?.problem ?? Problem(.unavailable, "\(error)"))
-    }
+    do { try body() } catch { refuse(error) }
+  }
+
+  func refuse(_ error: any Error) {
+    refuse((error as? any ProblemConvertible)?.problem ?? Problem(.unavailable, "\(error)"))
   }
 
   func respond(_ response: Response) { exchange.respond(response) }

@@ -1,3 +1,4 @@
+import Access
 import Core
 import HTTP
 
@@ -5,33 +6,42 @@ import HTTP
 struct Route: Sendable {
   typealias Handler = @Sendable (API) -> (Request) throws -> Void
 
-  enum Audience {
-    /// Needs the admin token, where there is one.
+  enum Audience: Equatable {
     case admin
+    /// Whoever has this right on the name in the path.
+    case holders(of: Right)
+    /// The handler requires the rights.
+    case asTheQuerySays
     /// Needs no token.
     case anyone
     /// Needs no token, and may be linked to from any site.
     case visitors
+
+    var needsNoToken: Bool { self == .anyone || self == .visitors }
   }
 
+  let path: String
+  /// For each method that does not have one of its own.
   let audience: Audience
   private let prefix: [UInt8]
   /// What follows the name, or `nil` if the path has none.
   private let suffix: [UInt8]?
-  private var handlers: [(method: Method, handler: Handler)] = []
+  private(set) var handlers: [(method: Method, handler: Handler, audience: Audience)] = []
 
   init(_ path: String, for audience: Audience = .admin) {
     let parts = path.utf8.split(separator: UInt8(ascii: "*"), omittingEmptySubsequences: false)
     prefix = Array(parts[0])
     suffix = parts.count > 1 ? Array(parts[1]) : nil
-    self.audience = audience
+    (self.path, self.audience) = (path, audience)
   }
 
   func get(_ handler: @escaping Handler) -> Self { on(.get, handler).on(.head, handler) }
   func get(always response: @autoclosure @escaping @Sendable () -> Response) -> Self {
     get { _ in { $0.respond(response()) } }
   }
-  func post(_ handler: @escaping Handler) -> Self { on(.post, handler) }
+  func post(_ handler: @escaping Handler, for audience: Audience? = nil) -> Self {
+    on(.post, handler, for: audience)
+  }
   func put(_ handler: @escaping Handler) -> Self { on(.put, handler) }
   func delete(_ handler: @escaping Handler) -> Self { on(.delete, handler) }
 
@@ -39,7 +49,9 @@ struct Route: Sendable {
     (handlers.map(\.method) + [.options]).map(\.rawValue).joined(separator: ", ")
   }
 
-  func handler(for method: Method) -> Handler? { handlers.first { $0.method == method }?.handler }
+  func handler(for method: Method) -> (handler: Handler, audience: Audience)? {
+    handlers.first { $0.method == method }.map { ($0.handler, $0.audience) }
+  }
 
   /// The route of a path, and the part of the path that its `*` stands for.
   static func match(_ path: ArraySlice<UInt8>) -> (route: Route, name: ArraySlice<UInt8>)? {
@@ -56,9 +68,10 @@ struct Route: Sendable {
     return path.count >= prefix.count && prefix.indices.allSatisfy { prefix[$0] == path[$0] }
   }
 
-  private func on(_ method: Method, _ handler: @escaping Handler) -> Self {
+  private func on(_ method: Method, _ handler: @escaping Handler, for own: Audience? = nil) -> Self
+  {
     var route = self
-    route.handlers.append((method, handler))
+    route.handlers.append((method, handler, own ?? audience))
     return route
   }
 }

@@ -85,20 +85,17 @@ extension BrokerPort {
         known[next] = pipeline
         changes.append((next, pipeline))
       } catch {
-        let message =
-          "This would break the pipeline \"\(next)\", at \(error.pointer): \(error.message)"
-        throw .invalidDefinition(
-          next == name ? error : DefinitionError(pointer: "", message: message))
+        throw .invalidDefinition(next == name ? error : error.breaking(next))
       }
     }
     return changes
   }
 
   /// Returns whether the pipeline's runs have to restart.
-  private func install(
+  func install(
     _ pipeline: Pipeline, as name: Name, permit: RunPermit?, saved: SavedRun? = nil
   ) -> Bool {
-    let stored = broker.pipeline(named: name) ?? StoredPipeline(named: name)
+    let stored = broker.pipeline(named: name) ?? StoredPipeline(named: name, in: broker)
     defer { broker.pipelines.withLock { $0[name] = stored } }
     return stored.state.withLock { state in
       let old = state.pipeline
@@ -112,7 +109,7 @@ extension BrokerPort {
   }
 
   /// Mail is read in order, so by the completion every loop has also done what was posted before.
-  private func updateSubscribers(of names: [Name], then completion: @escaping () -> Void) {
+  func updateSubscribers(of names: [Name], then completion: @escaping () -> Void) {
     ask(broker.ports.withLock { $0 }) { port in
       for feed in names.flatMap({ port.pipelineFeeds[$0] ?? [] }) { feed.followDefinition() }
     } then: { _ in

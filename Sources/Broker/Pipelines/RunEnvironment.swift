@@ -24,6 +24,7 @@ final class RunEnvironment: Environment {
   private var subjects: SubjectPort { port.subjects }
   var services: Services { port.services }
   var limits: Limits { port.broker.limits }
+  var runMemory: Gauge { port.broker.subjects.runMemory }
   var loop: Loop { subjects.loop }
   var sequence: UInt64 { subjects.sequence }
 
@@ -85,6 +86,8 @@ final class RunEnvironment: Environment {
     let (name, key) = (
       query.pattern.name, query.site.map { Places.Key(log: query.pattern.description, site: $0) }
     )
+    var query = query
+    query.options.resumesExactly = true
     if key == nil { patternsRead = nil }
     if hasEndlessDemand { patternsRead?.insert(query.pattern) }
     do {

@@ -1,4 +1,5 @@
 import Core
+import Subjects
 
 /// One of the limited number of runs, for as long as it is held.
 final class RunPermit: Sendable {
@@ -6,7 +7,8 @@ final class RunPermit: Sendable {
 
   init(from broker: Broker) throws(BrokerError) {
     try broker.runCount.withLock { count throws(BrokerError) in
-      guard count < broker.limits.runs else { throw .tooManyRuns }
+      let hasRoom = broker.subjects.runMemory.value <= broker.limits.allRunsMemory
+      guard count < broker.limits.runs, hasRoom else { throw .tooManyRuns }
       count += 1
     }
     count = broker.runCount

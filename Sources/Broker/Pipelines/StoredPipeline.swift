@@ -32,8 +32,11 @@ final class StoredPipeline: Sendable {
   let name: Name
   let state: Locked<State>
 
-  init(named name: Name) {
+  private let totals: (skipped: Gauge, failures: Gauge)
+
+  init(named name: Name, in broker: Broker) {
     self.name = name
+    totals = (broker.skipped, broker.failedRuns)
     state = Locked(State(status: PipelineStatus(name: name, definition: .null)))
   }
 
@@ -56,11 +59,15 @@ final class StoredPipeline: Sendable {
   func count(warning: StreamError, suppressed: Int = 0) {
     guard warning.code != "breakpoint" else { return }
     let isSkip = !["completed", "loop"].contains(warning.code)
+    if isSkip { totals.skipped.add(1 + suppressed) }
     state.withLock { state in
       if isSkip { state.status.skipped += 1 + suppressed }
       state.status.lastError = warning
     }
   }
 
-  func count(failure: StreamError) { state.withLock { $0.status.lastError = failure } }
+  func count(failure: StreamError) {
+    totals.failures.add(1)
+    state.withLock { $0.status.lastError = failure }
+  }
 }

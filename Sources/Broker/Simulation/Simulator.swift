@@ -132,10 +132,7 @@ package final class Simulator {
   private func takeDown() {
     transcript.close()
     subscription?.close()
-    for stored in port.broker.pipelines.withLock({ $0 }).values {
-      stored.state.withLock { $0.retireLogs() }
-    }
+    port.dismantle()
     while turn() {}
-    port.broker.ports.withLock { $0 = [] }
   }
 }

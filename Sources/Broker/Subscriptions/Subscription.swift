@@ -97,6 +97,7 @@ package final class Subscription: Job {
         status.demand.use(batch.values.count)
         limit.use(batch.values.count)
         status.delivered += batch.values.count
+        port.delivered += batch.values.count
         weight += batch.weight
         sink.send(batch)
       case .control(let event, let stream):
@@ -121,6 +122,7 @@ package final class Subscription: Job {
       sink.send(event, from: stream, id: .completion)
     case .gap(let missed):
       status.missed = status.missed.saturatingAdding(missed ?? 0)
+      port.missed = port.missed.saturatingAdding(missed ?? 0)
       fallthrough
     case .reset, .end:
       sink.send(event, from: stream, id: position)

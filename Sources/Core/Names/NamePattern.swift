@@ -53,6 +53,15 @@ package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
     }
   }
 
+  /// Whether it matches every name that the other does.
+  package func contains(_ other: Self) -> Bool {
+    for (outer, inner) in zip(segments, other.segments) {
+      if outer == .rest { return true }
+      guard inner != .rest, outer == .one || outer == inner else { return false }
+    }
+    return segments.count == other.segments.count
+  }
+
   /// More literal segments win. In a tie, the narrower segment at the first difference does.
   package func isMoreSpecific(than other: Self) -> Bool {
     other.specificity.lexicographicallyPrecedes(specificity)

@@ -1,6 +1,6 @@
 import Core
 
-package enum Status: Int, Sendable {
+package enum Status: Int, CaseIterable, Sendable {
   case ok = 200
   case created = 201
   case noContent = 204

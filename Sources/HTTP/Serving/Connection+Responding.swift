@@ -12,7 +12,7 @@ extension Connection {
         false
       }
     let staysOpen =
-      exchange.head.keepsAlive && !mustClose && !isShuttingDown
+      exchange.head.keepsAlive && !mustClose && !isShuttingDown && !isOverLimit
       && (exchange.body.isAtEnd || isSkippable)
     exchange.detach()
     send(response, in: exchange, staysOpen: staysOpen)
@@ -55,6 +55,7 @@ extension Connection {
 
   private func send(_ response: Response, in exchange: Exchange?, staysOpen: Bool) {
     var wire: [UInt8] = []
+    if response.status.rawValue >= 400 { context.traffic.errors[response.status]?.add(1) }
     wire.reserveCapacity(160 + response.body.count)
     response.writeHead(to: &wire)
     exchange?.headers.write(to: &wire)

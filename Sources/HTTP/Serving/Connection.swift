@@ -26,12 +26,16 @@ package final class Connection {
   var since: Instant
   var hasInputEnded = false
   var isShuttingDown = false
+  /// It gets one answer, so that the client learns why.
+  let isOverLimit: Bool
   private var isAdvancing = false
 
   package init(on transport: any Transport, context: ConnectionContext) {
     self.transport = transport
     self.context = context
     since = context.loop.now
+    isOverLimit = context.traffic.openConnections.add(1) > context.limits.connections
+    context.traffic.acceptedConnections.add(1)
   }
 
   /// Does all that the input allows. A handler that answers at once is not re-entered.
@@ -62,6 +66,8 @@ package final class Connection {
 
   func close() {
     let old = state
+    if case .closed = old { return }
+    context.traffic.openConnections.add(-1)
     state = .closed
     input = InputBuffer()
     transport.close()

@@ -45,6 +45,8 @@ package final class Exchange {
   }
 
   package var isShuttingDown: Bool { connection?.isShuttingDown ?? false }
+  /// Whether its connection is one more than the server allows.
+  package var isOverLimit: Bool { connection?.isOverLimit ?? false }
 
   /// Reads the whole body. One over the limit is refused as soon as that is known.
   package func readBody(limit: Int, then completion: @escaping (ArraySlice<UInt8>) -> Void) {

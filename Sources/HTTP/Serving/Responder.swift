@@ -13,9 +13,14 @@ package final class ConnectionContext {
   let limits: Limits
   package let heartbeat: Interval
   let responder: any Responder
+  let traffic: Traffic
 
   /// `heartbeat` is how long a streamed response may be silent before it is told so.
-  package init(loop: Loop, limits: Limits, heartbeat: Interval, responder: any Responder) {
+  package init(
+    loop: Loop, limits: Limits, heartbeat: Interval, responder: any Responder,
+    traffic: Traffic = Traffic()
+  ) {
+    self.traffic = traffic
     self.loop = loop
     self.limits = limits
     self.heartbeat = heartbeat

@@ -4,9 +4,15 @@ package import Core
 package struct Library {
   private let pipelines: [Name: Pipeline]
   private let ownName: Name?
+  private let isAwaited: (Name) -> Bool
 
   /// `ownName` is the name that the definition is to have, which it must not reach again.
-  package init(_ pipelines: [Name: Pipeline] = [:], defining ownName: Name? = nil) {
+  /// Where many are compiled in order, one that `isAwaited` and is not there yet is part of a cycle.
+  package init(
+    _ pipelines: [Name: Pipeline] = [:], defining ownName: Name? = nil,
+    awaiting isAwaited: @escaping (Name) -> Bool = { _ in false }
+  ) {
+    self.isAwaited = isAwaited
     self.pipelines = pipelines
     self.ownName = ownName
   }
@@ -14,6 +20,9 @@ package struct Library {
   func pipeline(named name: Name, at node: DefinitionNode) throws(DefinitionError) -> Pipeline {
     guard name != ownName else { throw node.error("A pipeline cannot read itself.") }
     guard let pipeline = pipelines[name] else {
+      if isAwaited(name) {
+        throw node.error("\"\(name)\" reads this one, so this would be a cycle.")
+      }
       let advice = name.description.suggestion(among: pipelines.keys.map(\.description))
       throw node.error("There is no pipeline \"\(name)\". \(advice ?? "Define it first.")")
     }

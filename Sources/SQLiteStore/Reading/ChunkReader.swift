@@ -42,11 +42,8 @@ final class ChunkReader {
       wantsMore = take(from: last)
     }
     if wantsMore {
-      try database.forEach(
-        "SELECT * FROM chunks WHERE life = ? AND end_offset > ? ORDER BY end_offset",
-        [.bits(life), .int(next)]
-      ) { row throws(DatabaseError) in
-        guard let chunk = try load(&row) else { return true }
+      try forEachChunk(of: life, from: next) { id throws(DatabaseError) in
+        guard let chunk = try load(id) else { return true }
         last = chunk
         return take(from: chunk)
       }
@@ -81,36 +78,54 @@ final class ChunkReader {
 
   /// Reads every chunk, and so reports each that is damaged.
   func verifyAll() throws(DatabaseError) {
-    _ = try database.all("SELECT * FROM chunks") { row throws(DatabaseError) in
-      try load(&row) != nil
-    }
+    for id in try database.all("SELECT id FROM chunks", [], { $0.int() }) { _ = try load(id) }
+  }
+
+  /// It reads only SQLite's index, and so gets past a page of the table that is damaged.
+  private func forEachChunk(
+    of life: UInt64, from offset: Int, _ visit: (_ id: Int) throws(DatabaseError) -> Bool
+  ) throws(DatabaseError) {
+    try database.forEach(
+      "SELECT id FROM chunks WHERE life = ? AND end_offset > ? ORDER BY end_offset",
+      [.bits(life), .int(offset)]
+    ) { row throws(DatabaseError) in try visit(row.int()) }
   }
 
   /// The first chunk that is not wholly before an offset.
   private func index(from offset: Int, in life: UInt64) throws(DatabaseError) -> ChunkIndex? {
     var found: ChunkIndex?
-    try database.forEach(
-      """
-      SELECT end_offset, end_bytes, end_sequence, end_time, stamps FROM chunks
-      WHERE life = ? AND end_offset > ? ORDER BY end_offset
-      """, [.bits(life), .int(offset)]
-    ) { row throws(DatabaseError) in
-      let end = try Mark(&row)
-      found = ChunkIndex(row.bytes(), end: end)
+    try forEachChunk(of: life, from: offset) { id throws(DatabaseError) in
+      found = try select("end_offset, end_bytes, end_sequence, end_time, stamps", of: id) {
+        row throws(DatabaseError) in
+        let end = try Mark(&row)
+        return ChunkIndex(row.bytes(), end: end)
+      }
       return found == nil
     }
     return found
   }
 
-  private func load(_ row: inout Row) throws(DatabaseError) -> Loaded? {
-    let (id, life, end) = (row.int(), row.bits(), try Mark(&row))
-    let (stamps, checksum, data) = (row.bytes(), row.bits(), row.bytes())
-    if checksum == Chunk.checksum(stamps: stamps, data: data),
-      let index = ChunkIndex(stamps, end: end), index.dataSize == data.count
-    {
+  private func load(_ id: Int) throws(DatabaseError) -> Loaded? {
+    try select("*", of: id) { row throws(DatabaseError) in
+      let (_, life, end) = (row.int(), row.bits(), try Mark(&row))
+      let (stamps, checksum, data) = (row.bytes(), row.bits(), row.bytes())
+      guard checksum == Chunk.checksum(stamps: stamps, data: data),
+        let index = ChunkIndex(stamps, end: end), index.dataSize == data.count
+      else { return nil }
       return (life, index, data)
     }
-    if reported.insert(id).inserted { report("chunk \(id) does not match its checksum") }
+  }
+
+  private func select<Value>(
+    _ columns: String, of id: Int, _ read: (inout Row) throws(DatabaseError) -> Value?
+  ) throws(DatabaseError) -> Value? {
+    do {
+      let rows = try database.all("SELECT \(columns) FROM chunks WHERE id = ?", [.int(id)], read)
+      if let value = rows.first ?? nil { return value }
+    } catch {
+      guard error.kind == .damage else { throw error }
+    }
+    if reported.insert(id).inserted { report("chunk \(id) cannot be read or fails its checksum") }
     return nil
   }
 }

@@ -10,6 +10,9 @@ final class Database {
     case inspect(hasLog: Bool)
   }
 
+  /// How many milliseconds it waits for a lock that another connection holds.
+  private static let patience: Int32 = 50
+
   /// Valid for as long as this object lives, and so are the statements.
   private let handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
@@ -36,7 +39,8 @@ final class Database {
       try check(weir_sqlite_keep_log_on_close(handle))
       try execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")
     }
-    try execute("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY; PRAGMA busy_timeout = 50")
+    try execute("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")
+    sqlite3_busy_timeout(handle, Self.patience)
   }
 
   deinit {
@@ -100,6 +104,12 @@ final class Database {
       if sqlite3_get_autocommit(handle) == 0 { try? run("ROLLBACK") }
       throw error
     }
+  }
+
+  func withoutWaiting(_ body: () -> Void) {
+    sqlite3_busy_timeout(handle, 0)
+    body()
+    sqlite3_busy_timeout(handle, Self.patience)
   }
 
   private func prepared(_ sql: String) throws(DatabaseError) -> OpaquePointer? {

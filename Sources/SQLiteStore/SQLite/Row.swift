@@ -34,7 +34,7 @@ struct Row {
   mutating func serial() throws(DatabaseError) -> UInt64 { UInt64(try count()) }
 
   mutating func json() throws(DatabaseError) -> [UInt8] {
-    guard let json = try? Minifier.single(bytes()[...], maxDepth: 2 * Limits().jsonDepth) else {
+    guard let json = try? Minifier.single(bytes()[...], maxDepth: 2 * Limits.deepestJSON) else {
       throw lastColumnIsDamaged
     }
     return json

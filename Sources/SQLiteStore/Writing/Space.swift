@@ -21,6 +21,7 @@ final class Space {
   private var largestWrite = 0
   /// What has been written since the disk was last seen to have room.
   private var unchecked = Space.largestLog
+  private var excess: (since: Timestamp, isReported: Bool)?
   private var lastWrite: Timestamp?
 
   init(of database: Database, in folder: Folder, limit: Int) throws(DatabaseError) {
@@ -66,6 +67,16 @@ final class Space {
     return try pages("page_count") - pages("freelist_count") + margin
   }
 
+  /// It is true once for each time that shedding does not help.
+  func hasJustStayedOverLimit(_ size: Int, at now: Timestamp) -> Bool {
+    excess = size > limit ? excess ?? (now, false) : nil
+    guard let (since, isReported) = excess, !isReported, now >= since + Self.quiet * 3 else {
+      return false
+    }
+    excess = (since, true)
+    return true
+  }
+
   /// While writes go on they use free pages again, so only a large share of those is given back.
   /// Returns whether there is more to give back.
   func giveBack(at now: Timestamp) throws(DatabaseError) -> Bool {
@@ -84,7 +95,8 @@ final class Space {
 
   /// Only then does the file shrink, and hold everything by itself. It fails while a backup reads.
   func foldLogIn() {
-    if folder.size(of: .log) ?? 0 > 0 { try? database.run("PRAGMA wal_checkpoint(TRUNCATE)") }
+    guard folder.size(of: .log) ?? 0 > 0 else { return }
+    database.withoutWaiting { try? database.run("PRAGMA wal_checkpoint(TRUNCATE)") }
   }
 
   private func pages(_ pragma: String) throws(DatabaseError) -> Int {

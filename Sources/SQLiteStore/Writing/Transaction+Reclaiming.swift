@@ -17,13 +17,15 @@ extension Transaction {
   /// Returns whether none is left.
   @discardableResult
   mutating func deleteChunks(of life: UInt64, before offset: Int) throws(DatabaseError) -> Bool {
-    guard offset > 0 else { return true }
+    guard offset > 0, !spared.contains(life) else { return true }
+    deleting = life
     let limit = max(deletions, Self.leastDeletions)
     try database.run(
       """
       DELETE FROM chunks WHERE id IN (
         SELECT id FROM chunks WHERE life = ? AND end_offset <= ? ORDER BY end_offset LIMIT ?)
       """, [.bits(life), .int(offset), .int(limit)])
+    deleting = nil
     deletions -= database.changes
     guard database.changes == limit else { return true }
     try database.run("REPLACE INTO reclaim VALUES (?, ?)", [.bits(life), .int(offset)])

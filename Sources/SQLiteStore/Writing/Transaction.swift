@@ -7,11 +7,17 @@ struct Transaction {
   /// How many more chunks this transaction may delete. See `Transaction+Reclaiming`.
   var deletions = 2048
   var leftChunksBehind = false
+  /// The logs whose chunks are left where they are, because deleting them runs into damage.
+  let spared: Set<UInt64>
+  /// The log whose chunks are being deleted just now.
+  var deleting: UInt64?
 
   /// The chunk that is being filled, for each log that is written to.
   private var chunks: [UInt64: Chunk] = [:]
 
-  init(in database: Database) { self.database = database }
+  init(in database: Database, sparing spared: Set<UInt64>) {
+    (self.database, self.spared) = (database, spared)
+  }
 
   mutating func apply(_ commit: Commit, firstSequence: UInt64) throws(DatabaseError) {
     try apply(commit.edits)

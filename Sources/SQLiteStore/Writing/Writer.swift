@@ -4,14 +4,19 @@ import Log
 /// The one connection that writes. It has a thread to itself, and so may wait for the disk.
 final class Writer {
   private static let largestProbe = 4 << 20
+  private static let cure = "Restore a backup, or rebuild weir.db with sqlite3's .recover."
 
   private let database: Database
   private let chunks: ChunkReader
   let space: Space
-  private let log: (String) -> Void
+  private let log: (_ message: String, _ isError: Bool) -> Void
   private var isFailing = false
+  private var damagedLogs: Set<UInt64> = []
 
-  init(in folder: Folder, options: SQLiteStore.Options, log: @escaping (String) -> Void)
+  init(
+    in folder: Folder, options: SQLiteStore.Options,
+    log: @escaping (_ message: String, _ isError: Bool) -> Void
+  )
     throws(DatabaseError)
   {
     database = try Database(at: folder.path(of: .database), to: .write)
@@ -39,11 +44,14 @@ final class Writer {
       }
       if isFailing, outcome.isProven {
         isFailing = false
-        log("storage works again")
+        log("storage works again", false)
       }
       return outcome
     } catch {
-      if !isFailing { log("storage fails, so publishing is refused for now: \(error.message)") }
+      if !isFailing, error.kind == .damage { log("the store is damaged. \(Self.cure)", true) }
+      if !isFailing {
+        log("storage fails, so publishing is refused for now: \(error.message)", true)
+      }
       isFailing = true
       throw StoreError(error.message)
     }
@@ -56,15 +64,22 @@ final class Writer {
     outcome.landings = commit.searches.map { try? chunks.find($0) }
     let size = commit.durableSize
     if size > 0 { try space.requireRoom(for: size) }
-    var transaction = Transaction(in: database)
-    try database.transaction { () throws(DatabaseError) in
-      if let reserving {
-        try database.run(
-          "UPDATE store SET sequence = ?, lives = ?",
-          [.bits(reserving.sequence), .bits(reserving.lives)])
+    var transaction = Transaction(in: database, sparing: damagedLogs)
+    do {
+      try database.transaction { () throws(DatabaseError) in
+        if let reserving {
+          try database.run(
+            "UPDATE store SET sequence = ?, lives = ?",
+            [.bits(reserving.sequence), .bits(reserving.lives)])
+        }
+        try transaction.apply(commit, firstSequence: firstSequence)
+        if commit.includesUpkeep { try transaction.tidy(at: commit.time) }
       }
-      try transaction.apply(commit, firstSequence: firstSequence)
-      if commit.includesUpkeep { try transaction.tidy(at: commit.time) }
+    } catch {
+      guard error.kind == .damage, let life = transaction.deleting else { throw error }
+      damagedLogs.insert(life)
+      log("the store is damaged, so it keeps old values and ignores --max-disk. \(Self.cure)", true)
+      return try write(commit, firstSequence: firstSequence, reserving: reserving)
     }
     if commit.changesDisk { space.didWrite(size, at: commit.time) }
     (outcome.isProven, outcome.hasBacklog) = (size > 0, transaction.leftChunksBehind)
@@ -75,7 +90,12 @@ final class Writer {
     throws(DatabaseError)
   {
     guard !outcome.hasBacklog, commit.includesUpkeep || space.isMeasureDue else { return }
-    outcome.size = try space.measure()
+    let size = try space.measure()
+    // Shedding would not make it smaller, and so would never end.
+    if damagedLogs.isEmpty { outcome.size = size }
+    if space.hasJustStayedOverLimit(size, at: commit.time) {
+      log("the store stays over --max-disk with what cannot be shed. Raise that limit.", true)
+    }
     if commit.includesUpkeep { outcome.hasBacklog = try space.giveBack(at: commit.time) }
   }
 

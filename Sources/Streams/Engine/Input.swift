@@ -96,8 +96,12 @@ package final class Input {
 
   private func checkMemory() throws(Halt) {
     weigh()
-    guard context.run.footprint > context.run.limits.runMemory else { return }
-    throw .failed(.runMemory(of: context.limits), context.age)
+    if context.run.footprint > context.run.limits.runMemory {
+      throw .failed(.runMemory(of: context.limits), context.age)
+    }
+    guard !context.run.reserveFootprint() else { return }
+    let message = "All runs together hold too much of --max-memory for this one to grow."
+    throw .failed(StreamError(code: "limit", message: message), context.age)
   }
 
   private func weigh() {

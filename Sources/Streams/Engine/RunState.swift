@@ -2,6 +2,8 @@ import Core
 
 /// What all the stages of one run share.
 final class RunState {
+  private static let smallRun = 64 << 10
+
   let environment: any Environment
   let limits: Limits
   let meter: Meter
@@ -24,6 +26,9 @@ final class RunState {
   /// The meter's reading when the subscription that is under way began.
   var subscriptionStart: Int?
 
+  /// What it has added to the memory of all runs: a little more than its footprint.
+  private var reserved = 0
+  private let allRuns: Gauge
   private var shelvesMade = 0
   private let budget: Int
   private var budgetEnd: Int
@@ -32,10 +37,22 @@ final class RunState {
     self.environment = environment
     self.meter = meter
     self.budget = budget
-    limits = environment.limits
+    (limits, allRuns) = (environment.limits, environment.runMemory)
     budgetEnd = meter.steps.saturatingAdding(budget)
     age = Age(sequence: environment.sequence)
     clockOffset = Interval(nanoseconds: environment.loop.now.nanoseconds)
+  }
+
+  deinit { allRuns.add(-reserved) }
+
+  /// Returns `false` if it has grown while all runs together hold too much. A small run never fails.
+  func reserveFootprint() -> Bool {
+    let hasGrown = footprint > reserved
+    guard hasGrown || footprint + Self.smallRun / 16 < reserved / 2 else { return true }
+    let wanted = footprint + footprint / 8
+    let total = allRuns.add(wanted - reserved)
+    reserved = wanted
+    return !hasGrown || footprint <= Self.smallRun || total <= limits.allRunsMemory
   }
 
   var now: Instant { environment.loop.now + clockOffset * -1 }

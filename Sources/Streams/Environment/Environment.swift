@@ -5,6 +5,8 @@ package import JSON
 package protocol Environment: AnyObject {
   var loop: Loop { get }
   var limits: Limits { get }
+  /// What all runs hold together, in bytes.
+  var runMemory: Gauge { get }
   /// The store-wide sequence of the newest publish that this loop has seen. It gives timers and
   /// subscriptions an age among publishes.
   var sequence: UInt64 { get }

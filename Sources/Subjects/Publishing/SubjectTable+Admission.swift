@@ -25,6 +25,12 @@ extension SubjectTable {
     }
   }
 
+  /// Publishes a `currentValue` subject's `initial`, if it has one, with nobody waiting for that.
+  func submitInitial(of subject: Subject, from inbox: Inbox) {
+    guard let initial = Change(initialValueOf: subject.name, subject.settings) else { return }
+    submit(Submission(initial, from: inbox))
+  }
+
   /// Gives up on a submission that waits for room. One that waits for the store stays.
   func withdraw(_ submission: Submission) {
     guard let subject = subjects[submission.change.subject], subject.settings.whenFull == .block,

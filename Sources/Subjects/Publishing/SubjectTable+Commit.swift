@@ -14,7 +14,7 @@ extension SubjectTable {
   /// Takes everything that is waiting as the next commit.
   func beginCommit() -> Commit? {
     guard hasWork, gatheringUntil == nil else { return nil }
-    isCommitting = true
+    (isCommitting, commitBegan) = (true, clock.now)
     lastCommitTime = max(lastCommitTime, clock.date)
     var commit = Commit(at: lastCommitTime, lives: lives)
     // Writes that need no disk go on working when that fails, so errands do not drag them down.
@@ -33,7 +33,9 @@ extension SubjectTable {
     case .success(let outcome):
       sequence = outcome.firstSequence - 1
       unload(commit, outcome)
+      if !commit.writes.isEmpty { metrics.commitTimes.add(clock.now - commitBegan) }
     case .failure(let error):
+      metrics.failedCommits += 1
       takeBack(commit, after: error)
     }
     var durable = 0
@@ -49,6 +51,7 @@ extension SubjectTable {
         apply(write, of: admission)
       case .failure(let error):
         subject.inFlight.committing = (0, 0)
+        if admission.submission.change.isInitial { owedInitials.insert(subject.name) }
         if let key = admission.key { keys.release(key) }
         settle(admission.submission, .failure(.unavailable(error)))
       }
@@ -96,6 +99,10 @@ extension SubjectTable {
     }
     if let ending = write.ending, subject.ending == nil { subject.ending = (ending, sequence) }
     subject.lastUse = write.time
+    if !subject.name.isPrivate {
+      metrics.published += write.values.count
+      metrics.publishedBytes += write.values.bytes.count
+    }
     if write.ending != nil { save(subject, urgently: false) }
     if write.sequenceCount > 0 { notifyReaders(of: subject) }
 

@@ -212,6 +212,7 @@ final class Cursor: Reader {
     }
     passed = max(passed, page.records[page.records.count - 1].sequence)
     move(to: page.offsets.upperBound)
+    loader?.dropPage(endingAt: offset)
     return .page(page)
   }
 
@@ -265,4 +266,8 @@ final class Cursor: Reader {
 extension ReadOptions {
   /// Giving `buffer` or `from` makes a `currentValue` subject queue its values like any other.
   var allowsConflation: Bool { buffer == nil && from == nil }
+
+  func resumesWithNewest(of subject: Subject) -> Bool {
+    allowsConflation && !resumesExactly && subject.settings.kind.isCurrentValue
+  }
 }

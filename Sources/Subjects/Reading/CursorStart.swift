@@ -16,7 +16,7 @@ struct CursorStart {
       reset = .restarted
     case .subject(let position) where position.offset <= log.end:
       notesPassed = position.sequence
-      let skipsToNewest = options.allowsConflation && subject.settings.kind.isCurrentValue
+      let skipsToNewest = options.resumesWithNewest(of: subject)
       placement = .at(max(position.offset, skipsToNewest && log.count > 0 ? log.end - 1 : 0))
     case .merged(let position) where position.isOfLocating(in: table):
       if subject.born >= position.backlog?.began ?? 0 {

@@ -39,8 +39,7 @@ struct MergeStart {
 
   func placement(in subject: Subject, options: ReadOptions) -> Cursor.Placement? {
     if let origin { return position.placement(in: subject, beginningAt: origin) }
-    let conflating = options.allowsConflation && subject.settings.kind.isCurrentValue
-    return position.placement(in: subject, conflating: conflating)
+    return position.placement(in: subject, conflating: options.resumesWithNewest(of: subject))
   }
 
   private mutating func begin(at origin: Origin, in table: SubjectTable) {

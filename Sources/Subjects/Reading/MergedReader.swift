@@ -85,7 +85,8 @@ final class MergedReader: Reader {
       return take(from: member, demand: 1, isInTurn: true)
     }
     guard let grave = graves.popFirst() else { return demand == 0 ? nextEnding() : nil }
-    progress.pass(grave.sequence)
+    // Those that a restart left have one sequence, and an id that has passed it has seen them all.
+    if graves.first?.sequence != grave.sequence { progress.pass(grave.sequence) }
     return .reset(.restarted, subject: grave.name)
   }
 

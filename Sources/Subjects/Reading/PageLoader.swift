@@ -41,6 +41,8 @@ final class PageLoader {
     if page?.records[0].bytes.count ?? 0 > bytes { page = nil }
   }
 
+  func dropPage(endingAt offset: Int) { if page?.offsets.upperBound == offset { page = nil } }
+
   func cancel() { wake = nil }
 
   private func finish() {

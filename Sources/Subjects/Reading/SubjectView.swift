@@ -32,13 +32,21 @@ final class SubjectView: Job {
   var snapshot = Snapshot()
   var isScheduled = false
   private var cursors: [Cursor] = []
+  private var indexInPort = 0
 
   init(of subject: Subject, for inbox: Inbox) {
     self.subject = subject
     self.inbox = inbox
   }
 
+  /// How many retained values each cursor has yet to take.
+  var lags: [Int] { cursors.map { max(0, snapshot.end - max($0.offset, snapshot.start)) } }
+
   func add(_ cursor: Cursor) {
+    if cursors.isEmpty {
+      indexInPort = cursor.port.views.count
+      cursor.port.views.append(self)
+    }
     cursor.indexInView = cursors.count
     cursors.append(cursor)
   }
@@ -48,6 +56,8 @@ final class SubjectView: Job {
     cursors[cursor.indexInView].indexInView = cursor.indexInView
     cursors.removeLast()
     cursorDidMove()
+    guard cursors.isEmpty, let last = cursor.port.views.popLast(), last !== self else { return }
+    (cursor.port.views[indexInPort], last.indexInPort) = (last, indexInPort)
   }
 
   func wakeCursors() {

@@ -15,6 +15,7 @@ extension SubjectPort {
   /// Sheds what has passed its retention since it was stored.
   package func trim() {
     hub.withTable { table in
+      table.isRestoring = false
       for subject in table.subjects.values { table.applyRetention(to: subject) }
     }
   }

@@ -118,6 +118,11 @@ extension SubjectTable {
     if case .success(let outcome) = result {
       watchDisk(size: outcome.size, isTelling: carried.includesUpkeep)
     }
+    if failure == nil, let keeper {
+      while let name = owedInitials.popFirst() {
+        subjects[name].map { submitInitial(of: $0, from: keeper) }
+      }
+    }
     if !carried.isEmpty { (carried, lookups) = (Errands(), []) }
   }
 

@@ -4,6 +4,7 @@ import Log
 extension SubjectTable {
   /// Takes over what the store held. Nothing is shed yet, since runs have yet to take their places.
   func restore(_ contents: Contents, from inbox: Inbox) {
+    isRestoring = true
     (sequence, lives) = (contents.sequence, contents.lives)
     defaults = contents.defaults.map { ($0, $1) }.sorted { $0.0.isMoreSpecific(than: $1.0) }
     for grave in contents.graves { graveyard.add(grave) }
@@ -28,8 +29,7 @@ extension SubjectTable {
     }
     keys.removeExpired(at: clock.date)
     for subject in subjects.values where subject.log.end == 0 {
-      guard let initial = Change(initialValueOf: subject.name, subject.settings) else { continue }
-      submit(Submission(initial, from: inbox))
+      submitInitial(of: subject, from: inbox)
     }
   }
 

@@ -15,9 +15,7 @@ extension SubjectTable {
     if let subject = subjects[name] { return subject }
     guard !name.isPrivate else { throw .notFound }
     let subject = try create(name, with: defaultSettings(for: name))
-    if let initial = Change(initialValueOf: name, subject.settings) {
-      submit(Submission(initial, from: inbox))
-    }
+    submitInitial(of: subject, from: inbox)
     return subject
   }
 

@@ -15,9 +15,18 @@ extension SubjectTable {
   /// About what a record takes in a store besides its value.
   private static let storedOverhead = 8
 
+  /// It goes in steps, since each one may mean a look at every subject.
+  func makeRoom(forRuns size: Int) {
+    let step = max(1, limits.memory / 32)
+    let limit = limits.memory - min(size, limits.allRunsMemory) / step * step
+    guard limit != memoryLimit else { return }
+    (memoryLimit, memoryThreshold) = (limit, limit)
+    if memory > limit { relieveMemory() }
+  }
+
   func relieveMemory() {
-    let slack = limits.memory / 10
-    let (largest, level) = largest(by: \.log.memory, giving: memory - (limits.memory - slack))
+    let slack = memoryLimit / 10
+    let (largest, level) = largest(by: \.log.memory, giving: memory - (memoryLimit - slack))
     for subject in largest {
       let offset = subject.log.offset(keepingMemory: level)
       if offset <= subject.storedEnd || (isPersistent && subject.settings.isDurable) {
@@ -26,22 +35,27 @@ extension SubjectTable {
         shed(subject, before: min(offset, subject.floor ?? offset))
       }
     }
-    memoryThreshold = max(limits.memory, memory.saturatingAdding(slack))
+    memoryThreshold = max(memoryLimit, memory.saturatingAdding(slack))
   }
 
   /// A size `isTelling` if the store knew of all that had been shed when it measured.
   func watchDisk(size: Int?, isTelling: Bool) {
+    if let size { metrics.diskBytes = size }
     if diskState == .shedding {
       diskState = .calm
       return requestUpkeep()
     }
     guard diskState == .calm, let size, size > limits.disk else { return }
-    if isTelling { relieveDisk(by: size - limits.disk / 10 * 9) } else { requestUpkeep() }
+    if isTelling { relieveDisk(ofSize: size) } else { requestUpkeep() }
   }
 
-  private func relieveDisk(by excess: Int) {
+  /// The logs' sizes are estimates, so they give up the same share that the whole store has to.
+  private func relieveDisk(ofSize size: Int) {
+    let estimate = subjects.values.reduce(0) { $0 + storedSize(of: $1) }
+    let excess = Int(
+      (Double(estimate) * (1 - 0.9 * Double(limits.disk) / Double(size))).rounded(.up))
     let (largest, level) = largest(by: storedSize, giving: excess)
-    for subject in largest where subject.floor != subject.log.start {
+    for subject in largest {
       let (head, end) = (subject.log.head, subject.log.mark(atOrBefore: subject.storedEnd))
       let share = 1 - Double(level) / Double(storedSize(of: subject))
       let bound = head.bytes + Int((Double(end.bytes - head.bytes) * share).rounded(.up))
@@ -52,7 +66,9 @@ extension SubjectTable {
     }
   }
 
+  /// It is 0 for a log that can shed nothing. The newest value always stays.
   private func storedSize(of subject: Subject) -> Int {
+    guard subject.log.count > 1, subject.floor != subject.log.start else { return 0 }
     let (head, end) = (subject.log.head, subject.log.mark(atOrBefore: subject.storedEnd))
     return end.bytes - head.bytes + (end.offset - head.offset) * Self.storedOverhead
   }

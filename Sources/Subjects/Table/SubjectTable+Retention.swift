@@ -26,6 +26,7 @@ extension SubjectTable {
 
   /// Sheds what is beyond the subject's count, size or age, unless it blocks and is untaken.
   func applyRetention(to subject: Subject) {
+    guard !isRestoring else { return }
     let retained = threshold(of: subject, now: clock.date, countingCommit: false)
     if let head = subject.log.offset(reaching: retained) {
       shed(subject, before: head)
@@ -41,12 +42,8 @@ extension SubjectTable {
     let added = countingCommit ? subject.inFlight.committing : (values: 0, bytes: 0)
     let end = tail.offset + added.values
     var threshold = Threshold(offset: end - retention.values)
-    threshold.bytesBefore = tail.bytes + added.bytes - retention.bytes
-    if threshold.bytesBefore > subject.diskBound {
-      threshold.bytesWaivedFrom = end - 1
-    } else {
-      threshold.bytesBefore = subject.diskBound
-    }
+    threshold.bytesBefore = max(tail.bytes + added.bytes - retention.bytes, subject.diskBound)
+    threshold.bytesWaivedFrom = end - 1
     if let now, let age = retention.age {
       (threshold.time, threshold.timeWaivedFrom) = (now - age, end - subject.valuesHandedOut)
     }
@@ -74,7 +71,7 @@ extension SubjectTable {
     let (log, start, before) = (subject.log, subject.log.start, subject.log.memory)
     change(log)
     memory += log.memory - before
-    if memory < limits.memory { memoryThreshold = limits.memory }
+    if memory < memoryLimit { memoryThreshold = memoryLimit }
     guard log.start > start else { return }
     subject.lastShedAt = moment
     if subject.settings.isDurable || start < subject.storedEnd {
@@ -97,7 +94,7 @@ extension SubjectTable {
   /// How many of the first values would not fit in memory even if nothing else were there.
   private func surplus(of values: ValueBatch) -> Int {
     var (count, size) = (0, values.bytes.count + values.count * RecordLog.overhead)
-    while size > limits.memory, count < values.count - 1 {
+    while size > memoryLimit, count < values.count - 1 {
       size -= values.size(at: count) + RecordLog.overhead
       count += 1
     }

@@ -39,6 +39,11 @@ final class SubjectTable {
   var keeper: Inbox?
   /// Why a commit failed, and how much it tried to write, until the store has shown that it works.
   var failure: (error: StoreError, size: Int)?
+  var commitBegan = Instant(nanoseconds: 0)
+  var metrics = SubjectMetrics()
+  /// Subjects whose `initial` was in a commit that failed.
+  var owedInitials: Set<Name> = []
+  var isRestoring = false
   var diskState = DiskState.calm
 
   var watches = WatchIndex()
@@ -47,6 +52,8 @@ final class SubjectTable {
   var checks = Heap<Timestamp, Subject>()
   /// What all logs take in memory.
   var memory = 0
+  /// What they may take, beside the runs.
+  var memoryLimit: Int
   /// Above the limit while the logs hold too much that may not be shed.
   var memoryThreshold: Int
 
@@ -60,7 +67,7 @@ final class SubjectTable {
     self.clock = clock
     self.limits = limits
     self.linger = linger
-    self.memoryThreshold = limits.memory
+    (memoryLimit, memoryThreshold) = (limits.memory, limits.memory)
   }
 
   func defaultSettings(for name: Name) -> SubjectSettings {

@@ -40,7 +40,7 @@ final class ManualStore: Store {
       (options.sync, options.limit) = (.normal, limits.disk)
       let opened = try SQLiteStore.open(
         at: folder.path, options: options, writing: mailbox, reading: mailbox
-      ) { _ in }
+      ) { _, _ in }
       (inner, contents) = (opened.0, opened.1)
     }
     (epoch, isPersistent) = (inner.epoch, inner.isPersistent)

@@ -52,6 +52,8 @@ final class FakeEnvironment: Environment {
 
   func random() -> Double { .random(in: 0..<1, using: &generator) }
 
+  let runMemory = Gauge()
+
   func read(_ query: SubjectQuery, wake: @escaping () -> Void) -> any SubjectReader {
     open(query.pattern.description, after: query.resume, wake: wake)
   }

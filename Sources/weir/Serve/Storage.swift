@@ -16,7 +16,7 @@ struct Storage {
 
   private var path: String { folder ?? "weir-data" }
 
-  func open(limits: Limits) throws -> (any Store, Contents) {
+  func open(limits: Limits, logger: Logger) throws -> (any Store, Contents) {
     guard !isInMemory else {
       guard folder == nil else {
         throw UsageError(
@@ -28,7 +28,7 @@ struct Storage {
     (options.sync, options.limit) = (sync, limits.disk)
     return try SQLiteStore.open(
       at: path, options: options, writing: startBackgroundLoop(), reading: startBackgroundLoop(),
-      log: Console.log)
+      log: { logger.log($1 ? .error : .info, $0) })
   }
 
   func refusal(because error: RestoreError) -> Refusal {

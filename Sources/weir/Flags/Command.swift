@@ -31,6 +31,10 @@ extension Command {
       Console.print(help)
       return nil
     }
+    if arguments.contains("--version") {
+      Console.print("weir \(Weir.version)")
+      return nil
+    }
     var command = Self()
     let given = try command.split(arguments)
     for (name, reason) in unavailable where variable(variableName(ofFlag: name)) != nil {
@@ -53,9 +57,18 @@ extension Command {
     var given: [(Flag<Self>, String)] = []
     var rest = arguments
     while let argument = rest.popFirst() {
+      if argument == "--", let operands = Self.operands {
+        self[keyPath: operands] += rest
+        break
+      }
       if let operands = Self.operands, !argument.hasPrefix("-") {
         self[keyPath: operands].append(argument)
         continue
+      }
+      // It may be half of a secret that lacked its quotes, so it is not shown.
+      guard argument.hasPrefix("-") else {
+        let place = given.last.map { "after --\($0.0.name)" } ?? "first"
+        throw UsageError("the argument that comes \(place) is no flag. See --help.")
       }
       let parts = argument.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
       let spelling = String(parts[0])
@@ -75,7 +88,8 @@ extension Command {
       } else if let text = rest.popFirst(), !text.hasPrefix("--") {
         given.append((flag, text))
       } else {
-        throw UsageError("\(spelling) needs a value: \(flag.expectation).")
+        throw UsageError(
+          "\(spelling) needs a value: \(spelling) \(flag.placeholder ?? ""). See --help.")
       }
     }
     return given
@@ -84,24 +98,26 @@ extension Command {
   private mutating func set(_ flag: Flag<Self>, to text: String, givenAs name: String)
     throws(UsageError)
   {
-    guard !flag.apply(&self, text) else { return }
-    let shown = flag.name == "token" ? "that" : text.quoted
-    throw UsageError("\(name) cannot be \(shown). It must be \(flag.expectation).")
+    do {
+      try flag.apply(&self, text)
+    } catch {
+      throw UsageError("\(name) cannot be \(flag.isSecret ? "that" : text.quoted). \(error.advice)")
+    }
   }
 
   private static var help: String {
-    let rows = flags.map { flag in
+    var lines = [summary]
+    for (index, flag) in flags.enumerated() {
+      if index == 0 || flag.heading != nil { lines += ["", "\(flag.heading ?? "Flags"):"] }
       let usage = "  --\(flag.name) \(flag.placeholder ?? "")"
-      return usage + String(repeating: " ", count: max(1, 26 - usage.count)) + flag.help
+      lines.append(usage + String(repeating: " ", count: max(1, 32 - usage.count)) + flag.help)
     }
-    return """
-      \(summary)
-
-      Flags:
-      \(rows.joined(separator: "\n"))
-
-      Each flag is also a variable: --some-flag is WEIR_SOME_FLAG.
-      """
+    lines += ["", "Each flag is also a variable: --some-flag is WEIR_SOME_FLAG."]
+    if !unavailable.isEmpty {
+      let names = unavailable.keys.sorted().map { "--\($0)" }.joined(separator: ", ")
+      lines.append("This version does not have \(names).")
+    }
+    return lines.joined(separator: "\n")
   }
 
   private static func variableName(ofFlag name: String) -> String {

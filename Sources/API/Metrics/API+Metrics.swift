@@ -1,0 +1,65 @@
+import Broker
+import Core
+import HTTP
+import Log
+import Subjects
+
+extension API {
+  /// No series is for one subject, pipeline or client, so there are always the same few.
+  func metrics(_ request: Request) {
+    port.metrics { [self] metrics in
+      var page = Exposition()
+      describeTraffic(on: &page)
+      describeFlow(metrics, on: &page)
+      describeResources(metrics, on: &page)
+      request.respond(
+        Response(
+          contentType: "text/plain; version=0.0.4; charset=utf-8", body: Array(page.text.utf8)))
+    }
+  }
+
+  private func describeTraffic(on page: inout Exposition) {
+    let traffic = host.traffic
+    page.gauge("weir_connections", "Open connections.", traffic.openConnections.value)
+    page.counter(
+      "weir_connections_total", "Connections accepted.", traffic.acceptedConnections.value)
+    let errors = traffic.errors.sorted { $0.key.rawValue < $1.key.rawValue }
+    page.family(
+      "weir_http_errors_total", "counter", "Requests answered with an error.",
+      errors.map { ("{status=\"\($0.rawValue)\"}", "\($1.value)") })
+  }
+
+  private func describeFlow(_ metrics: BrokerMetrics, on page: inout Exposition) {
+    let subjects = metrics.subjects
+    page.gauge("weir_subscriptions", "Open subscriptions.", metrics.subscriptions)
+    page.counter("weir_published_total", "Values committed to subjects.", subjects.published)
+    page.counter("weir_published_bytes_total", "The size of those.", subjects.publishedBytes)
+    page.counter("weir_delivered_total", "Values sent to subscribers.", metrics.delivered)
+    page.counter(
+      "weir_missed_total", "Values that subscribers were told they missed.", metrics.missed)
+    page.counter("weir_skipped_total", "Values that stored pipelines skipped.", metrics.skipped)
+    page.counter(
+      "weir_failed_runs_total", "Runs of stored pipelines that failed.", metrics.failedRuns)
+    page.gauge("weir_lag_values", "Values that readers have yet to take.", metrics.lag.total)
+    page.gauge("weir_lag_max_values", "The most that one reader has in one log.", metrics.lag.most)
+    page.histogram("weir_commit_seconds", "The time that a commit takes.", subjects.commitTimes)
+    page.counter(
+      "weir_failed_commits_total", "Commits that the store refused.", subjects.failedCommits)
+    page.gauge("weir_ready", "1 unless storage is failing.", port.subjects.failure == nil ? 1 : 0)
+  }
+
+  private func describeResources(_ metrics: BrokerMetrics, on page: inout Exposition) {
+    let (subjects, usage) = (metrics.subjects, host.usage())
+    page.gauge("weir_subjects", "Subjects, and logs of shared pipelines.", subjects.subjects)
+    page.gauge("weir_pipelines", "Stored pipelines.", metrics.pipelines)
+    page.gauge("weir_runs", "Runs of pipelines that have state.", metrics.runs)
+    page.gauge("weir_idempotency_keys", "Idempotency keys in use.", subjects.keys)
+    page.family(
+      "weir_memory_bytes", "gauge", "What counts against --max-memory.",
+      [(#"{use="logs"}"#, "\(subjects.memoryBytes)"), (#"{use="runs"}"#, "\(metrics.runBytes)")])
+    page.gauge("weir_disk_bytes", "What counts against --max-disk.", subjects.diskBytes)
+    page.gauge("process_resident_memory_bytes", "Resident memory.", usage.residentBytes)
+    page.counter("process_cpu_seconds_total", "Processor time.", usage.processorSeconds)
+    page.gauge("process_max_fds", "The limit on open files.", usage.maxOpenFiles)
+  }
+}

@@ -1,0 +1,8 @@
+/// What the process takes of its machine.
+package struct Usage: Sendable {
+  package var residentBytes = 0
+  package var processorSeconds = 0.0
+  package var maxOpenFiles = 0
+
+  package init() {}
+}

@@ -1,0 +1,50 @@
+import Access
+import Core
+import JSON
+import Reactor
+
+/// The flags of `weir serve` that say who may use it.
+struct AccessOptions {
+  /// RFC 7518 asks for a key as long as the hash.
+  static let safeSecretLength = 32
+
+  var token: String?
+  var secret: String?
+  var anonymous: Rights?
+  var isOpen = false
+  var origins: [String] = []
+
+  func check() throws(UsageError) {
+    guard isOpen, token != nil || anonymous != nil else { return }
+    let other = token == nil ? "--anonymous" : "--token"
+    throw UsageError("--open lets anyone in, so \(other) would do nothing. Give one of the two.")
+  }
+
+  /// Whether an admin token is needed and none was given.
+  func lacksToken(at address: Address) -> Bool {
+    token == nil && !isOpen && (!address.isLoopback || secret != nil || anonymous != nil)
+  }
+
+  func policy(madeToken: String?) -> AccessPolicy {
+    let mode: AccessPolicy.Mode =
+      (token ?? madeToken).map { .token(Array($0.utf8)) } ?? (isOpen ? .open : .loopback)
+    return AccessPolicy(
+      mode, secret: secret.map { Array($0.utf8) }, anonymous: anonymous, origins: origins)
+  }
+
+  static func randomToken() -> String {
+    var text: [UInt8] = []
+    for _ in 0..<2 { text.append(number: .random(in: 0 ... .max), radix: 16, width: 16) }
+    return String(utf8: text)
+  }
+
+  static func rights(in text: String) throws(Mistake) -> Rights {
+    let json: JSON
+    do {
+      json = try JSON(parsing: ArraySlice(text.utf8), maxDepth: Limits().jsonDepth)
+    } catch {
+      throw Mistake(#"It must be JSON, such as {"subscribe":["news.*"]}. "# + error.message)
+    }
+    do { return try Rights(json, ignoringUnknown: false) } catch { throw Mistake(error.message) }
+  }
+}

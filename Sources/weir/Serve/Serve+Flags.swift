@@ -1,0 +1,121 @@
+import Core
+import Curl
+import SQLiteStore
+
+extension Serve: Command {
+  static let summary = """
+    Usage: weir serve [FLAG...]
+
+    Runs the server until SIGTERM or SIGINT.
+    """
+
+  static var flags: [Flag<Self>] { general + accessFlags + limitFlags }
+
+  static var unavailable: [String: String] {
+    let cluster = "is not available: this version runs on one machine. Leave it out."
+    return [
+      "nats": cluster, "replicas": cluster,
+      "demo": "is not available in this version. Leave it out.",
+    ]
+  }
+
+  private static var general: [Flag<Self>] {
+    [
+      .value(
+        "host", "HOST", \.host, "IPv4 or IPv6 address to listen on (127.0.0.1)",
+        expecting: "an address"
+      ) { $0 },
+      .number("port", \.port, in: 0...65535, "The port, or 0 for any that is free (8080)"),
+      .number("threads", \.threads, in: 1...1024, "Event loops (one for each usable core)"),
+      .value(
+        "data", "DIR", \.storage.folder, "The folder of the store (weir-data)", expecting: "a path"
+      ) { $0.isEmpty ? nil : $0 },
+      .toggle("memory", \.storage.isInMemory, "Store nothing, so that a restart empties Weir"),
+      .value(
+        "sync", "full|normal", \.storage.sync, "normal risks the last values in a power cut",
+        expecting: "full or normal", parse: SQLiteStore.Sync.init),
+      .value(
+        "load", "FILE", \.definitions, "Definitions, read at the start and on SIGHUP",
+        expecting: "a path"
+      ) { $0.isEmpty ? nil : JSONFile(path: $0) },
+      .duration("linger", \.linger, atLeast: .zero, "How long what is unread is kept going (30s)"),
+      .duration(
+        "heartbeat", \.heartbeat, atLeast: .milliseconds(10),
+        "How long a stream may be silent (15s)"),
+      .value(
+        "log", "text|json", \.logFormat, "The format of the log (text)", expecting: "text or json",
+        parse: Logger.Format.init),
+    ]
+  }
+
+  private static var accessFlags: [Flag<Self>] {
+    [
+      Flag.value(
+        "token", "TOKEN", \.access.token, "The admin token (made up where one is needed)",
+        expecting: "printable ASCII without spaces", isSecret: true
+      ) { text in
+        !text.isEmpty && text.utf8.allSatisfy { (33...126).contains($0) } ? text : nil
+      }.under("Access"),
+      .jwtSecret(\.access.secret, "Also accept HS256 tokens signed with this"),
+      Flag(
+        name: "anonymous", placeholder: "RIGHTS",
+        help: "The rights of a request with no token, as JSON"
+      ) { serve, text throws(Mistake) in
+        serve.access.anonymous = try AccessOptions.rights(in: text)
+      },
+      .toggle("open", \.access.isOpen, "Let anyone do anything, from any origin"),
+      .list(
+        "cors", "ORIGINS", \.access.origins, "Further origins whose pages may call Weir",
+        expecting: "origins such as https://app.example with no path, or * or null"
+      ) { text in
+        let origin = text.last == "/" ? String(text.dropLast()) : text
+        let isOrigin = origin.count { $0 == "/" } == 2 && !origin.contains("*")
+        return isOrigin || origin == "*" || origin == "null" ? origin : nil
+      },
+      .list(
+        "allow-outbound", "HOSTS", \.outboundHosts, "Each HOST[:PORT] that http and sse may call",
+        expecting: "hosts such as api.example or 10.0.0.5:8443, with no scheme, path or wildcard",
+        parse: AllowedHost.init),
+    ]
+  }
+
+  private static var limitFlags: [Flag<Self>] {
+    let brief = Interval.milliseconds(100)
+    return [
+      Flag.size("max-value", \.limits.value, "A value, or a reply to http (1MiB)").under("Limits"),
+      .size("max-body", \.limits.body, "A body, except on /stream (16MiB)"),
+      .size("max-definition", \.limits.definition, "A definition (256KiB)"),
+      .size("max-headers", \.limits.head, "The request line and headers (32KiB)"),
+      .number("max-depth", \.limits.jsonDepth, in: 1...Limits.deepestJSON, "JSON nesting (256)"),
+      .number(
+        "max-nesting", \.limits.publisherDepth, in: 1...Limits.deepestPublishers,
+        "Publishers nested in a definition (16)"),
+      .number(
+        "max-operators", \.limits.operators, in: 1...Limits.mostOperators,
+        "Operators in a definition (256)"),
+      .number(
+        "max-steps", \.limits.expressionSteps, in: 1...1 << 30, "Steps of one evaluation (1000000)"),
+      .size(
+        "max-expression-memory", \.limits.expressionMemory, "What one evaluation builds (16MiB)"),
+      .size("max-run-memory", \.limits.runMemory, atMost: 1 << 40, "What one run holds (64MiB)"),
+      .size("max-memory", \.limits.memory, atMost: 1 << 50, "All logs and runs in memory (512MiB)"),
+      .size("max-disk", \.limits.disk, atMost: 1 << 50, "The store on disk (10GiB)"),
+      .number("max-subjects", \.limits.subjects, "Subjects (1000000)"),
+      .number("max-pipelines", \.limits.pipelines, "Pipelines (10000)"),
+      .number("max-runs", \.limits.runs, "Runs of pipelines that have state (100000)"),
+      .number("max-keys", \.limits.idempotencyKeys, "Idempotency keys (1000000)"),
+      .number("max-streams", \.limits.streamsPerConnection, "Streams on one connection (64)"),
+      .number("max-connections", \.limits.connections, "Connections (the limit on open files)"),
+      .duration(
+        "header-timeout", \.limits.headTimeout, atLeast: brief, "To send the headers (10s)"),
+      .duration(
+        "body-timeout", \.limits.bodyTimeout, atLeast: brief,
+        "A body that stalls, except on /stream (60s)"),
+      .duration(
+        "idle-timeout", \.limits.idleTimeout, atLeast: brief, "A connection between requests (75s)"),
+      .duration(
+        "stall-timeout", \.limits.stallTimeout, atLeast: brief,
+        "A subscriber that takes nothing (5m)"),
+    ]
+  }
+}

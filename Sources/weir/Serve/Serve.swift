@@ -1,0 +1,97 @@
+import API
+import Access
+import Broker
+import Core
+import Curl
+import Glibc
+import HTTP
+import Log
+import Reactor
+import Subjects
+
+/// Wires the store, the broker, the API and the reactor together, and runs them.
+struct Serve {
+  var host = "127.0.0.1"
+  var port = 8080
+  var threads = usableCores()
+  var storage = Storage()
+  var definitions: JSONFile?
+  var linger = Interval.seconds(30)
+  var heartbeat = Interval.seconds(15)
+  var logFormat = Logger.Format.text
+  var access = AccessOptions()
+  var outboundHosts: [AllowedHost] = []
+  var limits = Limits()
+
+  func run() throws {
+    // A peer that has gone and a file that is too large are errors to report, not reasons to die.
+    for number in [SIGPIPE, SIGXFSZ, SIGHUP] { signal(number, SIG_IGN) }
+    let logger = Logger(logFormat)
+    do {
+      try serve(logger: logger)
+    } catch  where logFormat == .json {
+      logger.log(.error, "\(error)")
+      exit(error is UsageError ? 2 : 1)
+    }
+  }
+
+  private func serve(logger: Logger) throws {
+    try access.check()
+    let address = try Address(host: host, port: port)
+    let loader = Loader(file: definitions, limits: limits, logger: logger)
+    var loaded = try loader.read()
+    var (store, contents) = try storage.open(limits: limits, logger: logger)
+    let madeToken =
+      access.lacksToken(at: address) ? contents.adminToken ?? AccessOptions.randomToken() : nil
+
+    let broker = Broker(store: store, clock: SystemClock(), limits: limits, linger: linger)
+    let (server, ports) = try makeServer(
+      at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
+    do { try BrokerPort.restore(contents, on: ports) } catch {
+      throw storage.refusal(because: error)
+    }
+    try loader.load(loaded.take(), on: ports[0])
+    if madeToken != contents.adminToken { ports[0].subjects.edit { $0.adminToken = madeToken } }
+    contents = Contents()
+
+    let keeper = LoopBound(ports[0], on: ports[0].loop)
+    server.onHangUp { loader.reload(on: keeper) }
+    try server.run(
+      prepare: { done in keeper.send { $0.subjects.save { _ in done() } } },
+      didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
+      finish: { [store] done in keeper.send { $0.shutDown { store.finish(then: done) } } })
+  }
+
+  private func makeServer(
+    at address: Address, for broker: Broker, policy: AccessPolicy, logger: Logger
+  ) throws -> (Server, [BrokerPort]) {
+    let background = API.Background(
+      bodies: try startBackgroundLoop(), simulations: try startBackgroundLoop())
+    let traffic = Traffic()
+    let host = API.Host(traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
+    var ports: [BrokerPort] = []
+    let server = try Server(at: address, threads: threads) { eventLoop in
+      let loop = eventLoop.loop
+      let outbound = CurlOutbound(on: eventLoop, allowing: outboundHosts, limits: limits)
+      let services = Services(outbound: outbound) { logger.log($1 ? .error : .info, $0) }
+      let port = BrokerPort(to: broker, on: loop, services: services)
+      ports.append(port)
+      let api = API(port: port, access: policy, background: background, host: host)
+      return ConnectionContext(
+        loop: loop, limits: limits, heartbeat: heartbeat, responder: api, traffic: traffic)
+    }
+    return (server, ports)
+  }
+
+  private func announce(_ address: Address, madeToken: String?, logger: Logger) {
+    Console.print("weir listening on http://\(address.authority)")
+    if let madeToken {
+      logger.announce("admin token: \(madeToken)")
+      logger.announce("watch a stream at http://localhost:\(address.port)/#token=\(madeToken)")
+    }
+    if let secret = access.secret, secret.utf8.count < AccessOptions.safeSecretLength {
+      let advice = "Give it at least \(AccessOptions.safeSecretLength) random bytes."
+      logger.log(.warning, "--jwt-secret is short enough to be guessed from a token. \(advice)")
+    }
+  }
+}
