@@ -29,7 +29,8 @@ run: build
 	$(WEIR) serve $(ARGS)
 
 test: build .venv/test-tools
-	@scripts/install-packages curl chromium firefox-esr nginx-light sqlite3 strace
+	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
+	  sqlite3 strace
 	swift test $(SWIFT_FLAGS)
 	WEIR=$(WEIR) $(VENV)/pytest Tests/Acceptance
 
@@ -61,6 +62,7 @@ bench: build
 	python3 bench/memory.py --weir $(WEIR)
 	python3 bench/compare.py --weir $(WEIR) --durable --scenario ingest
 	python3 bench/storage.py --weir $(WEIR)
+	python3 bench/growth.py --weir $(WEIR)
 	python3 bench/pipelines.py --weir $(WEIR) --jq $(JQ)
 
 fuzz: swift

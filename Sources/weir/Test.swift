@@ -14,10 +14,10 @@ struct Test: Command {
 
   static var flags: [Flag<Self>] {
     [
-      .value(
+      .text(
         "load", "FILE", \.definitionsPath, "Subjects and pipelines that the cases may name",
         expecting: "a path"
-      ) { $0 }
+      )
     ]
   }
 

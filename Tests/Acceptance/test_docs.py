@@ -6,12 +6,13 @@ A `console` block is a shell session, in which `…` stands for any text on one 
 import json
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from harness import HOST, Connection, binary, eventually
-from proxy import behind_nginx
-from rigs import command, environment
+from harness import binary, eventually
+from rigs import ADMIN, bearer, command, environment
+from tokens import SECRET
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -41,10 +42,11 @@ def session(page):
 
 @pytest.mark.parametrize("page", pages_with("console"))
 def test_a_pages_commands_print_what_it_shows(start, tmp_path, page):
-    weir = start("--data", str(tmp_path / "weir-data"))
+    secrets = {"WEIR_TOKEN": ADMIN, "WEIR_JWT_SECRET": SECRET} if page == "security.md" else {}
+    weir = start("--data", str(tmp_path / "weir-data"), env=secrets)
     steps = session(page)
     script = f"\necho {MARK}\n".join(line for line, _ in steps)
-    variables = environment(HOME=str(tmp_path))
+    variables = environment(HOME=str(tmp_path), **secrets)
     variables["PATH"] = f"{Path(binary()).parent}:{variables['PATH']}"
     result = subprocess.run(
         ["bash", "-c", script.replace("localhost:8080", f"localhost:{weir.port}")],
@@ -90,15 +92,15 @@ def test_the_readmes_script_logs_values_and_gaps(weir, tab):
     tab.evaluate("source.close()")
 
 
-def test_the_nginx_settings_pass_an_endless_upload(weir, tmp_path):
-    (location,) = blocks("running.md", "nginx")
-    stream = weir.subscribe("/subjects/s/events")
-    with behind_nginx(location.replace("http://localhost:8080", weir.url), tmp_path) as client:
-        upload = Connection(client, {"Host": HOST}).upload("/subjects/s/stream")
-        for n in range(3):
-            upload.chunk(b"%d\n" % n)
-            assert stream.values(1) == [n]
-        assert upload.chunk(b"").reply().json["count"] == 3
+def test_the_security_pages_script_makes_a_token_that_works(start):
+    (script,) = blocks("security.md", "python")
+    made = subprocess.check_output(
+        [sys.executable, "-c", script], env={"WEIR_JWT_SECRET": SECRET}, text=True
+    )
+    weir = start("--jwt-secret", SECRET)
+    weir.headers = bearer(made.strip())
+    weir.subscribe("/subjects/inbox.ann/events")
+    weir.send("POST", "/subjects/inbox.ann", 1).problem(403, "forbidden")
 
 
 def test_links_within_the_manual_lead_somewhere():

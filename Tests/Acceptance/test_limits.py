@@ -344,3 +344,69 @@ def test_without_file_descriptors_old_connections_go_on_and_new_ones_come_later(
 
         eventually(served)
         assert stream.values(1) == ["again"]
+
+
+@cases(
+    ("flag", "definition"),
+    {
+        "--max-depth 3": ("--max-depth=3", {"source": {"just": [[1]]}}),
+        "--max-nesting 1": ("--max-nesting=1", {"source": {"merge": [{"merge": [{"just": 1}]}]}}),
+        "--max-operators 1": ("--max-operators=1", {"source": "empty", "operators": ["count"] * 2}),
+    },
+)
+def test_a_flag_lowers_a_limit_on_definitions(start, flag, definition):
+    start().put("/pipelines/p", definition)
+    assert start(flag).send("PUT", "/pipelines/p", definition).status == 400
+
+
+@cases(
+    ("flag", "operator", "code"),
+    {
+        "steps": ("--max-steps=100", {"tryMap": "last(range(1000))"}, "expression"),
+        "built": ("--max-expression-memory=1KiB", {"tryMap": ". * 2 | length"}, "expression"),
+        "one run": ("--max-run-memory=64KiB", "collect", "limit"),
+        "all runs": ("--max-memory=96KiB", "collect", "limit"),
+    },
+)
+def test_a_flag_lowers_a_limit_on_runs(start, flag, operator, code):
+    definition = {
+        "source": {"sequence": ["x" * 2000] * 110},
+        "operators": [operator, "ignoreOutput"],
+    }
+    body = json.dumps(definition).encode()
+    assert start().subscribe("/run", body=body).completion() == "finished"
+    assert start(flag).subscribe("/run", body=body).completion() == code
+
+
+def test_the_highest_limits_on_nesting_fit_the_stack(start):
+    weir = start("--max-depth=1024", "--max-nesting=64", "--max-operators=1024")
+    source = b'{"subject":"s"}'
+    for _ in range(62):
+        source = b'{"merge":[%b]}' % source
+    operators = json.dumps([{"map": "walk(.)"}] + [{"scan": {"initial": 0, "next": "."}}] * 1023)
+    body = b'{"source":%b,"operators":%b}' % (source, operators.encode())
+    stream = weir.subscribe("/run", body=body)
+    deep = "[" * 1024 + "]" * 1024
+    weir.request("POST", "/subjects/s", deep.encode()).ok()
+    weir.publish("s", 1)
+    assert stream.poll().name in ("message", "weir-warning")
+    expect_service(weir)
+
+
+def test_over_the_limit_on_connections_new_ones_get_429(start):
+    weir = start("--max-connections", "2")
+    streams = [weir.subscribe("/subjects/s/events") for _ in range(2)]
+    weir.send("POST", "/subjects/s", 1).problem(429, "limit")
+    weir.request("GET", "/healthz").ok()
+    streams.pop().close()
+    eventually(lambda: weir.send("POST", "/subjects/s", 1).status == 200)
+    assert streams[0].values(1) == [1]
+
+
+def test_the_timeouts_have_flags(start):
+    weir = start("--header-timeout=200ms", "--body-timeout=200ms", "--idle-timeout=200ms")
+    silent, idle = weir.connection(), weir.connection().send("GET", "/healthz")
+    stalled = weir.connection().send("POST", "/subjects/s", headers={"Content-Length": "5"})
+    for connection in (silent, stalled):
+        assert "200ms" in connection.reply().problem(408, "timeout")["detail"]
+    assert (idle.reply().status, idle.rest()) == (200, b"")

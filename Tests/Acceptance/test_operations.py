@@ -92,14 +92,16 @@ def test_sigterm_exits_within_five_seconds_whatever_clients_do(weir):
     assert time.monotonic() - began < 5 + 1
 
 
-SERVE_FLAGS = """--host --port --threads --data --memory --sync --linger --heartbeat --token --open --cors
+SERVE_FLAGS = """--host --port --threads --data --memory --sync --linger --heartbeat --load --log
+--token --jwt-secret --anonymous --open --cors
 --max-value --max-body --max-subjects --max-memory --max-disk"""
 
 
 @cases(
     ("arguments", "words"),
     {
-        "weir": ((), "serve health"),
+        "weir": ((), "serve test token health --version"),
+        "token": (("token",), "--publish --complete --subscribe --pipelines --claim --ttl"),
         "serve": (("serve",), SERVE_FLAGS),
     },
 )
@@ -119,6 +121,8 @@ def test_help_names_the_commands_and_flags(arguments, words):
         "--max-value lots",
         "--linger soon",
         "--sync never",
+        "--log xml",
+        "--nats nats://localhost",
         "--data somewhere",
         "--token",
     ],

@@ -9,7 +9,18 @@ import subprocess
 
 import pytest
 from harness import binary, eventually
-from rigs import KIB, MIB, bearer, command, environment, limited, memory_within, noise, refusal, stored
+from rigs import (
+    KIB,
+    MIB,
+    bearer,
+    command,
+    environment,
+    limited,
+    memory_within,
+    noise,
+    refusal,
+    stored,
+)
 from writers import Writers, expect_numbered, numbering
 
 

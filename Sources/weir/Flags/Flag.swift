@@ -27,10 +27,9 @@ struct Flag<Options> {
 
   static func value<Value>(
     _ name: String, _ placeholder: String?, _ path: WritableKeyPath<Options, Value>, _ help: String,
-    expecting expectation: String, isSecret: Bool = false, parse: @escaping (String) -> Value?
+    expecting expectation: String, parse: @escaping (String) -> Value?
   ) -> Self {
-    Self(name: name, placeholder: placeholder, help: help, isSecret: isSecret) {
-      options, text throws(Mistake) in
+    Self(name: name, placeholder: placeholder, help: help) { options, text throws(Mistake) in
       guard let value = parse(text) else { throw Mistake("It must be \(expectation).") }
       options[keyPath: path] = value
     }
@@ -86,11 +85,26 @@ struct Flag<Options> {
     }
   }
 
+  /// For a setting that is `nil` until it is given. `value` would take a refusal for that `nil`.
+  static func text(
+    _ name: String, _ placeholder: String, _ path: WritableKeyPath<Options, String?>,
+    _ help: String,
+    expecting expectation: String, isSecret: Bool = false,
+    allowing isAllowed: @escaping (UInt8) -> Bool = { _ in true }
+  ) -> Self {
+    Self(name: name, placeholder: placeholder, help: help, isSecret: isSecret) {
+      options, text throws(Mistake) in
+      guard !text.isEmpty, text.utf8.allSatisfy(isAllowed) else {
+        throw Mistake("It must be \(expectation).")
+      }
+      options[keyPath: path] = text
+    }
+  }
+
   static func jwtSecret(_ path: WritableKeyPath<Options, String?>, _ help: String) -> Self {
     // A line break at the end comes from a file, and the backend's secret would not have it.
-    value("jwt-secret", "SECRET", path, help, expecting: "text with no line break", isSecret: true)
-    {
-      $0.isEmpty || $0.utf8.contains { $0 < 32 } ? nil : $0
+    text("jwt-secret", "SECRET", path, help, expecting: "text with no line break", isSecret: true) {
+      $0 >= 32
     }
   }
 }

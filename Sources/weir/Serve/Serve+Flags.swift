@@ -27,17 +27,15 @@ extension Serve: Command {
       ) { $0 },
       .number("port", \.port, in: 0...65535, "The port, or 0 for any that is free (8080)"),
       .number("threads", \.threads, in: 1...1024, "Event loops (one for each usable core)"),
-      .value(
-        "data", "DIR", \.storage.folder, "The folder of the store (weir-data)", expecting: "a path"
-      ) { $0.isEmpty ? nil : $0 },
+      .text(
+        "data", "DIR", \.storage.folder, "The folder of the store (weir-data)", expecting: "a path"),
       .toggle("memory", \.storage.isInMemory, "Store nothing, so that a restart empties Weir"),
       .value(
         "sync", "full|normal", \.storage.sync, "normal risks the last values in a power cut",
         expecting: "full or normal", parse: SQLiteStore.Sync.init),
-      .value(
-        "load", "FILE", \.definitions, "Definitions, read at the start and on SIGHUP",
-        expecting: "a path"
-      ) { $0.isEmpty ? nil : JSONFile(path: $0) },
+      .text(
+        "load", "FILE", \.definitionsPath, "Definitions, read at the start and on SIGHUP",
+        expecting: "a path"),
       .duration("linger", \.linger, atLeast: .zero, "How long what is unread is kept going (30s)"),
       .duration(
         "heartbeat", \.heartbeat, atLeast: .milliseconds(10),
@@ -50,12 +48,10 @@ extension Serve: Command {
 
   private static var accessFlags: [Flag<Self>] {
     [
-      Flag.value(
+      Flag.text(
         "token", "TOKEN", \.access.token, "The admin token (made up where one is needed)",
         expecting: "printable ASCII without spaces", isSecret: true
-      ) { text in
-        !text.isEmpty && text.utf8.allSatisfy { (33...126).contains($0) } ? text : nil
-      }.under("Access"),
+      ) { (33...126).contains($0) }.under("Access"),
       .jwtSecret(\.access.secret, "Also accept HS256 tokens signed with this"),
       Flag(
         name: "anonymous", placeholder: "RIGHTS",

@@ -15,7 +15,7 @@ struct Serve {
   var port = 8080
   var threads = usableCores()
   var storage = Storage()
-  var definitions: JSONFile?
+  var definitionsPath: String?
   var linger = Interval.seconds(30)
   var heartbeat = Interval.seconds(15)
   var logFormat = Logger.Format.text
@@ -38,7 +38,7 @@ struct Serve {
   private func serve(logger: Logger) throws {
     try access.check()
     let address = try Address(host: host, port: port)
-    let loader = Loader(file: definitions, limits: limits, logger: logger)
+    let loader = Loader(file: definitionsPath.map(JSONFile.init), limits: limits, logger: logger)
     var loaded = try loader.read()
     var (store, contents) = try storage.open(limits: limits, logger: logger)
     let madeToken =

@@ -1,0 +1,37 @@
+import Access
+import Core
+import HTTP
+import JSON
+import TestSupport
+import Testing
+
+@testable import API
+
+struct OpenAPITests {
+  @Test func theDocumentHasExactlyTheRoutesWithWhatEachNeeds() throws {
+    let text = try Fixture.text(at: "Public/openapi.json")
+    let paths = try #require(JSON(parsing: ArraySlice(text.utf8), maxDepth: 32)["paths"]?.object)
+    var documented: [String: String] = [:]
+    for (path, item) in paths {
+      let segments = path.split(separator: "/").map { $0.first == "{" ? "*" : $0 }
+      for (method, operation) in item.object ?? [:] where method != "parameters" {
+        documented["\(method.uppercased()) /\(segments.joined(separator: "/"))"] =
+          operation["x-needs"]?.string
+      }
+    }
+
+    var served: [String: String] = [:]
+    for route in Route.all where !route.path.hasPrefix("/watch.") {
+      for (method, _, audience) in route.handlers where method != .head {
+        served["\(method.rawValue) \(route.path)"] =
+          switch audience {
+          case .admin: "admin"
+          case .holders(let right): right.rawValue
+          case .asTheQuerySays: "subscribe, pipelines"
+          case .anyone, .visitors: "nothing"
+          }
+      }
+    }
+    #expect(documented == served)
+  }
+}
