@@ -69,9 +69,12 @@ fuzz: swift
 	@scripts/install-packages $(LIBRARIES) python3
 	scripts/fuzz $(SECONDS) $(ARGS)
 
+# jq measures its stack by the address of a variable, which must not be moved to the heap. Tests
+# drop whole brokers as a crash would, so leaks are left to make soak. Stack frames are far larger.
+sanitize: export ASAN_OPTIONS := detect_stack_use_after_return=0:detect_leaks=0
 sanitize: swift
 	@scripts/install-packages $(LIBRARIES)
-	swift test --sanitize=address --scratch-path .build/sanitized --disable-xctest
+	ulimit -s 65536 && swift test --sanitize=address --scratch-path .build/sanitized --disable-xctest
 
 soak: build
 	python3 bench/soak.py --weir $(WEIR) --seconds $(SECONDS)

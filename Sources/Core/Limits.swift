@@ -44,6 +44,6 @@ package struct Limits: Sendable {
 
   package init() {}
 
-  /// The share of `memory` that runs can take from the logs.
-  package var allRunsMemory: Int { memory / 4 * 3 }
+  /// What runs may hold together. They take it from the logs' share of `memory`.
+  package var allRunsMemory: Int { max(memory / 4 * 3, 1 << 20) }
 }

@@ -365,32 +365,37 @@ def test_a_flag_lowers_a_limit_on_definitions(start, flag, definition):
         "steps": ("--max-steps=100", {"tryMap": "last(range(1000))"}, "expression"),
         "built": ("--max-expression-memory=1KiB", {"tryMap": ". * 2 | length"}, "expression"),
         "one run": ("--max-run-memory=64KiB", "collect", "limit"),
-        "all runs": ("--max-memory=96KiB", "collect", "limit"),
+        "all runs": ("--max-memory=2MiB", "collect", "limit"),
     },
 )
 def test_a_flag_lowers_a_limit_on_runs(start, flag, operator, code):
     definition = {
-        "source": {"sequence": ["x" * 2000] * 110},
-        "operators": [operator, "ignoreOutput"],
+        "source": {"sequence": ["x" * 100] * 200},
+        "operators": [{"map": ". * 200"}, operator, "ignoreOutput"],
     }
     body = json.dumps(definition).encode()
     assert start().subscribe("/run", body=body).completion() == "finished"
     assert start(flag).subscribe("/run", body=body).completion() == code
 
 
-def test_the_highest_limits_on_nesting_fit_the_stack(start):
-    weir = start("--max-depth=1024", "--max-nesting=64", "--max-operators=1024")
-    source = b'{"subject":"s"}'
+@pytest.mark.parametrize(
+    "stage", [{"map": "."}, {"groupBy": {"key": "1", "operators": []}}, {"merge": []}], ids=str
+)
+def test_the_highest_limits_on_nesting_fit_the_stack(serve, stage):
+    flags = ("--max-depth=1024", "--max-nesting=64", "--max-operators=1024")
+    weir = serve(*flags)
+    publisher = {
+        "source": {"subject": "s"},
+        "operators": [{"map": "[..] | length"}] + [stage] * 1023,
+    }
     for _ in range(62):
-        source = b'{"merge":[%b]}' % source
-    operators = json.dumps([{"map": "walk(.)"}] + [{"scan": {"initial": 0, "next": "."}}] * 1023)
-    body = b'{"source":%b,"operators":%b}' % (source, operators.encode())
-    stream = weir.subscribe("/run", body=body)
-    deep = "[" * 1024 + "]" * 1024
-    weir.request("POST", "/subjects/s", deep.encode()).ok()
-    weir.publish("s", 1)
-    assert stream.poll().name in ("message", "weir-warning")
-    expect_service(weir)
+        publisher = {"merge": [publisher]}
+    weir.put("/pipelines/p", {"source": publisher, "share": {"connect": "always"}})
+    for count in (1, 2):
+        weir.request("POST", "/subjects/s", b"[" * 1024 + b"]" * 1024).ok()
+        eventually(lambda weir=weir, n=count: stored(weir, "/pipelines/p") == [1024] * n)
+        assert weir.stop() == 0
+        weir = serve(*flags)
 
 
 def test_over_the_limit_on_connections_new_ones_get_429(start):

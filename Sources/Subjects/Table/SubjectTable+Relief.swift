@@ -18,7 +18,7 @@ extension SubjectTable {
   /// It goes in steps, since each one may mean a look at every subject.
   func makeRoom(forRuns size: Int) {
     let step = max(1, limits.memory / 32)
-    let limit = limits.memory - min(size, limits.allRunsMemory) / step * step
+    let limit = limits.memory - min(size, limits.memory / 4 * 3) / step * step
     guard limit != memoryLimit else { return }
     (memoryLimit, memoryThreshold) = (limit, limit)
     if memory > limit { relieveMemory() }
