@@ -371,7 +371,7 @@ def test_a_flag_lowers_a_limit_on_definitions(start, flag, definition):
 def test_a_flag_lowers_a_limit_on_runs(start, flag, operator, code):
     definition = {
         "source": {"sequence": ["x" * 100] * 200},
-        "operators": [{"map": ". * 200"}, operator, "ignoreOutput"],
+        "operators": [{"tryMap": ". * 200"}, operator, "ignoreOutput"],
     }
     body = json.dumps(definition).encode()
     assert start().subscribe("/run", body=body).completion() == "finished"
