@@ -47,7 +47,6 @@ def batch(port: int, scale: int) -> None:
 
 def definition(port: int, scale: int) -> None:
     pipeline = {
-        "params": {f"p{n}": n for n in range(2000 * scale)},
         "source": {"merge": [{"just": n} for n in range(2000 * scale)]},
         "operators": ["count", {"map": f"[{', '.join(['. + 1'] * 2000 * scale)}] | length"}],
     }
