@@ -59,7 +59,7 @@ package final class API: Responder {
     try gate.admit(request, isLinkable: audience == .visitors)
     if let route, method == .options { return request.respond(gate.preflight(request, route)) }
     if !audience.needsNoToken {
-      if request.exchange.isOverLimit { throw Problem.tooManyConnections }
+      if request.exchange.isOverLimit, audience != .monitors { throw Problem.tooManyConnections }
       request.grant = try gate.grant(for: request)
     }
     guard let (handler, audience) = route?.handler(for: method) else {

@@ -3,10 +3,13 @@ import JSON
 
 /// The fields of an `application/x-www-form-urlencoded` body.
 enum Form {
+  /// How JSON starts, also in a shell's quotes, in a Markdown fence or after a comment.
+  private static let jsonStarts = ["{", "[", "\"", "'", "```", "//", "/*"]
+
   /// Whether this is a real form, and not JSON that `curl -d` has labelled as one.
   static func isReal(_ text: ArraySlice<UInt8>) -> Bool {
-    guard let first = text.first(where: { !$0.isWhiteSpace }) else { return false }
-    return !#"{["'"#.utf8.contains(first) && text.contains(UInt8(ascii: "="))
+    let start = text.drop(while: \.isWhiteSpace)
+    return text.contains(UInt8(ascii: "=")) && !jsonStarts.contains { start.starts(with: $0.utf8) }
   }
 
   /// Appends an object of strings, in which a repeated key has an array.

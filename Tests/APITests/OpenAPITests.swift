@@ -25,7 +25,7 @@ struct OpenAPITests {
       for (method, _, audience) in route.handlers where method != .head {
         served["\(method.rawValue) \(route.path)"] =
           switch audience {
-          case .admin: "admin"
+          case .admin, .monitors: "admin"
           case .holders(let right): right.rawValue
           case .asTheQuerySays: "subscribe, pipelines"
           case .anyone, .visitors: "nothing"

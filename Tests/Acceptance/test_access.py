@@ -320,6 +320,27 @@ def test_an_upload_ends_when_its_token_expires_and_says_how_far_it_came(guarded)
     assert upload.reply().problem(401, "unauthorized")["count"] == 2
 
 
+def test_a_post_that_waits_for_room_ends_with_its_token(guarded):
+    guarded.put(S, {"whenFull": "block", "retain": {"values": 1}})
+    guarded.subscribe(f"{S}/events?demand=0")
+    guarded.publish("s", 1)
+    assert status(guarded, f"POST {S}", token({"publish": ["s"]}, exp=time.time() + 1), 2) == 401
+    assert stored(guarded, S) == [1]
+
+
+def test_a_body_that_comes_after_its_token_has_expired_is_refused(guarded):
+    short = token({"publish": ["s"], "subscribe": ["s"]}, exp=time.time() + 1)
+    guarded.headers = bearer(short)
+    client = guarded.connection().send("POST", S, headers={"Content-Length": 1})
+    assert guarded.subscribe(f"{S}/events").control("expired") == {}
+    client.socket.sendall(b"1")
+    client.reply().problem(401, "unauthorized")
+
+
+def test_a_plus_sign_in_a_token_needs_no_escape(start):
+    assert status(start("--token", "a+b/c="), f"POST {S}?access_token=a+b/c=", body=1) == 200
+
+
 def test_an_ndjson_stream_is_cut_short_when_its_token_expires(guarded):
     short = bearer(token({"subscribe": ["s"]}, exp=time.time() + 1))
     stream = guarded.open(f"{S}/events?format=ndjson", short)
@@ -347,6 +368,9 @@ def test_an_open_server_with_a_secret_still_reads_claims(start):
         "no array": (("--anonymous", '{"subscribe":"a"}'), "array"),
         "single quotes": (("--anonymous", "{'subscribe':['a']}"), "double quotes"),
         "a secret with spaces": (("--jwt-secret", "my", "hunter2"), "after --jwt-secret"),
+        "a flag joined to its secret": (("--token hunter2",), "two arguments"),
+        "quotes that the shell kept": (("--token", "'hunter2'"), "quotes"),
+        "a quoted origin": (("--cors", f'"{APP}"'), "quotes"),
         "an empty token": (("--token", ""), "--token cannot"),
         "a token with a space": (("--token", "my hunter2"), "--token cannot"),
         "an empty secret": (("--jwt-secret", ""), "--jwt-secret cannot"),
@@ -450,6 +474,7 @@ def test_only_an_admin_gets_the_message_of_an_expression_error(guarded, operator
     {
         "decode": ["decode"],
         "an assertion": [{"tryMap": "error(.)"}, "assertNoFailure"],
+        "a new code": [{"tryMap": "error(.)"}, {"mapError": '. + {code: "mine"}'}],
         "a breakpoint": [{"tryMap": "error(.)"}, "breakpointOnError"],
     },
 )
@@ -458,6 +483,24 @@ def test_no_other_error_quotes_a_value_to_a_user(guarded, operators):
     streams = guarded.subscribe("/pipelines/p/events"), as_user(guarded)
     guarded.publish("s", "hunter2")
     assert ["hunter2" in stream.poll().data for stream in streams] == [True, False]
+
+
+def test_only_an_admin_learns_a_computed_name_from_a_warning(guarded):
+    inner = {"source": {"just": 1}, "operators": [{"assign": {"$jq": "$outer"}}]}
+    guarded.put("/pipelines/p", {"source": {"subject": "s"}, "operators": [{"flatMap": inner}]})
+    guarded.send("POST", "/subjects/hunter2/finish").ok()
+    streams = guarded.subscribe("/pipelines/p/events"), as_user(guarded)
+    guarded.publish("s", "hunter2")
+    events = [[stream.poll().data for _ in range(2)] for stream in streams]
+    assert ["completed" in "".join(data) for data in events] == [True, True]
+    assert ["hunter2" in "".join(data) for data in events] == [True, False]
+
+
+def test_an_error_of_the_users_own_reaches_everyone_whole(guarded):
+    error = {"code": "invalid", "pointer": "/name", "message": "Too long.", "subject": "Hello"}
+    stream = guarded.subscribe(f"{S}/events", headers=bearer(token({"subscribe": ["s"]})))
+    guarded.send("POST", f"{S}/fail", error).ok()
+    assert stream.control("completion")["error"] == error
 
 
 # Origins
@@ -471,6 +514,7 @@ def test_no_other_error_quotes_a_value_to_a_user(guarded, operators):
         "127.0.0.1": ((), "https://127.0.0.1"),
         "::1": ((), "http://[::1]:3000"),
         "listed": (("--cors", APP), APP),
+        "listed with its usual port": (("--cors", f"{APP}:443/"), APP),
         "star": (("--cors", "*"), APP),
         "null": (("--cors", "null"), "null"),
     },

@@ -357,3 +357,9 @@ def test_an_initial_value_that_could_never_fit_defines_nothing(weir):
     }
     assert weir.send("PUT", S, settings).problem(400, "invalid_definition")["pointer"] == "/initial"
     assert not exists(weir, S)
+
+
+@pytest.mark.parametrize("body", [b'```json\n{"q":"a=b"}\n```', b"// a=b\n{}", b"/* a=b */ {}"])
+def test_json_in_a_fence_or_after_a_comment_is_no_form(weir, body):
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    weir.request("POST", "/subjects/s", body, headers).problem(400, "invalid_json")

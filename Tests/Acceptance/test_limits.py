@@ -403,6 +403,7 @@ def test_over_the_limit_on_connections_new_ones_get_429(start):
     streams = [weir.subscribe("/subjects/s/events") for _ in range(2)]
     weir.send("POST", "/subjects/s", 1).problem(429, "limit")
     weir.request("GET", "/healthz").ok()
+    weir.request("GET", "/metrics").ok()
     streams.pop().close()
     eventually(lambda: weir.send("POST", "/subjects/s", 1).status == 200)
     assert streams[0].values(1) == [1]

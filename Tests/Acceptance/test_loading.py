@@ -161,3 +161,23 @@ def test_a_file_as_windows_saves_it_is_read(start, tmp_path, encoding):
 def test_a_missing_file_stops_the_start_and_is_named(tmp_path):
     missing = str(tmp_path / "missing.json")
     assert missing in refusal("--memory", "--port", "0", "--load", missing)
+
+
+def test_a_definition_in_the_file_is_held_to_the_limit(load):
+    path = load({"pipelines": {"p": {"source": {"just": "x" * 2000}}}})
+    assert "--max-definition" in refusal("--memory", "--max-definition", "1KiB", "--load", path)
+
+
+def test_a_name_that_is_given_twice_is_refused(load):
+    path = load('{"subjects": {"temps": {}, "temps": {"kind": "replay"}}}')
+    assert '"temps" is given twice' in refusal("--memory", "--load", path)
+
+
+def test_the_file_repairs_a_stored_pipeline_that_is_no_longer_valid(serve, data, load):
+    first = serve()
+    first.put("/pipelines/p", {"source": {"just": 1}, "operators": [{"map": "."}] * 3})
+    first.stop()
+    assert "--load" in refusal("--data", str(data), "--max-operators", "2")
+    repaired = {"pipelines": {"p": {"source": {"just": 2}}}}
+    serve("--max-operators", "2", "--load", load(repaired)).stop()
+    assert serve("--max-operators", "2").subscribe("/pipelines/p/events").values(1) == [2]

@@ -55,6 +55,12 @@ def test_with_only_a_port_variable_weir_serves_loopback(tmp_path, variable):
         process.wait()
 
 
+def test_variables_that_platforms_set_do_not_stop_the_start(start):
+    expect_service(start(env={"WEIR_NATS": "false"}))
+    port = str(start().port)
+    assert command("health", WEIR_PORT="tcp://127.0.0.1:1", PORT=port).returncode == 0
+
+
 def test_sigterm_closes_streams_without_a_completion(weir):
     weir.put("/pipelines/p", {"source": {"subject": "s"}, "operators": ["collect"]})
     paths = (f"{S}/events", "/pipelines/p/events", "/events?subject=s")
@@ -119,6 +125,8 @@ def test_help_names_the_commands_and_flags(arguments, words):
         "--port 70000",
         "--threads -1",
         "--max-value lots",
+        "--max-memory 512",
+        "--host 127.0.0.1:80",
         "--linger soon",
         "--sync never",
         "--log xml",

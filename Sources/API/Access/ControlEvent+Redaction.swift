@@ -15,7 +15,10 @@ extension ControlEvent {
 }
 
 extension StreamError {
+  /// Errors are plain JSON once they have been through a log, so Weir's are known by their codes.
   private static let quotingCodes = ["expression", "decode", "forbidden_host", "network"]
+  /// These name a subject, and the name may be computed from a value.
+  private static let namingCodes = ["completed", "loop", "limit"]
 
   fileprivate var redacted: Self { Self(normalizing: Self.redacting(json)) }
 
@@ -23,8 +26,17 @@ extension StreamError {
   private static func redacting(_ json: JSON) -> JSON {
     if let elements = json.array { return .array(elements.map(redacting)) }
     guard let members = json.object else { return json }
-    let mayQuote = json["code"]?.string.map(quotingCodes.contains) ?? false
-    let kept = members.filter { !mayQuote || $0.key == "code" || $0.key == "pointer" }
+    let hidden = hiddenMember(of: json)
+    let kept = members.filter { $0.key != hidden }
     return .object(JSON.Object(kept.map { ($0.key, redacting($0.value)) }))
+  }
+
+  private static func hiddenMember(of error: JSON) -> String? {
+    guard let code = error["code"]?.string else { return nil }
+    // The pointer gives away an expression's error to which `mapError` has given another code.
+    let pointer = error["pointer"]?.string ?? ""
+    let isFromDefinition = pointer.hasPrefix("/source") || pointer.hasPrefix("/operators/")
+    if isFromDefinition || quotingCodes.contains(code) { return "message" }
+    return namingCodes.contains(code) ? "subject" : nil
   }
 }

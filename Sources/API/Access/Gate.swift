@@ -34,7 +34,9 @@ final class Gate {
       return isBearer ? Array(value.dropFirst(7).trimmed) : nil
     }
     do {
-      let token = bearer ?? request.query["access_token"].map { Array($0.utf8) }
+      // No token has a space, so that was a plus sign which the client did not escape.
+      let token =
+        bearer ?? request.query["access_token"].map { Array($0.replacing(" ", with: "+").utf8) }
       return try policy.grant(for: token, at: loop.date)
     } catch {
       throw .badToken(error.message)

@@ -5,7 +5,7 @@ import HTTP
 extension Request {
   func require(_ audience: Route.Audience) throws {
     switch audience {
-    case .admin: if !grant.isAdmin { throw refusal(needing: "the admin token") }
+    case .admin, .monitors: if !grant.isAdmin { throw refusal(needing: "the admin token") }
     case .holders(let right): if !grant.isAdmin { try require(right, on: name()) }
     case .asTheQuerySays, .anyone, .visitors: break
     }
@@ -31,6 +31,8 @@ extension Request {
 }
 
 extension Problem {
+  static var expiredToken: Self { badToken("It has expired. Go on with a new one.") }
+
   static func badToken(_ reason: String) -> Self {
     Self(
       .unauthorized, "The token is not accepted. \(reason)",
@@ -39,11 +41,22 @@ extension Problem {
 }
 
 extension Grant {
+  func hasExpired(on loop: Loop) -> Bool { expiry.map { $0 <= loop.date } ?? false }
+
+  /// A wait that ends no later than the token does. `nil` is for ever.
+  func shortening(_ wait: Interval?, on loop: Loop) -> Interval? {
+    remainder(on: loop).map { min($0, wait ?? $0) } ?? wait
+  }
+
   /// Calls `action` when the token runs out, if it ever does. The caller has to cancel the timer.
   func onExpiry(on loop: Loop, perform action: @escaping () -> Void) -> Timer? {
-    guard let expiry else { return nil }
+    guard let remainder = remainder(on: loop) else { return nil }
     let timer = Timer(on: loop, action: action)
-    timer.set(after: Interval(nanoseconds: 1000) * (expiry.microseconds - loop.date.microseconds))
+    timer.set(after: remainder)
     return timer
+  }
+
+  private func remainder(on loop: Loop) -> Interval? {
+    expiry.map { Interval(nanoseconds: 1000) * ($0.microseconds - loop.date.microseconds) }
   }
 }

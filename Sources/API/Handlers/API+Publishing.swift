@@ -55,15 +55,20 @@ extension API {
   }
 
   /// Answers once the change is committed or refused. One that waits for room is given up when its
-  /// client leaves, since a publisher that has stopped waiting does not expect it to happen later.
+  /// client leaves, who does not expect it to happen later, or when its token runs out.
   func submit(
     _ change: consuming Change, for request: Request, wait: Interval? = nil,
     then response: @escaping (Receipt) -> Response
   ) {
-    let submission = port.subjects.submit(consume change, wait: wait) { outcome in
+    // The body may have come long after the head.
+    guard !request.grant.hasExpired(on: port.loop) else { return request.refuse(.expiredToken) }
+    let wait = request.grant.shortening(wait, on: port.loop)
+    let submission = port.subjects.submit(consume change, wait: wait) { [port] outcome in
       switch outcome {
       case .success(let receipt): request.respond(response(receipt))
       case .failure(.full) where request.exchange.isShuttingDown: request.refuse(.shuttingDown)
+      case .failure(.full) where request.grant.hasExpired(on: port.loop):
+        request.refuse(.expiredToken)
       case .failure(let refusal): request.refuse(refusal.problem)
       }
     }

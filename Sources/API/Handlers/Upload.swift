@@ -58,7 +58,7 @@ final class Upload {
       if interruption != .halfClose { stop(with: .shuttingDown) }
     }
     expiry = request.grant.onExpiry(on: port.loop) { [weak self] in
-      self?.stop(with: .badToken("It has expired. Go on with a new one."))
+      self?.stop(with: .expiredToken)
     }
     request.exchange.streamBody(to: receive)
   }

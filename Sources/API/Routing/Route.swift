@@ -8,6 +8,8 @@ struct Route: Sendable {
 
   enum Audience: Equatable {
     case admin
+    /// The admin, who is served even over the limit on connections, when it matters most.
+    case monitors
     /// Whoever has this right on the name in the path.
     case holders(of: Right)
     /// The handler requires the rights.

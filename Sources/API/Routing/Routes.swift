@@ -45,7 +45,7 @@ extension Route {
 
     Route("/healthz", for: .anyone).get(always: .healthy),
     Route("/readyz", for: .anyone).get(API.readiness),
-    Route("/metrics").get(API.metrics),
+    Route("/metrics", for: .monitors).get(API.metrics),
     Route("/", for: .visitors).get(always: WatchPage.html),
     Route("/watch.css", for: .visitors).get(always: WatchPage.style),
     Route("/watch.js", for: .visitors).get(always: WatchPage.script),

@@ -9,6 +9,7 @@ extension BrokerPort {
   package func load(_ file: Definitions, then completion: @escaping () -> Void)
     throws(DefinitionError)
   {
+    try file.checkSizes(limit: broker.limits.definition)
     var settings: [(pattern: NamePattern, settings: SubjectSettings)] = []
     for (pattern, node) in file.subjects.sorted(by: { $0.key.description < $1.key.description }) {
       settings.append((pattern, try SubjectSettings(node, limits: broker.limits)))

@@ -95,7 +95,7 @@ final class RunEnvironment: Environment {
       return source(for: reader, isPattern: name == nil, under: key, of: name)
     } catch {
       throw StreamError(
-        code: "limit", message: "There is no room for the subject \(query.pattern).")
+        code: "limit", message: "There is no room for the subject.", subject: query.pattern)
     }
   }
 
@@ -145,7 +145,8 @@ extension Assignment.Outcome {
         StreamError(code: "unavailable", message: "Storage failed: \(error.message)."))
     case .failure:
       self = .refused(
-        StreamError(code: "limit", message: "There is no room in or for the subject \(subject)."))
+        StreamError(
+          code: "limit", message: "There is no room in or for the subject.", subject: subject))
     }
   }
 }

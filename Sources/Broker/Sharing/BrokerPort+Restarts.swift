@@ -23,7 +23,11 @@ struct SavedRun {
 
 extension BrokerPort {
   /// Takes over what the store held, and deals the runs out to the ports. No loop may be running.
-  package static func restore(_ contents: Contents, on ports: [BrokerPort]) throws(RestoreError) {
+  ///
+  /// - Parameter repairs: What is about to be loaded, and stands in for a pipeline that is not valid.
+  package static func restore(
+    _ contents: Contents, on ports: [BrokerPort], repairs: Definitions? = nil
+  ) throws(RestoreError) {
     let subjects = ports[0].subjects
     subjects.restore(contents)
     // A redefinition that was cut short leaves two logs, of which the later counts.
@@ -35,10 +39,13 @@ extension BrokerPort {
     let definitions = Definitions(pipelines: contents.pipelines.mapValues(JSON.init(minified:)))
     let ordered = definitions.inOrder(from: contents.pipelines.keys.sorted())
     for (index, (name, node)) in ordered.enumerated() {
+      let port = ports[index % ports.count]
       do {
-        try ports[index % ports.count].restore(node.json, as: name, from: saved[name])
+        try port.restore(node.json, as: name, from: saved[name])
       } catch {
-        throw RestoreError(pipeline: name, cause: error)
+        guard let repair = repairs?.pipelines[name],
+          (try? port.restore(repair.json, as: name, from: saved[name])) != nil
+        else { throw RestoreError(pipeline: name, cause: error) }
       }
     }
     let used = Set(ports[0].broker.sharedLogs.map(\.subject))

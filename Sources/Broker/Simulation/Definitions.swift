@@ -36,6 +36,13 @@ package struct Definitions: Sendable {
     }
   }
 
+  func checkSizes(limit: Int) throws(DefinitionError) {
+    for node in Array(subjects.values) + pipelines.values where node.json.encoded.count > limit {
+      throw node.error(
+        "The definition is over the limit of \(limit.byteSizeDescription). Raise --max-definition.")
+    }
+  }
+
   /// These pipelines and all that they name, each after those that it names.
   func inOrder(from roots: [Name]) -> [(name: Name, node: DefinitionNode)] {
     var (ordered, seen) = ([(Name, DefinitionNode)](), Set<Name>())

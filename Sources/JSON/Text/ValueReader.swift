@@ -8,6 +8,15 @@ extension JSON {
       return reader.value(depth: 0)
     }
   }
+
+  /// A key that an object has twice, among the objects that are nested at most `depth` deep.
+  package static func repeatedKey(inMinified text: [UInt8], within depth: Int) -> String? {
+    text.withUnsafeBufferPointer {
+      var reader = ValueReader(text: $0, watchedDepth: depth)
+      _ = reader.value(depth: 0)
+      return reader.repeatedKey
+    }
+  }
 }
 
 /// Reads minified JSON without checking it again.
@@ -19,6 +28,8 @@ private struct ValueReader {
 
   let text: UnsafeBufferPointer<UInt8>
   var offset = 0
+  var watchedDepth = 0
+  var repeatedKey: String?
 
   private var next: Unicode.Scalar? { offset < text.count ? Unicode.Scalar(text[offset]) : nil }
 
@@ -60,6 +71,7 @@ private struct ValueReader {
       if seen & bit == 0 {
         object.append(value(depth: depth), forNewKey: key)
       } else {
+        if depth <= watchedDepth, object[key] != nil { repeatedKey = key }
         object[key] = value(depth: depth)
       }
       seen |= bit

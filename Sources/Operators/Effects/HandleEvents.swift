@@ -26,7 +26,7 @@ struct HandleEvents: EffectStage {
     let subject = try subject.value(in: scope)
     return Effect(backlog: Self.backlog) { occurrence, outbox in
       guard let event = Payload(occurrence.json, within: scope.limits) else {
-        return context.report(.warning(.tooLarge("An event for \(subject)", for: scope.limits)))
+        return context.report(.warning(.tooLarge("An event of handleEvents", for: scope.limits)))
       }
       outbox.publish(event, after: occurrence.item?.hops ?? 0, to: subject)
     }

@@ -57,7 +57,7 @@ final class Outbox {
   func publish(_ payload: Payload, after hops: Int, to subject: Name) {
     let hops = max(hops, inheritedHops())
     guard hops < Self.maxHops else {
-      return warn("loop", "A value published \(Self.maxHops) times over stopped before \(subject).")
+      return warn("loop", "A value published \(Self.maxHops) times over goes no further.", subject)
     }
     context.meter.spend(bytes: payload.size)
     send(Assignment(.value(payload.encoded, hops: hops + 1), to: subject))
@@ -99,14 +99,14 @@ final class Outbox {
     case .published: break
     // Completing a subject twice loses nothing.
     case .completed where assignment.size == 0: break
-    case .completed: warn("completed", "The subject \(assignment.subject) has completed.")
+    case .completed: warn("completed", "The subject has completed.", assignment.subject)
     case .refused(let error): context.report(.warning(error))
     }
     context.wake()
   }
 
-  private func warn(_ code: String, _ message: String) {
-    context.report(.warning(StreamError(code: code, message: message)))
+  private func warn(_ code: String, _ message: String, _ subject: Name) {
+    context.report(.warning(StreamError(code: code, message: message, subject: subject)))
   }
 }
 

@@ -37,7 +37,10 @@ extension Command {
     }
     var command = Self()
     let given = try command.split(arguments)
-    for (name, reason) in unavailable where variable(variableName(ofFlag: name)) != nil {
+    for (name, reason) in unavailable {
+      guard let text = variable(variableName(ofFlag: name)), text != "false", text != "0" else {
+        continue
+      }
       throw UsageError("\(variableName(ofFlag: name)) \(reason)")
     }
     for flag in flags where !given.contains(where: { $0.flag.name == flag.name }) {
@@ -72,6 +75,10 @@ extension Command {
       }
       let parts = argument.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
       let spelling = String(parts[0])
+      if let space = spelling.firstIndex(where: \.isWhitespace) {
+        throw UsageError(
+          "give \(spelling[..<space]) and its value as two arguments, or join them with =.")
+      }
       guard let flag = Self.flags.first(where: { "--\($0.name)" == spelling }) else {
         if let reason = Self.unavailable[String(spelling.dropFirst(2))] {
           throw UsageError("\(spelling) \(reason)")
@@ -98,7 +105,11 @@ extension Command {
   private mutating func set(_ flag: Flag<Self>, to text: String, givenAs name: String)
     throws(UsageError)
   {
-    do {
+    do throws(Mistake) {
+      // cmd.exe keeps single quotes, and Docker's --env-file keeps both kinds.
+      if text.count > 1, text.first == text.last, text.first == "'" || text.first == "\"" {
+        throw Mistake("The quotes around it were passed on to Weir. Leave them out.")
+      }
       try flag.apply(&self, text)
     } catch {
       throw UsageError("\(name) cannot be \(flag.isSecret ? "that" : text.quoted). \(error.advice)")
@@ -124,8 +135,11 @@ extension Command {
     "WEIR_" + String(name.uppercased().map { $0 == "-" ? "_" : $0 })
   }
 
-  /// An empty variable counts as unset.
+  /// An empty variable counts as unset, and so does the `WEIR_PORT=tcp://…` that Kubernetes sets for
+  /// a service named weir.
   private static func variable(_ name: String) -> String? {
-    getenv(name).map { String(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
+    getenv(name).map { String(cString: $0) }.flatMap {
+      $0.isEmpty || (name == "WEIR_PORT" && $0.hasPrefix("tcp://")) ? nil : $0
+    }
   }
 }

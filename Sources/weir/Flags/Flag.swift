@@ -69,6 +69,20 @@ struct Flag<Options> {
     }
   }
 
+  /// A size that is never small, so that a small number without a unit has surely lost it.
+  static func capacity(
+    _ name: String, _ path: WritableKeyPath<Options, Int>, atMost maximum: Int, _ help: String
+  ) -> Self {
+    let size = size(name, path, atMost: maximum, help)
+    return Self(name: name, placeholder: size.placeholder, help: help) {
+      options, text throws(Mistake) in
+      if let number = Int(digits: text.utf8), (1..<1 << 16).contains(number) {
+        throw Mistake("It needs a unit, as in \(number)MiB.")
+      }
+      try size.apply(&options, text)
+    }
+  }
+
   static func duration(
     _ name: String, _ path: WritableKeyPath<Options, Interval>, atLeast minimum: Interval,
     _ help: String

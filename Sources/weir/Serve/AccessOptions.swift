@@ -38,6 +38,17 @@ struct AccessOptions {
     return String(utf8: text)
   }
 
+  /// As a browser sends it: with no final slash, and without the scheme's own port.
+  static func origin(in text: String) -> String? {
+    guard text != "*", text != "null" else { return text }
+    let origin = (text.last == "/" ? String(text.dropLast()) : text).lowercased()
+    guard origin.count(where: { $0 == "/" }) == 2, !origin.contains(where: "*'\"".contains) else {
+      return nil
+    }
+    let usualPort = origin.hasPrefix("https:") ? ":443" : ":80"
+    return origin.hasSuffix(usualPort) ? String(origin.dropLast(usualPort.count)) : origin
+  }
+
   static func rights(in text: String) throws(Mistake) -> Rights {
     let json: JSON
     do {

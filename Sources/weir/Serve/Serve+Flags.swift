@@ -62,12 +62,8 @@ extension Serve: Command {
       .toggle("open", \.access.isOpen, "Let anyone do anything, from any origin"),
       .list(
         "cors", "ORIGINS", \.access.origins, "Further origins whose pages may call Weir",
-        expecting: "origins such as https://app.example with no path, or * or null"
-      ) { text in
-        let origin = text.last == "/" ? String(text.dropLast()) : text
-        let isOrigin = origin.count { $0 == "/" } == 2 && !origin.contains("*")
-        return isOrigin || origin == "*" || origin == "null" ? origin : nil
-      },
+        expecting: "origins such as https://app.example with no path, or * or null",
+        parse: AccessOptions.origin),
       .list(
         "allow-outbound", "HOSTS", \.outboundHosts, "Each HOST[:PORT] that http and sse may call",
         expecting: "hosts such as api.example or 10.0.0.5:8443, with no scheme, path or wildcard",
@@ -91,11 +87,14 @@ extension Serve: Command {
         "Operators in a definition (256)"),
       .number(
         "max-steps", \.limits.expressionSteps, in: 1...1 << 30, "Steps of one evaluation (1000000)"),
-      .size(
-        "max-expression-memory", \.limits.expressionMemory, "What one evaluation builds (16MiB)"),
-      .size("max-run-memory", \.limits.runMemory, atMost: 1 << 40, "What one run holds (64MiB)"),
-      .size("max-memory", \.limits.memory, atMost: 1 << 50, "All logs and runs in memory (512MiB)"),
-      .size("max-disk", \.limits.disk, atMost: 1 << 50, "The store on disk (10GiB)"),
+      .capacity(
+        "max-expression-memory", \.limits.expressionMemory, atMost: 1 << 30,
+        "What one evaluation builds (16MiB)"),
+      .capacity(
+        "max-run-memory", \.limits.runMemory, atMost: 1 << 40, "What one run holds (64MiB)"),
+      .capacity(
+        "max-memory", \.limits.memory, atMost: 1 << 50, "All logs and runs in memory (512MiB)"),
+      .capacity("max-disk", \.limits.disk, atMost: 1 << 50, "The store on disk (10GiB)"),
       .number("max-subjects", \.limits.subjects, "Subjects (1000000)"),
       .number("max-pipelines", \.limits.pipelines, "Pipelines (10000)"),
       .number("max-runs", \.limits.runs, "Runs of pipelines that have state (100000)"),

@@ -37,7 +37,7 @@ struct Serve {
 
   private func serve(logger: Logger) throws {
     try access.check()
-    let address = try Address(host: host, port: port)
+    let address = try address()
     let loader = Loader(file: definitionsPath.map(JSONFile.init), limits: limits, logger: logger)
     var loaded = try loader.read()
     var (store, contents) = try storage.open(limits: limits, logger: logger)
@@ -47,7 +47,7 @@ struct Serve {
     let broker = Broker(store: store, clock: SystemClock(), limits: limits, linger: linger)
     let (server, ports) = try makeServer(
       at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
-    do { try BrokerPort.restore(contents, on: ports) } catch {
+    do { try BrokerPort.restore(contents, on: ports, repairs: loaded) } catch {
       throw storage.refusal(because: error)
     }
     try loader.load(loaded.take(), on: ports[0])
@@ -60,6 +60,12 @@ struct Serve {
       prepare: { done in keeper.send { $0.subjects.save { _ in done() } } },
       didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
       finish: { [store] done in keeper.send { $0.shutDown { store.finish(then: done) } } })
+  }
+
+  private func address() throws(UsageError) -> Address {
+    do { return try Address(host: host, port: port) } catch {
+      throw UsageError("\(error). Check --host.")
+    }
   }
 
   private func makeServer(

@@ -33,7 +33,7 @@ struct Storage {
 
   func refusal(because error: RestoreError) -> Refusal {
     Refusal(
-      description: "the store in \(path) cannot be used: \(error) Start Weir with the release and "
-        + "the limits that it had before, and change or delete that pipeline.")
+      description: "the store in \(path) cannot be used: \(error) Give a valid definition with "
+        + "--load, or start Weir with the release and the limits that it had before.")
   }
 }
