@@ -488,7 +488,7 @@ def test_no_other_error_quotes_a_value_to_a_user(guarded, operators):
 def test_only_an_admin_learns_a_computed_name_from_a_warning(guarded):
     inner = {"source": {"just": 1}, "operators": [{"assign": {"$jq": "$outer"}}]}
     guarded.put("/pipelines/p", {"source": {"subject": "s"}, "operators": [{"flatMap": inner}]})
-    guarded.send("POST", "/subjects/hunter2/finish").ok()
+    guarded.send("POST", "/subjects/hunter2/finish", None).ok()
     streams = guarded.subscribe("/pipelines/p/events"), as_user(guarded)
     guarded.publish("s", "hunter2")
     events = [[stream.poll().data for _ in range(2)] for stream in streams]
