@@ -6,6 +6,7 @@ let settings: [SwiftSetting] = [
   .enableUpcomingFeature("ExistentialAny"),
   .enableUpcomingFeature("InternalImportsByDefault"),
   .enableUpcomingFeature("MemberImportVisibility"),
+  .enableExperimentalFeature("Lifetimes"),
   // Small targets must not cost speed, so generics are specialised across them. Exclusive access
   // is checked at run time by the tests, which are built for debugging.
   .unsafeFlags(

@@ -32,6 +32,8 @@ package final class API: Responder {
   let port: BrokerPort
   let limits: Limits
   let frames = FrameCache()
+  /// The body of the last receipt, whose room serves for the next.
+  var receiptText: [UInt8] = []
   let background: Background
   let host: Host
   private let gate: Gate
@@ -46,7 +48,7 @@ package final class API: Responder {
 
   package func handle(_ exchange: Exchange) {
     let match = Route.match(exchange.head.path)
-    var request = Request(exchange, name: match?.name ?? [])
+    var request = Request(exchange, nameAt: match?.name ?? exchange.head.path.indices)
     do {
       try route(&request, to: match?.route)
     } catch {
@@ -62,12 +64,12 @@ package final class API: Responder {
       if request.exchange.isOverLimit, audience != .monitors { throw Problem.tooManyConnections }
       request.grant = try gate.grant(for: request)
     }
-    guard let (handler, audience) = route?.handler(for: method) else {
+    guard let endpoint = route?.endpoint(for: method) else {
       throw route.map { Problem.methodNotAllowed(allowing: $0.allowedMethods) }
         ?? Problem.noRoute(for: request.head.path)
     }
-    try request.require(audience)
-    try handler(self)(request)
+    try request.require(endpoint.audience)
+    try endpoint.serve(self, request)
   }
 
   /// Answers a request that has changed a definition, once that is stored.

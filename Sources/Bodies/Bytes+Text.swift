@@ -20,14 +20,6 @@ extension ArraySlice<UInt8> {
   func position(of character: Unicode.Scalar) -> Int? {
     span.firstIndex(of: UInt8(ascii: character)).map { startIndex + $0 }
   }
-
-  func equalsIgnoringCase(_ lowercase: StaticString) -> Bool {
-    guard count == lowercase.utf8CodeUnitCount else { return false }
-    let bytes = span
-    return lowercase.withUTF8Buffer { wanted in
-      wanted.indices.allSatisfy { bytes[$0] == wanted[$0] || bytes[$0].lowercased == wanted[$0] }
-    }
-  }
 }
 
 extension String {

@@ -9,13 +9,17 @@ struct ContentType {
 
   init(_ header: ArraySlice<UInt8>?) {
     let header = header ?? []
+    guard !header.matches("application/json") else {
+      mediaType = header
+      return
+    }
     let end = header.position(of: ";") ?? header.endIndex
     mediaType = header[..<end].trimmed
     var rest = header[end...].dropFirst()
     while !rest.isEmpty {
       let parameter = Self.popParameter(from: &rest)
       guard let equals = parameter.position(of: "="),
-        parameter[..<equals].trimmed.equalsIgnoringCase("charset")
+        parameter[..<equals].trimmed.matches("charset")
       else { continue }
       let value = parameter[(equals + 1)...].trimmed
       let isQuoted = value.first == UInt8(ascii: "\"")
@@ -25,19 +29,19 @@ struct ContentType {
 
   /// Whether the body must be exactly one JSON value.
   var isJSON: Bool {
-    mediaType.equalsIgnoringCase("application/json")
-      || (mediaType.suffix(5).equalsIgnoringCase("+json") && mediaType.contains(UInt8(ascii: "/")))
+    mediaType.matches("application/json")
+      || (mediaType.suffix(5).matches("+json") && mediaType.contains(UInt8(ascii: "/")))
   }
 
   /// Whether the body is any number of JSON values. Clients put the vague labels on JSON unasked.
   var isJSONSequence: Bool {
-    mediaType.isEmpty || mediaType.equalsIgnoringCase("application/x-ndjson")
-      || mediaType.equalsIgnoringCase("application/jsonl")
-      || mediaType.equalsIgnoringCase("text/plain")
-      || mediaType.equalsIgnoringCase("application/octet-stream")
+    mediaType.isEmpty || mediaType.matches("application/x-ndjson")
+      || mediaType.matches("application/jsonl")
+      || mediaType.matches("text/plain")
+      || mediaType.matches("application/octet-stream")
   }
 
-  var isForm: Bool { mediaType.equalsIgnoringCase("application/x-www-form-urlencoded") }
+  var isForm: Bool { mediaType.matches("application/x-www-form-urlencoded") }
 
   /// Takes what comes before the next semicolon outside quotes.
   private static func popParameter(from rest: inout ArraySlice<UInt8>) -> ArraySlice<UInt8> {

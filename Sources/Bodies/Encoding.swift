@@ -1,3 +1,5 @@
+import Core
+
 /// The ways in which a body's text may be encoded.
 enum Encoding {
   case utf8, utf16LittleEndian, utf16BigEndian, latin1, windows1252
@@ -19,7 +21,7 @@ enum Encoding {
     "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ".unicodeScalars)
 
   init?(charset: ArraySlice<UInt8>) {
-    guard let known = Self.charsets.first(where: { charset.equalsIgnoringCase($0.name) }) else {
+    guard let known = Self.charsets.first(where: { charset.matches($0.name) }) else {
       return nil
     }
     self = known.encoding

@@ -7,7 +7,7 @@ package struct Epoch: Hashable, Sendable {
   package init(bits: UInt64) { value = bits & (1 << 41 - 1) }
 
   package func write(tag: Unicode.Scalar, to text: inout [UInt8]) {
-    text.appendBackwards { $0.prepend(self, tag: tag) }
+    text.append(atMost: 1 + Self.width) { $0.write(self, tag: tag) }
   }
 
   /// Splits an id into its epoch and fields. Every field is small enough to add to as an `Int`.
@@ -36,17 +36,20 @@ extension UInt64 {
 }
 
 extension [UInt8] {
-  package mutating func append(idField: UInt64) { appendBackwards { $0.prepend(idField: idField) } }
+  package mutating func append(idField: UInt64) {
+ append(atMost: 1 + ByteWriter.maxNumberLength) { $0.write(idField: idField) } }
 }
 
-extension BackwardText {
-  mutating func prepend(idField: UInt64) {
-    prepend(number: idField, radix: 36)
-    prepend(UInt8(ascii: "-"))
+extension ByteWriter {
+  @inlinable @inline(__always)
+  package mutating func write(idField: UInt64) {
+    write(UInt8(ascii: "-"))
+    write(number: idField, radix: 36)
   }
 
-  mutating func prepend(_ epoch: Epoch, tag: Unicode.Scalar) {
-    prepend(number: epoch.value, radix: 36, width: Epoch.width)
-    prepend(UInt8(ascii: tag))
+  @inline(__always)
+  mutating func write(_ epoch: Epoch, tag: Unicode.Scalar) {
+    write(UInt8(ascii: tag))
+    write(number: epoch.value, radix: 36, width: Epoch.width)
   }
 }

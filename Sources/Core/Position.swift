@@ -16,15 +16,35 @@ package struct Position: Hashable, Sendable {
     self.sequence = sequence
   }
 
-  package func write(to text: inout [UInt8]) { text.appendBackwards { $0.prepend(self) } }
+  /// The longest that its text can be.
+  package static var maxLength: Int { 51 }
+
+  package func write(to text: inout [UInt8]) {
+    text.append(atMost: Self.maxLength) { $0.write(self) }
+  }
 }
 
-extension BackwardText {
-  package mutating func prepend(_ position: Position) {
-    prepend(idField: position.sequence)
-    prepend(idField: UInt64(position.offset))
-    prepend(idField: position.life)
-    prepend(position.epoch, tag: "s")
+extension ByteWriter {
+  package mutating func write(_ position: Position) {
+    // A local copy stays in registers, which `self` could not while bytes are being written.
+    var writer = self
+    writer.write(stemOf: position)
+    writer.write(offset: position.offset, sequence: position.sequence)
+    self = writer
+  }
+
+  /// The part of an id that is the same throughout a log.
+  @inline(__always)
+  package mutating func write(stemOf position: Position) {
+    write(position.epoch, tag: "s")
+    write(idField: position.life)
+  }
+
+  /// The rest of it.
+  @inlinable @inline(__always)
+  package mutating func write(offset: Int, sequence: UInt64) {
+    write(idField: UInt64(offset))
+    write(idField: sequence)
   }
 }
 

@@ -6,15 +6,9 @@ package import Core
 /// evicted ones come first, and cost no memory at all: the log knows the marks around them, and what
 /// it cannot tell from those it has to ask the store.
 package final class RecordLog {
-  private struct Entry {
-    let bytes: [UInt8]
-    let sequence: UInt64
-    let time: Timestamp
-    let bytesBefore: Int
-    let hops: UInt8
-  }
+  private typealias Entry = Records.Entry
 
-  /// What a value in memory costs besides its bytes: its entry, and its array's header.
+  /// What a value in memory costs besides its bytes: its entry, and spare room.
   package static let overhead = 96
 
   /// The place before the first retained record.
@@ -23,6 +17,7 @@ package final class RecordLog {
   private var seam: Mark
   package private(set) var tail: Mark
   private var entries = Deque<Entry>()
+  private var values: ByteQueue
   /// While records are evicted, the first one's sequence and time are these or later.
   private var oldestEvicted: (sequence: UInt64, time: Timestamp)
 
@@ -30,6 +25,7 @@ package final class RecordLog {
   package init(head: Mark = Mark(), tail: Mark = Mark(), oldestTime: Timestamp = .earliest) {
     (self.head, seam, self.tail) = (head, tail, tail)
     oldestEvicted = (head.sequence + 1, oldestTime)
+    values = ByteQueue(at: tail.bytes)
   }
 
   package var start: Int { head.offset }
@@ -38,24 +34,31 @@ package final class RecordLog {
   package var count: Int { end - start }
 
   /// An estimate of the memory that shedding or evicting everything would free.
-  package var memory: Int { memory(from: residentStart) }
+  package var memory: Int { tail.bytes - seam.bytes + entries.count * Self.overhead }
 
   /// The first record's stamp, or a lower bound on it.
   package var oldest: Stamp? { count > 0 ? stamp(atLeast: start) : nil }
 
-  /// The record must be in memory.
-  package subscript(offset: Int) -> Record {
-    let entry = entries[offset - residentStart]
-    return Record(
-      bytes: entry.bytes, offset: offset, sequence: entry.sequence, time: entry.time,
-      hops: entry.hops)
+  /// Records from the start of `offsets`, which must be in memory: at least one, and no more than fit
+  /// `limit` when each takes `overhead` besides its value.
+  package func records(at offsets: Range<Int>, within limit: Int = .max, overhead: Int = 0) -> Records {
+    let (first, base) = (offsets.lowerBound, bytes(before: offsets.lowerBound))
+    let most = min(offsets.upperBound, end)
+    var last = first + 1
+    while last < most, bytes(before: last + 1) - base + (last + 1 - first) * overhead <= limit {
+      last += 1
+    }
+    return Records(
+      bytes: values.bytes(in: base..<bytes(before: last)),
+      entries: (first - residentStart..<last - residentStart).map { entries[$0] }, firstOffset: first)
   }
 
   /// The place before an offset. Among shed or evicted records, `head` is the nearest that is known.
   package func mark(atOrBefore offset: Int) -> Mark {
     if offset >= end { return tail }
     if offset <= residentStart { return offset == residentStart ? seam : head }
-    return stamp(at: offset - 1).mark(afterBytes: entries[offset - 1 - residentStart].bytes.count)
+    let last = entries[offset - 1 - residentStart]
+    return Mark(offset: offset, bytes: bytes(before: offset), sequence: last.sequence, time: last.time)
   }
 
   /// The stamp of a retained record. It is exact in memory, and otherwise a lower bound.
@@ -85,11 +88,13 @@ package final class RecordLog {
   /// Appends a committed write. So that a huge batch costs no memory, its first `shed` values are
   /// shed at once and its first `evicted` are evicted, each with all before them.
   package func append(_ write: Write, firstSequence: UInt64, shed: Int = 0, evicted: Int = 0) {
-    if evicted > 0 || shed > 0 { evict(before: end) }
+    let skipped = max(shed, evicted)
+    if skipped > 0 { evict(before: end) }
+    let bytesBefore = tail.bytes
     for index in 0..<write.values.count {
       let stamp = tail.stamp(sequence: firstSequence + UInt64(index), time: write.time)
       tail = stamp.mark(afterBytes: write.values.size(at: index))
-      if index < max(shed, evicted) {
+      if index < skipped {
         if start == stamp.offset { oldestEvicted = (stamp.sequence, stamp.time) }
         if index < shed { head = tail }
         seam = tail
@@ -97,10 +102,14 @@ package final class RecordLog {
       }
       entries.append(
         Entry(
-          bytes: write.values.array(at: index), sequence: stamp.sequence, time: stamp.time,
+          sequence: stamp.sequence, time: stamp.time,
           bytesBefore: stamp.bytesBefore,
           hops: write.hops(at: index)))
     }
+    if skipped > 0 { values.discard(before: seam.bytes) }
+    guard skipped < write.values.count else { return }
+    values.append(
+      write.values.bytes, from: max(0, seam.bytes - bytesBefore), isOneValue: write.values.count == 1)
   }
 
   /// Does nothing for an offset among the evicted records, which needs a landing.
@@ -119,11 +128,17 @@ package final class RecordLog {
   }
 
   package func evict(before offset: Int) {
-    while residentStart < offset, let entry = entries.popFirst() {
-      if start == residentStart { oldestEvicted = (entry.sequence, entry.time) }
-      seam = seam.stamp(sequence: entry.sequence, time: entry.time)
-        .mark(afterBytes: entry.bytes.count)
-    }
+    let count = min(offset, end) - residentStart
+    guard count > 0 else { return }
+    if start == residentStart { oldestEvicted = (entries[0].sequence, entries[0].time) }
+    seam = mark(atOrBefore: offset)
+    for _ in 0..<count { entries.popFirst() }
+    values.discard(before: seam.bytes)
+  }
+
+  /// The offset must be in memory, or the end.
+  private func bytes(before offset: Int) -> Int {
+    offset < end ? entries[offset - residentStart].bytesBefore : tail.bytes
   }
 
   private func stamp(at offset: Int) -> Stamp {

@@ -96,17 +96,18 @@ package final class SubjectPort {
   /// It runs once a turn however many requests came in, which is what groups commits and writes.
   private func synchronize() {
     hub.commit()
-    var settled: [(submission: Submission, outcome: Submission.Outcome)] = []
+    var settled: [Submission] = []
     var passed: [(barrier: Barrier, error: StoreError?)] = []
     withFreshTable { table in
       swap(&settled, &inbox.settled)
+      inbox.settled.reserveCapacity(settled.count)
       swap(&passed, &inbox.passed)
       inbox.isSignalled = false
       gatherer?.cancel()
       guard table.hasWork else { return }
       if let end = table.gatheringUntil { gatherer?.set(at: end) } else { table.signal(inbox) }
     }
-    for (submission, outcome) in settled { submission.complete(outcome) }
+    for submission in settled { submission.complete() }
     for (barrier, error) in passed { barrier.completion(error) }
   }
 }

@@ -22,9 +22,9 @@ struct OpenAPITests {
 
     var served: [String: String] = [:]
     for route in Route.all where !route.path.hasPrefix("/watch.") {
-      for (method, _, audience) in route.handlers where method != .head {
-        served["\(method.rawValue) \(route.path)"] =
-          switch audience {
+      for endpoint in route.endpoints where endpoint.method != .head {
+        served["\(endpoint.method.rawValue) \(route.path)"] =
+          switch endpoint.audience {
           case .admin, .monitors: "admin"
           case .holders(let right): right.rawValue
           case .asTheQuerySays: "subscribe, pipelines"

@@ -23,11 +23,10 @@ struct Authority: Equatable {
     var end = bytes.count
     while end > 0, bytes[end - 1].isDigit { end -= 1 }
     end = end > 0 && bytes[end - 1] == UInt8(ascii: ":") ? end - 1 : bytes.count
-    if text.prefix(4) == "127." {
-      return (0..<end).allSatisfy { bytes[$0].isDigit || bytes[$0] == UInt8(ascii: ".") }
-    }
-    let host = text.prefix(end)
-    return host.matches("localhost") || host == "[::1]" || host.suffix(10).matches(".localhost")
+    let host = bytes.extracting(first: end)
+    if host == "127.0.0.1" || host.matches("localhost") || host == "[::1]" { return true }
+    guard host.extracting(first: 4) == "127." else { return host.extracting(last: 10).matches(".localhost") }
+    return text.prefix(end).allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") }
   }
 
   static func == (lhs: Self, rhs: Self) -> Bool {

@@ -57,7 +57,7 @@ final class Gate {
   private func admit(origin: ArraySlice<UInt8>, of request: Request) throws(Problem) {
     let text = String(utf8: origin)
     let authority = Authority(ofOrigin: origin)
-    let isOwn = authority != nil && authority == request.head[header: "host"].map(Authority.init)
+    let isOwn = authority != nil && authority == request.head.host.map(Authority.init)
     guard
       isOwn || authority?.isLoopback == true || policy.origins.contains("*")
         || policy.origins.contains(text.lowercased())
@@ -78,7 +78,7 @@ final class Gate {
   /// Without a token, these are all that keeps a web page or a proxy's clients out.
   private func requireLocal(_ head: RequestHead, mayBeCrossSite: Bool) throws(Problem) {
     let reason: StaticString
-    if head[header: "host"].map(Authority.init)?.isLoopback == false {
+    if head.host.map(Authority.init)?.isLoopback == false {
       reason = "Its Host is not a loopback name"
     } else if head[header: "forwarded"] != nil || head[header: "x-forwarded-for"] != nil {
       reason = "It came through a proxy"

@@ -33,6 +33,9 @@ struct StreamFormat: Equatable {
   var contentType: StaticString { framing == .sse ? "text/event-stream" : "application/x-ndjson" }
 
   func write(_ batch: Batch, to text: inout [UInt8]) {
+    if let page = batch.page, naming == nil, !isRaw, !namesStreams {
+      return framing == .sse ? text.appendEvents(of: page) : text.appendLines(of: page)
+    }
     for value in batch.values {
       if framing == .sse {
         text.appendIDField(value.id)

@@ -14,28 +14,16 @@ extension API {
   private static let maxInlineBody = 256 << 10
 
   func publish(_ request: Request) throws {
-    let (name, key) = (try request.name(), try idempotencyKey(of: request))
-    let wait = try request.query.duration("wait") ?? Self.defaultWait
-    let interpretation = try request.query.choice("as", of: Interpretation.self)
+    let (name, key, query) = (try request.name(), try idempotencyKey(of: request), request.query)
+    let wait = try query.duration("wait") ?? Self.defaultWait
+    let interpretation = try query.choice("as", of: Interpretation.self)
     let reader = try BodyReader(
       contentType: request.contentType, as: interpretation, limits: limits)
-    request.exchange.readBody(limit: limits.body) { [self] body in
-      guard body.count > Self.maxInlineBody else {
-        return request.attempt {
-          let change = try reader.change(to: name, in: body, head: request.head, key: key)
-          submit(consume change, for: request, wait: wait) { Response($0) }
-        }
-      }
-      let reply = LoopBound((api: self, request: request), on: port.loop)
-      background.bodies.post { [head = request.head] in
-        let change = Result { try reader.change(to: name, in: body, head: head, key: key) }
-        reply.send { api, request in
-          request.attempt {
-            api.submit(try change.get(), for: request, wait: wait) { Response($0) }
-          }
-        }
-      }
+    let publish = Publish(subject: name, key: key, wait: wait, reader: reader)
+    if let body = request.exchange.takeBody(limit: min(limits.body, Self.maxInlineBody)) {
+      return submit(try publish.change(in: body, head: request.head), for: request, wait: wait)
     }
+    request.exchange.readBody(limit: limits.body) { [self] in read($0, of: publish, for: request) }
   }
 
   func upload(_ request: Request) throws {
@@ -54,18 +42,18 @@ extension API {
     }
   }
 
-  /// Answers once the change is committed or refused. One that waits for room is given up when its
+  /// Answers, with a receipt unless told otherwise, once the change is committed or refused. One that waits for room is given up when its
   /// client leaves, who does not expect it to happen later, or when its token runs out.
   func submit(
     _ change: consuming Change, for request: Request, wait: Interval? = nil,
-    then response: @escaping (Receipt) -> Response
+    then response: (() -> Response)? = nil
   ) {
     // The body may have come long after the head.
     guard !request.grant.hasExpired(on: port.loop) else { return request.refuse(.expiredToken) }
     let wait = request.grant.shortening(wait, on: port.loop)
-    let submission = port.subjects.submit(consume change, wait: wait) { [port] outcome in
+    let submission = port.subjects.submit(consume change, wait: wait) { [self] outcome in
       switch outcome {
-      case .success(let receipt): request.respond(response(receipt))
+      case .success(let receipt): request.respond(response?() ?? self.response(to: receipt))
       case .failure(.full) where request.exchange.isShuttingDown: request.refuse(.shuttingDown)
       case .failure(.full) where request.grant.hasExpired(on: port.loop):
         request.refuse(.expiredToken)
@@ -76,8 +64,23 @@ extension API {
     request.exchange.onInterruption = { [port] _ in port.subjects.withdraw(submission) }
   }
 
+  private func read(_ body: ArraySlice<UInt8>, of publish: Publish, for request: Request) {
+    guard body.count > Self.maxInlineBody else {
+      return request.attempt {
+        submit(try publish.change(in: body, head: request.head), for: request, wait: publish.wait)
+      }
+    }
+    let reply = LoopBound((api: self, request: request), on: port.loop)
+    background.bodies.post { [head = request.head] in
+      let change = Result { try publish.change(in: body, head: head) }
+      reply.send { api, request in
+        request.attempt { api.submit(try change.get(), for: request, wait: publish.wait) }
+      }
+    }
+  }
+
   private func complete(_ name: Name, with ending: Ending, for request: Request) {
-    submit(Change(to: name, ending: ending), for: request) { _ in
+    submit(Change(to: name, ending: ending), for: request) {
       Response(json: JSON.object(Completion(ending).members).encoded)
     }
   }
@@ -90,31 +93,32 @@ extension API {
     }
     return String(utf8: key)
   }
-}
 
-extension BodyReader {
-  fileprivate func change(
-    to name: Name, in body: ArraySlice<UInt8>, head: RequestHead, key: String?
-  )
-    throws(BodyError) -> Change
-  {
-    var change = Change(to: name, values: try values(in: body) { head.headers })
-    if let key { change.idempotencyKey = IdempotencyKey(key, digest: Checksum(of: body).value) }
-    return change
+  /// Written by hand, because it answers every publish.
+  private func response(to receipt: Receipt) -> Response {
+    receiptText.removeAll(keepingCapacity: true)
+    receiptText.append(atMost: Position.maxLength + 2 * ByteWriter.maxNumberLength) { text in
+      text.write(ascii: #"{"id":""#)
+      text.write(receipt.position)
+      text.write(ascii: #"","count":"#)
+      text.write(number: UInt64(receipt.count))
+      text.write(ascii: "}\n")
+    }
+    return Response(contentType: "application/json", body: receiptText)
   }
 }
 
-extension Response {
-  /// Written by hand, because it answers every publish.
-  fileprivate init(_ receipt: Receipt) {
-    var body: [UInt8] = []
-    body.appendBackwards { text in
-      text.prepend(ascii: "}\n")
-      text.prepend(number: UInt64(receipt.count))
-      text.prepend(ascii: #"","count":"#)
-      text.prepend(receipt.position)
-      text.prepend(ascii: #"{"id":""#)
-    }
-    self.init(contentType: "application/json", body: body)
+/// What the head of a `POST` says about the values in its body.
+private struct Publish: Sendable {
+  let subject: Name
+  let key: String?
+  let wait: Interval
+  let reader: BodyReader
+
+  @inline(__always)
+  func change(in body: ArraySlice<UInt8>, head: RequestHead) throws(BodyError) -> Change {
+    var change = Change(to: subject, values: try reader.values(in: body) { head.headers })
+    if let key { change.idempotencyKey = IdempotencyKey(key, digest: Checksum(of: body).value) }
+    return change
   }
 }

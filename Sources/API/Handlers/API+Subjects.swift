@@ -34,7 +34,7 @@ extension API {
   func deleteSubject(_ request: Request) throws {
     let pattern = try request.pattern()
     if let name = pattern.name {
-      return submit(Change(to: name, ending: .deleted), for: request) { _ in Response(.noContent) }
+      return submit(Change(to: name, ending: .deleted), for: request) { Response(.noContent) }
     }
     let existed = try port.subjects.setDefaults(nil, for: pattern)
     guard existed else { throw Self.noDefaults }

@@ -55,7 +55,7 @@ extension History {
   fileprivate func json(ids id: (Position) -> EventID) -> [UInt8] {
     var text = Array("{\"items\":[".utf8)
     var last: EventID?
-    for record in page?.records ?? [] {
+    for record in page.map({ Array($0.records) }) ?? [] {
       text.append(ascii: last == nil ? "{\"id\":\"" : ",{\"id\":\"")
       last = page.map { id($0.position(after: record)) }
       last?.write(to: &text)

@@ -7,28 +7,24 @@ import JSON
 /// An exchange that has been routed, with the ways of reading and answering that handlers share.
 struct Request {
   let exchange: Exchange
-  let query: Query
   var grant = Grant.nothing
-  /// What the route's `*` stands for, still percent-encoded.
-  private let segment: ArraySlice<UInt8>
+  /// What the route's `*` stands for, as indices into the path.
+  private let nameRange: Range<Int>
 
-  init(_ exchange: Exchange, name: ArraySlice<UInt8>) {
-    self.exchange = exchange
-    query = exchange.head.query
-    segment = name
-  }
+  init(_ exchange: Exchange, nameAt range: Range<Int>) { (self.exchange, nameRange) = (exchange, range) }
 
   var head: RequestHead { exchange.head }
-  var contentType: ArraySlice<UInt8>? { head[header: "content-type"] }
+  var query: Query { exchange.head.query }
+  var contentType: ArraySlice<UInt8>? { exchange.head.contentType }
+  private var segment: ArraySlice<UInt8> { exchange.head.path[nameRange] }
 
   var nameText: String {
-    segment.contains(UInt8(ascii: "%"))
-      ? String(utf8: segment.percentDecoded()) : String(utf8: segment)
+    String(utf8: segment.percentDecoded())
   }
 
   func name() throws -> Name {
-    let text = nameText
-    guard let name = Name(text) else { throw Problem.invalidName(text) }
+    let segment = segment
+    guard let name = Name(segment.span) ?? Name(nameText) else { throw Problem.invalidName(nameText) }
     return name
   }
 

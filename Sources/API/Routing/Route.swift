@@ -3,8 +3,20 @@ import Core
 import HTTP
 
 /// A path, who may use it, and its handler for each method.
-struct Route: Sendable {
+final class Route: Sendable {
+  /// An unapplied method of `API`.
   typealias Handler = @Sendable (API) -> (Request) throws -> Void
+
+  /// What a route does for one method.
+  final class Endpoint: Sendable {
+    let method: Method
+    let audience: Audience
+    let serve: @Sendable (API, Request) throws -> Void
+
+    init(_ method: Method, for audience: Audience, serve: @escaping @Sendable (API, Request) throws -> Void) {
+      (self.method, self.audience, self.serve) = (method, audience, serve)
+    }
+  }
 
   enum Audience: Equatable {
     case admin
@@ -28,19 +40,20 @@ struct Route: Sendable {
   private let prefix: [UInt8]
   /// What follows the name, or `nil` if the path has none.
   private let suffix: [UInt8]?
-  private(set) var handlers: [(method: Method, handler: Handler, audience: Audience)] = []
+  let endpoints: [Endpoint]
 
-  init(_ path: String, for audience: Audience = .admin) {
+  init(_ path: String, for audience: Audience = .admin, endpoints: [Endpoint] = []) {
     let parts = path.utf8.split(separator: UInt8(ascii: "*"), omittingEmptySubsequences: false)
     prefix = Array(parts[0])
     suffix = parts.count > 1 ? Array(parts[1]) : nil
-    (self.path, self.audience) = (path, audience)
+    (self.path, self.audience, self.endpoints) = (path, audience, endpoints)
   }
 
   func get(_ handler: @escaping Handler) -> Self { on(.get, handler).on(.head, handler) }
   func get(always response: @autoclosure @escaping @Sendable () -> Response) -> Self {
     get { _ in { $0.respond(response()) } }
   }
+  @inline(__always)
   func post(_ handler: @escaping Handler, for audience: Audience? = nil) -> Self {
     on(.post, handler, for: audience)
   }
@@ -48,32 +61,29 @@ struct Route: Sendable {
   func delete(_ handler: @escaping Handler) -> Self { on(.delete, handler) }
 
   var allowedMethods: String {
-    (handlers.map(\.method) + [.options]).map(\.rawValue).joined(separator: ", ")
+    (endpoints.map(\.method) + [.options]).map(\.rawValue).joined(separator: ", ")
   }
 
-  func handler(for method: Method) -> (handler: Handler, audience: Audience)? {
-    handlers.first { $0.method == method }.map { ($0.handler, $0.audience) }
-  }
+  func endpoint(for method: Method) -> Endpoint? { endpoints.first { $0.method == method } }
 
-  /// The route of a path, and the part of the path that its `*` stands for.
-  static func match(_ path: ArraySlice<UInt8>) -> (route: Route, name: ArraySlice<UInt8>)? {
-    for route in all where route.isPrefix(of: path.span) {
-      let rest = path.dropFirst(route.prefix.count)
-      let name = rest.prefix { route.suffix != nil && $0 != UInt8(ascii: "/") }
-      if rest.dropFirst(name.count).elementsEqual(route.suffix ?? []) { return (route, name) }
+  /// The route of a path, and the indices of the part that its `*` stands for.
+  static func match(_ path: ArraySlice<UInt8>) -> (route: Route, name: Range<Int>)? {
+    let bytes = path.span
+    for route in all where bytes.starts(with: route.prefix) {
+      let start = route.prefix.count
+      let end = route.suffix == nil ? start : bytes.firstIndex(of: UInt8(ascii: "/"), from: start) ?? bytes.count
+      let rest = bytes.extracting(droppingFirst: end)
+      guard rest.count == route.suffix?.count ?? 0, rest.isEmpty || path.suffix(rest.count).elementsEqual(route.suffix ?? [])
+      else { continue }
+      return (route, path.startIndex + start..<path.startIndex + end)
     }
     return nil
   }
 
-  private func isPrefix(of path: Span<UInt8>) -> Bool {
-    let prefix = prefix.span
-    return path.count >= prefix.count && prefix.indices.allSatisfy { prefix[$0] == path[$0] }
-  }
-
-  private func on(_ method: Method, _ handler: @escaping Handler, for own: Audience? = nil) -> Self
-  {
-    var route = self
-    route.handlers.append((method, handler, own ?? audience))
-    return route
+  /// Inlined, so that applying the method costs no closure.
+  @inline(__always)
+  private func on(_ method: Method, _ handler: @escaping Handler, for own: Audience? = nil) -> Self {
+    let endpoint = Endpoint(method, for: own ?? audience) { try handler($0)($1) }
+    return Self(path, for: audience, endpoints: endpoints + [endpoint])
   }
 }

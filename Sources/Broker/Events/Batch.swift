@@ -1,4 +1,5 @@
-import Subjects
+import Log
+package import Subjects
 
 /// Values of one stream, ready to send. It is never empty.
 ///
@@ -11,15 +12,27 @@ package final class Batch {
     package var id: EventID
   }
 
-  package let values: [Value]
+  /// Set if the values are a subject's own, with its ids, so that a sink need not take them apart.
+  package let page: Page?
   package let stream: StreamName
+  package let count: Int
   /// About what it takes on the wire.
   package let weight: Int
+  private let listed: [Value]
 
   init(_ values: [Value], from stream: StreamName) {
-    self.values = values
-    self.stream = stream
-    weight = values.reduce(0) { $0 + $1.weight }
+    (page, listed, self.stream) = (nil, values, stream)
+    (count, weight) = (values.count, values.reduce(0) { $0 + $1.weight })
+  }
+
+  init(_ page: Page) {
+    (self.page, listed, stream) = (page, [], StreamName(subject: page.subject))
+    (count, weight) = (page.records.count, page.weight)
+  }
+
+  package var values: [Value] {
+    guard let page else { return listed }
+    return page.records.map { Value(bytes: $0.bytes, id: .subjects(.subject(page.position(after: $0)))) }
   }
 }
 

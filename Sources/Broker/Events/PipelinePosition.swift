@@ -51,9 +51,11 @@ package struct PipelinePosition: Hashable, Sendable {
       text.append(ascii: ".")
       text.append(number: number, radix: 36)
     }
-    text.append(ascii: "p")
-    text.append(number: tag.name, radix: 36, width: Tag.width)
-    text.append(number: tag.definition, radix: 36, width: Tag.width)
+    text.append(atMost: 1 + 2 * Tag.width) { text in
+      text.write(ascii: "p")
+      text.write(number: tag.name, radix: 36, width: Tag.width)
+      text.write(number: tag.definition, radix: 36, width: Tag.width)
+    }
     switch place {
     case .ended:
       break

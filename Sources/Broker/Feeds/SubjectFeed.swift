@@ -64,6 +64,7 @@ final class SubjectFeed: Feed {
         from: name(of: page.subject))
     }
     return pages.batch(for: page) {
+      if case .subject = kind { return Batch(page) }
       let values = page.records.map {
         Batch.Value(bytes: $0.bytes, id: id(at: .subject(page.position(after: $0))))
       }

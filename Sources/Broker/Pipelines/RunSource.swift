@@ -36,7 +36,7 @@ final class RunSource: SubjectReader {
     while let reading = reader.next(demand: demand ? 1 : 0) {
       switch reading {
       case .page(let page):
-        last = (page.records[0].sequence, before ?? .subject(page.start))
+        last = (page.sequence(at: 0), before ?? .subject(page.start))
         return .value(Publication(page.records[0], in: page))
       case .gap(let missed, let subject):
         return .gap(missed: missed, subject: subject.isPrivate ? nil : subject)

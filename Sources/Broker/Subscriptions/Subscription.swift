@@ -94,10 +94,10 @@ package final class Subscription: Job {
       case .yield:
         return resume()
       case .values(let batch):
-        status.demand.use(batch.values.count)
-        limit.use(batch.values.count)
-        status.delivered += batch.values.count
-        port.delivered += batch.values.count
+        status.demand.use(batch.count)
+        limit.use(batch.count)
+        status.delivered += batch.count
+        port.delivered += batch.count
         weight += batch.weight
         sink.send(batch)
       case .control(let event, let stream):

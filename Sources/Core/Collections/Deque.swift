@@ -10,6 +10,7 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
 
   @inlinable package var startIndex: Int { 0 }
   @inlinable package var endIndex: Int { length }
+  @inlinable package var count: Int { length }
 
   @inlinable package subscript(index: Int) -> Element {
     get {

@@ -28,10 +28,8 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
       - (index == 0 ? 0 : boundaries[index - 1])
   }
 
-  /// A lone value's buffer is shared as it is, unless much of it is spare room.
-  package func array(at index: Int) -> [UInt8] {
-    if boundaries.isEmpty, bytes.capacity <= bytes.count + 64 { return bytes }
-    return self[index].withUnsafeBufferPointer { Array($0) }
+  package func size(ofFirst count: Int) -> Int {
+    count == 0 ? 0 : count <= boundaries.count ? boundaries[count - 1] : bytes.count
   }
 
   package mutating func reserveCapacity(bytes count: Int) { bytes.reserveCapacity(count) }

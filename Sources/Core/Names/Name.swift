@@ -10,15 +10,14 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
   package let description: String
 
   package init?(_ text: String) {
-    guard text.utf8.count <= Self.maxLength else { return nil }
-    var segmentIsEmpty = true
-    for byte in text.utf8 {
-      let isDot = byte == UInt8(ascii: ".")
-      guard isDot ? !segmentIsEmpty : Self.allowsInSegment(byte) else { return nil }
-      segmentIsEmpty = isDot
-    }
-    guard !segmentIsEmpty else { return nil }
+    var text = text
+    guard text.withUTF8({ Self.isValid($0.span) }) else { return nil }
     description = text
+  }
+
+  package init?(_ bytes: Span<UInt8>) {
+    guard Self.isValid(bytes) else { return nil }
+    description = bytes.withUnsafeBufferPointer { String(utf8: $0) }
   }
 
   /// A name for a log of Weir's own, which no client can write and no pattern matches.
@@ -27,10 +26,19 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
   package var isPrivate: Bool { description.utf8.first == UInt8(ascii: "~") }
 
   package static func allowsInSegment(_ byte: UInt8) -> Bool {
-    switch byte {
-    case UInt8(ascii: "_"), UInt8(ascii: "-"), UInt8(ascii: ":"), UInt8(ascii: "@"): true
-    default: byte.isLetter || byte.isDigit
+    if byte.isLetter || byte.isDigit { return true }
+    return byte == UInt8(ascii: "_") || byte == UInt8(ascii: "-") || byte == UInt8(ascii: ":") || byte == UInt8(ascii: "@")
+  }
+
+  private static func isValid(_ bytes: Span<UInt8>) -> Bool {
+    guard bytes.count <= maxLength else { return false }
+    var segmentIsEmpty = true
+    for index in bytes.indices {
+      let isDot = bytes[index] == UInt8(ascii: ".")
+      guard isDot ? !segmentIsEmpty : allowsInSegment(bytes[index]) else { return false }
+      segmentIsEmpty = isDot
     }
+    return !segmentIsEmpty
   }
 
   package static func < (lhs: Self, rhs: Self) -> Bool { lhs.description < rhs.description }

@@ -11,4 +11,57 @@ extension Span<UInt8> {
       return UnsafeRawPointer(found) - base
     }
   }
+
+  package func starts(with prefix: [UInt8]) -> Bool {
+    guard count >= prefix.count, !prefix.isEmpty else { return prefix.isEmpty }
+    return withUnsafeBytes { bytes in
+      prefix.withUnsafeBytes { memcmp(bytes.baseAddress.unsafelyUnwrapped, $0.baseAddress.unsafelyUnwrapped, $0.count) == 0 }
+    }
+  }
+
+  /// Compares with lower-case text, whatever the case of these bytes.
+  @inlinable @inline(__always)
+  package func matches(_ lowercase: StaticString) -> Bool { equals(lowercase, ignoringCase: true) }
+
+  @inlinable @inline(__always)
+  package static func == (bytes: Self, text: StaticString) -> Bool {
+    bytes.equals(text, ignoringCase: false)
+  }
+
+  /// Inlined, so that it comes down to comparing the length and a word or two with constants.
+  @inlinable @inline(__always)
+  func equals(_ text: StaticString, ignoringCase: Bool) -> Bool {
+    let length = text.utf8CodeUnitCount
+    guard count == length else { return false }
+    let wanted = UnsafeRawPointer(text.utf8Start)
+    @inline(__always)
+    func agrees<Word: FixedWidthInteger & BitwiseCopyable>(_: Word.Type, at offset: Int) -> Bool {
+      let word = wanted.loadUnaligned(fromByteOffset: offset, as: Word.self)
+      // In ASCII, adding these carries into the top bit from "a" on, and from after "z" on.
+      let ones = Word.max / 255
+      let letters = (word &+ ones &* 0x1f) & ~(word &+ ones &* 0x05) & (ones &* 0x80)
+      let caseBits = ignoringCase ? letters &>> 2 : 0
+      return bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: Word.self) | caseBits == word
+    }
+    var offset = 0
+    while offset &+ 8 <= length {
+      guard agrees(UInt64.self, at: offset) else { return false }
+      offset &+= 8
+    }
+    if length >= 8 { return agrees(UInt64.self, at: length &- 8) }
+    while offset < length {
+      guard agrees(UInt8.self, at: offset) else { return false }
+      offset &+= 1
+    }
+    return true
+  }
+}
+
+extension ArraySlice<UInt8> {
+  @inlinable @inline(__always)
+  package static func == (bytes: Self, text: StaticString) -> Bool { bytes.span == text }
+
+  /// Compares with lower-case text, whatever the case of these bytes.
+  @inlinable @inline(__always)
+  package func matches(_ lowercase: StaticString) -> Bool { span.matches(lowercase) }
 }

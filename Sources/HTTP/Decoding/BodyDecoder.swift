@@ -26,7 +26,7 @@ struct BodyDecoder {
   }
 
   /// Whether all of the body has been taken from the input.
-  var isAtEnd: Bool { state == .counted(remaining: 0) }
+  var isAtEnd: Bool { if case .counted(remaining: 0) = state { true } else { false } }
 
   /// Returns `nil` until more input arrives.
   mutating func decode(_ input: inout InputBuffer) throws(HTTPFault) -> Step? {

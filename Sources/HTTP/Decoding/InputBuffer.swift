@@ -1,9 +1,10 @@
 /// Bytes that have arrived and are not yet decoded. When there are none, it holds no memory.
 struct InputBuffer {
   private(set) var bytes: [UInt8] = []
-  private var start = 0
+  private(set) var start = 0
 
   var unread: ArraySlice<UInt8> { bytes[start...] }
+  var first: UInt8? { isEmpty ? nil : bytes[start] }
   var count: Int { bytes.count - start }
   var isEmpty: Bool { bytes.isEmpty }
 
@@ -22,7 +23,7 @@ struct InputBuffer {
   }
 
   mutating func take(upTo count: Int) -> ArraySlice<UInt8> {
-    let taken = unread.prefix(count)
+    let taken = bytes[start..<start + min(count, self.count)]
     skip(taken.count)
     return taken
   }

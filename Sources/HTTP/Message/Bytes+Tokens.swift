@@ -1,23 +1,6 @@
 import Core
 
 extension ArraySlice<UInt8> {
-  @inline(__always)
-  package static func == (bytes: Self, text: StaticString) -> Bool {
-    bytes.equals(text) { $0 }
-  }
-
-  /// Compares with lower-case text, whatever the case of these bytes.
-  @inline(__always)
-  package func matches(_ lowercase: StaticString) -> Bool { equals(lowercase) { $0.lowercased } }
-
-  /// Inlined, so that the usual answer costs one comparison of lengths.
-  @inline(__always)
-  package func equals(_ text: StaticString, after fold: (UInt8) -> UInt8) -> Bool {
-    guard count == text.utf8CodeUnitCount else { return false }
-    let bytes = span
-    return text.withUTF8Buffer { text in bytes.indices.allSatisfy { fold(bytes[$0]) == text[$0] } }
-  }
-
   /// Whether this comma-separated list has the lower-case element, with parameters or without.
   package func lists(_ element: StaticString) -> Bool {
     split(separator: UInt8(ascii: ",")).contains { item in

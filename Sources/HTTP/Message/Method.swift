@@ -1,3 +1,5 @@
+import Core
+
 package enum Method: String, CaseIterable, Sendable {
   case get = "GET"
   case head = "HEAD"
@@ -8,10 +10,10 @@ package enum Method: String, CaseIterable, Sendable {
   /// Any that Weir has no use for.
   case other = ""
 
-  init(_ token: ArraySlice<UInt8>) {
+  init(_ token: Span<UInt8>) {
     self =
       if token == "POST" { .post } else if token == "GET" { .get } else {
-        Self(rawValue: String(decoding: token, as: UTF8.self)) ?? .other
+        Self(rawValue: token.withUnsafeBufferPointer { String(utf8: $0) }) ?? .other
       }
   }
 }

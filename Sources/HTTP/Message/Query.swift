@@ -4,11 +4,9 @@ import Core
 package struct Query {
   package let items: [(key: String, value: String)]
 
+  init() { items = [] }
+
   package init(_ text: ArraySlice<UInt8>) {
-    guard !text.isEmpty else {
-      items = []
-      return
-    }
     items = text.split(separator: UInt8(ascii: "&")).map { item in
       let key = item.prefix { $0 != UInt8(ascii: "=") }
       let value = item.dropFirst(key.count + 1)
@@ -20,7 +18,9 @@ package struct Query {
   }
 
   /// The last value of a key, so that a client can override one by appending another.
-  package subscript(key: String) -> String? { items.last { $0.key == key }?.value }
+  package subscript(key: String) -> String? {
+    items.isEmpty ? nil : items.last { $0.key == key }?.value
+  }
 
   package func all(_ key: String) -> [String] { items.filter { $0.key == key }.map(\.value) }
 }

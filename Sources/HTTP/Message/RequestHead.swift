@@ -1,12 +1,8 @@
 import Core
 
 /// A request's line and headers, as ranges of the bytes that they arrived in.
+@usableFromInline
 package struct RequestHead: Sendable {
-  struct Field {
-    let name: Range<Int>
-    let value: Range<Int>
-  }
-
   /// How the end of the body is found.
   package enum Framing: Equatable, Sendable {
     case length(Int)
@@ -19,9 +15,12 @@ package struct RequestHead: Sendable {
   let queryRange: Range<Int>
   /// Such a client knows neither chunks nor `100 Continue`.
   let isHTTP10: Bool
-  var fields: [Field] = []
-  /// A bit for each length that a header's name has. Most that are asked for are not there.
-  var nameLengths: UInt64 = 0
+  let fieldsRange: Range<Int>
+  /// The two headers that every publish is asked for.
+  var hostRange: Range<Int>?
+  var contentTypeRange: Range<Int>?
+  /// A bit for each header's name, since most that are asked for are not there.
+  @usableFromInline var names: UInt64 = 0
 
   package internal(set) var framing = Framing.length(0)
   var keepsAlive = true
@@ -29,23 +28,36 @@ package struct RequestHead: Sendable {
 
   /// Still percent-encoded. It starts with a slash.
   package var path: ArraySlice<UInt8> { bytes[pathRange] }
-  package var query: Query { Query(bytes[queryRange]) }
+  package var query: Query { queryRange.isEmpty ? Query() : Query(bytes[queryRange]) }
+  package var host: ArraySlice<UInt8>? { hostRange.map { bytes[$0] } }
+  package var contentType: ArraySlice<UInt8>? { contentTypeRange.map { bytes[$0] } }
 
   /// The value of the first header with this lower-case name.
-  package subscript(header name: StaticString) -> ArraySlice<UInt8>? {
-    nameLengths & (1 &<< name.utf8CodeUnitCount) == 0 ? nil : value(of: name)
-  }
-
-  @inline(never)
-  private func value(of name: StaticString) -> ArraySlice<UInt8>? {
-    let length = name.utf8CodeUnitCount
-    for field in fields where field.name.upperBound &- field.name.lowerBound == length {
-      if bytes[field.name].matches(name) { return bytes[field.value] }
+  @inlinable package subscript(header name: StaticString) -> ArraySlice<UInt8>? {
+    @inline(__always) get {
+      names & Self.bit(ofName: name.utf8Start[0], length: name.utf8CodeUnitCount) == 0 ? nil : value(of: name)
     }
-    return nil
   }
 
   package var headers: [(name: String, value: String)] {
-    fields.map { (String(utf8: bytes[$0.name]), String(utf8: bytes[$0.value])) }
+    var headers: [(String, String)] = []
+    var scanner = HeadScanner(bytes.span, in: fieldsRange)
+    while case .field(let name, let value) = scanner.nextLine() {
+      headers.append((String(utf8: bytes[name]), String(utf8: bytes[value])))
+    }
+    return headers
+  }
+
+  @inlinable static func bit(ofName firstByte: UInt8, length: Int) -> UInt64 {
+    1 &<< (length &* 7 &+ Int(firstByte | 0x20))
+  }
+
+  @usableFromInline @inline(never)
+  func value(of wanted: StaticString) -> ArraySlice<UInt8>? {
+    var scanner = HeadScanner(bytes.span, in: fieldsRange)
+    while case .field(let name, let value) = scanner.nextLine() {
+      if scanner[name].matches(wanted) { return bytes[value] }
+    }
+    return nil
   }
 }

@@ -8,7 +8,7 @@ package struct Response: Sendable {
   package var body: [UInt8]
 
   package init(
-    _ status: Status = .ok, contentType: StaticString? = nil, headers: Headers = [:],
+    _ status: Status = .ok, contentType: StaticString? = nil, headers: Headers = Headers(),
     body: [UInt8] = []
   ) {
     self.status = status
@@ -17,17 +17,27 @@ package struct Response: Sendable {
     self.body = body
   }
 
+  /// The most that `writeHead` takes.
+  func headLength(with others: Headers?) -> Int {
+    let statusAndTypeName = 72
+    return statusAndTypeName + (contentType?.utf8CodeUnitCount ?? 0) + headers.length + (others?.length ?? 0)
+  }
+
   /// Writes all of the head but the headers on framing and the blank line.
-  func writeHead(to wire: inout [UInt8]) {
-    status.writeLine(to: &wire)
+  @inline(__always)
+  func writeHead(with others: Headers?, to wire: inout ByteWriter) {
+    wire.write(ascii: "HTTP/1.1 ")
+    wire.write(number: UInt64(status.rawValue))
+    wire.write(ascii: " ")
+    wire.write(ascii: status.reason)
+    wire.write(ascii: "\r\n")
     if let contentType {
-      wire.appendBackwards { line in
-        line.prepend(ascii: "\r\n")
-        line.prepend(ascii: contentType)
-        line.prepend(ascii: "Content-Type: ")
-      }
+      wire.write(ascii: "Content-Type: ")
+      wire.write(ascii: contentType)
+      wire.write(ascii: "\r\n")
     }
     headers.write(to: &wire)
+    others?.write(to: &wire)
   }
 }
 
@@ -39,7 +49,12 @@ package struct Headers: ExpressibleByDictionaryLiteral, Sendable {
     for (name, value) in fields { add(name, value) }
   }
 
-  func write(to wire: inout [UInt8]) { if !lines.isEmpty { wire += lines } }
+  package init() {}
+
+  var length: Int { lines.count }
+
+  @inline(__always)
+  func write(to wire: inout ByteWriter) { if !lines.isEmpty { wire.write(lines.span) } }
 
   /// Control characters are left out, so that no value can start a header of its own.
   package mutating func add(_ name: StaticString, _ value: String) {

@@ -1,5 +1,3 @@
-import Core
-
 package enum Status: Int, CaseIterable, Sendable {
   case ok = 200
   case created = 201
@@ -17,11 +15,6 @@ package enum Status: Int, CaseIterable, Sendable {
   case tooManyRequests = 429
   case headersTooLarge = 431
   case serviceUnavailable = 503
-
-  func writeLine(to wire: inout [UInt8]) {
-    guard self != .ok else { return wire.append(ascii: "HTTP/1.1 200 OK\r\n") }
-    wire += "HTTP/1.1 \(rawValue) \(reason)\r\n".utf8
-  }
 
   package var reason: StaticString {
     switch self {

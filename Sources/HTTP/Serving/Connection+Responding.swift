@@ -3,6 +3,8 @@ import Core
 extension Connection {
   /// After an early response, a body with more than this still to come ends the connection.
   private static let maxBodyToSkip = 64 << 10
+  /// Room for `Content-Length`, `Connection` and the blank line.
+  private static let maxFramingLength = 80
 
   func respond(_ response: Response, to exchange: Exchange, mustClose: Bool = false) {
     let isSkippable =
@@ -16,15 +18,17 @@ extension Connection {
       && (exchange.body.isAtEnd || isSkippable)
     exchange.detach()
     send(response, in: exchange, staysOpen: staysOpen)
-    enter(staysOpen ? .skipping(exchange.body) : .closing(lingers: true))
+    let next: State = exchange.body.isAtEnd ? .head(HeadDecoder(), isFresh: false) : .skipping(exchange.body)
+    enter(staysOpen ? next : .closing(lingers: true))
     advance()
   }
 
   func beginStream(_ response: Response, to exchange: Exchange) -> ResponseStream? {
     let isChunked = !exchange.head.isHTTP10
     var wire: [UInt8] = []
-    response.writeHead(to: &wire)
-    exchange.headers.write(to: &wire)
+    wire.append(atMost: response.headLength(with: exchange.headers)) {
+      response.writeHead(with: exchange.headers, to: &$0)
+    }
     if isChunked { wire.append(ascii: "Transfer-Encoding: chunked\r\n") }
     wire.append(ascii: "Connection: close\r\n\r\n")
     exchange.detach()
@@ -54,24 +58,25 @@ extension Connection {
   }
 
   private func send(_ response: Response, in exchange: Exchange?, staysOpen: Bool) {
-    var wire: [UInt8] = []
     if response.status.rawValue >= 400 { context.traffic.errors[response.status]?.add(1) }
-    wire.reserveCapacity(160 + response.body.count)
-    response.writeHead(to: &wire)
-    exchange?.headers.write(to: &wire)
-    wire.appendBackwards { lines in
-      lines.prepend(ascii: "\r\n")
-      if !staysOpen {
-        lines.prepend(ascii: "Connection: close\r\n")
-      } else if exchange?.head.isHTTP10 == true {
-        lines.prepend(ascii: "Connection: keep-alive\r\n")
+    let length = response.headLength(with: exchange?.headers) + Self.maxFramingLength + response.body.count
+    context.withScratch { wire in
+      wire.append(atMost: length) { wire in
+        response.writeHead(with: exchange?.headers, to: &wire)
+        if response.status != .noContent {
+          wire.write(ascii: "Content-Length: ")
+          wire.write(number: UInt64(response.body.count))
+          wire.write(ascii: "\r\n")
+        }
+        if !staysOpen {
+          wire.write(ascii: "Connection: close\r\n")
+        } else if exchange?.head.isHTTP10 == true {
+          wire.write(ascii: "Connection: keep-alive\r\n")
+        }
+        wire.write(ascii: "\r\n")
+        if exchange?.head.method != .head { wire.write(response.body.span) }
       }
-      guard response.status != .noContent else { return }
-      lines.prepend(ascii: "\r\n")
-      lines.prepend(number: UInt64(response.body.count))
-      lines.prepend(ascii: "Content-Length: ")
+      transport.write(wire)
     }
-    if exchange?.head.method != .head { wire += response.body }
-    transport.write(wire)
   }
 }

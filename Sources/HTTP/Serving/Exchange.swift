@@ -2,7 +2,7 @@ import Core
 
 /// One request and its response. Once the client has gone, answering it does nothing.
 package final class Exchange {
-  package enum Interruption {
+  package enum Interruption: Int {
     /// The client has sent all of its request and closed its side. It may or may not be listening.
     case halfClose
     /// The connection has failed or has been answered with a fault, so no answer can be given.
@@ -19,7 +19,7 @@ package final class Exchange {
 
   package let head: RequestHead
   /// Added to whichever response is given.
-  package var headers: Headers = [:]
+  package var headers: Headers?
   /// Tells a handler that is waiting, once for each kind, why it might want to stop.
   package var onInterruption: ((Interruption) -> Void)?
 
@@ -34,8 +34,9 @@ package final class Exchange {
   private(set) var bodyUse = BodyUse.none
   /// Whether the client holds its body back until it is told to go on.
   var awaitsContinue: Bool
-  private var interruptions: [Interruption] = []
-  private var gathered: ArraySlice<UInt8> = []
+  /// A bit for each that the handler has been told of.
+  private var interruptions = 0
+  private var gathered: ArraySlice<UInt8>?
 
   init(_ head: RequestHead, on connection: Connection) {
     self.head = head
@@ -47,6 +48,15 @@ package final class Exchange {
   package var isShuttingDown: Bool { connection?.isShuttingDown ?? false }
   /// Whether its connection is one more than the server allows.
   package var isOverLimit: Bool { connection?.isOverLimit ?? false }
+
+  /// The whole body, if it has arrived and is within the limit, as a small one usually has.
+  package func takeBody(limit: Int) -> ArraySlice<UInt8>? {
+    guard case .length(let length) = head.framing, length <= limit, !body.isAtEnd,
+      let connection, connection.input.count >= length
+    else { return nil }
+    (body, awaitsContinue) = (BodyDecoder(.length(0)), false)
+    return connection.input.take(upTo: length)
+  }
 
   /// Reads the whole body. One over the limit is refused as soon as that is known.
   package func readBody(limit: Int, then completion: @escaping (ArraySlice<UInt8>) -> Void) {
@@ -77,23 +87,23 @@ package final class Exchange {
   /// Takes what the input has of the body, so that many small chunks are handed over as one piece.
   func gatherBody(from input: inout InputBuffer) throws(HTTPFault) {
     while case .piece(let piece) = try body.decode(&input) {
-      if case .collect(let limit, _) = bodyUse, gathered.count + piece.count > limit {
+      if case .collect(let limit, _) = bodyUse, (gathered?.count ?? 0) + piece.count > limit {
         throw .bodyTooLarge(limit: limit)
       }
-      if gathered.isEmpty { gathered = piece } else { gathered += piece }
+      if gathered == nil { gathered = piece } else { gathered? += piece }
     }
   }
 
   /// Gives the handler what it is due of the gathered body. Returns whether that was anything.
   @discardableResult
   func deliverBody() -> Bool {
-    let (use, piece, isLast) = (bodyUse, gathered, body.isAtEnd)
+    let (use, piece, isLast) = (bodyUse, gathered ?? [], body.isAtEnd)
     switch use {
     case .collect(_, let completion) where isLast:
-      (bodyUse, gathered) = (.none, [])
+      (bodyUse, gathered) = (.none, nil)
       completion(piece)
     case .stream(let receiver) where isLast || !piece.isEmpty:
-      (bodyUse, gathered) = (isLast ? .none : use, [])
+      (bodyUse, gathered) = (isLast ? .none : use, nil)
       receiver(piece, isLast)
     default:
       return false
@@ -110,8 +120,8 @@ package final class Exchange {
 
   /// Returns whether the handler was told.
   func interrupt(_ interruption: Interruption) -> Bool {
-    guard let onInterruption, !interruptions.contains(interruption) else { return false }
-    interruptions.append(interruption)
+    guard let onInterruption, interruptions & 1 << interruption.rawValue == 0 else { return false }
+    interruptions |= 1 << interruption.rawValue
     onInterruption(interruption)
     return true
   }

@@ -14,6 +14,7 @@ package final class ConnectionContext {
   package let heartbeat: Interval
   let responder: any Responder
   let traffic: Traffic
+  private var scratch: [UInt8] = []
 
   /// `heartbeat` is how long a streamed response may be silent before it is told so.
   package init(
@@ -25,5 +26,11 @@ package final class ConnectionContext {
     self.limits = limits
     self.heartbeat = heartbeat
     self.responder = responder
+  }
+
+  /// Lends an empty buffer, so that a small response needs no allocation.
+  func withScratch(_ body: (inout [UInt8]) -> Void) {
+    body(&scratch)
+    scratch.removeAll(keepingCapacity: scratch.capacity <= 4 << 10)
   }
 }

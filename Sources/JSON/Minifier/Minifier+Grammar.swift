@@ -1,6 +1,14 @@
 extension Minifier.Scanner {
   /// Copies the value that starts here. A value without white space is one copy.
   mutating func copyValue(maxDepth: Int, into output: inout [UInt8]) throws(Minifier.Fault) {
+    // A local copy stays in registers, which `self` could not while bytes are being written.
+    var scanner = self
+    defer { self = scanner }
+    try scanner.walkValue(maxDepth: maxDepth, into: &output)
+  }
+
+  @inline(__always)
+  private mutating func walkValue(maxDepth: Int, into output: inout [UInt8]) throws(Minifier.Fault) {
     var nesting = Minifier.Nesting()
     var runStart = offset
     repeat {

@@ -19,8 +19,14 @@ extension Minifier {
     /// The end reads as NUL, which JSON allows nowhere, so no token has to look out for the end.
     var current: UInt8 { offset < bytes.count ? bytes[offset] : 0 }
 
+    @inline(__always)
     func copy(_ run: Range<Int>, into output: inout [UInt8]) {
-      output.append(contentsOf: UnsafeBufferPointer(rebasing: bytes[run]))
+      Self.append(UnsafeBufferPointer(rebasing: bytes[run]), to: &output)
+    }
+
+    @inline(never)
+    private static func append(_ run: UnsafeBufferPointer<UInt8>, to output: inout [UInt8]) {
+      output.append(atMost: run.count) { $0.write(run.span) }
     }
 
     @inline(__always)
@@ -50,6 +56,7 @@ extension Minifier {
       guard isAtEnd else { throw .expectedEnd }
     }
 
+    @inline(__always)
     mutating func skipScalar() throws(Fault) {
       switch current {
       case UInt8(ascii: "\""): try skipString()
@@ -63,10 +70,12 @@ extension Minifier {
 
     @inline(__always)
     private mutating func skip(word: StaticString) throws(Fault) {
-      guard word.withUTF8Buffer({ bytes[offset...].starts(with: $0) }) else { throw .expectedValue }
+      let rest = bytes.span.extracting(droppingFirst: offset)
+      guard rest.extracting(first: word.utf8CodeUnitCount) == word else { throw .expectedValue }
       offset += word.utf8CodeUnitCount
     }
 
+    @inline(__always)
     private mutating func skipNumber() throws(Fault) {
       _ = take("-")
       if take("0") {
@@ -93,7 +102,10 @@ extension Minifier {
       while true {
         skipPlainText()
         if take("\"") { return }
-        try skipSpecialCharacter()
+        // Only the copy's address is taken, so that this scanner can stay in registers.
+        var copy = self
+        defer { offset = copy.offset }
+        try copy.skipSpecialCharacter()
       }
     }
 
@@ -115,6 +127,7 @@ extension Minifier {
       while take(where: { (0x20..<0x80).contains($0) && $0 != 0x22 && $0 != 0x5c }) {}
     }
 
+    @inline(never)
     private mutating func skipSpecialCharacter() throws(Fault) {
       if take("\\") { return try skipEscape() }
       guard current >= 0x80 else { throw .expectedEndOfString }

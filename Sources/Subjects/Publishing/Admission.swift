@@ -1,19 +1,24 @@
 import Core
 import Log
 
-/// What a subject has agreed to take of a submission.
-final class Admission {
+/// What a subject has agreed to take of a submission: its first values, and perhaps an ending.
+struct Admission {
   let submission: Submission
   let subject: Subject
-  let values: ValueBatch
-  let ending: Ending?
-  let key: IdempotencyKeys.Key?
+  let count: Int
+  private let isFulfilling: Bool
 
-  init(of count: Int, from submission: Submission, to subject: Subject, key: IdempotencyKeys.Key?) {
-    let isWhole = count == submission.change.values.count
-    values = isWhole ? submission.change.values : ValueBatch(submission.change.values.prefix(count))
-    let isFulfilled = subject.settings.kind.isFuture && count > 0
-    ending = isFulfilled ? .finished : isWhole ? submission.change.ending : nil
-    (self.submission, self.subject, self.key) = (submission, subject, key)
+  init(of count: Int, from submission: Submission, to subject: Subject) {
+    (self.submission, self.subject, self.count) = (submission, subject, count)
+    isFulfilling = subject.settings.kind.isFuture && count > 0
   }
+
+  var values: ValueBatch {
+    isWhole ? submission.change.values : ValueBatch(submission.change.values.prefix(count))
+  }
+
+  var size: Int { submission.change.values.size(ofFirst: count) }
+  var ending: Ending? { isFulfilling ? .finished : isWhole ? submission.change.ending : nil }
+
+  private var isWhole: Bool { count == submission.change.values.count }
 }

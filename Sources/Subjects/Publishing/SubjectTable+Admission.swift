@@ -13,7 +13,7 @@ extension SubjectTable {
   @discardableResult
   func submit(_ submission: Submission) -> Bool {
     do {
-      let subject = try subject(for: submission.change)
+      let subject = try subject(for: submission)
       guard !decide(submission, on: subject, isFirstInLine: subject.parked.isEmpty) else {
         return false
       }
@@ -55,34 +55,33 @@ extension SubjectTable {
   }
 
   func settle(_ submission: Submission, _ outcome: Submission.Outcome) {
-    submission.inbox.settled.append((submission, outcome))
+    submission.outcome = outcome
+    submission.inbox.settled.append(submission)
     signal(submission.inbox)
   }
 
   /// Creates the subject only for a change that it will take, since a refusal changes nothing.
-  private func subject(for change: Change) throws(Refusal) -> Subject {
-    if let subject = subjects[change.subject] { return subject }
+  private func subject(for submission: Submission) throws(Refusal) -> Subject {
+    if let subject = subjects[submission.change.subject] { return subject }
+    let change = submission.change
     guard change.ending != .deleted, !change.isInitial, !change.subject.isPrivate else {
       throw .notFound
     }
     let settings = defaultSettings(for: change.subject)
-    try requireFit(of: change, in: settings)
-    try requireRoomForKey(of: change)
+    try requireFit(of: submission, in: settings)
+    if change.idempotencyKey != nil { try requireRoomForKey() }
     return try create(change.subject, with: settings)
   }
 
   /// Returns `false` if the submission has to wait.
   private func decide(_ submission: Submission, on subject: Subject, isFirstInLine: Bool) -> Bool {
-    let key = submission.change.idempotencyKey.map {
-      IdempotencyKeys.Key(life: subject.life, text: $0.text)
-    }
     do {
       switch try verdict(
-        on: submission.change, key: key, for: subject, isFirstInLine: isFirstInLine)
+        on: submission, for: subject, isFirstInLine: isFirstInLine)
       {
       case .wait: return false
       case .answer(let receipt): settle(submission, .success(receipt))
-      case .take(let count): admit(count, of: submission, key: key, to: subject)
+      case .take(let count): admit(Admission(of: count, from: submission, to: subject))
       }
     } catch {
       settle(submission, .failure(error))
@@ -90,51 +89,56 @@ extension SubjectTable {
     return true
   }
 
-  private func verdict(
-    on change: Change, key: IdempotencyKeys.Key?, for subject: Subject, isFirstInLine: Bool
-  ) throws(Refusal) -> Verdict {
-    switch key.flatMap({ keys[$0] }) {
-    case .committed(let digest, let receipt) where digest == change.idempotencyKey?.digest:
-      return .answer(receipt)
-    case .committed: throw .keyReused
-    case .inFlight: return .wait
-    case nil: try requireRoomForKey(of: change)
-    }
+  private func verdict(on submission: Submission, for subject: Subject, isFirstInLine: Bool) throws(Refusal) -> Verdict {
+    if let verdict = try verdictByKey(on: submission, for: subject) { return verdict }
     if subject.inFlight.isEnding { return .wait }
-    if change.isInitial, subject.log.count + subject.inFlight.values > 0 || subject.ending != nil {
+    if submission.change.isInitial, subject.log.count + subject.inFlight.values > 0 || subject.ending != nil {
       let position = subject.position(at: subject.log.end, in: epoch)
       return .answer(Receipt(position: position, count: 0, didEnd: false))
     }
-    if subject.ending != nil, change.ending != .deleted { throw .completed }
-    if change.values.isEmpty { return .take(count: 0) }
-    try requireFit(of: change, in: subject.settings)
+    if subject.ending != nil, submission.change.ending != .deleted { throw .completed }
+    let count = submission.change.values.count
+    if count == 0 { return .take(count: 0) }
+    try requireFit(of: submission, in: subject.settings)
 
-    let wanted = subject.settings.kind.isFuture ? 1 : change.values.count
-    let fitting = min(wanted, room(in: subject, for: change.values))
+    let wanted = subject.settings.kind.isFuture ? 1 : count
+    let fitting = subject.floor.map { min(wanted, room(in: subject, above: $0, for: submission.change.values)) } ?? wanted
     if fitting < wanted { noteHoldUp(of: subject) }
-    let isEnough = fitting == wanted || (change.isDivisible && fitting > 0)
+    let isEnough = fitting == wanted || (submission.change.isDivisible && fitting > 0)
     return isEnough && isFirstInLine ? .take(count: fitting) : .wait
   }
 
-  private func requireFit(of change: Change, in settings: SubjectSettings) throws(Refusal) {
-    guard !change.values.isEmpty else { return }
-    let (count, bytes) =
-      change.isDivisible
-      ? (1, change.values.size(at: 0)) : (change.values.count, change.values.bytes.count)
+  /// `nil` if it has no idempotency key, or a new one.
+  private func verdictByKey(on submission: Submission, for subject: Subject) throws(Refusal) -> Verdict? {
+    guard let key = submission.key(in: subject) else { return nil }
+    switch keys[key] {
+    case .committed(let digest, let receipt) where digest == submission.change.idempotencyKey?.digest:
+      return .answer(receipt)
+    case .committed: throw .keyReused
+    case .inFlight: return .wait
+    case nil:
+      try requireRoomForKey()
+      return nil
+    }
+  }
+
+  private func requireFit(of submission: Submission, in settings: SubjectSettings) throws(Refusal) {
+    guard settings.kind.isFuture || settings.whenFull == .block else { return }
+    let values = submission.change.values
+    let count = submission.change.isDivisible ? min(1, values.count) : values.count
     if settings.kind.isFuture, count > 1 { throw .completed }
     let retention = settings.retention
-    if settings.whenFull == .block, count > retention.values || bytes > retention.bytes {
+    if settings.whenFull == .block, count > retention.values || values.size(ofFirst: count) > retention.bytes {
       throw .neverFits(retention)
     }
   }
 
-  private func requireRoomForKey(of change: Change) throws(Refusal) {
-    if change.idempotencyKey != nil, keys.count >= limits.idempotencyKeys { throw .tooManyKeys }
+  private func requireRoomForKey() throws(Refusal) {
+    if keys.count >= limits.idempotencyKeys { throw .tooManyKeys }
   }
 
   /// How many of the values fit without pushing out one that a reader has yet to take.
-  private func room(in subject: Subject, for values: ValueBatch) -> Int {
-    guard let floor = subject.floor else { return values.count }
+  private func room(in subject: Subject, above floor: Int, for values: ValueBatch) -> Int {
     let retention = subject.settings.retention
     let slots = retention.values - (subject.log.end - floor) - subject.inFlight.values
     let mark = subject.mark(nearestTo: floor)
@@ -148,19 +152,17 @@ extension SubjectTable {
     return count
   }
 
-  private func admit(
-    _ count: Int, of submission: Submission, key: IdempotencyKeys.Key?, to subject: Subject
-  ) {
-    let admission = Admission(of: count, from: submission, to: subject, key: key)
+  private func admit(_ admission: Admission) {
+    let (submission, subject) = (admission.submission, admission.subject)
     subject.inFlight.writes += 1
-    subject.inFlight.values += count
-    subject.inFlight.bytes += admission.values.bytes.count
+    subject.inFlight.values += admission.count
+    subject.inFlight.bytes += admission.size
     subject.inFlight.isEnding = admission.ending != nil
     if !subject.wasWritten, !submission.change.isInitial {
       subject.wasWritten = true
       save(subject, urgently: true)
     }
-    if let key { keys.reserve(key) }
+    if let key = submission.key(in: subject) { keys.reserve(key) }
     admitted.append(admission)
     // Otherwise a commit under way, or the first of the group, has seen to it that a loop will come.
     if !isCommitting, admitted.count == 1 || gathering.isComplete(with: admitted.count) {

@@ -21,7 +21,7 @@ extension SubjectTable {
     let keepsApart = failure != nil && !admitted.contains(where: isDurable)
     if !keepsApart || !errands.includesUpkeep {
       swap(&admitted, &committing)
-      commit.writes = committing.map { write($0.submission.change, as: $0) }
+      commit.writes = committing.map(write)
     }
     if !errands.isEmpty, !keepsApart || committing.isEmpty { load(&commit) }
     return commit
@@ -52,7 +52,7 @@ extension SubjectTable {
       case .failure(let error):
         subject.inFlight.committing = (0, 0)
         if admission.submission.change.isInitial { owedInitials.insert(subject.name) }
-        if let key = admission.key { keys.release(key) }
+        if let key = admission.submission.key(in: subject) { keys.release(key) }
         settle(admission.submission, .failure(.unavailable(error)))
       }
     }
@@ -70,21 +70,22 @@ extension SubjectTable {
   }
 
   private func isDurable(_ admission: Admission) -> Bool {
+    guard isPersistent else { return false }
     if case .deleted = admission.ending { return hasRow(admission.subject) }
-    return isPersistent && admission.subject.settings.isDurable
+    return admission.subject.settings.isDurable
   }
 
-  private func write(_ change: Change, as admission: Admission) -> Write {
-    let subject = admission.subject
-    subject.inFlight.committing.values += admission.values.count
-    subject.inFlight.committing.bytes += admission.values.bytes.count
+  private func write(for admission: Admission) -> Write {
+    let (submission, subject) = (admission.submission, admission.subject)
+    subject.inFlight.committing.values += admission.count
+    subject.inFlight.committing.bytes += admission.size
     // Looking up what this pushes out in the same commit keeps the count of retained values exact.
     if subject.log.start < subject.log.residentStart { survey(subject, waking: false) }
     return Write(
       life: subject.life, tail: subject.log.tail, values: admission.values, time: lastCommitTime,
-      isDurable: isDurable(admission), hops: change.hops, notes: change.notes,
+      isDurable: isDurable(admission), hops: submission.change.hops, notes: submission.change.notes,
       ending: admission.ending,
-      key: change.idempotencyKey, checkpoint: change.checkpoint)
+      key: submission.change.idempotencyKey, checkpoint: submission.change.checkpoint)
   }
 
   private func apply(_ write: Write, of admission: Admission) {
@@ -109,7 +110,7 @@ extension SubjectTable {
     let receipt = Receipt(
       position: subject.position(at: subject.log.end, in: epoch), count: write.values.count,
       didEnd: write.ending != nil)
-    if let key = admission.key, let digest = write.key?.digest {
+    if let digest = write.key?.digest, let key = admission.submission.key(in: subject) {
       keys.commit(key, digest: digest, receipt: receipt, at: write.time)
     }
     settle(admission.submission, .success(receipt))

@@ -1,14 +1,18 @@
 import Core
+import Log
 
 /// A change on its way through admission and the store.
 ///
-/// The table reads its constants on any thread. Only the submitting loop touches the rest.
+/// The table reads its constants on any thread, through this object, since a change is dear to copy.
+/// Only the submitting loop touches the rest.
 package final class Submission: @unchecked Sendable {
   package typealias Outcome = Result<Receipt, Refusal>
 
   let change: Change
   let inbox: Inbox
 
+  /// The table sets it once, and then hands the submission back through the inbox.
+  var outcome: Outcome?
   var completion: ((Outcome) -> Void)?
   var patience: Timer?
   /// Whether it could not be admitted at once.
@@ -20,8 +24,12 @@ package final class Submission: @unchecked Sendable {
     self.completion = completion
   }
 
-  func complete(_ outcome: Outcome) {
+  func key(in subject: Subject) -> IdempotencyKeys.Key? {
+    change.idempotencyKey.map { IdempotencyKeys.Key(life: subject.life, text: $0.text) }
+  }
+
+  func complete() {
     patience.take()?.cancel()
-    completion.take()?(outcome)
+    if let outcome { completion.take()?(outcome) }
   }
 }

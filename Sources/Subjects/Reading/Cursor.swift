@@ -111,7 +111,7 @@ final class Cursor: Reader {
     if offset < snapshot.overflowBefore { return earliest }
     guard offset < snapshot.end else { return snapshot.ending?.sequence }
     if let page = loader?.page, page.offsets.contains(offset) {
-      return page.records[offset - page.start.offset].sequence
+      return page.sequence(at: offset - page.start.offset)
     }
     if let first = loader?.first, first.offset == offset { return first.sequence }
     return port.hub.withTable { _ in
@@ -210,7 +210,7 @@ final class Cursor: Reader {
         return take(demand: demand)
       }
     }
-    passed = max(passed, page.records[page.records.count - 1].sequence)
+    passed = max(passed, page.sequence(at: page.records.count - 1))
     move(to: page.offsets.upperBound)
     loader?.dropPage(endingAt: offset)
     return .page(page)

@@ -132,7 +132,7 @@ final class MergedReader: Reader {
     switch reading {
     case .page(let page):
       progress.dropLead(of: member.life)
-      progress.pass(page.records[0].sequence)
+      progress.pass(page.sequence(at: 0))
     case .gap, .reset, .note:
       if let endOfShedGap { progress.pass(endOfShedGap) }
       progress.lead(member.life, to: cursor.position.offset, until: cursor.latestSequencePassed)

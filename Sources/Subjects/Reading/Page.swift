@@ -14,9 +14,9 @@ package final class Page: Sendable {
   package let subject: Name
   /// The place before the first record.
   package let start: Position
-  package let records: [Record]
+  package let records: Records
 
-  init(subject: Name, start: Position, records: [Record]) {
+  init(subject: Name, start: Position, records: Records) {
     self.subject = subject
     self.start = start
     self.records = records
@@ -28,7 +28,7 @@ package final class Page: Sendable {
     let start = Position(
       epoch: epoch, life: subject.life, offset: excerpt.start.offset,
       sequence: excerpt.start.sequence)
-    self.init(subject: subject.name, start: start, records: excerpt.records)
+    self.init(subject: subject.name, start: start, records: Records(excerpt.records))
   }
 
   package func position(after record: Record) -> Position {
@@ -37,8 +37,16 @@ package final class Page: Sendable {
   }
 
   package func position(beforeRecordAt index: Int) -> Position {
-    index == 0 ? start : position(after: records[index - 1])
+    guard index > 0 else { return start }
+    return Position(
+      epoch: start.epoch, life: start.life, offset: start.offset + index,
+      sequence: sequence(at: index - 1))
   }
+
+  package func sequence(at index: Int) -> UInt64 { records.entries[index].sequence }
+
+  /// About what it takes on the wire.
+  package var weight: Int { records.bytes.count + records.count * Self.framing }
 
   var offsets: Range<Int> { start.offset..<start.offset + records.count }
 
@@ -47,6 +55,6 @@ package final class Page: Sendable {
     let first = wanted.lowerBound - start.offset
     return Page(
       subject: subject, start: position(beforeRecordAt: first),
-      records: Array(records[first...].prefix(wanted.count)))
+      records: records.part(at: first..<first + min(wanted.count, records.count - first)))
   }
 }

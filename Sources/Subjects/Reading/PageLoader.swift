@@ -38,7 +38,7 @@ final class PageLoader {
 
   /// Lets go of a page whose one record is larger than this.
   func dropPage(over bytes: Int) {
-    if page?.records[0].bytes.count ?? 0 > bytes { page = nil }
+    if page?.records.range(ofValueAt: 0).count ?? 0 > bytes { page = nil }
   }
 
   func dropPage(endingAt offset: Int) { if page?.offsets.upperBound == offset { page = nil } }

@@ -93,7 +93,7 @@ extension SubjectPort {
 }
 
 extension History {
-  fileprivate var size: Int { page?.records.reduce(0) { $0 + $1.bytes.count + Page.framing } ?? 0 }
+  fileprivate var size: Int { page?.weight ?? 0 }
 
   fileprivate mutating func append(_ next: Page) {
     page =

@@ -7,7 +7,7 @@ final class Inbox: @unchecked Sendable {
   var staleViews: [SubjectView] = []
   /// New subjects that a merged reader on this loop matches.
   var matches: [(watch: Watch, view: SubjectView)] = []
-  var settled: [(submission: Submission, outcome: Submission.Outcome)] = []
+  var settled: [Submission] = []
   var passed: [(barrier: Barrier, error: StoreError?)] = []
   /// Whether the loop has been asked to come and look.
   var isSignalled = false

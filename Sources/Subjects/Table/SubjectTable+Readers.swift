@@ -68,14 +68,7 @@ extension SubjectTable {
     let (log, first) = (subject.log, offsets.lowerBound)
     guard first >= log.start else { return .shed(start: log.start) }
     guard first >= log.residentStart else { return .evicted(first..<log.residentStart) }
-    var records = [log[first]]
-    var size = records[0].bytes.count + Page.framing
-    for offset in first + 1..<min(offsets.upperBound, log.end) {
-      let record = log[offset]
-      size += record.bytes.count + Page.framing
-      guard size <= bytes else { break }
-      records.append(record)
-    }
+    let records = log.records(at: offsets, within: bytes, overhead: Page.framing)
     return .resident(
       Page(subject: subject.name, start: subject.position(at: first, in: epoch), records: records))
   }

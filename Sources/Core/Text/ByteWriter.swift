@@ -1,0 +1,71 @@
+/// Writes into room that has been made beforehand, and so needs none of an array's checks.
+///
+/// It is valid only within `append(atMost:)`. `count` never exceeds the buffer's: asking for too
+/// little room is a mistake of the program, and traps.
+@usableFromInline
+package struct ByteWriter {
+  /// The most that a number takes, in a radix of ten or more.
+  @inlinable package static var maxNumberLength: Int { 20 }
+
+  @usableFromInline let buffer: UnsafeMutableRawBufferPointer
+  @usableFromInline package internal(set) var count = 0
+
+  @inlinable init(in buffer: UnsafeMutableRawBufferPointer) { self.buffer = buffer }
+
+  @inlinable @inline(__always)
+  package mutating func write(_ byte: UInt8) { claim(1)[0] = byte }
+
+  @inlinable @inline(__always)
+  package mutating func write(_ bytes: Span<UInt8>) {
+    bytes.withUnsafeBytes { claim($0.count).copyMemory(from: $0) }
+  }
+
+  @inlinable @inline(__always)
+  package mutating func write(ascii text: StaticString) {
+    text.withUTF8Buffer { claim($0.count).copyMemory(from: UnsafeRawBufferPointer($0)) }
+  }
+
+  /// Writes again what it has written at these offsets.
+  @inlinable @inline(__always)
+  package mutating func `repeat`(_ written: Range<Int>) {
+    precondition(written.lowerBound >= 0 && written.upperBound <= count)
+    claim(written.count).copyMemory(from: UnsafeRawBufferPointer(rebasing: buffer[written]))
+  }
+
+  /// In lower case, padded with zeros to `width`. Inlined, so that the division is by a constant.
+  @inlinable @inline(__always)
+  package mutating func write(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
+    var (length, bound) = (1, (partialValue: radix, overflow: false))
+    while !bound.overflow, bound.partialValue <= number {
+      (length, bound) = (length &+ 1, bound.partialValue.multipliedReportingOverflow(by: radix))
+    }
+    let digits = claim(max(length, width))
+    var (rest, index) = (number, digits.count)
+    repeat {
+      let digit = UInt8(truncatingIfNeeded: rest % radix)
+      (rest, index) = (rest / radix, index &- 1)
+      digits[index] = digit &+ (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
+    } while index > 0
+  }
+
+  @inlinable @inline(__always)
+  mutating func claim(_ length: Int) -> UnsafeMutableRawBufferPointer {
+    precondition(length <= buffer.count &- count)
+    defer { count &+= length }
+    return UnsafeMutableRawBufferPointer(
+      start: buffer.baseAddress.unsafelyUnwrapped + count, count: length)
+  }
+}
+
+extension [UInt8] {
+  @inlinable @inline(__always)
+  package mutating func append(atMost length: Int, _ write: (inout ByteWriter) -> Void) {
+    append(addingCapacity: Swift.max(1, length)) { span in
+      span.withUnsafeMutableBufferPointer { buffer, count in
+        var writer = ByteWriter(in: UnsafeMutableRawBufferPointer(buffer))
+        write(&writer)
+        count = writer.count
+      }
+    }
+  }
+}
