@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memory import peak_memory
-from server import HOST, call, running
+from server import HOST, call, cpu_seconds, running
 
 ROUNDS = 3
 # Caches and the doubling of arrays make ten times the input cost a little more than ten times.
@@ -66,19 +66,14 @@ def subjects(port: int, scale: int) -> None:
     read_all(port, f"/events?subject=s.*&from=start&limit={count}")
 
 
-def processor_seconds(pid: int) -> float:
-    tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(path.read_text().split()[0]) for path in tasks) / 10**9
-
-
 def cost(binary: Path, work: Callable[[int, int], None], scale: int) -> tuple[float, int]:
     with (
         tempfile.TemporaryDirectory(prefix="bench-") as folder,
         running(binary, "--data", folder, *FLAGS) as (port, pid),
     ):
-        seconds, memory = processor_seconds(pid), peak_memory(pid)
+        seconds, memory = cpu_seconds(pid), peak_memory(pid)
         work(port, scale)
-        return processor_seconds(pid) - seconds, peak_memory(pid) - memory
+        return cpu_seconds(pid) - seconds, peak_memory(pid) - memory
 
 
 def main() -> int:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What a value costs in a pipeline: beside jq, and as keys multiply. See docs/performance.md."""
+"""What a value costs in bulk: beside jq, and as keys multiply. See docs/performance.md."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from server import call, running
+from server import call, cpu_seconds, running
 
 VALUES = 500_000
 ROUNDS = 5
@@ -28,22 +28,21 @@ def readings(keys: int) -> bytes:
     return b"".join(line % (n, n % keys) for n in range(VALUES))
 
 
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def through_weir(binary: Path, operators: list[object], text: bytes) -> tuple[float, bytes]:
-    """The server's CPU time from the upload to the subscriber, and what that got."""
+def through_weir(binary: Path, operators: list[object], text: bytes) -> tuple[float, list[bytes]]:
+    """The server's CPU time from the upload to an SSE subscriber, and the values that it got."""
     with running(binary, "--threads", "1") as (port, pid):
-        definition = json.dumps({"source": {"subject": "s"}, "operators": operators}).encode()
+        # Without back-pressure, a subscriber that fell behind would be spared some of the work.
         assert call(port, "PUT", "/subjects/s", b'{"whenFull":"block"}').status == 201
-        stream = call(port, "POST", "/run?format=ndjson", definition)
+        definition = json.dumps({"source": {"subject": "s"}, "operators": operators}).encode()
+        assert call(port, "PUT", "/pipelines/p", definition).status == 201
+        stream = call(port, "GET", "/pipelines/p/events" if operators else "/subjects/s/events", None)
         upload = (port, "POST", "/subjects/s/stream?finish=true", text)
         before = cpu_seconds(pid)
         threading.Thread(target=call, args=upload, daemon=True).start()
         output = stream.read()
-        return cpu_seconds(pid) - before, output
+        seconds = cpu_seconds(pid) - before
+    data = [line[6:] for line in output.splitlines() if line.startswith(b"data: ")]
+    return seconds, data[1:-1]
 
 
 def through_jq(jq: str, program: str, text: bytes) -> tuple[float, bytes]:
@@ -58,7 +57,7 @@ def report(title: str, measure: Callable[[], tuple[float, float]], goal: float) 
     rounds = [measure() for _ in range(ROUNDS)]
     first, second = (statistics.median(costs) * 1e6 / VALUES for costs in zip(*rounds, strict=True))
     ratio = statistics.median(a / b for a, b in rounds)
-    print(f"{title}: {first:.2f} and {second:.2f} us a value, {ratio:.2f} times (at most {goal})")
+    print(f"{title}: {first:.2f} and {second:.2f} us a value, {ratio:.3f} times (at most {goal})")
     return ratio <= goal
 
 
@@ -70,21 +69,26 @@ def main() -> int:
     version = subprocess.check_output([args.jq, "--version"], text=True).strip()
     texts = {keys: readings(keys) for keys in (1000, 10_000)}
 
-    def beside_jq() -> tuple[float, float]:
-        ours, output = through_weir(args.weir, [{"filter": TEST}, {"map": SHAPE}], texts[1000])
-        theirs, expected = through_jq(args.jq, f"select({TEST}) | {SHAPE}", texts[1000])
-        assert output == expected
+    def beside_jq(operators: list[object], program: str) -> tuple[float, float]:
+        ours, output = through_weir(args.weir, operators, texts[1000])
+        theirs, expected = through_jq(args.jq, program, texts[1000])
+        assert output == expected.splitlines()
         return ours, theirs
 
     def grouped(keys: int) -> float:
         debounce = {"debounce": {"for": "1m", "flush": True}}
         group = {"groupBy": {"key": ".sensor", "operators": [debounce]}}
         seconds, output = through_weir(args.weir, [group], texts[keys])
-        assert sorted(output.split()) == sorted(texts[keys].split()[-keys:])
+        assert sorted(output) == sorted(texts[keys].split()[-keys:])
         return seconds
 
     results = [
-        report(f"filter and map, Weir and {version}", beside_jq, 1),
+        report(f"unchanged, Weir and {version}", lambda: beside_jq([], "."), 0.1),
+        report(
+            f"filter and map, Weir and {version}",
+            lambda: beside_jq([{"filter": TEST}, {"map": SHAPE}], f"select({TEST}) | {SHAPE}"),
+            0.5,
+        ),
         report(
             "groupBy and debounce, 10,000 and 1,000 keys",
             lambda: (grouped(10_000), grouped(1000)),

@@ -28,3 +28,13 @@ def call(port: int, method: str, path: str, body: bytes | Iterator[bytes] | None
     connection = HTTPConnection(HOST, port, timeout=120)
     connection.request(method, path, body)
     return connection.getresponse()
+
+
+def thread_seconds(pid: int) -> list[float]:
+    """The CPU time of each of a process's threads."""
+    tasks = sorted(Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    return [int(task.read_text().split()[0]) / 1e9 for task in tasks]
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(thread_seconds(pid))

@@ -47,12 +47,26 @@ package struct LineReader {
   private mutating func split(
     _ text: ArraySlice<UInt8>, into batch: inout ValueBatch
   ) throws(BodyError) {
-    var rest = text
-    while let end = rest.position(of: "\n") {
-      try endLine(with: rest[..<end], into: &batch)
-      rest = rest[(end + 1)...]
+    batch.reserveCapacity(bytes: batch.bytes.count + unfinished.count + text.count)
+    let (bytes, base) = (text.span, text.startIndex)
+    var start = 0
+    while let end = bytes.firstIndex(of: UInt8(ascii: "\n"), from: start) {
+      if takeIfPlain(bytes.extracting(start..<end), into: &batch) {
+        lineNumber += 1
+      } else {
+        try endLine(with: text[base + start..<base + end], into: &batch)
+      }
+      start = end + 1
     }
-    try hold(rest)
+    try hold(text[(base + start)...])
+  }
+
+  /// Takes a whole line of good JSON, which most are. `endLine` deals with all others.
+  private func takeIfPlain(_ line: Span<UInt8>, into batch: inout ValueBatch) -> Bool {
+    guard unfinished.isEmpty, !isDiscarding, !asText, line.count <= limits.value else { return false }
+    var isValid = false
+    batch.append { isValid = Minifier.append(ifValid: line, maxDepth: limits.jsonDepth, to: &$0) }
+    return isValid
   }
 
   private mutating func hold(_ part: ArraySlice<UInt8>) throws(BodyError) {

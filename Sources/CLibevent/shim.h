@@ -6,6 +6,7 @@
 
 #include <event2/event.h>
 #include <event2/listener.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,5 +1,3 @@
-package import Core
-
 /// A byte stream to one client, as a `Connection` needs it. The reactor's is a socket.
 package protocol Transport: AnyObject {
   /// Sends what it can at once and keeps the rest. It never calls its handler from within.
@@ -8,22 +6,14 @@ package protocol Transport: AnyObject {
   var isCongested: Bool { get }
   /// While this is off, the client's bytes stay in the kernel, and in time the client has to wait.
   var isReading: Bool { get set }
+  /// Says that the client will hardly send more, so that a cheaper way of waiting for it will do.
+  func expectSilence()
   /// Tells the client that nothing follows. It must not be congested.
   func finishWriting()
   /// Drops what it keeps. The handler hears nothing more.
   func close()
 }
 
-package protocol TransportHandler: AnyObject {
-  func transportDidReceive(_ bytes: [UInt8])
-  /// The client has sent all that it will. It may still be reading.
-  func transportDidReceiveEnd()
-  /// A congested transport has sent some of what it kept, or all.
-  func transportDidSend()
-  /// The transport has failed, and is closed.
-  func transportDidFail()
-  /// Called regularly, so that a connection needs no timer of its own.
-  func checkDeadlines(at now: Instant)
-  /// The server is stopping.
-  func shutDown()
+extension Transport {
+  package func expectSilence() {}
 }

@@ -19,6 +19,9 @@ package struct Program: Sendable {
     isDeterministic = parser.isDeterministic
   }
 
+  /// Whether it never has more than one result.
+  package var isSingular: Bool { main.isSingular }
+
   package func uses(variable: String) -> Bool { usedVariables.contains(variable) }
 
   /// Every result. The variables are in the order of their names, and a missing one is null.

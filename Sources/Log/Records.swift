@@ -37,7 +37,7 @@ package struct Records: RandomAccessCollection, Sendable {
   package subscript(index: Int) -> Record {
     let entry = entries[index]
     return Record(
-      bytes: count == 1 ? bytes : Array(bytes[range(ofValueAt: index)]),
+      bytes: count == 1 ? bytes : copy(range(ofValueAt: index)),
       offset: firstOffset + index, sequence: entry.sequence, time: entry.time, hops: entry.hops)
   }
 
@@ -64,7 +64,11 @@ package struct Records: RandomAccessCollection, Sendable {
     guard indices != self.indices else { return self }
     let values = range(ofValueAt: indices.lowerBound).lowerBound..<range(ofValueAt: indices.upperBound - 1).upperBound
     return Self(
-      bytes: Array(bytes[values]), entries: Array(entries[indices]),
+      bytes: copy(values), entries: Array(entries[indices]),
       firstOffset: firstOffset + indices.lowerBound)
+  }
+
+  private func copy(_ range: Range<Int>) -> [UInt8] {
+    bytes.span.extracting(range).withUnsafeBufferPointer { Array($0) }
   }
 }

@@ -2,25 +2,33 @@ import CLibevent
 import Glibc
 import HTTP
 
-/// A client's socket. While it is idle it owns one event and no buffer.
+/// A client's socket. While it is idle it owns no buffer, and a subscriber's owns no event either.
 ///
 /// libevent holds an unretained pointer to it. Its worker owns it until `close` frees the event.
 final class Socket: Transport {
-  var handler: (any TransportHandler)?
-  var indexInWorker = 0
+  /// What the kernel had no room for: the bytes from `sent` on.
+  private final class Backlog {
+    var bytes: [UInt8]
+    var sent: Int
+
+    init(_ bytes: [UInt8], sent: Int) { (self.bytes, self.sent) = (bytes, sent) }
+  }
+
+  var connection: Connection?
+  private unowned let worker: Worker
+  private var event: OpaquePointer?
+  private var backlog: Backlog?
+  /// -1 once closed.
+  private var descriptor: Int32
+  var indexInWorker: Int32 = 0
+  private var hasFailed = false
+  private var expectsSilence = false
+  /// Whether the worker's `QuietSockets` have it.
+  private var isQuiet = false
 
   var isReading = true {
     didSet { if isReading != oldValue { updateInterest() } }
   }
-
-  private unowned let worker: Worker
-  /// -1 once closed.
-  private var descriptor: Int32
-  private var event: OpaquePointer?
-  private var hasFailed = false
-  /// What the kernel had no room for, from `sent` on.
-  private var unsent: [UInt8] = []
-  private var sent = 0
 
   init(descriptor: Int32, worker: Worker) {
     self.descriptor = descriptor
@@ -28,20 +36,24 @@ final class Socket: Transport {
     updateInterest()
   }
 
-  var isCongested: Bool { !unsent.isEmpty }
+  var isCongested: Bool { backlog != nil }
 
   func write(_ bytes: [UInt8]) {
     guard descriptor >= 0, !bytes.isEmpty else { return }
-    guard unsent.isEmpty else {
-      unsent.removeFirst(sent)
-      sent = 0
-      unsent += bytes
-      return
+    if let backlog {
+      backlog.bytes.removeFirst(backlog.sent)
+      backlog.sent = 0
+      return backlog.bytes += bytes
     }
     // A failure is left for the event to report, since the caller may be in the middle of something.
-    let count = send(bytes[...])
+    let count = send(bytes, from: 0)
     guard count < bytes.count else { return }
-    (unsent, sent) = (bytes, count)
+    backlog = Backlog(bytes, sent: count)
+    updateInterest()
+  }
+
+  func expectSilence() {
+    expectsSilence = true
     updateInterest()
   }
 
@@ -50,15 +62,20 @@ final class Socket: Transport {
   func close() {
     guard descriptor >= 0 else { return }
     if let event = event.take() { event_free(event) }
+    if isQuiet { worker.quietSockets.remove(descriptor) }
     Glibc.close(descriptor)
-    (descriptor, unsent, handler) = (-1, [], nil)
+    (descriptor, backlog, connection) = (-1, nil, nil)
     worker.remove(self)
   }
 
   private func updateInterest() {
     guard descriptor >= 0 else { return }
     if let event = event.take() { event_free(event) }
-    let kinds = (isReading ? EV_READ : 0) | (isCongested ? EV_WRITE : 0)
+    if isQuiet != (isReading && expectsSilence) {
+      if isQuiet { worker.quietSockets.remove(descriptor) }
+      isQuiet = !isQuiet && worker.quietSockets.add(self, at: descriptor)
+    }
+    let kinds = (isReading && !isQuiet ? EV_READ : 0) | (isCongested ? EV_WRITE : 0)
     guard kinds != 0 else { return }
     event = event_new(
       worker.eventLoop.base, descriptor, Int16(kinds | EV_PERSIST),
@@ -70,26 +87,27 @@ final class Socket: Transport {
     if let event { event_add(event, nil) }
   }
 
-  private func handle(_ kinds: Int32) {
+  func handle(_ kinds: Int32) {
     if kinds & EV_WRITE != 0 { sendUnsent() }
     if kinds & EV_READ != 0, isReading, descriptor >= 0 { receive() }
   }
 
   private func sendUnsent() {
-    let count = send(unsent[sent...])
+    guard let backlog else { return }
+    let count = send(backlog.bytes, from: backlog.sent)
     guard !hasFailed else { return fail() }
     guard count > 0 else { return }
-    sent += count
-    if sent == unsent.count {
-      (unsent, sent) = ([], 0)
+    backlog.sent += count
+    if backlog.sent == backlog.bytes.count {
+      self.backlog = nil
       updateInterest()
     }
-    handler?.transportDidSend()
+    connection?.transportDidSend()
   }
 
   /// Returns how many bytes the kernel took.
-  private func send(_ bytes: ArraySlice<UInt8>) -> Int {
-    let count = bytes.withUnsafeBytes {
+  private func send(_ bytes: [UInt8], from start: Int) -> Int {
+    let count = bytes.span.extracting(droppingFirst: start).withUnsafeBytes {
       Glibc.send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL))
     }
     if count < 0, !Self.isTransient(errno) { hasFailed = true }
@@ -104,16 +122,16 @@ final class Socket: Transport {
     }
     guard let bytes else { return Self.isTransient(errno) ? () : fail() }
     if bytes.isEmpty {
-      handler?.transportDidReceiveEnd()
+      connection?.transportDidReceiveEnd()
     } else {
-      handler?.transportDidReceive(bytes)
+      connection?.transportDidReceive(bytes)
     }
   }
 
   private func fail() {
-    let handler = handler
+    let connection = connection
     close()
-    handler?.transportDidFail()
+    connection?.transportDidFail()
   }
 
   private static func isTransient(_ code: Int32) -> Bool { code == EAGAIN || code == EINTR }

@@ -4,6 +4,7 @@ import HTTP
 /// One event loop with its connections. A connection stays with its worker for life.
 final class Worker {
   let eventLoop: EventLoop
+  let quietSockets: QuietSockets
   /// Shared by all sockets, which hand on a copy of just what they read.
   var readBuffer = [UInt8](repeating: 0, count: 64 << 10)
 
@@ -15,26 +16,27 @@ final class Worker {
   init(on eventLoop: EventLoop, context: ConnectionContext) {
     self.eventLoop = eventLoop
     self.context = context
+    quietSockets = QuietSockets(on: eventLoop)
     let quarterBeat = Interval(nanoseconds: context.heartbeat.nanoseconds / 4)
     let period = min(max(quarterBeat, .milliseconds(5)), .seconds(1))
     ticker = Timer(on: eventLoop.loop) { [unowned self] in
       ticker?.set(after: period)
       let now = eventLoop.loop.now
-      for socket in sockets { socket.handler?.checkDeadlines(at: now) }
+      for socket in sockets { socket.connection?.checkDeadlines(at: now) }
     }
     ticker?.set(after: period)
   }
 
   func adopt(_ descriptor: Int32) {
     let socket = Socket(descriptor: descriptor, worker: self)
-    socket.handler = Connection(on: socket, context: context)
-    socket.indexInWorker = sockets.count
+    socket.connection = Connection(on: socket, context: context)
+    socket.indexInWorker = Int32(sockets.count)
     sockets.append(socket)
   }
 
   func remove(_ socket: Socket) {
-    sockets.swapAt(socket.indexInWorker, sockets.count - 1)
-    sockets[socket.indexInWorker].indexInWorker = socket.indexInWorker
+    sockets.swapAt(Int(socket.indexInWorker), sockets.count - 1)
+    sockets[Int(socket.indexInWorker)].indexInWorker = socket.indexInWorker
     sockets.removeLast()
     if sockets.isEmpty { cutoff?.set(after: .zero) }
   }
@@ -46,6 +48,6 @@ final class Worker {
       done()
     }
     cutoff?.set(after: sockets.isEmpty ? .zero : grace)
-    for socket in sockets { socket.handler?.shutDown() }
+    for socket in sockets { socket.connection?.shutDown() }
   }
 }

@@ -12,7 +12,7 @@ struct PublishingTests {
 
   func keyed(_ key: String, _ values: JSON...) -> Change {
     var change = Change(to: name("s"), values: batch(values))
-    change.idempotencyKey = IdempotencyKey(
+    change.extras.key = IdempotencyKey(
       key, digest: Checksum(of: change.values.bytes[...]).value)
     return change
   }

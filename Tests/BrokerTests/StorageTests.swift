@@ -130,7 +130,7 @@ struct StorageTests {
 
   @Test func aKeyLastsTenMinutesAcrossRestarts() throws {
     var change = Change(to: name("s"), values: batch([1]))
-    change.idempotencyKey = IdempotencyKey("k", digest: 7)
+    change.extras.key = IdempotencyKey("k", digest: 7)
     func publish() -> Receipt? {
       let outcome = world.submit(change)
       world.settle()

@@ -11,9 +11,9 @@ import Subjects
 final class Delivery {
   private let subscription: Subscription
   private let stream: ResponseStream
-  private let format: StreamFormat
   private let frames: FrameCache
   private var expiry: Timer?
+  private let format: StreamFormat
   private var isForAdmin = false
 
   init(

@@ -9,17 +9,18 @@ struct StreamFormat: Equatable {
     case sse, ndjson
   }
 
-  private enum Naming: Equatable {
+  /// Boxed, since every subscriber has a format and few name their events.
+  private indirect enum Naming: Equatable {
     case fixed(String)
     /// By a member of each value, with `event=` for values that have no usable one.
     case field(String, otherwise: String?)
   }
 
+  private let naming: Naming?
   let framing: Framing
   /// Whether there are many streams, so that each event has to say which it is from.
   var namesStreams = false
   private let isRaw: Bool
-  private let naming: Naming?
 
   init(_ query: Query) throws(Problem) {
     framing = try query.choice("format") ?? .sse
@@ -39,7 +40,7 @@ struct StreamFormat: Equatable {
     for value in batch.values {
       if framing == .sse {
         text.appendIDField(value.id)
-        if let name = eventName(of: value.bytes) { text.appendEventField(name) }
+        if naming != nil, let name = eventName(of: value.bytes) { text.appendEventField(name) }
         text.append(ascii: "data: ")
       }
       if namesStreams {
@@ -52,9 +53,10 @@ struct StreamFormat: Equatable {
       } else if isRaw, framing == .sse, value.bytes.first == UInt8(ascii: "\"") {
         text.appendDataLines(String(unescaping: value.bytes.dropFirst().dropLast()))
       } else {
-        text += value.bytes
+        let bytes = value.bytes
+        text.append(atMost: bytes.count) { $0.write(bytes.span) }
       }
-      text.append(ascii: framing == .sse ? "\n\n" : "\n")
+      if framing == .sse { text.append(ascii: "\n\n") } else { text.append(ascii: "\n") }
     }
   }
 

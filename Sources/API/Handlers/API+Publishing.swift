@@ -118,7 +118,7 @@ private struct Publish: Sendable {
   @inline(__always)
   func change(in body: ArraySlice<UInt8>, head: RequestHead) throws(BodyError) -> Change {
     var change = Change(to: subject, values: try reader.values(in: body) { head.headers })
-    if let key { change.idempotencyKey = IdempotencyKey(key, digest: Checksum(of: body).value) }
+    if let key { change.extras.key = IdempotencyKey(key, digest: Checksum(of: body).value) }
     return change
   }
 }

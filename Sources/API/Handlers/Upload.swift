@@ -84,9 +84,8 @@ final class Upload {
 
   private func proceed() {
     if next < values.count {
-      let offered = values.dropFirst(next).prefix(window)
-      var change = Change(
-        to: subject, values: offered.count == values.count ? values : ValueBatch(offered))
+      let offered = next..<next + min(window, values.count - next)
+      var change = Change(to: subject, values: values.part(at: offered))
       change.isDivisible = true
       return submit(change)
     }
@@ -101,13 +100,14 @@ final class Upload {
 
   private func submit(_ change: Change) {
     request.exchange.isBodyPaused = true
+    let offered = change.values.count
     submission = port.submit(change, wait: stopping == nil ? nil : .zero) { [self] outcome in
       submission = nil
       switch outcome {
       case .success(let receipt):
         next += receipt.count
         count += receipt.count
-        window = max(64, 2 * receipt.count)
+        window = receipt.count < offered ? max(64, 2 * receipt.count) : window.saturatingMultiplied(by: 2)
         if receipt.count > 0 { lastID = receipt.position }
         hasFinished = receipt.didEnd
         proceed()

@@ -51,10 +51,13 @@ package struct PipelinePosition: Hashable, Sendable {
       text.append(ascii: ".")
       text.append(number: number, radix: 36)
     }
-    text.append(atMost: 1 + 2 * Tag.width) { text in
+    text.append(atMost: 2 + 2 * Tag.width + Position.maxLength) { text in
       text.write(ascii: "p")
       text.write(number: tag.name, radix: 36, width: Tag.width)
       text.write(number: tag.definition, radix: 36, width: Tag.width)
+      guard case .log(let bookmark, _) = place else { return }
+      text.write(ascii: ".")
+      if case .subject(let position) = bookmark { text.write(position) }
     }
     switch place {
     case .ended:
@@ -62,8 +65,7 @@ package struct PipelinePosition: Hashable, Sendable {
     case .run(let values):
       append(UInt64(values))
     case .log(let bookmark, let partial):
-      text.append(ascii: ".")
-      bookmark.write(to: &text)
+      if case .merged = bookmark { bookmark.write(to: &text) }
       guard let partial else { return }
       append(partial.sequence)
       append(UInt64(partial.results))

@@ -36,7 +36,8 @@ final class Projection {
 
   private let transform: Transform
   private let didSpend: (_ steps: Int) -> Void
-  private var outputs: [Transform.Output] = []
+  private var scratch: [Transform.Output] = []
+  private var recent = RecentOutputs()
   /// The results for the last page, by the index that they start at.
   private var remembered: (page: Page, results: [Int: Result])?
 
@@ -66,17 +67,16 @@ final class Projection {
     let page = work.page
     var after: Bookmark
     repeat {
-      let record = page.records[work.index]
-      let before = work.merged?.before ?? .subject(page.position(beforeRecordAt: work.index))
-      after = work.merged?.after ?? .subject(page.position(after: record))
-      cost += transform.apply(to: Publication(record, in: page), into: &outputs)
-      let skipped = partial?.sequence == record.sequence ? partial?.results ?? 0 : 0
-      for (number, output) in zip(1..., outputs) where number > skipped {
-        switch output {
+      let (start, end) = (page.position(beforeRecordAt: work.index), page.position(beforeRecordAt: work.index + 1))
+      after = work.merged?.after ?? .subject(end)
+      let outputs = outputs(ofRecordAt: work.index, in: page, before: start, cost: &cost)
+      let skipped = partial?.sequence == end.sequence ? partial?.results ?? 0 : 0
+      for number in 1..<outputs.count + 1 where number > skipped {
+        switch outputs[number - 1] {
         case .value(let bytes):
-          let partial = PipelinePosition.Partial(sequence: record.sequence, results: number)
+          let partial = PipelinePosition.Partial(sequence: end.sequence, results: number)
           let id =
-            number == outputs.count ? instance.id(at: after) : instance.id(at: before, partial)
+            number == outputs.count ? instance.id(at: after) : instance.id(at: work.merged?.before ?? .subject(start), partial)
           steps.append(Batch.Value(bytes: bytes, id: id))
         case .warning(let error):
           steps.append(.event(.control(.warning(error, suppressed: 0))))
@@ -84,14 +84,26 @@ final class Projection {
           steps.append(.event(.control(.completion(.failure(error)))))
         }
       }
-      outputs.removeAll(keepingCapacity: outputs.count < 64)
       work.index += 1
     } while work.index < page.records.count && cost < Self.budget && steps.weight < Page.size
 
     didSpend(cost)
+    scratch = []
     steps.append(.passed(after))
     if cost >= Self.budget { steps.append(.event(.yield)) }
     return Result(steps: steps.steps, rest: work.index < page.records.count ? work : nil)
+  }
+
+  private func outputs(ofRecordAt index: Int, in page: Page, before position: Position, cost: inout Int) -> [Transform.Output] {
+    let isShared = users > 1 && !readsMany
+    if isShared, let known = recent[before: position] {
+      cost += 1 + known.count
+      return known
+    }
+    scratch.removeAll(keepingCapacity: !isShared && scratch.count < 64)
+    cost += transform.apply(to: Publication(page.records[index], in: page), into: &scratch)
+    if isShared { recent.remember(scratch, before: position, users: users) }
+    return scratch
   }
 }
 

@@ -129,8 +129,8 @@ extension Change {
     self.init(to: assignment.subject)
     switch assignment.content {
     case .value(let bytes, let hops):
-      (values, self.hops) = (ValueBatch(bytes), [UInt8(clamping: hops)])
-    case .completion(let completion): ending = Ending(completion)
+      (values, extras.hops) = (ValueBatch(bytes), [UInt8(clamping: hops)])
+    case .completion(let completion): extras.ending = Ending(completion)
     }
   }
 }

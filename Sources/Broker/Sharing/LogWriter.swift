@@ -45,7 +45,7 @@ final class LogWriter {
 
   /// A change has its notes after its values, so a note leaves no room for more of those.
   var hasRoom: Bool {
-    (attempt == nil || fillsDuringCommit) && open.notes.isEmpty
+    (attempt == nil || fillsDuringCommit) && open.extras.notes.isEmpty
       && open.values.count < capacity.values && open.values.bytes.count <= capacity.bytes
   }
 
@@ -53,14 +53,14 @@ final class LogWriter {
   var isBlocked: Bool { attempt?.isHeldUp == true }
 
   func append(_ item: Item) {
-    open.hops.append(UInt8(clamping: item.hops))
+    open.extras.hops.append(UInt8(clamping: item.hops))
     open.values.append { item.payload.write(to: &$0) }
   }
 
   func append(_ note: Note) {
-    open.notes.append(note)
-    guard open.notes.count > PlacedNote.capacity else { return }
-    open.notes.remove(at: open.notes.firstIndex(where: \.isWarning) ?? 0)
+    open.extras.notes.append(note)
+    guard open.extras.notes.count > PlacedNote.capacity else { return }
+    open.extras.notes.remove(at: open.extras.notes.firstIndex(where: \.isWarning) ?? 0)
   }
 
   func warn(of error: StreamError, mayBeSuppressed: Bool = true) {
@@ -69,16 +69,16 @@ final class LogWriter {
     append(.warning(error: error.json.encoded, suppressed: suppressed ?? 0))
   }
 
-  func complete(with completion: Completion) { open.ending = Ending(completion) }
+  func complete(with completion: Completion) { open.extras.ending = Ending(completion) }
 
   /// Begins to commit what has been appended, unless a commit is under way. `save` is told whether
   /// there is anything, and gives the checkpoint that goes with it, or that goes alone.
   func flush(saving save: (_ hasOutput: Bool) -> Saving? = { _ in nil }) {
     guard attempt == nil else { return }
-    let hasOutput = !open.values.isEmpty || !open.notes.isEmpty || open.ending != nil
+    let hasOutput = !open.values.isEmpty || !open.extras.notes.isEmpty || open.extras.ending != nil
     let saving = save(hasOutput)
     guard hasOutput || saving != nil else { return }
-    open.checkpoint = saving?.checkpoint
+    open.extras.checkpoint = saving?.checkpoint
     commit(open, then: saving?.didCommit)
     open = Change(to: subject)
   }
@@ -108,8 +108,8 @@ final class LogWriter {
     let error = StreamError(
       code: "limit", message: "A value is larger than all that the log retains.")
     var change = change
-    (change.values, change.hops) = (ValueBatch(), [])
-    change.notes.insert(.warning(error: error.json.encoded, suppressed: 0), at: 0)
+    (change.values, change.extras.hops) = (ValueBatch(), [])
+    change.extras.notes.insert(.warning(error: error.json.encoded, suppressed: 0), at: 0)
     return change
   }
 }

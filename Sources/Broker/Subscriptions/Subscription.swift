@@ -17,15 +17,15 @@ package final class Subscription: Job {
   private static let eventsPerTurn = 128
 
   package private(set) var status: Status
-  package var isScheduled = false
 
   private let port: BrokerPort
   private var limit: Demand
   /// Both are `nil` once the subscription is over.
   private var feed: (any Feed)?
   private var sink: (any Sink)?
-  private var isContinuous = true
   private var warnings: WarningLimiter?
+  private var isContinuous = true
+  package var isScheduled = false
 
   init(_ request: SubscriptionRequest, port: BrokerPort) throws(BrokerError) {
     self.port = port
@@ -113,7 +113,7 @@ package final class Subscription: Job {
   ) {
     switch event {
     case .warning(let error, let suppressed):
-      var limiter = warnings ?? WarningLimiter(at: port.loop.now)
+      let limiter = warnings ?? WarningLimiter(at: port.loop.now)
       let total = limiter.admit(after: suppressed, at: port.loop.now, limits: port.broker.limits)
       warnings = limiter
       if let total { sink.send(.warning(error, suppressed: total), from: stream, id: nil) }

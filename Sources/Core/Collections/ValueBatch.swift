@@ -28,6 +28,16 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
       - (index == 0 ? 0 : boundaries[index - 1])
   }
 
+  /// The values at some of its indices, in one copy.
+  package func part(at indices: Range<Int>) -> Self {
+    guard indices.count < count else { return self }
+    guard !indices.isEmpty else { return Self() }
+    let start = size(ofFirst: indices.lowerBound)
+    var part = Self(Array(bytes[start..<size(ofFirst: indices.upperBound)]))
+    part.boundaries = boundaries[indices.dropLast()].map { $0 - start }
+    return part
+  }
+
   package func size(ofFirst count: Int) -> Int {
     count == 0 ? 0 : count <= boundaries.count ? boundaries[count - 1] : bytes.count
   }
@@ -35,6 +45,7 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
   package mutating func reserveCapacity(bytes count: Int) { bytes.reserveCapacity(count) }
 
   /// Adds the value that `write` appends. If it throws or appends nothing, nothing is added.
+  @inline(__always)
   package mutating func append<Failure>(
     _ write: (inout [UInt8]) throws(Failure) -> Void
   ) throws(Failure) {

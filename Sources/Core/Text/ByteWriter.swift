@@ -22,7 +22,8 @@ package struct ByteWriter {
 
   @inlinable @inline(__always)
   package mutating func write(ascii text: StaticString) {
-    text.withUTF8Buffer { claim($0.count).copyMemory(from: UnsafeRawBufferPointer($0)) }
+    let length = text.utf8CodeUnitCount
+    claim(length).baseAddress.unsafelyUnwrapped.copyMemory(from: text.utf8Start, byteCount: length)
   }
 
   /// Writes again what it has written at these offsets.

@@ -24,10 +24,9 @@ extension String {
 }
 
 extension [UInt8] {
-  @inlinable package mutating func append(ascii text: StaticString) {
-    text.withUTF8Buffer { text in
-      if text.count == 1 { append(text[0]) } else { append(contentsOf: text) }
-    }
+  @inlinable @inline(__always)
+  package mutating func append(ascii text: StaticString) {
+    append(atMost: text.utf8CodeUnitCount) { $0.write(ascii: text) }
   }
 
   /// Appends a number in lower case, padded with zeros to `width`. The radix is at most 36.

@@ -18,10 +18,10 @@ struct HeadScanner: ~Escapable {
   }
 
   subscript(range: Range<Int>) -> Span<UInt8> {
-    @_lifetime(copy self) @inline(__always) get { bytes.extracting(range) }
+    @_lifetime(copy self) @inline(always) get { bytes.extracting(range) }
   }
 
-  @inline(__always)
+  @inline(always)
   mutating func nextLine() -> Line {
     if skipLineEnd() { return .end }
     let name = take(while: \.isToken)
@@ -33,14 +33,14 @@ struct HeadScanner: ~Escapable {
     return skipLineEnd() ? .field(name: name, value: start..<end) : .badValue
   }
 
-  @inline(__always)
+  @inline(always)
   mutating func take(while test: (UInt8) -> Bool) -> Range<Int> {
     let start = index
     while index < bytes.count, test(bytes[unchecked: index]) { index &+= 1 }
     return Range(uncheckedBounds: (start, index))
   }
 
-  @inline(__always)
+  @inline(always)
   mutating func takeFieldContent() -> Range<Int> {
     let (start, ones) = (index, UInt64.max / 255)
     while bytes.count &- index >= 8 {
@@ -53,14 +53,14 @@ struct HeadScanner: ~Escapable {
     return Range(uncheckedBounds: (start, take(while: \.isFieldContent).upperBound))
   }
 
-  @inline(__always)
+  @inline(always)
   mutating func skip(_ byte: UInt8) -> Bool {
     guard index < bytes.count, bytes[index] == byte else { return false }
     index &+= 1
     return true
   }
 
-  @inline(__always)
+  @inline(always)
   mutating func skipLineEnd() -> Bool {
     if index &+ 1 < bytes.count, bytes[index] == .cr, bytes[index &+ 1] == .lf { index &+= 1 }
     return skip(.lf)

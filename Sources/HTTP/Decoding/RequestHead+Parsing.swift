@@ -3,7 +3,7 @@ import Core
 extension RequestHead {
   /// Reads a head that ends with its empty line. It is strict wherever two readers could disagree
   /// about where a request ends.
-  init(parsing bytes: [UInt8], in range: Range<Int>) throws(HTTPFault) {
+  convenience init(parsing bytes: [UInt8], in range: Range<Int>) throws(HTTPFault) {
     var scanner = HeadScanner(bytes.span, in: range)
     let method = scanner.take(while: \.isToken)
     let hasTarget = scanner.skip(UInt8(ascii: " "))
@@ -37,8 +37,8 @@ extension RequestHead {
     return path.indices
   }
 
-  @inline(__always)
-  private mutating func readFields(from scanner: consuming HeadScanner) throws(HTTPFault) {
+  @inline(always)
+  private func readFields(from scanner: consuming HeadScanner) throws(HTTPFault) {
     var summary = FieldSummary()
     for number in 2... {
       switch scanner.nextLine() {
@@ -55,8 +55,8 @@ extension RequestHead {
     }
   }
 
-  @inline(__always)
-  private mutating func interpret(
+  @inline(always)
+  private func interpret(
     _ name: Span<UInt8>, as value: Span<UInt8>, at range: Range<Int>, into summary: inout FieldSummary
   ) throws(HTTPFault) {
     if name.matches("content-length") {
@@ -82,7 +82,7 @@ extension RequestHead {
     }
   }
 
-  private mutating func conclude(_ summary: FieldSummary) throws(HTTPFault) {
+  private func conclude(_ summary: FieldSummary) throws(HTTPFault) {
     guard summary.length == nil || !summary.isChunked else {
       throw .malformed("it has both Content-Length and Transfer-Encoding")
     }

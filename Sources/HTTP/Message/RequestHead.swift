@@ -1,8 +1,10 @@
 import Core
 
 /// A request's line and headers, as ranges of the bytes that they arrived in.
+///
+/// It is an object because it is large, and is handed around. Nothing changes once it is parsed.
 @usableFromInline
-package struct RequestHead: Sendable {
+package final class RequestHead: @unchecked Sendable {
   /// How the end of the body is found.
   package enum Framing: Equatable, Sendable {
     case length(Int)
@@ -26,8 +28,16 @@ package struct RequestHead: Sendable {
   var keepsAlive = true
   var expectsContinue = false
 
+  init(
+    bytes: [UInt8], method: Method, pathRange: Range<Int>, queryRange: Range<Int>, isHTTP10: Bool,
+    fieldsRange: Range<Int>
+  ) {
+    (self.bytes, self.method, self.isHTTP10) = (bytes, method, isHTTP10)
+    (self.pathRange, self.queryRange, self.fieldsRange) = (pathRange, queryRange, fieldsRange)
+  }
+
   /// Still percent-encoded. It starts with a slash.
-  package var path: ArraySlice<UInt8> { bytes[pathRange] }
+  package var path: ArraySlice<UInt8> { @inline(__always) get { bytes[pathRange] } }
   package var query: Query { queryRange.isEmpty ? Query() : Query(bytes[queryRange]) }
   package var host: ArraySlice<UInt8>? { hostRange.map { bytes[$0] } }
   package var contentType: ArraySlice<UInt8>? { contentTypeRange.map { bytes[$0] } }
@@ -41,6 +51,7 @@ package struct RequestHead: Sendable {
 
   package var headers: [(name: String, value: String)] {
     var headers: [(String, String)] = []
+    let bytes = bytes
     var scanner = HeadScanner(bytes.span, in: fieldsRange)
     while case .field(let name, let value) = scanner.nextLine() {
       headers.append((String(utf8: bytes[name]), String(utf8: bytes[value])))
@@ -54,6 +65,7 @@ package struct RequestHead: Sendable {
 
   @usableFromInline @inline(never)
   func value(of wanted: StaticString) -> ArraySlice<UInt8>? {
+    let bytes = bytes
     var scanner = HeadScanner(bytes.span, in: fieldsRange)
     while case .field(let name, let value) = scanner.nextLine() {
       if scanner[name].matches(wanted) { return bytes[value] }

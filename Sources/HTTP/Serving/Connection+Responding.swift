@@ -38,7 +38,9 @@ extension Connection {
       advance()
       return nil
     }
-    let stream = ResponseStream(on: self, head: wire, isChunked: isChunked)
+    streamsInChunks = isChunked
+    transport.expectSilence()
+    let stream = ResponseStream(on: self, head: wire)
     enter(.streaming(stream))
     return stream
   }

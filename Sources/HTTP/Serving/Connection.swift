@@ -20,10 +20,11 @@ package final class Connection {
 
   let transport: any Transport
   let context: ConnectionContext
-  var state = State.head(HeadDecoder(), isFresh: true)
   var input = InputBuffer()
   /// When the wait that the current deadline bounds began.
   var since: Instant
+  var state = State.head(HeadDecoder(), isFresh: true)
+  var streamsInChunks = false
   var hasInputEnded = false
   var isShuttingDown = false
   /// It gets one answer, so that the client learns why.

@@ -18,13 +18,13 @@ package final class ResponseStream {
   package var delegate: (any ResponseStreamDelegate)?
   private var connection: Connection?
   private var unflushed: [UInt8]
-  private let isChunked: Bool
 
-  init(on connection: Connection, head: [UInt8], isChunked: Bool) {
+  init(on connection: Connection, head: [UInt8]) {
     self.connection = connection
     self.unflushed = head
-    self.isChunked = isChunked
   }
+
+  private var isChunked: Bool { connection?.streamsInChunks == true }
 
   package var isWritable: Bool { connection?.transport.isCongested == false }
 

@@ -7,7 +7,7 @@ extension Minifier.Scanner {
     try scanner.walkValue(maxDepth: maxDepth, into: &output)
   }
 
-  @inline(__always)
+  @inline(always)
   private mutating func walkValue(maxDepth: Int, into output: inout [UInt8]) throws(Minifier.Fault) {
     var nesting = Minifier.Nesting()
     var runStart = offset
@@ -48,7 +48,7 @@ extension Minifier.Scanner {
   }
 
   /// If there is white space here, copies the run before it, and starts the next run after it.
-  @inline(__always)
+  @inline(always)
   private mutating func dropSpace(endingRunFrom start: inout Int, into output: inout [UInt8]) {
     let end = offset
     guard skipSpace() else { return }

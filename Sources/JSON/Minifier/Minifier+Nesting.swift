@@ -4,22 +4,24 @@ extension Minifier {
     private(set) var depth = 0
     /// The lowest bit is the innermost level, and is set for an object.
     private var inner: UInt64 = 0
-    private var outer: [Bool] = []
+    private var outer: [Bool]?
 
     var isInObject: Bool { inner & 1 == 1 }
 
-    @inline(__always)
+    @inline(always)
     mutating func enter(object isObject: Bool) {
-      if depth >= UInt64.bitWidth { outer.append(inner >> 63 == 1) }
+      if depth >= UInt64.bitWidth {
+ outer = outer ?? []
+ outer?.append(inner >> 63 == 1) }
       inner = inner << 1 | (isObject ? 1 : 0)
       depth += 1
     }
 
-    @inline(__always)
+    @inline(always)
     mutating func leave() {
       inner >>= 1
       depth -= 1
-      if depth >= UInt64.bitWidth, outer.removeLast() { inner |= 1 << 63 }
+      if depth >= UInt64.bitWidth, outer?.removeLast() == true { inner |= 1 << 63 }
     }
   }
 }

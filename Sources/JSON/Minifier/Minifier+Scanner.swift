@@ -19,7 +19,7 @@ extension Minifier {
     /// The end reads as NUL, which JSON allows nowhere, so no token has to look out for the end.
     var current: UInt8 { offset < bytes.count ? bytes[offset] : 0 }
 
-    @inline(__always)
+    @inline(always)
     func copy(_ run: Range<Int>, into output: inout [UInt8]) {
       Self.append(UnsafeBufferPointer(rebasing: bytes[run]), to: &output)
     }
@@ -29,13 +29,13 @@ extension Minifier {
       output.append(atMost: run.count) { $0.write(run.span) }
     }
 
-    @inline(__always)
+    @inline(always)
     mutating func take(_ character: Unicode.Scalar) -> Bool {
       take { $0 == UInt8(truncatingIfNeeded: character.value) }
     }
 
     /// Steps over the current byte if it is wanted, which NUL must never be.
-    @inline(__always)
+    @inline(always)
     private mutating func take(where isWanted: (UInt8) -> Bool) -> Bool {
       guard isWanted(current) else { return false }
       offset &+= 1
@@ -43,7 +43,7 @@ extension Minifier {
     }
 
     /// Returns whether there was any.
-    @inline(__always) @discardableResult
+    @inline(always) @discardableResult
     mutating func skipSpace() -> Bool {
       guard current <= UInt8(ascii: " ") else { return false }
       let start = offset
@@ -56,7 +56,7 @@ extension Minifier {
       guard isAtEnd else { throw .expectedEnd }
     }
 
-    @inline(__always)
+    @inline(always)
     mutating func skipScalar() throws(Fault) {
       switch current {
       case UInt8(ascii: "\""): try skipString()
@@ -68,14 +68,14 @@ extension Minifier {
       }
     }
 
-    @inline(__always)
+    @inline(always)
     private mutating func skip(word: StaticString) throws(Fault) {
       let rest = bytes.span.extracting(droppingFirst: offset)
       guard rest.extracting(first: word.utf8CodeUnitCount) == word else { throw .expectedValue }
       offset += word.utf8CodeUnitCount
     }
 
-    @inline(__always)
+    @inline(always)
     private mutating func skipNumber() throws(Fault) {
       _ = take("-")
       if take("0") {
@@ -90,13 +90,13 @@ extension Minifier {
       }
     }
 
-    @inline(__always)
+    @inline(always)
     private mutating func skipDigits() throws(Fault) {
       guard current.isDigit else { throw .expectedDigit }
       while take(where: { $0.isDigit }) {}
     }
 
-    @inline(__always)
+    @inline(always)
     mutating func skipString() throws(Fault) {
       guard take("\"") else { throw .expectedKey }
       while true {
@@ -110,7 +110,7 @@ extension Minifier {
     }
 
     /// Stops at a quote, a backslash, a control character or a byte outside ASCII.
-    @inline(__always)
+    @inline(always)
     private mutating func skipPlainText() {
       let ones: UInt64 = 0x0101_0101_0101_0101
       while bytes.count &- offset >= 8 {

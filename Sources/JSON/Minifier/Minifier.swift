@@ -41,8 +41,26 @@ package struct Minifier {
   package static func single(
     _ text: ArraySlice<UInt8>, maxDepth: Int, into output: inout [UInt8]
   ) throws(JSONSyntaxError) {
+    guard !append(ifValid: text.span, maxDepth: maxDepth, to: &output) else { return }
     var minifier = Minifier(text, layout: .single, maxDepth: maxDepth)
     _ = try minifier.next(into: &output)
+  }
+
+  /// Appends the text's one value, or else nothing. It does not say what is wrong, and so needs less.
+  package static func append(ifValid text: Span<UInt8>, maxDepth: Int, to output: inout [UInt8]) -> Bool {
+    let count = output.count
+    return text.withUnsafeBufferPointer { bytes in
+      var scanner = Scanner(bytes, offset: 0)
+      scanner.skipSpace()
+      do throws(Fault) {
+        try scanner.copyValue(maxDepth: maxDepth, into: &output)
+        try scanner.expectEnd()
+        return true
+      } catch {
+        output.removeSubrange(count...)
+        return false
+      }
+    }
   }
 
   /// Appends the next value, or returns false at the end. On an error, `output` is as it was.

@@ -36,16 +36,19 @@ extension JSON {
         if case .computed = number.storage { doubles += 1 }
         room -= number.encodedSize
       case .string(let string): room -= string.encodedSize
-      case .array(let elements):
+      case .array(let array):
+        let elements = array.span
         room -= 1 + max(1, elements.count)
         guard depth > 0, room >= 0 else { return false }
-        for element in elements where !measure(element, depth: depth - 1) { return false }
+        for index in elements.indices where !measure(elements[index], depth: depth - 1) { return false }
       case .object(let object):
         room -= 1 + max(1, 2 * object.count)
         guard depth > 0, room >= 0 else { return false }
-        for (key, value) in object.members {
-          room -= key.encodedSize
-          guard measure(value, depth: depth - 1) else { return false }
+        let array = object.members
+        let members = array.span
+        for index in members.indices {
+          room -= members[index].key.encodedSize
+          guard measure(members[index].value, depth: depth - 1) else { return false }
         }
       }
       return room >= 0 && doubles <= maxDoubles
@@ -77,6 +80,7 @@ extension String {
   fileprivate var encodedSize: Int {
     ExactString(self).withBytes { bytes in
       var size = bytes.count + 2
+      guard bytes.needEscapes else { return size }
       for byte in bytes where byte.needsEscape { size += byte.escapeLetter == nil ? 5 : 1 }
       return size
     }

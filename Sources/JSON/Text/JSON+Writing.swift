@@ -19,32 +19,42 @@ extension JSON: CustomStringConvertible {
     return text
   }
 
-  package func write(to text: inout [UInt8]) { write(to: &text, isCanonical: false) }
+  /// Returns `structureSize`, which saves another walk.
+  @discardableResult
+  package func write(to text: inout [UInt8]) -> Int { write(to: &text, isCanonical: false) }
 
-  private func write(to text: inout [UInt8], isCanonical: Bool) {
+  @discardableResult
+  private func write(to text: inout [UInt8], isCanonical: Bool) -> Int {
+    var size = 0
     switch self {
     case .null: text.append(ascii: "null")
     case .bool(let bool): text.append(ascii: bool ? "true" : "false")
     case .number(let number) where isCanonical: number.writeCanonically(to: &text)
     case .number(let number): number.write(to: &text)
     case .string(let string): text.append(jsonString: string)
-    case .array(let elements):
+    case .array(let array):
+      let elements = array.span
       text.append(UInt8(ascii: "["))
-      for (position, element) in elements.enumerated() {
-        if position > 0 { text.append(UInt8(ascii: ",")) }
-        element.write(to: &text, isCanonical: isCanonical)
+      for index in elements.indices {
+        if index > 0 { text.append(UInt8(ascii: ",")) }
+        size += elements[index].write(to: &text, isCanonical: isCanonical)
       }
       text.append(UInt8(ascii: "]"))
+      size += Self.structureSize(ofElements: elements.count)
     case .object(let object):
+      let array = object.members
+      let members = array.span
       text.append(UInt8(ascii: "{"))
-      for (position, member) in object.members.enumerated() {
-        if position > 0 { text.append(UInt8(ascii: ",")) }
-        text.append(jsonString: member.key)
+      for index in members.indices {
+        if index > 0 { text.append(UInt8(ascii: ",")) }
+        text.append(jsonString: members[index].key)
         text.append(UInt8(ascii: ":"))
-        member.value.write(to: &text, isCanonical: isCanonical)
+        size += members[index].value.write(to: &text, isCanonical: isCanonical)
       }
       text.append(UInt8(ascii: "}"))
+      size += Self.structureSize(ofMembers: members.count)
     }
+    return size
   }
 }
 
@@ -84,9 +94,15 @@ extension JSON.Number {
 extension [UInt8] {
   /// Appends a string in quotes, escaping what JSON requires and, as jq does, DEL.
   package mutating func append(jsonString string: String) {
-    append(UInt8(ascii: "\""))
     ExactString(string).withBytes { bytes in
-      guard bytes.contains(where: \.needsEscape) else { return append(contentsOf: bytes) }
+      guard bytes.needEscapes else {
+        return append(atMost: bytes.count + 2) { text in
+          text.write(ascii: "\"")
+          text.write(bytes.span)
+          text.write(ascii: "\"")
+        }
+      }
+      append(UInt8(ascii: "\""))
       var rest = bytes[...]
       while let special = rest.firstIndex(where: \.needsEscape) {
         append(contentsOf: rest[..<special])
@@ -100,8 +116,24 @@ extension [UInt8] {
         rest = rest[(special + 1)...]
       }
       append(contentsOf: rest)
+      append(UInt8(ascii: "\""))
     }
-    append(UInt8(ascii: "\""))
+  }
+}
+
+extension UnsafeBufferPointer<UInt8> {
+  /// It looks at eight bytes at once while there are that many.
+  @inline(__always)
+  var needEscapes: Bool {
+    var offset = 0
+    while count &- offset >= 8 {
+      let (word, ones) = (UnsafeRawBufferPointer(self).loadUnaligned(fromByteOffset: offset, as: UInt64.self), UInt64.max / 255)
+      // Each term sets a byte's top bit, where that was clear, if and only if it finds a byte.
+      let found = (word &- ones &* 0x20) | ((word ^ (ones &* 0x22)) &- ones) | ((word ^ (ones &* 0x5c)) &- ones) | ((word ^ (ones &* 0x7f)) &- ones)
+      if found & ~word & (ones &* 0x80) != 0 { return true }
+      offset &+= 8
+    }
+    return self[offset...].contains(where: \.needsEscape)
   }
 }
 

@@ -2,10 +2,14 @@ import Core
 
 extension JSON {
   /// Builds a value from text that `Minifier` produced. Other text gives some value, never a trap.
-  package init(minified text: [UInt8]) {
-    self = text.withUnsafeBufferPointer {
+  package init(minified text: [UInt8]) { self = Self.read(minified: text).value }
+
+  /// The same, with what `structureSize` would take another walk to find.
+  package static func read(minified text: [UInt8]) -> (value: JSON, structureSize: Int) {
+    text.withUnsafeBufferPointer {
       var reader = ValueReader(text: $0)
-      return reader.value(depth: 0)
+      let value = reader.value(depth: 0)
+      return (value, reader.structureSize)
     }
   }
 
@@ -28,6 +32,7 @@ private struct ValueReader {
 
   let text: UnsafeBufferPointer<UInt8>
   var offset = 0
+  var structureSize = 0
   var watchedDepth = 0
   var repeatedKey: String?
 
@@ -53,20 +58,24 @@ private struct ValueReader {
       repeat { elements.append(value(depth: depth)) } while skipComma()
     }
     skip()
+    structureSize += JSON.structureSize(ofElements: elements.count)
     return elements
   }
 
   private mutating func object(depth: Int) -> JSON.Object {
     skip()
     defer { skip() }
+    structureSize += JSON.structureSize(ofMembers: 0)
     guard next != "}" else { return JSON.Object() }
     var object = JSON.Object(minimumCapacity: depth == 1 ? 8 : 2)
     // One bit for each key so far. Most keys find theirs clear, and need no search for a twin.
     var seen: UInt64 = 0
     repeat {
+      let start = offset
       let key = string()
-      let bit: UInt64 =
-        1 &<< UInt64(truncatingIfNeeded: key.utf8.count &* 7 &+ Int(key.utf8.first ?? 0))
+      // Keys that are the same once unescaped need not look it, so one with an escape takes all bits.
+      let looks = (offset &- start) &* 7 &+ Int(text[max(0, min(start &+ 1, offset &- 1))])
+      let bit: UInt64 = key.utf8.count &+ 2 == offset &- start ? 1 &<< UInt64(truncatingIfNeeded: looks) : .max
       skip()
       if seen & bit == 0 {
         object.append(value(depth: depth), forNewKey: key)
@@ -76,21 +85,25 @@ private struct ValueReader {
       }
       seen |= bit
     } while skipComma()
+    structureSize += object.count * MemoryLayout<JSON.Object.Member>.stride
     return object
   }
 
   private mutating func string() -> String {
     skip()
     let start = offset
-    var (end, hasEscapes) = (start, false)
+    var (end, hasEscapes, bits) = (start, false, UInt8(0))
     while end < text.count, text[end] != UInt8(ascii: "\"") {
-      if text[end] == UInt8(ascii: "\\") { (end, hasEscapes) = (end + 1, true) }
-      end += 1
+      bits |= text[end]
+      if text[end] == UInt8(ascii: "\\") { (end, hasEscapes) = (end &+ 1, true) }
+      end &+= 1
     }
     skip(end - start)
     let content = UnsafeBufferPointer(rebasing: text[start..<offset])
     skip()
-    return hasEscapes ? String(unescaping: content) : String(decoding: content, as: UTF8.self)
+    if hasEscapes { return String(unescaping: content) }
+    guard bits < 0x80 else { return String(decoding: content, as: UTF8.self) }
+    return String(copying: UTF8Span(unchecked: content.span, isKnownASCII: true))
   }
 
   private mutating func number() -> JSON {
@@ -116,7 +129,7 @@ private struct ValueReader {
     return true
   }
 
-  private mutating func skip(_ count: Int = 1) { offset = min(offset + count, text.count) }
+  private mutating func skip(_ count: Int = 1) { offset = min(offset &+ count, text.count) }
 }
 
 extension UInt8 {

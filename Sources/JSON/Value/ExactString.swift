@@ -8,10 +8,13 @@ package struct ExactString: Hashable, Sendable {
   @inline(__always)
   package static func == (left: Self, right: Self) -> Bool {
     guard left.string.utf8.count == right.string.utf8.count else { return false }
-    return left.bits == right.bits || left.order(against: right) == .same
+    return left.isIdentical(to: right) || left.order(against: right) == .same
   }
 
   /// Whatever they mean, the same bits are the same string. Short ones are held in them whole.
+  @inline(__always)
+  func isIdentical(to other: Self) -> Bool { bits == other.bits }
+
   @inline(__always)
   private var bits: (UInt64, UInt64) { unsafeBitCast(string, to: (UInt64, UInt64).self) }
 

@@ -3,10 +3,16 @@ extension JSON {
   package struct Object: Sendable {
     package typealias Element = (key: String, value: JSON)
 
+    /// Not a tuple, whose arrays the runtime frees field by field, at four times the cost.
+    struct Member {
+      let key: String
+      var value: JSON
+    }
+
     /// Up to this many members, a scan is faster than hashing.
     private static var scanLimit: Int { 16 }
 
-    package private(set) var members: [Element] = []
+    private(set) var members: [Member] = []
     /// Where each key is, once there are too many to scan.
     private var positions: [ExactString: Int]?
 
@@ -25,7 +31,9 @@ extension JSON {
 
     /// Setting `nil` removes the member, in linear time. `removeAll(where:)` removes many.
     package subscript(key: String) -> JSON? {
-      get { position(of: key).map { members[$0].value } }
+      get {
+ guard let position = position(of: key) else { return nil }
+ return members[position].value }
       set {
         if let newValue {
           set(key, to: newValue)
@@ -47,7 +55,7 @@ extension JSON {
     package mutating func detach() -> Bool { members.detach() }
 
     package mutating func removeAll(where isRemoved: (Element) -> Bool) {
-      members.removeAll(where: isRemoved)
+      members.removeAll { isRemoved(($0.key, $0.value)) }
       reindex()
     }
 
@@ -59,13 +67,16 @@ extension JSON {
     /// Skips the search for the key, which the caller knows to be absent.
     package mutating func append(_ value: consuming JSON, forNewKey key: consuming String) {
       if members.count > Self.scanLimit { positions?[ExactString(copy key)] = members.count }
-      members.append((key, value))
+      members.append(Member(key: key, value: value))
       if members.count == Self.scanLimit + 1 { reindex() }
     }
 
     private func position(of key: String) -> Int? {
       if let positions { return positions[ExactString(key)] }
       let (key, members) = (ExactString(key), members.span)
+      for position in members.indices where ExactString(members[position].key).isIdentical(to: key) {
+        return position
+      }
       for position in members.indices where ExactString(members[position].key) == key {
         return position
       }
@@ -84,5 +95,5 @@ extension JSON {
 extension JSON.Object: RandomAccessCollection {
   package var startIndex: Int { 0 }
   package var endIndex: Int { members.count }
-  package subscript(position: Int) -> Element { members[position] }
+  package subscript(position: Int) -> Element { (members[position].key, members[position].value) }
 }

@@ -2,7 +2,7 @@ package import Core
 
 /// What is added to one log: any of values, notes and its ending, in that order.
 ///
-/// It is an object because it is handed around often, and copying its many arrays is dear.
+/// It is an object because it is handed around often, and copying its arrays is dear.
 package final class Write: Sendable {
   package let life: UInt64
   /// Where the log ended before the commit that this is part of.
@@ -11,27 +11,28 @@ package final class Write: Sendable {
   package let time: Timestamp
   /// If not, the store only numbers it.
   package let isDurable: Bool
-  /// One for each value, or none if all are 0.
-  private let hops: [UInt8]
-  package let notes: [Note]
-  package let ending: Ending?
-  package let key: IdempotencyKey?
-  package let checkpoint: Checkpoint?
+  package let extras: Extras
   /// Each value takes a sequence, and so do each note and the ending.
   package let sequenceCount: UInt64
 
   package init(
     life: UInt64, tail: Mark, values: ValueBatch, time: Timestamp, isDurable: Bool,
-    hops: [UInt8] = [], notes: [Note] = [], ending: Ending? = nil, key: IdempotencyKey? = nil,
-    checkpoint: Checkpoint? = nil
+    extras: Extras = Extras()
   ) {
-    sequenceCount = UInt64(values.count + notes.count + (ending == nil ? 0 : 1))
+    let others = extras.isEmpty ? 0 : extras.notes.count + (extras.ending == nil ? 0 : 1)
+    sequenceCount = UInt64(values.count + others)
     (self.life, self.tail, self.values) = (life, tail, values)
-    (self.time, self.isDurable, self.hops) = (time, isDurable, hops)
-    (self.notes, self.ending, self.key, self.checkpoint) = (notes, ending, key, checkpoint)
+    (self.time, self.isDurable, self.extras) = (time, isDurable, extras)
   }
 
-  package func hops(at index: Int) -> UInt8 { hops.isEmpty ? 0 : hops[index] }
+  package var notes: [Note] { extras.notes }
+  package var ending: Ending? { extras.ending }
+  package var key: IdempotencyKey? { extras.key }
+  package var checkpoint: Checkpoint? { extras.checkpoint }
+
+  package func hops(at index: Int) -> UInt8 {
+    extras.isEmpty || extras.hops.isEmpty ? 0 : extras.hops[index]
+  }
 }
 
 /// A client's name for a request, and what that request said.

@@ -33,6 +33,12 @@ struct Expression: Sendable {
     }
   }
 
+  /// Hands over every result, unless it throws.
+  func forEach(for input: JSON, in scope: Scope, _ body: (JSON) -> Void) throws(Rejection) {
+    guard program.isSingular else { return try all(for: input, in: scope).forEach(body) }
+    if let result = try firstResult(for: input, in: scope) { body(result) }
+  }
+
   /// The first result, within a value's limits. No result is an error.
   func first(for input: JSON, in scope: Scope) throws(Rejection) -> JSON {
     guard let result = try firstResult(for: input, in: scope) else {

@@ -13,6 +13,11 @@ package final class Transform {
     case failure(StreamError)
   }
 
+  private struct Waiting {
+    let item: Item
+    let stage: Int
+  }
+
   private static let stepsPerStage = 4
 
   package let query: SubjectQuery
@@ -20,7 +25,7 @@ package final class Transform {
   private var transformers: [any Transformer]
   private let scope: Scope
   /// Items yet to go through a stage, next last. These two are kept to save allocating them.
-  private var waiting: [(item: Item, stage: Int)] = []
+  private var waiting: [Waiting] = []
   private var results: [Item] = []
 
   init(query: SubjectQuery, source: SubjectSource, transformers: [any Transformer], scope: Scope) {
@@ -38,19 +43,29 @@ package final class Transform {
     let (meter, firstOutput) = (scope.meter, outputs.count)
     let firstStep = meter.steps
     var room = scope.limits.runMemory
-    waiting.append((source.item(for: publication), 0))
-    while let (item, stage) = waiting.popLast() {
+    var (item, stage) = (source.item(for: publication), 0)
+    while true {
       meter.spend(steps: Self.stepsPerStage)
       meter.spend(bytes: item.payload.size)
-      guard stage < transformers.count else {
+      if stage < transformers.count {
+        if stage > 0 { room += item.footprint }
+        room -= transform(item, at: stage, into: &outputs)
+        if !waiting.isEmpty || !results.isEmpty, room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding {
+          (waiting, results) = ([], [])
+          outputs.replaceSubrange(firstOutput..., with: [.warning(Self.overrun)])
+        }
+      } else {
         outputs.append(.value(item.encoded))
-        continue
       }
-      if stage > 0 { room += item.footprint }
-      room -= transform(item, at: stage, into: &outputs)
-      if !waiting.isEmpty, room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding {
-        waiting = []
-        outputs.replaceSubrange(firstOutput..., with: [.warning(Self.overrun)])
+      // The first result goes on at once, and most stages have no other.
+      while results.count > 1 { waiting.append(Waiting(item: results.removeLast(), stage: stage + 1)) }
+      if !results.isEmpty {
+        item = results.removeLast()
+        stage += 1
+      } else if let next = waiting.popLast() {
+        (item, stage) = (next.item, next.stage)
+      } else {
+        break
       }
     }
     if waiting.capacity > 1024 || results.capacity > 1024 { (waiting, results) = ([], []) }
@@ -75,11 +90,6 @@ package final class Transform {
         return 0
       }
     }
-    var size = 0
-    while let result = results.popLast() {
-      size += result.footprint
-      waiting.append((result, stage + 1))
-    }
-    return size
+    return results.indices.reduce(0) { $0 + results[$1].footprint }
   }
 }

@@ -24,7 +24,7 @@ struct Map: StatelessStage {
     let scope: Scope
 
     func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
-      for result in try transform.all(for: item.value, in: scope) {
+      try transform.forEach(for: item.value, in: scope) { result in
         results.append(item.replacing(Payload(checked: result)))
       }
     }

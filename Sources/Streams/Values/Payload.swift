@@ -20,11 +20,13 @@ package struct Payload: Sendable {
 
   /// For a value known to be within a value's limits. Writing it costs no more than measuring it.
   package init(checked value: JSON) {
-    let text = value.encoded
+    var text: [UInt8] = []
+    text.reserveCapacity(96)
+    let structureSize = value.write(to: &text)
     self.text = text
     tree = value
     size = text.count
-    footprint = MemoryLayout<Item>.stride + text.capacity + value.structureSize
+    footprint = MemoryLayout<Item>.stride + text.capacity + structureSize
   }
 
   /// Fails if the value is larger or deeper than a value may be.
@@ -46,31 +48,14 @@ package struct Payload: Sendable {
   /// Returns the value, and keeps it so that the next to look need not parse.
   package mutating func parse() -> JSON {
     if let tree { return tree }
-    let value = value
+    let (value, structureSize) = JSON.read(minified: text ?? [])
     tree = value
-    footprint += value.structureSize
+    footprint += structureSize
     return value
   }
 
   package func write(to output: inout [UInt8]) {
-    if let text { output += text } else { tree?.write(to: &output) }
-  }
-}
-
-extension JSON {
-  private static let allocationHeader = 32
-
-  /// About how much memory the arrays and objects take, besides their text.
-  fileprivate var structureSize: Int {
-    switch self {
-    case .array(let elements):
-      elements.reduce(Self.allocationHeader) { $0 + MemoryLayout<JSON>.stride + $1.structureSize }
-    case .object(let object):
-      object.members.reduce(Self.allocationHeader) {
-        $0 + MemoryLayout<Object.Element>.stride + $1.value.structureSize
-      }
-    case .null, .bool, .number, .string: 0
-    }
+    if let text { output += text } else { _ = tree?.write(to: &output) }
   }
 }
 

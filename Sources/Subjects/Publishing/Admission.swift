@@ -14,11 +14,15 @@ struct Admission {
   }
 
   var values: ValueBatch {
-    isWhole ? submission.change.values : ValueBatch(submission.change.values.prefix(count))
+    submission.change.values.part(at: 0..<count)
   }
 
   var size: Int { submission.change.values.size(ofFirst: count) }
-  var ending: Ending? { isFulfilling ? .finished : isWhole ? submission.change.ending : nil }
+  var extras: Extras {
+    var extras = submission.change.extras
+    if isFulfilling { extras.ending = .finished } else if !isWhole { extras.ending = nil }
+    return extras
+  }
 
   private var isWhole: Bool { count == submission.change.values.count }
 }

@@ -5,22 +5,17 @@ package import Log
 package struct Change: Sendable {
   package let subject: Name
   package var values: ValueBatch
-  /// One for each value, or none if all are 0. This and the next two need a change that is whole.
-  package var hops: [UInt8] = []
-  /// They follow the values.
-  package var notes: [Note] = []
-  package var checkpoint: Checkpoint?
-  package var ending: Ending?
   /// Whether a `block` subject may take only the first values. The receipt says how many it took.
   package var isDivisible = false
-  package var idempotencyKey: IdempotencyKey?
   /// The `initial` of a `currentValue` subject, which is dropped if there is a value already.
   var isInitial = false
+  /// Its hops, notes and checkpoint need a change that is whole.
+  package var extras = Extras()
 
   package init(to subject: Name, values: ValueBatch = ValueBatch(), ending: Ending? = nil) {
     self.subject = subject
     self.values = values
-    self.ending = ending
+    if let ending { extras.ending = ending }
   }
 
   /// The change that gives a subject its initial value, if its settings have one.

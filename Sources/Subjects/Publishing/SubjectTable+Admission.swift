@@ -64,12 +64,12 @@ extension SubjectTable {
   private func subject(for submission: Submission) throws(Refusal) -> Subject {
     if let subject = subjects[submission.change.subject] { return subject }
     let change = submission.change
-    guard change.ending != .deleted, !change.isInitial, !change.subject.isPrivate else {
+    guard change.extras.ending != .deleted, !change.isInitial, !change.subject.isPrivate else {
       throw .notFound
     }
     let settings = defaultSettings(for: change.subject)
     try requireFit(of: submission, in: settings)
-    if change.idempotencyKey != nil { try requireRoomForKey() }
+    if change.extras.key != nil { try requireRoomForKey() }
     return try create(change.subject, with: settings)
   }
 
@@ -96,7 +96,7 @@ extension SubjectTable {
       let position = subject.position(at: subject.log.end, in: epoch)
       return .answer(Receipt(position: position, count: 0, didEnd: false))
     }
-    if subject.ending != nil, submission.change.ending != .deleted { throw .completed }
+    if subject.ending != nil, submission.change.extras.ending != .deleted { throw .completed }
     let count = submission.change.values.count
     if count == 0 { return .take(count: 0) }
     try requireFit(of: submission, in: subject.settings)
@@ -112,7 +112,7 @@ extension SubjectTable {
   private func verdictByKey(on submission: Submission, for subject: Subject) throws(Refusal) -> Verdict? {
     guard let key = submission.key(in: subject) else { return nil }
     switch keys[key] {
-    case .committed(let digest, let receipt) where digest == submission.change.idempotencyKey?.digest:
+    case .committed(let digest, let receipt) where digest == submission.change.extras.key?.digest:
       return .answer(receipt)
     case .committed: throw .keyReused
     case .inFlight: return .wait
@@ -143,6 +143,7 @@ extension SubjectTable {
     let slots = retention.values - (subject.log.end - floor) - subject.inFlight.values
     let mark = subject.mark(nearestTo: floor)
     var bytes = retention.bytes - (subject.log.tail.bytes - mark.bytes) - subject.inFlight.bytes
+    if values.count <= slots, values.bytes.count <= bytes { return values.count }
     var count = 0
     while count < min(slots, values.count), values.size(at: count) <= bytes {
       bytes -= values.size(at: count)
@@ -157,7 +158,7 @@ extension SubjectTable {
     subject.inFlight.writes += 1
     subject.inFlight.values += admission.count
     subject.inFlight.bytes += admission.size
-    subject.inFlight.isEnding = admission.ending != nil
+    subject.inFlight.isEnding = admission.extras.ending != nil
     if !subject.wasWritten, !submission.change.isInitial {
       subject.wasWritten = true
       save(subject, urgently: true)

@@ -39,8 +39,8 @@ extension SubjectTable {
       takeBack(commit, after: error)
     }
     var durable = 0
-    for (index, admission) in committing.enumerated() {
-      let (subject, write) = (admission.subject, commit.writes[index])
+    for (admission, write) in zip(committing, commit.writes) {
+      let subject = admission.subject
       if write.isDurable { durable += 1 }
       subject.inFlight.writes -= 1
       subject.inFlight.values -= write.values.count
@@ -56,10 +56,10 @@ extension SubjectTable {
         settle(admission.submission, .failure(.unavailable(error)))
       }
     }
-    for (index, admission) in committing.enumerated()
-    where index == 0 || admission.subject !== committing[index - 1].subject {
-      reconsiderParked(of: admission.subject)
-      scheduleCheck(of: admission.subject)
+    for index in committing.indices
+    where index == 0 || committing[index].subject !== committing[index - 1].subject {
+      reconsiderParked(of: committing[index].subject)
+      scheduleCheck(of: committing[index].subject)
     }
     if durable > 0 { gathering.didCommit(durable, whileWaiting: admitted.count, on: clock) }
     committing.removeAll(keepingCapacity: true)
@@ -71,21 +71,19 @@ extension SubjectTable {
 
   private func isDurable(_ admission: Admission) -> Bool {
     guard isPersistent else { return false }
-    if case .deleted = admission.ending { return hasRow(admission.subject) }
+    if case .deleted = admission.extras.ending { return hasRow(admission.subject) }
     return admission.subject.settings.isDurable
   }
 
   private func write(for admission: Admission) -> Write {
-    let (submission, subject) = (admission.submission, admission.subject)
+    let subject = admission.subject
     subject.inFlight.committing.values += admission.count
     subject.inFlight.committing.bytes += admission.size
     // Looking up what this pushes out in the same commit keeps the count of retained values exact.
     if subject.log.start < subject.log.residentStart { survey(subject, waking: false) }
     return Write(
       life: subject.life, tail: subject.log.tail, values: admission.values, time: lastCommitTime,
-      isDurable: isDurable(admission), hops: submission.change.hops, notes: submission.change.notes,
-      ending: admission.ending,
-      key: submission.change.idempotencyKey, checkpoint: submission.change.checkpoint)
+      isDurable: isDurable(admission), extras: admission.extras)
   }
 
   private func apply(_ write: Write, of admission: Admission) {
@@ -94,28 +92,31 @@ extension SubjectTable {
     sequence += write.sequenceCount
     append(write, to: subject, firstSequence: next)
     next += UInt64(write.values.count)
-    for note in write.notes {
-      subject.notes.append(PlacedNote(note, offset: subject.log.end, sequence: next))
-      next += 1
+    let ending = write.ending
+    if !write.extras.isEmpty {
+      for note in write.notes {
+        subject.notes.append(PlacedNote(note, offset: subject.log.end, sequence: next))
+        next += 1
+      }
     }
-    if let ending = write.ending, subject.ending == nil { subject.ending = (ending, sequence) }
+    if let ending, subject.ending == nil { subject.ending = (ending, sequence) }
     subject.lastUse = write.time
     if !subject.name.isPrivate {
       metrics.published += write.values.count
       metrics.publishedBytes += write.values.bytes.count
     }
-    if write.ending != nil { save(subject, urgently: false) }
+    if ending != nil { save(subject, urgently: false) }
     if write.sequenceCount > 0 { notifyReaders(of: subject) }
 
     let receipt = Receipt(
       position: subject.position(at: subject.log.end, in: epoch), count: write.values.count,
-      didEnd: write.ending != nil)
+      didEnd: ending != nil)
     if let digest = write.key?.digest, let key = admission.submission.key(in: subject) {
       keys.commit(key, digest: digest, receipt: receipt, at: write.time)
     }
     settle(admission.submission, .success(receipt))
 
-    guard case .deleted = write.ending else { return }
+    guard case .deleted = ending else { return }
     if let grave = subject.grave(at: sequence) { graveyard.add(grave) }
     remove(subject)
   }

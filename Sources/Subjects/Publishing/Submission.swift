@@ -25,7 +25,7 @@ package final class Submission: @unchecked Sendable {
   }
 
   func key(in subject: Subject) -> IdempotencyKeys.Key? {
-    change.idempotencyKey.map { IdempotencyKeys.Key(life: subject.life, text: $0.text) }
+    change.extras.key.map { IdempotencyKeys.Key(life: subject.life, text: $0.text) }
   }
 
   func complete() {

@@ -17,29 +17,24 @@ final class Cursor: Reader {
     }
   }
 
+  // Every subscriber has a cursor, so the small fields come together, where they need no padding.
   let port: SubjectPort
   let view: SubjectView
   /// `nil` once closed.
   var wake: (() -> Void)?
-  var indexInView = 0
-  /// To be told before anything else.
-  var reset: ResetReason?
-  /// How much it reads from the store at once.
-  var loadSize = Page.size
-
   /// The offset of the next value to hand out.
   private(set) var offset: Int
-  /// Values dropped and not yet told of. `nil` is an unknown number.
-  private var missed: Int? = 0
   /// The values and notes up to this sequence are behind it.
   private var passed: UInt64 = 0
+  private let buffer: Int
   private var locator: Locator?
   private var loader: PageLoader?
   private var escrow: Escrow?
-  /// Where it stood when the escrow last let go, if it has moved on since.
-  private var held: Int?
 
-  private let buffer: Int
+  /// Values dropped and not yet told of. `nil` is an unknown number.
+  private var missed: Int? = 0
+  /// To be told before anything else.
+  var reset: ResetReason?
   private let mayConflate: Bool
   private let failsOnOverflow: Bool
   /// Whether there has been a time without demand since values were last handed out.
@@ -47,6 +42,12 @@ final class Cursor: Reader {
   private var hasOverflowed = false
   /// Whether a deletion took values that it was owed, so that the subject's own ending is not its.
   private var wasCutShort = false
+
+  /// Where it stood when the escrow last let go, if it has moved on since.
+  private var held: Int?
+  /// How much it reads from the store at once.
+  var loadSize = UInt16(Page.size)
+  var indexInView: Int32 = 0
 
   /// The table must already have counted this reader in. Without `notesPassed`, the notes before
   /// its first value are behind it.
@@ -156,7 +157,7 @@ final class Cursor: Reader {
   }
 
   /// For a cursor that has to wait its turn among many, which could not all hold a large value.
-  func dropOversizedPage() { loader?.dropPage(over: loadSize) }
+  func dropOversizedPage() { loader?.dropPage(over: Int(loadSize)) }
 
   /// Drops what may not wait without demand.
   func trim() {
@@ -203,7 +204,7 @@ final class Cursor: Reader {
         loader.take()?.cancel()
       case .evicted(let offsets):
         loader = loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }
-        loader?.load(offset..<min(end, offsets.upperBound), bytes: loadSize)
+        loader?.load(offset..<min(end, offsets.upperBound), bytes: Int(loadSize))
         return nil
       case .shed(let start):
         drop(before: min(start, end))

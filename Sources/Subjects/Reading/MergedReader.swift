@@ -127,7 +127,7 @@ final class MergedReader: Reader {
   private func take(from member: Member, demand: Int, isInTurn: Bool) -> Reading? {
     let cursor = member.cursor
     let endOfShedGap = isInTurn ? cursor.endOfShedGap : nil
-    cursor.loadSize = min(Page.size, Self.loadBudget / members.count)
+    cursor.loadSize = UInt16(min(Page.size, Self.loadBudget / members.count))
     guard let reading = cursor.take(demand: demand) else { return nil }
     switch reading {
     case .page(let page):

@@ -47,13 +47,13 @@ final class SubjectView: Job {
       indexInPort = cursor.port.views.count
       cursor.port.views.append(self)
     }
-    cursor.indexInView = cursors.count
+    cursor.indexInView = Int32(cursors.count)
     cursors.append(cursor)
   }
 
   func remove(_ cursor: Cursor) {
-    cursors.swapAt(cursor.indexInView, cursors.count - 1)
-    cursors[cursor.indexInView].indexInView = cursor.indexInView
+    cursors.swapAt(Int(cursor.indexInView), cursors.count - 1)
+    cursors[Int(cursor.indexInView)].indexInView = cursor.indexInView
     cursors.removeLast()
     cursorDidMove()
     guard cursors.isEmpty, let last = cursor.port.views.popLast(), last !== self else { return }

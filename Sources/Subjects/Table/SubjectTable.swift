@@ -147,7 +147,8 @@ final class SubjectTable {
   }
 
   func notifyReaders(of subject: Subject) {
-    for view in subject.views where !view.isStale {
+    for index in subject.views.indices where !subject.views[index].isStale {
+      let view = subject.views[index]
       view.isStale = true
       view.inbox.staleViews.append(view)
       signal(view.inbox)

@@ -17,40 +17,49 @@ final class Watch: Hashable {
 }
 
 /// Finds the watches on a name. It is asked when a subject is created, never when one is published to.
+///
+/// It is a tree of segments, so that patterns which cannot match cost nothing.
 struct WatchIndex {
-  private var byName: [Name: Set<Watch>] = [:]
-  private var byWildcard: [NamePattern: Set<Watch>] = [:]
+  private final class Node {
+    var watches: Set<Watch> = []
+    var children: [Substring: Node] = [:]
+  }
+
+  private let root = Node()
 
   mutating func insert(_ watch: Watch) {
     for pattern in watch.patterns {
-      if let name = pattern.name {
-        byName[name, default: []].insert(watch)
-      } else {
-        byWildcard[pattern, default: []].insert(watch)
+      var node = root
+      for segment in pattern.description.split(separator: ".") {
+        let child = node.children[segment] ?? Node()
+        node.children[segment] = child
+        node = child
       }
+      node.watches.insert(watch)
     }
   }
 
   mutating func remove(_ watch: Watch) {
     for pattern in watch.patterns {
-      if let name = pattern.name {
-        Self.remove(watch, under: name, from: &byName)
-      } else {
-        Self.remove(watch, under: pattern, from: &byWildcard)
-      }
+      Self.remove(watch, at: pattern.description.split(separator: ".")[...], under: root)
     }
   }
 
   func matching(_ name: Name) -> Set<Watch> {
-    var found = byName[name] ?? []
-    for (pattern, watches) in byWildcard where pattern.matches(name) { found.formUnion(watches) }
-    return found
+    guard !name.isPrivate, !root.children.isEmpty else { return [] }
+    var (nodes, found) = ([root], Set<Watch>())
+    for segment in name.description.split(separator: ".") {
+      for node in nodes { found.formUnion(node.children["**"]?.watches ?? []) }
+      nodes = nodes.flatMap { [$0.children[segment], $0.children["*"]].compactMap(\.self) }
+    }
+    return nodes.reduce(into: found) { $0.formUnion($1.watches) }
   }
 
-  private static func remove<Key>(
-    _ watch: Watch, under key: Key, from index: inout [Key: Set<Watch>]
-  ) {
-    index[key]?.remove(watch)
-    if index[key]?.isEmpty == true { index[key] = nil }
+  /// It recurses once for each segment, and a name is short.
+  private static func remove(_ watch: Watch, at path: ArraySlice<Substring>, under node: Node) {
+    guard let segment = path.first else { return _ = node.watches.remove(watch) }
+    guard let child = node.children[segment] else { return }
+    remove(watch, at: path.dropFirst(), under: child)
+    if child.watches.isEmpty, child.children.isEmpty { node.children[segment] = nil }
   }
 }

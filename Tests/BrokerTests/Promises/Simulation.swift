@@ -119,15 +119,15 @@ final class Simulation {
       if !change.isDivisible, change.subject.description == Self.subjects[0],
         random.chance(oneIn: 2)
       {
-        change.idempotencyKey = IdempotencyKey("key\(published)", digest: 0)
+        change.extras.key = IdempotencyKey("key\(published)", digest: 0)
         lastKeyed = change
       }
     }
     let values = change.values.map { JSON(minified: Array($0)) }
-    if change.idempotencyKey != nil, place(of: values[0]) != nil { note("replayed") }
+    if change.extras.key != nil, place(of: values[0]) != nil { note("replayed") }
     submit(change) { [self] count in
       acknowledged += values.prefix(count)
-      if change.idempotencyKey == nil { refused += values.dropFirst(count) }
+      if change.extras.key == nil { refused += values.dropFirst(count) }
     }
   }
 

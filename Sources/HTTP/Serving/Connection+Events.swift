@@ -1,6 +1,7 @@
 package import Core
 
-extension Connection: TransportHandler {
+/// What the owner of the transport tells a connection.
+extension Connection {
   private static let lingerTime = Interval.seconds(3)
 
   package func transportDidReceive(_ bytes: [UInt8]) {
@@ -13,17 +14,20 @@ extension Connection: TransportHandler {
     advance()
   }
 
+  /// The client has sent all that it will. It may still be reading.
   package func transportDidReceiveEnd() {
     hasInputEnded = true
     advance()
   }
 
+  /// A congested transport has sent some of what it kept, or all.
   package func transportDidSend() {
     since = context.loop.now
     guard !transport.isCongested else { return }
     if case .streaming(let stream) = state { stream.delegate?.streamDidDrain() } else { advance() }
   }
 
+  /// The transport has failed, and is closed.
   package func transportDidFail() { close() }
 
   package func shutDown() {
@@ -31,6 +35,7 @@ extension Connection: TransportHandler {
     advance()
   }
 
+  /// Called regularly, so that a connection needs no timer of its own.
   package func checkDeadlines(at now: Instant) {
     let (waited, limits) = (now - since, context.limits)
     if transport.isCongested {

@@ -1,0 +1,57 @@
+/// What may be committed besides values. Most writes have none of it, and then it is one `nil`.
+package struct Extras: Sendable {
+  private struct Fields {
+    var hops: [UInt8] = []
+    var notes: [Note] = []
+    var ending: Ending?
+    var key: IdempotencyKey?
+    var checkpoint: Checkpoint?
+  }
+
+  /// It is changed only while it has one owner.
+  private final class Box: @unchecked Sendable {
+    var fields: Fields
+
+    init(_ fields: Fields) { self.fields = fields }
+  }
+
+  private var box: Box?
+
+  package init() {}
+
+  package var isEmpty: Bool { box == nil }
+
+  /// One for each value, or none if all are 0.
+  package var hops: [UInt8] {
+    get { box?.fields.hops ?? [] }
+    _modify { yield &ownBox().fields.hops }
+  }
+
+  /// They follow the values.
+  package var notes: [Note] {
+    get { box?.fields.notes ?? [] }
+    _modify { yield &ownBox().fields.notes }
+  }
+
+  package var ending: Ending? {
+    get { box?.fields.ending }
+    set { ownBox().fields.ending = newValue }
+  }
+
+  package var key: IdempotencyKey? {
+    get { box?.fields.key }
+    set { ownBox().fields.key = newValue }
+  }
+
+  package var checkpoint: Checkpoint? {
+    get { box?.fields.checkpoint }
+    set { ownBox().fields.checkpoint = newValue }
+  }
+
+  private mutating func ownBox() -> Box {
+    if isKnownUniquelyReferenced(&box), let box { return box }
+    let copy = Box(box?.fields ?? Fields())
+    box = copy
+    return copy
+  }
+}
