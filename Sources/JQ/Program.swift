@@ -3,7 +3,15 @@ package import JSON
 
 /// A jq program, compiled once and then run by any thread.
 package struct Program: Sendable {
+  package enum Result {
+    case nothing
+    case value(JSON)
+    /// Minified JSON, within a value's limits.
+    case text([UInt8])
+  }
+
   private let main: Node
+  private let shortcut: Shortcut?
   private let functions: [Definition]
   private let usedVariables: Set<String>
 
@@ -17,10 +25,13 @@ package struct Program: Sendable {
     functions = parser.functions
     usedVariables = parser.usedVariables
     isDeterministic = parser.isDeterministic
+    // It may give up half way, and the program then runs again.
+    shortcut = isDeterministic ? Shortcut(main) : nil
   }
 
   /// Whether it never has more than one result.
   package var isSingular: Bool { main.isSingular }
+  package var mayRunOnText: Bool { shortcut != nil }
 
   package func uses(variable: String) -> Bool { usedVariables.contains(variable) }
 
@@ -40,6 +51,21 @@ package struct Program: Sendable {
       throw RuntimeError(error, meter: context.meter)
     }
     return results
+  }
+
+  /// The only result for an input that is still minified text, or `nil` if that has to be parsed.
+  package func result(
+    forText text: [UInt8], variables: [JSON], in evaluator: Evaluator
+  ) throws(RuntimeError) -> Result? {
+    guard let shortcut else { return nil }
+    let context = evaluator.start(variables: variables, functions: functions)
+    do throws(Fault) {
+      return try shortcut.result(for: text.span, context)
+    } catch {
+      // The general way counts its steps differently, and is the one to say that they ran out.
+      if case .exhausted = error { return nil }
+      throw RuntimeError(error, meter: context.meter)
+    }
   }
 
   /// The first result, if there is one. The program runs no further.

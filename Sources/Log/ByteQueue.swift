@@ -27,7 +27,7 @@ struct ByteQueue {
 
   /// Appends the bytes from an index on.
   mutating func append(_ bytes: [UInt8], from index: Int, isOneValue: Bool) {
-    let blockSize = min((open.end - start) / 8, Self.maxBlockSize)
+    let blockSize = min((open.end - start) / 4, Self.maxBlockSize)
     // A batch that is larger than a block is cut up, since a block is freed only as a whole.
     let isBlock = index == 0 && bytes.count >= blockSize && (isOneValue || bytes.count <= Self.maxBlockSize)
     if isBlock, bytes.capacity <= bytes.count + 64 { 

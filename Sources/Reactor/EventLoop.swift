@@ -6,6 +6,8 @@ import Glibc
 package final class EventLoop {
   package let loop: Loop
   let base: OpaquePointer
+  /// Called after the sockets, after the mail and the timers, and after the jobs.
+  var didFinishPhase: () -> Void = {}
 
   private var events: [Event] = []
   /// Only ends the wait. The loop's own heap decides which timers are due.
@@ -38,7 +40,11 @@ package final class EventLoop {
     while isRunning {
       let mayWait = !loop.hasJobs && setAlarm() && loop.mailbox.fallAsleep()
       event_base_loop(base, mayWait ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK)
-      loop.turn()
+      didFinishPhase()
+      loop.attendToNews()
+      didFinishPhase()
+      loop.runJobs()
+      didFinishPhase()
     }
   }
 

@@ -4,7 +4,8 @@ import HTTP
 
 /// A client's socket. While it is idle it owns no buffer, and a subscriber's owns no event either.
 ///
-/// libevent holds an unretained pointer to it. Its worker owns it until `close` frees the event.
+/// libevent holds an unretained pointer to it. Its worker owns it until `close` frees the event, and
+/// lasts as long as the process.
 final class Socket: Transport {
   /// What the kernel had no room for: the bytes from `sent` on.
   private final class Backlog {
@@ -15,13 +16,14 @@ final class Socket: Transport {
   }
 
   var connection: Connection?
-  private unowned let worker: Worker
+  private unowned(unsafe) let worker: Worker
   private var event: OpaquePointer?
   private var backlog: Backlog?
   /// -1 once closed.
   private var descriptor: Int32
   var indexInWorker: Int32 = 0
   private var hasFailed = false
+  private var isDeparting = false
   private var expectsSilence = false
   /// Whether the worker's `QuietSockets` have it.
   private var isQuiet = false
@@ -36,20 +38,32 @@ final class Socket: Transport {
     updateInterest()
   }
 
-  var isCongested: Bool { backlog != nil }
+  var isCongested: Bool {
+    catchUp()
+    return backlog != nil
+  }
 
   func write(_ bytes: [UInt8]) {
     guard descriptor >= 0, !bytes.isEmpty else { return }
+    catchUp()
     if let backlog {
       backlog.bytes.removeFirst(backlog.sent)
       backlog.sent = 0
       return backlog.bytes += bytes
     }
-    // A failure is left for the event to report, since the caller may be in the middle of something.
-    let count = send(bytes, from: 0)
-    guard count < bytes.count else { return }
-    backlog = Backlog(bytes, sent: count)
-    updateInterest()
+    guard bytes.count > Departures.maxSize else {
+      isDeparting = true
+      return worker.departures.add(bytes, for: self)
+    }
+    let count = send(bytes.span)
+    if count < bytes.count { keep(Backlog(bytes, sent: count)) }
+  }
+
+  /// Sends what it gave to the worker's `Departures`.
+  func depart(_ bytes: Span<UInt8>) {
+    isDeparting = false
+    let count = send(bytes)
+    if count < bytes.count { keep(Backlog(bytes.withUnsafeBufferPointer(Array.init), sent: count)) }
   }
 
   func expectSilence() {
@@ -57,15 +71,28 @@ final class Socket: Transport {
     updateInterest()
   }
 
-  func finishWriting() { shutdown(descriptor, Int32(SHUT_WR)) }
+  func finishWriting() {
+    catchUp()
+    shutdown(descriptor, Int32(SHUT_WR))
+  }
 
   func close() {
     guard descriptor >= 0 else { return }
+    catchUp()
     if let event = event.take() { event_free(event) }
     if isQuiet { worker.quietSockets.remove(descriptor) }
     Glibc.close(descriptor)
     (descriptor, backlog, connection) = (-1, nil, nil)
     worker.remove(self)
+  }
+
+  /// Whatever depends on a write comes after this, and so cannot tell that it was put off.
+  private func catchUp() { if isDeparting { worker.departures.send() } }
+
+  /// A failure is left for the event to report, since the caller may be in the middle of something.
+  private func keep(_ rest: Backlog) {
+    backlog = rest
+    updateInterest()
   }
 
   private func updateInterest() {
@@ -75,7 +102,7 @@ final class Socket: Transport {
       if isQuiet { worker.quietSockets.remove(descriptor) }
       isQuiet = !isQuiet && worker.quietSockets.add(self, at: descriptor)
     }
-    let kinds = (isReading && !isQuiet ? EV_READ : 0) | (isCongested ? EV_WRITE : 0)
+    let kinds = (isReading && !isQuiet ? EV_READ : 0) | (backlog != nil ? EV_WRITE : 0)
     guard kinds != 0 else { return }
     event = event_new(
       worker.eventLoop.base, descriptor, Int16(kinds | EV_PERSIST),
@@ -94,11 +121,12 @@ final class Socket: Transport {
 
   private func sendUnsent() {
     guard let backlog else { return }
-    let count = send(backlog.bytes, from: backlog.sent)
+    let bytes = backlog.bytes
+    let count = send(bytes.span.extracting(droppingFirst: backlog.sent))
     guard !hasFailed else { return fail() }
     guard count > 0 else { return }
     backlog.sent += count
-    if backlog.sent == backlog.bytes.count {
+    if backlog.sent == bytes.count {
       self.backlog = nil
       updateInterest()
     }
@@ -106,8 +134,8 @@ final class Socket: Transport {
   }
 
   /// Returns how many bytes the kernel took.
-  private func send(_ bytes: [UInt8], from start: Int) -> Int {
-    let count = bytes.span.extracting(droppingFirst: start).withUnsafeBytes {
+  private func send(_ bytes: Span<UInt8>) -> Int {
+    let count = bytes.withUnsafeBytes {
       Glibc.send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL))
     }
     if count < 0, !Self.isTransient(errno) { hasFailed = true }
@@ -123,8 +151,8 @@ final class Socket: Transport {
     guard let bytes else { return Self.isTransient(errno) ? () : fail() }
     if bytes.isEmpty {
       connection?.transportDidReceiveEnd()
-    } else {
-      connection?.transportDidReceive(bytes)
+    } else if let connection {
+      worker.arrivals.add(bytes, for: connection)
     }
   }
 

@@ -5,6 +5,8 @@ import HTTP
 final class Worker {
   let eventLoop: EventLoop
   let quietSockets: QuietSockets
+  let arrivals = Arrivals()
+  let departures = Departures()
   /// Shared by all sockets, which hand on a copy of just what they read.
   var readBuffer = [UInt8](repeating: 0, count: 64 << 10)
 
@@ -17,6 +19,10 @@ final class Worker {
     self.eventLoop = eventLoop
     self.context = context
     quietSockets = QuietSockets(on: eventLoop)
+    eventLoop.didFinishPhase = { [arrivals, departures] in
+      arrivals.deliver()
+      departures.send()
+    }
     let quarterBeat = Interval(nanoseconds: context.heartbeat.nanoseconds / 4)
     let period = min(max(quarterBeat, .milliseconds(5)), .seconds(1))
     ticker = Timer(on: eventLoop.loop) { [unowned self] in
@@ -45,6 +51,7 @@ final class Worker {
   func drain(within grace: Interval, then done: @escaping () -> Void) {
     cutoff = Timer(on: eventLoop.loop) { [unowned self] in
       cutoff = nil
+      departures.send()
       done()
     }
     cutoff?.set(after: sockets.isEmpty ? .zero : grace)

@@ -31,7 +31,8 @@ final class Delivery {
   /// `id` is what the client resumes from. It stays in force until the client has been told more.
   func start(resuming id: String?, for grant: Grant, on loop: Loop) {
     isForAdmin = grant.isAdmin
-    expiry = grant.onExpiry(on: loop) { [weak self] in self?.expire() }
+    // Even an unused weak reference would cost memory, and slow every other.
+    if grant.expiry != nil { expiry = grant.onExpiry(on: loop) { [weak self] in self?.expire() } }
     stream.delegate = self
     if format.framing == .sse {
       let status = subscription.status

@@ -3,20 +3,31 @@ import HTTP
 
 /// Frames a batch once for all of a loop's subscribers that want it in the same format.
 final class FrameCache {
+  private struct Frame {
+    let format: StreamFormat
+    let chunk: Chunk
+  }
+
   /// Formats can be made up without end, and only the common ones are worth keeping.
-  private static let maxFormats = 8
+  private static let maxOthers = 7
 
   private var batch: Batch?
-  private var chunks: [(format: StreamFormat, chunk: Chunk)] = []
+  private var first: Frame?
+  private var others: [Frame] = []
 
   func chunk(for batch: Batch, in format: StreamFormat) -> Chunk {
     if batch !== self.batch {
-      self.batch = batch
-      chunks.removeAll(keepingCapacity: true)
+      (self.batch, first) = (batch, nil)
+      if !others.isEmpty { others = [] }
     }
-    if let cached = chunks.first(where: { $0.format == format }) { return cached.chunk }
+    if let first, first.format == format { return first.chunk }
+    if let other = others.first(where: { $0.format == format }) { return other.chunk }
     let chunk = Chunk(capacity: batch.weight) { format.write(batch, to: &$0) }
-    if chunks.count < Self.maxFormats { chunks.append((format, chunk)) }
+    if first == nil {
+      first = Frame(format: format, chunk: chunk)
+    } else if others.count < Self.maxOthers {
+      others.append(Frame(format: format, chunk: chunk))
+    }
     return chunk
   }
 }

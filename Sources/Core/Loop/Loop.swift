@@ -39,14 +39,18 @@ package final class Loop {
     jobs.append(job)
   }
 
-  /// Reads the mail, fires the timers that are due, and runs jobs for one slice of time.
   package func turn() {
+    attendToNews()
+    runJobs()
+  }
+
+  /// Reads the mail, and fires the timers that are due.
+  package func attendToNews() {
     mailbox.deliver()
     let start = now
     for _ in 0..<timers.count {
       guard fireTimer(dueBy: start) else { break }
     }
-    runJobs()
   }
 
   /// Runs jobs in the order they were scheduled, for one slice of time.

@@ -8,6 +8,7 @@ extension Connection {
     switch state {
     // The time for a head runs from its first byte, and is not extended by dribbling the rest.
     case .head(_, isFresh: false), .serving, .skipping: since = context.loop.now
+    case .closed: return
     default: break
     }
     input.append(bytes)

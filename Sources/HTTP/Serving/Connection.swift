@@ -86,6 +86,7 @@ package final class Connection {
   private func step() throws(HTTPFault) -> Bool {
     switch state {
     case .head(var decoder, let isFresh):
+      if input.isEmpty, !hasInputEnded, !isShuttingDown { return false }
       // A client that pipelines requests without reading the responses has to wait.
       guard !transport.isCongested else { return false }
       guard let head = try decoder.decode(&input, limit: context.limits.head) else {

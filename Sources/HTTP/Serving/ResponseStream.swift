@@ -41,8 +41,9 @@ package final class ResponseStream {
   }
 
   package func flush() {
+    guard !unflushed.isEmpty else { return }
     defer { unflushed = [] }
-    guard let connection, !unflushed.isEmpty else { return }
+    guard let connection else { return }
     if !connection.transport.isCongested { connection.since = connection.context.loop.now }
     connection.transport.write(unflushed)
   }

@@ -14,7 +14,7 @@ struct ObjectConstruction: Filter {
   /// Keys and values in turn.
   private let parts: [Node]
   /// The members, if their keys are constants that all differ, as they usually are.
-  private let plainMembers: [(key: String, value: Node)]?
+  let plainMembers: [(key: String, value: Node)]?
 
   init(members: [(key: Node, value: Node)]) {
     parts = members.flatMap { [$0.key, $0.value] }

@@ -4,7 +4,7 @@ import JSON
 struct Field: Filter {
   private let key: JSON
   /// The key, if it is a name too short to charge for.
-  private let name: String?
+  let name: String?
 
   init(key: JSON) {
     self.key = key

@@ -4,6 +4,13 @@ extension JSON {
   /// Builds a value from text that `Minifier` produced. Other text gives some value, never a trap.
   package init(minified text: [UInt8]) { self = Self.read(minified: text).value }
 
+  package init(minified text: Span<UInt8>) {
+    self = text.withUnsafeBufferPointer {
+      var reader = ValueReader(text: $0)
+      return reader.value(depth: 0)
+    }
+  }
+
   /// The same, with what `structureSize` would take another walk to find.
   package static func read(minified text: [UInt8]) -> (value: JSON, structureSize: Int) {
     text.withUnsafeBufferPointer {

@@ -34,9 +34,26 @@ struct Expression: Sendable {
   }
 
   /// Hands over every result, unless it throws.
-  func forEach(for input: JSON, in scope: Scope, _ body: (JSON) -> Void) throws(Rejection) {
-    guard program.isSingular else { return try all(for: input, in: scope).forEach(body) }
-    if let result = try firstResult(for: input, in: scope) { body(result) }
+  func forEach(for input: Payload, in scope: Scope, _ body: (Payload) -> Void) throws(Rejection) {
+    switch try result(forTextOf: input, in: scope) {
+    case .nothing: break
+    case .text(let text): body(Payload(minified: text))
+    case .value(let value): body(Payload(checked: value))
+    case nil where program.isSingular:
+      if let value = try firstResult(for: input.value, in: scope) { body(Payload(checked: value)) }
+    case nil:
+      for value in try all(for: input.value, in: scope) { body(Payload(checked: value)) }
+    }
+  }
+
+  /// Like the test of a value. `nil` if the payload has to be parsed for that.
+  func test(textOf input: Payload, in scope: Scope) throws(Rejection) -> Bool? {
+    switch try result(forTextOf: input, in: scope) {
+    case .nothing: false
+    case .text: true
+    case .value(let value): value.isTruthy
+    case nil: nil
+    }
   }
 
   /// The first result, within a value's limits. No result is an error.
@@ -76,6 +93,13 @@ struct Expression: Sendable {
     }
     guard let context = scope.context, !program.isDeterministic else { return try evaluate() }
     return try context.remembering(evaluate)
+  }
+
+  private func result(forTextOf input: Payload, in scope: Scope) throws(Rejection) -> Program.Result? {
+    guard program.mayRunOnText, let text = input.unparsed else { return nil }
+    return try evaluate(in: scope) { () throws(RuntimeError) in
+      try program.result(forText: text, variables: scope.variables, in: scope.evaluator)
+    }
   }
 
   private func firstResult(for input: JSON, in scope: Scope) throws(Rejection) -> JSON? {

@@ -20,6 +20,10 @@ struct Filter: StatelessStage {
     let scope: Scope
 
     func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+      if let passes = try test.test(textOf: item.payload, in: scope) {
+        if passes { results.append(item) }
+        return
+      }
       var item = item
       if try test.test(item.payload.parse(), in: scope) { results.append(item) }
     }

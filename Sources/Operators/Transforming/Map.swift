@@ -24,9 +24,7 @@ struct Map: StatelessStage {
     let scope: Scope
 
     func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
-      try transform.forEach(for: item.value, in: scope) { result in
-        results.append(item.replacing(Payload(checked: result)))
-      }
+      try transform.forEach(for: item.payload, in: scope) { results.append(item.replacing($0)) }
     }
   }
 }

@@ -43,6 +43,9 @@ package struct Payload: Sendable {
   package var value: JSON { tree ?? JSON(minified: text ?? []) }
   package var encoded: [UInt8] { text ?? tree?.encoded ?? [] }
 
+  /// Its text, if nobody has parsed that yet.
+  package var unparsed: [UInt8]? { if case .none = tree { text } else { nil } }
+
   package var isNull: Bool { tree?.isNull ?? (text?.first == UInt8(ascii: "n")) }
 
   /// Returns the value, and keeps it so that the next to look need not parse.

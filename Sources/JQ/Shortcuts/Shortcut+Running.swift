@@ -1,0 +1,80 @@
+import Core
+import JSON
+
+extension Shortcut {
+  /// `nil` if this input needs the general way.
+  func result(for text: Span<UInt8>, _ context: Context) throws(Fault) -> Program.Result? {
+    guard let places = finder.places(in: text) else { return nil }
+    let input = Input(text, places: places)
+    if let members { return try object(of: members, input, context) }
+    guard let value = try value(of: terms.count - 1, input, context) else { return .nothing }
+    if value.bool == nil { try context.meter.check(result: value) }
+    return .value(value)
+  }
+
+  private struct Input: ~Escapable, ~Copyable {
+    let text: Span<UInt8>
+    let places: MemberFinder.Places
+
+    @_lifetime(copy text)
+    init(_ text: Span<UInt8>, places: MemberFinder.Places) {
+      self.text = text
+      self.places = places
+    }
+  }
+
+  /// The order of evaluation is that of the filters that the terms stand for.
+  private func value(of term: Int, _ input: borrowing Input, _ context: Context) throws(Fault) -> JSON? {
+    try context.meter.spend(steps: 1)
+    switch terms[term] {
+    case .member(let index):
+      let place = input.places[index]
+      try context.meter.scan(bytes: place.count)
+      return place.isEmpty ? .null : JSON(minified: input.text.extracting(place))
+    case .constant(let node):
+      return try nodes[node].first(.null, context)
+    case .piped(let term, let node):
+      guard let middle = try value(of: term, input, context) else { return nil }
+      return try nodes[node].first(middle, context)
+    case .binary(let operation, let left, let right):
+      guard let operand = try value(of: right, input, context), var value = try value(of: left, input, context)
+      else { return nil }
+      try operation.apply(to: &value, operand, context.meter)
+      return value
+    case .logical(let decisive, let left, let right):
+      guard let first = try value(of: left, input, context) else { return nil }
+      if first.isTruthy == decisive { return .bool(decisive) }
+      return try value(of: right, input, context).map { .bool($0.isTruthy) }
+    }
+  }
+
+  private func object(of members: [Member], _ input: borrowing Input, _ context: Context) throws(Fault) -> Program.Result? {
+    let (meter, members) = (context.meter, members.span)
+    var text: [UInt8] = []
+    text.reserveCapacity(96)
+    for index in members.indices {
+      let (label, term) = (members[index].label, members[index].term)
+      text.append(atMost: label.count) { $0.write(label.span) }
+      if case .member(let member) = terms[term], JSON.isWrittenAsIs(input.text.extracting(input.places[member])) {
+        let place = input.places[member]
+        text.append(atMost: place.count) { $0.write(input.text.extracting(place)) }
+      } else {
+        guard let value = try value(of: term, input, context) else { return .nothing }
+        guard append(value, to: &text, limits: meter.limits) else { return nil }
+      }
+      guard text.count < meter.limits.value else { return nil }
+    }
+    try meter.spend(steps: 3 * members.count + text.count / Comparer.bytesPerStep)
+    text.append(ascii: "}")
+    return .text(text)
+  }
+
+  /// Returns `false` if the value is over a limit, or if a later stage could tell it from its text.
+  /// That is so for NaN, and for a computed number with an exponent.
+  private func append(_ value: JSON, to text: inout [UInt8], limits: Limits) -> Bool {
+    var tape = JSON.Tape(room: limits.value, maxDoubles: value.isContainer ? 0 : 1)
+    guard tape.measure(value, depth: limits.jsonDepth - 1) else { return false }
+    value.write(to: &text)
+    return tape.doubles == 0 || (0.001..<1e15).contains(abs(value.double ?? 0))
+  }
+}
