@@ -19,7 +19,7 @@ JAVASCRIPT := $(wildcard Public/*.js)
 
 # The steps share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format docs bench fuzz sanitize soak image swift
+.PHONY: build run test lint format docs bench fuzz sanitize races soak image swift
 
 build: swift
 	@scripts/install-packages $(LIBRARIES)
@@ -57,13 +57,15 @@ docs: swift
 	WEIR_UPDATE_DOCS=1 swift test --filter ReferencePageTests $(SWIFT_FLAGS)
 
 bench: build
-	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq
+	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
+	  binutils
 	python3 bench/compare.py --weir $(WEIR) $(ARGS)
 	python3 bench/memory.py --weir $(WEIR)
 	python3 bench/compare.py --weir $(WEIR) --durable --scenario ingest
 	python3 bench/storage.py --weir $(WEIR)
 	python3 bench/growth.py --weir $(WEIR)
 	python3 bench/pipelines.py --weir $(WEIR) --jq $(JQ)
+	python3 bench/scaling.py --weir $(WEIR)
 
 fuzz: swift
 	@scripts/install-packages $(LIBRARIES) python3
@@ -75,6 +77,14 @@ sanitize: export ASAN_OPTIONS := detect_stack_use_after_return=0:detect_leaks=0
 sanitize: swift
 	@scripts/install-packages $(LIBRARIES)
 	ulimit -s 65536 && swift test --sanitize=address --scratch-path .build/sanitized --disable-xctest
+
+# A race ends the server, which fails the test. The sanitizer's own memory would fail the others.
+races: export TSAN_OPTIONS := halt_on_error=1
+races: swift .venv/test-tools
+	@scripts/install-packages $(LIBRARIES) curl sqlite3
+	swift build --sanitize=thread --scratch-path .build/races --product weir -Xswiftc -O
+	WEIR=.build/races/debug/weir $(VENV)/pytest -k 'not memory' \
+	  $(patsubst %,Tests/Acceptance/test_%.py,crashes durable effects flow pipelines resume subjects)
 
 soak: build
 	python3 bench/soak.py --weir $(WEIR) --seconds $(SECONDS)

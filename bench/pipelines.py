@@ -35,7 +35,9 @@ def through_weir(binary: Path, operators: list[object], text: bytes) -> tuple[fl
         assert call(port, "PUT", "/subjects/s", b'{"whenFull":"block"}').status == 201
         definition = json.dumps({"source": {"subject": "s"}, "operators": operators}).encode()
         assert call(port, "PUT", "/pipelines/p", definition).status == 201
-        stream = call(port, "GET", "/pipelines/p/events" if operators else "/subjects/s/events", None)
+        stream = call(
+            port, "GET", "/pipelines/p/events" if operators else "/subjects/s/events", None
+        )
         upload = (port, "POST", "/subjects/s/stream?finish=true", text)
         before = cpu_seconds(pid)
         threading.Thread(target=call, args=upload, daemon=True).start()

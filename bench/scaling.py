@@ -69,7 +69,9 @@ def publish_cost(binary: Path, rig: Rig, subjects: int, patterns: int) -> float:
             stream = call(port, "GET", f"/events?subject=rooms.*.other{number}", None)
             assert stack.enter_context(stream).status == 200
         address = (HOST, port)
-        clients = [stack.enter_context(socket.create_connection(address)) for _ in range(PUBLISHERS)]
+        clients = [
+            stack.enter_context(socket.create_connection(address)) for _ in range(PUBLISHERS)
+        ]
         publish_to(clients, list(range(subjects)))
         chosen = random.Random(1).choices(range(subjects), k=100_000)
         before = cpu_seconds(pid)
@@ -88,7 +90,9 @@ def threaded_cost(binary: Path, rig: Rig, shape: str, threads: int, shares: list
         return cost
 
 
-def report(title: str, first: Callable[[], float], second: Callable[[], float], goal: float) -> bool:
+def report(
+    title: str, first: Callable[[], float], second: Callable[[], float], goal: float
+) -> bool:
     """Prints the median costs and their ratio. Returns whether that is within the goal."""
     rounds = [(first(), second()) for _ in range(ROUNDS)]
     costs = " and ".join(f"{statistics.median(each):.3g}" for each in zip(*rounds, strict=True))

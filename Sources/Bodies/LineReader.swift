@@ -63,7 +63,9 @@ package struct LineReader {
 
   /// Takes a whole line of good JSON, which most are. `endLine` deals with all others.
   private func takeIfPlain(_ line: Span<UInt8>, into batch: inout ValueBatch) -> Bool {
-    guard unfinished.isEmpty, !isDiscarding, !asText, line.count <= limits.value else { return false }
+    guard unfinished.isEmpty, !isDiscarding, !asText, line.count <= limits.value else {
+      return false
+    }
     var isValid = false
     batch.append { isValid = Minifier.append(ifValid: line, maxDepth: limits.jsonDepth, to: &$0) }
     return isValid

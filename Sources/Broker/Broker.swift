@@ -17,9 +17,7 @@ package final class Broker: Sendable {
   let runCount = Locked(0)
   /// Over all stored pipelines, also those that have been deleted.
   let (skipped, failedRuns) = (Gauge(), Gauge())
-  let subscriptions = Locked<
-    [SubscriptionID: (subscription: LoopBound<Subscription>, stream: Name?)]
-  >([:])
+  let subscriptions = Locked(SubscriptionRegistry())
   let ports = Locked<[LoopBound<BrokerPort>]>([])
 
   /// `linger` is how long a shared run, or a subject with nothing in it, outlives its last subscriber.

@@ -11,6 +11,8 @@ package final class BrokerPort {
   /// What this loop's subscriptions have been sent, and told that they missed.
   var (delivered, missed) = (0, 0)
   private(set) lazy var environment = RunEnvironment(port: self)
+  /// For those of its subscriptions that have had a warning.
+  var warningLimiters: [SubscriptionID: WarningLimiter] = [:]
   let pages = PageBatches()
   let projections = ProjectionPool()
   /// This loop's subscribers of each stored pipeline, which a redefinition has to reach.

@@ -1,10 +1,12 @@
 /// The identity of a store. Event ids start with a tag and this, then have `-` before each field.
 package struct Epoch: Hashable, Sendable {
   fileprivate static let width = 8
-  package let value: UInt64
+  fileprivate let digits: DigitWord
 
   /// Keeps the 41 bits that fit eight digits of base 36.
-  package init(bits: UInt64) { value = bits & (1 << 41 - 1) }
+  package init(bits: UInt64) { digits = DigitWord(bits & (1 << 41 - 1), width: Self.width) }
+
+  package var value: UInt64 { digits.number }
 
   package func write(tag: Unicode.Scalar, to text: inout [UInt8]) {
     text.append(atMost: 1 + Self.width) { $0.write(self, tag: tag) }
@@ -37,7 +39,8 @@ extension UInt64 {
 
 extension [UInt8] {
   package mutating func append(idField: UInt64) {
- append(atMost: 1 + ByteWriter.maxNumberLength) { $0.write(idField: idField) } }
+    append(atMost: 1 + ByteWriter.maxNumberLength) { $0.write(idField: idField) }
+  }
 }
 
 extension ByteWriter {
@@ -50,6 +53,6 @@ extension ByteWriter {
   @inline(__always)
   mutating func write(_ epoch: Epoch, tag: Unicode.Scalar) {
     write(UInt8(ascii: tag))
-    write(number: epoch.value, radix: 36, width: Epoch.width)
+    epoch.digits.write(width: Epoch.width, to: &self)
   }
 }

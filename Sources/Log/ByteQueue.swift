@@ -29,10 +29,12 @@ struct ByteQueue {
   mutating func append(_ bytes: [UInt8], from index: Int, isOneValue: Bool) {
     let blockSize = min((open.end - start) / 4, Self.maxBlockSize)
     // A batch that is larger than a block is cut up, since a block is freed only as a whole.
-    let isBlock = index == 0 && bytes.count >= blockSize && (isOneValue || bytes.count <= Self.maxBlockSize)
-    if isBlock, bytes.capacity <= bytes.count + 64 { 
+    let isBlock =
+      index == 0 && bytes.count >= blockSize && (isOneValue || bytes.count <= Self.maxBlockSize)
+    if isBlock, bytes.capacity <= bytes.count + 64 {
       begin(with: bytes)
-      return isOpenShared = true
+      isOpenShared = true
+      return
     }
     var next = index
     while next < bytes.count {
@@ -49,7 +51,10 @@ struct ByteQueue {
 
   /// Lets go of the bytes before a place. If that is beyond the end, the next ones begin there.
   mutating func discard(before place: Int) {
-    guard place < open.end else { return self = Self(at: place) }
+    guard place < open.end else {
+      self = Self(at: place)
+      return
+    }
     start = place
     while sealed.count > 0, sealed[0].end <= place { sealed.popFirst() }
     let dead = place - (sealed.count > 0 ? sealed[0].start : open.start)
@@ -66,7 +71,9 @@ struct ByteQueue {
     bytes.append(atMost: range.count) { writer in
       while true {
         let part = range.clamped(to: block.start..<block.end)
-        writer.write(block.bytes.span.extracting(part.lowerBound - block.start..<part.upperBound - block.start))
+        writer.write(
+          block.bytes.span.extracting(part.lowerBound - block.start..<part.upperBound - block.start)
+        )
         if part.upperBound == range.upperBound { return }
         index += 1
         block = self.block(at: index)

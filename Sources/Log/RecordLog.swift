@@ -41,7 +41,9 @@ package final class RecordLog {
 
   /// Records from the start of `offsets`, which must be in memory: at least one, and no more than fit
   /// `limit` when each takes `overhead` besides its value.
-  package func records(at offsets: Range<Int>, within limit: Int = .max, overhead: Int = 0) -> Records {
+  package func records(at offsets: Range<Int>, within limit: Int = .max, overhead: Int = 0)
+    -> Records
+  {
     let (first, base) = (offsets.lowerBound, bytes(before: offsets.lowerBound))
     let most = min(offsets.upperBound, end)
     var last = first + 1
@@ -50,7 +52,8 @@ package final class RecordLog {
     }
     return Records(
       bytes: values.bytes(in: base..<bytes(before: last)),
-      entries: (first - residentStart..<last - residentStart).map { entries[$0] }, firstOffset: first)
+      entries: (first - residentStart..<last - residentStart).map { entries[$0] },
+      firstOffset: first)
   }
 
   /// The place before an offset. Among shed or evicted records, `head` is the nearest that is known.
@@ -58,7 +61,8 @@ package final class RecordLog {
     if offset >= end { return tail }
     if offset <= residentStart { return offset == residentStart ? seam : head }
     let last = entries[offset - 1 - residentStart]
-    return Mark(offset: offset, bytes: bytes(before: offset), sequence: last.sequence, time: last.time)
+    return Mark(
+      offset: offset, bytes: bytes(before: offset), sequence: last.sequence, time: last.time)
   }
 
   /// The stamp of a retained record. It is exact in memory, and otherwise a lower bound.
@@ -109,7 +113,8 @@ package final class RecordLog {
     if skipped > 0 { values.discard(before: seam.bytes) }
     guard skipped < write.values.count else { return }
     values.append(
-      write.values.bytes, from: max(0, seam.bytes - bytesBefore), isOneValue: write.values.count == 1)
+      write.values.bytes, from: max(0, seam.bytes - bytesBefore),
+      isOneValue: write.values.count == 1)
   }
 
   /// Does nothing for an offset among the evicted records, which needs a landing.
@@ -132,7 +137,7 @@ package final class RecordLog {
     guard count > 0 else { return }
     if start == residentStart { oldestEvicted = (entries[0].sequence, entries[0].time) }
     seam = mark(atOrBefore: offset)
-    for _ in 0..<count { entries.popFirst() }
+    entries.removeFirst(count)
     values.discard(before: seam.bytes)
   }
 

@@ -23,7 +23,9 @@ package struct Records: RandomAccessCollection, Sendable {
     var (bytes, entries) = ([UInt8](), [Entry]())
     for record in records {
       entries.append(
-        Entry(sequence: record.sequence, time: record.time, bytesBefore: bytes.count, hops: record.hops))
+        Entry(
+          sequence: record.sequence, time: record.time, bytesBefore: bytes.count, hops: record.hops)
+      )
       if bytes.isEmpty { bytes = record.bytes } else { bytes += record.bytes }
     }
     self.init(bytes: bytes, entries: entries, firstOffset: records.first?.offset ?? 0)
@@ -53,16 +55,20 @@ package struct Records: RandomAccessCollection, Sendable {
   package static func + (first: Self, others: Self) -> Self {
     let shift = first.entries[0].bytesBefore + first.bytes.count - others.entries[0].bytesBefore
     let entries = others.entries.map {
-      Entry(sequence: $0.sequence, time: $0.time, bytesBefore: $0.bytesBefore + shift, hops: $0.hops)
+      Entry(
+        sequence: $0.sequence, time: $0.time, bytesBefore: $0.bytesBefore + shift, hops: $0.hops)
     }
     return Self(
-      bytes: first.bytes + others.bytes, entries: first.entries + entries, firstOffset: first.firstOffset)
+      bytes: first.bytes + others.bytes, entries: first.entries + entries,
+      firstOffset: first.firstOffset)
   }
 
   /// The indices must not be empty.
   package func part(at indices: Range<Int>) -> Self {
     guard indices != self.indices else { return self }
-    let values = range(ofValueAt: indices.lowerBound).lowerBound..<range(ofValueAt: indices.upperBound - 1).upperBound
+    let values =
+      range(ofValueAt: indices.lowerBound)
+      .lowerBound..<range(ofValueAt: indices.upperBound - 1).upperBound
     return Self(
       bytes: copy(values), entries: Array(entries[indices]),
       firstOffset: firstOffset + indices.lowerBound)

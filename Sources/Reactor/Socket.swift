@@ -49,7 +49,8 @@ final class Socket: Transport {
     if let backlog {
       backlog.bytes.removeFirst(backlog.sent)
       backlog.sent = 0
-      return backlog.bytes += bytes
+      backlog.bytes += bytes
+      return
     }
     guard bytes.count > Departures.maxSize else {
       isDeparting = true

@@ -20,6 +20,22 @@ struct ManyStreamsTests {
     #expect(second.take() == ["r.a=3", "r.b=5", "r.b=6", "r.b=7"])
   }
 
+  @Test func aNewSubjectReachesExactlyThePatternsThatMatchIt() throws {
+    let patterns = ["*", "**", "a.*", "a.**", "*.b", "*.*.c", "a.b.**", "*.b.*", "b.*"]
+    let names = ["a", "b", "a.b", "a.c", "b.b", "a.b.c", "b.a.c", "a.b.c.d"]
+    // Each has a twin that leaves, which must not take the other's place in the index with it.
+    let readers = try patterns.map { pattern in
+      let twin = try world.subscribe(.events(pattern))
+      defer { twin.subscription.close() }
+      return try world.subscribe(.events(pattern))
+    }
+    for subject in names { world.publish(subject, 1) }
+    for (text, reader) in zip(patterns, readers) {
+      let pattern = try #require(NamePattern(text))
+      #expect(reader.take() == names.filter { pattern.matches(name($0)) }.map { "\($0)=1" })
+    }
+  }
+
   @Test func aGapIsSeenOnceEvenIfOtherValuesLieWithinIt() throws {
     let options = ReadOptions(buffer: 1)
     let first = try world.subscribe(.events("*"), demand: 0, options: options)

@@ -32,6 +32,22 @@ struct PipelineStreamTests {
     for reader in readers { #expect(reader.take() == (0..<3000).map { "p=\($0)" }) }
   }
 
+  @Test func subscribersAtDifferentPlacesEachGetTheirOwnResults() throws {
+    try define(["filter": ". % 3 != 0"], ["map": "., -."])
+    let readers = try (0..<3).map { _ in try world.subscribe(.pipeline(named: "p"), demand: 0) }
+    for value in 0..<300 {
+      world.publish("s", JSON(value))
+      for (lag, reader) in zip([1, 7, 100], readers) where (value + 1).isMultiple(of: lag) {
+        world.request(2 * lag - 1, for: reader)
+      }
+    }
+    let expected = (0..<300).filter { $0 % 3 != 0 }.flatMap { ["p=\($0)", "p=-\($0)"] }
+    for reader in readers {
+      world.request(1000, for: reader)
+      #expect(reader.take() == expected)
+    }
+  }
+
   @Test func subscribersDoNotShareRandomNumbers() throws {
     try define(["map": "random"])
     let readers = try (0..<2).map { _ in try world.subscribe(.pipeline(named: "p")) }

@@ -18,6 +18,11 @@ struct CollectionTests {
         deque.append(step)
         array.append(step)
       }
+      if random.chance(oneIn: 200) {
+        let count = random.number(in: 0...array.count)
+        deque.removeFirst(count)
+        array.removeFirst(count)
+      }
       if step.isMultiple(of: 50) { #expect(Array(deque) == array) }
     }
   }

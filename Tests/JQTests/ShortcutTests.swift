@@ -9,10 +9,13 @@ struct ShortcutTests {
   private static let names = ["a", "b", "long_name_of_a_member", "é"]
   private static let values = [
     "1", "1.50", "-0", "1E400", "12345678901234567890", "0", "true", "false", "null", #""""#,
-    #""text, with } and ]""#, #""\u00e9\\""#, #""a\"b, and then some""#, "\"\u{7f}\"", #""\/ \ud800""#,
+    #""text, with } and ]""#, #""\u00e9\\""#, #""a\"b, and then some""#, "\"\u{7f}\"",
+    #""\/ \ud800""#,
     #""ééééé#ééé""#, "[]", "[1,[2,3],\"]\"]", "{}", #"{"a":1,"a":{"b":"}"}}"#,
   ]
-  private static let tails = ["length", "max", "tostring", "not", "empty", "error", ". / 3", "nan", "[. * 0.1]", ". * 1e17"]
+  private static let tails = [
+    "length", "max", "tostring", "not", "empty", "error", ". / 3", "nan", "[. * 0.1]", ". * 1e17",
+  ]
 
   private func term(_ random: inout SeededRandom, depth: Int) -> String {
     switch random.number(in: 0...(depth > 0 ? 6 : 3)) {
@@ -46,7 +49,8 @@ struct ShortcutTests {
     for _ in 0..<1000 {
       let source =
         random.chance(oneIn: 2)
-        ? term(&random, depth: 3) : "{a, \"k\\n\": \(term(&random, depth: 2)), z: \(term(&random, depth: 1))}"
+        ? term(&random, depth: 3)
+        : "{a, \"k\\n\": \(term(&random, depth: 2)), z: \(term(&random, depth: 1))}"
       let (program, text) = (try Program(source, variables: ["v"]), input(&random))
       let general: String
       do throws(RuntimeError) {

@@ -31,7 +31,9 @@ struct RecordLogTests {
       #expect(log.head == marks[log.start] && log.tail == marks.last)
       for offset in log.residentStart..<log.end {
         #expect(log.mark(atOrBefore: offset) == marks[offset])
-        #expect(log.records(at: offset..<offset + 1).bytes.count == marks[offset + 1].bytes - marks[offset].bytes)
+        #expect(
+          log.records(at: offset..<offset + 1).bytes.count == marks[offset + 1].bytes
+            - marks[offset].bytes)
       }
       for offset in log.start..<log.end {
         #expect(log.stamp(atLeast: offset).sequence <= stamps[offset].sequence)

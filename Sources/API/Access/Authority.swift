@@ -25,7 +25,9 @@ struct Authority: Equatable {
     end = end > 0 && bytes[end - 1] == UInt8(ascii: ":") ? end - 1 : bytes.count
     let host = bytes.extracting(first: end)
     if host == "127.0.0.1" || host.matches("localhost") || host == "[::1]" { return true }
-    guard host.extracting(first: 4) == "127." else { return host.extracting(last: 10).matches(".localhost") }
+    guard host.extracting(first: 4) == "127." else {
+      return host.extracting(last: 10).matches(".localhost")
+    }
     return text.prefix(end).allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") }
   }
 

@@ -37,10 +37,13 @@ struct StreamFormat: Equatable {
     if let page = batch.page, naming == nil, !isRaw, !namesStreams {
       return framing == .sse ? text.appendEvents(of: page) : text.appendLines(of: page)
     }
-    for value in batch.values {
+    let all = batch.values
+    let values = all.span
+    for index in values.indices {
+      let bytes = values[index].bytes
       if framing == .sse {
-        text.appendIDField(value.id)
-        if naming != nil, let name = eventName(of: value.bytes) { text.appendEventField(name) }
+        text.appendIDField(values[index].id)
+        if naming != nil, let name = eventName(of: bytes) { text.appendEventField(name) }
         text.append(ascii: "data: ")
       }
       if namesStreams {
@@ -48,12 +51,11 @@ struct StreamFormat: Equatable {
         text.append(ascii: batch.stream.pipeline == nil ? "{\"subject\":\"" : "{\"pipeline\":\"")
         if let name { text += name.description.utf8 }
         text.append(ascii: "\",\"value\":")
-        text += value.bytes
+        text += bytes
         text.append(ascii: "}")
-      } else if isRaw, framing == .sse, value.bytes.first == UInt8(ascii: "\"") {
-        text.appendDataLines(String(unescaping: value.bytes.dropFirst().dropLast()))
+      } else if isRaw, framing == .sse, bytes.first == UInt8(ascii: "\"") {
+        text.appendDataLines(String(unescaping: bytes.dropFirst().dropLast()))
       } else {
-        let bytes = value.bytes
         text.append(atMost: bytes.count) { $0.write(bytes.span) }
       }
       if framing == .sse { text.append(ascii: "\n\n") } else { text.append(ascii: "\n") }

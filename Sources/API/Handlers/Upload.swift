@@ -107,7 +107,8 @@ final class Upload {
       case .success(let receipt):
         next += receipt.count
         count += receipt.count
-        window = receipt.count < offered ? max(64, 2 * receipt.count) : window.saturatingMultiplied(by: 2)
+        window =
+          receipt.count < offered ? max(64, 2 * receipt.count) : window.saturatingMultiplied(by: 2)
         if receipt.count > 0 { lastID = receipt.position }
         hasFinished = receipt.didEnd
         proceed()

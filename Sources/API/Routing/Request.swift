@@ -11,7 +11,9 @@ struct Request {
   /// What the route's `*` stands for, as indices into the path.
   private let nameRange: Range<Int>
 
-  init(_ exchange: Exchange, nameAt range: Range<Int>) { (self.exchange, nameRange) = (exchange, range) }
+  init(_ exchange: Exchange, nameAt range: Range<Int>) {
+    (self.exchange, nameRange) = (exchange, range)
+  }
 
   var head: RequestHead { exchange.head }
   var query: Query { exchange.head.query }
@@ -24,7 +26,9 @@ struct Request {
 
   func name() throws -> Name {
     let segment = segment
-    guard let name = Name(segment.span) ?? Name(nameText) else { throw Problem.invalidName(nameText) }
+    guard let name = Name(segment.span) ?? Name(nameText) else {
+      throw Problem.invalidName(nameText)
+    }
     return name
   }
 

@@ -13,7 +13,10 @@ final class Route: Sendable {
     let audience: Audience
     let serve: @Sendable (API, Request) throws -> Void
 
-    init(_ method: Method, for audience: Audience, serve: @escaping @Sendable (API, Request) throws -> Void) {
+    init(
+      _ method: Method, for audience: Audience,
+      serve: @escaping @Sendable (API, Request) throws -> Void
+    ) {
       (self.method, self.audience, self.serve) = (method, audience, serve)
     }
   }
@@ -71,9 +74,12 @@ final class Route: Sendable {
     let bytes = path.span
     for route in all where bytes.starts(with: route.prefix) {
       let start = route.prefix.count
-      let end = route.suffix == nil ? start : bytes.firstIndex(of: UInt8(ascii: "/"), from: start) ?? bytes.count
+      let end =
+        route.suffix == nil
+        ? start : bytes.firstIndex(of: UInt8(ascii: "/"), from: start) ?? bytes.count
       let rest = bytes.extracting(droppingFirst: end)
-      guard rest.count == route.suffix?.count ?? 0, rest.isEmpty || path.suffix(rest.count).elementsEqual(route.suffix ?? [])
+      guard rest.count == route.suffix?.count ?? 0,
+        rest.isEmpty || path.suffix(rest.count).elementsEqual(route.suffix ?? [])
       else { continue }
       return (route, path.startIndex + start..<path.startIndex + end)
     }
@@ -82,7 +88,8 @@ final class Route: Sendable {
 
   /// Inlined, so that applying the method costs no closure.
   @inline(__always)
-  private func on(_ method: Method, _ handler: @escaping Handler, for own: Audience? = nil) -> Self {
+  private func on(_ method: Method, _ handler: @escaping Handler, for own: Audience? = nil) -> Self
+  {
     let endpoint = Endpoint(method, for: own ?? audience) { try handler($0)($1) }
     return Self(path, for: audience, endpoints: endpoints + [endpoint])
   }

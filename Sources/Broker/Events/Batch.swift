@@ -32,7 +32,9 @@ package final class Batch {
 
   package var values: [Value] {
     guard let page else { return listed }
-    return page.records.map { Value(bytes: $0.bytes, id: .subjects(.subject(page.position(after: $0)))) }
+    return page.records.map {
+      Value(bytes: $0.bytes, id: .subjects(.subject(page.position(after: $0))))
+    }
   }
 }
 

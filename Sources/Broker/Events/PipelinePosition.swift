@@ -8,13 +8,14 @@ package struct PipelinePosition: Hashable, Sendable {
     static let width = 6
     private static let modulus: UInt64 = 2_147_483_647  // a prime that fits six digits of base 36
 
-    let name: UInt64
-    let definition: UInt64
+    let name: DigitWord
+    let definition: DigitWord
 
     init(name: Name?, fingerprint: UInt64) {
       let bytes = (name?.description ?? "").utf8
-      self.name = bytes.reduce(0) { ($0 * 257 + UInt64($1)) % Self.modulus }
-      self.definition = fingerprint % Self.modulus
+      self.name = DigitWord(
+        bytes.reduce(0) { ($0 * 257 + UInt64($1)) % Self.modulus }, width: Self.width)
+      self.definition = DigitWord(fingerprint % Self.modulus, width: Self.width)
     }
 
     fileprivate init?(_ text: Substring) {
@@ -22,7 +23,8 @@ package struct PipelinePosition: Hashable, Sendable {
         let name = UInt64(idField: text.utf8.dropFirst().prefix(Self.width)),
         let definition = UInt64(idField: text.utf8.suffix(Self.width))
       else { return nil }
-      (self.name, self.definition) = (name, definition)
+      self.name = DigitWord(name, width: Self.width)
+      self.definition = DigitWord(definition, width: Self.width)
     }
   }
 
@@ -53,8 +55,8 @@ package struct PipelinePosition: Hashable, Sendable {
     }
     text.append(atMost: 2 + 2 * Tag.width + Position.maxLength) { text in
       text.write(ascii: "p")
-      text.write(number: tag.name, radix: 36, width: Tag.width)
-      text.write(number: tag.definition, radix: 36, width: Tag.width)
+      tag.name.write(width: Tag.width, to: &text)
+      tag.definition.write(width: Tag.width, to: &text)
       guard case .log(let bookmark, _) = place else { return }
       text.write(ascii: ".")
       if case .subject(let position) = bookmark { text.write(position) }

@@ -67,7 +67,9 @@ final class Projection {
     let page = work.page
     var after: Bookmark
     repeat {
-      let (start, end) = (page.position(beforeRecordAt: work.index), page.position(beforeRecordAt: work.index + 1))
+      let (start, end) = (
+        page.position(beforeRecordAt: work.index), page.position(beforeRecordAt: work.index + 1)
+      )
       after = work.merged?.after ?? .subject(end)
       let outputs = outputs(ofRecordAt: work.index, in: page, before: start, cost: &cost)
       let skipped = partial?.sequence == end.sequence ? partial?.results ?? 0 : 0
@@ -76,7 +78,9 @@ final class Projection {
         case .value(let bytes):
           let partial = PipelinePosition.Partial(sequence: end.sequence, results: number)
           let id =
-            number == outputs.count ? instance.id(at: after) : instance.id(at: work.merged?.before ?? .subject(start), partial)
+            number == outputs.count
+            ? instance.id(at: after)
+            : instance.id(at: work.merged?.before ?? .subject(start), partial)
           steps.append(Batch.Value(bytes: bytes, id: id))
         case .warning(let error):
           steps.append(.event(.control(.warning(error, suppressed: 0))))
@@ -94,7 +98,9 @@ final class Projection {
     return Result(steps: steps.steps, rest: work.index < page.records.count ? work : nil)
   }
 
-  private func outputs(ofRecordAt index: Int, in page: Page, before position: Position, cost: inout Int) -> [Transform.Output] {
+  private func outputs(
+    ofRecordAt index: Int, in page: Page, before position: Position, cost: inout Int
+  ) -> [Transform.Output] {
     let isShared = users > 1 && !readsMany
     if isShared, let known = recent[before: position] {
       cost += 1 + known.count

@@ -34,7 +34,8 @@ struct RecentOutputs {
     let size = outputs.reduce(Page.framing) { $0 + $1.weight }
     entries.append(Entry(outputs: outputs, weight: size))
     (end, weight) = (position.offset + 1, weight + size)
-    while weight > min(users * Self.weightPerUser, Self.maxWeight), let oldest = entries.popFirst() {
+    while weight > min(users * Self.weightPerUser, Self.maxWeight), let oldest = entries.popFirst()
+    {
       weight -= oldest.weight
     }
   }

@@ -37,9 +37,7 @@ extension BrokerPort {
 
   /// In no order. A pattern selects those of a single subject or pipeline that it matches.
   package func subscriptionIDs(matching pattern: NamePattern?) -> some Sequence<SubscriptionID> {
-    broker.subscriptions.withLock { $0 }.lazy
-      .filter { _, entry in pattern.map { entry.stream.map($0.matches) ?? false } ?? true }
-      .map(\.key)
+    broker.subscriptions.withLock { $0 }.ids(matching: pattern)
   }
 
   /// Acts on subscriptions on their own loops.
@@ -47,7 +45,7 @@ extension BrokerPort {
     _ ids: [SubscriptionID], _ action: @escaping @Sendable (Subscription) -> Subscription.Status,
     then completion: @escaping ([Subscription.Status]) -> Void
   ) {
-    let targets = broker.subscriptions.withLock { all in ids.compactMap { all[$0]?.subscription } }
+    let targets = broker.subscriptions.withLock { all in ids.compactMap { all[$0] } }
     ask(targets) {
       $0.isOpen ? action($0) : nil
     } then: {

@@ -6,9 +6,9 @@ import Subjects
 package final class Subscription: Job {
   package struct Status: Hashable, Sendable {
     package let id: SubscriptionID
-    package var demand: Demand
-    package var delivered = 0
-    package var missed = 0
+    package let demand: Demand
+    package let delivered: Int
+    package let missed: Int
   }
 
   /// After this much, or this many events, the other subscribers on the loop get their turn. It is
@@ -16,25 +16,32 @@ package final class Subscription: Job {
   private static let weightPerTurn = Page.size / 2
   private static let eventsPerTurn = 128
 
-  package private(set) var status: Status
+  let id = SubscriptionID.random()
+  /// The subject or pipeline, if it reads just one.
+  let stream: Name?
+  let port: BrokerPort
 
-  private let port: BrokerPort
+  private var demand: Demand
+  private var (delivered, missed) = (0, 0)
+
   private var limit: Demand
   /// Both are `nil` once the subscription is over.
   private var feed: (any Feed)?
   private var sink: (any Sink)?
-  private var warnings: WarningLimiter?
   private var isContinuous = true
   package var isScheduled = false
 
   init(_ request: SubscriptionRequest, port: BrokerPort) throws(BrokerError) {
     self.port = port
-    status = Status(id: .random(), demand: request.demand)
+    (stream, demand) = (request.source.name, request.demand)
     limit = request.limit
     let trace = request.isTraced ? makeTrace() : nil
     (feed, isContinuous) = try port.openFeed(for: request, trace: trace) { [self] in resume() }
-    let entry = (LoopBound(self, on: port.loop), request.source.name)
-    port.broker.subscriptions.withLock { $0[status.id] = entry }
+    port.broker.subscriptions.withLock { $0.insert(self) }
+  }
+
+  package var status: Status {
+    Status(id: id, demand: demand, delivered: delivered, missed: missed)
   }
 
   /// The place before all that the subscriber is owed.
@@ -55,7 +62,8 @@ package final class Subscription: Job {
     sink = nil
     guard let feed = feed.take() else { return }
     feed.close()
-    port.broker.subscriptions.withLock { $0[status.id] = nil }
+    port.warningLimiters[id] = nil
+    port.broker.subscriptions.withLock { $0.remove(id) }
   }
 
   var isOpen: Bool { feed != nil }
@@ -65,7 +73,7 @@ package final class Subscription: Job {
     // What was published before this request came without it, so `buffer` must see that first.
     port.subjects.refresh()
     run()
-    status.demand.add(more)
+    demand.add(more)
     // And what is published after the reply must find that demand has returned.
     defer { run() }
     return status
@@ -88,15 +96,15 @@ package final class Subscription: Job {
     for _ in 0..<Self.eventsPerTurn where weight < Self.weightPerTurn {
       guard limit.available > 0 else { return send(.completion(.finished), to: sink) }
       guard sink.isWritable else { return feed.hold() }
-      switch feed.next(demand: min(status.demand.available, limit.available)) {
+      switch feed.next(demand: min(demand.available, limit.available)) {
       case nil:
         return
       case .yield:
         return resume()
       case .values(let batch):
-        status.demand.use(batch.count)
+        demand.use(batch.count)
         limit.use(batch.count)
-        status.delivered += batch.count
+        delivered += batch.count
         port.delivered += batch.count
         weight += batch.weight
         sink.send(batch)
@@ -113,15 +121,15 @@ package final class Subscription: Job {
   ) {
     switch event {
     case .warning(let error, let suppressed):
-      let limiter = warnings ?? WarningLimiter(at: port.loop.now)
+      let limiter = port.warningLimiters[id] ?? WarningLimiter(at: port.loop.now)
       let total = limiter.admit(after: suppressed, at: port.loop.now, limits: port.broker.limits)
-      warnings = limiter
+      port.warningLimiters[id] = limiter
       if let total { sink.send(.warning(error, suppressed: total), from: stream, id: nil) }
     case .completion:
       close()
       sink.send(event, from: stream, id: .completion)
     case .gap(let missed):
-      status.missed = status.missed.saturatingAdding(missed ?? 0)
+      self.missed = self.missed.saturatingAdding(missed ?? 0)
       port.missed = port.missed.saturatingAdding(missed ?? 0)
       fallthrough
     case .reset, .end:

@@ -41,6 +41,15 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
     return element
   }
 
+  @inlinable package mutating func removeFirst(_ count: Int) {
+    precondition(count >= 0 && count <= length)
+    for index in 0..<count { slots[slot(index)] = nil }
+    (head, length) = (slot(count), length - count)
+    var capacity = slots.count
+    while capacity > 64, length < capacity / 8 { capacity /= 4 }
+    if capacity < slots.count { resize(to: capacity) }
+  }
+
   @inlinable func slot(_ index: Int) -> Int { (head + index) & (slots.count - 1) }
 
   @inlinable mutating func resize(to capacity: Int) {

@@ -11,7 +11,12 @@ package final class Locked<State>: @unchecked Sendable {
 
   package init(_ state: sending State) {
     self.state = state
-    pthread_mutex_init(mutex, nil)
+    // It spins briefly before it sleeps, since no lock is held for as long as a sleep takes.
+    var attributes = pthread_mutexattr_t()
+    pthread_mutexattr_init(&attributes)
+    pthread_mutexattr_settype(&attributes, Int32(PTHREAD_MUTEX_ADAPTIVE_NP))
+    pthread_mutex_init(mutex, &attributes)
+    pthread_mutexattr_destroy(&attributes)
   }
 
   deinit {

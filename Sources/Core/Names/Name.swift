@@ -27,7 +27,8 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
 
   package static func allowsInSegment(_ byte: UInt8) -> Bool {
     if byte.isLetter || byte.isDigit { return true }
-    return byte == UInt8(ascii: "_") || byte == UInt8(ascii: "-") || byte == UInt8(ascii: ":") || byte == UInt8(ascii: "@")
+    return byte == UInt8(ascii: "_") || byte == UInt8(ascii: "-") || byte == UInt8(ascii: ":")
+      || byte == UInt8(ascii: "@")
   }
 
   private static func isValid(_ bytes: Span<UInt8>) -> Bool {

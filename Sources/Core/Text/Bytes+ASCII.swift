@@ -32,7 +32,9 @@ extension [UInt8] {
   /// Appends a number in lower case, padded with zeros to `width`. The radix is at most 36.
   @inlinable @inline(__always)
   package mutating func append(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
-    append(atMost: Swift.max(width, radix < 10 ? 64 : ByteWriter.maxNumberLength)) { $0.write(number: number, radix: radix, width: width) }
+    append(atMost: Swift.max(width, radix < 10 ? 64 : ByteWriter.maxNumberLength)) {
+      $0.write(number: number, radix: radix, width: width)
+    }
   }
 
   /// Appends a decimal point and `fraction / 10^digits` without trailing zeros, unless it is zero.

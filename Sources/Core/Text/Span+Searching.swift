@@ -15,7 +15,9 @@ extension Span<UInt8> {
   package func starts(with prefix: [UInt8]) -> Bool {
     guard count >= prefix.count, !prefix.isEmpty else { return prefix.isEmpty }
     return withUnsafeBytes { bytes in
-      prefix.withUnsafeBytes { memcmp(bytes.baseAddress.unsafelyUnwrapped, $0.baseAddress.unsafelyUnwrapped, $0.count) == 0 }
+      prefix.withUnsafeBytes {
+        memcmp(bytes.baseAddress.unsafelyUnwrapped, $0.baseAddress.unsafelyUnwrapped, $0.count) == 0
+      }
     }
   }
 
@@ -41,7 +43,8 @@ extension Span<UInt8> {
       let ones = Word.max / 255
       let letters = (word &+ ones &* 0x1f) & ~(word &+ ones &* 0x05) & (ones &* 0x80)
       let caseBits = ignoringCase ? letters &>> 2 : 0
-      return bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: Word.self) | caseBits == word
+      return bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: Word.self) | caseBits
+        == word
     }
     var offset = 0
     while offset &+ 8 <= length {

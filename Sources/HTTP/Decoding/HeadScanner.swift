@@ -44,7 +44,8 @@ struct HeadScanner: ~Escapable {
   mutating func takeFieldContent() -> Range<Int> {
     let (start, ones) = (index, UInt64.max / 255)
     while bytes.count &- index >= 8 {
-      let word = bytes.bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: index, as: UInt64.self).littleEndian
+      let word = bytes.bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: index, as: UInt64.self)
+        .littleEndian
       // The top bit of each byte that is not printable ASCII. A carry spoils only later bytes.
       let stops = ((word &- ones &* 0x20) | (word &+ ones) | word) & (ones &* 0x80)
       index &+= stops.trailingZeroBitCount / 8

@@ -13,7 +13,8 @@ extension RequestHead {
     let hasVersion = scanner.skip(UInt8(ascii: " "))
     let version = scanner.takeFieldContent()
     let isHTTP10 = scanner[version] == "HTTP/1.0"
-    guard hasTarget, hasVersion, isHTTP10 || scanner[version] == "HTTP/1.1", scanner.skipLineEnd() else {
+    guard hasTarget, hasVersion, isHTTP10 || scanner[version] == "HTTP/1.1", scanner.skipLineEnd()
+    else {
       throw .malformed(
         scanner[version] == "HTTP/2.0"
           ? "Weir speaks HTTP/1.1, and HTTP/2 only through a proxy"
@@ -31,7 +32,8 @@ extension RequestHead {
   private static func path(inURL url: ArraySlice<UInt8>) throws(HTTPFault) -> Range<Int> {
     let slash = UInt8(ascii: "/")
     let path = url.drop { $0 != slash }.dropFirst(2).drop { $0 != slash }
-    guard url.prefix(7).matches("http://") || url.prefix(8).matches("https://"), !path.isEmpty else {
+    guard url.prefix(7).matches("http://") || url.prefix(8).matches("https://"), !path.isEmpty
+    else {
       throw .malformed("the path on line 1 does not start with /")
     }
     return path.indices
@@ -57,10 +59,13 @@ extension RequestHead {
 
   @inline(always)
   private func interpret(
-    _ name: Span<UInt8>, as value: Span<UInt8>, at range: Range<Int>, into summary: inout FieldSummary
+    _ name: Span<UInt8>, as value: Span<UInt8>, at range: Range<Int>,
+    into summary: inout FieldSummary
   ) throws(HTTPFault) {
     if name.matches("content-length") {
-      guard let stated = value.withUnsafeBufferPointer({ Int(digits: $0) }), stated == summary.length ?? stated else {
+      guard let stated = value.withUnsafeBufferPointer({ Int(digits: $0) }),
+        stated == summary.length ?? stated
+      else {
         throw .malformed("Content-Length is not one whole number")
       }
       summary.length = stated

@@ -26,7 +26,8 @@ extension UInt8 {
   var isToken: Bool {
     // One bit for each ASCII character.
     let (low, high): (UInt64, UInt64) = (0x03ff_6cfa_0000_0000, 0x57ff_ffff_c7ff_fffe)
-    return isLetter || (self < 128 && (self < 64 ? low : high) &>> UInt64(self) & 1 == 1)
+    return isLetter || self == UInt8(ascii: "-")
+      || (self < 128 && (self < 64 ? low : high) &>> UInt64(self) & 1 == 1)
   }
 
   /// Whether it may be in a header's value.

@@ -45,7 +45,8 @@ package final class RequestHead: @unchecked Sendable {
   /// The value of the first header with this lower-case name.
   @inlinable package subscript(header name: StaticString) -> ArraySlice<UInt8>? {
     @inline(__always) get {
-      names & Self.bit(ofName: name.utf8Start[0], length: name.utf8CodeUnitCount) == 0 ? nil : value(of: name)
+      names & Self.bit(ofName: name.utf8Start[0], length: name.utf8CodeUnitCount) == 0
+        ? nil : value(of: name)
     }
   }
 

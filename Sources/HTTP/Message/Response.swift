@@ -20,17 +20,22 @@ package struct Response: Sendable {
   /// The most that `writeHead` takes.
   func headLength(with others: Headers?) -> Int {
     let statusAndTypeName = 72
-    return statusAndTypeName + (contentType?.utf8CodeUnitCount ?? 0) + headers.length + (others?.length ?? 0)
+    return statusAndTypeName + (contentType?.utf8CodeUnitCount ?? 0) + headers.length
+      + (others?.length ?? 0)
   }
 
   /// Writes all of the head but the headers on framing and the blank line.
   @inline(__always)
   func writeHead(with others: Headers?, to wire: inout ByteWriter) {
-    wire.write(ascii: "HTTP/1.1 ")
-    wire.write(number: UInt64(status.rawValue))
-    wire.write(ascii: " ")
-    wire.write(ascii: status.reason)
-    wire.write(ascii: "\r\n")
+    if status == .ok {
+      wire.write(ascii: "HTTP/1.1 200 OK\r\n")
+    } else {
+      wire.write(ascii: "HTTP/1.1 ")
+      wire.write(number: UInt64(status.rawValue))
+      wire.write(ascii: " ")
+      wire.write(ascii: status.reason)
+      wire.write(ascii: "\r\n")
+    }
     if let contentType {
       wire.write(ascii: "Content-Type: ")
       wire.write(ascii: contentType)

@@ -18,7 +18,8 @@ extension Connection {
       && (exchange.body.isAtEnd || isSkippable)
     exchange.detach()
     send(response, in: exchange, staysOpen: staysOpen)
-    let next: State = exchange.body.isAtEnd ? .head(HeadDecoder(), isFresh: false) : .skipping(exchange.body)
+    let next: State =
+      exchange.body.isAtEnd ? .head(HeadDecoder(), isFresh: false) : .skipping(exchange.body)
     enter(staysOpen ? next : .closing(lingers: true))
     advance()
   }
@@ -61,7 +62,8 @@ extension Connection {
 
   private func send(_ response: Response, in exchange: Exchange?, staysOpen: Bool) {
     if response.status.rawValue >= 400 { context.traffic.errors[response.status]?.add(1) }
-    let length = response.headLength(with: exchange?.headers) + Self.maxFramingLength + response.body.count
+    let length =
+      response.headLength(with: exchange?.headers) + Self.maxFramingLength + response.body.count
     context.withScratch { wire in
       wire.append(atMost: length) { wire in
         response.writeHead(with: exchange?.headers, to: &wire)

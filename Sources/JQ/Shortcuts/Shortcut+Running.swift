@@ -24,7 +24,9 @@ extension Shortcut {
   }
 
   /// The order of evaluation is that of the filters that the terms stand for.
-  private func value(of term: Int, _ input: borrowing Input, _ context: Context) throws(Fault) -> JSON? {
+  private func value(of term: Int, _ input: borrowing Input, _ context: Context) throws(Fault)
+    -> JSON?
+  {
     try context.meter.spend(steps: 1)
     switch terms[term] {
     case .member(let index):
@@ -37,7 +39,8 @@ extension Shortcut {
       guard let middle = try value(of: term, input, context) else { return nil }
       return try nodes[node].first(middle, context)
     case .binary(let operation, let left, let right):
-      guard let operand = try value(of: right, input, context), var value = try value(of: left, input, context)
+      guard let operand = try value(of: right, input, context),
+        var value = try value(of: left, input, context)
       else { return nil }
       try operation.apply(to: &value, operand, context.meter)
       return value
@@ -48,14 +51,18 @@ extension Shortcut {
     }
   }
 
-  private func object(of members: [Member], _ input: borrowing Input, _ context: Context) throws(Fault) -> Program.Result? {
+  private func object(of members: [Member], _ input: borrowing Input, _ context: Context)
+    throws(Fault) -> Program.Result?
+  {
     let (meter, members) = (context.meter, members.span)
     var text: [UInt8] = []
     text.reserveCapacity(96)
     for index in members.indices {
       let (label, term) = (members[index].label, members[index].term)
       text.append(atMost: label.count) { $0.write(label.span) }
-      if case .member(let member) = terms[term], JSON.isWrittenAsIs(input.text.extracting(input.places[member])) {
+      if case .member(let member) = terms[term],
+        JSON.isWrittenAsIs(input.text.extracting(input.places[member]))
+      {
         let place = input.places[member]
         text.append(atMost: place.count) { $0.write(input.text.extracting(place)) }
       } else {

@@ -8,19 +8,23 @@ extension Minifier.Scanner {
   }
 
   @inline(always)
-  private mutating func walkValue(maxDepth: Int, into output: inout [UInt8]) throws(Minifier.Fault) {
+  private mutating func walkValue(maxDepth: Int, into output: inout [UInt8]) throws(Minifier.Fault)
+  {
     var nesting = Minifier.Nesting()
     var runStart = offset
     repeat {
       if nesting.isInObject {
         try skipString()
-        dropSpace(endingRunFrom: &runStart, into: &output)
-        guard take(":") else { throw .expectedColon }
+        if !take(":") {
+          dropSpace(endingRunFrom: &runStart, into: &output)
+          guard take(":") else { throw .expectedColon }
+        }
         dropSpace(endingRunFrom: &runStart, into: &output)
       }
 
-      let opensObject = current == UInt8(ascii: "{")
-      if opensObject || current == UInt8(ascii: "[") {
+      // The two differ in this bit alone.
+      if current | 0x20 == UInt8(ascii: "{") {
+        let opensObject = current == UInt8(ascii: "{")
         guard nesting.depth < maxDepth else { throw .tooDeep(limit: maxDepth) }
         _ = take(opensObject ? "{" : "[")
         dropSpace(endingRunFrom: &runStart, into: &output)
@@ -33,7 +37,7 @@ extension Minifier.Scanner {
       }
 
       while nesting.depth > 0 {
-        dropSpace(endingRunFrom: &runStart, into: &output)
+        if current != UInt8(ascii: ",") { dropSpace(endingRunFrom: &runStart, into: &output) }
         if take(",") {
           dropSpace(endingRunFrom: &runStart, into: &output)
           break

@@ -11,8 +11,9 @@ extension Minifier {
     @inline(always)
     mutating func enter(object isObject: Bool) {
       if depth >= UInt64.bitWidth {
- outer = outer ?? []
- outer?.append(inner >> 63 == 1) }
+        outer = outer ?? []
+        outer?.append(inner >> 63 == 1)
+      }
       inner = inner << 1 | (isObject ? 1 : 0)
       depth += 1
     }

@@ -58,12 +58,13 @@ extension Minifier {
 
     @inline(always)
     mutating func skipScalar() throws(Fault) {
+      if current.isDigit { return try skipNumber() }
       switch current {
       case UInt8(ascii: "\""): try skipString()
       case UInt8(ascii: "t"): try skip(word: "true")
       case UInt8(ascii: "f"): try skip(word: "false")
       case UInt8(ascii: "n"): try skip(word: "null")
-      case UInt8(ascii: "-"), UInt8(ascii: "0")...UInt8(ascii: "9"): try skipNumber()
+      case UInt8(ascii: "-"): try skipNumber()
       default: throw .expectedValue
       }
     }
@@ -83,6 +84,7 @@ extension Minifier {
       } else {
         try skipDigits()
       }
+      guard current != UInt8(ascii: ",") else { return }
       if take(".") { try skipDigits() }
       if take("e") || take("E") {
         _ = take("+") || take("-")

@@ -47,7 +47,9 @@ package struct Minifier {
   }
 
   /// Appends the text's one value, or else nothing. It does not say what is wrong, and so needs less.
-  package static func append(ifValid text: Span<UInt8>, maxDepth: Int, to output: inout [UInt8]) -> Bool {
+  package static func append(ifValid text: Span<UInt8>, maxDepth: Int, to output: inout [UInt8])
+    -> Bool
+  {
     let count = output.count
     return text.withUnsafeBufferPointer { bytes in
       var scanner = Scanner(bytes, offset: 0)

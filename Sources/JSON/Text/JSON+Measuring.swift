@@ -40,7 +40,9 @@ extension JSON {
         let elements = array.span
         room -= 1 + max(1, elements.count)
         guard depth > 0, room >= 0 else { return false }
-        for index in elements.indices where !measure(elements[index], depth: depth - 1) { return false }
+        for index in elements.indices where !measure(elements[index], depth: depth - 1) {
+          return false
+        }
       case .object(let object):
         room -= 1 + max(1, 2 * object.count)
         guard depth > 0, room >= 0 else { return false }

@@ -127,9 +127,14 @@ extension UnsafeBufferPointer<UInt8> {
   var needEscapes: Bool {
     var offset = 0
     while count &- offset >= 8 {
-      let (word, ones) = (UnsafeRawBufferPointer(self).loadUnaligned(fromByteOffset: offset, as: UInt64.self), UInt64.max / 255)
+      let (word, ones) = (
+        UnsafeRawBufferPointer(self).loadUnaligned(fromByteOffset: offset, as: UInt64.self),
+        UInt64.max / 255
+      )
       // Each term sets a byte's top bit, where that was clear, if and only if it finds a byte.
-      let found = (word &- ones &* 0x20) | ((word ^ (ones &* 0x22)) &- ones) | ((word ^ (ones &* 0x5c)) &- ones) | ((word ^ (ones &* 0x7f)) &- ones)
+      let found =
+        (word &- ones &* 0x20) | ((word ^ (ones &* 0x22)) &- ones)
+        | ((word ^ (ones &* 0x5c)) &- ones) | ((word ^ (ones &* 0x7f)) &- ones)
       if found & ~word & (ones &* 0x80) != 0 { return true }
       offset &+= 8
     }

@@ -1,12 +1,16 @@
 import Core
 
 /// Finds a few members in the text of an object, without reading the others.
+///
+/// No offset is negative, and each unchecked read follows a comparison with the text's count.
 package struct MemberFinder: Sendable {
   /// For each name, where its value lies. The range is empty if there is no such member.
   package typealias Places = InlineArray<12, Range<Int>>
 
   private var names: [UInt8] = []
   private var ranges: [Range<Int>] = []
+  /// A bit for each length that a name has.
+  private var lengths: UInt64 = 0
 
   package init() {}
 
@@ -16,13 +20,13 @@ package struct MemberFinder: Sendable {
     guard ranges.count < Places.count else { return nil }
     ranges.append(names.count..<names.count + name.utf8.count)
     names += name.utf8
+    lengths |= 1 &<< name.utf8.count
     return ranges.count - 1
   }
 
   /// `nil` if the minified text is no object, or has a key with an escape, which could be any name.
   package func places(in text: Span<UInt8>) -> Places? {
     guard text.count >= 2, text[0] == UInt8(ascii: "{") else { return nil }
-    let (names, ranges) = (names.span, ranges.span)
     var places = Places(repeating: 0..<0)
     var offset = 1
     while offset < text.count - 1 {
@@ -30,13 +34,26 @@ package struct MemberFinder: Sendable {
       guard quote + 2 < text.count, text[quote] == UInt8(ascii: "\"") else { return nil }
       let end = Self.endOfValue(in: text, from: quote + 2)
       let key = text.extracting(offset + 1..<quote)
-      for index in ranges.indices where ranges[index].count == key.count {
-        let name = names.extracting(ranges[index])
-        if key.indices.allSatisfy({ key[$0] == name[$0] }) { places[index] = quote + 2..<end }
+      if lengths & (1 &<< key.count) != 0, let index = index(of: key) {
+        places[index] = quote + 2..<end
       }
       offset = end + 1
     }
     return places
+  }
+
+  @inline(always)
+  private func index(of key: Span<UInt8>) -> Int? {
+    let (names, ranges) = (names.span, ranges.span)
+    for index in ranges.indices
+    where ranges[index].upperBound &- ranges[index].lowerBound == key.count {
+      var (offset, start) = (0, ranges[index].lowerBound)
+      while offset < key.count, key[unchecked: offset] == names[start] {
+        (offset, start) = (offset &+ 1, start &+ 1)
+      }
+      if offset == key.count { return index }
+    }
+    return nil
   }
 
   /// The offset of the comma or the brace that follows a member's value.
@@ -44,7 +61,8 @@ package struct MemberFinder: Sendable {
   private static func endOfValue(in text: Span<UInt8>, from start: Int) -> Int {
     var (offset, depth) = (start, 0)
     while offset < text.count {
-      let byte = text[offset]
+      while offset &+ 1 < text.count, text[unchecked: offset].isDigit { offset &+= 1 }
+      let byte = text[unchecked: offset]
       if byte == UInt8(ascii: "\"") {
         offset = nextQuoteOrBackslash(in: text, from: offset &+ 1)
         while offset < text.count, text[offset] == UInt8(ascii: "\\") {
@@ -69,13 +87,18 @@ package struct MemberFinder: Sendable {
     var offset = start
     let ones = UInt64.max / 255
     while text.count &- offset >= 8 {
-      let word = text.bytes.unsafeLoadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian
+      let word = text.bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: UInt64.self)
+        .littleEndian
       // The top bit of the first such byte is set. A borrow spoils only later bytes.
-      let found = (((word ^ (ones &* 0x22)) &- ones) | ((word ^ (ones &* 0x5c)) &- ones)) & ~word & (ones &* 0x80)
+      let found =
+        (((word ^ (ones &* 0x22)) &- ones) | ((word ^ (ones &* 0x5c)) &- ones)) & ~word
+        & (ones &* 0x80)
       if found != 0 { return offset &+ found.trailingZeroBitCount / 8 }
       offset &+= 8
     }
-    while offset < text.count, text[offset] != UInt8(ascii: "\""), text[offset] != UInt8(ascii: "\\") { offset &+= 1 }
+    while offset < text.count, text[offset] != UInt8(ascii: "\""),
+      text[offset] != UInt8(ascii: "\\")
+    { offset &+= 1 }
     return min(offset, text.count)
   }
 }
@@ -85,6 +108,8 @@ extension JSON {
   package static func isWrittenAsIs(_ text: Span<UInt8>) -> Bool {
     guard !text.isEmpty, text[0] | 0x20 != UInt8(ascii: "{") else { return false }
     guard text[0] == UInt8(ascii: "\"") else { return true }
-    return !text.extracting(droppingFirst: 1).extracting(droppingLast: 1).withUnsafeBufferPointer { $0.needEscapes }
+    return !text.extracting(droppingFirst: 1).extracting(droppingLast: 1).withUnsafeBufferPointer {
+      $0.needEscapes
+    }
   }
 }

@@ -29,7 +29,9 @@ package struct Comparer {
 
   package mutating func order(_ left: JSON, _ right: JSON) -> Order {
     // Matching a pair copies both, which numbers are spared.
-    if case .number(let left) = left, case .number(let right) = right { return order(numbers: left, right) }
+    if case .number(let left) = left, case .number(let right) = right {
+      return order(numbers: left, right)
+    }
     return switch (left, right) {
     case (.string(let left), .string(let right)): order(texts: left, right)
     case (.array(let left), .array(let right)): order(elements: left, right)

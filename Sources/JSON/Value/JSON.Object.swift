@@ -32,8 +32,9 @@ extension JSON {
     /// Setting `nil` removes the member, in linear time. `removeAll(where:)` removes many.
     package subscript(key: String) -> JSON? {
       get {
- guard let position = position(of: key) else { return nil }
- return members[position].value }
+        guard let position = position(of: key) else { return nil }
+        return members[position].value
+      }
       set {
         if let newValue {
           set(key, to: newValue)
@@ -74,7 +75,8 @@ extension JSON {
     private func position(of key: String) -> Int? {
       if let positions { return positions[ExactString(key)] }
       let (key, members) = (ExactString(key), members.span)
-      for position in members.indices where ExactString(members[position].key).isIdentical(to: key) {
+      for position in members.indices where ExactString(members[position].key).isIdentical(to: key)
+      {
         return position
       }
       for position in members.indices where ExactString(members[position].key) == key {

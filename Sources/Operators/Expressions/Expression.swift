@@ -4,7 +4,7 @@ import JSON
 import Streams
 
 /// A jq program in a definition. It meters its work, and its errors point at it.
-struct Expression: Sendable {
+final class Expression: Sendable {
   private static let maxMessageLength = 1024
 
   private let program: Program
@@ -95,7 +95,9 @@ struct Expression: Sendable {
     return try context.remembering(evaluate)
   }
 
-  private func result(forTextOf input: Payload, in scope: Scope) throws(Rejection) -> Program.Result? {
+  private func result(forTextOf input: Payload, in scope: Scope) throws(Rejection) -> Program
+    .Result?
+  {
     guard program.mayRunOnText, let text = input.unparsed else { return nil }
     return try evaluate(in: scope) { () throws(RuntimeError) in
       try program.result(forText: text, variables: scope.variables, in: scope.evaluator)

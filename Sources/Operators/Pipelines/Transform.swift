@@ -50,7 +50,9 @@ package final class Transform {
       if stage < transformers.count {
         if stage > 0 { room += item.footprint }
         room -= transform(item, at: stage, into: &outputs)
-        if !waiting.isEmpty || !results.isEmpty, room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding {
+        if !waiting.isEmpty || !results.isEmpty,
+          room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding
+        {
           (waiting, results) = ([], [])
           outputs.replaceSubrange(firstOutput..., with: [.warning(Self.overrun)])
         }
@@ -58,7 +60,9 @@ package final class Transform {
         outputs.append(.value(item.encoded))
       }
       // The first result goes on at once, and most stages have no other.
-      while results.count > 1 { waiting.append(Waiting(item: results.removeLast(), stage: stage + 1)) }
+      while results.count > 1 {
+        waiting.append(Waiting(item: results.removeLast(), stage: stage + 1))
+      }
       if !results.isEmpty {
         item = results.removeLast()
         stage += 1

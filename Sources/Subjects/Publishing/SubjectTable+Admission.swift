@@ -62,7 +62,10 @@ extension SubjectTable {
 
   /// Creates the subject only for a change that it will take, since a refusal changes nothing.
   private func subject(for submission: Submission) throws(Refusal) -> Subject {
-    if let subject = subjects[submission.change.subject] { return subject }
+    if lastPublishedTo?.name != submission.change.subject {
+      lastPublishedTo = subjects[submission.change.subject]
+    }
+    if let lastPublishedTo { return lastPublishedTo }
     let change = submission.change
     guard change.extras.ending != .deleted, !change.isInitial, !change.subject.isPrivate else {
       throw .notFound
@@ -89,10 +92,14 @@ extension SubjectTable {
     return true
   }
 
-  private func verdict(on submission: Submission, for subject: Subject, isFirstInLine: Bool) throws(Refusal) -> Verdict {
+  private func verdict(on submission: Submission, for subject: Subject, isFirstInLine: Bool)
+    throws(Refusal) -> Verdict
+  {
     if let verdict = try verdictByKey(on: submission, for: subject) { return verdict }
     if subject.inFlight.isEnding { return .wait }
-    if submission.change.isInitial, subject.log.count + subject.inFlight.values > 0 || subject.ending != nil {
+    if submission.change.isInitial,
+      subject.log.count + subject.inFlight.values > 0 || subject.ending != nil
+    {
       let position = subject.position(at: subject.log.end, in: epoch)
       return .answer(Receipt(position: position, count: 0, didEnd: false))
     }
@@ -102,14 +109,18 @@ extension SubjectTable {
     try requireFit(of: submission, in: subject.settings)
 
     let wanted = subject.settings.kind.isFuture ? 1 : count
-    let fitting = subject.floor.map { min(wanted, room(in: subject, above: $0, for: submission.change.values)) } ?? wanted
+    let fitting =
+      subject.floor.map { min(wanted, room(in: subject, above: $0, for: submission.change.values)) }
+      ?? wanted
     if fitting < wanted { noteHoldUp(of: subject) }
     let isEnough = fitting == wanted || (submission.change.isDivisible && fitting > 0)
     return isEnough && isFirstInLine ? .take(count: fitting) : .wait
   }
 
   /// `nil` if it has no idempotency key, or a new one.
-  private func verdictByKey(on submission: Submission, for subject: Subject) throws(Refusal) -> Verdict? {
+  private func verdictByKey(on submission: Submission, for subject: Subject) throws(Refusal)
+    -> Verdict?
+  {
     guard let key = submission.key(in: subject) else { return nil }
     switch keys[key] {
     case .committed(let digest, let receipt) where digest == submission.change.extras.key?.digest:
@@ -128,7 +139,9 @@ extension SubjectTable {
     let count = submission.change.isDivisible ? min(1, values.count) : values.count
     if settings.kind.isFuture, count > 1 { throw .completed }
     let retention = settings.retention
-    if settings.whenFull == .block, count > retention.values || values.size(ofFirst: count) > retention.bytes {
+    if settings.whenFull == .block,
+      count > retention.values || values.size(ofFirst: count) > retention.bytes
+    {
       throw .neverFits(retention)
     }
   }

@@ -181,7 +181,8 @@ final class Cursor: Reader {
     let (name, end) = (view.subject.name, view.snapshot.end)
     if hasOverflowed { return .overflow(subject: name) }
     if demand > 0 || isAtEnd, let gap = takeUntoldGap() { return gap }
-    let note = view.snapshot.notes.lastSequence > passed ? view.snapshot.notes.first(after: passed) : nil
+    let note =
+      view.snapshot.notes.lastSequence > passed ? view.snapshot.notes.first(after: passed) : nil
     if let note, note.offset <= offset, missed == 0 {
       passed = note.sequence
       return .note(note.note)

@@ -28,7 +28,8 @@ extension Subject {
   var backfill: Excerpt? {
     let first = max(storedEnd, log.start)
     guard settings.isDurable, first < log.end else { return nil }
-    return Excerpt(start: log.mark(atOrBefore: first), records: Array(log.records(at: first..<log.end)))
+    return Excerpt(
+      start: log.mark(atOrBefore: first), records: Array(log.records(at: first..<log.end)))
   }
 
   /// A search of the evicted records, of which there must be some.

@@ -13,6 +13,8 @@ final class SubjectTable {
   let linger: Interval
 
   private(set) var subjects: [Name: Subject] = [:]
+  /// Publishes come in runs, and comparing a name is far cheaper than hashing it.
+  var lastPublishedTo: Subject?
   /// Most specific first.
   var defaults: [(pattern: NamePattern, settings: SubjectSettings)] = []
   var lives: UInt64 = 0
@@ -105,6 +107,7 @@ final class SubjectTable {
   /// Frees the name. Readers keep the subject until they have been told.
   func remove(_ subject: Subject) {
     subjects[subject.name] = nil
+    lastPublishedTo = nil
     checks.remove(subject)
     subject.isDeleted = true
     // The store lets go of its records at once.

@@ -57,7 +57,10 @@ struct WatchIndex {
 
   /// It recurses once for each segment, and a name is short.
   private static func remove(_ watch: Watch, at path: ArraySlice<Substring>, under node: Node) {
-    guard let segment = path.first else { return _ = node.watches.remove(watch) }
+    guard let segment = path.first else {
+      _ = node.watches.remove(watch)
+      return
+    }
     guard let child = node.children[segment] else { return }
     remove(watch, at: path.dropFirst(), under: child)
     if child.watches.isEmpty, child.children.isEmpty { node.children[segment] = nil }
