@@ -20,6 +20,7 @@ struct CollectionTests {
       }
       if random.chance(oneIn: 200) {
         let count = random.number(in: 0...array.count)
+        deque.reserveCapacity(random.number(in: 0...300))
         deque.removeFirst(count)
         array.removeFirst(count)
       }

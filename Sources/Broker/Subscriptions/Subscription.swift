@@ -63,7 +63,7 @@ package final class Subscription: Job {
     guard let feed = feed.take() else { return }
     feed.close()
     port.warningLimiters[id] = nil
-    port.broker.subscriptions.withLock { $0.remove(id) }
+    port.broker.subscriptions.withLock { $0.remove(self) }
   }
 
   var isOpen: Bool { feed != nil }

@@ -2,7 +2,7 @@ import Core
 
 /// 128 random bits. Knowing them is the right to add demand and to cancel.
 package struct SubscriptionID: Hashable, Comparable, Sendable, LosslessStringConvertible {
-  let high: UInt64
+  private let high: UInt64
   private let low: UInt64
 
   static func random() -> Self { Self(high: .random(in: 0 ... .max), low: .random(in: 0 ... .max)) }

@@ -2,27 +2,42 @@ import Core
 
 /// Every open subscription, on whichever loop. Only their constants are read here.
 struct SubscriptionRegistry: @unchecked Sendable {
-  /// By 64 of the id's random bits, which is enough to tell them apart, and halves the table.
-  private var subscriptions: [UInt64: Subscription] = [:]
+  /// One word, where a dictionary would take three for each subscription and its id.
+  private enum Entry: Hashable {
+    case open(Subscription)
+    indirect case sought(SubscriptionID)
 
-  var count: Int { subscriptions.count }
+    var id: SubscriptionID {
+      switch self {
+      case .open(let subscription): subscription.id
+      case .sought(let id): id
+      }
+    }
+
+    var subscription: Subscription? {
+      if case .open(let subscription) = self { subscription } else { nil }
+    }
+
+    static func == (lhs: Self, rhs: Self) -> Bool { lhs.id == rhs.id }
+    func hash(into hasher: inout Hasher) { hasher.combine(id) }
+  }
+
+  private var entries: Set<Entry> = []
+
+  var count: Int { entries.count }
 
   subscript(id: SubscriptionID) -> LoopBound<Subscription>? {
-    guard let subscription = subscriptions[id.high], subscription.id == id else { return nil }
-    return LoopBound(subscription, on: subscription.port.loop)
+    let subscription = entries.firstIndex(of: .sought(id)).flatMap { entries[$0].subscription }
+    return subscription.map { LoopBound($0, on: $0.port.loop) }
   }
 
   /// A pattern selects those of a single subject or pipeline that it matches.
   func ids(matching pattern: NamePattern?) -> [SubscriptionID] {
-    subscriptions.values.lazy
-      .filter { subscription in pattern.map { subscription.stream.map($0.matches) ?? false } ?? true
-      }
-      .map(\.id)
+    guard let pattern else { return entries.map(\.id) }
+    return entries.lazy.filter { $0.subscription?.stream.map(pattern.matches) == true }.map(\.id)
   }
 
-  mutating func insert(_ subscription: Subscription) {
-    subscriptions[subscription.id.high] = subscription
-  }
+  mutating func insert(_ subscription: Subscription) { entries.insert(.open(subscription)) }
 
-  mutating func remove(_ id: SubscriptionID) { subscriptions[id.high] = nil }
+  mutating func remove(_ subscription: Subscription) { entries.remove(.open(subscription)) }
 }

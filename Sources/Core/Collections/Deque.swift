@@ -31,6 +31,11 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
     length += 1
   }
 
+  @inlinable package mutating func reserveCapacity(_ count: Int) {
+    guard count > slots.count else { return }
+    resize(to: 1 << (Int.bitWidth - (count - 1).leadingZeroBitCount))
+  }
+
   @discardableResult
   @inlinable package mutating func popFirst() -> Element? {
     guard length > 0 else { return nil }

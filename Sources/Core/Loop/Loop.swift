@@ -39,6 +39,9 @@ package final class Loop {
     jobs.append(job)
   }
 
+  /// Spares a wide fan-out the queue's growing step by step, and the memory that each step leaves.
+  package func expect(jobs count: Int) { jobs.reserveCapacity(jobs.count + count) }
+
   package func turn() {
     attendToNews()
     runJobs()

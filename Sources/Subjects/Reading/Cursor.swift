@@ -27,9 +27,7 @@ final class Cursor: Reader {
   /// The values and notes up to this sequence are behind it.
   private var passed: UInt64 = 0
   private let buffer: Int
-  private var locator: Locator?
-  private var loader: PageLoader?
-  private var escrow: Escrow?
+  private var aids = CursorAids()
 
   /// Values dropped and not yet told of. `nil` is an unknown number.
   private var missed: Int? = 0
@@ -43,8 +41,6 @@ final class Cursor: Reader {
   /// Whether a deletion took values that it was owed, so that the subject's own ending is not its.
   private var wasCutShort = false
 
-  /// Where it stood when the escrow last let go, if it has moved on since.
-  private var held: Int?
   /// How much it reads from the store at once.
   var loadSize = UInt16(Page.size)
   var indexInView: Int32 = 0
@@ -66,12 +62,12 @@ final class Cursor: Reader {
     view.add(self)
   }
 
-  var bookmark: Bookmark { locator.map { .merged($0.position) } ?? .subject(position) }
+  var bookmark: Bookmark { aids.locator.map { .merged($0.position) } ?? .subject(position) }
 
-  var isLoading: Bool { locator != nil || loader?.isLoading == true }
+  var isLoading: Bool { aids.locator != nil || aids.loader?.isLoading == true }
 
   /// The first offset that a `block` subject has to keep for it.
-  var floor: Int { held ?? offset }
+  var floor: Int { aids.held ?? offset }
 
   /// It lies before any gap that has yet to be told.
   var position: Position {
@@ -92,7 +88,8 @@ final class Cursor: Reader {
 
   /// Whether the ending is next, after a gap at most.
   var isAtEnd: Bool {
-    hasOverflowed || (offset == view.snapshot.end && view.snapshot.ending != nil && locator == nil)
+    hasOverflowed
+      || (offset == view.snapshot.end && view.snapshot.ending != nil && aids.locator == nil)
   }
 
   /// The sequence of the last value missed, if that is gone from the log. A reader that resumes from
@@ -100,7 +97,7 @@ final class Cursor: Reader {
   var endOfShedGap: UInt64? {
     let snapshot = view.snapshot
     let isGap = offset < snapshot.start || (offset == snapshot.start && missed != 0)
-    return isGap && !failsOnOverflow && locator == nil ? snapshot.sequenceBeforeStart : nil
+    return isGap && !failsOnOverflow && aids.locator == nil ? snapshot.sequenceBeforeStart : nil
   }
 
   /// The sequence of what comes next, if anything. Any other gap goes as early as it could be, and
@@ -108,13 +105,15 @@ final class Cursor: Reader {
   var nextSequence: UInt64? {
     let (snapshot, earliest) = (view.snapshot, view.subject.born + 1)
     if let endOfShedGap { return endOfShedGap }
-    if hasOverflowed || missed != 0 || locator != nil || offset < lostBefore { return earliest }
+    if hasOverflowed || missed != 0 || aids.locator != nil || offset < lostBefore {
+      return earliest
+    }
     if offset < snapshot.overflowBefore { return earliest }
     guard offset < snapshot.end else { return snapshot.ending?.sequence }
-    if let page = loader?.page, page.offsets.contains(offset) {
+    if let page = aids.loader?.page, page.offsets.contains(offset) {
       return page.sequence(at: offset - page.start.offset)
     }
-    if let first = loader?.first, first.offset == offset { return first.sequence }
+    if let first = aids.loader?.first, first.offset == offset { return first.sequence }
     return port.hub.withTable { _ in
       let log = view.subject.log
       return offset < log.start ? earliest : max(passed + 1, log.stamp(atLeast: offset).sequence)
@@ -141,27 +140,27 @@ final class Cursor: Reader {
 
   func close() {
     guard wake.take() != nil else { return }
-    loader.take()?.cancel()
-    locator?.cancel()
-    escrow = nil
+    aids.loader.take()?.cancel()
+    aids.locator?.cancel()
+    aids.escrow = nil
     view.remove(self)
     port.hub.withTable { $0.detachReader(from: view) }
   }
 
-  func deposit(in escrow: Escrow) { self.escrow = escrow }
+  func deposit(in escrow: Escrow) { aids.escrow = escrow }
 
   func release(before released: Int) {
     guard wake != nil else { return }
-    held = released < offset ? released : nil
+    aids.held = released < offset ? released : nil
     view.cursorDidMove()
   }
 
   /// For a cursor that has to wait its turn among many, which could not all hold a large value.
-  func dropOversizedPage() { loader?.dropPage(over: Int(loadSize)) }
+  func dropOversizedPage() { aids.loader?.dropPage(over: Int(loadSize)) }
 
   /// Drops what may not wait without demand.
   func trim() {
-    guard locator == nil else { return }
+    guard aids.locator == nil else { return }
     let snapshot = view.snapshot
     if snapshot.isDeleted {
       if offset < snapshot.end, !view.subject.name.isPrivate { wasCutShort = true }
@@ -176,7 +175,7 @@ final class Cursor: Reader {
 
   /// Like `next`, for a caller that decides by itself when to `trim`.
   func take(demand: Int) -> Reading? {
-    guard locator == nil else { return nil }
+    guard aids.locator == nil else { return nil }
     dropLost()
     let (name, end) = (view.subject.name, view.snapshot.end)
     if hasOverflowed { return .overflow(subject: name) }
@@ -196,16 +195,17 @@ final class Cursor: Reader {
 
     let wanted = offset..<offset + min(demand, (note?.offset ?? end) - offset)
     let page: Page
-    if let loaded = loader?.page, loaded.offsets.contains(offset) {
+    if let loaded = aids.loader?.page, loaded.offsets.contains(offset) {
       page = loaded.part(at: wanted)
     } else {
       switch port.slice(of: view.subject, offsets: wanted) {
       case .resident(let resident):
         page = resident
-        loader.take()?.cancel()
+        aids.loader.take()?.cancel()
       case .evicted(let offsets):
-        loader = loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }
-        loader?.load(offset..<min(end, offsets.upperBound), bytes: Int(loadSize))
+        aids.loader =
+          aids.loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }
+        aids.loader?.load(offset..<min(end, offsets.upperBound), bytes: Int(loadSize))
         return nil
       case .shed(let start):
         drop(before: min(start, end))
@@ -214,20 +214,20 @@ final class Cursor: Reader {
     }
     passed = max(passed, page.sequence(at: page.records.count - 1))
     move(to: page.offsets.upperBound)
-    loader?.dropPage(endingAt: offset)
+    aids.loader?.dropPage(endingAt: offset)
     return .page(page)
   }
 
-  private var lostBefore: Int { max(view.snapshot.start, loader?.missingBefore ?? 0) }
+  private var lostBefore: Int { max(view.snapshot.start, aids.loader?.missingBefore ?? 0) }
 
   private func place(at placement: Placement, notesPassed: UInt64?) {
-    (offset, locator) = (placement.offset, nil)
+    (offset, aids.locator) = (placement.offset, nil)
     passed = notesPassed ?? view.snapshot.notes.passed(onStartingAt: offset)
     switch placement {
     case .at: break
     case .afterUnknownGap: (missed, hasOverflowed) = (nil, failsOnOverflow)
     case .pending(let locator, _):
-      self.locator = locator
+      aids.locator = locator
       locator.start(on: port) { [unowned self] found in
         place(at: found, notesPassed: notesPassed)
         view.cursorDidMove()
@@ -256,8 +256,8 @@ final class Cursor: Reader {
 
   private func move(to target: Int) {
     guard target > offset else { return }
-    if let escrow, view.snapshot.blocks || held != nil {
-      held = floor
+    if let escrow = aids.escrow, view.snapshot.blocks || aids.held != nil {
+      aids.held = floor
       escrow.add(self)
     }
     offset = target

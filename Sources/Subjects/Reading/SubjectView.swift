@@ -61,6 +61,7 @@ final class SubjectView: Job {
   }
 
   func wakeCursors() {
+    if cursors.count > 1 { cursors[0].port.loop.expect(jobs: cursors.count) }
     for cursor in cursors { cursor.wake?() }
     cursorDidMove()
   }
