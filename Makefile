@@ -56,16 +56,14 @@ docs: swift
 	@scripts/install-packages $(LIBRARIES)
 	WEIR_UPDATE_DOCS=1 swift test --filter ReferencePageTests $(SWIFT_FLAGS)
 
+# A goal that is missed fails it, once all have run.
 bench: build
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
 	  binutils
-	python3 bench/compare.py --weir $(WEIR) $(ARGS)
-	python3 bench/memory.py --weir $(WEIR)
-	python3 bench/compare.py --weir $(WEIR) --durable --scenario ingest
-	python3 bench/storage.py --weir $(WEIR)
-	python3 bench/growth.py --weir $(WEIR)
-	python3 bench/pipelines.py --weir $(WEIR) --jq $(JQ)
-	python3 bench/scaling.py --weir $(WEIR)
+	@status=0; for each in 'compare.py $(ARGS)' 'compare.py --durable --scenario ingest' \
+	  'pipelines.py --jq $(JQ)' scaling.py memory.py storage.py growth.py; do \
+	  echo "== $$each"; python3 bench/$$each --weir $(WEIR) || status=1; \
+	done; exit $$status
 
 fuzz: swift
 	@scripts/install-packages $(LIBRARIES) python3
