@@ -6,17 +6,14 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
-from server import call, cpu_seconds, running
+from server import call, cpu_seconds, report, running
 
 VALUES = 500_000
-ROUNDS = 5
 TEST = ".open and .level > 100"
 SHAPE = "{seq, sensor, peak: (.recent | max)}"
 
@@ -54,15 +51,6 @@ def through_jq(jq: str, program: str, text: bytes) -> tuple[float, bytes]:
     return sum(after[2:4]) - sum(before[2:4]), output
 
 
-def report(title: str, measure: Callable[[], tuple[float, float]], goal: float) -> bool:
-    """Prints the median costs and their ratio. Returns whether that is within the goal."""
-    rounds = [measure() for _ in range(ROUNDS)]
-    first, second = (statistics.median(costs) * 1e6 / VALUES for costs in zip(*rounds, strict=True))
-    ratio = statistics.median(a / b for a, b in rounds)
-    print(f"{title}: {first:.2f} and {second:.2f} us a value, {ratio:.3f} times (at most {goal})")
-    return ratio <= goal
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
@@ -75,14 +63,14 @@ def main() -> int:
         ours, output = through_weir(args.weir, operators, texts[1000])
         theirs, expected = through_jq(args.jq, program, texts[1000])
         assert output == expected.splitlines()
-        return ours, theirs
+        return ours * 1e6 / VALUES, theirs * 1e6 / VALUES
 
     def grouped(keys: int) -> float:
         debounce = {"debounce": {"for": "1m", "flush": True}}
         group = {"groupBy": {"key": ".sensor", "operators": [debounce]}}
         seconds, output = through_weir(args.weir, [group], texts[keys])
         assert sorted(output) == sorted(texts[keys].split()[-keys:])
-        return seconds
+        return seconds * 1e6 / VALUES
 
     results = [
         report(f"unchanged, Weir and {version}", lambda: beside_jq([], "."), 0.1),

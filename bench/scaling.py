@@ -18,13 +18,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from compare import Rig, make_rig, pinned
-from server import HOST, call, cpu_seconds, running, thread_seconds
+from server import HOST, call, cpu_seconds, report, running, thread_seconds
 
-ROUNDS = 5
 PUBLISHERS = 32
 VALUE = b'{"seq":"0000000000000000","sensor":"intake00001","level":1284,"open":true,'
 VALUE += b'"recent":[1279,1281,1283]}'
@@ -90,23 +88,14 @@ def threaded_cost(binary: Path, rig: Rig, shape: str, threads: int, shares: list
         return cost
 
 
-def report(
-    title: str, first: Callable[[], float], second: Callable[[], float], goal: float
-) -> bool:
-    """Prints the median costs and their ratio. Returns whether that is within the goal."""
-    rounds = [(first(), second()) for _ in range(ROUNDS)]
-    costs = " and ".join(f"{statistics.median(each):.3g}" for each in zip(*rounds, strict=True))
-    ratio = statistics.median(a / b for a, b in rounds)
-    print(f"{title}: {costs} us, {ratio:.2f} times (at most {goal})", flush=True)
-    return ratio <= goal
-
-
 def report_threads(binary: Path, rig: Rig, shape: str) -> bool:
     shares: list[float] = []
     is_cheap = report(
         f"a delivery in {shape} with 2 threads and 1",
-        lambda: threaded_cost(binary, rig, shape, 2, shares),
-        lambda: threaded_cost(binary, rig, shape, 1, shares),
+        lambda: (
+            threaded_cost(binary, rig, shape, 2, shares),
+            threaded_cost(binary, rig, shape, 1, shares),
+        ),
         1.25,
     )
     share = statistics.median(shares)
@@ -146,14 +135,15 @@ def main() -> int:
         results = [
             report(
                 "a delivery with 10,000 and 1,000 subscribers",
-                lambda: delivery_cost(binary, rig, 10_000),
-                lambda: delivery_cost(binary, rig, 1000),
+                lambda: (delivery_cost(binary, rig, 10_000), delivery_cost(binary, rig, 1000)),
                 1.5,
             ),
             report(
                 "a publish with 500,000 subjects and 1,000 patterns, and with 5,000 and none",
-                lambda: publish_cost(binary, rig, 500_000, 1000),
-                lambda: publish_cost(binary, rig, 5000, 0),
+                lambda: (
+                    publish_cost(binary, rig, 500_000, 1000),
+                    publish_cost(binary, rig, 5000, 0),
+                ),
                 1.5,
             ),
             *(report_threads(binary, rig, shape) for shape in ("fanout", "many")),

@@ -1,14 +1,16 @@
-"""Starts a Weir on loopback for a benchmark, and calls it."""
+"""Starts a Weir on loopback for a benchmark, calls it, and measures it."""
 
 from __future__ import annotations
 
 import contextlib
+import statistics
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 
 HOST = "127.0.0.1"
+ROUNDS = 5
 
 
 @contextlib.contextmanager
@@ -38,3 +40,12 @@ def thread_seconds(pid: int) -> list[float]:
 
 def cpu_seconds(pid: int) -> float:
     return sum(thread_seconds(pid))
+
+
+def report(title: str, measure: Callable[[], tuple[float, float]], goal: float) -> bool:
+    """Prints the medians of two costs in microseconds, and whether their ratio meets the goal."""
+    rounds = [measure() for _ in range(ROUNDS)]
+    costs = " and ".join(f"{statistics.median(each):.3g}" for each in zip(*rounds, strict=True))
+    ratio = statistics.median(a / b for a, b in rounds)
+    print(f"{title}: {costs} us, {ratio:.3f} times (at most {goal})", flush=True)
+    return ratio <= goal

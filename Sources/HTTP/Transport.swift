@@ -1,6 +1,6 @@
 /// A byte stream to one client, as a `Connection` needs it. The reactor's is a socket.
 package protocol Transport: AnyObject {
-  /// Sends what it can at once and keeps the rest. It never calls its handler from within.
+  /// Sends what it can at once and keeps the rest. It never calls its connection from within.
   func write(_ bytes: [UInt8])
   /// Whether it still keeps bytes that the client has not taken.
   var isCongested: Bool { get }
@@ -10,7 +10,7 @@ package protocol Transport: AnyObject {
   func expectSilence()
   /// Tells the client that nothing follows. It must not be congested.
   func finishWriting()
-  /// Drops what it keeps. The handler hears nothing more.
+  /// Drops what it keeps. Its connection hears nothing more.
   func close()
 }
 

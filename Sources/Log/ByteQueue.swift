@@ -22,9 +22,6 @@ struct ByteQueue {
 
   init(at start: Int) { (self.start, open) = (start, Block(start: start)) }
 
-  /// What its blocks take, with their spare room.
-  var capacity: Int { sealed.reduce(open.bytes.capacity) { $0 + $1.bytes.capacity } }
-
   /// Appends the bytes from an index on.
   mutating func append(_ bytes: [UInt8], from index: Int, isOneValue: Bool) {
     let blockSize = min((open.end - start) / 4, Self.maxBlockSize)
@@ -44,7 +41,7 @@ struct ByteQueue {
         open.bytes.reserveCapacity(min(max(blockSize, rest), Self.maxBlockSize))
       }
       let end = next + min(rest, open.bytes.capacity - open.bytes.count)
-      open.bytes.append(atMost: end - next) { $0.write(bytes.span.extracting(next..<end)) }
+      open.bytes.append(span: bytes.span.extracting(next..<end))
       next = end
     }
   }

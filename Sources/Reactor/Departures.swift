@@ -18,7 +18,7 @@ final class Departures {
 
   func add(_ more: [UInt8], for socket: Socket) {
     departures.append(Departure(socket: socket, range: bytes.count..<bytes.count + more.count))
-    bytes.append(atMost: more.count) { $0.write(more.span) }
+    bytes.append(span: more.span)
     if departures.count >= Self.maxCount { send() }
   }
 

@@ -56,7 +56,7 @@ struct StreamFormat: Equatable {
       } else if isRaw, framing == .sse, bytes.first == UInt8(ascii: "\"") {
         text.appendDataLines(String(unescaping: bytes.dropFirst().dropLast()))
       } else {
-        text.append(atMost: bytes.count) { $0.write(bytes.span) }
+        text.append(span: bytes.span)
       }
       if framing == .sse { text.append(ascii: "\n\n") } else { text.append(ascii: "\n") }
     }

@@ -42,8 +42,9 @@ extension API {
     }
   }
 
-  /// Answers, with a receipt unless told otherwise, once the change is committed or refused. One that waits for room is given up when its
-  /// client leaves, who does not expect it to happen later, or when its token runs out.
+  /// Answers, with a receipt unless told otherwise, once the change is committed or refused. One
+  /// that waits for room is given up when its client leaves, who does not expect it to happen later,
+  /// or when its token runs out.
   func submit(
     _ change: consuming Change, for request: Request, wait: Interval? = nil,
     then response: (() -> Response)? = nil

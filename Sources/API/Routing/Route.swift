@@ -77,10 +77,10 @@ final class Route: Sendable {
       let end =
         route.suffix == nil
         ? start : bytes.firstIndex(of: UInt8(ascii: "/"), from: start) ?? bytes.count
-      let rest = bytes.extracting(droppingFirst: end)
-      guard rest.count == route.suffix?.count ?? 0,
-        rest.isEmpty || path.suffix(rest.count).elementsEqual(route.suffix ?? [])
-      else { continue }
+      let (rest, suffix) = (bytes.count - end, route.suffix ?? [])
+      guard rest == suffix.count, bytes.extracting(last: rest).starts(with: suffix) else {
+        continue
+      }
       return (route, path.startIndex + start..<path.startIndex + end)
     }
     return nil

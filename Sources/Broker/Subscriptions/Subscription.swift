@@ -121,7 +121,7 @@ package final class Subscription: Job {
   ) {
     switch event {
     case .warning(let error, let suppressed):
-      let limiter = port.warningLimiters[id] ?? WarningLimiter(at: port.loop.now)
+      var limiter = port.warningLimiters[id] ?? WarningLimiter(at: port.loop.now)
       let total = limiter.admit(after: suppressed, at: port.loop.now, limits: port.broker.limits)
       port.warningLimiters[id] = limiter
       if let total { sink.send(.warning(error, suppressed: total), from: stream, id: nil) }

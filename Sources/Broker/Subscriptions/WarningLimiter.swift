@@ -1,7 +1,7 @@
 import Core
 
 /// Lets a few warnings through in each second, and counts the rest.
-final class WarningLimiter {
+struct WarningLimiter {
   private var windowStart: Instant
   private var sentInWindow = 0
   private var suppressed = 0
@@ -9,7 +9,7 @@ final class WarningLimiter {
   init(at now: Instant) { windowStart = now }
 
   /// If this warning may be sent, returns how many before it were not. `dropped` of them never got here.
-  func admit(after dropped: Int, at now: Instant, limits: Limits) -> Int? {
+  mutating func admit(after dropped: Int, at now: Instant, limits: Limits) -> Int? {
     if now - windowStart >= .seconds(1) { (windowStart, sentInWindow) = (now, 0) }
     suppressed += dropped
     guard sentInWindow < limits.warningsPerSecond else {

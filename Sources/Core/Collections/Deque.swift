@@ -42,7 +42,7 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
     let element = slots[head].take()
     head = slot(1)
     length -= 1
-    if slots.count > 64, length < slots.count / 8 { resize(to: slots.count / 4) }
+    shrinkIfSparse()
     return element
   }
 
@@ -50,6 +50,10 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
     precondition(count >= 0 && count <= length)
     for index in 0..<count { slots[slot(index)] = nil }
     (head, length) = (slot(count), length - count)
+    shrinkIfSparse()
+  }
+
+  @inlinable mutating func shrinkIfSparse() {
     var capacity = slots.count
     while capacity > 64, length < capacity / 8 { capacity /= 4 }
     if capacity < slots.count { resize(to: capacity) }

@@ -19,14 +19,10 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
   package var isEmpty: Bool { bytes.isEmpty }
 
   package subscript(index: Int) -> ArraySlice<UInt8> {
-    let start = index == 0 ? 0 : boundaries[index - 1]
-    return bytes[start..<(index < boundaries.count ? boundaries[index] : bytes.count)]
+    bytes[size(ofFirst: index)..<size(ofFirst: index + 1)]
   }
 
-  package func size(at index: Int) -> Int {
-    (index < boundaries.count ? boundaries[index] : bytes.count)
-      - (index == 0 ? 0 : boundaries[index - 1])
-  }
+  package func size(at index: Int) -> Int { size(ofFirst: index + 1) - size(ofFirst: index) }
 
   /// The values at some of its indices, in one copy.
   package func part(at indices: Range<Int>) -> Self {

@@ -42,6 +42,7 @@ package final class Loop {
   /// Spares a wide fan-out the queue's growing step by step, and the memory that each step leaves.
   package func expect(jobs count: Int) { jobs.reserveCapacity(jobs.count + count) }
 
+  /// Both phases, for a driver that has no sockets to serve between them.
   package func turn() {
     attendToNews()
     runJobs()

@@ -60,6 +60,9 @@ package struct ByteWriter {
 
 extension [UInt8] {
   @inlinable @inline(__always)
+  package mutating func append(span: Span<UInt8>) { append(atMost: span.count) { $0.write(span) } }
+
+  @inlinable @inline(__always)
   package mutating func append(atMost length: Int, _ write: (inout ByteWriter) -> Void) {
     append(addingCapacity: Swift.max(1, length)) { span in
       span.withUnsafeMutableBufferPointer { buffer, count in

@@ -10,7 +10,7 @@ package struct Chunk {
   /// An empty payload gives an empty chunk, never the one that would end the body.
   package init(capacity: Int = 128, payload write: (inout [UInt8]) -> Void) {
     wire.reserveCapacity(capacity + Self.sizeDigits + 4)
-    wire.append(atMost: Self.sizeDigits + 2) { $0.write(ascii: "00000000\r\n") }
+    wire.append(ascii: "00000000\r\n")
     write(&wire)
     var size = wire.count - Self.sizeDigits - 2
     guard size > 0 else {
@@ -22,7 +22,7 @@ package struct Chunk {
       wire[index] = digit + (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
       size >>= 4
     }
-    wire.append(atMost: 2) { $0.write(ascii: "\r\n") }
+    wire.append(ascii: "\r\n")
   }
 
   var payload: ArraySlice<UInt8> { wire.dropFirst(Self.sizeDigits + 2).dropLast(2) }

@@ -59,12 +59,11 @@ extension Shortcut {
     text.reserveCapacity(96)
     for index in members.indices {
       let (label, term) = (members[index].label, members[index].term)
-      text.append(atMost: label.count) { $0.write(label.span) }
+      text.append(span: label.span)
       if case .member(let member) = terms[term],
         JSON.isWrittenAsIs(input.text.extracting(input.places[member]))
       {
-        let place = input.places[member]
-        text.append(atMost: place.count) { $0.write(input.text.extracting(place)) }
+        text.append(span: input.text.extracting(input.places[member]))
       } else {
         guard let value = try value(of: term, input, context) else { return .nothing }
         guard append(value, to: &text, limits: meter.limits) else { return nil }

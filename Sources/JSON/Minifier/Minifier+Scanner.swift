@@ -26,7 +26,7 @@ extension Minifier {
 
     @inline(never)
     private static func append(_ run: UnsafeBufferPointer<UInt8>, to output: inout [UInt8]) {
-      output.append(atMost: run.count) { $0.write(run.span) }
+      output.append(span: run.span)
     }
 
     @inline(always)

@@ -32,15 +32,11 @@ package final class Page: Sendable {
   }
 
   package func position(after record: Record) -> Position {
-    Position(
-      epoch: start.epoch, life: start.life, offset: record.offset + 1, sequence: record.sequence)
+    position(at: record.offset + 1, after: record.sequence)
   }
 
   package func position(beforeRecordAt index: Int) -> Position {
-    guard index > 0 else { return start }
-    return Position(
-      epoch: start.epoch, life: start.life, offset: start.offset + index,
-      sequence: sequence(at: index - 1))
+    index == 0 ? start : position(at: start.offset + index, after: sequence(at: index - 1))
   }
 
   package func sequence(at index: Int) -> UInt64 { records.entries[index].sequence }
@@ -56,5 +52,9 @@ package final class Page: Sendable {
     return Page(
       subject: subject, start: position(beforeRecordAt: first),
       records: records.part(at: first..<first + min(wanted.count, records.count - first)))
+  }
+
+  private func position(at offset: Int, after sequence: UInt64) -> Position {
+    Position(epoch: start.epoch, life: start.life, offset: offset, sequence: sequence)
   }
 }
