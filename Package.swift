@@ -74,8 +74,12 @@ let package = Package(
         "Reactor", "Curl", "SQLiteStore", "Access",
       ],
       swiftSettings: settings,
-      // It replaces malloc. glibc's is slow when a whole group of requests is freed at once.
-      linkerSettings: [.linkedLibrary("mimalloc", .when(configuration: .release))]),
+      linkerSettings: [
+        // It replaces malloc. glibc's is slow when a whole group of requests is freed at once.
+        .linkedLibrary("mimalloc", .when(configuration: .release)),
+        // The binary then runs where Swift is not installed, and calls the runtime directly.
+        .unsafeFlags(["-static-stdlib"], .when(configuration: .release)),
+      ]),
 
     .target(
       name: "TestSupport", dependencies: ["Core"], path: "Tests/TestSupport",

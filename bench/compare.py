@@ -50,16 +50,17 @@ class Scenario:
     metrics: tuple[str, ...]  # the figures compared, named as sseload reports them
     options: tuple[str, ...] = ()
     piped: bool = False  # compare Weir through PIPELINE with plain Weir, not with Nchan
+    has_floor: bool = False  # the kernel's work decides it, so the bare hub runs too
 
 
 SCENARIOS = {
     "fanout": Scenario("fanout", THROUGHPUT),
     # Nchan numbers a channel's messages within each second in 16 bits, and stops
     # delivering after number 32,767. So here, both servers get shorter bursts.
-    "ingest": Scenario("ingest", THROUGHPUT, options=("--burst=32000",)),
-    "latency": Scenario("latency", ("p50_ms", "p99_ms", "cpu_us_per_delivery")),
+    "ingest": Scenario("ingest", THROUGHPUT, options=("--burst=32000",), has_floor=True),
+    "latency": Scenario("latency", ("p50_ms", "p99_ms", "cpu_us_per_delivery"), has_floor=True),
     "idle": Scenario("idle", ("bytes_per_subscriber",)),
-    "many": Scenario("many", THROUGHPUT),
+    "many": Scenario("many", THROUGHPUT, has_floor=True),
     "pipeline-fanout": Scenario("fanout", THROUGHPUT, piped=True),
     "pipeline-ingest": Scenario("ingest", THROUGHPUT, piped=True),
 }
@@ -82,6 +83,7 @@ class Rig:
     """What every run shares."""
 
     sseload: Path
+    barehub: Path
     server_core: int
     client_core: int
 
@@ -115,20 +117,27 @@ def nchan() -> Server:
     return Server("nchan", command)
 
 
+def bare_hub(rig: Rig) -> Server:
+    return Server("bare", lambda port, _: [str(rig.barehub), str(port)])
+
+
+def build(name: str, directory: Path) -> Path:
+    program = directory / name
+    command = [os.environ.get("CC", "cc"), "-O2", "-o", str(program), str(HERE / f"{name}.c")]
+    if subprocess.run(command, check=False).returncode != 0:
+        raise BenchError(f"could not build {name}")
+    return program
+
+
 def make_rig(directory: Path) -> Rig:
-    """Builds sseload in `directory` and picks the two cores."""
+    """Builds the C programs in `directory` and picks the two cores."""
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         raise BenchError("two cores are needed: one for the server, one for the client")
     # Servers inherit this limit, and the idle scenario holds 10,000 connections.
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-
-    sseload = directory / "sseload"
-    build = [os.environ.get("CC", "cc"), "-O2", "-o", str(sseload), str(HERE / "sseload.c")]
-    if subprocess.run(build, check=False).returncode != 0:
-        raise BenchError("could not build sseload")
-    return Rig(sseload, server_core=cores[0], client_core=cores[1])
+    return Rig(build("sseload", directory), build("barehub", directory), *cores[:2])
 
 
 def pinned(core: int, command: list[str]) -> list[str]:
@@ -245,18 +254,24 @@ def measure(rig: Rig, server: Server, scenario: Scenario) -> Figures:
     return {key: value for key, value in report.items() if type(value) in (int, float)}
 
 
-def lineup(scenario: Scenario, binary: Path | None, durable: bool) -> list[Server]:
-    """Returns the server under test, if there is one, and then its baseline."""
+def lineup(rig: Rig, scenario: Scenario, binary: Path | None, durable: bool) -> list[Server]:
+    """Returns the server under test, if there is one, any others, and last the baseline."""
     if binary is None:
         return [nchan()]
     plain = weir(binary, durable)
     if scenario.piped:
         return [replace(plain, name="pipeline", piped=True), replace(plain, name="plain")]
-    return [plain, nchan()]
+    return [plain, bare_hub(rig), nchan()] if scenario.has_floor else [plain, nchan()]
+
+
+def ratio(tested: list[Figures], baseline: list[Figures], metric: str) -> Figures:
+    """Dividing round by round cancels drift that is slower than a round."""
+    each = [one[metric] / base[metric] for one, base in zip(tested, baseline, strict=True)]
+    return {"median": statistics.median(each), "min": min(each), "max": max(each)}
 
 
 def compare(rig: Rig, servers: list[Server], scenario: Scenario, rounds: int) -> dict[str, Any]:
-    """Returns every run, each server's medians and, with two servers, the ratios."""
+    """Returns every run, each server's medians, and the ratios to the last server."""
     runs: dict[str, list[Figures]] = {server.name: [] for server in servers}
     for number in range(rounds):
         # Swap who goes first, so that drift in the machine's speed favours neither.
@@ -266,16 +281,12 @@ def compare(rig: Rig, servers: list[Server], scenario: Scenario, rounds: int) ->
         name: {key: statistics.median(run[key] for run in figures) for key in figures[0]}
         for name, figures in runs.items()
     }
-    ratios: dict[str, Figures] = {}
-    if len(runs) == 2:
-        for metric in scenario.metrics:
-            # Dividing round by round cancels drift that is slower than a round.
-            each = [
-                tested[metric] / base[metric] for tested, base in zip(*runs.values(), strict=True)
-            ]
-            ratios[metric] = {"median": statistics.median(each), "min": min(each), "max": max(each)}
+    *tested, baseline = runs
+    ratios = {
+        f"{name}/{baseline}": {m: ratio(runs[name], runs[baseline], m) for m in scenario.metrics}
+        for name in tested
+    }
     return {
-        "ratio_of": "/".join(runs) if ratios else None,
         "ratios": ratios,
         "disturbed": any(run["other_busy"] > DISTURBED for each in runs.values() for run in each),
         "medians": medians,
@@ -286,7 +297,7 @@ def compare(rig: Rig, servers: list[Server], scenario: Scenario, rounds: int) ->
 def print_table(title: str, scenario: Scenario, result: dict[str, Any]) -> None:
     medians, ratios = result["medians"], result["ratios"]
     header = "".join(f"{name:>14}{'spread':>8}" for name in medians)
-    print(f"{title:<24}{header}{result['ratio_of'] or '':>16}".rstrip())
+    print(f"{title:<24}{header}")
     context = ["deliveries_per_read", "server_busy", "client_busy", "other_busy"]
     for metric in [*scenario.metrics, *context]:
         if not all(metric in figures for figures in medians.values()):
@@ -300,10 +311,12 @@ def print_table(title: str, scenario: Scenario, result: dict[str, Any]) -> None:
                 row += f"{(max(samples) - min(samples)) / median:>8.0%}"
             else:
                 row += " " * 8
-        if metric in ratios:
-            row += "{median:>16.3g}  ({min:.3g} to {max:.3g}; ".format(**ratios[metric])
-            row += f"{'higher' if metric in THROUGHPUT else 'lower'} is better)"
         print(row.rstrip())
+        for names, each in ratios.items():
+            if metric in each:
+                text = "{median:>14.3g}  ({min:.3g} to {max:.3g}".format(**each[metric])
+                better = "higher" if metric in THROUGHPUT else "lower"
+                print(f"    {names:<20}{text}; {better} is better)")
     if result["disturbed"]:
         print("  disturbed: other work used these cores in at least one run; measure again")
     print(flush=True)
@@ -337,7 +350,7 @@ def main() -> int:
                 scenario = SCENARIOS[name]
                 options = (*scenario.options, f"--seconds={args.seconds}")
                 scenario = replace(scenario, options=options)
-                servers = lineup(scenario, args.weir, args.durable)
+                servers = lineup(rig, scenario, args.weir, args.durable)
                 results[name] = compare(rig, servers, scenario, args.rounds)
                 if not args.json:
                     print_table(name, scenario, results[name])

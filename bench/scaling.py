@@ -24,6 +24,8 @@ from compare import Rig, make_rig, pinned
 from server import HOST, call, cpu_seconds, report, running, thread_seconds
 
 PUBLISHERS = 32
+# Three busy threads on two cores make a single round swing by half.
+THREADED_ROUNDS = 21
 VALUE = b'{"seq":"0000000000000000","sensor":"intake00001","level":1284,"open":true,'
 VALUE += b'"recent":[1279,1281,1283]}'
 
@@ -81,7 +83,7 @@ def threaded_cost(binary: Path, rig: Rig, shape: str, threads: int, shares: list
     """The server has both cores, and shares one with the load. Notes the busier loop's share."""
     with running(binary, "--threads", str(threads)) as (port, pid):
         pin(pid, {rig.server_core, rig.client_core})
-        cost = load(rig, port, pid, shape, "--seconds=2")
+        cost = load(rig, port, pid, shape, "--seconds=1")
         if threads > 1:
             loops = sorted(thread_seconds(pid))[-threads:]
             shares.append(loops[-1] / sum(loops))
@@ -97,6 +99,7 @@ def report_threads(binary: Path, rig: Rig, shape: str) -> bool:
             threaded_cost(binary, rig, shape, 1, shares),
         ),
         1.25,
+        THREADED_ROUNDS,
     )
     share = statistics.median(shares)
     print(f"  the busier loop did {share:.0%} of the work (at most 60%)", flush=True)

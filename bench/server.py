@@ -42,10 +42,13 @@ def cpu_seconds(pid: int) -> float:
     return sum(thread_seconds(pid))
 
 
-def report(title: str, measure: Callable[[], tuple[float, float]], goal: float) -> bool:
+def report(
+    title: str, measure: Callable[[], tuple[float, float]], goal: float, count: int = ROUNDS
+) -> bool:
     """Prints the medians of two costs in microseconds, and whether their ratio meets the goal."""
-    rounds = [measure() for _ in range(ROUNDS)]
+    rounds = [measure() for _ in range(count)]
     costs = " and ".join(f"{statistics.median(each):.3g}" for each in zip(*rounds, strict=True))
-    ratio = statistics.median(a / b for a, b in rounds)
-    print(f"{title}: {costs} us, {ratio:.3f} times (at most {goal})", flush=True)
+    ratios = [a / b for a, b in rounds]
+    ratio, spread = statistics.median(ratios), f"{min(ratios):.3g} to {max(ratios):.3g}"
+    print(f"{title}: {costs} us, {ratio:.3f} times ({spread}; at most {goal})", flush=True)
     return ratio <= goal
