@@ -14,8 +14,8 @@ WEIR := .build/release/weir
 LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libssl-dev \
   libmimalloc-dev pkg-config
 VENV := .venv/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(VENV)/deno
 SWIFT_FILES := Package.swift Plugins Sources Tests
-JAVASCRIPT := $(wildcard Public/*.js)
 
 # The steps share one build folder and one package manager.
 .NOTPARALLEL:
@@ -26,7 +26,7 @@ build: swift
 	swift build -c release --product weir $(SWIFT_FLAGS)
 
 run: build
-	$(WEIR) serve $(ARGS)
+	$(WEIR) serve --demo $(ARGS)
 
 test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
@@ -40,16 +40,16 @@ lint: swift .venv/lint-tools
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/install-packages scripts/list-entries scripts/fuzz
-ifneq ($(JAVASCRIPT),)
-	DENO_NO_UPDATE_CHECK=1 $(VENV)/deno lint --rules-exclude=no-window,no-window-prefix $(JAVASCRIPT)
+	shellcheck .ci/run scripts/embed-files scripts/fuzz scripts/install-packages scripts/list-entries
+	$(DENO) lint
+	$(DENO) fmt --check
 	tsc --project jsconfig.json
-endif
 
 format: swift .venv/lint-tools
 	swift format --in-place --recursive $(SWIFT_FILES)
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
+	$(DENO) fmt
 
 # Rewrites docs/operators.md from the catalogue.
 docs: swift

@@ -48,16 +48,14 @@ let package = Package(
     library("HTTP", imports: ["Core"]),
     .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
     library("Access", imports: ["Core", "JSON", "CCrypto"]),
-    .target(
-      name: "API",
-      dependencies: [
+    .plugin(name: "EmbedFiles", capability: .buildTool()),
+    .target(name: "Assets", swiftSettings: settings, plugins: ["EmbedFiles"]),
+    library(
+      "API",
+      imports: [
         "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
-        "Access",
-      ],
-      resources: ["index.html", "watch.css", "watch.js", "openapi.json"].map {
-        .embedInCode("../../Public/\($0)")
-      },
-      swiftSettings: settings),
+        "Access", "Assets",
+      ]),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
     library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
@@ -70,8 +68,7 @@ let package = Package(
       name: "weir",
       dependencies: [
         "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
-        "API",
-        "Reactor", "Curl", "SQLiteStore", "Access",
+        "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore",
       ],
       swiftSettings: settings,
       linkerSettings: [

@@ -36,7 +36,7 @@ package final class API: Responder {
   var receiptText: [UInt8] = []
   let background: Background
   let host: Host
-  private let gate: Gate
+  let gate: Gate
 
   package init(port: BrokerPort, access: AccessPolicy, background: Background, host: Host) {
     self.host = host

@@ -9,6 +9,7 @@ import Subjects
 package final class Broker: Sendable {
   package let limits: Limits
   let linger: Interval
+  let transient: TransientNames
   let subjects: SubjectHub
   /// The definitions. Whoever changes a pipeline holds this lock throughout, and takes it first.
   let definitions = Locked<[Name: Pipeline]>([:])
@@ -21,10 +22,15 @@ package final class Broker: Sendable {
   let ports = Locked<[LoopBound<BrokerPort>]>([])
 
   /// `linger` is how long a shared run, or a subject with nothing in it, outlives its last subscriber.
-  package init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
+  package init(
+    store: any Store, clock: any Clock, limits: Limits, linger: Interval,
+    transient: TransientNames = TransientNames()
+  ) {
     self.limits = limits
     self.linger = linger
-    subjects = SubjectHub(store: store, clock: clock, limits: limits, linger: linger)
+    self.transient = transient
+    subjects = SubjectHub(
+      store: store, clock: clock, limits: limits, linger: linger, transient: transient)
   }
 
   func pipeline(named name: Name) -> StoredPipeline? { pipelines.withLock { $0[name] } }

@@ -12,9 +12,13 @@ package final class SubjectHub: Sendable {
   private let table: Locked<SubjectTable>
 
   /// `linger` is how long a subject that was never published to outlives its last subscriber.
-  package init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
+  package init(
+    store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames
+  ) {
     self.store = store
-    table = Locked(SubjectTable(store: store, clock: clock, limits: limits, linger: linger))
+    table = Locked(
+      SubjectTable(store: store, clock: clock, limits: limits, linger: linger, transient: transient)
+    )
   }
 
   /// Runs `body` under the lock, then wakes each loop that it left news for, once.

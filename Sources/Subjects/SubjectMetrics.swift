@@ -30,4 +30,11 @@ extension SubjectPort {
     refresh()
     return views.lazy.flatMap(\.lags).reduce((0, 0)) { ($0.0.saturatingAdding($1), max($0.1, $1)) }
   }
+
+  /// For those of these subjects that this loop reads, the most that one reader has yet to take.
+  package func lags(of names: Set<Name>) -> [Name: Int] {
+    refresh()
+    let wanted = views.lazy.filter { names.contains($0.subject.name) && !$0.snapshot.isDeleted }
+    return Dictionary(wanted.map { ($0.subject.name, $0.lags.max() ?? 0) }, uniquingKeysWith: max)
+  }
 }

@@ -61,6 +61,8 @@ extension SubjectPort {
     hub.withTable { table in table.defaults.first { $0.pattern == pattern }?.settings }
   }
 
+  package func has(_ name: Name) -> Bool { hub.withTable { $0.subjects[name] != nil } }
+
   package func status(of name: Name) -> SubjectStatus? {
     hub.withTable { table in
       table.subjects[name].map { subject in

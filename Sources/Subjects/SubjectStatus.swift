@@ -8,6 +8,10 @@ package struct SubjectStatus: Sendable {
   package let published: Int
   package let retained: Int
   package let subscribers: Int
+  /// The values that readers have been told they missed, since the process started.
+  package let missed: Int
+  /// The publishes that wait for room.
+  package let blocked: Int
   /// The id of the last value, if there was one.
   package let last: Position?
   package let ending: Ending?

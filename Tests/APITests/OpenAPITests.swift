@@ -21,7 +21,8 @@ struct OpenAPITests {
     }
 
     var served: [String: String] = [:]
-    for route in Route.all where !route.path.hasPrefix("/watch.") {
+    for route in Route.all
+    where !route.path.hasPrefix("/console/") && !route.path.hasPrefix("/demo/") {
       for endpoint in route.endpoints where endpoint.method != .head {
         served["\(endpoint.method.rawValue) \(route.path)"] =
           switch endpoint.audience {

@@ -203,7 +203,7 @@ struct SharingTests {
     }
     for pipeline in ["outer", "inner"] { try? world.port.deletePipeline(name(pipeline)) {} }
     for _ in 0..<3 { world.wait(.seconds(1)) }
-    #expect(Array(world.port.subscriptionIDs(matching: nil)) == [])
+    #expect(world.port.subscriptionIDs(reading: nil) == [])
     #expect(world.port.subjects.status(of: name("s"))?.subscribers ?? 0 == 0)
     #expect((0..<200).allSatisfy { world.port.subjects.status(of: Name(privateNumber: $0)) == nil })
     for reader in readers {

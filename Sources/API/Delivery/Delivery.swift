@@ -64,7 +64,7 @@ final class Delivery {
   ) {
     var (name, data): (String, JSON.Object) =
       switch event {
-      case .gap(let missed): ("gap", ["missed": missed.map { JSON($0) } ?? .null])
+      case .gap(let missed): ("gap", ["missed": JSON(orNull: missed)])
       case .reset(let reason): ("reset", ["reason": .string(reason.rawValue)])
       case .warning(let error, _): ("warning", error.json.object ?? [:])
       case .end(let completion): ("end", completion.members)

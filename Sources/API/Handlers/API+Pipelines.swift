@@ -29,12 +29,6 @@ extension API {
     }
   }
 
-  func listPipelines(_ request: Request) throws {
-    let listing = try Listing<Name>(request.query)
-    let (names, next) = listing.page(of: port.pipelineNames.lazy.filter(listing.matches))
-    request.respond(JSON(items: names.compactMap(port.status(ofPipeline:)).map(\.json), next: next))
-  }
-
   func connect(_ request: Request) throws { try setConnected(true, for: request) }
   func disconnect(_ request: Request) throws { try setConnected(false, for: request) }
 

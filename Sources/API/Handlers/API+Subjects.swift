@@ -41,12 +41,6 @@ extension API {
     respondWhenStored(to: request, with: Response(.noContent))
   }
 
-  func listSubjects(_ request: Request) throws {
-    let listing = try Listing<Name>(request.query)
-    let (names, next) = listing.page(of: port.subjects.names.lazy.filter(listing.matches))
-    request.respond(JSON(items: names.compactMap(port.subjects.status).map(\.json), next: next))
-  }
-
   private static var noDefaults: Problem {
     Problem(.notFound, "This pattern has no defaults. List subjects with /subjects?match=PATTERN.")
   }

@@ -25,8 +25,8 @@ extension API {
   }
 
   func describeSubscription(_ request: Request) throws {
-    port.statuses(of: [try subscriptionID(in: request)]) {
-      Self.respond(to: request, with: $0.first)
+    port.details(of: [try subscriptionID(in: request)]) {
+      Self.respond(to: request, with: $0.first?.status)
     }
   }
 
@@ -35,12 +35,6 @@ extension API {
       status == nil
         ? request.refuse(Self.unknownSubscription) : request.respond(Response(.noContent))
     }
-  }
-
-  func listSubscriptions(_ request: Request) throws {
-    let listing = try Listing<SubscriptionID>(request.query)
-    let (ids, next) = listing.page(of: port.subscriptionIDs(matching: listing.pattern))
-    port.statuses(of: ids) { request.respond(JSON(items: $0.map(\.json), next: next)) }
   }
 
   private func subscriptionID(in request: Request) throws -> SubscriptionID {

@@ -14,8 +14,17 @@ extension JSON {
     self = key.map { .string($0.description) } ?? .null
   }
 
+  init(orNull count: Int?) { self = count.map { JSON($0) } ?? .null }
+
   init(items: [JSON], next: (some LosslessStringConvertible)?) {
     self = ["items": .array(items), "next": JSON(textOf: next)]
+  }
+
+  /// This object, with further members.
+  func adding(_ more: Object) -> JSON {
+    var members = object ?? [:]
+    for (key, value) in more { members[key] = value }
+    return .object(members)
   }
 }
 
@@ -41,7 +50,19 @@ extension Subscription.Status {
   }
 }
 
+extension Subscription.Detail {
+  var json: JSON {
+    status.json.adding([
+      "kind": .string(kind.rawValue), "name": JSON(textOf: name), "lag": JSON(orNull: lag),
+    ])
+  }
+}
+
 extension SubjectStatus {
+  func json(lag: Int) -> JSON {
+    json.adding(["lag": JSON(lag), "missed": JSON(missed), "blocked": JSON(blocked)])
+  }
+
   var json: JSON {
     var members = settings.members(named: name.description)
     members["published"] = JSON(published)
@@ -54,6 +75,13 @@ extension SubjectStatus {
 }
 
 extension PipelineStatus {
+  func json(flow: Flow) -> JSON {
+    json.adding([
+      "emitted": JSON(orNull: flow.emitted), "delivered": JSON(flow.delivered),
+      "missed": JSON(flow.missed), "lag": JSON(orNull: flow.lag),
+    ])
+  }
+
   var json: JSON {
     [
       "name": .string(name.description), "definition": definition, "subscribers": JSON(subscribers),

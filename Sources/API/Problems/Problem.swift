@@ -59,13 +59,16 @@ struct Problem: Error {
 
   var isTemporary: Bool { code.status == .tooManyRequests || code.status == .serviceUnavailable }
 
-  var response: Response {
-    var body: JSON.Object = [
+  var json: JSON {
+    let standard: JSON = [
       "status": JSON(code.status.rawValue), "title": "\(code.status.reason)",
       "code": .string(code.rawValue), "detail": .string(detail),
     ]
-    for (key, value) in members { body[key] = value }
-    var response = Response(code.status, json: JSON.object(body).encoded)
+    return standard.adding(members)
+  }
+
+  var response: Response {
+    var response = Response(code.status, json: json.encoded)
     response.contentType = "application/problem+json"
     response.headers = headers
     if isTemporary { response.headers.add("Retry-After", "1") }

@@ -4,8 +4,10 @@ import JSON
 import Operators
 
 extension Route {
-  /// Everything that Weir serves. `*` stands for a name or an id, and the busiest routes come first.
-  static let all: [Route] = [
+  static let all = api + assets
+
+  /// `*` stands for a name or an id, and the busiest routes come first.
+  private static let api: [Route] = [
     Route("/subjects/*")
       .post(API.publish, for: .holders(of: .publish))
       .get(API.describeSubject)
@@ -37,23 +39,15 @@ extension Route {
     Route("/pipelines/*/disconnect").post(API.disconnect),
     Route("/pipelines").get(API.listPipelines),
     Route("/run").post(API.run),
+    Route("/check").post(API.checkDefinition),
     Route("/simulate").post(API.simulate),
     Route("/operators", for: .anyone).get(always: Response(json: Catalogue.description.encoded)),
     Route("/schema.json", for: .anyone).get(always: Response(json: Catalogue.schema.encoded)),
-    Route("/openapi.json", for: .anyone).get(always: .openAPI),
     Route("/definitions").get(API.listDefinitions),
 
     Route("/healthz", for: .anyone).get(always: .healthy),
     Route("/readyz", for: .anyone).get(API.readiness),
     Route("/metrics", for: .monitors).get(API.metrics),
-    Route("/", for: .visitors).get(always: WatchPage.html),
-    Route("/watch.css", for: .visitors).get(always: WatchPage.style),
-    Route("/watch.js", for: .visitors).get(always: WatchPage.script),
+    Route("/access", for: .anyone).get(API.describeAccess),
   ]
-}
-
-extension Response {
-  fileprivate static var openAPI: Self {
-    Self(contentType: "application/json", body: PackageResources.openapi_json)
-  }
 }

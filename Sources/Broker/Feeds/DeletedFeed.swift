@@ -11,6 +11,8 @@ final class DeletedFeed: Feed {
     self.position = .pipeline(position)
   }
 
+  var lag: Int? { nil }
+
   func next(demand: Int) -> FeedEvent? {
     .control(.completion(.failure(.pipelineDeleted)), StreamName(pipeline: name))
   }

@@ -13,6 +13,9 @@ protocol Feed: AnyObject {
   /// The place after all that `next` has returned.
   var position: EventID { get }
 
+  /// How many values wait for it in logs, or `nil` if it reads none itself.
+  var lag: Int? { get }
+
   /// Releases every cursor and timer. Must be called, and may be called again.
   func close()
 }

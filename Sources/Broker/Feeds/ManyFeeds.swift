@@ -40,6 +40,8 @@ final class ManyFeeds: Feed {
     return .many(subjects: parts.first?.bookmark, pipelines: parts.flatMap(\.pipelines))
   }
 
+  var lag: Int? { lanes.compactMap(\.feed?.lag).reduce(nil) { $1.saturatingAdding($0 ?? 0) } }
+
   func next(demand: Int) -> FeedEvent? {
     for _ in lanes.indices {
       let lane = lanes[turn]

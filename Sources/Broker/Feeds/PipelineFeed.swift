@@ -16,6 +16,7 @@ final class PipelineFeed: Feed, Hashable {
   private var failure: StreamError?
   /// Until the reset has been told, the position is the one that caused it.
   private var reset: (reason: ResetReason, position: EventID?)?
+  private var (delivered, missed) = (0, 0)
 
   init(
     _ call: PipelineCall, after id: EventID?, port: BrokerPort, trace: Trace? = nil,
@@ -36,6 +37,9 @@ final class PipelineFeed: Feed, Hashable {
       ?? .pipeline(PipelinePosition(tag: call.instance.tag, place: .run(values: 0)))
   }
 
+  var lag: Int? { source?.lag }
+  var flow: Flow { Flow(delivered: delivered, missed: missed, lag: lag) }
+
   func next(demand: Int) -> FeedEvent? {
     let event: FeedEvent? =
       if let (reason, _) = reset.take() {
@@ -45,7 +49,9 @@ final class PipelineFeed: Feed, Hashable {
       } else {
         source?.next(demand: demand)
       }
+    if case .values(let batch) = event { delivered += batch.count }
     guard case .control(let control, var stream) = event else { return event }
+    if case .gap(let count?) = control { missed = missed.saturatingAdding(count) }
     if case .completion(.failure) = control, failure == nil {
       // The log of a replaced definition is deleted, and that news may come first: even while the
       // change is still being made to the pipelines that name it, which taking the lock waits out.
@@ -72,7 +78,10 @@ final class PipelineFeed: Feed, Hashable {
     trace = nil
     source?.close()
     guard let stored = call.stored else { return }
-    stored.state.withLock { $0.status.subscribers -= 1 }
+    stored.state.withLock { state in
+      state.status.subscribers -= 1
+      state.pastFlow.add(Flow(delivered: delivered, missed: missed))
+    }
     port.pipelineFeeds[stored.name]?.remove(self)
     if port.pipelineFeeds[stored.name]?.isEmpty == true { port.pipelineFeeds[stored.name] = nil }
   }

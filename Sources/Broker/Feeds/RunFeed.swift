@@ -34,6 +34,7 @@ final class RunFeed: Feed {
   }
 
   var position: EventID { .pipeline(PipelinePosition(tag: tag, place: .run(values: valueCount))) }
+  var lag: Int? { nil }
 
   func next(demand: Int) -> FeedEvent? {
     if let event = held.popFirst() { return event }

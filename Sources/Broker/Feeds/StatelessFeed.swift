@@ -34,6 +34,7 @@ final class StatelessFeed: Feed {
   }
 
   var position: EventID { projection.instance.id(at: place.bookmark, place.partial) }
+  var lag: Int? { reader.lag }
 
   func next(demand: Int) -> FeedEvent? {
     var hasEvaluated = false

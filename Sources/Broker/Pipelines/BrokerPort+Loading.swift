@@ -43,7 +43,9 @@ extension BrokerPort {
     for (name, node) in affected.inOrder(from: affected.pipelines.keys.sorted()) {
       do {
         let library = Library(known, defining: name, awaiting: affected.pipelines.keys.contains)
-        changes.append((name, try Pipeline(node.json, limits: broker.limits, library: library)))
+        let pipeline = try Pipeline(node.json, limits: broker.limits, library: library)
+        try requireLastingDependencies(of: pipeline, named: name)
+        changes.append((name, pipeline))
       } catch {
         guard file.pipelines[name] != nil else { throw error.breaking(name) }
         throw DefinitionError(pointer: node.pointer + error.pointer, message: error.message)

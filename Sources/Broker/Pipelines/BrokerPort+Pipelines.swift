@@ -82,6 +82,7 @@ extension BrokerPort {
       do {
         let pipeline = try Pipeline(
           json, limits: broker.limits, library: Library(known, defining: next))
+        try requireLastingDependencies(of: pipeline, named: next)
         known[next] = pipeline
         changes.append((next, pipeline))
       } catch {

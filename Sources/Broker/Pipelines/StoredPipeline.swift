@@ -25,6 +25,8 @@ final class StoredPipeline: Sendable {
     /// Counts the changes that restart its runs. A fingerprint would miss a change and its undoing.
     var generation = 0
     var status: PipelineStatus
+    /// Of the subscribers that have left.
+    var pastFlow = Flow()
     /// The logs of the current definition, if it is shared.
     var logs: [Arguments: SharedLog] = [:]
   }

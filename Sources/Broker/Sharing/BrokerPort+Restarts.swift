@@ -69,20 +69,35 @@ extension BrokerPort {
   }
 
   /// Whether the pipeline's run and its log outlive the process.
-  func stores(_ pipeline: Pipeline) -> Bool {
-    pipeline.sharing?.connect == .always && subjects.isPersistent
+  func stores(_ instance: PipelineInstance) -> Bool {
+    instance.pipeline.sharing?.connect == .always && instance.name.map(storesDefinition) == true
+  }
+
+  func storesDefinition(of name: Name) -> Bool {
+    subjects.isPersistent && !broker.transient.contains(name)
+  }
+
+  /// A stored pipeline that named a transient one would be invalid at the next start.
+  func requireLastingDependencies(of pipeline: Pipeline, named name: Name) throws(DefinitionError) {
+    guard storesDefinition(of: name),
+      let other = pipeline.dependencies.filter(broker.transient.contains).min()
+    else { return }
+    throw DefinitionError(
+      pointer: "",
+      message:
+        "The pipeline \"\(other)\" is the demo's, and is not stored. Name a copy of it instead.")
   }
 
   /// Starts an `always` run again: in its old log if its definition is the same, or else in a new one.
   func revive(
     _ saved: SavedRun, as instance: PipelineInstance, of stored: StoredPipeline,
-    settings: SubjectSettings, permit: RunPermit?
+    permit: RunPermit?
   ) -> SharedLog {
     let (checkpoint, log) = (saved.checkpoint, saved.log.state)
     let places = Places(stored: checkpoint.places)
     let isSame = checkpoint.fingerprint == instance.pipeline.fingerprint
     let run = SharedRun(
-      instance, of: stored, into: isSame ? log.name : subjects.createPrivate(settings),
+      instance, of: stored, into: isSame ? log.name : createLog(for: instance),
       permit: permit, places: places, port: self)
     let hasFinished = isSame && log.ending != nil
     if isSame, let bytes = checkpoint.snapshot {

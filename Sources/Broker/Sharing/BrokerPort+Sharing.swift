@@ -54,7 +54,7 @@ extension BrokerPort {
   ) throws(BrokerError) -> SharedReader? {
     try stored.state.withLock { state throws(BrokerError) -> SharedReader? in
       guard state.pipeline?.fingerprint == instance.pipeline.fingerprint,
-        let sharing = instance.pipeline.sharing
+        instance.pipeline.sharing != nil
       else { return nil }
       var fresh: SharedRun?
       var log: SharedLog
@@ -63,7 +63,7 @@ extension BrokerPort {
       } else {
         let permit = try RunPermit(from: broker)
         let run = SharedRun(
-          instance, of: stored, into: subjects.createPrivate(SubjectSettings(sharing)),
+          instance, of: stored, into: createLog(for: instance),
           permit: permit, port: self)
         (fresh, log) = (
           run, SharedLog(subject: run.subject, run: LoopBound(run, on: loop), isConnected: true)
@@ -106,22 +106,28 @@ extension BrokerPort {
     state.retireLogs()
     if isAlways, let saved {
       state.logs[instance.arguments] = revive(
-        saved, as: instance, of: stored, settings: SubjectSettings(sharing), permit: permit)
+        saved, as: instance, of: stored, permit: permit)
       return
     }
     let run = SharedRun(
-      instance, of: stored, into: subjects.createPrivate(SubjectSettings(sharing)), permit: permit,
+      instance, of: stored, into: createLog(for: instance), permit: permit,
       port: self)
     state.logs[instance.arguments] = SharedLog(
       subject: run.subject, run: LoopBound(run, on: loop), isConnected: isAlways)
     if isAlways { run.connect() }
   }
 
+  func createLog(for instance: PipelineInstance) -> Name {
+    let settings = instance.pipeline.sharing.map {
+      SubjectSettings($0, isDurable: stores(instance))
+    }
+    return subjects.createPrivate(settings ?? SubjectSettings())
+  }
+
   private func succeed(_ log: SharedLog, with instance: PipelineInstance, isConnected: Bool)
     -> SharedLog
   {
-    let subject = subjects.createPrivate(
-      instance.pipeline.sharing.map(SubjectSettings.init) ?? SubjectSettings())
+    let subject = createLog(for: instance)
     log.run.send { $0.restart(as: instance, into: subject, isConnected: isConnected) }
     return SharedLog(subject: subject, run: log.run, isConnected: isConnected)
   }

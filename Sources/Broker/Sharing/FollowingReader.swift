@@ -41,6 +41,7 @@ final class FollowingReader: Reader {
 
   var bookmark: Bookmark { reader.bookmark }
   var isLoading: Bool { reader.isLoading }
+  var lag: Int { reader.lag }
 
   func next(demand: Int) -> Reading? {
     let reading = reader.next(demand: demand)

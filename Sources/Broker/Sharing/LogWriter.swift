@@ -34,7 +34,7 @@ final class LogWriter {
     let log = instance.pipeline.sharing?.log ?? LogSettings()
     // A log that blocks is the run's demand, so nothing may be taken ahead of it.
     let blocks = log.whenFull == .block
-    fillsDuringCommit = !blocks && port.stores(instance.pipeline)
+    fillsDuringCommit = !blocks && port.stores(instance)
     capacity = (
       blocks ? 1 : log.retention.values,
       min(fillsDuringCommit ? Self.storedBatch : Page.size, log.retention.bytes / 2)

@@ -26,11 +26,11 @@ extension Pipeline {
 }
 
 extension SubjectSettings {
-  init(_ sharing: Sharing) {
+  init(_ sharing: Sharing, isDurable: Bool) {
     self.init()
     kind = .replay(count: sharing.replay)
     retention = sharing.log.retention
     whenFull = sharing.log.whenFull
-    isDurable = sharing.connect == .always
+    self.isDurable = isDurable
   }
 }

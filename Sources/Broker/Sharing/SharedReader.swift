@@ -12,6 +12,7 @@ final class SharedReader: Reader {
 
   var bookmark: Bookmark { reader.bookmark }
   var isLoading: Bool { reader.isLoading }
+  var lag: Int { reader.lag }
 
   func next(demand: Int) -> Reading? { reader.next(demand: demand) }
   func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }

@@ -160,7 +160,7 @@ final class SharedRun: Job {
 
   private func prepareForDefinition() {
     checkpointer = nil
-    if port.stores(instance.pipeline) {
+    if port.stores(instance) {
       checkpointer = Checkpointer(
         for: stored.name, fingerprint: instance.pipeline.fingerprint, on: port.loop
       ) { [unowned self] in port.loop.schedule(self) }

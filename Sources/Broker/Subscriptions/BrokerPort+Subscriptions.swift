@@ -28,22 +28,26 @@ extension BrokerPort {
     }
   }
 
-  /// The statuses of those that still exist, in the order given.
-  package func statuses(
-    of ids: [SubscriptionID], then completion: @escaping ([Subscription.Status]) -> Void
+  /// Of those that still exist, in the order given.
+  package func details(
+    of ids: [SubscriptionID], then completion: @escaping ([Subscription.Detail]) -> Void
   ) {
-    visit(ids, \.status, then: completion)
+    visit(ids, \.detail, then: completion)
   }
 
-  /// In no order. A pattern selects those of a single subject or pipeline that it matches.
-  package func subscriptionIDs(matching pattern: NamePattern?) -> some Sequence<SubscriptionID> {
-    broker.subscriptions.withLock { $0 }.ids(matching: pattern)
+  /// In no order. A test selects those of a single subject or pipeline that passes it.
+  package func subscriptionIDs(reading test: ((Name) -> Bool)?) -> [SubscriptionID] {
+    broker.subscriptions.withLock { $0 }.ids(reading: test)
+  }
+
+  package func hasSubscription(_ id: SubscriptionID) -> Bool {
+    broker.subscriptions.withLock { $0[id] != nil }
   }
 
   /// Acts on subscriptions on their own loops.
-  private func visit(
-    _ ids: [SubscriptionID], _ action: @escaping @Sendable (Subscription) -> Subscription.Status,
-    then completion: @escaping ([Subscription.Status]) -> Void
+  private func visit<Answer: Sendable>(
+    _ ids: [SubscriptionID], _ action: @escaping @Sendable (Subscription) -> Answer,
+    then completion: @escaping ([Answer]) -> Void
   ) {
     let targets = broker.subscriptions.withLock { all in ids.compactMap { all[$0] } }
     ask(targets) {

@@ -1,4 +1,4 @@
-import Core
+package import Core
 import Streams
 import Subjects
 
@@ -9,6 +9,16 @@ package final class Subscription: Job {
     package let demand: Demand
     package let delivered: Int
     package let missed: Int
+  }
+
+  /// What only the admin is told of it.
+  package struct Detail: Sendable {
+    package enum Kind: String, Sendable { case subject, pipeline, run, many }
+
+    package let status: Status
+    package let kind: Kind
+    package let name: Name?
+    package let lag: Int?
   }
 
   /// After this much, or this many events, the other subscribers on the loop get their turn. It is
@@ -42,6 +52,13 @@ package final class Subscription: Job {
 
   package var status: Status {
     Status(id: id, demand: demand, delivered: delivered, missed: missed)
+  }
+
+  var detail: Detail {
+    let kind: Detail.Kind =
+      feed is PipelineFeed ? (stream == nil ? .run : .pipeline) : (stream == nil ? .many : .subject)
+    port.subjects.refresh()
+    return Detail(status: status, kind: kind, name: stream, lag: feed?.lag)
   }
 
   /// The place before all that the subscriber is owed.

@@ -31,10 +31,9 @@ struct SubscriptionRegistry: @unchecked Sendable {
     return subscription.map { LoopBound($0, on: $0.port.loop) }
   }
 
-  /// A pattern selects those of a single subject or pipeline that it matches.
-  func ids(matching pattern: NamePattern?) -> [SubscriptionID] {
-    guard let pattern else { return entries.map(\.id) }
-    return entries.lazy.filter { $0.subscription?.stream.map(pattern.matches) == true }.map(\.id)
+  func ids(reading test: ((Name) -> Bool)?) -> [SubscriptionID] {
+    guard let test else { return entries.map(\.id) }
+    return entries.lazy.filter { $0.subscription?.stream.map(test) == true }.map(\.id)
   }
 
   mutating func insert(_ subscription: Subscription) { entries.insert(.open(subscription)) }

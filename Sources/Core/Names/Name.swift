@@ -25,6 +25,18 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
 
   package var isPrivate: Bool { description.utf8.first == UInt8(ascii: "~") }
 
+  /// Whether this text is part of it, whatever the case of the name.
+  package func contains(lowercase text: String) -> Bool {
+    var (name, text) = (description, text)
+    return name.withUTF8 { name in
+      text.withUTF8 { text in
+        name.indices.contains { start in
+          name[start...].starts(with: text) { ($0.isLetter ? $0 | 0x20 : $0) == $1 }
+        }
+      }
+    }
+  }
+
   package static func allowsInSegment(_ byte: UInt8) -> Bool {
     if byte.isLetter || byte.isDigit { return true }
     return byte == UInt8(ascii: "_") || byte == UInt8(ascii: "-") || byte == UInt8(ascii: ":")

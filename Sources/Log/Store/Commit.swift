@@ -65,6 +65,13 @@ package struct Edits: Sendable {
       && adminToken == nil
   }
 
+  package mutating func leaveOut(_ names: TransientNames) {
+    guard !names.isEmpty else { return }
+    graves.removeAll { names.contains($0.name) }
+    defaults = defaults.filter { !names.contains($0.key) }
+    pipelines = pipelines.filter { !names.contains($0.key) }
+  }
+
   /// Takes back edits that could not be stored. These are newer, and so win.
   package mutating func prepend(_ earlier: Edits) {
     removedLogs = earlier.removedLogs + removedLogs

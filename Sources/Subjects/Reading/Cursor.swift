@@ -66,6 +66,8 @@ final class Cursor: Reader {
 
   var isLoading: Bool { aids.locator != nil || aids.loader?.isLoading == true }
 
+  var lag: Int { max(0, view.snapshot.end - max(offset, view.snapshot.start)) }
+
   /// The first offset that a `block` subject has to keep for it.
   var floor: Int { aids.held ?? offset }
 
@@ -135,6 +137,9 @@ final class Cursor: Reader {
   func takeUntoldGap() -> Reading? {
     guard missed != 0 else { return nil }
     defer { missed = 0 }
+    port.hub.withTable { _ in
+      view.subject.missed = view.subject.missed.saturatingAdding(missed ?? 0)
+    }
     return .gap(missed: missed, subject: view.subject.name)
   }
 

@@ -55,6 +55,8 @@ final class MergedReader: Reader {
 
   var bookmark: Bookmark { .merged(progress.position) }
 
+  var lag: Int { members.values.reduce(0) { $0.saturatingAdding($1.cursor.lag) } }
+
   var isLoading: Bool { !isStarved && ready.first?.element.cursor.isLoading == true }
 
   /// Takes in a subject, whose table must already have counted this reader in.

@@ -21,6 +21,9 @@ package protocol Reader: AnyObject {
   /// Whether `next` returned `nil` only because it is waiting for the store.
   var isLoading: Bool { get }
 
+  /// How many retained values it has yet to take.
+  var lag: Int { get }
+
   /// From now on, `block` subjects count a value as taken only when the escrow lets go of it.
   func deposit(in escrow: Escrow)
 

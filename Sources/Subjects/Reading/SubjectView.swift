@@ -39,8 +39,7 @@ final class SubjectView: Job {
     self.inbox = inbox
   }
 
-  /// How many retained values each cursor has yet to take.
-  var lags: [Int] { cursors.map { max(0, snapshot.end - max($0.offset, snapshot.start)) } }
+  var lags: [Int] { cursors.map(\.lag) }
 
   func add(_ cursor: Cursor) {
     if cursors.isEmpty {

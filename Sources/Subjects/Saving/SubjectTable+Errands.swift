@@ -52,7 +52,8 @@ extension SubjectTable {
   func hasRow(_ subject: Subject) -> Bool {
     isPersistent
       && (subject.settings.isDurable
-        || (!subject.name.isPrivate && (subject.isDefined || subject.wasWritten)))
+        || (!subject.name.isPrivate && (subject.isDefined || subject.wasWritten)
+          && !transient.contains(subject.name)))
   }
 
   /// Puts the errands on a commit.
@@ -64,6 +65,7 @@ extension SubjectTable {
     }
     swap(&errands, &carried)
     (commit.edits, commit.includesUpkeep) = (carried.edits, carried.includesUpkeep)
+    commit.edits.leaveOut(transient)
     for subject in carried.rows where !subject.isDeleted {
       (subject.row, subject.savedHead) = (.saved, subject.log.head.bytes)
       commit.logs.append(subject.state(at: commit.time))

@@ -44,6 +44,8 @@ final class Subject: HeapElement {
   var heldUp: (since: Timestamp, floor: Int)?
   /// Readers before this offset have held it up for too long, and fail.
   var overflowBefore = 0
+  /// The sum of the gaps that readers have been told of.
+  var missed = 0
 
   /// Readers that began at an earlier sequence may have lost records to shedding.
   var lastShedAt: UInt64 = 0
@@ -118,7 +120,8 @@ final class Subject: HeapElement {
     if isDefined { settings.expire = nil }
     return SubjectStatus(
       name: name, settings: settings, published: log.end, retained: log.count,
-      subscribers: views.reduce(0) { $0 + $1.readerCount },
+      subscribers: views.reduce(0) { $0 + $1.readerCount }, missed: missed,
+      blocked: settings.whenFull == .block ? parked.count : 0,
       last: log.end > 0 ? position(at: log.end, in: epoch) : nil, ending: ending?.value)
   }
 }

@@ -11,6 +11,7 @@ final class SubjectTable {
   let clock: any Clock
   let limits: Limits
   let linger: Interval
+  let transient: TransientNames
 
   private(set) var subjects: [Name: Subject] = [:]
   /// Publishes come in runs, and comparing a name is far cheaper than hashing it.
@@ -62,13 +63,16 @@ final class SubjectTable {
   /// The loops to wake once the lock is released.
   var signalled: [Inbox] = []
 
-  init(store: any Store, clock: any Clock, limits: Limits, linger: Interval) {
+  init(
+    store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames
+  ) {
     self.epoch = store.epoch
     self.isPersistent = store.isPersistent
     self.gathering = Gathering(patience: store.patience)
     self.clock = clock
     self.limits = limits
     self.linger = linger
+    self.transient = transient
     (memoryLimit, memoryThreshold) = (limits.memory, limits.memory)
   }
 
@@ -94,9 +98,16 @@ final class SubjectTable {
   func begin(_ name: Name, with settings: SubjectSettings) -> Subject {
     lives += 1
     let subject = Subject(
-      name: name, life: lives, born: sequence, settings: settings, now: clock.date)
+      name: name, life: lives, born: sequence, settings: allowed(settings, for: name),
+      now: clock.date)
     insert(subject)
     return subject
+  }
+
+  private func allowed(_ wanted: SubjectSettings, for name: Name) -> SubjectSettings {
+    var settings = wanted
+    if transient.contains(name) { settings.isDurable = false }
+    return settings
   }
 
   func insert(_ subject: Subject) {
@@ -128,7 +139,7 @@ final class SubjectTable {
   func define(_ name: Name, as settings: SubjectSettings) throws(Refusal) -> Bool {
     let existing = subjects[name]
     let subject = if let existing { existing } else { try create(name, with: settings) }
-    subject.settings = settings
+    subject.settings = allowed(settings, for: name)
     subject.isDefined = true
     save(subject, urgently: true)
     applyRetention(to: subject)

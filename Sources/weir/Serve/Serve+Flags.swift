@@ -13,10 +13,7 @@ extension Serve: Command {
 
   static var unavailable: [String: String] {
     let cluster = "is not available: this version runs on one machine. Leave it out."
-    return [
-      "nats": cluster, "replicas": cluster,
-      "demo": "is not available in this version. Leave it out.",
-    ]
+    return ["nats": cluster, "replicas": cluster]
   }
 
   private static var general: [Flag<Self>] {
@@ -36,6 +33,7 @@ extension Serve: Command {
       .text(
         "load", "FILE", \.definitionsPath, "Definitions, read at the start and on SIGHUP",
         expecting: "a path"),
+      .toggle("demo", \.hasDemo, "Load the console's tour, of which nothing is stored"),
       .duration("linger", \.linger, atLeast: .zero, "How long what is unread is kept going (30s)"),
       .duration(
         "heartbeat", \.heartbeat, atLeast: .milliseconds(10),

@@ -16,6 +16,7 @@ struct Serve {
   var threads = usableCores()
   var storage = Storage()
   var definitionsPath: String?
+  var hasDemo = false
   var linger = Interval.seconds(30)
   var heartbeat = Interval.seconds(15)
   var logFormat = Logger.Format.text
@@ -44,12 +45,15 @@ struct Serve {
     let madeToken =
       access.lacksToken(at: address) ? contents.adminToken ?? AccessOptions.randomToken() : nil
 
-    let broker = Broker(store: store, clock: SystemClock(), limits: limits, linger: linger)
+    let demo = hasDemo ? Demo(beside: contents, logger: logger) : Demo()
+    let broker = Broker(
+      store: store, clock: SystemClock(), limits: limits, linger: linger, transient: demo.names)
     let (server, ports) = try makeServer(
       at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
     do { try BrokerPort.restore(contents, on: ports, repairs: loaded) } catch {
       throw storage.refusal(because: error)
     }
+    try demo.load(on: ports[0])
     try loader.load(loaded.take(), on: ports[0])
     if madeToken != contents.adminToken { ports[0].subjects.edit { $0.adminToken = madeToken } }
     contents = Contents()
@@ -93,7 +97,7 @@ struct Serve {
     Console.print("weir listening on http://\(address.authority)")
     if let madeToken {
       logger.announce("admin token: \(madeToken)")
-      logger.announce("watch a stream at http://localhost:\(address.port)/#token=\(madeToken)")
+      logger.announce("the console is at http://localhost:\(address.port)/#token=\(madeToken)")
     }
     if let secret = access.secret, secret.utf8.count < AccessOptions.safeSecretLength {
       let advice = "Give it at least \(AccessOptions.safeSecretLength) random bytes."

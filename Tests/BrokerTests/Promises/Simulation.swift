@@ -171,7 +171,7 @@ final class Simulation {
     if let kept = refused.first(where: { places[$0] != nil }) {
       fault("\(kept) was refused, yet stored")
     }
-    if Array(world.port.subscriptionIDs(matching: nil)).count > 0 {
+    if world.port.subscriptionIDs(reading: nil).count > 0 {
       fault("a subscription outlived its client")
     }
     for subject in Self.subjects

@@ -1,0 +1,95 @@
+// The overview's three tables.
+
+import { h, linkTo } from "../dom.js";
+import { count, rate } from "../numbers.js";
+
+/** @typedef {import("../widgets/list.js").Column} Column */
+
+/**
+ * @param {string} title
+ * @param {string} hint
+ * @param {Partial<Column>} [more]
+ * @returns {Column} For the member that has the title's name.
+ */
+function counts(title, hint, more) {
+  return { title, hint, text: (item) => count(item[title.toLowerCase()]), ...more };
+}
+
+/** @type {(hint: string) => Column[]} */
+const flow = (hint) => [
+  { title: "Rate", hint, text: (item) => rate(item.rate) },
+  counts("Lag", "The most values that wait for one reader"),
+  counts("Missed", "Values that readers were told they missed", {
+    isAlarming: (item) => item.missed > 0,
+  }),
+];
+
+/** @type {import("../widgets/list.js").Shape} */
+export const SUBJECTS = {
+  title: "Subjects",
+  path: "subjects",
+  none: "No subjects yet. The first publish or subscribe makes one.",
+  key: ({ name }) => name,
+  counter: ({ published }) => published,
+  heading: ({ name }) => [linkTo("subject", name)],
+  columns: [
+    {
+      title: "State",
+      hint: "Its kind, unless it has completed or makes a producer wait",
+      text: ({ completion, blocked, kind }) =>
+        completion?.status ?? (blocked ? `blocks ${count(blocked)}` : kind),
+      isAlarming: ({ completion, blocked }) => blocked > 0 || completion?.status === "failure",
+      isMinor: true,
+    },
+    counts("Retained", "Values in its log", { isMinor: true }),
+    counts("Subscribers", "Connections and runs that read it", { isMinor: true }),
+    ...flow("Values published"),
+  ],
+};
+
+/** @type {import("../widgets/list.js").Shape} */
+export const PIPELINES = {
+  title: "Pipelines",
+  path: "pipelines",
+  none: "No pipelines yet. Make one in the workbench.",
+  key: ({ name }) => name,
+  counter: ({ emitted, delivered }) => emitted ?? delivered,
+  heading: ({ name }) => [linkTo("pipeline", name)],
+  columns: [
+    {
+      title: "Runs",
+      hint: "Whether each subscriber has a run of its own, or they share one",
+      text: ({ definition: { share } }) => share ? share.connect ?? "auto" : "cold",
+      isMinor: true,
+    },
+    counts("Skipped", "Values on which an expression failed", {
+      isMinor: true,
+      isAlarming: (item) => item.skipped > 0,
+    }),
+    counts("Subscribers", "Connections that read it", { isMinor: true }),
+    ...flow("Values that a shared run emits, or else that are delivered"),
+  ],
+};
+
+/** @type {import("../widgets/list.js").Shape} */
+export const CONNECTIONS = {
+  title: "Connections",
+  path: "subscriptions",
+  none: "Nobody is subscribed.",
+  key: ({ id }) => id,
+  counter: ({ delivered }) => delivered,
+  heading: ({ id, kind, name }) => [
+    name ? linkTo(kind, name) : kind === "run" ? "An unsaved pipeline" : "Many streams",
+    h("code", { class: "faint id" }, id.slice(0, 6)),
+  ],
+  columns: [
+    {
+      title: "Demand",
+      hint: "Values that it has asked for and not yet had",
+      text: ({ demand }) => typeof demand === "number" ? count(demand) : "unlimited",
+      isMinor: true,
+    },
+    counts("Delivered", "Values that it has been sent", { isMinor: true }),
+    ...flow("Values delivered"),
+  ],
+};

@@ -1,0 +1,122 @@
+// One subject: what flows through it, and ways to use it.
+
+import { subscribe } from "../../weir.js";
+import { call, describe, pathOf, poll, report, requireName, streamOptions, url } from "../api.js";
+import { button, card, carefulButton, h, setText } from "../dom.js";
+import { count, rate, Rates } from "../numbers.js";
+import { latest, pacer } from "../timing.js";
+import { publisher } from "../widgets/publisher.js";
+import { snippetsCard } from "../widgets/snippets.js";
+import { Tail } from "../widgets/tail.js";
+import { Trend } from "../widgets/trend.js";
+
+/** The tail asks for no more than this in a slice of time. Weir drops what it cannot keep up with. */
+const BUDGET = { values: 50, milliseconds: 250 };
+const BUFFER = 100;
+
+/** @type {import("../app.js").View} */
+export function subject({ name, signal }) {
+  requireName(name);
+  const [path, query] = [pathOf("subject", name), new URLSearchParams({ subject: name })];
+  const [tail, trend, outcome] = [new Tail(), new Trend(), h("output")];
+  const nextRun = latest(signal);
+  /** @type {string | undefined} */
+  let lastEventId;
+
+  const follow = () =>
+    report(outcome, async () => {
+      const run = nextRun();
+      const values = subscribe(url(`${path}/events`, { from: -BUDGET.values, buffer: BUFFER }), {
+        ...streamOptions(run),
+        prefetch: BUDGET.values,
+        lastEventId,
+        onEvent(event) {
+          lastEventId = event.id ?? lastEventId;
+          tail.add(event);
+        },
+      });
+      const pace = pacer(BUDGET.values, BUDGET.milliseconds, run);
+      for await (const value of values) {
+        trend.add(value);
+        await pace();
+      }
+    });
+  const pause = button("Pause", () => {
+    const isPausing = pause.textContent === "Pause";
+    setText(pause, isPausing ? "Resume" : "Pause");
+    return isPausing ? nextRun() : follow();
+  }, { class: "small" });
+  follow();
+
+  const remove = carefulButton("Delete", () =>
+    report(outcome, async () => {
+      nextRun();
+      await call("DELETE", path, { signal });
+      location.hash = "#/";
+    }));
+  const links = [
+    h("a", { class: "button", href: `#/workbench?${query}` }, "Build a pipeline"),
+    h("a", { class: "button", href: `#/demand?${query}` }, "Take by hand"),
+  ];
+  return [
+    h(
+      "div",
+      { class: "title" },
+      h("h1", { class: "mono" }, name),
+      h("div", { class: "row" }, ...links, remove),
+    ),
+    facts(name, signal),
+    h(
+      "div",
+      { class: "columns" },
+      h(
+        "div",
+        { class: "stack" },
+        trend.element,
+        card("Live tail", [pause], outcome, tail.element),
+      ),
+      h(
+        "div",
+        { class: "stack" },
+        card("Publish", [], publisher(() => name, signal)),
+        snippetsCard("subject", name),
+      ),
+    ),
+  ];
+}
+
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ * @returns {HTMLElement}
+ */
+function facts(name, signal) {
+  const rates = new Rates();
+  /** @type {Record<string, (status: any) => string>} */
+  const texts = {
+    "Kind": ({ kind }) => kind,
+    "State": ({ completion, blocked }) =>
+      completion?.status ?? (blocked ? `blocks ${count(blocked)}` : "open"),
+    "Rate": ({ published }) => rate(rates.update(name, published)),
+    "Published": ({ published }) => count(published),
+    "Retained": ({ retained, retain }) => `${count(retained)} of ${count(retain.values)}`,
+    "When full": ({ whenFull }) => whenFull,
+    "Subscribers": ({ subscribers }) => count(subscribers),
+    "Lag": ({ lag }) => count(lag),
+    "Missed": ({ missed }) => count(missed),
+  };
+  const cells = Object.entries(texts).map(([title, text]) => ({
+    title,
+    text,
+    cell: h("dd", {}, "–"),
+  }));
+  poll(500, signal, async () => {
+    const status = await describe("subject", name, signal);
+    for (const { text, cell } of cells) setText(cell, status ? text(status) : "–");
+  });
+  return h(
+    "dl",
+    { class: "card facts" },
+    ...cells.map(({ title, cell }) => h("div", {}, h("dt", {}, title), cell)),
+  );
+}

@@ -1,0 +1,207 @@
+// Edits a pipeline, and shows what it does as it changes.
+
+import { call, describe, pathOf, patiently, poll, report, requireName } from "../api.js";
+import { catalogue, nameAndArgument, surveyDeeply } from "../definitions.js";
+import { button, card, carefulButton, form, h, segments, setText } from "../dom.js";
+import { format, isObject } from "../json.js";
+import { counted } from "../numbers.js";
+import { debounced, latest } from "../timing.js";
+import { catalogueCard } from "../widgets/catalogue.js";
+import { Editor } from "../widgets/editor.js";
+import { snippetsCard } from "../widgets/snippets.js";
+import { Preview } from "./preview.js";
+import { Simulation } from "./simulation.js";
+
+/**
+ * @typedef {object} Draft A definition that the server has found valid.
+ * @property {any} definition
+ * @property {Awaited<ReturnType<typeof surveyDeeply>>} survey
+ * @property {AbortSignal} signal Aborted when it is out of date.
+ *
+ * @typedef {(error: {pointer?: string, code?: string, message?: string}) => void} Blame
+ */
+
+const STARTER = {
+  source: { timer: "500ms" },
+  operators: [{ filter: ". % 3 != 0" }, { map: ". * 10" }, {
+    scan: { initial: 0, next: "$acc + ." },
+  }],
+};
+
+/** @type {import("../app.js").View} */
+export async function workbench({ name, query, signal }) {
+  if (name) requireName(name);
+  const entries = await catalogue(signal);
+  const stored = name ? await describe("pipeline", name, signal) : undefined;
+  const example = entries.find((entry) => query.get(entry.role) === entry.name)?.testCase;
+  const subject = query.get("subject");
+  const original = format(
+    stored?.definition ?? example?.pipeline ??
+      (subject ? { source: { subject }, operators: [{ map: "." }] } : STARTER),
+  );
+  // What is not saved survives a look at another view.
+  const draftKey = `weir-draft ${location.hash}`;
+
+  const nextDraft = latest(signal);
+  const checkSoon = debounced(350, signal, () => check());
+  const editor = new Editor("Definition", sessionStorage.getItem(draftKey) ?? original, () => {
+    if (editor.text === original) sessionStorage.removeItem(draftKey);
+    else sessionStorage.setItem(draftKey, editor.text);
+    revert.hidden = editor.text === original;
+    checkSoon();
+  });
+  const revert = button("Revert", () => editor.replace(original), {
+    class: "small",
+    hidden: editor.text === original,
+  });
+
+  /** @type {Blame} */
+  const blame = ({ pointer, code, message }) => {
+    if (typeof pointer !== "string") return;
+    const index = /^\/operators\/(\d+)/.exec(pointer)?.[1];
+    const use = index && editor.read()?.operators?.[index];
+    editor.markFault(pointer, `${use ? `${nameAndArgument(use)[0]}: ` : ""}${message ?? code}`);
+  };
+  const modes = {
+    Live: new Preview(blame, signal),
+    Simulate: new Simulation(blame, example, name, signal),
+  };
+  /** @type {Preview | Simulation} */
+  let mode = example ? modes.Simulate : modes.Live;
+  const stage = h("div", { class: "stage" }, mode.element);
+
+  const check = () =>
+    patiently(async () => {
+      const signal = nextDraft();
+      const definition = editor.read();
+      stage.classList.add("stale");
+      if (definition === undefined) return;
+      const verdict = await call("POST", "check", { body: editor.text, signal }).catch((error) => {
+        if (error.name === "Unreachable") checkSoon();
+        if (error.name !== "WeirError") throw error;
+        return { problem: error.body };
+      });
+      if (verdict.problem) {
+        return blame({ pointer: verdict.problem.pointer ?? "", message: verdict.problem.detail });
+      }
+      const survey = await surveyDeeply(definition, signal);
+      stage.classList.remove("stale");
+      await mode.show({ definition, survey, signal });
+    });
+  const switcher = segments("Mode", Object.keys(modes), (choice) => {
+    mode = choice === "Live" ? modes.Live : modes.Simulate;
+    stage.replaceChildren(mode.element);
+    check();
+  }, example ? 1 : 0);
+  // By then the editor is in the page, and knows where its lines are.
+  setTimeout(check);
+
+  const title = h("h1", { class: name && "mono" }, name || "Workbench");
+  return [
+    h(
+      "div",
+      { class: "title" },
+      title,
+      controls(name, stored, editor, () => sessionStorage.removeItem(draftKey), signal),
+    ),
+    ...(stored ? [standing(name, signal)] : []),
+    h(
+      "div",
+      { class: "columns bench" },
+      card("Definition", [revert], editor.element),
+      catalogueCard(entries, (entry) => insert(entry, editor)),
+    ),
+    card("Marbles", [switcher], stage),
+    ...(stored ? [snippetsCard("pipeline", name)] : []),
+  ];
+}
+
+/**
+ * @param {import("../definitions.js").Entry} entry
+ * @param {Editor} editor
+ * @returns {void}
+ */
+function insert({ role, example }, editor) {
+  const definition = editor.text.trim() ? editor.read() : {};
+  if (!isObject(definition)) return;
+  if (role === "source") definition.source = example;
+  else definition.operators = [definition.operators ?? [], [example]].flat();
+  editor.replace(format(definition));
+}
+
+/**
+ * @param {string} name
+ * @param {any} stored
+ * @param {Editor} editor
+ * @param {() => void} forgetDraft
+ * @param {AbortSignal} signal
+ * @returns {HTMLElement}
+ */
+function controls(name, stored, editor, forgetDraft, signal) {
+  const outcome = h("output");
+  const input = h("input", {
+    class: "mono",
+    value: name,
+    placeholder: "name",
+    "aria-label": "Name",
+    required: true,
+  });
+  /** The name of another pipeline, which the user has been told that saving replaces. */
+  let toReplace = "";
+
+  const save = () =>
+    report(outcome, async () => {
+      const target = input.value.trim();
+      requireName(target);
+      if (target !== name && target !== toReplace && await describe("pipeline", target, signal)) {
+        toReplace = target;
+        return `There is a pipeline ${target}. Save again to replace it.`;
+      }
+      await call("PUT", pathOf("pipeline", target), { body: editor.text, signal });
+      forgetDraft();
+      location.hash = `#/${pathOf("pipeline", target)}`;
+      if (target === name) dispatchEvent(new Event("hashchange"));
+      return "Saved.";
+    });
+  const remove = () =>
+    report(outcome, async () => {
+      await call("DELETE", pathOf("pipeline", name), { signal });
+      forgetDraft();
+      location.hash = "#/";
+    });
+  const switches = stored?.definition.share?.connect !== "manual"
+    ? []
+    : ["Connect", "Disconnect"].map((verb) => {
+      const path = `${pathOf("pipeline", name)}/${verb.toLowerCase()}`;
+      return button(verb, () =>
+        report(outcome, () => call("POST", path, { signal }).then(() => `${verb}ed.`)));
+    });
+  const buttons = [
+    h("button", { class: "primary" }, "Save"),
+    ...switches,
+    stored && carefulButton("Delete", remove),
+  ];
+  return form({ class: "row" }, save, outcome, input, ...buttons);
+}
+
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ * @returns {HTMLElement} How the saved pipeline is doing.
+ */
+function standing(name, signal) {
+  const line = h("p", { class: "faint standing" }, "Saved.");
+  poll(2000, signal, async () => {
+    const status = await describe("pipeline", name, signal);
+    if (!status) return setText(line, "It is no longer saved.");
+    const { subscribers, runs, skipped, lastError } = status;
+    const error = lastError ? ` Last error: ${lastError.message ?? lastError.code}` : "";
+    setText(
+      line,
+      `Saved, with ${counted(subscribers, "subscriber")}, ${counted(runs, "run")} and ${
+        counted(skipped, "skipped value")
+      }.${error}`,
+    );
+  });
+  return line;
+}

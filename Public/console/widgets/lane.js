@@ -1,0 +1,141 @@
+// One line of a marble diagram: what one source or operator emitted.
+
+import { nameAndArgument } from "../definitions.js";
+import { h, setText } from "../dom.js";
+import { clip, isObject } from "../json.js";
+import { duration } from "../numbers.js";
+
+/** Events nearer than this, in pixels, share a marble. That bounds the work however fast they come. */
+const SPACING = 32;
+const KEPT_IN_MARBLE = 20;
+const KINDS = /** @type {const} */ (["value", "finish", "fail", "gap", "reset", "warning"]);
+const SIGNS = { finish: "", fail: "✕", gap: "gap", reset: "reset", warning: "!" };
+
+/**
+ * @typedef {typeof KINDS[number]} Kind
+ * @typedef {{at: number} & Partial<Record<Kind, any>>} TimelineEvent
+ *
+ * @typedef {object} Marble
+ * @property {string} lane
+ * @property {Kind} kind
+ * @property {number} x
+ * @property {TimelineEvent[]} events The last few.
+ * @property {number} total
+ * @property {HTMLButtonElement} element
+ */
+
+/**
+ * @param {unknown} value
+ * @returns {string} The few characters that fit on a marble.
+ */
+function gist(value) {
+  if (typeof value === "number") {
+    return clip(`${Math.abs(value) < 100 ? +value.toPrecision(3) : Math.round(value)}`, 5);
+  }
+  if (typeof value === "string") return value ? clip(value, 5) : '""';
+  if (Array.isArray(value)) {
+    return clip(JSON.stringify(value.slice(0, 3)), 6).replace(/.*…/, `[${value.length}]`);
+  }
+  if (!isObject(value)) return clip(JSON.stringify(value), 5);
+  const plain = Object.values(value).find((member) => ["number", "string"].includes(typeof member));
+  return plain === undefined ? "{…}" : gist(plain);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {number} The same for the same value, so that it can be followed from lane to lane.
+ */
+function hue(value) {
+  return [...JSON.stringify(value).slice(0, 200)].reduce(
+    (sum, each) => (sum * 31 + each.charCodeAt(0) * 47) % 360,
+    0,
+  );
+}
+
+/**
+ * @param {unknown} value
+ * @returns {HTMLElement} A marble for use outside a diagram.
+ */
+export function stillMarble(value) {
+  const element = h(
+    "span",
+    { class: "marble value", title: clip(JSON.stringify(value), 300) },
+    gist(value),
+  );
+  element.style.setProperty("--hue", `${hue(value)}`);
+  return element;
+}
+
+export class Lane {
+  /** @type {Marble[]} */
+  marbles = [];
+  track = h("div", { class: "track" });
+  /** @type {Set<Marble>} */
+  #changed = new Set();
+
+  /** @param {unknown} use The source or the operator. */
+  constructor(use) {
+    const [name, argument] = isObject(use) && "source" in use
+      ? ["source", use]
+      : nameAndArgument(use);
+    this.name = name;
+    const text = clip(
+      typeof argument === "string" ? argument : JSON.stringify(argument) ?? "",
+      300,
+    );
+    const label = h("div", { class: "label", title: text }, h("b", {}, name), h("code", {}, text));
+    const line = h("div", { class: "line" }, this.track);
+    this.element = h("div", { class: "lane", role: "group", "aria-label": name }, label, line);
+  }
+
+  /**
+   * @param {TimelineEvent} event
+   * @param {number} x
+   * @returns {void}
+   */
+  add(event, x) {
+    const kind = KINDS.find((each) => each in event);
+    if (!kind) return;
+    const near = this.marbles.slice(-KINDS.length).reverse().filter((each) => x - each.x < SPACING);
+    let marble = near.find((each) => each.kind === kind);
+    if (!marble) {
+      const covered = (kind === "finish" || kind === "fail") &&
+        near.find((each) => each.kind === "value");
+      const element = h("button", { type: "button", class: `marble ${kind}`, tabindex: -1 });
+      marble = {
+        lane: this.name,
+        kind,
+        x: covered ? covered.x + SPACING : x,
+        events: [],
+        total: 0,
+        element,
+      };
+      element.style.left = `${marble.x}px`;
+      this.marbles.push(marble);
+    }
+    marble.total++;
+    if (marble.events.push(event) > KEPT_IN_MARBLE) marble.events.shift();
+    this.#changed.add(marble);
+  }
+
+  /**
+   * @param {(x: number) => boolean} isWanted Other marbles are dropped.
+   * @returns {void}
+   */
+  draw(isWanted) {
+    this.marbles = this.marbles.filter(({ x, element }) => isWanted(x) || element.remove());
+    for (const { kind, events, total, element, x } of this.#changed) {
+      if (!isWanted(x)) continue;
+      const last = events[events.length - 1];
+      setText(element, kind === "value" ? gist(last.value) : SIGNS[kind]);
+      if (kind === "value") element.style.setProperty("--hue", `${hue(last.value)}`);
+      if (total > 1) element.dataset.count = total > 99 ? "99+" : `${total}`;
+      element.setAttribute(
+        "aria-label",
+        `${kind} ${kind === "value" ? element.textContent : ""} at ${duration(last.at)}`,
+      );
+      if (!element.parentNode) this.track.append(element);
+    }
+    this.#changed.clear();
+  }
+}

@@ -1,0 +1,8 @@
+/// A file of `Public`, built into the binary. A build plugin lists them in `all`.
+package struct Asset: Sendable {
+  /// Within `Public`.
+  package let path: String
+  let text: StaticString
+
+  package var bytes: [UInt8] { text.withUTF8Buffer(Array.init) }
+}
