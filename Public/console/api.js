@@ -174,7 +174,7 @@ export function streamOptions(signal) {
     token: token.get,
     parse,
     fetchDemand: (target, init) => inTurn(target, { ...init, signal }),
-    // A request tells whether it is Weir that has gone, and the first to succeed that it is back.
+    // A request tells whether it is Weir that has gone.
     onRetry: () => patiently(() => access(signal)),
     onGap() {},
     onReset() {},

@@ -1,6 +1,6 @@
 // The frame of the console: which view the address names, who is signed in, and whether Weir answers.
 
-import { access, isAbort, news, token } from "./api.js";
+import { access, isAbort, news, patiently, token } from "./api.js";
 import { find, h } from "./dom.js";
 import { sleep } from "../weir.js";
 import { demand } from "./views/demand.js";
@@ -24,7 +24,7 @@ const VIEWS = new Map(Object.entries(
   { overview, subjects: subject, pipelines: workbench, workbench, demand, tour },
 ));
 
-const [main, signOut] = [find("main"), find("#sign-out")];
+const [main, signOut, offline] = [find("main"), find("#sign-out"), find("#offline")];
 let visit = new AbortController();
 
 /** @returns {void} A fragment is never sent, so a token in one stays out of every log. */
@@ -101,10 +101,13 @@ async function show() {
   else if (!isFirst) main.focus({ preventScroll: true });
 }
 
-news.addEventListener("offline", () => {
-  find("#offline").textContent = "Weir does not answer. This page goes on when it is back.";
+news.addEventListener("offline", async () => {
+  if (offline.textContent) return;
+  offline.textContent = "Weir does not answer. This page goes on when it is back.";
+  // Not every view asks again by itself.
+  while (await sleep(1000), offline.textContent) await patiently(access);
 });
-news.addEventListener("online", () => find("#offline").replaceChildren());
+news.addEventListener("online", () => offline.replaceChildren());
 news.addEventListener("refused", show);
 signOut.addEventListener("click", () => {
   token.set("");

@@ -57,6 +57,14 @@ export function format(value, indent = "", used = 0) {
 }
 
 /**
+ * @param {unknown} definition
+ * @returns {string} On several lines, unless it is very short.
+ */
+export function formatDefinition(definition) {
+  return format(definition, "", LINE_WIDTH / 2);
+}
+
+/**
  * @param {string} text
  * @param {number} length
  * @returns {string}

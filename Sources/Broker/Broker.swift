@@ -9,7 +9,7 @@ import Subjects
 package final class Broker: Sendable {
   package let limits: Limits
   let linger: Interval
-  let transient: TransientNames
+  package let transient: TransientNames
   let subjects: SubjectHub
   /// The definitions. Whoever changes a pipeline holds this lock throughout, and takes it first.
   let definitions = Locked<[Name: Pipeline]>([:])

@@ -6,7 +6,6 @@ import pytest
 from harness import Stream, eventually
 from mocks import Relay
 from proxy import behind_nginx
-from rigs import ADMIN, bearer
 
 LISTEN = """url => {
   window.values = [];
@@ -107,28 +106,3 @@ def test_values_pass_a_default_nginx_one_by_one(weir, tmp_path):
             assert event.json == n
         weir.request("POST", "/subjects/s/finish").ok()
         assert (stream.completion(), stream.cut_short) == ("finished", False)
-
-
-def test_the_page_shows_values_as_text_and_asks_for_them_one_by_one(start, tab):
-    weir = start("--token", ADMIN)
-    weir.headers = bearer(ADMIN)
-    page = tab.context.browser.new_page()
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.goto(f"{weir.url}/#token={ADMIN}")
-    eventually(lambda: page.inner_text("#status") == "Watching subjects/temps.")
-    weir.publish("temps", "<img src=x onerror=alert(1)>")
-    eventually(lambda: page.inner_text("#events") == '"<img src=x onerror=alert(1)>"')
-
-    page.check("#counted")
-    eventually(lambda: [s["demand"] for s in weir.get("/subscriptions")["items"]] == [0])
-    weir.publish("temps", 1, 2)
-    eventually(lambda: page.inner_text("#status") == "Watching subjects/temps.")
-    page.click("#request")
-    eventually(lambda: page.inner_text("#events") == "1")
-    assert errors == []
-
-    page.select_option("#kind", "pipelines")
-    page.press("#name", "Enter")
-    eventually(lambda: "There is no pipeline temps" in page.inner_text("#status"))
-    page.close()

@@ -1,6 +1,6 @@
 // Back-pressure by hand: a producer, the values that wait, and a subscriber that takes them.
 
-import { describe, poll, requireName } from "../api.js";
+import { call, describe, pathOf, patiently, poll, requireName, url } from "../api.js";
 import { card, h, linkTo, setText } from "../dom.js";
 import { parse } from "../json.js";
 import { counted, rate, Rates } from "../numbers.js";
@@ -71,9 +71,15 @@ export async function demand({ query, signal }) {
  */
 async function scratchName(signal) {
   const hasDemo = (await loadedStops(signal)).some(({ id }) => id === "pressure");
-  return `${hasDemo ? "demo.pressure" : "console"}.by-hand-${
-    Math.random().toString(36).slice(2, 8)
-  }`;
+  const prefix = hasDemo ? "demo.pressure.by-hand" : "console.by-hand";
+  // A tab that crashed has left its own behind.
+  const { items } = await call("GET", url("subjects", { match: `${prefix}.*` }), { signal });
+  for (const { name, subscribers, durable } of items) {
+    if (subscribers === 0 && !durable) {
+      await patiently(() => call("DELETE", pathOf("subject", name), { signal }));
+    }
+  }
+  return `${prefix}.${Math.random().toString(36).slice(2, 8)}`;
 }
 
 /** The producers of a subject that is not the page's own. */

@@ -23,8 +23,11 @@ export class Hand {
 
   #figure = h("b", { class: "figure" }, "0");
   #outcome = h("output");
-  #buffer = select(BUFFERS, { onchange: () => this.open(this.#demand) });
-  #overflow = select(["dropOldest", "fail"], { onchange: () => this.open(this.#demand) });
+  #buffer = select(BUFFERS, { "aria-label": "buffer", onchange: () => this.open(this.#demand) });
+  #overflow = select(["dropOldest", "fail"], {
+    "aria-label": "overflow",
+    onchange: () => this.open(this.#demand),
+  });
   #again = button("Subscribe again", () => this.open(0), { hidden: true });
 
   /**

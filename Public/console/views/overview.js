@@ -46,7 +46,7 @@ export async function overview({ signal }) {
   const [subjects, pipelines] = lists;
   const search = h("input", {
     type: "search",
-    class: "search",
+    class: "finder",
     placeholder: "Search names, or rooms.*",
     "aria-label": "Search subjects, pipelines and connections",
     oninput: debounced(150, signal, () => {

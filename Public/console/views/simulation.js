@@ -8,6 +8,7 @@ import { counted, duration } from "../numbers.js";
 import { debounced, latest } from "../timing.js";
 import { snippet } from "../widgets/code.js";
 import { Editor } from "../widgets/editor.js";
+import { SPACING } from "../widgets/lane.js";
 import { Marbles } from "../widgets/marbles.js";
 import { Timeline } from "../widgets/timeline.js";
 
@@ -110,7 +111,7 @@ export class Simulation {
     const named = { ...survey.pipelines, ...setting.pipelines };
     const pipelines = Object.keys(named).length > 0 ? named : undefined;
     const scenario = { ...setting, pipeline: definition, pipelines, script };
-    const reply = await call("POST", "simulate", {
+    const reply = await call("POST", "simulate?isolated=true", {
       body: JSON.stringify({ ...scenario, trace: true }),
       signal,
     });
@@ -143,11 +144,13 @@ export class Simulation {
   #draw(definition, stages) {
     this.#marbles.reset(definition);
     const end = Math.max(100, ...stages.map(({ events }) => events.at(-1)?.at ?? 0));
-    const scale = (this.#marbles.width - 3.5 * MARGIN) / end;
+    const scale = (this.#marbles.width - 4 * MARGIN) / end;
     for (const { pointer, events } of stages) {
-      for (const event of events) {
-        this.#marbles.lanes.get(pointer)?.add(event, MARGIN + event.at * scale);
-      }
+      const places = spread(
+        events.map(({ at }) => MARGIN + at * scale),
+        this.#marbles.width - MARGIN,
+      );
+      events.forEach((event, index) => this.#marbles.lanes.get(pointer)?.add(event, places[index]));
     }
     const power = 10 ** Math.floor(Math.log10(70 / scale));
     const step = power * ([1, 2, 5].find((factor) => power * factor * scale >= 70) ?? 10);
@@ -171,6 +174,17 @@ export class Simulation {
     });
     fill(this.#export, h("div", {}, show));
   }
+}
+
+/**
+ * @param {number[]} places In order.
+ * @param {number} limit
+ * @returns {number[]} Moved apart so that each event has a marble of its own, if they then fit.
+ */
+function spread(places, limit) {
+  let last = -Infinity;
+  const apart = places.map((x) => last = Math.max(x, last + SPACING + 1));
+  return last <= limit ? apart : places;
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { call, describe, report, url } from "../api.js";
 import { card, h, linkTo } from "../dom.js";
-import { format } from "../json.js";
+import { formatDefinition } from "../json.js";
 import { latest } from "../timing.js";
 import { Stage } from "../../demo/stage.js";
 import { STOPS } from "../../demo/stops.js";
@@ -82,17 +82,11 @@ export async function tour({ name, signal }) {
       { class: "stop" },
       card("Try it", [], h("div", { class: `app ${stop.id}` }, ...app.nodes), outcome),
       card("Marbles", [marbles.pause], marbles.element),
-      card("Definition", [linkTo("pipeline", stop.pipeline)], definitionBlock(definition)),
+      card(
+        "Definition",
+        [linkTo("pipeline", stop.pipeline)],
+        jsonBlock(formatDefinition({ ...definition, description: undefined })),
+      ),
     ),
   ];
-}
-
-/**
- * @param {Record<string, unknown>} definition
- * @returns {HTMLElement}
- */
-function definitionBlock(definition) {
-  const block = jsonBlock(format({ ...definition, description: undefined }));
-  block.tabIndex = 0;
-  return block;
 }

@@ -3,7 +3,7 @@
 import { call, describe, pathOf, patiently, poll, report, requireName } from "../api.js";
 import { catalogue, nameAndArgument, surveyDeeply } from "../definitions.js";
 import { button, card, carefulButton, form, h, segments, setText } from "../dom.js";
-import { format, isObject } from "../json.js";
+import { formatDefinition, isObject } from "../json.js";
 import { counted } from "../numbers.js";
 import { debounced, latest } from "../timing.js";
 import { catalogueCard } from "../widgets/catalogue.js";
@@ -35,7 +35,7 @@ export async function workbench({ name, query, signal }) {
   const stored = name ? await describe("pipeline", name, signal) : undefined;
   const example = entries.find((entry) => query.get(entry.role) === entry.name)?.testCase;
   const subject = query.get("subject");
-  const original = format(
+  const original = formatDefinition(
     stored?.definition ?? example?.pipeline ??
       (subject ? { source: { subject }, operators: [{ map: "." }] } : STARTER),
   );
@@ -126,7 +126,7 @@ function insert({ role, example }, editor) {
   if (!isObject(definition)) return;
   if (role === "source") definition.source = example;
   else definition.operators = [definition.operators ?? [], [example]].flat();
-  editor.replace(format(definition));
+  editor.replace(formatDefinition(definition));
 }
 
 /**

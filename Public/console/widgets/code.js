@@ -28,7 +28,13 @@ export function coloured(text) {
  * @returns {HTMLPreElement}
  */
 export function jsonBlock(text) {
-  return h("pre", { class: "code" }, ...coloured(text));
+  // A line that is too long goes on under its own beginning.
+  const lines = text.split("\n").map((line) => {
+    const element = h("span", { class: "hanging" }, ...coloured(`${line}\n`));
+    element.style.setProperty("--indent", `${line.search(/\S|$/) + 2}ch`);
+    return element;
+  });
+  return h("pre", { class: "code" }, ...lines);
 }
 
 /**

@@ -99,7 +99,13 @@ export class Editor {
     const mark = h("mark", {}, text.slice(span.start, span.end));
     fill(this.#copy, ...coloured(before), mark, ...coloured(after));
     setText(this.#fault, `Line ${before.split("\n").length}: ${message}`);
-    this.#fault.style.setProperty("--below", `${mark.offsetTop + mark.offsetHeight + 6}px`);
+    // Beside its line if there is room, and otherwise under it.
+    const [width, right] = [this.element.clientWidth, mark.offsetLeft + mark.offsetWidth + 24];
+    const [top, left] = width - right > 260
+      ? [mark.offsetTop - 8, right]
+      : [mark.offsetTop + mark.offsetHeight + 6, width * 0.4];
+    this.#fault.style.setProperty("--top", `${top}px`);
+    this.#fault.style.setProperty("--left", `${left}px`);
   }
 
   /**

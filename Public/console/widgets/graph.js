@@ -4,9 +4,9 @@ import { COMPUTED, survey } from "../definitions.js";
 import { h, setText, svg } from "../dom.js";
 import { rate } from "../numbers.js";
 
-const BOX = { width: 150, height: 40 };
-const STEP = { x: 192, y: 50 };
-const MAX_LABEL = 19;
+const BOX = { width: 166, height: 40 };
+const STEP = { x: 195, y: 50 };
+const MAX_LABEL = 22;
 
 /**
  * @typedef {object} Vertex
@@ -136,7 +136,7 @@ export class Graph {
     ];
     const parts = group.map((vertex) => ({
       vertex,
-      label: svg("text", { class: "caption", x: 12, y: 32 }),
+      label: svg("text", { class: "caption", x: 10, y: 32 }),
       edges: vertex.targets.map((target) => edge(vertex, target)),
     }));
     this.#parts.push(...parts);
@@ -185,7 +185,7 @@ function box({ kind, name, column, row }, caption) {
     { href, class: `vertex ${kind}`, transform: `translate(${column * STEP.x} ${row * STEP.y})` },
     svg("title", {}, name),
     svg("rect", { ...BOX, rx: kind === "subject" ? 14 : 4 }),
-    svg("text", { x: 12, y: 18 }, label),
+    svg("text", { x: 10, y: 18 }, label),
     caption,
   );
 }

@@ -6,7 +6,7 @@ import { clip, isObject } from "../json.js";
 import { duration } from "../numbers.js";
 
 /** Events nearer than this, in pixels, share a marble. That bounds the work however fast they come. */
-const SPACING = 32;
+export const SPACING = 34;
 const KEPT_IN_MARBLE = 20;
 const KINDS = /** @type {const} */ (["value", "finish", "fail", "gap", "reset", "warning"]);
 const SIGNS = { finish: "", fail: "✕", gap: "gap", reset: "reset", warning: "!" };
@@ -75,14 +75,12 @@ export class Lane {
 
   /** @param {unknown} use The source or the operator. */
   constructor(use) {
-    const [name, argument] = isObject(use) && "source" in use
-      ? ["source", use]
-      : nameAndArgument(use);
+    const [name, argument] = nameAndArgument(use);
     this.name = name;
-    const text = clip(
-      typeof argument === "string" ? argument : JSON.stringify(argument) ?? "",
-      300,
+    const telling = (isObject(argument) ? Object.values(argument) : [argument]).find((each) =>
+      typeof each === "string" && each.length > 1
     );
+    const text = clip(telling ?? JSON.stringify(argument) ?? "", 300);
     const label = h("div", { class: "label", title: text }, h("b", {}, name), h("code", {}, text));
     const line = h("div", { class: "line" }, this.track);
     this.element = h("div", { class: "lane", role: "group", "aria-label": name }, label, line);

@@ -8,7 +8,7 @@ import { count } from "../numbers.js";
 import { pacer } from "../timing.js";
 import { Marbles } from "./marbles.js";
 
-const PIXELS_PER_MS = 0.12;
+const PIXELS_PER_MS = 0.14;
 const MARGIN = 28;
 /** The page takes no more than this in a slice of time. Values then wait, and traces are dropped. */
 const BUDGET = { values: 100, events: 2000, milliseconds: 100 };

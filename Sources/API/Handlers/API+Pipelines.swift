@@ -43,11 +43,12 @@ extension API {
   }
 
   /// A simulation can take a second or two, so it runs in the background.
-  func simulate(_ request: Request) {
+  func simulate(_ request: Request) throws {
+    let isIsolated = try request.query.flag("isolated")
     request.readDocument(limit: limits.body, limits: limits) { [self] document in
-      let (library, reply) = (
-        Definitions(pipelines: port.pipelineDefinitions), LoopBound(request, on: port.loop)
-      )
+      let library = Definitions(
+        pipelines: isIsolated ? [:] : port.pipelineDefinitions, dormant: port.broker.transient)
+      let reply = LoopBound(request, on: port.loop)
       background.simulations.post { [limits] in
         let result = Result {
           let scenario = try Scenario(DefinitionNode(JSON(minified: document)), limits: limits)

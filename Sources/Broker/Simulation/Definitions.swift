@@ -6,8 +6,11 @@ package import Operators
 package struct Definitions: Sendable {
   private(set) var subjects: [NamePattern: DefinitionNode] = [:]
   var pipelines: [Name: DefinitionNode] = [:]
+  /// Pipelines that a simulation starts only if it names them.
+  private(set) var dormant = TransientNames()
 
-  package init(pipelines: [Name: JSON] = [:]) {
+  package init(pipelines: [Name: JSON] = [:], dormant: TransientNames = TransientNames()) {
+    self.dormant = dormant
     self.pipelines = pipelines.mapValues(DefinitionNode.init)
   }
 

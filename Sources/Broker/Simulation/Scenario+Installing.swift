@@ -30,7 +30,7 @@ extension Scenario {
 
     // Of the library, only what is named or runs by itself can matter.
     let standing = definitions.pipelines.filter { $1.json["share"]?["connect"] ?? "auto" != "auto" }
-      .keys
+      .keys.filter { !library.dormant.contains($0) }
     let roots = pipelines.compactMap { Name($0.key) } + standing.sorted() + [subscribedName]
     let ordered = definitions.inOrder(from: roots)
     for (name, node) in ordered {
