@@ -7,11 +7,22 @@ from harness import eventually
 OUTAGE = re.compile(r"net::ERR_|status of 50[23]|NetworkError")
 
 
+def launch(kind, scheme="light"):
+    """Debian's build of a browser. Firefox takes its colour scheme only from its settings."""
+    if kind.name == "chromium":
+        return kind.launch(executable_path="/usr/bin/chromium")
+    settings = {"layout.css.prefers-color-scheme.content-override": int(scheme == "light")}
+    return kind.launch(
+        channel="moz-firefox", executable_path="/usr/bin/firefox-esr", firefox_user_prefs=settings
+    )
+
+
 class Console:
     def __init__(self, browser, url, place, width=1200, scheme="light"):
         self.url = url
         self.errors = []
-        self.context = browser.new_context(
+        self.own = launch(browser.browser_type, scheme) if scheme != "light" else None
+        self.context = (self.own or browser).new_context(
             viewport={"width": width, "height": 900}, color_scheme=scheme
         )
         self.context.set_default_timeout(10_000)
@@ -23,7 +34,7 @@ class Console:
         eventually(lambda: self.texts("h1"))
 
     def close(self):
-        self.context.close()
+        (self.own or self.context).close()
 
     def go(self, place):
         self.page.evaluate("document.querySelector('h1').remove()")

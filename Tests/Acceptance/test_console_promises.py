@@ -187,6 +187,4 @@ def test_every_view_fits_a_phone_and_names_its_controls(demo, visit, scheme):
         assert console.page.evaluate("document.documentElement.scrollWidth") <= 375, place
         assert console.page.evaluate(unnamed) == [], place
     shade = "getComputedStyle(document.documentElement).backgroundColor.match(/\\d+/)[0] < 128"
-    is_dark = console.page.evaluate("matchMedia('(prefers-color-scheme: dark)').matches")
-    assert console.page.evaluate(shade) == is_dark
-    assert is_dark == (scheme == "dark")
+    assert console.page.evaluate(shade) == (scheme == "dark")

@@ -92,6 +92,20 @@ def test_the_readmes_script_logs_values_and_gaps(weir, tab):
     tab.evaluate("source.close()")
 
 
+def test_the_console_pages_script_takes_values_until_it_breaks(weir, tab):
+    (script,) = blocks("console.md", "js")
+    weir.put("/subjects/temps", {"retain": {"values": 3}})
+    weir.publish("temps", *({"c": c} for c in (10, 20, 34, 40)))
+    logged = tab.evaluate(
+        f"""async () => {{
+          const logged = [], console = {{log: (...words) => logged.push(words)}};
+          {script.replace("http://localhost:8080", weir.url)}
+          return logged;
+        }}"""
+    )
+    assert logged == [["missed", 1], [{"c": 20}], [{"c": 34}]]
+
+
 def test_the_security_pages_script_makes_a_token_that_works(start):
     (script,) = blocks("security.md", "python")
     made = subprocess.check_output(
@@ -109,6 +123,6 @@ def test_links_within_the_manual_lead_somewhere():
         for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text):
             path = folder / (target or page)
             assert path.exists(), f"{page} links to {target}"
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", path.read_text() if anchor else "", re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
             assert not anchor or anchor in anchors, f"{page} links to {target}#{anchor}"
