@@ -12,7 +12,7 @@ JQ ?= jq
 
 WEIR := .build/release/weir
 LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libssl-dev \
-  libmimalloc-dev pkg-config
+  libnats-dev libmimalloc-dev pkg-config
 VENV := .venv/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(VENV)/deno
 SWIFT_FILES := Package.swift Plugins Sources Tests
@@ -30,7 +30,7 @@ run: build
 
 test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
-	  sqlite3 strace
+	  sqlite3 strace nats-server
 	swift test $(SWIFT_FLAGS)
 	WEIR=$(WEIR) $(VENV)/pytest Tests/Acceptance
 

@@ -64,11 +64,13 @@ let package = Package(
     library("Curl", imports: ["Core", "Streams", "HTTP", "Reactor", "CCurl"]),
     .systemLibrary(name: "CSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
     library("SQLiteStore", imports: ["Core", "JSON", "Log", "CSQLite"]),
+    .systemLibrary(name: "CNATS", pkgConfig: "libnats", providers: [.apt(["libnats-dev"])]),
+    library("JetStream", imports: ["Core", "JSON", "Log", "CNATS"]),
     .executableTarget(
       name: "weir",
       dependencies: [
         "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
-        "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore",
+        "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream",
       ],
       swiftSettings: settings,
       linkerSettings: [

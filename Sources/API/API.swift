@@ -37,12 +37,14 @@ package final class API: Responder {
   let background: Background
   let host: Host
   let gate: Gate
+  private let isClustered: Bool
 
   package init(port: BrokerPort, access: AccessPolicy, background: Background, host: Host) {
     self.host = host
     self.port = port
     self.limits = port.broker.limits
     self.background = background
+    isClustered = port.subjects.isClustered
     gate = Gate(access, loop: port.loop, log: host.log)
   }
 
@@ -69,14 +71,17 @@ package final class API: Responder {
         ?? Problem.noRoute(for: request.head.path)
     }
     try request.require(endpoint.audience)
-    try endpoint.serve(self, request)
+    guard isClustered, endpoint.readsSharedState else { return try endpoint.serve(self, request) }
+    serveOnceCaughtUp(request, by: endpoint)
   }
 
-  /// Answers a request that has changed a definition, once that is stored.
-  func respondWhenStored(to request: Request, with response: Response) {
-    port.subjects.save { error in
-      guard let error else { return request.respond(response) }
-      request.refuse(Refusal.unavailable(error).problem)
+  /// So that a request sees what any node has acknowledged. A node that is cut off serves what it has.
+  private func serveOnceCaughtUp(_ request: Request, by endpoint: Route.Endpoint) {
+    port.catchUp { [self] error in
+      request.attempt {
+        if let error, !port.subjects.hasJoined { throw Refusal.unavailable(error) }
+        try endpoint.serve(self, request)
+      }
     }
   }
 

@@ -19,18 +19,22 @@ package final class Broker: Sendable {
   /// Over all stored pipelines, also those that have been deleted.
   let (skipped, failedRuns) = (Gauge(), Gauge())
   let subscriptions = Locked(SubscriptionRegistry())
+  /// In a cluster. The version is that of `definitions`, and changes under their lock.
+  let replica = Locked<LoopBound<Replica>?>(nil)
+  let clusterVersion = Locked<UInt64>(0)
   let ports = Locked<[LoopBound<BrokerPort>]>([])
 
   /// `linger` is how long a shared run, or a subject with nothing in it, outlives its last subscriber.
   package init(
     store: any Store, clock: any Clock, limits: Limits, linger: Interval,
-    transient: TransientNames = TransientNames()
+    transient: TransientNames = TransientNames(), isClustered: Bool = false
   ) {
     self.limits = limits
     self.linger = linger
     self.transient = transient
     subjects = SubjectHub(
-      store: store, clock: clock, limits: limits, linger: linger, transient: transient)
+      store: store, clock: clock, limits: limits, linger: linger, transient: transient,
+      isClustered: isClustered)
   }
 
   func pipeline(named name: Name) -> StoredPipeline? { pipelines.withLock { $0[name] } }

@@ -25,6 +25,8 @@ package struct Limits: Sendable {
   package var memory = 512 << 20
   /// What the store may take on disk.
   package var disk = 10 << 30
+  /// How much a cluster's journal grows, at least, from one snapshot to the next.
+  package var journal = 64 << 20
 
   /// The limit on open files comes first, unless this is lowered.
   package var connections = Int.max

@@ -21,11 +21,14 @@ func startThread(running eventLoop: EventLoop) throws(SystemError) {
 }
 
 /// Starts a loop that has no connections, for slow work, and returns the way to it.
-package func startBackgroundLoop() throws(SystemError) -> Mailbox {
+package func startBackgroundLoop() throws -> Mailbox { try startBackgroundLoop(\.mailbox) }
+
+/// The same, once `prepare` has given the loop its objects.
+package func startBackgroundLoop<Way: Sendable>(_ prepare: (Loop) throws -> Way) throws -> Way {
   let eventLoop = try EventLoop()
-  let mailbox = eventLoop.loop.mailbox
+  let way = try prepare(eventLoop.loop)
   try startThread(running: eventLoop)
-  return mailbox
+  return way
 }
 
 /// How many cores this process may run on.

@@ -11,6 +11,10 @@ package enum Refusal: Error, Hashable {
   case neverFits(Retention)
   /// The idempotency key was used with other values.
   case keyReused
+  /// It is more than one message of a cluster's journal can hold.
+  case overMessage(limit: Int)
+  /// In a cluster, the definitions or the lease that it rested on have changed.
+  case outdated
   case tooManySubjects
   case tooManyKeys
   case unavailable(StoreError)

@@ -9,15 +9,21 @@ package final class SubjectHub: Sendable {
   /// What runs hold, which the logs make room for.
   package let runMemory = Gauge()
   let store: any Store
+  package let isClustered: Bool
   private let table: Locked<SubjectTable>
 
   /// `linger` is how long a subject that was never published to outlives its last subscriber.
+  /// A cluster's hub does not use its store, and does nothing until a `Replica` follows its journal.
   package init(
-    store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames
+    store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames,
+    isClustered: Bool
   ) {
     self.store = store
+    self.isClustered = isClustered
     table = Locked(
-      SubjectTable(store: store, clock: clock, limits: limits, linger: linger, transient: transient)
+      SubjectTable(
+        store: store, clock: clock, limits: limits, linger: linger, transient: transient,
+        isClustered: isClustered)
     )
   }
 

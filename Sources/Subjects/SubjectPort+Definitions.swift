@@ -23,11 +23,7 @@ extension SubjectPort {
   /// Defines subjects and the defaults of patterns, or none if there is no room for all.
   package func define(_ all: [(pattern: NamePattern, settings: SubjectSettings)]) -> Bool {
     hub.withTable { table in
-      let patterns = Set(table.defaults.map(\.pattern))
-      let new = all.count { pattern, _ in
-        pattern.name.map { table.subjects[$0] == nil } ?? !patterns.contains(pattern)
-      }
-      guard new == 0 || (try? table.requireRoom(forSubjects: new)) != nil else { return false }
+      guard table.hasRoom(toDefine: all.map(\.pattern)) else { return false }
       for (pattern, settings) in all {
         guard let name = pattern.name else {
           _ = try? table.setDefaults(settings, for: pattern)
@@ -42,11 +38,7 @@ extension SubjectPort {
 
   /// Creates a subject that only the holder of its name can reach. It stays until it is deleted.
   package func createPrivate(_ settings: SubjectSettings) -> Name {
-    hub.withTable { table in
-      let name = Name(privateNumber: table.lives)
-      _ = try? table.define(name, as: settings)  // No limit applies to it.
-      return name
-    }
+    hub.withTable { $0.createPrivate(settings) }
   }
 
   /// Sets the defaults of subjects later created by first use, or removes them.

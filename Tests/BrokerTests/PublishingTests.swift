@@ -152,7 +152,7 @@ struct PublishingTests {
     let world = World(limits: limits, isPersistent: true)
     let reader = try world.subscribe(.subject(named: "s"), demand: 0)
     for number in 0..<50 { world.publish("s", JSON(number)) }
-    world.port.request(.unlimited, for: reader.subscription.status.id) { _ in }
+    world.port.carryOut(.request(.unlimited), for: reader.subscription.status.id) { _ in }
     world.clock.settle(world.loops)
     world.store.answer(failing: true)
     world.settle()

@@ -9,10 +9,10 @@ extension API {
   func definePipeline(_ request: Request) throws {
     let name = try request.name()
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
-      try port.define(JSON(minified: document), as: name) { [self] isNew in
+      port.registrar.define(pipeline: name, as: JSON(minified: document)) { [self] result in
         request.attempt {
-          let json = try description(ofPipeline: name).encoded
-          respondWhenStored(to: request, with: Response(isNew ? .created : .ok, json: json))
+          let existed = try result.get()
+          request.respond(try description(ofPipeline: name), status: existed ? .ok : .created)
         }
       }
     }
@@ -23,9 +23,11 @@ extension API {
   }
 
   func deletePipeline(_ request: Request) throws {
-    let name = try request.name()
-    try port.deletePipeline(name) { [self] in
-      respondWhenStored(to: request, with: Response(.noContent))
+    port.registrar.deletePipeline(try request.name()) { result in
+      request.attempt {
+        _ = try result.get()
+        request.respond(Response(.noContent))
+      }
     }
   }
 
@@ -63,8 +65,11 @@ extension API {
 
   private func setConnected(_ isConnected: Bool, for request: Request) throws {
     let name = try request.name()
-    try port.setConnected(isConnected, pipeline: name) { [self] in
-      request.attempt { request.respond(try description(ofPipeline: name)) }
+    port.registrar.setConnected(isConnected, pipeline: name) { [self] result in
+      request.attempt {
+        _ = try result.get()
+        request.respond(try description(ofPipeline: name))
+      }
     }
   }
 

@@ -11,17 +11,10 @@ extension API {
   func defineSubject(_ request: Request) throws {
     let pattern = try request.pattern()
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
-      let settings = try SubjectSettings(DefinitionNode(JSON(minified: document)), limits: limits)
-      guard let name = pattern.name else {
-        let existed = try port.subjects.setDefaults(settings, for: pattern)
-        let response = Response(
-          existed ? .ok : .created, json: try description(of: pattern).encoded)
-        return respondWhenStored(to: request, with: response)
-      }
-      port.subjects.define(name, as: settings) { [self] result in
+      port.registrar.define(subject: pattern, as: JSON(minified: document)) { [self] result in
         request.attempt {
-          let isNew = try result.get()
-          request.respond(try description(of: pattern), status: isNew ? .created : .ok)
+          let existed = try result.get()
+          request.respond(try description(of: pattern), status: existed ? .ok : .created)
         }
       }
     }
@@ -36,9 +29,12 @@ extension API {
     if let name = pattern.name {
       return submit(Change(to: name, ending: .deleted), for: request) { Response(.noContent) }
     }
-    let existed = try port.subjects.setDefaults(nil, for: pattern)
-    guard existed else { throw Self.noDefaults }
-    respondWhenStored(to: request, with: Response(.noContent))
+    guard port.subjects.defaults(for: pattern) != nil else { throw Self.noDefaults }
+    port.registrar.deleteDefaults(of: pattern) { result in
+      request.attempt {
+        try result.get() ? request.respond(Response(.noContent)) : request.refuse(Self.noDefaults)
+      }
+    }
   }
 
   private static var noDefaults: Problem {

@@ -20,18 +20,18 @@ extension API {
         return request.refuse(
           Problem(.badRequest, "The body must be a whole number, 0 or more, or \"unlimited\"."))
       }
-      port.request(demand, for: id) { Self.respond(to: request, with: $0) }
+      port.carryOut(.request(demand), for: id) { Self.respond(to: request, with: $0) }
     }
   }
 
   func describeSubscription(_ request: Request) throws {
-    port.details(of: [try subscriptionID(in: request)]) {
-      Self.respond(to: request, with: $0.first?.status)
+    port.carryOut(.describe, for: try subscriptionID(in: request)) {
+      Self.respond(to: request, with: $0)
     }
   }
 
   func cancelSubscription(_ request: Request) throws {
-    port.cancel(try subscriptionID(in: request)) { status in
+    port.carryOut(.cancel, for: try subscriptionID(in: request)) { status in
       status == nil
         ? request.refuse(Self.unknownSubscription) : request.respond(Response(.noContent))
     }

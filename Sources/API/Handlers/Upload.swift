@@ -53,7 +53,10 @@ final class Upload {
   deinit { expiry?.cancel() }
 
   func start() {
-    guard port.status(of: subject)?.ending == nil else { return refuse(Refusal.completed.problem) }
+    // A node of a cluster may not have heard yet that the subject was deleted since.
+    guard port.isClustered || port.status(of: subject)?.ending == nil else {
+      return refuse(Refusal.completed.problem)
+    }
     request.exchange.onInterruption = { [self] interruption in
       if interruption != .halfClose { stop(with: .shuttingDown) }
     }

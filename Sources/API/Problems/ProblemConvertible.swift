@@ -39,6 +39,13 @@ extension Refusal: ProblemConvertible {
       Problem(
         .keyReused, "This Idempotency-Key was used with another body. Use a new key for new values."
       )
+    case .overMessage(let limit):
+      Problem(
+        .tooLarge,
+        "In a cluster, a batch must fit in one NATS message, which leaves it \(limit) bytes. "
+          + "Send less at a time, or raise max_payload in NATS.")
+    case .outdated:
+      Problem(.unavailable, "Another node changed the same definitions meanwhile. Try again.")
     case .tooManySubjects:
       Problem(
         .limit, "There are too many subjects for another. Delete some, or raise --max-subjects.")

@@ -19,6 +19,14 @@ final class Route: Sendable {
     ) {
       (self.method, self.audience, self.serve) = (method, audience, serve)
     }
+
+    /// A publish is judged where it lands in a cluster's journal, so it need not read anything first.
+    var readsSharedState: Bool {
+      switch audience {
+      case .admin, .asTheQuerySays, .holders(of: .subscribe), .holders(of: .pipelines): true
+      case .holders, .monitors, .anyone, .visitors: false
+      }
+    }
   }
 
   enum Audience: Equatable {

@@ -28,7 +28,7 @@ extension BrokerPort {
   }
 
   /// The file's pipelines and those that name them, each after all that it names.
-  private func compile(_ file: Definitions, among definitions: [Name: Pipeline])
+  func compile(_ file: Definitions, among definitions: [Name: Pipeline])
     throws(DefinitionError) -> [(name: Name, pipeline: Pipeline)]
   {
     var affected = file
@@ -58,7 +58,7 @@ extension BrokerPort {
     return changes
   }
 
-  private func permits(
+  func permits(
     for changes: [(name: Name, pipeline: Pipeline)], among definitions: [Name: Pipeline]
   ) throws(DefinitionError) -> [Name: RunPermit] {
     var permits: [Name: RunPermit] = [:]

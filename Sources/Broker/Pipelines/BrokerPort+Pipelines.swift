@@ -39,7 +39,7 @@ extension BrokerPort {
         definition, limits: broker.limits, library: Library(definitions, defining: name))
       definitions[name] = pipeline
       let permit = pipeline.isStanding ? RunPermit(exceeding: broker) : nil
-      _ = install(pipeline, as: name, permit: permit, saved: saved)
+      _ = install(pipeline, as: name, permit: permit, from: saved.map(Provenance.store))
     }
   }
 
@@ -47,17 +47,26 @@ extension BrokerPort {
     throws(BrokerError)
   {
     try broker.definitions.withLock { definitions throws(BrokerError) in
-      if let user = definitions.filter({ $1.dependencies.contains(name) }).keys.min() {
-        throw .inUse(by: user)
-      }
-      guard definitions.removeValue(forKey: name) != nil else { throw .unknownPipeline(name) }
+      try requireUnused(name, among: definitions)
       subjects.edit { $0.pipelines.updateValue(nil, forKey: name) }
-      broker.pipelines.withLock { $0.removeValue(forKey: name) }?.state.withLock { state in
-        state.pipeline = nil
-        state.retireLogs()
-      }
+      remove(name, from: &definitions)
     }
     updateSubscribers(of: [name], then: completion)
+  }
+
+  func requireUnused(_ name: Name, among definitions: [Name: Pipeline]) throws(BrokerError) {
+    guard definitions[name] != nil else { throw .unknownPipeline(name) }
+    if let user = definitions.filter({ $1.dependencies.contains(name) }).keys.min() {
+      throw .inUse(by: user)
+    }
+  }
+
+  func remove(_ name: Name, from definitions: inout [Name: Pipeline]) {
+    definitions[name] = nil
+    broker.pipelines.withLock { $0.removeValue(forKey: name) }?.state.withLock { state in
+      state.pipeline = nil
+      state.retireLogs()
+    }
   }
 
   package func status(ofPipeline name: Name) -> PipelineStatus? {
@@ -72,7 +81,7 @@ extension BrokerPort {
   }
 
   /// The new pipeline, and then each that names it, after all that it names in turn.
-  private func compile(
+  func compile(
     _ definition: JSON, as name: Name, among definitions: [Name: Pipeline]
   ) throws(BrokerError) -> [(name: Name, pipeline: Pipeline)] {
     let users = definitions.filter { $1.dependencies.contains(name) }
@@ -94,7 +103,7 @@ extension BrokerPort {
 
   /// Returns whether the pipeline's runs have to restart.
   func install(
-    _ pipeline: Pipeline, as name: Name, permit: RunPermit?, saved: SavedRun? = nil
+    _ pipeline: Pipeline, as name: Name, permit: RunPermit?, from provenance: Provenance? = nil
   ) -> Bool {
     let stored = broker.pipeline(named: name) ?? StoredPipeline(named: name, in: broker)
     defer { broker.pipelines.withLock { $0[name] = stored } }
@@ -104,7 +113,7 @@ extension BrokerPort {
       state.status.definition = pipeline.definition
       guard old?.fingerprint != pipeline.fingerprint else { return false }
       state.generation += 1
-      replaceLogs(in: &state, of: stored, formerly: old, permit: permit, saved: saved)
+      replaceLogs(in: &state, of: stored, formerly: old, permit: permit, from: provenance)
       return true
     }
   }

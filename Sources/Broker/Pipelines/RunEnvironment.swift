@@ -11,6 +11,8 @@ final class RunEnvironment: Environment {
   private let places: Places?
   /// Set for a run that is to outlive a crash.
   var escrow: Escrow?
+  /// Set for a run under a cluster's lease.
+  var fence: Fence?
   /// Set for a run whose subscriber is a log that takes everything.
   var hasEndlessDemand = false
   /// What the run has read, or `nil` if it subscribes on account of values, and so may read anything.
@@ -46,7 +48,9 @@ final class RunEnvironment: Environment {
       }
       return Assignment.Ticket(isWaitingForRoom: false)
     }
-    let attempt = Attempt(Change(assignment), on: subjects, retries: escrow != nil) {
+    var change = Change(assignment)
+    if let fence { change.extras.fence = fence }
+    let attempt = Attempt(change, on: subjects, retries: escrow != nil) {
       [services] result in
       let outcome = Assignment.Outcome(result, for: assignment.subject)
       if case .published = outcome { services.didPublish(assignment) }

@@ -2,7 +2,6 @@ import Core
 import JSON
 package import Log
 import Operators
-import Streams
 import Subjects
 
 /// A stored pipeline that cannot be compiled, as under lower limits than it was defined with.
@@ -57,11 +56,11 @@ extension BrokerPort {
 
   /// Stops the `always` runs, and stores all that is not stored yet.
   package func shutDown(then completion: @escaping () -> Void) {
-    let runs = broker.sharedLogs.map(\.run)
+    let runs = broker.sharedLogs.compactMap(\.run)
     var running = runs.count + 1
-    let didHalt = { [subjects] in
+    let didHalt = { [self] in
       running -= 1
-      if running == 0 { subjects.save { _ in completion() } }
+      if running == 0 { subjects.save { [self] _ in leaveCluster(then: completion) } }
     }
     let report = LoopBound(didHalt, on: loop)
     for run in runs { run.send { $0.halt { report.send { $0() } } } }
@@ -70,7 +69,9 @@ extension BrokerPort {
 
   /// Whether the pipeline's run and its log outlive the process.
   func stores(_ instance: PipelineInstance) -> Bool {
-    instance.pipeline.sharing?.connect == .always && instance.name.map(storesDefinition) == true
+    guard !subjects.isClustered else { return instance.pipeline.isStanding }
+    return instance.pipeline.sharing?.connect == .always
+      && instance.name.map(storesDefinition) == true
   }
 
   func storesDefinition(of name: Name) -> Bool {
@@ -100,12 +101,7 @@ extension BrokerPort {
       instance, of: stored, into: isSame ? log.name : createLog(for: instance),
       permit: permit, places: places, port: self)
     let hasFinished = isSame && log.ending != nil
-    if isSame, let bytes = checkpoint.snapshot {
-      run.connect(restoring: Snapshot(bytes: bytes, parts: checkpoint.parts))
-    } else if !hasFinished {
-      if !isSame, checkpoint.snapshot != nil { places.runWasReplaced() }
-      run.connect()
-    }
+    if !hasFinished { run.connect(after: checkpoint) }
     return SharedLog(subject: run.subject, run: LoopBound(run, on: loop), isConnected: !hasFinished)
   }
 }

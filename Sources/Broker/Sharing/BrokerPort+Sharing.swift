@@ -17,12 +17,12 @@ extension BrokerPort {
         log = succeed(log, with: PipelineInstance(pipeline, named: name), isConnected: true)
       } else {
         log.isConnected = isConnected
-        log.run.send { isConnected ? $0.connect() : $0.disconnect() }
+        log.run?.send { isConnected ? $0.connect() : $0.disconnect() }
       }
       state.logs[pipeline.defaultArguments] = log
       return log.run
     }
-    ask([run]) { _ in
+    ask(run.map { [$0] } ?? []) { _ in
     } then: { _ in
       completion()
     }
@@ -88,10 +88,15 @@ extension BrokerPort {
   /// that it can keep its place in the subjects that it reads.
   func replaceLogs(
     in state: inout StoredPipeline.State, of stored: StoredPipeline, formerly old: Pipeline?,
-    permit: RunPermit?, saved: SavedRun?
+    permit: RunPermit?, from provenance: Provenance?
   ) {
     guard let pipeline = state.pipeline, let sharing = pipeline.sharing, pipeline.isStanding else {
       return state.retireLogs()
+    }
+    if case .lease(let tenure) = provenance {
+      state.retireLogs()
+      honour(tenure, in: &state, of: stored)
+      return
     }
     let instance = PipelineInstance(pipeline, named: stored.name)
     let isAlways = sharing.connect == .always
@@ -104,7 +109,7 @@ extension BrokerPort {
       return
     }
     state.retireLogs()
-    if isAlways, let saved {
+    if isAlways, case .store(let saved) = provenance {
       state.logs[instance.arguments] = revive(
         saved, as: instance, of: stored, permit: permit)
       return
@@ -128,7 +133,7 @@ extension BrokerPort {
     -> SharedLog
   {
     let subject = createLog(for: instance)
-    log.run.send { $0.restart(as: instance, into: subject, isConnected: isConnected) }
+    log.run?.send { $0.restart(as: instance, into: subject, isConnected: isConnected) }
     return SharedLog(subject: subject, run: log.run, isConnected: isConnected)
   }
 
@@ -138,7 +143,7 @@ extension BrokerPort {
       log.readers -= 1
       if log.readers == 0, !instance.pipeline.isStanding {
         log.unreadSince = loop.now
-        log.run.send { $0.linger() }
+        log.run?.send { $0.linger() }
       }
       state.logs[instance.arguments] = log
     }

@@ -21,6 +21,7 @@ final class LogWriter {
   var onChange: (() -> Void)?
 
   private let port: BrokerPort
+  private let fence: Fence?
   /// The most that one commit takes. More than the log retains would give live subscribers a gap.
   private let capacity: (values: Int, bytes: Int)
   private let fillsDuringCommit: Bool
@@ -28,9 +29,10 @@ final class LogWriter {
   private var open: Change
   private var attempt: Attempt?
 
-  init(to subject: Name, for instance: PipelineInstance, port: BrokerPort) {
+  init(to subject: Name, for instance: PipelineInstance, fence: Fence?, port: BrokerPort) {
     self.subject = subject
     self.port = port
+    self.fence = fence
     let log = instance.pipeline.sharing?.log ?? LogSettings()
     // A log that blocks is the run's demand, so nothing may be taken ahead of it.
     let blocks = log.whenFull == .block
@@ -79,14 +81,16 @@ final class LogWriter {
     let saving = save(hasOutput)
     guard hasOutput || saving != nil else { return }
     open.extras.checkpoint = saving?.checkpoint
+    if let fence { open.extras.fence = fence }
     commit(open, then: saving?.didCommit)
     open = Change(to: subject)
   }
 
-  /// Drops what is not committed yet. A failing store is asked until the log is gone.
+  /// Drops what is not committed yet. A failing store is asked until the log is gone. A leased log
+  /// stays, since it is the cluster's.
   func deleteLog() {
     onChange = nil
-    open = Change(to: subject, ending: .deleted)
+    open = Change(to: subject, ending: fence == nil ? .deleted : nil)
     attempt?.withdraw()
     flush()
   }

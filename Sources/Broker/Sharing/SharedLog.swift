@@ -6,16 +6,25 @@ import Subjects
 struct SharedLog {
   /// A private subject.
   let subject: Name
-  let run: LoopBound<SharedRun>
+  /// `nil` in a cluster, unless this node holds the lease.
+  var run: LoopBound<SharedRun>?
   var isConnected: Bool
+  /// The lease's, in a cluster.
+  var term: UInt64 = 0
   var readers = 0
   /// When the last reader left, from which an `auto` run lingers.
   var unreadSince: Instant?
 }
 
+/// What a standing pipeline's log and run go on from, if they are not new.
+enum Provenance {
+  case store(SavedRun)
+  case lease(Tenure)
+}
+
 extension StoredPipeline.State {
   mutating func retireLogs() {
-    for log in logs.values { log.run.send { $0.retire() } }
+    for log in logs.values { log.run?.send { $0.retire() } }
     logs = [:]
   }
 }

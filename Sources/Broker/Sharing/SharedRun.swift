@@ -19,7 +19,7 @@ final class SharedRun: Job {
   private var instance: PipelineInstance
   private var permit: RunPermit?
   private var writer: LogWriter
-  /// Only an `always` run on a persistent store has one.
+  /// Only a run that outlives the process has one.
   private var checkpointer: Checkpointer?
   private var isHalted = false
 
@@ -31,7 +31,7 @@ final class SharedRun: Job {
 
   init(
     _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
-    places: Places = Places(), port: BrokerPort
+    places: Places = Places(), fence: Fence? = nil, port: BrokerPort
   ) {
     self.port = port
     self.stored = stored
@@ -39,7 +39,8 @@ final class SharedRun: Job {
     self.permit = permit
     self.places = places
     environment = RunEnvironment(port: port, places: places)
-    writer = LogWriter(to: subject, for: instance, port: port)
+    environment.fence = fence
+    writer = LogWriter(to: subject, for: instance, fence: fence, port: port)
     prepareForDefinition()
   }
 
@@ -60,8 +61,19 @@ final class SharedRun: Job {
     if checkpointer != nil { flush() }
   }
 
+  /// Goes on from a checkpoint, whose places it must have: with its state too, if that is of this
+  /// definition.
+  func connect(after checkpoint: Checkpoint?) {
+    guard let checkpoint, let bytes = checkpoint.snapshot else { return connect() }
+    guard checkpoint.fingerprint != instance.pipeline.fingerprint else {
+      return connect(restoring: Snapshot(bytes: bytes, parts: checkpoint.parts))
+    }
+    places.runWasReplaced()
+    connect()
+  }
+
   /// Goes on from a snapshot. If that cannot be read, it goes on as it would after a failure.
-  func connect(restoring snapshot: Snapshot) {
+  private func connect(restoring snapshot: Snapshot) {
     writer.onChange = { [self] in port.loop.schedule(self) }
     startedAt = port.loop.now
     do {
@@ -104,7 +116,7 @@ final class SharedRun: Job {
     if !isAlways { places.forget() }
     let old = writer
     instance = next
-    writer = LogWriter(to: subject, for: next, port: port)
+    writer = LogWriter(to: subject, for: next, fence: nil, port: port)
     prepareForDefinition()
     restartDelay = Self.firstRestartDelay
     if isConnected { connect() }

@@ -13,19 +13,19 @@ extension BrokerPort {
     _ = try pipelineCalls(of: request)
   }
 
-  package func request(
-    _ demand: Demand, for id: SubscriptionID, then completion: @escaping StatusCompletion
+  /// On whichever node has the subscription. The status is `nil` if none has.
+  package func carryOut(
+    _ order: Subscription.Order, for id: SubscriptionID, then completion: @escaping StatusCompletion
   ) {
-    visit([id], { $0.request(demand) }, then: { completion($0.first) })
+    carryOutHere(order, for: id) { [self] status in
+      status == nil ? askPeers(order, of: id, then: completion) : completion(status)
+    }
   }
 
-  package func cancel(_ id: SubscriptionID, then completion: @escaping StatusCompletion) {
-    visit([id]) { subscription in
-      subscription.cancel()
-      return subscription.status
-    } then: {
-      completion($0.first)
-    }
+  func carryOutHere(
+    _ order: Subscription.Order, for id: SubscriptionID, then completion: @escaping StatusCompletion
+  ) {
+    visit([id], { $0.carryOut(order) }, then: { completion($0.first) })
   }
 
   /// Of those that still exist, in the order given.

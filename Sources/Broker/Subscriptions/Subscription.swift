@@ -11,6 +11,13 @@ package final class Subscription: Job {
     package let missed: Int
   }
 
+  /// What whoever knows its id may ask of it.
+  package enum Order: Sendable {
+    case describe
+    case request(Demand)
+    case cancel
+  }
+
   /// What only the admin is told of it.
   package struct Detail: Sendable {
     package enum Kind: String, Sendable { case subject, pipeline, run, many }
@@ -84,6 +91,12 @@ package final class Subscription: Job {
   }
 
   var isOpen: Bool { feed != nil }
+
+  func carryOut(_ order: Order) -> Status {
+    if case .request(let demand) = order { return request(demand) }
+    if case .cancel = order { cancel() }
+    return status
+  }
 
   /// Returns the status before any of the new demand is used.
   func request(_ more: Demand) -> Status {

@@ -23,6 +23,11 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
   /// A name for a log of Weir's own, which no client can write and no pattern matches.
   package init(privateNumber: UInt64) { description = "~\(privateNumber)" }
 
+  /// Also reads a private name.
+  package static func stored(_ text: String) -> Self? {
+    text.first == "~" ? UInt64(text.dropFirst()).map(Self.init(privateNumber:)) : Self(text)
+  }
+
   package var isPrivate: Bool { description.utf8.first == UInt8(ascii: "~") }
 
   /// Whether this text is part of it, whatever the case of the name.

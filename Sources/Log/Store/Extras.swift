@@ -6,6 +6,7 @@ package struct Extras: Sendable {
     var ending: Ending?
     var key: IdempotencyKey?
     var checkpoint: Checkpoint?
+    var fence: Fence?
   }
 
   /// It is changed only while it has one owner.
@@ -46,6 +47,11 @@ package struct Extras: Sendable {
   package var checkpoint: Checkpoint? {
     get { box?.fields.checkpoint }
     set { ownBox().fields.checkpoint = newValue }
+  }
+
+  package var fence: Fence? {
+    get { box?.fields.fence }
+    set { ownBox().fields.fence = newValue }
   }
 
   private mutating func ownBox() -> Box {

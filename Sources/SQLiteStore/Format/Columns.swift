@@ -58,7 +58,7 @@ extension LogState {
 
   init(_ row: inout Row) throws(DatabaseError) {
     self.init(
-      life: try row.serial(), name: try row.parsed(by: Name.init(stored:)), born: try row.serial(),
+      life: try row.serial(), name: try row.parsed(by: Name.stored), born: try row.serial(),
       settings: try SubjectSettings(&row))
     (isDefined, wasWritten) = (row.flag(), row.flag())
     (lastRead, oldestTime) = (row.optional { $0.time() }, row.time())
@@ -114,16 +114,5 @@ extension Note {
       case .reset(let reason): (.reset, nil, .text(reason))
       }
     return [.text(name.rawValue), number.map(SQLValue.int) ?? .null, text ?? .null]
-  }
-}
-
-extension Name {
-  fileprivate init?(stored text: String) {
-    guard text.first == "~" else {
-      self.init(text)
-      return
-    }
-    guard let number = UInt64(text.dropFirst()) else { return nil }
-    self.init(privateNumber: number)
   }
 }

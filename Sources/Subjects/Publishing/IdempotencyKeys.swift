@@ -35,3 +35,26 @@ struct IdempotencyKeys {
     }
   }
 }
+
+/// For a cluster's snapshot, in which no key is in flight.
+extension IdempotencyKeys {
+  init(from unpacker: inout Unpacker, epoch: Epoch) throws {
+    for _ in 0..<(try unpacker.count()) {
+      let key = try Key(life: unpacker.take(), text: unpacker.take())
+      expiries.append((key, try unpacker.take()))
+      let position = try Position(
+        epoch: epoch, life: key.life, offset: unpacker.take(), sequence: unpacker.take())
+      let receipt = try Receipt(position: position, count: unpacker.take(), didEnd: unpacker.take())
+      uses[key] = .committed(digest: try unpacker.take(), receipt)
+    }
+  }
+
+  func pack(into packer: inout Packer) {
+    packer.put(expiries.count)
+    for (key, expiry) in expiries {
+      guard case .committed(let digest, let receipt) = uses[key] else { continue }
+      packer.put(key.life, key.text, expiry, receipt.position.offset, receipt.position.sequence)
+      packer.put(receipt.count, receipt.didEnd, digest)
+    }
+  }
+}

@@ -12,6 +12,10 @@ extension SubjectTable {
   /// Admits, parks or settles a submission. Returns whether it was parked.
   @discardableResult
   func submit(_ submission: Submission) -> Bool {
+    if let cluster {
+      propose(submission, in: cluster)
+      return false
+    }
     do {
       let subject = try subject(for: submission)
       guard !decide(submission, on: subject, isFirstInLine: subject.parked.isEmpty) else {
@@ -77,7 +81,7 @@ extension SubjectTable {
   }
 
   /// Returns `false` if the submission has to wait.
-  private func decide(_ submission: Submission, on subject: Subject, isFirstInLine: Bool) -> Bool {
+  func decide(_ submission: Submission, on subject: Subject, isFirstInLine: Bool) -> Bool {
     do {
       switch try verdict(
         on: submission, for: subject, isFirstInLine: isFirstInLine)
@@ -133,7 +137,7 @@ extension SubjectTable {
     }
   }
 
-  private func requireFit(of submission: Submission, in settings: SubjectSettings) throws(Refusal) {
+  func requireFit(of submission: Submission, in settings: SubjectSettings) throws(Refusal) {
     guard settings.kind.isFuture || settings.whenFull == .block else { return }
     let values = submission.change.values
     let count = submission.change.isDivisible ? min(1, values.count) : values.count
@@ -146,8 +150,8 @@ extension SubjectTable {
     }
   }
 
-  private func requireRoomForKey() throws(Refusal) {
-    if keys.count >= limits.idempotencyKeys { throw .tooManyKeys }
+  func requireRoomForKey() throws(Refusal) {
+    if keys.count >= limits.idempotencyKeys, cluster?.isEnacting != true { throw .tooManyKeys }
   }
 
   /// How many of the values fit without pushing out one that a reader has yet to take.

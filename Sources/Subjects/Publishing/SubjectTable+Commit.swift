@@ -42,10 +42,7 @@ extension SubjectTable {
     for (admission, write) in zip(committing, commit.writes) {
       let subject = admission.subject
       if write.isDurable { durable += 1 }
-      subject.inFlight.writes -= 1
-      subject.inFlight.values -= write.values.count
-      subject.inFlight.bytes -= write.values.bytes.count
-      if write.ending != nil { subject.inFlight.isEnding = false }
+      subject.inFlight.land(write)
       switch result {
       case .success:
         apply(write, of: admission)
@@ -67,6 +64,23 @@ extension SubjectTable {
     isCommitting = false
     if memory > memoryThreshold { relieveMemory() }
     if hasWork, let inbox = admitted.first?.submission.inbox ?? keeper { signal(inbox) }
+  }
+
+  /// For a cluster, whose journal has committed the change already. No subject there blocks, so
+  /// nothing is ever parked or in flight.
+  func commitAtOnce(_ change: Change, to subject: Subject, via scratch: Inbox) -> Submission.Outcome
+  {
+    let submission = Submission(change, from: scratch)
+    _ = decide(submission, on: subject, isFirstInLine: true)
+    if let admission = admitted.popLast() {
+      let write = write(for: admission)
+      subject.inFlight.land(write)
+      apply(write, of: admission)
+      scheduleCheck(of: subject)
+      if memory > memoryThreshold { relieveMemory() }
+    }
+    scratch.settled.removeAll(keepingCapacity: true)
+    return submission.outcome ?? .failure(.full)
   }
 
   private func isDurable(_ admission: Admission) -> Bool {

@@ -76,7 +76,8 @@ final class Cursor: Reader {
     var position = port.hub.withTable {
       view.subject.position(at: offset - (missed ?? 0), in: $0.epoch)
     }
-    position.sequence = max(position.sequence, passed)
+    position.sequence =
+      position.life == Subject.unborn ? view.subject.born : max(position.sequence, passed)
     return position
   }
 

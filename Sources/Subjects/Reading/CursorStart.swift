@@ -12,6 +12,14 @@ struct CursorStart {
     let log = subject.log
     placement = .at(log.start)
     switch bookmark {
+    // The reader was there before the subject was, and is owed all of it.
+    case .subject(let position)
+    where position.epoch == table.epoch && position.life == Subject.unborn && table.cluster != nil:
+      if table.graveyard.mayHold(subject.name, since: position.sequence) {
+        reset = .restarted
+      } else {
+        placement = .at(0)
+      }
     case .subject(let position) where (position.epoch, position.life) != (table.epoch, subject.life):
       reset = .restarted
     case .subject(let position) where position.offset <= log.end:

@@ -14,6 +14,7 @@ final class MergedReader: Reader {
 
     init(_ cursor: Cursor) { self.cursor = cursor }
 
+    var id: ObjectIdentifier { ObjectIdentifier(cursor.view.subject) }
     var life: UInt64 { cursor.view.subject.life }
   }
 
@@ -31,7 +32,7 @@ final class MergedReader: Reader {
   private var wake: (() -> Void)?
   private var progress: MergeProgress
 
-  private var members: [UInt64: Member] = [:]
+  private var members: [ObjectIdentifier: Member] = [:]
   private var ready = Heap<UInt64, Member>()
   private var woken: [Member] = []
   /// Members that have changed since `buffer` was last applied to them.
@@ -67,7 +68,7 @@ final class MergedReader: Reader {
       wake?()
     }
     escrow.map(member.cursor.deposit)
-    members[member.life] = member
+    members[member.id] = member
     note(member)
   }
 
@@ -120,7 +121,7 @@ final class MergedReader: Reader {
 
   private func nextEnding() -> Reading? {
     while let member = ended.first {
-      if members[member.life] != nil { return take(from: member, demand: 0, isInTurn: false) }
+      if members[member.id] != nil { return take(from: member, demand: 0, isInTurn: false) }
       ended.popFirst()
     }
     return nil
@@ -156,7 +157,7 @@ final class MergedReader: Reader {
 
   private func remove(_ member: Member) {
     ready.remove(member)
-    members[member.life] = nil
+    members[member.id] = nil
     member.cursor.close()
   }
 
@@ -167,7 +168,7 @@ final class MergedReader: Reader {
   }
 
   private func trim() {
-    for member in untrimmed where members[member.life] != nil {
+    for member in untrimmed where members[member.id] != nil {
       member.cursor.trim()
       member.isUntrimmed = member.cursor.isAtEnd
       if member.cursor.isAtEnd { ended.append(member) }
@@ -177,14 +178,14 @@ final class MergedReader: Reader {
   }
 
   private func requeueWoken() {
-    for member in woken where members[member.life] != nil {
+    for member in woken where members[member.id] != nil {
       member.isWoken = false
       requeue(member)
     }
     woken.removeAll(keepingCapacity: true)
     // Without a time of no demand, nothing else would let go of the members that have ended.
-    if untrimmed.count > 2 * members.count + 16 { untrimmed.removeAll { members[$0.life] == nil } }
-    while let member = ended.first, members[member.life] == nil { ended.popFirst() }
+    if untrimmed.count > 2 * members.count + 16 { untrimmed.removeAll { members[$0.id] == nil } }
+    while let member = ended.first, members[member.id] == nil { ended.popFirst() }
   }
 
   private func requeue(_ member: Member) {

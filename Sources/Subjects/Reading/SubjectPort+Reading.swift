@@ -12,6 +12,7 @@ extension SubjectPort {
       table.applyRetention(to: subject)
       let start = CursorStart(
         in: subject, after: bookmark ?? options.bookmark, options: options, table: table)
+      if start.reset != nil { try table.requireTouch(for: name) }
       let cursor = Cursor(
         in: attach(to: subject, at: start.placement.offset, in: table), start.placement,
         notesPassed: start.notesPassed, options: options, port: self, wake: wake)
@@ -32,6 +33,7 @@ extension SubjectPort {
       let start = MergeStart(
         after: bookmark ?? options.bookmark, origin: Origin(options.from, now: loop.date),
         patterns: patterns, in: table)
+      if start.reset != nil { try table.requireTouch() }
       let reader = MergedReader(
         watching: patterns,
         progress: MergeProgress(
@@ -52,6 +54,15 @@ extension SubjectPort {
     let view = table.attachReader(to: subject, at: offset, from: inbox)
     view.snapshot = subject.snapshot
     return view
+  }
+}
+
+extension SubjectTable {
+  /// To a node that is cut off from its cluster, an id from the others looks like no id of Weir's.
+  fileprivate func requireTouch(for name: Name? = nil) throws(Refusal) {
+    if cluster != nil, name?.isPrivate != true, let error = failure?.error {
+      throw .unavailable(error)
+    }
   }
 }
 

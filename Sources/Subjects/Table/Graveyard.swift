@@ -15,6 +15,12 @@ struct Graveyard {
     graves.append(grave)
   }
 
+  /// Whether a subject of this name may have gone after that sequence.
+  func mayHold(_ name: Name, since sequence: UInt64) -> Bool {
+    horizon > sequence
+      || graves.reversed().lazy.prefix { $0.death > sequence }.contains { $0.name == name }
+  }
+
   /// The graves that a reader has yet to pass, in order, or `nil` if some may have been forgotten.
   func graves(after position: MergedPosition, matching patterns: [NamePattern]) -> [Grave]? {
     let began = position.backlog?.began ?? 0
@@ -25,4 +31,13 @@ struct Graveyard {
     }
     .sorted { $0.sequence < $1.sequence }
   }
+}
+
+extension Graveyard: Packable {
+  init(from unpacker: inout Unpacker) throws {
+    horizon = try unpacker.take()
+    for grave in try unpacker.take([Grave].self) { graves.append(grave) }
+  }
+
+  func pack(into packer: inout Packer) { packer.put(horizon, Array(graves)) }
 }

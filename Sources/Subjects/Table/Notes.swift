@@ -2,7 +2,7 @@ import Log
 
 /// The latest notes of a log.
 struct Notes {
-  private var entries: [PlacedNote] = []
+  private(set) var entries: [PlacedNote] = []
 
   var lastSequence: UInt64 { entries.last?.sequence ?? 0 }
 

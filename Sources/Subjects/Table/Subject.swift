@@ -12,6 +12,13 @@ final class Subject: HeapElement {
     var committing = (values: 0, bytes: 0)
     /// Whether an ending is among it. Until that is settled, nothing more is admitted.
     var isEnding = false
+
+    mutating func land(_ write: Write) {
+      writes -= 1
+      values -= write.values.count
+      bytes -= write.values.bytes.count
+      if write.ending != nil { isEnding = false }
+    }
   }
 
   /// How the store's copy of its state stands.
@@ -23,8 +30,12 @@ final class Subject: HeapElement {
     case due
   }
 
+  /// In a cluster, the life of a subject that readers here wait for, and the other nodes do not know.
+  static let unborn: UInt64 = 0
+
   let name: Name
-  let life: UInt64
+  /// It changes only to or from `unborn`, and so may be read without the lock once there is a record.
+  var life: UInt64
   /// The store's sequence when this was created. All of its records are later.
   let born: UInt64
 
@@ -36,6 +47,9 @@ final class Subject: HeapElement {
   var ending: (value: Ending, sequence: UInt64)?
   /// One for each loop that has readers.
   var views: [SubjectView] = []
+
+  /// In a cluster, the nodes that have readers.
+  var readingNodes: [UInt64] = []
 
   var inFlight = InFlight()
   /// Submissions that wait for room, or for the outcome of one in flight, oldest first.
@@ -75,6 +89,15 @@ final class Subject: HeapElement {
     self.born = born
     self.settings = settings
     self.lastUse = now
+  }
+
+  var isBorn: Bool { life != Self.unborn }
+
+  /// When it goes away, unless it is read here.
+  func expiry(lingering linger: Interval) -> Timestamp {
+    guard !isDefined, readingNodes.isEmpty, let patience = wasWritten ? settings.expire : linger
+    else { return .never }
+    return lastUse + patience
   }
 
   /// For a `block` subject with readers, the first retained offset that one has yet to take.

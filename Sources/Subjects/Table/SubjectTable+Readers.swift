@@ -15,7 +15,7 @@ extension SubjectTable {
     if let subject = subjects[name] { return subject }
     guard !name.isPrivate else { throw .notFound }
     let subject = try create(name, with: defaultSettings(for: name))
-    submitInitial(of: subject, from: inbox)
+    if subject.isBorn { submitInitial(of: subject, from: inbox) }
     return subject
   }
 
@@ -38,7 +38,10 @@ extension SubjectTable {
   func attachReader(to subject: Subject, at offset: Int, from inbox: Inbox) -> SubjectView {
     let view = subject.views.first { $0.inbox === inbox } ?? SubjectView(of: subject, for: inbox)
     if subject.views.isEmpty, !subject.isDefined { save(subject, urgently: false) }
-    if view.readerCount == 0 { subject.views.append(view) }
+    if view.readerCount == 0 {
+      subject.views.append(view)
+      if subject.views.count == 1 { tellOfReaders(of: subject) }
+    }
     view.readerCount += 1
     view.floor = min(view.floor, offset)
     return view
@@ -49,7 +52,8 @@ extension SubjectTable {
     guard view.readerCount == 0 else { return }
     let subject = view.subject
     subject.views.removeAll { $0 === view }
-    subject.lastUse = clock.date
+    if cluster == nil || !subject.isBorn { subject.lastUse = clock.date }
+    if subject.views.isEmpty { tellOfReaders(of: subject) }
     if subject.views.isEmpty, !subject.isDefined { save(subject, urgently: false) }
     if subject.isDeleted, subject.views.isEmpty {
       checks.remove(subject)

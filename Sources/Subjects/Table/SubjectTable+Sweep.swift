@@ -6,11 +6,13 @@ extension SubjectTable {
   private static let checksPerSweep = 512
   /// A busy subject always has a value that is about to be too old, so its checks are spaced out.
   private static let ageCheckSpacing = Interval.seconds(1)
+  /// A cluster goes by the journal's clock, by which a subject may not have expired yet.
+  private static let proposalSpacing = Interval.seconds(2)
 
   /// Expires idle subjects, sheds old values and fails stalled readers. Returns whether more is due.
   func sweep() -> Bool {
     let now = clock.date
-    keys.removeExpired(at: now)
+    if cluster == nil { keys.removeExpired(at: now) }
     requestUpkeepIfDue(at: clock.now)
     for _ in 0..<Self.checksPerSweep {
       guard let (due, subject) = checks.first, due <= now else { return false }
@@ -47,6 +49,10 @@ extension SubjectTable {
   private func check(_ subject: Subject, at now: Timestamp) {
     if subject.isDeleted { return shed(subject, before: subject.log.end) }
     if expiry(of: subject) <= now {
+      if cluster != nil, subject.isBorn {
+        propose(.expire(subject.name, linger: linger))
+        return checks.set(subject, key: now + Self.proposalSpacing)
+      }
       forget(life: subject.life, leaving: subject.grave(at: sequence))
       return remove(subject)
     }
@@ -60,10 +66,8 @@ extension SubjectTable {
   }
 
   private func expiry(of subject: Subject) -> Timestamp {
-    guard !subject.isDefined, subject.views.isEmpty, subject.inFlight.writes == 0,
-      let patience = subject.wasWritten ? subject.settings.expire : linger
-    else { return .never }
-    return subject.lastUse + patience
+    subject.views.isEmpty && subject.inFlight.writes == 0
+      ? subject.expiry(lingering: linger) : .never
   }
 
   private func endOfPatience(with subject: Subject) -> Timestamp {

@@ -6,7 +6,9 @@ import Log
 /// This file creates and removes subjects. Its extensions admit, commit, save, shed and attach
 /// readers.
 final class SubjectTable {
-  let epoch: Epoch
+  /// A cluster's is known only once its journal is open.
+  var epoch: Epoch
+  let cluster: Membership?
   let isPersistent: Bool
   let clock: any Clock
   let limits: Limits
@@ -64,7 +66,8 @@ final class SubjectTable {
   var signalled: [Inbox] = []
 
   init(
-    store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames
+    store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames,
+    isClustered: Bool
   ) {
     self.epoch = store.epoch
     self.isPersistent = store.isPersistent
@@ -73,6 +76,8 @@ final class SubjectTable {
     self.limits = limits
     self.linger = linger
     self.transient = transient
+    cluster = isClustered ? Membership() : nil
+    failure = isClustered ? (StoreError("this node has yet to catch up with NATS"), 0) : nil
     (memoryLimit, memoryThreshold) = (limits.memory, limits.memory)
   }
 
@@ -81,7 +86,23 @@ final class SubjectTable {
   }
 
   func requireRoom(forSubjects count: Int) throws(Refusal) {
-    guard subjects.count + defaults.count + count <= limits.subjects else { throw .tooManySubjects }
+    guard subjects.count + defaults.count + count <= limits.subjects || cluster?.isEnacting == true
+    else { throw .tooManySubjects }
+  }
+
+  func hasRoom(toDefine patterns: [NamePattern]) -> Bool {
+    let known = Set(defaults.map(\.pattern))
+    let new = patterns.count { pattern in
+      pattern.name.map { subjects[$0] == nil } ?? !known.contains(pattern)
+    }
+    return new == 0 || (try? requireRoom(forSubjects: new)) != nil
+  }
+
+  /// Creates a subject that only the holder of its name can reach. It stays until it is deleted.
+  func createPrivate(_ settings: SubjectSettings) -> Name {
+    let name = Name(privateNumber: cluster.flatMap { $0.isEnacting ? nil : $0.ownLives } ?? lives)
+    _ = try? define(name, as: settings)  // No limit applies to it.
+    return name
   }
 
   func create(_ name: Name, with settings: SubjectSettings) throws(Refusal) -> Subject {
@@ -96,12 +117,22 @@ final class SubjectTable {
   }
 
   func begin(_ name: Name, with settings: SubjectSettings) -> Subject {
-    lives += 1
     let subject = Subject(
-      name: name, life: lives, born: sequence, settings: allowed(settings, for: name),
+      name: name, life: nextLife(for: name), born: sequence, settings: allowed(settings, for: name),
       now: clock.date)
     insert(subject)
     return subject
+  }
+
+  /// A cluster's count goes up only with the journal.
+  private func nextLife(for name: Name) -> UInt64 {
+    guard let cluster, !cluster.isEnacting else {
+      lives += 1
+      return lives
+    }
+    guard name.isPrivate else { return Subject.unborn }
+    cluster.ownLives += 1
+    return cluster.ownLives
   }
 
   private func allowed(_ wanted: SubjectSettings, for name: Name) -> SubjectSettings {

@@ -12,8 +12,6 @@ struct UsageError: Error, CustomStringConvertible {
 protocol Command {
   static var summary: String { get }
   static var flags: [Flag<Self>] { get }
-  /// Flags that this version must refuse rather than ignore, with the reason.
-  static var unavailable: [String: String] { get }
   /// Where the arguments that are no flags go, if it takes any.
   static var operands: WritableKeyPath<Self, [String]>? { get }
 
@@ -22,7 +20,6 @@ protocol Command {
 }
 
 extension Command {
-  static var unavailable: [String: String] { [:] }
   static var operands: WritableKeyPath<Self, [String]>? { nil }
 
   /// Reads the variables and then the flags, which win. Returns `nil` if it printed help instead.
@@ -37,12 +34,6 @@ extension Command {
     }
     var command = Self()
     let given = try command.split(arguments)
-    for (name, reason) in unavailable {
-      guard let text = variable(variableName(ofFlag: name)), text != "false", text != "0" else {
-        continue
-      }
-      throw UsageError("\(variableName(ofFlag: name)) \(reason)")
-    }
     for flag in flags where !given.contains(where: { $0.flag.name == flag.name }) {
       let names = [variableName(ofFlag: flag.name)] + (flag.name == "port" ? ["PORT"] : [])
       guard let name = names.first(where: { variable($0) != nil }), let text = variable(name) else {
@@ -80,9 +71,6 @@ extension Command {
           "give \(spelling[..<space]) and its value as two arguments, or join them with =.")
       }
       guard let flag = Self.flags.first(where: { "--\($0.name)" == spelling }) else {
-        if let reason = Self.unavailable[String(spelling.dropFirst(2))] {
-          throw UsageError("\(spelling) \(reason)")
-        }
         let nearest = spelling.nearest(in: Self.flags.map { "--\($0.name)" })
         throw UsageError(
           "there is no flag \(spelling). "
@@ -124,10 +112,6 @@ extension Command {
       lines.append(usage + String(repeating: " ", count: max(1, 32 - usage.count)) + flag.help)
     }
     lines += ["", "Each flag is also a variable: --some-flag is WEIR_SOME_FLAG."]
-    if !unavailable.isEmpty {
-      let names = unavailable.keys.sorted().map { "--\($0)" }.joined(separator: ", ")
-      lines.append("This version does not have \(names).")
-    }
     return lines.joined(separator: "\n")
   }
 

@@ -1,6 +1,6 @@
 import Broker
 import Core
-import Log
+import Glibc
 import Operators
 import Subjects
 
@@ -27,16 +27,48 @@ struct Loader {
       return logger.log(.error, "nothing was loaded: \(error)")
     }
     keeper.send { [logger] port in
-      do throws(DefinitionError) {
-        try port.load(definitions) {
-          port.subjects.save { error in
-            logger.log(
-              .info, "loaded \(file.path)\(error == nil ? "" : ", which is not stored yet")")
-          }
+      port.registrar.load(definitions) { result in
+        switch result {
+        case .success: logger.log(.info, "loaded \(file.path)")
+        case .failure(.subject(.unavailable)) where port.subjects.isClustered:
+          logger.log(.error, "\(file.path) may not have been loaded, since NATS is out of reach")
+        case .failure(.subject(.unavailable)):
+          logger.log(.info, "loaded \(file.path), which is not stored yet")
+        case .failure(let error): logger.log(.error, "nothing was loaded: \(file.refusal(error))")
         }
-      } catch {
-        logger.log(.error, "nothing was loaded: \(file.refusal(error))")
       }
+    }
+  }
+
+  /// For the start of a cluster's node, which it ends if the file is refused.
+  func load(
+    _ definitions: Definitions, once replica: LoopBound<Replica>, on keeper: LoopBound<BrokerPort>,
+    then done: @escaping @Sendable () -> Void
+  ) {
+    guard let file else { return done() }
+    let propose: @Sendable (BrokerPort) -> Void = { port in
+      port.registrar.load(definitions) { result in
+        switch result {
+        case .success: done()
+        case .failure(.subject(.unavailable)), .failure(.subject(.outdated)):
+          load(definitions, once: replica, on: keeper, then: done)
+        case .failure(let error):
+          logger.log(.error, "\(file.refusal(error))")
+          _exit(2)
+        }
+      }
+    }
+    replica.send { $0.whenInTouch { keeper.send(propose) } }
+  }
+}
+
+extension JSONFile {
+  fileprivate func refusal(_ error: BrokerError) -> UsageError {
+    switch error {
+    case .invalidDefinition(let error): refusal(error)
+    case .subject(.tooManySubjects):
+      UsageError("\(path): That would be too many subjects. Raise --max-subjects.")
+    default: UsageError("\(path): Other nodes kept changing the same definitions.")
     }
   }
 }

@@ -1,5 +1,6 @@
 import Core
 import Curl
+import JetStream
 import SQLiteStore
 
 extension Serve: Command {
@@ -9,12 +10,7 @@ extension Serve: Command {
     Runs the server until SIGTERM or SIGINT.
     """
 
-  static var flags: [Flag<Self>] { general + accessFlags + limitFlags }
-
-  static var unavailable: [String: String] {
-    let cluster = "is not available: this version runs on one machine. Leave it out."
-    return ["nats": cluster, "replicas": cluster]
-  }
+  static var flags: [Flag<Self>] { general + clusterFlags + accessFlags + limitFlags }
 
   private static var general: [Flag<Self>] {
     [
@@ -41,6 +37,32 @@ extension Serve: Command {
       .value(
         "log", "text|json", \.logFormat, "The format of the log (text)", expecting: "text or json",
         parse: Logger.Format.init),
+    ]
+  }
+
+  private static var clusterFlags: [Flag<Self>] {
+    var servers = Flag.list(
+      "nats", "URLS", \Self.cluster.nats.urls, "Be a node of the cluster on these NATS servers",
+      expecting: "URLs such as nats://10.0.0.5:4222 or tls://user:password@nats.example",
+      parse: ClusterOptions.url)
+    servers.isSecret = true
+    return [
+      servers.under("Cluster"),
+      .number("replicas", \.cluster.replicas, in: 1...5, "How many copies JetStream keeps (1)"),
+      .text(
+        "nats-creds", "FILE", \.cluster.nats.credentials, "A user's credentials",
+        expecting: "a path"),
+      .text(
+        "nats-ca", "FILE", \.cluster.nats.authorities, "Use TLS, and trust these (the system's)",
+        expecting: "a path"),
+      .text(
+        "nats-cert", "FILE", \.cluster.nats.certificate, "A client certificate", expecting: "a path"
+      ),
+      .text(
+        "nats-key", "FILE", \.cluster.nats.key, "Its key, if that is apart", expecting: "a path"),
+      .capacity(
+        "snapshot-every", \.limits.journal, atMost: 1 << 40,
+        "The least growth of the journal (64MiB)"),
     ]
   }
 

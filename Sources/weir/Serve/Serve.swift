@@ -15,6 +15,7 @@ struct Serve {
   var port = 8080
   var threads = usableCores()
   var storage = Storage()
+  var cluster = ClusterOptions()
   var definitionsPath: String?
   var hasDemo = false
   var linger = Interval.seconds(30)
@@ -38,8 +39,14 @@ struct Serve {
 
   private func serve(logger: Logger) throws {
     try access.check()
-    let address = try address()
+    try cluster.check(beside: storage, hasDemo: hasDemo)
     let loader = Loader(file: definitionsPath.map(JSONFile.init), limits: limits, logger: logger)
+    try cluster.isWanted
+      ? serveAsNode(loader: loader, logger: logger) : serveAlone(loader: loader, logger: logger)
+  }
+
+  private func serveAlone(loader: Loader, logger: Logger) throws {
+    let address = try address()
     var loaded = try loader.read()
     var (store, contents) = try storage.open(limits: limits, logger: logger)
     let madeToken =
@@ -64,6 +71,29 @@ struct Serve {
       prepare: { done in keeper.send { $0.subjects.save { _ in done() } } },
       didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
       finish: { [store] done in keeper.send { $0.shutDown { store.finish(then: done) } } })
+  }
+
+  /// Without NATS it listens all the same, and is not ready, unless it needs a token or has to load.
+  private func serveAsNode(loader: Loader, logger: Logger) throws {
+    let (address, loaded) = (try address(), try loader.read())
+    let broker = Broker(
+      store: MemoryStore(), clock: SystemClock(), limits: limits, linger: linger, isClustered: true)
+    let replica = try cluster.join(as: broker, logger: logger)
+    let madeToken =
+      access.lacksToken(at: address)
+      ? replica.adminToken(proposing: AccessOptions.randomToken()) : nil
+    let (server, ports) = try makeServer(
+      at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
+
+    let keeper = LoopBound(ports[0], on: ports[0].loop)
+    keeper.send { $0.followCluster() }
+    server.onHangUp { loader.reload(on: keeper) }
+    try server.run(
+      prepare: { done in
+        loaded.map { loader.load($0, once: replica, on: keeper, then: done) } ?? done()
+      },
+      didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
+      finish: { done in keeper.send { $0.shutDown(then: done) } })
   }
 
   private func address() throws(UsageError) -> Address {

@@ -129,7 +129,8 @@ final class Client {
   private func request(_ count: Int) {
     guard let id = connection?.recorder.subscription.status.id else { return }
     allowed = allowed.saturatingAdding(count)
-    simulation.random.pick(simulation.world.ports).request(Demand(count), for: id) { _ in }
+    simulation.random.pick(simulation.world.ports).carryOut(.request(Demand(count)), for: id) { _ in
+    }
   }
 
   private func readEvents(upTo end: Int) {

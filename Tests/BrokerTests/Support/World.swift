@@ -142,7 +142,7 @@ final class World {
   }
 
   func request(_ count: Int, for recorder: Recorder) {
-    port.request(Demand(count), for: recorder.subscription.status.id) { _ in }
+    port.carryOut(.request(Demand(count)), for: recorder.subscription.status.id) { _ in }
     settle()
   }
 }

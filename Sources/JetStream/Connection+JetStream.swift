@@ -1,0 +1,43 @@
+import Core
+import JSON
+
+/// JetStream's API is JSON requests. libnats's own wrappers of it block their thread.
+extension Connection {
+  typealias Reply = (Result<JSON, NATSError>) -> Void
+
+  func call(_ operation: String, with body: JSON? = nil, then completion: @escaping Reply) {
+    store(body?.encoded ?? [], to: "$JS.API.\(operation)", then: completion)
+  }
+
+  /// Publishes to a stream, if that still ends at `following`. The reply has the message's `seq`.
+  func store(
+    _ body: [UInt8], to subject: String, following: UInt64? = nil, then completion: @escaping Reply
+  ) {
+    request(body, to: subject, header: following.map { ("Nats-Expected-Last-Sequence", "\($0)") }) {
+      message in
+      completion(Result { () throws(NATSError) in try Self.reply(in: message) })
+      return false
+    }
+  }
+
+  private static func reply(in message: Message?) throws(NATSError) -> JSON {
+    guard let message else { throw NATSError(description: "NATS does not answer") }
+    guard let reply = try? JSON(parsing: message.body[...], maxDepth: 32) else {
+      throw NATSError(description: "JetStream is choosing a leader, or nats-server lacks -js")
+    }
+    guard let error = reply["error"] else { return reply }
+    throw NATSError(
+      description: "JetStream says: \(error["description"]?.string ?? "")",
+      code: error["err_code"]?.int ?? 0)
+  }
+}
+
+extension NATSError {
+  static let streamNotFound = 10059
+  static let messageNotFound = 10037
+  static let replicasNeedACluster = 10074
+}
+
+extension JSON {
+  var sequence: UInt64 { UInt64(clamping: int ?? 0) }
+}

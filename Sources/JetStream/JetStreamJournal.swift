@@ -1,0 +1,186 @@
+package import Core
+import JSON
+package import Log
+
+/// A cluster's journal as one JetStream stream. Order, replication and the clock are JetStream's.
+package final class JetStreamJournal: Journal {
+  /// What the process has to be told.
+  package enum Notice {
+    case info(String)
+    case warning(String)
+    /// It cannot work with these settings or this store.
+    case refusal(String)
+    /// What it holds cannot be brought up to date, so it has to start afresh.
+    case divergence(String)
+  }
+
+  private static let questions = "weir.question"
+  private static let retryDelay = Interval.milliseconds(250)
+
+  private let connection: Connection
+  private let servers: String
+  private let replicas: Int
+  private let notify: (Notice) -> Void
+  private var follower: (any JournalFollower)?
+
+  /// Known once the follower has been opened.
+  private var epoch: UInt64?
+  /// The last entry that the follower has, and its checksum unless a snapshot stood for it.
+  private var last: (number: UInt64, checksum: UInt64?) = (0, nil)
+  private var reader: StreamReader?
+  private var questionListener: Listener?
+  private var retry: Timer?
+  /// Counts the attempts to get in touch, so that the replies of an earlier one are ignored.
+  private var attempt = 0
+  private var complaint: String?
+
+  package init(
+    _ options: NATSOptions, replicas: Int, on loop: Loop, notify: @escaping (Notice) -> Void
+  ) throws(NATSError) {
+    connection = try Connection(options, on: loop)
+    (servers, self.replicas, self.notify) = (options.description, replicas, notify)
+  }
+
+  package func start(telling follower: any JournalFollower) {
+    self.follower = follower
+    connection.onEvent = { [self] event in
+      switch event {
+      case .connected: open()
+      case .disconnected: loseTouch(NATSError(description: "the connection to NATS is lost"))
+      case .closed:
+        notify(
+          .refusal("NATS at \(servers) has closed the connection for good. Check the credentials."))
+      }
+    }
+    retry = Timer(on: connection.loop) { [self] in open() }
+    retry?.set(after: .zero)
+  }
+
+  package func append(_ entry: [UInt8], then completion: @escaping (StoreError?) -> Void) {
+    connection.store(entry, to: Stream.journal.subjects) { [self, known = last.number] result in
+      guard case .success(let reply) = result else {
+        return completion(result.error.map { StoreError($0.description) })
+      }
+      let number = reply["seq"]?.sequence ?? 0
+      guard number > known else {
+        return notify(.divergence("NATS has lost entries that it had acknowledged"))
+      }
+      reader.map { $0.knownEnd = max($0.knownEnd, number) }
+      completion(nil)
+    }
+  }
+
+  package func save(
+    snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
+    then completion: @escaping () -> Void
+  ) {
+    Snapshots(connection: connection).save(after: entry, nextPiece: nextPiece) { [self] error in
+      if let error {
+        notify(.warning("a snapshot was given up: \(error)"))
+      } else {
+        Stream.journal.purge(before: keeping, on: connection)
+      }
+      completion()
+    }
+  }
+
+  package func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool) {
+    connection.request(question, to: Self.questions) { receive($0?.body) }
+  }
+
+  private func open() {
+    stopReading()
+    if questionListener == nil {
+      do { try connection.connect() } catch { return loseTouch(error) }
+      questionListener = connection.listen(to: Self.questions) { [self] message in
+        guard let reply = message.reply else { return }
+        follower?.journalIsAsked(message.body) { [self] in connection.publish($0, to: reply) }
+      }
+    }
+    Stream.journal.open(
+      on: connection, replicas: replicas,
+      then: step { [self] journal in
+        guard let epoch else { return restore(epoch: journal.epoch) }
+        guard epoch == journal.epoch else {
+          return notify(.divergence("NATS has lost the journal"))
+        }
+        guard journal.first <= last.number + 1 else {
+          return notify(.divergence("this node is further behind than the journal reaches"))
+        }
+        // The last entry is read again, to be sure that this is still the journal that it came from.
+        read(
+          from: last.checksum != nil && journal.first <= last.number ? last.number : last.number + 1
+        )
+      })
+  }
+
+  private func restore(epoch: UInt64) {
+    Stream.snapshots.open(
+      on: connection, replicas: replicas,
+      then: step { [self] _ in
+        Snapshots(connection: connection).load(
+          then: step { [self] snapshot in
+            do {
+              try follower?.journalDidOpen(epoch: Epoch(bits: epoch), snapshot: snapshot?.bytes)
+            } catch {
+              return notify(.refusal("the snapshot in NATS cannot be read: \(error)"))
+            }
+            (self.epoch, last) = (epoch, (snapshot?.entry ?? 0, nil))
+            open()
+          })
+      })
+  }
+
+  private func read(from first: UInt64) {
+    reader = StreamReader(of: .journal, from: first, on: connection) { [self] entry in
+      var checksum = Checksum()
+      checksum.add(words: entry.body)
+      guard entry.sequence > last.number else {
+        return checksum.value == last.checksum
+          ? () : notify(.divergence("NATS has lost entries that it had delivered"))
+      }
+      last = (entry.sequence, checksum.value)
+      do { try follower?.journalHas(entry.body, numbered: entry.sequence, at: entry.time) } catch {
+        return notify(
+          .refusal("entry \(entry.sequence) of the journal in NATS cannot be read: \(error)"))
+      }
+      if complaint.take() != nil { notify(.info("NATS is within reach")) }
+    } fail: { [self] _ in
+      // This happens whenever a consumer's server goes. Clients feel it only if it lasts.
+      retry?.set(after: Self.retryDelay)
+    }
+    follower?.journalIsWithinReach(entryLimit: connection.maxPayload)
+  }
+
+  /// Goes on with a result, unless it has failed or a later attempt has begun.
+  private func step<Value>(_ next: @escaping (Value) -> Void) -> (Result<Value, NATSError>) -> Void
+  {
+    { [self, current = attempt] result in
+      guard attempt == current else { return }
+      do throws(NATSError) { next(try result.get()) } catch { loseTouch(error) }
+    }
+  }
+
+  private func loseTouch(_ error: NATSError) {
+    stopReading()
+    guard !error.isFinal else {
+      return notify(.refusal("NATS at \(servers) cannot be used: \(error)"))
+    }
+    if complaint == nil {
+      notify(.warning("NATS at \(servers) is out of reach, and is tried again: \(error)"))
+    }
+    complaint = error.description
+    follower?.journalIsOutOfReach(because: StoreError(error.description))
+    retry?.set(after: Self.retryDelay)
+  }
+
+  private func stopReading() {
+    attempt += 1
+    retry?.cancel()
+    reader.take()?.close()
+  }
+}
+
+extension Result {
+  fileprivate var error: Failure? { if case .failure(let error) = self { error } else { nil } }
+}

@@ -1,0 +1,99 @@
+import CNATS
+import Core
+
+/// A connection to NATS, which libnats keeps up. It lasts as long as the process, and all that it has
+/// to tell comes on its loop.
+final class Connection {
+  enum Event { case connected, disconnected, closed }
+
+  private final class Route: Sendable {
+    let connection: LoopBound<Connection>
+
+    init(_ connection: LoopBound<Connection>) { self.connection = connection }
+  }
+
+  private static let patience = Interval.seconds(2)
+
+  let loop: Loop
+  var onEvent: (Event) -> Void = { _ in }
+
+  private var options, handle: OpaquePointer?
+  private let inbox = "_INBOX.weir-\(UInt64.random(in: 0 ... .max))"
+  private var replies: Listener?
+  private var lastToken = 0
+  private var waiting: [String: (timer: Timer, receive: (Message?) -> Bool)] = [:]
+
+  init(_ settings: NATSOptions, on loop: Loop) throws(NATSError) {
+    self.loop = loop
+    natsOptions_Create(&options)
+    try settings.apply(to: options)
+    let route = Unmanaged.passRetained(Route(LoopBound(self, on: loop))).toOpaque()
+    natsOptions_SetReconnectedCB(options, { Connection.tell(.connected, by: $1) }, route)
+    natsOptions_SetDisconnectedCB(options, { Connection.tell(.disconnected, by: $1) }, route)
+    natsOptions_SetClosedCB(options, { Connection.tell(.closed, by: $1) }, route)
+    // Otherwise libnats prints errors itself. What they spoil fails or times out in its own place.
+    natsOptions_SetErrorHandler(options, { _, _, _, _ in }, nil)
+  }
+
+  var isConnected: Bool {
+    handle != nil && natsConnection_Status(handle) == NATS_CONN_STATUS_CONNECTED
+  }
+  var maxPayload: Int { Int(natsConnection_GetMaxPayload(handle)) }
+
+  /// For the first time only. It holds the loop up for as long as it takes.
+  func connect() throws(NATSError) {
+    let status = natsConnection_Connect(&handle, options)
+    guard status == NATS_OK else { throw NATSError(status) }
+    replies = listen(to: "\(inbox).reply.*") { [unowned self] in deliver($0, to: $0.subject) }
+  }
+
+  func newInbox(for purpose: String) -> String {
+    lastToken += 1
+    return "\(inbox).\(purpose).\(lastToken)"
+  }
+
+  func listen(to subject: String, receive: @escaping (Message) -> Void) -> Listener {
+    Listener(to: subject, on: handle, loop: loop, receive: receive)
+  }
+
+  /// Nothing is kept for later: whoever needs a message to arrive waits for its reply.
+  @discardableResult
+  func publish(
+    _ body: [UInt8], to subject: String, reply: String? = nil,
+    header: (name: String, value: String)? = nil
+  ) -> Bool {
+    guard isConnected else { return false }
+    var message: OpaquePointer?
+    defer { natsMsg_Destroy(message) }
+    body.withUnsafeBytes { bytes in
+      _ = natsMsg_Create(
+        &message, subject, reply, bytes.baseAddress?.assumingMemoryBound(to: CChar.self),
+        Int32(bytes.count))
+    }
+    if let header { natsMsgHeader_Set(message, header.name, header.value) }
+    return natsConnection_PublishMsg(handle, message) == NATS_OK
+  }
+
+  /// `receive` gets each reply later, and `nil` when time is up, for as long as it returns `true`.
+  func request(
+    _ body: [UInt8], to subject: String, header: (name: String, value: String)? = nil,
+    receive: @escaping (Message?) -> Bool
+  ) {
+    let reply = newInbox(for: "reply")
+    let timer = Timer(on: loop) { [unowned self] in deliver(nil, to: reply) }
+    waiting[reply] = (timer, receive)
+    timer.set(
+      after: publish(body, to: subject, reply: reply, header: header) ? Self.patience : .zero)
+  }
+
+  private func deliver(_ message: Message?, to reply: String) {
+    guard let (timer, receive) = waiting[reply], !receive(message) || message == nil else { return }
+    timer.cancel()
+    waiting[reply] = nil
+  }
+
+  private static func tell(_ event: Event, by route: UnsafeMutableRawPointer?) {
+    guard let route else { return }
+    Unmanaged<Route>.fromOpaque(route).takeUnretainedValue().connection.send { $0.onEvent(event) }
+  }
+}

@@ -1,0 +1,112 @@
+import Core
+
+extension Mark: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(
+      offset: unpacker.take(), bytes: unpacker.take(), sequence: unpacker.take(),
+      time: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(offset, bytes, sequence, time) }
+}
+
+extension Ending: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self =
+      switch try unpacker.number() {
+      case 0: .finished
+      case 1: .failed(error: Array(try unpacker.blob()))
+      case 2: .deleted
+      default: throw Unpacker.Damage()
+      }
+  }
+
+  package func pack(into packer: inout Packer) {
+    switch self {
+    case .finished: packer.put(0)
+    case .failed(let error): packer.put(1, Blob(error))
+    case .deleted: packer.put(2)
+    }
+  }
+}
+
+extension Note: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self =
+      switch try unpacker.number() {
+      case 0: try .warning(error: Array(unpacker.blob()), suppressed: unpacker.take())
+      case 1: try .gap(missed: unpacker.take(), subject: unpacker.take())
+      case 2: try .reset(reason: unpacker.take())
+      default: throw Unpacker.Damage()
+      }
+  }
+
+  package func pack(into packer: inout Packer) {
+    switch self {
+    case .warning(let error, let suppressed): packer.put(0, Blob(error), suppressed)
+    case .gap(let missed, let subject): packer.put(1, missed, subject)
+    case .reset(let reason): packer.put(2, reason)
+    }
+  }
+}
+
+extension PlacedNote: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(unpacker.take(), offset: unpacker.take(), sequence: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(note, offset, sequence) }
+}
+
+extension Grave: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(name: unpacker.take(), sequence: unpacker.take(), death: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(name, sequence, death) }
+}
+
+extension IdempotencyKey: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(unpacker.take(), digest: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(text, digest) }
+}
+
+extension Fence: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(pipeline: unpacker.take(), term: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(pipeline, term) }
+}
+
+extension Checkpoint: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(
+      pipeline: unpacker.take(), fingerprint: unpacker.take(), places: Array(unpacker.blob()))
+    snapshot = try unpacker.take(Blob?.self)?.bytes
+    parts = try unpacker.take([Int: [Int: Blob?]].self).mapValues { $0.mapValues { $0?.bytes } }
+    (isPartial, droppedShelves) = (try unpacker.take(), try unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) {
+    packer.put(pipeline, fingerprint, Blob(places), snapshot.map(Blob.init))
+    packer.put(parts.mapValues { $0.mapValues { $0.map(Blob.init) } }, isPartial, droppedShelves)
+  }
+}
+
+extension Extras: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self.init()
+    guard try unpacker.take(Bool.self) else { return }
+    (hops, notes, ending) = (Array(try unpacker.blob()), try unpacker.take(), try unpacker.take())
+    (key, fence, checkpoint) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) {
+    packer.put(!isEmpty)
+    if !isEmpty { packer.put(Blob(hops), notes, ending, key, fence, checkpoint) }
+  }
+}

@@ -1,0 +1,56 @@
+import Core
+import Log
+
+/// What a snapshot holds of a subject, besides its values.
+struct Outline {
+  let life: UInt64
+  private let name: Name
+  private let born: UInt64
+  private let settings: SubjectSettings
+  private let isDefined, wasWritten: Bool
+  private let lastUse: Timestamp
+  private let lastShedAt: UInt64
+  private let tail: Mark
+  private let ending: Ending?
+  private let endingSequence: UInt64
+  private let notes: [PlacedNote]
+  private let readingNodes: [UInt64]
+
+  init(_ subject: Subject) {
+    (life, name, born, settings) = (subject.life, subject.name, subject.born, subject.settings)
+    (isDefined, wasWritten) = (subject.isDefined, subject.wasWritten)
+    (lastUse, lastShedAt, tail) = (subject.lastUse, subject.lastShedAt, subject.log.tail)
+    (ending, endingSequence) = (subject.ending?.value, subject.ending?.sequence ?? 0)
+    (notes, readingNodes) = (subject.notes.entries, subject.readingNodes)
+  }
+
+  /// A log that stops short of the end had its last values shed while the snapshot was written.
+  func subject(with log: RecordLog?) -> Subject {
+    let subject = Subject(
+      name: name, life: life, born: born, settings: settings, now: lastUse,
+      log: log.flatMap { $0.end == tail.offset ? $0 : nil } ?? RecordLog(head: tail, tail: tail))
+    (subject.isDefined, subject.wasWritten, subject.lastShedAt) = (
+      isDefined, wasWritten, lastShedAt
+    )
+    (subject.ending, subject.readingNodes) = (ending.map { ($0, endingSequence) }, readingNodes)
+    for note in notes { subject.notes.append(note) }
+    return subject
+  }
+}
+
+extension Outline: Packable {
+  init(from unpacker: inout Unpacker) throws {
+    (life, name, born) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
+    (settings, isDefined, wasWritten) = (
+      try unpacker.take(), try unpacker.take(), try unpacker.take()
+    )
+    (lastUse, lastShedAt, tail) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
+    (ending, endingSequence) = (try unpacker.take(), try unpacker.take())
+    (notes, readingNodes) = (try unpacker.take(), try unpacker.take())
+  }
+
+  func pack(into packer: inout Packer) {
+    packer.put(life, name, born, settings, isDefined, wasWritten, lastUse, lastShedAt, tail)
+    packer.put(ending, endingSequence, notes, readingNodes)
+  }
+}

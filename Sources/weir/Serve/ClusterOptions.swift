@@ -1,0 +1,84 @@
+import Broker
+import Core
+import Glibc
+import JetStream
+import Reactor
+import Subjects
+
+/// The flags of `weir serve` that make it a node of a cluster.
+struct ClusterOptions {
+  var nats = NATSOptions()
+  var replicas = 1
+
+  var isWanted: Bool { !nats.urls.isEmpty }
+
+  func check(beside storage: Storage, hasDemo: Bool) throws(UsageError) {
+    let own = [
+      ("--replicas", replicas != 1), ("--nats-creds", nats.credentials != nil),
+      ("--nats-ca", nats.authorities != nil),
+      ("--nats-cert", nats.certificate != nil), ("--nats-key", nats.key != nil),
+    ]
+    let others = [
+      ("--data", storage.folder != nil), ("--memory", storage.isInMemory), ("--demo", hasDemo),
+    ]
+    if let (flag, _) = (isWanted ? others : own).first(where: \.1) {
+      throw UsageError(
+        isWanted
+          ? "\(flag) is for a single node, and --nats for a cluster. Give one of the two."
+          : "\(flag) does nothing without --nats.")
+    }
+    if nats.key != nil, nats.certificate == nil {
+      throw UsageError("--nats-key does nothing without --nats-cert.")
+    }
+  }
+
+  /// Follows the journal on a thread of its own, from now on.
+  func join(as broker: Broker, logger: Logger) throws -> LoopBound<Replica> {
+    try startBackgroundLoop { loop in
+      do throws(NATSError) {
+        let journal = try JetStreamJournal(nats, replicas: replicas, on: loop) {
+          Self.act(on: $0, logger: logger)
+        }
+        return broker.join(journal, on: loop)
+      } catch {
+        throw UsageError(error.description)
+      }
+    }
+  }
+
+  static func url(in text: String) -> String? {
+    let parts = text.split(separator: "/", omittingEmptySubsequences: false)
+    let isValid =
+      parts.count == 1
+      || (parts.count == 3 && ["nats:", "tls:"].contains(parts[0]) && parts[1].isEmpty
+        && !parts[2].isEmpty)
+    return isValid ? text : nil
+  }
+
+  private static func act(on notice: JetStreamJournal.Notice, logger: Logger) {
+    switch notice {
+    case .info(let message): logger.log(.info, message)
+    case .warning(let message): logger.log(.warning, message)
+    case .refusal(let message):
+      logger.log(.error, message)
+      _exit(1)
+    case .divergence(let message):
+      // Streams break off as on a crash, and so resume by their ids, or are told that they cannot.
+      logger.log(.error, "\(message), so it starts again")
+      execv("/proc/self/exe", CommandLine.unsafeArgv)
+      _exit(1)
+    }
+  }
+}
+
+extension LoopBound<Replica> {
+  /// Blocks until the cluster has agreed on a token. No request can be judged before then.
+  func adminToken(proposing token: String) -> String {
+    let agreed = Locked<String?>(nil)
+    send { $0.agree(onAdminToken: token) { token in agreed.withLock { $0 = token } } }
+    while true {
+      if let token = agreed.withLock({ $0 }) { return token }
+      usleep(5000)
+    }
+  }
+}
