@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import eventually
 
+pytestmark = pytest.mark.conformance
+
 EVENTS = "/subjects/s/events"
 
 

@@ -1,0 +1,96 @@
+"""NATS servers on loopback, and just enough of a client to look into them."""
+
+import base64
+import contextlib
+import json
+import shutil
+import socket
+import subprocess
+
+from harness import HOST, PATIENCE_S, eventually
+from rigs import free_port
+
+STREAMS = ("WEIR", "WEIR_SNAPSHOTS")
+
+
+class Nats:
+    """It keeps its port and its store when it is started again."""
+
+    def __init__(self, folder, *flags):
+        self.folder, self._flags, self.port = folder, flags, free_port()
+        self.url = f"nats://{HOST}:{self.port}"
+        self.start()
+
+    def start(self):
+        self.folder.mkdir(exist_ok=True)
+        log = self.folder / "log"
+        program = shutil.which("nats-server") or "/usr/sbin/nats-server"
+        flags = ["-js", "-a", HOST, "-p", str(self.port), "-sd", str(self.folder), *self._flags]
+        with log.open("wb") as output:
+            self.process = subprocess.Popen([program, *flags], stdout=output, stderr=output)
+        eventually(lambda: "is ready" in log.read_text() or self.process.poll() is not None, 30)
+        assert self.process.poll() is None, log.read_text()
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+    def request(self, subject, body=b""):
+        with (
+            socket.create_connection((HOST, self.port), PATIENCE_S) as sock,
+            sock.makefile("rb") as lines,
+        ):
+            sock.sendall(b'CONNECT {"verbose":false}\r\nSUB reply 1\r\n')
+            sock.sendall(b"PUB %b reply %d\r\n%b\r\n" % (subject.encode(), len(body), body))
+            head = next(line for line in lines if line.startswith(b"MSG"))
+            return json.loads(lines.read(int(head.split()[-1])))
+
+    def call(self, operation, body=None):
+        return self.request(f"$JS.API.{operation}", json.dumps(body).encode() if body else b"")
+
+    def state(self, stream="WEIR"):
+        return self.call(f"STREAM.INFO.{stream}")["state"]
+
+    def export(self):
+        """All that Weir keeps here."""
+
+        def messages(name):
+            state = self.state(name)
+            numbers = range(max(1, state["first_seq"]), state["last_seq"] + 1)
+            found = (self.call(f"STREAM.MSG.GET.{name}", {"seq": n})["message"] for n in numbers)
+            return [[each["seq"], each["subject"], each.get("data", "")] for each in found]
+
+        return [
+            {"config": self.call(f"STREAM.INFO.{name}")["config"], "messages": messages(name)}
+            for name in STREAMS
+        ]
+
+    def restore(self, streams):
+        for stream in streams:
+            name, (first, subject, _) = stream["config"]["name"], stream["messages"][0]
+            assert "error" not in self.call(f"STREAM.CREATE.{name}", stream["config"])
+            for _ in range(first - 1):
+                self.request(subject)
+            self.call(f"STREAM.PURGE.{name}")
+            for number, subject, data in stream["messages"]:
+                assert self.request(subject, base64.b64decode(data))["seq"] == number
+
+
+@contextlib.contextmanager
+def three_servers(folder):
+    routes = [f"nats://{HOST}:{free_port()}" for _ in range(3)]
+    common = ("--cluster_name", "weir", "--routes", ",".join(routes))
+    with contextlib.ExitStack() as stack:
+        yield [
+            stack.enter_context(
+                contextlib.closing(
+                    Nats(folder / f"n{n}", "-n", f"n{n}", "--cluster", route, *common)
+                )
+            )
+            for n, route in enumerate(routes)
+        ]
+
+
+def ready(weir, seconds=30):
+    eventually(lambda: weir.request("GET", "/readyz").status == 200, seconds)
+    return weir
