@@ -32,7 +32,7 @@ test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
 	  sqlite3 strace nats-server
 	swift test $(SWIFT_FLAGS)
-	WEIR=$(WEIR) $(VENV)/pytest Tests/Acceptance
+	WEIR=$(WEIR) $(VENV)/pytest --numprocesses 3 --dist worksteal Tests/Acceptance
 
 lint: swift .venv/lint-tools
 	@scripts/install-packages shellcheck node-typescript
@@ -59,9 +59,9 @@ docs: swift
 # A goal that is missed fails it, once all have run.
 bench: build
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
-	  binutils
+	  binutils nats-server
 	@status=0; for each in 'compare.py $(ARGS)' 'compare.py --durable --scenario ingest' \
-	  'pipelines.py --jq $(JQ)' scaling.py memory.py storage.py growth.py; do \
+	  'pipelines.py --jq $(JQ)' scaling.py cluster.py memory.py storage.py growth.py; do \
 	  echo "== $$each"; python3 bench/$$each --weir $(WEIR) || status=1; \
 	done; exit $$status
 
@@ -79,10 +79,10 @@ sanitize: swift
 # A race ends the server, which fails the test. The sanitizer's own memory would fail the others.
 races: export TSAN_OPTIONS := halt_on_error=1
 races: swift .venv/test-tools
-	@scripts/install-packages $(LIBRARIES) curl sqlite3
+	@scripts/install-packages $(LIBRARIES) curl sqlite3 nats-server
 	swift build --sanitize=thread --scratch-path .build/races --product weir -Xswiftc -O
 	WEIR=.build/races/debug/weir $(VENV)/pytest -k 'not memory' \
-	  $(patsubst %,Tests/Acceptance/test_%.py,crashes durable effects flow pipelines resume subjects)
+	  $(patsubst %,Tests/Acceptance/test_%.py,cluster crashes durable effects flow pipelines resume subjects)
 
 soak: build
 	python3 bench/soak.py --weir $(WEIR) --seconds $(SECONDS)

@@ -15,8 +15,8 @@ ROUNDS = 5
 
 @contextlib.contextmanager
 def running(binary: Path, *flags: str) -> Iterator[tuple[int, int]]:
-    """Yields the port and the process id of a server, which is in memory unless given `--data`."""
-    storage = [] if "--data" in flags else ["--memory"]
+    """Yields the port and the process id of a server, which is in memory unless given a store."""
+    storage = [] if {"--data", "--nats"} & set(flags) else ["--memory"]
     command = [str(binary), "serve", "--port", "0", *storage, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -1,11 +1,12 @@
 """Makes the fixture of a store format: `python3 Tests/Acceptance/stores.py Tests/Stores/N`.
 
-The folder holds `scenario.json`. Weir plays its first half and is stopped, while timers of two
+With `Tests/Journals/N` it makes that of a cluster's format. The folder holds `scenario.json`. Weir plays its first half and is stopped, while timers of two
 seconds are running and requests are unanswered. `held.json` is what it had shown by then.
 """
 
 from __future__ import annotations
 
+import contextlib
 import json
 import shutil
 import socket
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import HOST, Weir, settled
+from nats import Nats, ready
 from rigs import items
 
 SILENT_PORT = 18731  # the scenario's `http` and `sse` sources call it
@@ -42,15 +44,27 @@ def held(weir: Weir) -> dict[str, list[dict[str, Any]]]:
     return {path: items(weir, path) for path in paths}
 
 
-def make(folder: Path) -> None:
-    with tempfile.TemporaryDirectory() as data, socket.create_server((HOST, SILENT_PORT)):
-        weir = Weir("--data", data, "--allow-outbound", f"{HOST}:{SILENT_PORT}")
+def play(folder: Path, *flags: str) -> dict[str, list[dict[str, Any]]]:
+    with socket.create_server((HOST, SILENT_PORT)):
+        weir = ready(Weir(*flags, "--allow-outbound", f"{HOST}:{SILENT_PORT}"))
         begin(weir, json.loads((folder / "scenario.json").read_text()))
-        shown = settled(lambda: held(weir), quiet_s=0.1)
+        shown = settled(lambda: held(weir), quiet_s=0.25)
         assert weir.stop() == 0
         weir.close()
-        assert not shown["/pipelines/debounce"], "the timers ran out"
-        shutil.copyfile(Path(data, "weir.db"), folder / "weir.db")
+    assert not shown["/pipelines/debounce"], "the timers ran out"
+    return shown
+
+
+def make(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as data:
+        if folder.parent.name == "Journals":
+            with contextlib.closing(Nats(Path(data))) as nats:
+                shown = play(folder, "--nats", nats.url, "--snapshot-every", "32KiB")
+                assert nats.state("WEIR_SNAPSHOTS")["messages"], "no snapshot was taken"
+                (folder / "streams.json").write_text(json.dumps(nats.export()) + "\n")
+        else:
+            shown = play(folder, "--data", data)
+            shutil.copyfile(Path(data, "weir.db"), folder / "weir.db")
     lines = (f"{json.dumps(path)}: {json.dumps(values)}" for path, values in shown.items())
     (folder / "held.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -11,6 +11,7 @@ from harness import eventually, settled
 from stores import begin, held, post
 
 FIXTURES = sorted((Path(__file__).parents[1] / "Stores").iterdir())
+JOURNALS = sorted((Path(__file__).parents[1] / "Journals").iterdir())
 TIMED = ["debounce", "delay", "collect.every", "timer"]
 
 
@@ -31,16 +32,35 @@ def test_the_current_format_has_a_fixture(serve, data):
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
 def test_it_goes_on_like_a_server_that_never_stopped(start, serve, data, fixture):
-    scenario = json.loads((fixture / "scenario.json").read_text())
     shutil.copytree(fixture, data)
-    restored, unbroken = serve(), start()
+    expect_it_to_go_on(fixture, serve(), start(), ("id", "time", "value"))
+
+
+def test_the_current_format_of_a_cluster_has_a_fixture(node, nats):
+    node()
+    version = int(nats.call("STREAM.INFO.WEIR")["config"]["description"].split()[2])
+    assert {int(folder.name) for folder in JOURNALS} == set(range(1, version + 1))
+
+
+@pytest.mark.parametrize("fixture", JOURNALS, ids=lambda folder: folder.name)
+def test_a_cluster_goes_on_like_a_server_that_never_stopped(start, node, nats, fixture):
+    nats.restore(json.loads((fixture / "streams.json").read_text()))
+    # NATS stamps the entries anew as they are put back.
+    expect_it_to_go_on(fixture, node(), start(), ("id", "value"))
+
+
+def expect_it_to_go_on(fixture, restored, unbroken, members):
+    def kept(items):
+        return [[item[member] for member in members] for item in items]
+
+    scenario = json.loads((fixture / "scenario.json").read_text())
     begin(unbroken, scenario)
 
     assert restored.get("/definitions") == unbroken.get("/definitions")
     assert completions(restored) == completions(unbroken)
     now = held(restored)
     for path, items in json.loads((fixture / "held.json").read_text()).items():
-        assert now[path][: len(items)] == items, path
+        assert kept(now[path][: len(items)]) == kept(items), path
 
     for weir in (restored, unbroken):
         eventually(lambda weir=weir: all(values(weir)[f"/pipelines/{name}"] for name in TIMED))

@@ -1,0 +1,81 @@
+#!/usr/bin/env python3
+"""What being a node of a cluster costs Weir. See docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from compare import Rig, free_port, make_rig, pinned
+from scaling import pin
+from server import HOST, call, report, running
+
+ROUNDS = 11
+
+
+@contextlib.contextmanager
+def nodes(binary: Path, rig: Rig, count: int) -> Iterator[list[tuple[int, int]]]:
+    """That many nodes and their NATS, or a single Weir in memory for 0, all on the server's core."""
+    with contextlib.ExitStack() as stack:
+        flags = ["--threads", "1"]
+        if count:
+            port, folder = free_port(), stack.enter_context(tempfile.TemporaryDirectory())
+            program = shutil.which("nats-server") or "/usr/sbin/nats-server"
+            command = [program, "-js", "-a", HOST, "-p", str(port), "-sd", folder]
+            nats = subprocess.Popen(pinned(rig.server_core, command), stderr=subprocess.DEVNULL)
+            stack.enter_context(nats)
+            stack.callback(nats.kill)
+            time.sleep(0.2)
+            flags += ["--nats", f"nats://{HOST}:{port}"]
+        started = [stack.enter_context(running(binary, *flags)) for _ in range(max(1, count))]
+        for port, pid in started:
+            while call(port, "GET", "/readyz", None).status != 200:
+                time.sleep(0.02)
+            pin(pid, {rig.server_core})
+        yield started
+
+
+def measure(binary: Path, rig: Rig, count: int, shape: str, *options: str) -> dict[str, float]:
+    """Publishes to the first node, and subscribes to the last."""
+    with nodes(binary, rig, count) as started:
+        source, sink = (f"http://{HOST}:{started[n][0]}/subjects/bench%d" for n in (0, -1))
+        command = [str(rig.sseload), shape, source, f"{sink}/events", f"--pid={started[-1][1]}"]
+        output = subprocess.check_output(
+            pinned(rig.client_core, [*command, "--seconds=1", *options])
+        )
+        return dict(json.loads(output))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
+    binary = parser.parse_args().weir
+    with tempfile.TemporaryDirectory() as folder:
+        rig = make_rig(Path(folder))
+
+        def cost(count: int) -> float:
+            return 1e6 / measure(binary, rig, count, "fanout")["deliveries_per_cpu_s"]
+
+        title = "a delivery in fanout, on one node of a cluster and alone"
+        is_met = report(title, lambda: (cost(1), cost(0)), round(1 / 0.7, 3), ROUNDS)
+        for count, name in enumerate(("alone", "through one node", "from one node to another")):
+            runs = [measure(binary, rig, count, "latency", "--subscribers=1") for _ in range(5)]
+            rates = [measure(binary, rig, count, "ingest")["values_per_s"] for _ in range(3)]
+            latency = statistics.median(run["p50_ms"] for run in runs)
+            print(
+                f"{name}: {latency:.2f} ms, and {statistics.median(rates):,.0f} publishes a second"
+            )
+    return int(not is_met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
