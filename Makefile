@@ -32,7 +32,8 @@ test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
 	  sqlite3 strace nats-server
 	swift test $(SWIFT_FLAGS)
-	WEIR=$(WEIR) $(VENV)/pytest --numprocesses 3 --dist worksteal Tests/Acceptance
+	WEIR=$(WEIR) $(VENV)/pytest -m 'patient or conformance' --numprocesses 3 --dist worksteal
+	WEIR=$(WEIR) $(VENV)/pytest -m 'not (patient or conformance)'
 
 lint: swift .venv/lint-tools
 	@scripts/install-packages shellcheck node-typescript

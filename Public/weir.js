@@ -31,6 +31,8 @@
  *   Values were dropped at this place. It is a warning in the console unless you take it.
  * @property {(reset: {reason: string}) => void} [onReset] Discard what you derived. Likewise.
  * @property {(error: {code: string, message?: string}) => void} [onWarning] A value was skipped.
+ * @property {(end: {status: string, error?: object, subject?: string, pipeline?: string}) => void} [onEnd]
+ *   One of the streams of `/events` has ended. A failure is a warning unless you take it.
  * @property {(event: Event) => void | Promise<void>} [onEvent] Sees every event, and is waited for.
  * @property {(url: URL, init: RequestInit) => Promise<Response>} [fetchDemand] Replaces `fetch` in
  *   asking for more.
@@ -65,6 +67,7 @@ export async function* subscribe(url, options = {}) {
   const {
     onGap = (gap) => console.warn("weir: values were missed", gap),
     onReset = (reset) => console.warn("weir: the stream was reset", reset),
+    onEnd = (end) => end.error && console.warn("weir: a stream failed", end),
   } = options;
 
   let [subscription, taken] = ["", 0];
@@ -86,6 +89,8 @@ export async function* subscribe(url, options = {}) {
       onGap(JSON.parse(event.text));
     } else if (event.type === "reset") {
       onReset(JSON.parse(event.text));
+    } else if (event.type === "end") {
+      onEnd(JSON.parse(event.text));
     } else if (event.type === "warning") {
       options.onWarning?.(JSON.parse(event.text));
     } else if (event.type === "completion") {

@@ -24,7 +24,7 @@ ROUNDS = 11
 
 @contextlib.contextmanager
 def nodes(binary: Path, rig: Rig, count: int) -> Iterator[list[tuple[int, int]]]:
-    """That many nodes and their NATS, or a single Weir in memory for 0, all on the server's core."""
+    """That many nodes and their NATS, or one Weir in memory for 0, all on the server's core."""
     with contextlib.ExitStack() as stack:
         flags = ["--threads", "1"]
         if count:

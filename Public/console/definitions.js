@@ -46,6 +46,21 @@ export function nameAndArgument(use) {
 }
 
 /**
+ * @param {string} one A name or a pattern.
+ * @param {string} other
+ * @returns {boolean} Whether some name matches both.
+ */
+export function overlaps(one, other) {
+  const [a, b] = [one.split("."), other.split(".")];
+  for (let index = 0; index < Math.min(a.length, b.length); index++) {
+    const pair = [a[index], b[index]];
+    if (pair.includes("**")) return true;
+    if (!pair.includes("*") && pair[0] !== pair[1]) return false;
+  }
+  return a.length === b.length;
+}
+
+/**
  * @param {Entry} entry
  * @param {unknown} argument
  * @returns {Record<string, any>} The argument in its long form.
@@ -120,8 +135,8 @@ function note(found, name, target) {
 /**
  * @param {unknown} definition A valid one.
  * @param {AbortSignal} signal
- * @returns {Promise<{reads: string[], effects: string[], pipelines: Record<string, unknown>}>}
- *   The same through every pipeline that it names, with their definitions.
+ * @returns {Promise<{reads: string[], readsAny: boolean, effects: string[], pipelines: Record<string, unknown>}>}
+ *   The same through every pipeline that it names, with their definitions. `readsAny` is for a computed name.
  */
 export async function surveyDeeply(definition, signal) {
   const known = await catalogue(signal);
@@ -136,6 +151,7 @@ export async function surveyDeeply(definition, signal) {
   }
   return {
     reads: [...new Set(all.flatMap(({ reads }) => [...reads]))].filter((name) => name !== COMPUTED),
+    readsAny: all.some(({ reads }) => reads.has(COMPUTED)),
     effects: [...new Set(all.flatMap(({ effects }) => effects))],
     pipelines: Object.fromEntries(pipelines),
   };

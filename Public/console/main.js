@@ -9,7 +9,7 @@ const MODULES = `
   widgets/catalogue widgets/timeline widgets/queue
   ../demo/stage ../demo/stops
   views/sign-in views/tour views/lists views/overview views/subject
-  views/preview views/simulation views/workbench
+  views/preview views/simulation views/saving views/workbench
   views/hand views/producer views/demand`.trim().split(/\s+/);
 
 /**

@@ -78,10 +78,8 @@ package final class API: Responder {
   /// So that a request sees what any node has acknowledged. A node that is cut off serves what it has.
   private func serveOnceCaughtUp(_ request: Request, by endpoint: Route.Endpoint) {
     port.catchUp { [self] error in
-      request.attempt {
-        if let error, !port.subjects.hasJoined { throw Refusal.unavailable(error) }
-        try endpoint.serve(self, request)
-      }
+      if let error, !port.subjects.hasJoined { return request.refuse(Refusal.unavailable(error)) }
+      request.exchange.handleLate { request.attempt { try endpoint.serve(self, request) } }
     }
   }
 

@@ -16,6 +16,10 @@ package final class JetStreamJournal: Journal {
 
   private static let questions = "weir.question"
   private static let retryDelay = Interval.milliseconds(250)
+  /// It is not final, since a copy that lags can make it seem so.
+  private static let mismatch = NATSError(
+    description:
+      "the streams WEIR and WEIR_SNAPSHOTS do not fit together. Restore both from one backup")
 
   private let connection: Connection
   private let servers: String
@@ -74,7 +78,8 @@ package final class JetStreamJournal: Journal {
     snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
     then completion: @escaping () -> Void
   ) {
-    Snapshots(connection: connection).save(after: entry, nextPiece: nextPiece) { [self] error in
+    Snapshots(connection: connection, epoch: epoch ?? 0).save(after: entry, nextPiece: nextPiece) {
+      [self] error in
       if let error {
         notify(.warning("a snapshot was given up: \(error)"))
       } else {
@@ -100,12 +105,15 @@ package final class JetStreamJournal: Journal {
     Stream.journal.open(
       on: connection, replicas: replicas,
       then: step { [self] journal in
-        guard let epoch else { return restore(epoch: journal.epoch) }
+        guard let epoch else { return restore(journal) }
         guard epoch == journal.epoch else {
           return notify(.divergence("NATS has lost the journal"))
         }
         guard journal.first <= last.number + 1 else {
           return notify(.divergence("this node is further behind than the journal reaches"))
+        }
+        guard last.checksum != nil || journal.last >= last.number else {
+          return loseTouch(Self.mismatch)
         }
         // The last entry is read again, to be sure that this is still the journal that it came from.
         read(
@@ -114,18 +122,22 @@ package final class JetStreamJournal: Journal {
       })
   }
 
-  private func restore(epoch: UInt64) {
+  private func restore(_ journal: Stream.State) {
     Stream.snapshots.open(
       on: connection, replicas: replicas,
       then: step { [self] _ in
-        Snapshots(connection: connection).load(
+        Snapshots(connection: connection, epoch: journal.epoch).load(
           then: step { [self] snapshot in
+            guard journal.first <= (snapshot?.entry ?? 0) + 1 else {
+              return loseTouch(Self.mismatch)
+            }
             do {
-              try follower?.journalDidOpen(epoch: Epoch(bits: epoch), snapshot: snapshot?.bytes)
+              try follower?.journalDidOpen(
+                epoch: Epoch(bits: journal.epoch), snapshot: snapshot?.bytes)
             } catch {
               return notify(.refusal("the snapshot in NATS cannot be read: \(error)"))
             }
-            (self.epoch, last) = (epoch, (snapshot?.entry ?? 0, nil))
+            (epoch, last) = (journal.epoch, (snapshot?.entry ?? 0, nil))
             open()
           })
       })
@@ -166,8 +178,8 @@ package final class JetStreamJournal: Journal {
     guard !error.isFinal else {
       return notify(.refusal("NATS at \(servers) cannot be used: \(error)"))
     }
-    if complaint == nil {
-      notify(.warning("NATS at \(servers) is out of reach, and is tried again: \(error)"))
+    if complaint != error.description {
+      notify(.warning("NATS at \(servers) is out of reach for now: \(error)"))
     }
     complaint = error.description
     follower?.journalIsOutOfReach(because: StoreError(error.description))

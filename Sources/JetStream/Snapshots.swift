@@ -2,7 +2,7 @@ import Core
 import JSON
 
 /// The stream of snapshots. Each is a run of parts, and then a seal whose subject says which entry of
-/// the journal it follows and where its parts begin.
+/// which journal it follows and where its parts begin.
 ///
 /// Every message names the one before it, so of two nodes that write at once, at most one gets to seal.
 struct Snapshots {
@@ -11,11 +11,13 @@ struct Snapshots {
   }
 
   private static let part = "weir.snapshot.part"
-  private static let seal = "weir.snapshot.seal"
+  private var sealPrefix: String { "weir.snapshot.seal.e\(epoch)" }
   /// Leaves room for the header, and keeps a part from holding up the journal for long.
   private var partSize: Int { max(256, min(512 << 10, connection.maxPayload - 256)) }
 
   let connection: Connection
+  /// The journal's. A snapshot of another is never loaded.
+  let epoch: UInt64
 
   /// Gives the latest, if there is one.
   func load(
@@ -62,7 +64,7 @@ struct Snapshots {
     _ nextPiece: @escaping () -> [UInt8]?, then completion: @escaping (NATSError?) -> Void
   ) {
     let rest = unsent.isEmpty ? (nextPiece() ?? [])[...] : unsent
-    let subject = rest.isEmpty ? "\(Self.seal).\(seal.entry).\(seal.firstPart)" : Self.part
+    let subject = rest.isEmpty ? "\(sealPrefix).\(seal.entry).\(seal.firstPart)" : Self.part
     let part = rest.prefix(partSize)
     connection.store(Array(part), to: subject, following: last) { result in
       if case .failure(let error) = result { return completion(error) }
@@ -78,7 +80,7 @@ struct Snapshots {
 
   private func latestSeal(then completion: @escaping (Result<Seal?, NATSError>) -> Void) {
     connection.call(
-      "STREAM.MSG.GET.\(Stream.snapshots.name)", with: ["last_by_subj": .string("\(Self.seal).>")]
+      "STREAM.MSG.GET.\(Stream.snapshots.name)", with: ["last_by_subj": .string("\(sealPrefix).>")]
     ) { result in
       if case .failure(let error) = result, error.code == NATSError.messageNotFound {
         return completion(.success(nil))

@@ -1,6 +1,7 @@
 """Makes the fixture of a store format: `python3 Tests/Acceptance/stores.py Tests/Stores/N`.
 
-With `Tests/Journals/N` it makes that of a cluster's format. The folder holds `scenario.json`. Weir plays its first half and is stopped, while timers of two
+With `Tests/Journals/N` it makes that of a cluster's format.
+The folder holds `scenario.json`. Weir plays its first half and is stopped, while timers of two
 seconds are running and requests are unanswered. `held.json` is what it had shown by then.
 """
 

@@ -9,6 +9,8 @@ from mocks import Relay, Remote
 from rigs import ADMIN, bearer
 from tokens import SECRET, token
 
+pytestmark = pytest.mark.patient
+
 # The loop takes a value only when the test has allowed it, and notes all that it is told.
 LOOP = """async ([module, url, options]) => {
   const { subscribe, sleep } = await import(module);
@@ -21,6 +23,7 @@ LOOP = """async ([module, url, options]) => {
       signal: stop.signal,
       onGap: ({ missed }) => state.told.push({ missed }),
       onReset: ({ reason }) => state.told.push({ reason }),
+      onEnd: ({ subject, error }) => state.told.push({ [subject]: error.code }),
       onRetry: () => state.retries++,
     });
     for await (const value of values) {
@@ -97,6 +100,12 @@ def test_a_failure_a_refusal_and_a_bad_prefetch_are_thrown(weir, tab, loop):
     ]:
         loop(url, **options)
         assert end(tab) == code
+
+
+def test_the_end_of_one_stream_among_many_is_reported(weir, tab, loop):
+    weir.send("POST", "/subjects/s/fail", {"code": "boom"}).ok()
+    loop("/events?subject=s")
+    told(tab, [{"s": "boom"}])
 
 
 def test_raw_and_named_values_come_through(weir, tab, loop):

@@ -11,6 +11,8 @@ from nats import ready
 from rigs import KIB, MIB, exists, free_port, items, noise, stored
 from writers import expect_numbered, numbering
 
+pytestmark = pytest.mark.patient
+
 S, P = "/subjects/s", "/pipelines/p"
 OFTEN = ("--snapshot-every", "64KiB")
 
@@ -215,14 +217,91 @@ def test_a_node_that_is_cut_off_serves_what_it_has_but_judges_no_newer_id(pair, 
     a, b = pair
     old = a.publish("s", 1)["id"]
     assert stored(b, S) == [1]
-    newer = a.publish("s", 2)["id"].rsplit("-", 2)[0] + "-9-9"
+    a.put(P, numbering("s"))
+    a.publish("s", 2)
+    expect_numbered(b, "p", [2])
+    newer = {path: items(b, path)[-1]["id"].rsplit("-", 2)[0] + "-9-9" for path in (S, P)}
     nats.close()
     eventually(lambda: b.request("GET", "/readyz").status == 503)
     assert b.subscribe(f"{S}/events", after=old).status == 200
-    b.request("GET", f"{S}/events", headers={"Last-Event-ID": newer}).problem(503, "unavailable")
-    b.send("PUT", P, {"source": "never"}).problem(503, "unavailable")
+    for path, position in newer.items():
+        b.request("GET", f"{path}/events?lastEventId={position}").problem(503, "unavailable")
+    b.send("PUT", "/pipelines/q", {"source": "never"}).problem(503, "unavailable")
     fresh = b.subscribe("/subjects/fresh/events")
     nats.start()
     ready(a).publish("fresh", "hello")
     assert fresh.values(1) == ["hello"]
-    assert not exists(ready(b), P)
+    assert not exists(ready(b), "/pipelines/q")
+
+
+def test_replaying_an_old_age_limit_sheds_nothing(node):
+    first = node()
+    first.publish("s", 1, 2, 3)
+    for age in ("1s", "24h"):
+        first.put(S, {"retain": {"age": age}})
+    first.subscribe(f"{S}/events").expect_silence(1.2)
+    assert stored(node(), S) == [1, 2, 3]
+
+
+def test_a_node_that_is_short_of_memory_leaves_the_snapshots_to_another(node, nats):
+    small, large = node(*OFTEN, "--max-memory", "256KiB"), node(*OFTEN)
+    values = [noise(10 * KIB) for _ in range(30)]
+    for value in values:
+        small.publish("s", value)
+    assert len(stored(small, S)) < len(values)
+    small.stop()
+    grow_until_purged(large, nats, nats.state()["last_seq"])
+    assert stored(node(), S) == values
+
+
+def test_a_lagging_pattern_subscriber_brings_no_deleted_subject_back(pair):
+    a, b = pair
+    stream = a.subscribe("/events?subject=jobs.*")
+    a.process.send_signal(signal.SIGSTOP)
+    for n in range(5):
+        b.publish(f"jobs.{n}", n)
+        b.request("DELETE", f"/subjects/jobs.{n}").ok()
+    a.process.send_signal(signal.SIGCONT)
+    assert stream.poll()
+    assert [weir.get("/subjects")["items"] for weir in (a, a, b)] == [[]] * 3
+
+
+def test_a_node_claims_no_run_that_it_cannot_compile(node):
+    first, weak = node(), node("--max-operators", "1")
+    first.put(P, numbering("s", {"map": "."}))
+    eventually(lambda: "leaves out the pipeline p" in weak.log())
+    first.stop()
+    weak.subscribe(f"{S}/events").expect_silence(0.6)
+    weak.publish("s", "x")
+    expect_numbered(node(), "p", ["x"], 5)
+
+
+def test_a_leased_run_keeps_to_the_limit_on_subjects(node):
+    weir = node("--max-subjects", "5")
+    source, operators = {"sequence": list(range(20))}, [{"assign": {"subjectBy": '"n\\(.)"'}}]
+    weir.put(P, {"source": source, "operators": operators, "share": {"connect": "always"}})
+    eventually(lambda: weir.get(P)["runs"] == 0)
+    assert len(weir.get("/subjects")["items"]) <= 5
+
+
+def test_losing_one_of_the_two_streams_is_named_or_starts_afresh(node, nats, start):
+    first = node(*OFTEN)
+    grow_until_purged(first, nats, 1)
+    first.stop()
+    saved = nats.export()
+    nats.call("STREAM.DELETE.WEIR_SNAPSHOTS")
+    stuck = start("--nats", nats.url)
+    eventually(lambda: "do not fit together" in stuck.log())
+    assert (stuck.request("GET", "/readyz").status, stuck.log().count("listening")) == (503, 1)
+    stuck.kill()
+    for stream in ("WEIR", "WEIR_SNAPSHOTS"):
+        nats.call(f"STREAM.DELETE.{stream}")
+    nats.restore(saved[1:])
+    assert node().get("/subjects")["items"] == []
+
+
+def test_a_client_that_leaves_while_its_node_catches_up_is_not_kept(node):
+    weir = node()
+    for _ in range(20):
+        weir.connection().send("GET", f"{S}/events").close()
+    eventually(lambda: exists(weir, S) and weir.get(S)["subscribers"] == 0, 5)

@@ -13,10 +13,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from harness import eventually
 from nats import ready, three_servers
 from rigs import free_port, stored
 from test_crashes import EVERYTHING, SEED, SUM
+
+pytestmark = pytest.mark.patient
 
 FAULTS = int(os.environ.get("WEIR_FAULTS", "4"))
 KINDS = list(itertools.product(("weir", "nats"), ("kill", "pause")))

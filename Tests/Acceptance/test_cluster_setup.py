@@ -8,10 +8,13 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import HOST, eventually
 from nats import Nats, ready
 from proxy import nginx
 from rigs import ADMIN, bearer, cases, command, exists, free_port, stored
+
+pytestmark = pytest.mark.patient
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 

@@ -3,9 +3,12 @@
 import json
 import subprocess
 
+import pytest
 from console import card
 from harness import eventually
 from rigs import environment, exists, stored
+
+pytestmark = pytest.mark.patient
 
 TAIL = ".tail code"
 RECEIVED = ".received li"
@@ -106,6 +109,18 @@ def test_a_subject_says_why_a_value_is_refused_and_can_be_failed_and_deleted(wei
     console.press("Really delete?")
     console.shows("h1", ["Overview"])
     assert not exists(weir, "/subjects/s")
+
+
+def test_a_tail_holds_up_no_producer_and_follows_a_subject_that_is_made_afresh(weir, visit):
+    weir.put("/subjects/s", {"whenFull": "block", "retain": {"values": 100}})
+    console = visit(weir, "/subjects/s")
+    subscribed(weir, "s")
+    for _ in range(20):
+        weir.request("POST", "/subjects/s?wait=100ms", b"1 " * 100).ok()
+    weir.request("DELETE", "/subjects/s").ok()
+    console.shows(".tail .completion", "deleted")
+    weir.publish("s", "afresh")
+    console.shows(TAIL, "afresh")
 
 
 def test_an_address_that_names_nothing_says_so(weir, visit):

@@ -13,6 +13,8 @@ from rigs import ADMIN, bearer, free_port
 from test_tour import STOPS
 from tokens import SECRET, token
 
+pytestmark = pytest.mark.patient
+
 MARKUP = "<img src=x onerror=alert(1)>"
 VIEWS = [
     *("/", "/workbench", "/workbench?operator=zip", "/demand", "/subjects/demo.ticker.prices"),
@@ -35,6 +37,8 @@ def test_signing_in_takes_only_the_admins_token(start, visit):
         console.shows("output", reason)
     console.field("Admin token").fill(ADMIN)
     console.press("Sign in")
+    console.press("Publish")
+    console.shows("output", "Here is an example")
     console.press("Publish")
     console.shows(".tail code", ['{"room":"lab","c":21.5}'])
     assert ADMIN not in console.page.content()
@@ -135,6 +139,7 @@ def test_a_flood_is_held_back_by_demand_on_at_most_three_connections(weir, visit
         assert status["delivered"] < status["missed"] / 20
         console.shows(".tail .gap", "values missed")
         assert len(console.texts(".tail li")) <= 100
+        console.field("Value, as JSON").fill("1")
         console.press("Publish")
         console.shows(f"{card('Publish')} output", "Published 1 value")
 

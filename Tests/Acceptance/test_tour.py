@@ -6,6 +6,8 @@ import pytest
 from console import card, lane
 from harness import eventually
 
+pytestmark = pytest.mark.patient
+
 STOPS = "ticker search signup blackjack duel colour news sensors pressure".split()  # noqa: SIM905
 
 

@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
 from console import card, lane
 from harness import eventually
 from rigs import command, exists, stored
+
+pytestmark = pytest.mark.patient
 
 
 def write(console, source, *operators):
@@ -86,6 +89,26 @@ def test_a_preview_that_has_effects_waits_for_consent(weir, visit):
     write(console, {"merge": [{"subject": "jobs"}, {"http": "http://localhost:1/x"}]})
     console.shows(".notice p", "calls http://localhost:1/x and may hold up the producers of jobs")
     assert weir.get("/subjects/jobs")["subscribers"] == 0
+    weir.put("/pipelines/slow", {"source": "never", "share": {"whenFull": "block"}})
+    for source, name in [({"pipeline": "slow"}, "slow"), ({"subject": "*"}, "jobs")]:
+        write(console, source)
+        console.shows(".notice p", f"This one may hold up the producers of {name}")
+
+
+def test_saving_keeps_the_timeline_and_asks_before_it_replaces_a_newer_definition(weir, visit):
+    weir.put("/pipelines/p", {"source": {"subject": "in"}})
+    console = visit(weir, "/pipelines/p")
+    console.press("Simulate")
+    console.field("JSON").first.fill("4242")
+    weir.put("/pipelines/p", {"source": "never"})
+    write(console, {"subject": "in"}, "count")
+    console.press("Save")
+    console.shows(".title output", "changed since you opened it")
+    assert weir.get("/pipelines/p")["definition"] == {"source": "never"}
+    console.press("Save")
+    console.shows(".title output", [""])
+    assert weir.get("/pipelines/p")["definition"]["operators"] == ["count"]
+    console.shows(lane(0), "4242")
 
 
 def test_a_simulation_follows_its_timeline_and_exports_a_test_that_passes(demo, visit, tmp_path):

@@ -1,11 +1,30 @@
 // The workbench's live mode: a run of its own on the server's real subjects.
 
 import { WeirError } from "../../weir.js";
-import { describe, isName, report } from "../api.js";
+import { call, isName, report } from "../api.js";
+import { overlaps } from "../definitions.js";
 import { button, fill, h, select } from "../dom.js";
 import { latest } from "../timing.js";
 import { LiveMarbles } from "../widgets/live-marbles.js";
 import { publisher } from "../widgets/publisher.js";
+
+/**
+ * @param {import("./workbench.js").Draft["survey"]} survey
+ * @param {AbortSignal} signal
+ * @returns {Promise<string[]>} What it reads that blocks when full, or will once it is created.
+ */
+async function blockers({ reads, readsAny, pipelines }, signal) {
+  // Only a definition makes a subject block.
+  const { subjects } = reads.length > 0 || readsAny
+    ? await call("GET", "definitions", { signal })
+    : { subjects: {} };
+  const isRead = (/** @type {string} */ name) =>
+    readsAny || reads.some((read) => overlaps(read, name));
+  return [
+    ...Object.keys(subjects).filter((name) => subjects[name].whenFull === "block" && isRead(name)),
+    ...Object.keys(pipelines).filter((name) => Object(pipelines[name]).share?.whenFull === "block"),
+  ].slice(0, 5);
+}
 
 export class Preview {
   #marbles;
@@ -52,9 +71,8 @@ export class Preview {
     this.#publisher.hidden = subjects.length === 0;
 
     const effects = [...survey.effects];
-    for (const name of subjects) {
-      const isBlocking = (await describe("subject", name, signal))?.whenFull === "block";
-      if (isBlocking) effects.push(`may hold up the producers of ${name}`);
+    for (const name of await blockers(survey, signal)) {
+      effects.push(`may hold up the producers of ${name}`);
     }
     const nextRun = latest(signal);
     this.#restart = () => {

@@ -60,6 +60,14 @@ export class Simulation {
     addEventListener("resize", debounced(200, signal, () => this.#redraw()), { signal });
   }
 
+  /** @returns {Record<string, any> | undefined} The user's timeline and setting, to start from again. */
+  get kept() {
+    const [script, setting] = [this.#scenario?.timeline.read(), this.#scenario?.setting.read()];
+    return this.#isUsers && Array.isArray(script) && isObject(setting)
+      ? { ...setting, script }
+      : this.#example;
+  }
+
   /**
    * @param {import("./workbench.js").Draft} draft
    * @returns {Promise<void>}
@@ -111,10 +119,12 @@ export class Simulation {
     const named = { ...survey.pipelines, ...setting.pipelines };
     const pipelines = Object.keys(named).length > 0 ? named : undefined;
     const scenario = { ...setting, pipeline: definition, pipelines, script };
+    const notice = setTimeout(() => fill(this.#outcome, "Simulating…"), 300);
     const reply = await call("POST", "simulate?isolated=true", {
       body: JSON.stringify({ ...scenario, trace: true }),
       signal,
-    });
+      mayWait: true,
+    }).finally(() => clearTimeout(notice));
 
     (this.#redraw = () => this.#draw(definition, reply.stages))();
     const fault = reply.events.map((/** @type {any} */ event) => event.warning ?? event.fail).find(

@@ -15,24 +15,32 @@ const BUDGET = { values: 50, milliseconds: 250 };
 const BUFFER = 100;
 
 /** @type {import("../app.js").View} */
-export function subject({ name, signal }) {
+export async function subject({ name, signal }) {
   requireName(name);
   const [path, query] = [pathOf("subject", name), new URLSearchParams({ subject: name })];
   const [tail, trend, outcome] = [new Tail(), new Trend(), h("output")];
   const nextRun = latest(signal);
   /** @type {string | undefined} */
   let lastEventId;
+  let blocks = (await describe("subject", name, signal))?.whenFull === "block";
+  let wasDeleted = false;
 
   const follow = () =>
     report(outcome, async () => {
       const run = nextRun();
-      const values = subscribe(url(`${path}/events`, { from: -BUDGET.values, buffer: BUFFER }), {
+      setText(outcome, "");
+      // Whatever waited for the tail in a subject that blocks would hold up its producers.
+      const options = { from: -BUDGET.values, buffer: blocks ? 0 : BUFFER };
+      const values = subscribe(url(`${path}/events`, options), {
         ...streamOptions(run),
         prefetch: BUDGET.values,
         lastEventId,
         onEvent(event) {
           lastEventId = event.id ?? lastEventId;
           tail.add(event);
+          wasDeleted = event.type === "completion" &&
+            JSON.parse(event.text).error?.code === "deleted";
+          if (wasDeleted) lastEventId = undefined;
         },
       });
       const pace = pacer(BUDGET.values, BUDGET.milliseconds, run);
@@ -47,6 +55,12 @@ export function subject({ name, signal }) {
     return isPausing ? nextRun() : follow();
   }, { class: "small" });
   follow();
+  /** @type {(status: {whenFull: string}) => void} */
+  const adapt = ({ whenFull }) => {
+    if (!wasDeleted && blocks === (whenFull === "block")) return;
+    [blocks, wasDeleted] = [whenFull === "block", false];
+    if (pause.textContent === "Pause") follow();
+  };
 
   const remove = carefulButton("Delete", () =>
     report(outcome, async () => {
@@ -65,7 +79,7 @@ export function subject({ name, signal }) {
       h("h1", { class: "mono" }, name),
       h("div", { class: "row" }, ...links, remove),
     ),
-    facts(name, signal),
+    facts(name, adapt, signal),
     h(
       "div",
       { class: "columns" },
@@ -87,10 +101,11 @@ export function subject({ name, signal }) {
 
 /**
  * @param {string} name
+ * @param {(status: any) => void} didSee
  * @param {AbortSignal} signal
  * @returns {HTMLElement}
  */
-function facts(name, signal) {
+function facts(name, didSee, signal) {
   const rates = new Rates();
   /** @type {Record<string, (status: any) => string>} */
   const texts = {
@@ -112,6 +127,7 @@ function facts(name, signal) {
   }));
   poll(500, signal, async () => {
     const status = await describe("subject", name, signal);
+    if (status) didSee(status);
     for (const { text, cell } of cells) setText(cell, status ? text(status) : "–");
   });
   return h(

@@ -1,15 +1,15 @@
 // Edits a pipeline, and shows what it does as it changes.
 
-import { call, describe, pathOf, patiently, poll, report, requireName } from "../api.js";
+import { call, describe, patiently, requireName } from "../api.js";
 import { catalogue, nameAndArgument, surveyDeeply } from "../definitions.js";
-import { button, card, carefulButton, form, h, segments, setText } from "../dom.js";
+import { button, card, h, segments } from "../dom.js";
 import { formatDefinition, isObject } from "../json.js";
-import { counted } from "../numbers.js";
 import { debounced, latest } from "../timing.js";
 import { catalogueCard } from "../widgets/catalogue.js";
 import { Editor } from "../widgets/editor.js";
 import { snippetsCard } from "../widgets/snippets.js";
 import { Preview } from "./preview.js";
+import { controls, standing } from "./saving.js";
 import { Simulation } from "./simulation.js";
 
 /**
@@ -20,6 +20,9 @@ import { Simulation } from "./simulation.js";
  *
  * @typedef {(error: {pointer?: string, code?: string, message?: string}) => void} Blame
  */
+
+/** @type {Map<string, {isSimulating: boolean, scenario?: Record<string, any>}>} By address. */
+const benches = new Map();
 
 const STARTER = {
   source: { timer: "500ms" },
@@ -59,15 +62,27 @@ export async function workbench({ name, query, signal }) {
   const blame = ({ pointer, code, message }) => {
     if (typeof pointer !== "string") return;
     const index = /^\/operators\/(\d+)/.exec(pointer)?.[1];
-    const use = index && editor.read()?.operators?.[index];
-    editor.markFault(pointer, `${use ? `${nameAndArgument(use)[0]}: ` : ""}${message ?? code}`);
+    const [operator] = nameAndArgument((index && editor.read()?.operators?.[index]) || "");
+    editor.markFault(pointer, [operator, message ?? code].filter(Boolean).join(": "));
+  };
+  let address = location.hash;
+  const { isSimulating, scenario } = benches.get(address) ??
+    { isSimulating: Boolean(example), scenario: example };
+  signal.addEventListener("abort", () => {
+    benches.set(address, { isSimulating: mode === modes.Simulate, scenario: modes.Simulate.kept });
+  });
+  /** @type {(place: string) => void} */
+  const leave = (place) => {
+    sessionStorage.removeItem(draftKey);
+    if (place === location.hash) dispatchEvent(new Event("hashchange"));
+    location.hash = address = place;
   };
   const modes = {
     Live: new Preview(blame, signal),
-    Simulate: new Simulation(blame, example, name, signal),
+    Simulate: new Simulation(blame, scenario, name, signal),
   };
   /** @type {Preview | Simulation} */
-  let mode = example ? modes.Simulate : modes.Live;
+  let mode = isSimulating ? modes.Simulate : modes.Live;
   const stage = h("div", { class: "stage" }, mode.element);
 
   const check = () =>
@@ -92,7 +107,7 @@ export async function workbench({ name, query, signal }) {
     mode = choice === "Live" ? modes.Live : modes.Simulate;
     stage.replaceChildren(mode.element);
     check();
-  }, example ? 1 : 0);
+  }, isSimulating ? 1 : 0);
   // By then the editor is in the page, and knows where its lines are.
   setTimeout(check);
 
@@ -102,7 +117,7 @@ export async function workbench({ name, query, signal }) {
       "div",
       { class: "title" },
       title,
-      controls(name, stored, editor, () => sessionStorage.removeItem(draftKey), signal),
+      controls(name, stored, editor, leave, signal),
     ),
     ...(stored ? [standing(name, signal)] : []),
     h(
@@ -127,81 +142,4 @@ function insert({ role, example }, editor) {
   if (role === "source") definition.source = example;
   else definition.operators = [definition.operators ?? [], [example]].flat();
   editor.replace(formatDefinition(definition));
-}
-
-/**
- * @param {string} name
- * @param {any} stored
- * @param {Editor} editor
- * @param {() => void} forgetDraft
- * @param {AbortSignal} signal
- * @returns {HTMLElement}
- */
-function controls(name, stored, editor, forgetDraft, signal) {
-  const outcome = h("output");
-  const input = h("input", {
-    class: "mono",
-    value: name,
-    placeholder: "name",
-    "aria-label": "Name",
-    required: true,
-  });
-  /** The name of another pipeline, which the user has been told that saving replaces. */
-  let toReplace = "";
-
-  const save = () =>
-    report(outcome, async () => {
-      const target = input.value.trim();
-      requireName(target);
-      if (target !== name && target !== toReplace && await describe("pipeline", target, signal)) {
-        toReplace = target;
-        return `There is a pipeline ${target}. Save again to replace it.`;
-      }
-      await call("PUT", pathOf("pipeline", target), { body: editor.text, signal });
-      forgetDraft();
-      location.hash = `#/${pathOf("pipeline", target)}`;
-      if (target === name) dispatchEvent(new Event("hashchange"));
-      return "Saved.";
-    });
-  const remove = () =>
-    report(outcome, async () => {
-      await call("DELETE", pathOf("pipeline", name), { signal });
-      forgetDraft();
-      location.hash = "#/";
-    });
-  const switches = stored?.definition.share?.connect !== "manual"
-    ? []
-    : ["Connect", "Disconnect"].map((verb) => {
-      const path = `${pathOf("pipeline", name)}/${verb.toLowerCase()}`;
-      return button(verb, () =>
-        report(outcome, () => call("POST", path, { signal }).then(() => `${verb}ed.`)));
-    });
-  const buttons = [
-    h("button", { class: "primary" }, "Save"),
-    ...switches,
-    stored && carefulButton("Delete", remove),
-  ];
-  return form({ class: "row" }, save, outcome, input, ...buttons);
-}
-
-/**
- * @param {string} name
- * @param {AbortSignal} signal
- * @returns {HTMLElement} How the saved pipeline is doing.
- */
-function standing(name, signal) {
-  const line = h("p", { class: "faint standing" }, "Saved.");
-  poll(2000, signal, async () => {
-    const status = await describe("pipeline", name, signal);
-    if (!status) return setText(line, "It is no longer saved.");
-    const { subscribers, runs, skipped, lastError } = status;
-    const error = lastError ? ` Last error: ${lastError.message ?? lastError.code}` : "";
-    setText(
-      line,
-      `Saved, with ${counted(subscribers, "subscriber")}, ${counted(runs, "run")} and ${
-        counted(skipped, "skipped value")
-      }.${error}`,
-    );
-  });
-  return line;
 }

@@ -1,6 +1,7 @@
 // What feeds what. Each group of connected subjects and pipelines is drawn apart, left to right.
 
-import { COMPUTED, survey } from "../definitions.js";
+import { isName } from "../api.js";
+import { COMPUTED, overlaps, survey } from "../definitions.js";
 import { h, setText, svg } from "../dom.js";
 import { rate } from "../numbers.js";
 
@@ -47,10 +48,7 @@ function connect(pipelines, known) {
   }
   const subjects = [...vertices.values()].filter(({ kind }) => kind === "subject");
   for (const pattern of subjects.filter(({ name }) => name.includes("*"))) {
-    const text = pattern.name.replaceAll(".", "\\.").replace("**", ".+").replaceAll("*", "[^.]+");
-    const matches = subjects.filter(({ name }) =>
-      !/[*(]/.test(name) && new RegExp(`^${text}$`).test(name)
-    );
+    const matches = subjects.filter(({ name }) => isName(name) && overlaps(name, pattern.name));
     for (const subject of matches) join(subject, pattern);
   }
   return [...vertices.values()];
@@ -176,7 +174,7 @@ function edge(source, target) {
  * @returns {SVGElement}
  */
 function box({ kind, name, column, row }, caption) {
-  const href = /[*(]/.test(name) ? undefined : `#/${kind}s/${encodeURIComponent(name)}`;
+  const href = !isName(name) ? undefined : `#/${kind}s/${encodeURIComponent(name)}`;
   const label = name.length > MAX_LABEL
     ? `…${name.slice(1 - MAX_LABEL).replace(/^[^.]{0,4}\./, "")}`
     : name;

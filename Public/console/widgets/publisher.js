@@ -46,12 +46,17 @@ export function publisher(subject, signal, chooser) {
     clearTimeout(notice);
     [pending, giveUp.hidden] = [undefined, true];
   };
-  const publish = () =>
-    send(
-      "?wait=10m",
-      value.value.trim() || value.placeholder,
-      (reply) => `Published ${counted(reply.count, "value")}.`,
-    );
+  const publish = () => {
+    if (value.value.trim()) {
+      return send(
+        "?wait=10m",
+        value.value,
+        (reply) => `Published ${counted(reply.count, "value")}.`,
+      );
+    }
+    value.value = value.placeholder;
+    return setText(outcome, "Here is an example. Publish again to send it.");
+  };
 
   const endings = [
     carefulButton("Finish", () => send("/finish", "", () => "Finished.")),

@@ -80,9 +80,11 @@ extension BrokerPort {
       services.log(
         "this node leaves out the pipeline \(name). Give every node the same release and limits. At \(error.pointer.quoted): \(error.message)",
         true)
+      subjects.setLeftOut(true, pipeline: name)
       remove(name, from: &definitions)
       return true
     }
+    subjects.setLeftOut(false, pipeline: name)
     definitions[name] = pipeline
     if install(pipeline, as: name, permit: nil, from: tenure.map(Provenance.lease)) { return true }
     guard let tenure, let stored = broker.pipeline(named: name) else { return false }

@@ -74,6 +74,13 @@ package final class Exchange {
     connection?.bodyWasRequested()
   }
 
+  /// For a handler that begins late: the connection then attends to what has happened meanwhile.
+  package func handleLate(_ handler: () -> Void) {
+    let connection = connection
+    handler()
+    connection?.advance()
+  }
+
   package func respond(_ response: Response) { connection?.respond(response, to: self) }
 
   /// Begins a response of unknown length, which ends with its connection. Its head is sent with

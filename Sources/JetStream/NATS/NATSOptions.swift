@@ -21,7 +21,12 @@ package struct NATSOptions {
     defer { for server in servers { free(UnsafeMutablePointer(mutating: server)) } }
     try check(natsOptions_SetServers(options, &servers, Int32(servers.count)), "--nats")
     if let credentials {
-      try check(access(credentials, R_OK) == 0 ? NATS_OK : NATS_NOT_FOUND, "--nats-creds")
+      guard Self.holdsCredentials(credentials) else {
+        throw NATSError(
+          description:
+            "--nats-creds must be a file with a user's JWT and seed, and \(credentials) is not.",
+          isFinal: true)
+      }
       try check(natsOptions_SetUserCredentialsFromFiles(options, credentials, nil), "--nats-creds")
     }
     if authorities != nil || certificate != nil || urls.contains(where: { $0.hasPrefix("tls://") })
@@ -45,6 +50,15 @@ package struct NATSOptions {
     natsOptions_SetTimeout(options, 1500)
     natsOptions_SetMaxReconnect(options, -1)
     natsOptions_SetReconnectWait(options, 200)
+  }
+
+  /// libnats would find out only on connecting, and take it for a fault that passes.
+  private static func holdsCredentials(_ path: String) -> Bool {
+    guard let file = fopen(path, "r") else { return false }
+    defer { fclose(file) }
+    var text = [CChar](repeating: 0, count: 64 << 10)
+    fread(&text, 1, text.count - 1, file)
+    return strstr(text, "NATS USER JWT") != nil && strstr(text, "NKEY SEED") != nil
   }
 
   private func check(_ status: natsStatus, _ setting: String) throws(NATSError) {

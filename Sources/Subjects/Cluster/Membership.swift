@@ -3,6 +3,8 @@ import Log
 
 /// A table's part in a cluster. It is guarded by the hub's lock.
 final class Membership {
+  static let firstOwnLife: UInt64 = 1 << 60
+
   let node = UInt64.random(in: 1 ... .max)
   var agreement = Agreement()
   var agenda = Agenda()
@@ -18,6 +20,10 @@ final class Membership {
   /// Whether the others may be wrong about which subjects this node reads.
   var owesRollCall = false
   var owesSnapshot = false
+  /// Whether it has dropped values for lack of memory, which another node may still have.
+  var hasShed = false
+  /// Pipelines that it cannot compile, and so must not claim.
+  var leftOut: Set<Name> = []
   /// Why the journal last refused an entry, since it last gave one back.
   var lastError: StoreError?
 
@@ -26,7 +32,7 @@ final class Membership {
   var retiredLogs: [Name] = []
 
   /// Counts the logs that only this node has, from a place where no other node counts.
-  var ownLives: UInt64 = 1 << 60 | .random(in: 0..<1 << 59)
+  var ownLives: UInt64 = Membership.firstOwnLife + .random(in: 0..<1 << 59)
 
   var hasNews: Bool { hasJoined && !changed.isEmpty }
 

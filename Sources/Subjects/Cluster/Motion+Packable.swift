@@ -8,11 +8,11 @@ extension Motion: Packable {
       case 0: .beat
       case 1: .leave
       case 2: try .change(unpacker.take())
-      case 3: try .reading(unpacker.take(), unpacker.take())
+      case 3: try .reading(unpacker.take(), life: unpacker.take(), unpacker.take())
       case 4: try .expire(unpacker.take(), linger: unpacker.take())
       case 5: try .amend(unpacker.take())
       case 6: try .connect(unpacker.take(), unpacker.take())
-      case 7: .claim
+      case 7: try .claim(unpacker.take())
       case 8: try .adminToken(unpacker.take())
       case 9: try .snapshot(after: unpacker.take())
       case 10:
@@ -26,11 +26,11 @@ extension Motion: Packable {
     case .beat: packer.put(0)
     case .leave: packer.put(1)
     case .change(let change): packer.put(2, change)
-    case .reading(let name, let isReading): packer.put(3, name, isReading)
+    case .reading(let name, let life, let isReading): packer.put(3, name, life, isReading)
     case .expire(let name, let linger): packer.put(4, name, linger)
     case .amend(let amendment): packer.put(5, amendment)
     case .connect(let name, let isConnected): packer.put(6, name, isConnected)
-    case .claim: packer.put(7)
+    case .claim(let names): packer.put(7, names)
     case .adminToken(let token): packer.put(8, token)
     case .snapshot(let growth): packer.put(9, growth)
     case .fragment(let bytes, let isFirst, let isLast): packer.put(10, Blob(bytes), isFirst, isLast)

@@ -10,13 +10,14 @@ enum Motion {
   case beat
   case leave
   case change(Change)
-  /// The node has gained its first reader of a subject, or lost its last.
-  case reading(Name, Bool)
+  /// The node has gained its first reader of a subject, or lost its last. It names the life that it
+  /// knows, since the name may have been deleted or used afresh by the time this is enacted.
+  case reading(Name, life: UInt64, Bool)
   case expire(Name, linger: Interval)
   case amend(Amendment)
   case connect(Name, Bool)
-  /// Takes over every lease that has lapsed.
-  case claim
+  /// Takes over those of these leases that have lapsed.
+  case claim([Name])
   /// The first to be proposed counts.
   case adminToken(String)
   /// If the journal has grown by this much since the last one, the proposer takes a snapshot.

@@ -135,9 +135,14 @@ package final class Replica {
       if isIdle, loop.now >= nextBeat || table.failure != nil {
         table.enqueue(Packer.pack(Motion.beat), for: nil)
       }
-      if !cluster.agreement.lapsedLeases(at: table.lastCommitTime).isEmpty { table.propose(.claim) }
+      let lapsed = cluster.agreement.lapsedLeases(at: table.lastCommitTime).filter {
+        !cluster.leftOut.contains($0)
+      }
+      if !lapsed.isEmpty { table.propose(.claim(lapsed)) }
       // Twice the state, so that writing snapshots never takes most of the work.
-      let growth = max(table.limits.journal, 2 * table.memory)
+      var growth = max(table.limits.journal, 2 * table.memory)
+      // What a snapshot lacks is lost to every node that starts later, so the others go first.
+      if cluster.hasShed { growth = 2 * (table.limits.journal + table.limits.memory) }
       if cluster.agreement.growth >= growth, !isSavingSnapshot {
         table.propose(.snapshot(after: growth))
       }

@@ -36,6 +36,17 @@ extension SubjectPort {
     propose(.connect(name, isConnected), then: completion)
   }
 
+  /// This node claims no lease of a pipeline that it leaves out.
+  package func setLeftOut(_ isLeftOut: Bool, pipeline name: Name) {
+    hub.withTable { table in
+      if isLeftOut {
+        table.cluster?.leftOut.insert(name)
+      } else {
+        table.cluster?.leftOut.remove(name)
+      }
+    }
+  }
+
   package func takeClusterNews() -> ClusterNews? {
     hub.withTable { table in
       guard let cluster = table.cluster, cluster.hasJoined else { return nil }

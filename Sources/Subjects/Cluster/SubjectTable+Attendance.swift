@@ -9,7 +9,10 @@ extension SubjectTable {
     let subject = try bear(name)
     if isNew { publishInitial(of: subject, in: cluster) }
     remove(node, fromReadersOf: subject)
-    if isReading { subject.readingNodes.append(node) }
+    guard isReading else { return }
+    subject.readingNodes.append(node)
+    // The reader may have gone meanwhile with an earlier life, of which nothing more is told.
+    if node == cluster.node, subject.views.isEmpty { tellOfReaders(of: subject) }
   }
 
   /// The node has left, or has been silent for long. If it comes back, it calls the roll.
@@ -36,7 +39,7 @@ extension SubjectTable {
     if !subject.views.isEmpty {
       guard subject.wasWritten || subject.log.end > 0 else {
         subject.life = Subject.unborn
-        return
+        return tellOfReaders(of: subject)
       }
       subject.ending = subject.ending ?? (.deleted, subject.log.tail.sequence)
       notifyReaders(of: subject)

@@ -93,13 +93,15 @@ extension SubjectTable {
     case .beat, .fragment: break
     case .leave: dismiss(node, in: cluster)
     case .change(let change): return Enactment(receipt: try enact(change, in: cluster))
-    case .reading(let name, let isReading): try note(node, isReading: isReading, name, in: cluster)
+    case .reading(let name, let life, let isReading):
+      guard life == Subject.unborn || life == born(name)?.life else { break }
+      try note(node, isReading: isReading, name, in: cluster)
     case .expire(let name, let linger): expire(name, linger: linger)
     case .amend(let amendment):
       return Enactment(existed: try enact(amendment, from: node, in: cluster))
     case .connect(let name, let isConnected):
       try setConnected(isConnected, name, from: node, in: cluster)
-    case .claim: claimLapsedLeases(for: node, in: cluster)
+    case .claim(let names): claim(names, for: node, in: cluster)
     case .adminToken(let token):
       cluster.agreement.adminToken = cluster.agreement.adminToken ?? token
     case .snapshot(let growth):
@@ -150,6 +152,8 @@ extension Member {
 
   /// Returns the motion once it is whole.
   fileprivate mutating func add(fragment: [UInt8], isFirst: Bool, isLast: Bool) -> [UInt8]? {
+    // Its beginning is gone if the node was silent for so long that it was forgotten.
+    guard isFirst || !fragments.isEmpty else { return nil }
     if isFirst { fragments = [] }
     fragments += fragment
     guard isLast else { return nil }

@@ -46,8 +46,9 @@ extension SubjectTable {
     grant(lease, of: name, to: node, in: cluster)
   }
 
-  func claimLapsedLeases(for node: UInt64, in cluster: Membership) {
-    for name in cluster.agreement.lapsedLeases(at: lastCommitTime).sorted() {
+  func claim(_ names: [Name], for node: UInt64, in cluster: Membership) {
+    let lapsed = Set(cluster.agreement.lapsedLeases(at: lastCommitTime))
+    for name in names where lapsed.contains(name) {
       cluster.agreement.leases[name].map { grant($0, of: name, to: node, in: cluster) }
     }
   }

@@ -13,19 +13,15 @@ extension SubjectTable {
   }
 
   func propose(_ submission: Submission, in cluster: Membership) {
-    let change = submission.change
-    guard change.extras.fence == nil else {
-      return enqueue(
-        Packer.pack(Motion.change(change)), for: .submission(submission), forEver: true)
-    }
-    guard !change.subject.isPrivate else {
+    let (change, isFenced) = (submission.change, submission.change.extras.fence != nil)
+    guard isFenced || !change.subject.isPrivate else {
       return settle(submission, commitAlone(change, in: cluster))
     }
     do throws(Refusal) {
-      if let error = failure?.error { throw Refusal.unavailable(error) }
+      if !isFenced, let error = failure?.error { throw .unavailable(error) }
       try requireRoom(for: submission)
-      enqueue(
-        try Self.pack(change, within: cluster.agenda.motionLimit), for: .submission(submission))
+      let motion = try Self.pack(change, within: isFenced ? .max : cluster.agenda.motionLimit)
+      enqueue(motion, for: .submission(submission), forEver: isFenced)
     } catch {
       settle(submission, .failure(error))
     }
@@ -46,7 +42,7 @@ extension SubjectTable {
 
   func tellOfReaders(of subject: Subject) {
     guard cluster != nil, !subject.name.isPrivate, !subject.isDeleted else { return }
-    propose(.reading(subject.name, !subject.views.isEmpty))
+    propose(.reading(subject.name, life: subject.life, !subject.views.isEmpty))
   }
 
   func answer(_ waiter: Agenda.Waiter, _ outcome: Result<Enactment, Refusal>) {

@@ -12,7 +12,7 @@ extension SubjectPort {
       table.applyRetention(to: subject)
       let start = CursorStart(
         in: subject, after: bookmark ?? options.bookmark, options: options, table: table)
-      if start.reset != nil { try table.requireTouch(for: name) }
+      if start.reset != nil, !subject.isNodesOwn { try table.requireTouch() }
       let cursor = Cursor(
         in: attach(to: subject, at: start.placement.offset, in: table), start.placement,
         notesPassed: start.notesPassed, options: options, port: self, wake: wake)
@@ -59,8 +59,8 @@ extension SubjectPort {
 
 extension SubjectTable {
   /// To a node that is cut off from its cluster, an id from the others looks like no id of Weir's.
-  fileprivate func requireTouch(for name: Name? = nil) throws(Refusal) {
-    if cluster != nil, name?.isPrivate != true, let error = failure?.error {
+  fileprivate func requireTouch() throws(Refusal) {
+    if cluster != nil, let error = failure?.error {
       throw .unavailable(error)
     }
   }

@@ -92,6 +92,8 @@ final class Subject: HeapElement {
   }
 
   var isBorn: Bool { life != Self.unborn }
+  /// Whether it is a log that only this node of a cluster has.
+  var isNodesOwn: Bool { life >= Membership.firstOwnLife }
 
   /// When it goes away, unless it is read here.
   func expiry(lingering linger: Interval) -> Timestamp {

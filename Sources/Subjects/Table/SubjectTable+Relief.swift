@@ -25,6 +25,7 @@ extension SubjectTable {
   }
 
   func relieveMemory() {
+    cluster?.hasShed = true
     let slack = memoryLimit / 10
     let (largest, level) = largest(by: \.log.memory, giving: memory - (memoryLimit - slack))
     for subject in largest {

@@ -27,7 +27,9 @@ extension SubjectTable {
   /// Sheds what is beyond the subject's count, size or age, unless it blocks and is untaken.
   func applyRetention(to subject: Subject) {
     guard !isRestoring else { return }
-    let retained = threshold(of: subject, now: clock.date, countingCommit: false)
+    // A node that is behind has yet to hear of the settings that hold now, so it goes by the journal.
+    let now = cluster == nil || subject.isNodesOwn ? clock.date : lastCommitTime
+    let retained = threshold(of: subject, now: now, countingCommit: false)
     if let head = subject.log.offset(reaching: retained) {
       shed(subject, before: head)
     } else {
