@@ -25,6 +25,7 @@ final class Connection {
 
   init(_ settings: NATSOptions, on loop: Loop) throws(NATSError) {
     self.loop = loop
+    nats_Open(0)  // Its locks would spin, against threads that may need the same core.
     natsOptions_Create(&options)
     try settings.apply(to: options)
     let route = Unmanaged.passRetained(Route(LoopBound(self, on: loop))).toOpaque()

@@ -42,6 +42,7 @@ package struct NATSOptions {
     }
     natsOptions_SetName(options, "weir")
     natsOptions_SetNoEcho(options, true)
+    natsOptions_UseGlobalMessageDelivery(options, true)
     natsOptions_SetSendAsap(options, true)
     // A server that hangs must be left for another well before a lease lapses.
     natsOptions_SetPingInterval(options, 700)

@@ -108,12 +108,14 @@ package final class Replica {
 
   private func send() {
     let entry = withCluster { _, cluster -> (bytes: [UInt8], last: UInt64)? in
-      cluster.inbox.isSignalled = false
       // One at a time, so that what comes meanwhile goes together.
       if let sent, loop.now < sent.until, cluster.agenda.firstNumber ?? .max <= sent.last {
         return nil
       }
-      return isWithinReach ? cluster.agenda.entry(from: cluster.node) : nil
+      let entry = isWithinReach ? cluster.agenda.entry(from: cluster.node) : nil
+      // While one is under way, its return or a tick sends the next, and nobody need wake this loop.
+      cluster.inbox.isSignalled = entry != nil
+      return entry
     }
     guard let entry else { return }
     sent = (entry.last, loop.now + Self.resendInterval)

@@ -21,15 +21,18 @@ extension SubjectTable {
       if !isFenced, let error = failure?.error { throw .unavailable(error) }
       try requireRoom(for: submission)
       let motion = try Self.pack(change, within: isFenced ? .max : cluster.agenda.motionLimit)
-      enqueue(motion, for: .submission(submission), forEver: isFenced)
+      cluster.agenda.add(
+        motion, until: isFenced ? nil : clock.now + Self.patience, for: .submission(submission))
+      // As with a store, it goes at the end of the loop's turn, with all else that came in.
+      signal(submission.inbox)
     } catch {
       settle(submission, .failure(error))
     }
   }
 
-  func enqueue(_ motion: [UInt8], for waiter: Agenda.Waiter?, forEver: Bool = false) {
+  func enqueue(_ motion: [UInt8], for waiter: Agenda.Waiter?) {
     guard let cluster else { return }
-    cluster.agenda.add(motion, until: forEver ? nil : clock.now + Self.patience, for: waiter)
+    cluster.agenda.add(motion, until: clock.now + Self.patience, for: waiter)
     signal(cluster.inbox)
   }
 

@@ -13,6 +13,7 @@ extension SubjectTable {
 
   /// Takes everything that is waiting as the next commit.
   func beginCommit() -> Commit? {
+    if let cluster, cluster.agenda.firstNumber != nil { signal(cluster.inbox) }
     guard hasWork, gatheringUntil == nil else { return nil }
     (isCommitting, commitBegan) = (true, clock.now)
     lastCommitTime = max(lastCommitTime, clock.date)
