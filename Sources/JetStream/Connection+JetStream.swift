@@ -9,11 +9,11 @@ extension Connection {
     store(body?.encoded ?? [], to: "$JS.API.\(operation)", then: completion)
   }
 
-  /// Publishes to a stream, if that still ends at `following`. The reply has the message's `seq`.
+  /// Publishes to a stream. The reply has the message's `seq`.
   func store(
-    _ body: [UInt8], to subject: String, following: UInt64? = nil, then completion: @escaping Reply
+    _ body: [UInt8], to subject: String, then completion: @escaping Reply
   ) {
-    request(body, to: subject, header: following.map { ("Nats-Expected-Last-Sequence", "\($0)") }) {
+    request(body, to: subject) {
       message in
       completion(Result { () throws(NATSError) in try Self.reply(in: message) })
       return false
@@ -34,7 +34,6 @@ extension Connection {
 
 extension NATSError {
   static let streamNotFound = 10059
-  static let messageNotFound = 10037
   static let replicasNeedACluster = 10074
 }
 

@@ -67,7 +67,7 @@ package final class JetStreamJournal: Journal {
       }
       let number = reply["seq"]?.sequence ?? 0
       guard number > known else {
-        return notify(.divergence("NATS has lost entries that it had acknowledged"))
+        return diverge("NATS has lost entries that it had acknowledged")
       }
       reader.map { $0.knownEnd = max($0.knownEnd, number) }
       completion(nil)
@@ -80,11 +80,10 @@ package final class JetStreamJournal: Journal {
   ) {
     Snapshots(connection: connection, epoch: epoch ?? 0).save(after: entry, nextPiece: nextPiece) {
       [self] error in
-      if let error {
-        notify(.warning("a snapshot was given up: \(error)"))
-      } else {
-        Stream.journal.purge(before: keeping, on: connection)
+      guard let error else {
+        return Stream.journal.trim(before: keeping, on: connection, then: completion)
       }
+      notify(.warning("a snapshot was given up: \(error)"))
       completion()
     }
   }
@@ -107,10 +106,10 @@ package final class JetStreamJournal: Journal {
       then: step { [self] journal in
         guard let epoch else { return restore(journal) }
         guard epoch == journal.epoch else {
-          return notify(.divergence("NATS has lost the journal"))
+          return diverge("NATS has lost the journal")
         }
         guard journal.first <= last.number + 1 else {
-          return notify(.divergence("this node is further behind than the journal reaches"))
+          return diverge("this node is further behind than the journal reaches")
         }
         guard last.checksum != nil || journal.last >= last.number else {
           return loseTouch(Self.mismatch)
@@ -149,7 +148,7 @@ package final class JetStreamJournal: Journal {
       checksum.add(words: entry.body)
       guard entry.sequence > last.number else {
         return checksum.value == last.checksum
-          ? () : notify(.divergence("NATS has lost entries that it had delivered"))
+          ? () : diverge("NATS has lost entries that it had delivered")
       }
       last = (entry.sequence, checksum.value)
       do { try follower?.journalHas(entry.body, numbered: entry.sequence, at: entry.time) } catch {
@@ -184,6 +183,12 @@ package final class JetStreamJournal: Journal {
     complaint = error.description
     follower?.journalIsOutOfReach(because: StoreError(error.description))
     retry?.set(after: Self.retryDelay)
+  }
+
+  /// libnats's socket would outlive a restart in the same process.
+  private func diverge(_ reason: String) {
+    connection.close()
+    notify(.divergence(reason))
   }
 
   private func stopReading() {

@@ -14,6 +14,8 @@ struct Stream {
   static let journal = Self(name: "WEIR", subjects: "weir.journal")
   static let snapshots = Self(name: "WEIR_SNAPSHOTS", subjects: "weir.snapshot.>")
 
+  private static let deletionsAtOnce: UInt64 = 128
+
   let name: String
   let subjects: String
 
@@ -28,7 +30,7 @@ struct Stream {
           Result { () throws(NATSError) in try state(in: info) }
         })
     }
-    connection.call("STREAM.INFO.\(name)") { result in
+    describe(on: connection) { result in
       switch result {
       case .failure(let error) where error.code == NATSError.streamNotFound:
         connection.call(
@@ -44,10 +46,42 @@ struct Stream {
     }
   }
 
-  func purge(before sequence: UInt64, on connection: Connection) {
-    // Without a sequence it would purge everything. If it fails, the next one makes up for it.
-    guard sequence > 1 else { return }
-    connection.call("STREAM.PURGE.\(name)", with: ["seq": JSON(Int(sequence))]) { _ in }
+  func describe(
+    on connection: Connection, listing subjects: String? = nil,
+    then completion: @escaping Connection.Reply
+  ) {
+    var request: JSON.Object = ["deleted_details": true]
+    request["subjects_filter"] = subjects.map(JSON.string)
+    connection.call("STREAM.INFO.\(name)", with: .object(request), then: completion)
+  }
+
+  /// Removes the messages before one. If it fails, the next trimming makes up for it.
+  ///
+  /// A stream with copies is never purged. Before nats-server 2.9.18, and so in Debian 12, a server
+  /// that restarts repeats any purge as one of all that the stream held at the time.
+  func trim(
+    before end: UInt64, on connection: Connection, beyond tried: UInt64 = 0,
+    then done: @escaping () -> Void
+  ) {
+    describe(on: connection) { result in
+      guard let info = try? result.get(), let first = info["state"]?["first_seq"]?.sequence,
+        first < end, first > tried
+      else { return done() }
+      guard info["config"]?["num_replicas"] != 1 else {
+        return connection.call("STREAM.PURGE.\(name)", with: ["seq": JSON(Int(end))]) { _ in done()
+        }
+      }
+      let batch = first..<min(end, first + Self.deletionsAtOnce)
+      var awaited = batch.count
+      for sequence in batch {
+        connection.call(
+          "STREAM.MSG.DELETE.\(name)", with: ["seq": JSON(Int(sequence)), "no_erase": true]
+        ) { _ in
+          awaited -= 1
+          if awaited == 0 { trim(before: end, on: connection, beyond: first, then: done) }
+        }
+      }
+    }
   }
 
   private func configuration(replicas: Int) -> JSON {
@@ -74,7 +108,7 @@ struct Stream {
         isFinal: true)
     }
     return State(
-      epoch: epoch, first: info["state"]?["first_seq"]?.sequence ?? 0,
+      epoch: epoch, first: info.firstOfUnbrokenEnd,
       last: info["state"]?["last_seq"]?.sequence ?? 0)
   }
 
@@ -83,5 +117,13 @@ struct Stream {
     return NATSError(
       description: "--replicas over 1 needs a cluster of NATS servers, and this is one server.",
       isFinal: true)
+  }
+}
+
+extension JSON {
+  /// In a stream's description. A trimming that is under way, or was cut short, leaves holes before it.
+  var firstOfUnbrokenEnd: UInt64 {
+    let afterHoles = (self["state"]?["deleted"]?.array ?? []).map { $0.sequence + 1 }
+    return afterHoles.reduce(self["state"]?["first_seq"]?.sequence ?? 0, Swift.max)
   }
 }

@@ -27,7 +27,7 @@ def race(nodes, request):
         return list(pool.map(request, nodes, range(len(nodes))))
 
 
-def grow_until_purged(weir, nats, before):
+def grow_until_trimmed(weir, nats, before):
     """Fills the journal until it no longer reaches back to that entry."""
     weir.put("/subjects/filler", {"retain": {"values": 1}})
     eventually(
@@ -164,7 +164,7 @@ def test_a_node_that_starts_from_a_snapshot_has_everything(node, nats):
     first.publish("gone", 1)
     first.request("DELETE", "/subjects/gone").ok()
     first.send("POST", "/subjects/failed/fail", "why").ok()
-    grow_until_purged(first, nats, nats.state()["last_seq"])
+    grow_until_trimmed(first, nats, nats.state()["last_seq"])
     paths = ("/definitions", f"{S}/values", f"{P}/values", "/subjects/failed")
     before = [first.get(path) for path in paths]
     first.stop()
@@ -186,7 +186,7 @@ def test_a_node_that_the_journal_has_left_behind_starts_again(node, nats, start)
     nats.close()
     nats.start()
     ready(a).publish("s", 1)
-    grow_until_purged(a, nats, nats.state()["last_seq"])
+    grow_until_trimmed(a, nats, nats.state()["last_seq"])
     b.process.send_signal(signal.SIGCONT)
     eventually(lambda: b.log().count("weir listening") == 2)
     assert "further behind than the journal reaches" in b.log()
@@ -250,7 +250,7 @@ def test_a_node_that_is_short_of_memory_leaves_the_snapshots_to_another(node, na
         small.publish("s", value)
     assert len(stored(small, S)) < len(values)
     small.stop()
-    grow_until_purged(large, nats, nats.state()["last_seq"])
+    grow_until_trimmed(large, nats, nats.state()["last_seq"])
     assert stored(node(), S) == values
 
 
@@ -286,7 +286,7 @@ def test_a_leased_run_keeps_to_the_limit_on_subjects(node):
 
 def test_losing_one_of_the_two_streams_is_named_or_starts_afresh(node, nats, start):
     first = node(*OFTEN)
-    grow_until_purged(first, nats, 1)
+    grow_until_trimmed(first, nats, 1)
     first.stop()
     saved = nats.export()
     nats.call("STREAM.DELETE.WEIR_SNAPSHOTS")

@@ -14,9 +14,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import eventually
+from harness import eventually, settled
 from nats import ready, three_servers
 from rigs import free_port, stored
+from test_cluster import grow_until_trimmed
 from test_crashes import EVERYTHING, SEED, SUM
 
 pytestmark = pytest.mark.patient
@@ -145,6 +146,23 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
                 sums,
             )
         print(f"{FAULTS} faults, {total} values, {clients.resumes} resumes")
+
+
+def test_trimmed_streams_are_whole_after_every_nats_server_has_restarted(start, tmp_path):
+    with three_servers(tmp_path) as servers:
+        flags = ("--nats", ",".join(each.url for each in servers), "--replicas", "3")
+        first = ready(start(*flags, "--snapshot-every", "64KiB"), RECOVERY_S)
+        first.publish("s", "early")
+        grow_until_trimmed(first, servers[0], servers[0].state()["last_seq"])
+        first.publish("s", "late")
+        first.stop()
+        kept = settled(lambda: servers[0].state()["first_seq"])
+        for server in servers:
+            server.close()
+        for server in servers:
+            server.start()
+        assert stored(ready(start(*flags), RECOVERY_S), "/subjects/s") == ["early", "late"]
+        assert servers[0].state()["first_seq"] == kept
 
 
 def is_whole(servers):

@@ -48,6 +48,8 @@ final class Connection {
     replies = listen(to: "\(inbox).reply.*") { [unowned self] in deliver($0, to: $0.subject) }
   }
 
+  func close() { natsConnection_Close(handle) }
+
   func newInbox(for purpose: String) -> String {
     lastToken += 1
     return "\(inbox).\(purpose).\(lastToken)"
@@ -61,30 +63,25 @@ final class Connection {
   @discardableResult
   func publish(
     _ body: [UInt8], to subject: String, reply: String? = nil,
-    header: (name: String, value: String)? = nil
+
   ) -> Bool {
     guard isConnected else { return false }
-    var message: OpaquePointer?
-    defer { natsMsg_Destroy(message) }
-    body.withUnsafeBytes { bytes in
-      _ = natsMsg_Create(
-        &message, subject, reply, bytes.baseAddress?.assumingMemoryBound(to: CChar.self),
-        Int32(bytes.count))
-    }
-    if let header { natsMsgHeader_Set(message, header.name, header.value) }
-    return natsConnection_PublishMsg(handle, message) == NATS_OK
+    let status =
+      reply.map { natsConnection_PublishRequest(handle, subject, $0, body, Int32(body.count)) }
+      ?? natsConnection_Publish(handle, subject, body, Int32(body.count))
+    return status == NATS_OK
   }
 
   /// `receive` gets each reply later, and `nil` when time is up, for as long as it returns `true`.
   func request(
-    _ body: [UInt8], to subject: String, header: (name: String, value: String)? = nil,
+    _ body: [UInt8], to subject: String,
     receive: @escaping (Message?) -> Bool
   ) {
     let reply = newInbox(for: "reply")
     let timer = Timer(on: loop) { [unowned self] in deliver(nil, to: reply) }
     waiting[reply] = (timer, receive)
     timer.set(
-      after: publish(body, to: subject, reply: reply, header: header) ? Self.patience : .zero)
+      after: publish(body, to: subject, reply: reply) ? Self.patience : .zero)
   }
 
   private func deliver(_ message: Message?, to reply: String) {
