@@ -35,6 +35,9 @@ extension Connection {
 extension NATSError {
   static let streamNotFound = 10059
   static let replicasNeedACluster = 10074
+
+  /// Whether JetStream has refused, rather than said nothing.
+  var isAnswer: Bool { code != 0 }
 }
 
 extension JSON {

@@ -61,8 +61,14 @@ package final class JetStreamJournal: Journal {
   }
 
   package func append(_ entry: [UInt8], then completion: @escaping (StoreError?) -> Void) {
-    connection.store(entry, to: Stream.journal.subjects) { [self, known = last.number] result in
+    connection.store(entry, to: Stream.journal.subjects) {
+      [self, known = last.number, current = attempt] result in
       guard case .success(let reply) = result else {
+        // The reader's server may be a leader that is cut off, and about to be replaced.
+        if result.error?.isAnswer == false, attempt == current, reader != nil {
+          stopReading()
+          retry?.set(after: Self.retryDelay)
+        }
         return completion(result.error.map { StoreError($0.description) })
       }
       let number = reply["seq"]?.sequence ?? 0
@@ -76,15 +82,15 @@ package final class JetStreamJournal: Journal {
 
   package func save(
     snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
-    then completion: @escaping () -> Void
+    then completion: @escaping (_ isStored: Bool) -> Void
   ) {
     Snapshots(connection: connection, epoch: epoch ?? 0).save(after: entry, nextPiece: nextPiece) {
       [self] error in
       guard let error else {
-        return Stream.journal.trim(before: keeping, on: connection, then: completion)
+        return Stream.journal.trim(before: keeping, on: connection) { completion(true) }
       }
       notify(.warning("a snapshot was given up: \(error)"))
-      completion()
+      completion(false)
     }
   }
 

@@ -12,6 +12,7 @@ struct Snapshots {
   }
 
   private static let part = "weir.snapshot.part"
+  private static let padding = "weir.snapshot.padding"
 
   let connection: Connection
   /// The journal's. A snapshot of another is never loaded.
@@ -26,7 +27,7 @@ struct Snapshots {
     then completion: @escaping (Result<(entry: UInt64, bytes: [UInt8])?, NATSError>) -> Void
   ) {
     survey { result in
-      guard case .success((let seal?, _)) = result else {
+      guard case .success(let seal?) = result else {
         return completion(result.map { _ in nil })
       }
       var bytes: [UInt8] = []
@@ -50,15 +51,22 @@ struct Snapshots {
   ) {
     survey { result in
       do throws(NATSError) {
-        let (latest, end) = try result.get()
-        guard latest?.entry ?? 0 < entry else {
+        guard try result.get()?.entry ?? 0 < entry else {
           throw NATSError(description: "another node has taken a later one")
         }
-        write(
-          [], sealing: Seal(entry: entry, firstPart: end + 1, lastPart: end), nextPiece,
-          then: completion)
       } catch {
-        completion(error)
+        return completion(error)
+      }
+      // If a leader was lost during the last try, its copy may be wrong in the very next place.
+      connection.store([], to: Self.padding) { result in
+        do throws(NATSError) {
+          let end = try result.get()["seq"]?.sequence ?? 0
+          write(
+            [], sealing: Seal(entry: entry, firstPart: end + 1, lastPart: end), nextPiece,
+            then: completion)
+        } catch {
+          completion(error)
+        }
       }
     }
   }
@@ -87,9 +95,9 @@ struct Snapshots {
     }
   }
 
-  /// Finds the latest snapshot that is whole, and where the stream ends.
+  /// Finds the latest snapshot that is whole.
   private func survey(
-    then completion: @escaping (Result<(latest: Seal?, end: UInt64), NATSError>) -> Void
+    then completion: @escaping (Result<Seal?, NATSError>) -> Void
   ) {
     Stream.snapshots.describe(on: connection, listing: "\(sealPrefix).>") { result in
       completion(
@@ -100,7 +108,7 @@ struct Snapshots {
             guard numbers.count == 3, numbers[1] >= info.firstOfUnbrokenEnd else { return nil }
             return Seal(entry: numbers[0], firstPart: numbers[1], lastPart: numbers[2])
           }
-          return (seals.max { $0.entry < $1.entry }, info["state"]?["last_seq"]?.sequence ?? 0)
+          return seals.max { $0.entry < $1.entry }
         })
     }
   }

@@ -1,5 +1,4 @@
 import Core
-import JSON
 
 /// Reads a stream in order through a consumer of its own, until that fails in any way.
 ///
@@ -11,7 +10,6 @@ final class StreamReader {
     let body: [UInt8]
   }
 
-  private static let heartbeat = Interval.milliseconds(500)
   private static let patience = Interval.milliseconds(2500)
 
   /// The stream is known to have come this far, so a consumer that is idle before it is stuck.
@@ -19,6 +17,7 @@ final class StreamReader {
 
   private let connection: Connection
   private var next: UInt64
+  private var search: ConsumerSearch?
   private var listener: Listener?
   private var watchdog: Timer?
   private var handlers: (receive: (Entry) -> Void, fail: (NATSError) -> Void)?
@@ -28,31 +27,23 @@ final class StreamReader {
     receive: @escaping (Entry) -> Void, fail: @escaping (NATSError) -> Void
   ) {
     (self.connection, next, handlers) = (connection, first, (receive, fail))
-    let inbox = connection.newInbox(for: "read")
-    listener = connection.listen(to: inbox) { [self] in handle($0) }
     watchdog = Timer(on: connection.loop) { [self] in
       self.fail(NATSError(description: "JetStream has stopped delivering"))
     }
     watchdog?.set(after: Self.patience)
-    let configuration: JSON = [
-      "deliver_subject": .string(inbox), "deliver_policy": "by_start_sequence",
-      "opt_start_seq": JSON(Int(first)),
-      "ack_policy": "none", "max_deliver": 1, "flow_control": true,
-      "idle_heartbeat": JSON(Self.heartbeat.nanoseconds),
-      "mem_storage": true, "num_replicas": 1,
-    ]
-    connection.call(
-      "CONSUMER.CREATE.\(stream.name)",
-      with: ["stream_name": .string(stream.name), "config": configuration]
-    ) { [self] in
-      // A reply that is lost does no harm if messages come.
-      if case .failure(let error) = $0, error.code != 0 { self.fail(error) }
+    search = ConsumerSearch(in: stream, from: first, on: connection) { [self] result in
+      do throws(NATSError) {
+        listener = connection.listen(to: try result.get()) { [self] in handle($0) }
+        watchdog?.set(after: Self.patience)
+      } catch {
+        self.fail(error)
+      }
     }
   }
 
-  /// The server removes a consumer that nobody listens to.
   func close() {
     handlers = nil
+    search.take()?.cancel()
     watchdog.take()?.cancel()
     listener.take()?.close()
   }

@@ -35,9 +35,9 @@ class Nats:
         self.process.kill()
         self.process.wait()
 
-    def request(self, subject, body=b""):
+    def request(self, subject, body=b"", seconds=PATIENCE_S):
         with (
-            socket.create_connection((HOST, self.port), PATIENCE_S) as sock,
+            socket.create_connection((HOST, self.port), seconds) as sock,
             sock.makefile("rb") as lines,
         ):
             sock.sendall(b'CONNECT {"verbose":false}\r\nSUB reply 1\r\n')
@@ -45,8 +45,16 @@ class Nats:
             head = next(line for line in lines if line.startswith(b"MSG"))
             return json.loads(lines.read(int(head.split()[-1])))
 
-    def call(self, operation, body=None):
-        return self.request(f"$JS.API.{operation}", json.dumps(body).encode() if body else b"")
+    def call(self, operation, body=None, seconds=PATIENCE_S):
+        encoded = json.dumps(body).encode() if body else b""
+        return self.request(f"$JS.API.{operation}", encoded, seconds)
+
+    def subjects(self, stream):
+        with contextlib.suppress(OSError, KeyError):
+            return self.call(f"STREAM.INFO.{stream}", {"subjects_filter": ">"}, 1)["state"][
+                "subjects"
+            ]
+        return {}
 
     def state(self, stream="WEIR"):
         return self.call(f"STREAM.INFO.{stream}")["state"]
@@ -89,6 +97,22 @@ def three_servers(folder):
             )
             for n, route in enumerate(routes)
         ]
+
+
+def is_whole(servers):
+    """Whether JetStream could lose another server."""
+    with contextlib.suppress(OSError, KeyError, StopIteration):
+        copies = servers[0].call("STREAM.INFO.WEIR")["cluster"]["replicas"]
+        return len(copies) == 2 and all(each["current"] for each in copies)
+    return False
+
+
+def leader(servers):
+    """The one among these that leads the journal, if any does."""
+    with contextlib.suppress(OSError, KeyError, StopIteration):
+        name = servers[0].call("STREAM.INFO.WEIR", seconds=1)["cluster"]["leader"]
+        return next(each for each in servers if each.folder.name == name)
+    return None
 
 
 def ready(weir, seconds=30):

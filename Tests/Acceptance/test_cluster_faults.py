@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import eventually, settled
-from nats import ready, three_servers
+from nats import is_whole, ready, three_servers
 from rigs import free_port, stored
 from test_cluster import grow_until_trimmed
 from test_crashes import EVERYTHING, SEED, SUM
@@ -163,11 +163,3 @@ def test_trimmed_streams_are_whole_after_every_nats_server_has_restarted(start, 
             server.start()
         assert stored(ready(start(*flags), RECOVERY_S), "/subjects/s") == ["early", "late"]
         assert servers[0].state()["first_seq"] == kept
-
-
-def is_whole(servers):
-    """Whether JetStream could lose another server."""
-    with contextlib.suppress(OSError, KeyError, StopIteration):
-        copies = servers[0].call("STREAM.INFO.WEIR")["cluster"]["replicas"]
-        return len(copies) == 2 and all(each["current"] for each in copies)
-    return False

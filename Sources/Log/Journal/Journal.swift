@@ -14,7 +14,7 @@ package protocol Journal: AnyObject {
   /// Stores the state as it was after an entry, and then lets go of the entries before `keeping`.
   func save(
     snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
-    then: @escaping () -> Void)
+    then: @escaping (_ isStored: Bool) -> Void)
 
   /// Asks the other nodes, outside the journal. `receive` gets each answer, and `nil` when time is
   /// up, for as long as it returns `true`.
