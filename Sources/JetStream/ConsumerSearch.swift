@@ -1,11 +1,26 @@
 import Core
 import JSON
 
-/// Makes consumers until one is on the stream's leader, since JetStream picks a copy at random.
+/// One server's copy of a stream.
 ///
-/// Another copy cannot be trusted. A leader that has been replaced can take what it had only
-/// proposed for what the others have agreed, and then has other messages under the same numbers.
+/// Copies can differ. A leader that hangs and is replaced still gets what is published, and on waking
+/// can store that as if it had been agreed, under numbers that the others have for other messages.
+struct Copy {
+  let server: String
+  let isLeader: Bool
+  /// Whether every copy was to be avoided.
+  let isLastResort: Bool
+  /// The leader's last message when this was chosen.
+  let end: UInt64
+}
+
+/// Makes consumers until one is on the right copy, since JetStream picks one at random.
+///
+/// That is the leader's. If the leader is to be avoided, it is any that is not.
 final class ConsumerSearch {
+  /// Nothing is sent to the inbox until someone listens.
+  typealias Outcome = Result<(inbox: String, copy: Copy), NATSError>
+
   private static let heartbeat = Interval.milliseconds(500)
   /// No reply comes for a consumer that is put on a server that hangs.
   private static let delayAfterSilence = Interval.milliseconds(250)
@@ -13,17 +28,17 @@ final class ConsumerSearch {
 
   private let stream: Stream
   private let first: UInt64
+  private let avoided: Set<String>
   private let connection: Connection
   private var retry: Timer?
-  private var completion: ((Result<String, NATSError>) -> Void)?
+  private var completion: ((Outcome) -> Void)?
 
-  /// Gives the consumer's inbox, to which nothing is sent until someone listens.
   init(
-    in stream: Stream, from first: UInt64, on connection: Connection,
-    then completion: @escaping (Result<String, NATSError>) -> Void
+    in stream: Stream, from first: UInt64, avoiding servers: Set<String>, on connection: Connection,
+    then completion: @escaping (Outcome) -> Void
   ) {
     (self.stream, self.first, self.connection) = (stream, first, connection)
-    self.completion = completion
+    (avoided, self.completion) = (servers, completion)
     retry = Timer(on: connection.loop) { [self] in makeConsumer() }
     makeConsumer()
   }
@@ -50,15 +65,25 @@ final class ConsumerSearch {
     ) { [self] consumer in
       // Asked only now, by when a server that has just woken knows that it leads no more.
       call("STREAM.INFO.\(stream.name)") { [self] info in
-        if info["config"]?["num_replicas"] == 1
-          || info.leader.map({ $0 == consumer.leader }) == true
-        {
-          finish(.success(inbox))
+        if let copy = copy(of: consumer, in: info) {
+          finish(.success((inbox, copy)))
         } else {
           retry?.set(after: Self.delayAfterMiss)
         }
       }
     }
+  }
+
+  private func copy(of consumer: JSON, in info: JSON) -> Copy? {
+    let count = info["config"]?["num_replicas"]?.int ?? 1
+    let server = consumer.leader ?? "at this address"
+    guard let leader = count == 1 ? server : info.leader else { return nil }
+    let isLastResort = avoided.count >= count
+    let wantsLeader = isLastResort || !avoided.contains(leader)
+    guard wantsLeader ? server == leader : !avoided.contains(server) else { return nil }
+    return Copy(
+      server: server, isLeader: wantsLeader, isLastResort: isLastResort,
+      end: info["state"]?["last_seq"]?.sequence ?? 0)
   }
 
   private func call(
@@ -73,7 +98,7 @@ final class ConsumerSearch {
     }
   }
 
-  private func finish(_ result: Result<String, NATSError>) {
+  private func finish(_ result: Outcome) {
     let completion = completion
     cancel()
     completion?(result)

@@ -12,6 +12,10 @@ package final class JetStreamJournal: Journal {
     case refusal(String)
     /// What it holds cannot be brought up to date, so it has to start afresh.
     case divergence(String)
+
+    static func unreadable(entry: UInt64, _ error: any Error) -> Self {
+      .refusal("entry \(entry) of the journal in NATS cannot be read: \(error)")
+    }
   }
 
   private static let questions = "weir.question"
@@ -28,10 +32,7 @@ package final class JetStreamJournal: Journal {
   private var follower: (any JournalFollower)?
 
   /// Known once the follower has been opened.
-  private var epoch: UInt64?
-  /// The last entry that the follower has, and its checksum unless a snapshot stood for it.
-  private var last: (number: UInt64, checksum: UInt64?) = (0, nil)
-  private var reader: StreamReader?
+  private var opened: (epoch: UInt64, reader: JournalReader)?
   private var questionListener: Listener?
   private var retry: Timer?
   /// Counts the attempts to get in touch, so that the replies of an earlier one are ignored.
@@ -61,36 +62,43 @@ package final class JetStreamJournal: Journal {
   }
 
   package func append(_ entry: [UInt8], then completion: @escaping (StoreError?) -> Void) {
-    connection.store(entry, to: Stream.journal.subjects) {
-      [self, known = last.number, current = attempt] result in
-      guard case .success(let reply) = result else {
+    guard let reader = opened?.reader else { return completion(StoreError("NATS is out of reach")) }
+    let (known, current) = (reader.audit.mark.number, attempt)
+    connection.store(reader.audit.stamp(entry), to: Stream.journal.subjects) { [self] result in
+      do throws(NATSError) {
+        let number = try result.get()["seq"]?.sequence ?? 0
+        guard number > known else {
+          return diverge("NATS has lost entries that it had acknowledged")
+        }
+        reader.expect(entry: number)
+        completion(nil)
+      } catch {
         // The reader's server may be a leader that is cut off, and about to be replaced.
-        if result.error?.isAnswer == false, attempt == current, reader != nil {
+        if !error.isAnswer, attempt == current, reader.isReading {
           stopReading()
           retry?.set(after: Self.retryDelay)
         }
-        return completion(result.error.map { StoreError($0.description) })
+        completion(StoreError(error.description))
       }
-      let number = reply["seq"]?.sequence ?? 0
-      guard number > known else {
-        return diverge("NATS has lost entries that it had acknowledged")
-      }
-      reader.map { $0.knownEnd = max($0.knownEnd, number) }
-      completion(nil)
     }
   }
 
   package func save(
     snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
-    then completion: @escaping (_ isStored: Bool) -> Void
+    then completion: @escaping () -> Void
   ) {
-    Snapshots(connection: connection, epoch: epoch ?? 0).save(after: entry, nextPiece: nextPiece) {
+    guard let (epoch, reader) = opened, reader.audit.mark.number == entry else {
+      return completion()
+    }
+    Snapshots(connection: connection, epoch: epoch).save(
+      after: reader.audit.mark, nextPiece: nextPiece
+    ) {
       [self] error in
       guard let error else {
-        return Stream.journal.trim(before: keeping, on: connection) { completion(true) }
+        return Stream.journal.trim(before: keeping, on: connection, then: completion)
       }
       notify(.warning("a snapshot was given up: \(error)"))
-      completion(false)
+      completion()
     }
   }
 
@@ -110,20 +118,19 @@ package final class JetStreamJournal: Journal {
     Stream.journal.open(
       on: connection, replicas: replicas,
       then: step { [self] journal in
-        guard let epoch else { return restore(journal) }
+        guard let (epoch, reader) = opened else { return restore(journal) }
+        let last = reader.audit.mark.number
         guard epoch == journal.epoch else {
           return diverge("NATS has lost the journal")
         }
-        guard journal.first <= last.number + 1 else {
+        guard journal.first <= last + 1 else {
           return diverge("this node is further behind than the journal reaches")
         }
-        guard last.checksum != nil || journal.last >= last.number else {
+        guard reader.audit.knowsLastEntry || journal.last >= last else {
           return loseTouch(Self.mismatch)
         }
-        // The last entry is read again, to be sure that this is still the journal that it came from.
-        read(
-          from: last.checksum != nil && journal.first <= last.number ? last.number : last.number + 1
-        )
+        reader.start(in: journal)
+        follower?.journalIsWithinReach(entryLimit: connection.maxPayload - JournalAudit.stampSize)
       })
   }
 
@@ -133,7 +140,8 @@ package final class JetStreamJournal: Journal {
       then: step { [self] _ in
         Snapshots(connection: connection, epoch: journal.epoch).load(
           then: step { [self] snapshot in
-            guard journal.first <= (snapshot?.entry ?? 0) + 1 else {
+            let mark = snapshot?.mark ?? .start
+            guard journal.first <= mark.number + 1 else {
               return loseTouch(Self.mismatch)
             }
             do {
@@ -142,31 +150,23 @@ package final class JetStreamJournal: Journal {
             } catch {
               return notify(.refusal("the snapshot in NATS cannot be read: \(error)"))
             }
-            (epoch, last) = (journal.epoch, (snapshot?.entry ?? 0, nil))
+            opened = (journal.epoch, JournalReader(after: mark, on: connection, report: handle))
             open()
           })
       })
   }
 
-  private func read(from first: UInt64) {
-    reader = StreamReader(of: .journal, from: first, on: connection) { [self] entry in
-      var checksum = Checksum()
-      checksum.add(words: entry.body)
-      guard entry.sequence > last.number else {
-        return checksum.value == last.checksum
-          ? () : diverge("NATS has lost entries that it had delivered")
-      }
-      last = (entry.sequence, checksum.value)
-      do { try follower?.journalHas(entry.body, numbered: entry.sequence, at: entry.time) } catch {
-        return notify(
-          .refusal("entry \(entry.sequence) of the journal in NATS cannot be read: \(error)"))
+  private func handle(_ event: JournalReader.Event) {
+    switch event {
+    case .entry(let body, let mark, let time):
+      do { try follower?.journalHas(body, numbered: mark.number, at: time) } catch {
+        return notify(.unreadable(entry: mark.number, error))
       }
       if complaint.take() != nil { notify(.info("NATS is within reach")) }
-    } fail: { [self] _ in
-      // This happens whenever a consumer's server goes. Clients feel it only if it lasts.
-      retry?.set(after: Self.retryDelay)
+    case .interruption(let isUrgent): retry?.set(after: isUrgent ? .zero : Self.retryDelay)
+    case .notice(.divergence(let reason)): diverge(reason)
+    case .notice(let notice): notify(notice)
     }
-    follower?.journalIsWithinReach(entryLimit: connection.maxPayload)
   }
 
   /// Goes on with a result, unless it has failed or a later attempt has begun.
@@ -200,10 +200,6 @@ package final class JetStreamJournal: Journal {
   private func stopReading() {
     attempt += 1
     retry?.cancel()
-    reader.take()?.close()
+    opened?.reader.stop()
   }
-}
-
-extension Result {
-  fileprivate var error: Failure? { if case .failure(let error) = self { error } else { nil } }
 }

@@ -20,20 +20,23 @@ final class StreamReader {
   private var search: ConsumerSearch?
   private var listener: Listener?
   private var watchdog: Timer?
-  private var handlers: (receive: (Entry) -> Void, fail: (NATSError) -> Void)?
+  private var handlers: (receive: (Entry, Copy) -> Void, fail: (NATSError) -> Void)?
 
   init(
-    of stream: Stream, from first: UInt64, on connection: Connection,
-    receive: @escaping (Entry) -> Void, fail: @escaping (NATSError) -> Void
+    of stream: Stream, from first: UInt64, avoiding servers: Set<String>, on connection: Connection,
+    receive: @escaping (Entry, Copy) -> Void, fail: @escaping (NATSError) -> Void
   ) {
     (self.connection, next, handlers) = (connection, first, (receive, fail))
     watchdog = Timer(on: connection.loop) { [self] in
       self.fail(NATSError(description: "JetStream has stopped delivering"))
     }
     watchdog?.set(after: Self.patience)
-    search = ConsumerSearch(in: stream, from: first, on: connection) { [self] result in
+    search = ConsumerSearch(in: stream, from: first, avoiding: servers, on: connection) {
+      [self] result in
       do throws(NATSError) {
-        listener = connection.listen(to: try result.get()) { [self] in handle($0) }
+        let (inbox, copy) = try result.get()
+        knownEnd = max(knownEnd, copy.end)
+        listener = connection.listen(to: inbox) { [self] in handle($0, from: copy) }
         watchdog?.set(after: Self.patience)
       } catch {
         self.fail(error)
@@ -48,7 +51,7 @@ final class StreamReader {
     listener.take()?.close()
   }
 
-  private func handle(_ message: Message) {
+  private func handle(_ message: Message, from copy: Copy) {
     guard message.status == nil else {
       // Answering only now, after all that came before it, is what paces the server.
       if let control = message.reply ?? message.stalledAt { connection.publish([], to: control) }
@@ -70,7 +73,7 @@ final class StreamReader {
     handlers?.receive(
       Entry(
         sequence: UInt64(numbers[0]), time: Timestamp(microseconds: numbers[2] / 1000),
-        body: message.body))
+        body: message.body), copy)
   }
 
   private func fail(_ error: NATSError) {

@@ -49,13 +49,6 @@ class Nats:
         encoded = json.dumps(body).encode() if body else b""
         return self.request(f"$JS.API.{operation}", encoded, seconds)
 
-    def subjects(self, stream):
-        with contextlib.suppress(OSError, KeyError):
-            return self.call(f"STREAM.INFO.{stream}", {"subjects_filter": ">"}, 1)["state"][
-                "subjects"
-            ]
-        return {}
-
     def state(self, stream="WEIR"):
         return self.call(f"STREAM.INFO.{stream}")["state"]
 
@@ -99,18 +92,18 @@ def three_servers(folder):
         ]
 
 
-def is_whole(servers):
+def is_whole(servers, stream="WEIR"):
     """Whether JetStream could lose another server."""
     with contextlib.suppress(OSError, KeyError, StopIteration):
-        copies = servers[0].call("STREAM.INFO.WEIR")["cluster"]["replicas"]
+        copies = servers[0].call(f"STREAM.INFO.{stream}")["cluster"]["replicas"]
         return len(copies) == 2 and all(each["current"] for each in copies)
     return False
 
 
-def leader(servers):
-    """The one among these that leads the journal, if any does."""
+def leader(servers, stream="WEIR"):
+    """The one among these that leads it, if any does."""
     with contextlib.suppress(OSError, KeyError, StopIteration):
-        name = servers[0].call("STREAM.INFO.WEIR", seconds=1)["cluster"]["leader"]
+        name = servers[0].call(f"STREAM.INFO.{stream}", seconds=1)["cluster"]["leader"]
         return next(each for each in servers if each.folder.name == name)
     return None
 

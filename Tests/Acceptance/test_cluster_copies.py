@@ -3,17 +3,16 @@
 import base64
 import contextlib
 import shutil
-import signal
 import time
 
 import pytest
 from harness import eventually, settled
 from nats import Nats, is_whole, leader, ready, three_servers
-from rigs import stored
+from rigs import free_port, stored
+from test_cluster import grow_until_trimmed
 
 pytestmark = pytest.mark.patient
 
-MESSAGES = "jetstream/$G/streams/WEIR/msgs"
 RECOVERY_S = 60
 
 
@@ -26,56 +25,69 @@ def servers(tmp_path):
 @pytest.fixture
 def join(start, servers):
     flags = ("--nats", ",".join(each.url for each in servers), "--replicas", "3")
-    return lambda: ready(start(*flags), RECOVERY_S)
+    return lambda *more: ready(start(*flags, *more), RECOVERY_S)
 
 
-def falsify_a_copy(servers, folder):
-    """Puts "fake" for "true" in a follower's journal, and returns that server."""
-    settled(lambda: servers[0].state()["last_seq"])
-    wrong = next(each for each in servers if each is not leader(servers))
-    journal, _ = servers[0].export()
-    journal["config"]["num_replicas"] = 1
-    for message in journal["messages"]:
-        entry = base64.b64decode(message[2]).replace(b'"true"', b'"fake"')
-        message[2] = base64.b64encode(entry)
+def falsify(wrong, servers, folder, stream="WEIR", word=b'"true"'):
+    """Puts "fake" for that word in one server's copy."""
+    settled(lambda: servers[0].state(stream))
+    [copy] = (each for each in servers[0].export() if each["config"]["name"] == stream)
+    copy["config"]["num_replicas"] = 1
+    for message in copy["messages"]:
+        message[2] = base64.b64encode(base64.b64decode(message[2]).replace(word, b'"fake"'))
     with contextlib.closing(Nats(folder)) as forger:
-        forger.restore([journal])
+        forger.restore([copy])
         for server in (forger, wrong):
             server.process.terminate()
             server.process.wait()
-    shutil.rmtree(wrong.folder / MESSAGES)
-    shutil.copytree(folder / MESSAGES, wrong.folder / MESSAGES)
+    messages = f"jetstream/$G/streams/{stream}/msgs"
+    shutil.rmtree(wrong.folder / messages)
+    shutil.move(folder / messages, wrong.folder / messages)
     wrong.start()
-    eventually(lambda: is_whole(servers), RECOVERY_S)
-    assert b'"fake"' in (wrong.folder / MESSAGES / "1.blk").read_bytes()
-    return wrong
+    eventually(lambda: is_whole(servers) and is_whole(servers, stream), RECOVERY_S)
+    assert any(b'"fake"' in each.read_bytes() for each in (wrong.folder / messages).glob("*.blk"))
 
 
-def test_nodes_read_the_leaders_copy_alone(servers, join, tmp_path):
-    first = join()
-    first.publish("s", "true")
-    first.stop()
-    falsify_a_copy(servers, tmp_path / "forger")
-    for _ in range(15):  # JetStream puts one consumer in three on the wrong copy
-        node = join()
-        assert stored(node, "/subjects/s") == ["true"]
-        node.stop()
-
-
-def test_what_was_written_around_an_election_is_not_read_again(servers, join, tmp_path):
-    first = join()
-    first.publish("s", "true")
-    deposed = leader(servers)
-    deposed.process.send_signal(signal.SIGSTOP)
-    others = [each for each in servers if each is not deposed]
-    eventually(lambda: leader(others), RECOVERY_S)
-    deposed.process.send_signal(signal.SIGCONT)
-    eventually(lambda: any("seal" in s for s in others[0].subjects("WEIR_SNAPSHOTS")), RECOVERY_S)
-    first.stop()
-    wrong = falsify_a_copy(servers, tmp_path / "forger")
+def elect(server, servers, stream="WEIR"):
     deadline = time.monotonic() + RECOVERY_S
-    while eventually(lambda: leader(servers), RECOVERY_S) is not wrong:
+    while eventually(lambda: leader(servers, stream), RECOVERY_S) is not server:
         assert time.monotonic() < deadline
-        servers[0].call("STREAM.LEADER.STEPDOWN.WEIR")
+        servers[0].call(f"STREAM.LEADER.STEPDOWN.{stream}")
         time.sleep(0.5)
+
+
+def test_a_wrong_copy_of_the_journal_is_passed_over_even_if_it_leads(servers, join, tmp_path):
+    first = join()
+    first.publish("s", "true")
+    first.publish("s", "also")
+    first.stop()
+    falsify(servers[1], servers, tmp_path / "one")
+    falsify(servers[2], servers, tmp_path / "other", word=b'"also"')
+    for each in servers:
+        elect(each, servers)
+        for _ in range(3):  # JetStream puts consumers on copies at random
+            node = join()
+            assert stored(node, "/subjects/s") == ["true", "also"]
+            warning = f"the journal on the NATS server {each.folder.name} differs"
+            assert (warning in node.log()) == (each is not servers[0])
+            node.stop()
+
+
+def test_a_wrong_copy_of_a_snapshot_is_passed_over_even_if_it_leads(servers, join, tmp_path):
+    first = join("--snapshot-every", "64KiB")
+    first.publish("s", "true")
+    grow_until_trimmed(first, servers[0], servers[0].state()["last_seq"])
+    first.stop()
+    falsify(servers[1], servers, tmp_path / "forger", "WEIR_SNAPSHOTS")
+    elect(servers[1], servers, "WEIR_SNAPSHOTS")
     assert stored(join(), "/subjects/s") == ["true"]
+
+
+def test_nodes_that_disagree_start_again_and_agree(start, tmp_path):
+    with contextlib.closing(Nats(tmp_path)) as nats:
+        node = ready(start("--nats", nats.url, port=free_port()))
+        node.publish("s", "true")
+        nats.request("weir.journal", b"\x01\x00\x01\x07")  # from one that had another first entry
+        eventually(lambda: "NATS has given the nodes different journals" in node.log())
+        eventually(lambda: node.log().count("weir listening") == 2)
+        assert stored(ready(node), "/subjects/s") == ["true"]

@@ -63,7 +63,7 @@ def test_more_copies_than_servers_and_a_foreign_or_later_stream_are_refused(nats
 
 def test_a_damaged_entry_stops_a_node_and_is_named(nats, node):
     node().stop()
-    number = nats.request("weir.journal", b"\x01\x01\x7f")["seq"]
+    number = nats.request("weir.journal", b"\x00\x00\x03\x01\x01\x7f")["seq"]
     assert f"entry {number} of the journal" in failure("--nats", nats.url)
 
 

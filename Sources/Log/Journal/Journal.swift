@@ -11,10 +11,10 @@ package protocol Journal: AnyObject {
   /// After an error the entry may or may not have been added.
   func append(_ entry: [UInt8], then: @escaping (StoreError?) -> Void)
 
-  /// Stores the state as it was after an entry, and then lets go of the entries before `keeping`.
+  /// Stores the state after the entry that the follower is being given, and then lets go of the entries before `keeping`.
   func save(
     snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
-    then: @escaping (_ isStored: Bool) -> Void)
+    then: @escaping () -> Void)
 
   /// Asks the other nodes, outside the journal. `receive` gets each answer, and `nil` when time is
   /// up, for as long as it returns `true`.

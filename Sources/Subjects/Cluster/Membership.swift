@@ -4,8 +4,6 @@ import Log
 /// A table's part in a cluster. It is guarded by the hub's lock.
 final class Membership {
   static let firstOwnLife: UInt64 = 1 << 60
-  /// In this time the nodes write more entries than they can have sent to a leader that was lost.
-  static let settlingTime = Interval.seconds(6)
 
   let node = UInt64.random(in: 1 ... .max)
   var agreement = Agreement()
@@ -22,11 +20,6 @@ final class Membership {
   /// Whether the others may be wrong about which subjects this node reads.
   var owesRollCall = false
   var owesSnapshot = false
-  /// When a snapshot is due however little the journal has grown, by the journal's clock.
-  ///
-  /// The journal's copies may differ in the first entries after it has changed its leader. So a
-  /// snapshot soon stands for those, before a wrong copy can come to lead.
-  var snapshotTime: Timestamp?
   /// Whether it has dropped values for lack of memory, which another node may still have.
   var hasShed = false
   /// Pipelines that it cannot compile, and so must not claim.

@@ -143,9 +143,6 @@ package final class Replica {
       if !lapsed.isEmpty { table.propose(.claim(lapsed)) }
       // Twice the state, so that writing snapshots never takes most of the work.
       var growth = max(table.limits.journal, 2 * table.memory)
-      if let due = cluster.snapshotTime, due <= table.lastCommitTime {
-        growth = max(1, cluster.agreement.growth)
-      }
       // What a snapshot lacks is lost to every node that starts later, so the others go first.
       if cluster.hasShed { growth = 2 * (table.limits.journal + table.limits.memory) }
       if cluster.agreement.growth >= growth, !isSavingSnapshot {
@@ -201,12 +198,8 @@ extension Replica: JournalFollower {
       isSavingSnapshot = true
       journal.save(snapshotAfter: number, keeping: keeping) { [hub] in
         hub.withTable { _ in state.nextPiece() }
-      } then: { [self] isStored in
+      } then: { [self] in
         isSavingSnapshot = false
-        withCluster { table, cluster in
-          guard !isStored, cluster.agreement.lastSnapshot == number else { return }
-          cluster.snapshotTime = table.lastCommitTime + Membership.settlingTime
-        }
       }
     }
     guard isOwn else { return }

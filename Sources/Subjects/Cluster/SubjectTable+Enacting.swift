@@ -107,7 +107,6 @@ extension SubjectTable {
     case .snapshot(let growth):
       guard cluster.agreement.growth >= growth else { throw .outdated }
       (cluster.agreement.growth, cluster.owesSnapshot) = (0, node == cluster.node)
-      if let due = cluster.snapshotTime, due <= lastCommitTime { cluster.snapshotTime = nil }
     }
     return Enactment()
   }
@@ -137,7 +136,6 @@ extension SubjectTable {
     for (node, member) in cluster.agreement.members {
       if member.isPresent, wasLull {
         cluster.agreement.members[node]?.lastSeen = lastCommitTime
-        cluster.snapshotTime = lastCommitTime + Membership.settlingTime
       } else if member.isPresent, member.lastSeen + Member.readingTime < lastCommitTime {
         dismiss(node, in: cluster)
       } else if !member.isPresent, member.lastSeen + Member.memoryTime < lastCommitTime {

@@ -14,7 +14,7 @@ final class FakeJournal: Journal {
   private let ledger: Ledger
   private var follower: (any JournalFollower)?
   private var read = 0
-  private var saving: (after: Int, bytes: [UInt8], next: () -> [UInt8]?, done: (Bool) -> Void)?
+  private var saving: (after: Int, bytes: [UInt8], next: () -> [UInt8]?, done: () -> Void)?
 
   init(to ledger: Ledger) { self.ledger = ledger }
 
@@ -34,7 +34,7 @@ final class FakeJournal: Journal {
 
   func save(
     snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
-    then done: @escaping (Bool) -> Void
+    then done: @escaping () -> Void
   ) {
     saving = (Int(entry), [], nextPiece, done)
   }
@@ -56,6 +56,6 @@ final class FakeJournal: Journal {
     }
     if after > ledger.snapshot?.after ?? 0 { ledger.snapshot = (after, bytes) }
     saving = nil
-    done(true)
+    done()
   }
 }
