@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from console import card
-from harness import eventually
+from harness import eventually, settled
 from rigs import environment, exists, stored
 
 pytestmark = pytest.mark.patient
@@ -117,6 +117,8 @@ def test_a_tail_holds_up_no_producer_and_follows_a_subject_that_is_made_afresh(w
     subscribed(weir, "s")
     for _ in range(20):
         weir.request("POST", "/subjects/s?wait=100ms", b"1 " * 100).ok()
+    # Demand that crosses the deletion gets a 404, which Chromium logs.
+    settled(lambda: console.texts(".tail li"), quiet_s=1)
     weir.request("DELETE", "/subjects/s").ok()
     console.shows(".tail .completion", "deleted")
     weir.publish("s", "afresh")

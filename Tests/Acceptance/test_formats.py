@@ -65,7 +65,10 @@ def expect_it_to_go_on(fixture, restored, unbroken, members):
     for weir in (restored, unbroken):
         eventually(lambda weir=weir: all(values(weir)[f"/pipelines/{name}"] for name in TIMED))
         settled(lambda weir=weir: values(weir))
-        post(weir, scenario["after"])
+        for request in scenario["after"]:
+            post(weir, [request])
+            # A run may have to subscribe to the subject that the next request publishes to.
+            settled(lambda weir=weir: values(weir), quiet_s=0.1)
     for weir in (restored, unbroken):
         eventually(lambda weir=weir: not any(p["runs"] for p in weir.get("/pipelines")["items"]))
     assert values(restored) == values(unbroken)
