@@ -64,11 +64,13 @@ def expect_it_to_go_on(fixture, restored, unbroken, members):
 
     for weir in (restored, unbroken):
         eventually(lambda weir=weir: all(values(weir)[f"/pipelines/{name}"] for name in TIMED))
-        settled(lambda weir=weir: values(weir))
+    # Longer than the scenario's timers, so that no window is open in one and shut in the other.
+    settled(lambda: (values(restored), values(unbroken)), quiet_s=2.2)
+    for weir in (restored, unbroken):
         for request in scenario["after"]:
             post(weir, [request])
             # A run may have to subscribe to the subject that the next request publishes to.
-            settled(lambda weir=weir: values(weir), quiet_s=0.1)
+            settled(lambda weir=weir: weir.get("/subjects"), quiet_s=0.05)
     for weir in (restored, unbroken):
         eventually(lambda weir=weir: not any(p["runs"] for p in weir.get("/pipelines")["items"]))
     assert values(restored) == values(unbroken)
