@@ -6,12 +6,15 @@ import JSON
 /// Copies can differ. A leader that hangs and is replaced still gets what is published, and on waking
 /// can store that as if it had been agreed, under numbers that the others have for other messages.
 struct Copy {
-  let server: String
-  let isLeader: Bool
+  let server, leader: String
+  /// How many the stream has.
+  let count: Int
   /// Whether every copy was to be avoided.
   let isLastResort: Bool
   /// The leader's last message when this was chosen.
   let end: UInt64
+
+  var isLeader: Bool { server == leader }
 }
 
 /// Makes consumers until one is on the right copy, since JetStream picks one at random.
@@ -82,7 +85,7 @@ final class ConsumerSearch {
     let wantsLeader = isLastResort || !avoided.contains(leader)
     guard wantsLeader ? server == leader : !avoided.contains(server) else { return nil }
     return Copy(
-      server: server, isLeader: wantsLeader, isLastResort: isLastResort,
+      server: server, leader: leader, count: count, isLastResort: isLastResort,
       end: info["state"]?["last_seq"]?.sequence ?? 0)
   }
 

@@ -37,6 +37,8 @@ package final class JetStreamJournal: Journal {
   private var retry: Timer?
   /// Counts the attempts to get in touch, so that the replies of an earlier one are ignored.
   private var attempt = 0
+  /// Only the leader lists the snapshots, and its copy may lack the latest.
+  private var otherLeadersToTry = 8
   private var complaint: String?
 
   package init(
@@ -64,7 +66,7 @@ package final class JetStreamJournal: Journal {
   package func append(_ entry: [UInt8], then completion: @escaping (StoreError?) -> Void) {
     guard let reader = opened?.reader else { return completion(StoreError("NATS is out of reach")) }
     let (known, current) = (reader.audit.mark.number, attempt)
-    connection.store(reader.audit.stamp(entry), to: Stream.journal.subjects) { [self] result in
+    connection.store(reader.stamp(entry), to: Stream.journal.subjects) { [self] result in
       do throws(NATSError) {
         let number = try result.get()["seq"]?.sequence ?? 0
         guard number > known else {
@@ -142,6 +144,8 @@ package final class JetStreamJournal: Journal {
           then: step { [self] snapshot in
             let mark = snapshot?.mark ?? .start
             guard journal.first <= mark.number + 1 else {
+              otherLeadersToTry -= 1
+              if otherLeadersToTry >= 0 { Stream.snapshots.replaceLeader(on: connection) {} }
               return loseTouch(Self.mismatch)
             }
             do {

@@ -55,6 +55,11 @@ struct Stream {
     connection.call("STREAM.INFO.\(name)", with: .object(request), then: completion)
   }
 
+  /// It fails, and does no harm, if there is only one copy.
+  func replaceLeader(on connection: Connection, then done: @escaping () -> Void) {
+    connection.call("STREAM.LEADER.STEPDOWN.\(name)") { _ in done() }
+  }
+
   /// Removes the messages before one. If it fails, the next trimming makes up for it.
   ///
   /// A stream with copies is never purged. Before nats-server 2.9.18, and so in Debian 12, a server

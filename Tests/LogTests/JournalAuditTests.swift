@@ -9,7 +9,7 @@ struct JournalAuditTests {
     var views = [JournalAudit(after: .start)]
     return try (0..<count).map { index in
       let lag = index == count - 1 ? 0 : random.number(in: 0...min(5, index))
-      let stored = views[index - lag].stamp([UInt8(index)])
+      let stored = views[index - lag].mark.stamp([UInt8(index)])
       var view = views[index]
       try #require(view.read([stored]).bodies == [[UInt8(index)]])
       views.append(view)
@@ -25,12 +25,12 @@ struct JournalAuditTests {
     let end = random.number(in: start...38)
     var wrong = right
     wrong.replaceSubrange(
-      start...end, with: [JournalAudit(after: .start).stamp([99])] + right[start..<end])
+      start...end, with: [JournalMark.start.stamp([99])] + right[start..<end])
 
     var audit = JournalAudit(after: .start)
     audit.beginCopy(endingAt: 40)
     let first = try audit.read(wrong)
-    #expect(first.finding == .wrongCopy && first.bodies.count <= start)
+    #expect(first.finding != nil && first.finding != .disagreement && first.bodies.count <= start)
     audit.beginCopy(endingAt: 40)
     let second = try audit.read(right[first.bodies.count...])
     #expect(second.finding == nil)
@@ -38,30 +38,36 @@ struct JournalAuditTests {
     #expect(audit.isLastEntry(right[39]) && !audit.isLastEntry(right[38]))
   }
 
-  @Test func aStampThatNoCopyBearsOutIsOverlookedAsALastResort() throws {
-    let stranger = JournalAudit(after: JournalMark(number: 1, digest: 1))
-    let entries = [JournalAudit(after: .start).stamp([0]), stranger.stamp([1])]
+  @Test func aWrongStampLooksTheSameInEachCopyAndOnlyItIsOverlooked() throws {
+    let stranger = JournalMark(number: 1, digest: 1)
+    let later = JournalMark(number: 3, digest: 1).stamp([3])
+    let entries = [JournalMark.start.stamp([0]), stranger.stamp([1]), stranger.stamp([2]), later]
     var audit = JournalAudit(after: .start)
-    audit.beginCopy(endingAt: 2)
-    #expect(try audit.read(entries) == ([], .wrongCopy))
-    audit.beginCopy(endingAt: 2, isChecked: false)
-    #expect(try audit.read(entries) == ([[0], [1]], nil))
-    #expect(try audit.read([stranger.stamp([2])]) == ([], .disagreement))
+    let readings = try (0..<2).map { _ in
+      audit.beginCopy(endingAt: 4)
+      return try audit.read(entries)
+    }
+    #expect(readings[0] == readings[1] && readings[0].bodies.isEmpty)
+    #expect(try audit.take(entries[1], at: .earliest, onTrust: true) == nil)
+    #expect([audit.next()?.body, audit.next()?.body, audit.next()?.body] == [[0], [1], nil])
+    #expect(readings[0].finding == .contradiction(audit.mark))
+    let rest = try audit.read(entries[2...])
+    #expect(rest.bodies.isEmpty && rest.finding != nil)
   }
 
   @Test func aStampFromTheFutureIsADisagreementAndOneFromBeforeASnapshotIsNot() throws {
     var audit = JournalAudit(after: JournalMark(number: 10, digest: 1))
     #expect(!audit.knowsLastEntry)
-    #expect(try audit.read([JournalAudit(after: .start).stamp([0])]) == ([[0]], nil))
-    let future = JournalAudit(after: JournalMark(number: .max, digest: .max)).stamp([1])
+    #expect(try audit.read([JournalMark.start.stamp([0])]) == ([[0]], nil))
+    let future = JournalMark(number: .max, digest: .max).stamp([1])
     #expect(future.count <= JournalAudit.stampSize)
     #expect(try audit.read([future]) == ([], .disagreement))
   }
 
   @Test func itGoesOnCheckingWhenItHasForgottenTheFirstMarks() throws {
     var audit = JournalAudit(after: .start)
-    for _ in 0..<3000 { try #require(audit.read([audit.stamp([0])]) == ([[0]], nil)) }
-    let stranger = JournalAudit(after: JournalMark(number: 2990, digest: 1))
+    for _ in 0..<3000 { try #require(audit.read([audit.mark.stamp([0])]) == ([[0]], nil)) }
+    let stranger = JournalMark(number: 2990, digest: 1)
     #expect(try audit.read([stranger.stamp([1])]) == ([], .disagreement))
   }
 }

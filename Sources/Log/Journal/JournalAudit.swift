@@ -9,6 +9,9 @@ package struct JournalMark: Equatable {
 
   package init(number: UInt64, digest: UInt64) { (self.number, self.digest) = (number, digest) }
 
+  /// The entry as it is stored.
+  package func stamp(_ entry: [UInt8]) -> [UInt8] { Packer.pack(number, digest, Blob(entry)) }
+
   fileprivate func followed(by stored: [UInt8]) -> Self {
     var checksum = Checksum()
     checksum.add(digest)
@@ -22,9 +25,9 @@ package struct JournalMark: Equatable {
 /// Each entry is stamped with the mark that its writer had come to. An entry of the backlog is held
 /// until a later one's stamp bears it out, so a wrong copy is found before anything comes of it.
 package struct JournalAudit {
-  package enum Finding {
-    /// The backlog should be read from another copy.
-    case wrongCopy
+  package enum Finding: Equatable {
+    /// This copy is wrong, or the writer of the entry at that mark was. Other copies can tell which.
+    case contradiction(JournalMark)
     /// A node that is running has read something else than this one.
     case disagreement
   }
@@ -36,7 +39,7 @@ package struct JournalAudit {
   /// Of the latest entries that have been passed on, and then of those that are held.
   private var marks = Deque<JournalMark>()
   private var held = Deque<(body: [UInt8], time: Timestamp)>()
-  private var backlog: (end: UInt64, isChecked: Bool) = (0, true)
+  private var backlogEnd: UInt64 = 0
   private var trustedEnd: UInt64 = 0
 
   package init(after mark: JournalMark) { marks.append(mark) }
@@ -52,30 +55,28 @@ package struct JournalAudit {
     knowsLastEntry && marks[markIndex - 1].followed(by: stored) == mark
   }
 
-  package func stamp(_ entry: [UInt8]) -> [UInt8] {
-    Packer.pack(mark.number, mark.digest, Blob(entry))
-  }
-
   /// Drops what is held. The entries after `mark` now come from a copy that has this many so far.
-  package mutating func beginCopy(endingAt end: UInt64, isChecked: Bool = true) {
+  package mutating func beginCopy(endingAt end: UInt64) {
     marks = marks[...markIndex].reduce(into: Deque()) { $0.append($1) }
-    (held, backlog, trustedEnd) = (Deque(), (end, isChecked), 0)
+    (held, backlogEnd, trustedEnd) = (Deque(), end, 0)
   }
 
-  /// Takes the copy's next entry.
-  package mutating func take(_ stored: [UInt8], at time: Timestamp) throws -> Finding? {
+  /// Takes the copy's next entry, unless there is a finding.
+  package mutating func take(_ stored: [UInt8], at time: Timestamp, onTrust: Bool = false) throws
+    -> Finding?
+  {
     var unpacker = Unpacker(stored)
     let stamp = JournalMark(number: try unpacker.number(), digest: try unpacker.number())
     let body = try unpacker.take(Blob.self).bytes
     let own = marks[marks.count - 1].followed(by: stored)
-    if own.number > backlog.end {
+    if own.number > backlogEnd {
       if contradicts(stamp) { return .disagreement }
-    } else if backlog.isChecked, stamp.number > mark.number {
-      if contradicts(stamp) { return .wrongCopy }
+    } else if !onTrust, stamp.number > mark.number {
+      if contradicts(stamp) { return .contradiction(own) }
       trustedEnd = max(trustedEnd, stamp.number)
     }
     // Nothing can bear out the last entries yet.
-    if own.number >= backlog.end || !backlog.isChecked { trustedEnd = own.number }
+    if own.number >= backlogEnd || onTrust { trustedEnd = own.number }
     marks.append(own)
     held.append((body, time))
     return nil
