@@ -120,10 +120,13 @@ extension Command {
   }
 
   /// An empty variable counts as unset, and so does the `WEIR_PORT=tcp://…` that Kubernetes sets for
-  /// a service named weir.
+  /// a service named weir, and the `WEIR_NATS=false` of a template, which names no host.
   private static func variable(_ name: String) -> String? {
     getenv(name).map { String(cString: $0) }.flatMap {
-      $0.isEmpty || (name == "WEIR_PORT" && $0.hasPrefix("tcp://")) ? nil : $0
+      let isUnset =
+        $0.isEmpty || (name == "WEIR_PORT" && $0.hasPrefix("tcp://"))
+        || (name == "WEIR_NATS" && $0 == "false")
+      return isUnset ? nil : $0
     }
   }
 }
