@@ -61,8 +61,8 @@ docs: swift
 bench: build
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
 	  binutils nats-server
-	@status=0; for each in 'compare.py $(ARGS)' 'compare.py --durable --scenario ingest' \
-	  'pipelines.py --jq $(JQ)' scaling.py cluster.py memory.py storage.py growth.py; do \
+	@status=0; for each in 'compare.py $(ARGS)' 'pipelines.py --jq $(JQ)' \
+	  scaling.py cluster.py memory.py storage.py growth.py; do \
 	  echo "== $$each"; python3 bench/$$each --weir $(WEIR) || status=1; \
 	done; exit $$status
 

@@ -15,7 +15,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from compare import Rig, free_port, make_rig, pinned
+from rig import Rig, free_port, make_rig, pinned
 from scaling import pin
 from server import HOST, call, report, running
 

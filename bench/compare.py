@@ -7,32 +7,40 @@ import argparse
 import contextlib
 import http.client
 import json
-import os
-import resource
-import shutil
 import signal
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-HERE = Path(__file__).resolve().parent
-HOST = "127.0.0.1"
-START_TIMEOUT_S = 10
-STOP_TIMEOUT_S = 3
+from rig import (
+    HOST,
+    BenchError,
+    Rig,
+    Server,
+    bare_hub,
+    make_rig,
+    nchan,
+    other_cpu_seconds,
+    pinned,
+    running,
+    weir,
+)
 
 Figures = dict[str, float]
+Round = dict[str, Figures]  # by the server's name
 
-THROUGHPUT = ("deliveries_per_s", "deliveries_per_cpu_s")  # the only ones where higher is better
+THROUGHPUT = ("deliveries_per_cpu_s", "deliveries_per_s")  # the only ones where higher is better
 
-# A run is reported as disturbed when other work takes this share of the two cores.
+# A round does not count when other work takes this share of the two cores in one of its runs.
 DISTURBED = 0.05
+# How many times as many rounds it tries, to get enough that count.
+PATIENCE = 3
 
 PIPELINE = {
     "source": {"subject": "bench0"},
@@ -48,115 +56,35 @@ PIPELINE_PROOF = '"peak":1283'  # what PIPELINE makes of sseload's value
 class Scenario:
     shape: str  # sseload's name for the load
     metrics: tuple[str, ...]  # the figures compared, named as sseload reports them
+    goal: float  # for the ratio of the first figure
     options: tuple[str, ...] = ()
     piped: bool = False  # compare Weir through PIPELINE with plain Weir, not with Nchan
+    durable: bool = False  # Weir is on disk, and its peers in memory
     has_floor: bool = False  # the kernel's work decides it, so the bare hub runs too
 
+    @property
+    def bound(self) -> str:
+        return f"at {'least' if self.metrics == THROUGHPUT else 'most'} {self.goal}"
+
+    def is_met_by(self, ratio: float) -> bool:
+        return ratio >= self.goal if self.metrics == THROUGHPUT else ratio <= self.goal
+
+
+# Nchan numbers a channel's messages within each second in 16 bits, and stops delivering after
+# number 32,767. So here, both servers get shorter bursts.
+BURSTS = ("--burst=32000",)
+LATENCY = ("p50_ms", "p99_ms", "cpu_us_per_delivery")
 
 SCENARIOS = {
-    "fanout": Scenario("fanout", THROUGHPUT),
-    # Nchan numbers a channel's messages within each second in 16 bits, and stops
-    # delivering after number 32,767. So here, both servers get shorter bursts.
-    "ingest": Scenario("ingest", THROUGHPUT, options=("--burst=32000",), has_floor=True),
-    "latency": Scenario("latency", ("p50_ms", "p99_ms", "cpu_us_per_delivery"), has_floor=True),
-    "idle": Scenario("idle", ("bytes_per_subscriber",)),
-    "many": Scenario("many", THROUGHPUT, has_floor=True),
-    "pipeline-fanout": Scenario("fanout", THROUGHPUT, piped=True),
-    "pipeline-ingest": Scenario("ingest", THROUGHPUT, piped=True),
+    "fanout": Scenario("fanout", THROUGHPUT, 10),
+    "ingest": Scenario("ingest", THROUGHPUT, 2.2, BURSTS, has_floor=True),
+    "durable-ingest": Scenario("ingest", THROUGHPUT, 1.2, BURSTS, durable=True),
+    "latency": Scenario("latency", LATENCY, 0.75, has_floor=True),
+    "idle": Scenario("idle", ("bytes_per_subscriber",), 0.05),
+    "many": Scenario("many", THROUGHPUT, 1.4, has_floor=True),
+    "pipeline-fanout": Scenario("fanout", THROUGHPUT, 0.8, piped=True),
+    "pipeline-ingest": Scenario("ingest", THROUGHPUT, 0.7, piped=True),
 }
-
-
-class BenchError(Exception):
-    """A measurement could not be made, or failed verification."""
-
-
-@dataclass(frozen=True)
-class Server:
-    name: str
-    # Given a port and an empty working directory, returns the command to run.
-    command: Callable[[int, Path], list[str]]
-    piped: bool = False  # subscribers read PIPELINE's output rather than the subject
-
-
-@dataclass(frozen=True)
-class Rig:
-    """What every run shares."""
-
-    sseload: Path
-    barehub: Path
-    server_core: int
-    client_core: int
-
-
-def weir(binary: Path, durable: bool) -> Server:
-    path = str(binary.resolve())
-
-    def command(port: int, directory: Path) -> list[str]:
-        storage = ["--memory"]
-        if durable:
-            data = directory / "data"
-            data.mkdir()
-            storage = ["--data", str(data)]
-        return [path, "serve", "--port", str(port), "--threads", "1", *storage]
-
-    return Server("weir", command)
-
-
-def nchan() -> Server:
-    nginx = shutil.which("nginx") or "/usr/sbin/nginx"
-    module = os.environ.get("NCHAN_MODULE", "/usr/lib/nginx/modules/ngx_nchan_module.so")
-    if not (Path(nginx).exists() and Path(module).exists()):
-        raise BenchError("the peer is missing: apt-get install nginx libnginx-mod-nchan")
-
-    def command(port: int, directory: Path) -> list[str]:
-        template = (HERE / "nchan.conf").read_text()
-        config = directory / "nginx.conf"
-        config.write_text(template.replace("@MODULE@", module).replace("@PORT@", str(port)))
-        return [nginx, "-p", str(directory), "-c", str(config), "-e", "stderr"]
-
-    return Server("nchan", command)
-
-
-def bare_hub(rig: Rig) -> Server:
-    return Server("bare", lambda port, _: [str(rig.barehub), str(port)])
-
-
-def build(name: str, directory: Path) -> Path:
-    program = directory / name
-    command = [os.environ.get("CC", "cc"), "-O2", "-o", str(program), str(HERE / f"{name}.c")]
-    if subprocess.run(command, check=False).returncode != 0:
-        raise BenchError(f"could not build {name}")
-    return program
-
-
-def make_rig(directory: Path) -> Rig:
-    """Builds the C programs in `directory` and picks the two cores."""
-    cores = sorted(os.sched_getaffinity(0))
-    if len(cores) < 2:
-        raise BenchError("two cores are needed: one for the server, one for the client")
-    # Servers inherit this limit, and the idle scenario holds 10,000 connections.
-    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    return Rig(build("sseload", directory), build("barehub", directory), *cores[:2])
-
-
-def pinned(core: int, command: list[str]) -> list[str]:
-    return ["taskset", "--cpu-list", str(core), *command]
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return int(probe.getsockname()[1])
-
-
-def is_healthy(port: int) -> bool:
-    with contextlib.closing(http.client.HTTPConnection(HOST, port, timeout=1)) as connection:
-        try:
-            connection.request("GET", "/healthz")
-            return connection.getresponse().status == 200
-        except (OSError, http.client.HTTPException):
-            return False
 
 
 def create_pipeline(port: int) -> None:
@@ -170,66 +98,6 @@ def create_pipeline(port: int) -> None:
             raise BenchError(f"PUT /pipelines/p failed: {error}") from None
     if response.status // 100 != 2:
         raise BenchError(f"PUT /pipelines/p got {response.status}: {detail}")
-
-
-def other_cpu_seconds(rig: Rig) -> float:
-    """A clock of the time the two cores give to anything but this program and its children.
-
-    A child counts only once it has ended, so read this while no server runs.
-    """
-    names = {f"cpu{rig.server_core}", f"cpu{rig.client_core}"}
-    rows = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
-    idle_ticks = sum(int(row[4]) + int(row[5]) for row in rows if row[0] in names)
-    ours = sum(os.times()[:4])
-    return 2 * time.monotonic() - idle_ticks / os.sysconf("SC_CLK_TCK") - ours
-
-
-def process_tree(root: int) -> list[int]:
-    """Returns `root` and all of its descendants."""
-    children: dict[int, list[int]] = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):  # the process may just have ended
-            parent = int(stat.read_text().rpartition(")")[2].split()[1])
-            children.setdefault(parent, []).append(int(stat.parent.name))
-    tree = [root]
-    for pid in tree:
-        tree.extend(children.get(pid, []))
-    return tree
-
-
-def stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    try:
-        process.wait(STOP_TIMEOUT_S)
-    except subprocess.TimeoutExpired:
-        for pid in process_tree(process.pid):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        process.wait()
-
-
-@contextlib.contextmanager
-def running(server: Server, core: int) -> Iterator[tuple[int, list[int]]]:
-    """Runs a fresh server on `core` and yields its port and process ids."""
-    port = free_port()
-    with tempfile.TemporaryDirectory(prefix="bench-") as name:
-        directory = Path(name)
-        log = directory / "server.log"
-        with log.open("wb") as output:
-            command = pinned(core, server.command(port, directory))
-            process = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output)
-        try:
-            deadline = time.monotonic() + START_TIMEOUT_S
-            while not is_healthy(port):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise BenchError("did not become ready")
-                time.sleep(0.02)
-            yield port, process_tree(process.pid)
-        except BenchError as error:
-            tail = log.read_text(errors="replace")[-2000:]
-            raise BenchError(f"{server.name}: {error}\n{tail}".rstrip()) from None
-        finally:
-            stop(process)
 
 
 def measure(rig: Rig, server: Server, scenario: Scenario) -> Figures:
@@ -254,11 +122,9 @@ def measure(rig: Rig, server: Server, scenario: Scenario) -> Figures:
     return {key: value for key, value in report.items() if type(value) in (int, float)}
 
 
-def lineup(rig: Rig, scenario: Scenario, binary: Path | None, durable: bool) -> list[Server]:
-    """Returns the server under test, if there is one, any others, and last the baseline."""
-    if binary is None:
-        return [nchan()]
-    plain = weir(binary, durable)
+def lineup(rig: Rig, scenario: Scenario, binary: Path) -> list[Server]:
+    """Returns the server under test, any others, and last the baseline."""
+    plain = weir(binary, scenario.durable)
     if scenario.piped:
         return [replace(plain, name="pipeline", piped=True), replace(plain, name="plain")]
     return [plain, bare_hub(rig), nchan()] if scenario.has_floor else [plain, nchan()]
@@ -270,13 +136,24 @@ def ratio(tested: list[Figures], baseline: list[Figures], metric: str) -> Figure
     return {"median": statistics.median(each), "min": min(each), "max": max(each)}
 
 
-def compare(rig: Rig, servers: list[Server], scenario: Scenario, rounds: int) -> dict[str, Any]:
-    """Returns every run, each server's medians, and the ratios to the last server."""
-    runs: dict[str, list[Figures]] = {server.name: [] for server in servers}
-    for number in range(rounds):
+def undisturbed_rounds(
+    run: Callable[[Server], Figures], servers: list[Server], wanted: int
+) -> tuple[list[Round], int]:
+    """Returns the rounds that count, and how many did not."""
+    kept: list[Round] = []
+    for tried in range(1, PATIENCE * wanted + 1):
         # Swap who goes first, so that drift in the machine's speed favours neither.
-        for server in servers[::-1] if number % 2 else servers:
-            runs[server.name].append(measure(rig, server, scenario))
+        figures = {server.name: run(server) for server in servers[:: 1 if len(kept) % 2 else -1]}
+        if all(each["other_busy"] <= DISTURBED for each in figures.values()):
+            kept.append(figures)
+        if len(kept) == wanted:
+            return kept, tried - wanted
+    raise BenchError(f"other work used the cores in all but {len(kept)} of {tried} rounds")
+
+
+def summarize(scenario: Scenario, servers: list[Server], rounds: list[Round]) -> dict[str, Any]:
+    """Returns every run, each server's medians, the ratios to the last server, and the verdict."""
+    runs = {server.name: [each[server.name] for each in rounds] for server in servers}
     medians = {
         name: {key: statistics.median(run[key] for run in figures) for key in figures[0]}
         for name, figures in runs.items()
@@ -286,12 +163,16 @@ def compare(rig: Rig, servers: list[Server], scenario: Scenario, rounds: int) ->
         f"{name}/{baseline}": {m: ratio(runs[name], runs[baseline], m) for m in scenario.metrics}
         for name in tested
     }
-    return {
-        "ratios": ratios,
-        "disturbed": any(run["other_busy"] > DISTURBED for each in runs.values() for run in each),
-        "medians": medians,
-        "runs": runs,
-    }
+    is_met = scenario.is_met_by(ratios[f"{tested[0]}/{baseline}"][scenario.metrics[0]]["median"])
+    return {"is_met": is_met, "ratios": ratios, "medians": medians, "runs": runs}
+
+
+def compare(rig: Rig, scenario: Scenario, binary: Path, count: int) -> dict[str, Any]:
+    servers = lineup(rig, scenario, binary)
+    rounds, disturbed = undisturbed_rounds(
+        lambda server: measure(rig, server, scenario), servers, count
+    )
+    return summarize(scenario, servers, rounds) | {"disturbed_rounds": disturbed}
 
 
 def print_table(title: str, scenario: Scenario, result: dict[str, Any]) -> None:
@@ -317,27 +198,20 @@ def print_table(title: str, scenario: Scenario, result: dict[str, Any]) -> None:
                 text = "{median:>14.3g}  ({min:.3g} to {max:.3g}".format(**each[metric])
                 better = "higher" if metric in THROUGHPUT else "lower"
                 print(f"    {names:<20}{text}; {better} is better)")
-    if result["disturbed"]:
-        print("  disturbed: other work used these cores in at least one run; measure again")
-    print(flush=True)
+    print(f"  the goal of {scenario.bound} is {'met' if result['is_met'] else 'MISSED'}", end="; ")
+    print(f"{result['disturbed_rounds']} disturbed rounds were measured again\n", flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--weir", type=Path, metavar="BINARY", help="omit to measure Nchan alone")
+    parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
     parser.add_argument("--scenario", choices=list(SCENARIOS), help="default: all of them")
-    parser.add_argument("--rounds", type=int, default=3, metavar="N", help="default: 3")
+    parser.add_argument("--rounds", type=int, default=7, metavar="N", help="default: 7")
     parser.add_argument("--seconds", type=float, default=3, help="of load in a run; default: 3")
-    parser.add_argument("--durable", action="store_true", help="give Weir --data, not --memory")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     args = parser.parse_args()
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")
-    runnable = [name for name, scenario in SCENARIOS.items() if args.weir or not scenario.piped]
-    if args.scenario and args.scenario not in runnable:
-        parser.error(f"{args.scenario} needs --weir")
-    if args.durable and not args.weir:
-        parser.error("--durable needs --weir")
 
     # Unwind on SIGTERM, as on Ctrl-C, so that no server is left running.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
@@ -346,12 +220,11 @@ def main() -> int:
     try:
         with tempfile.TemporaryDirectory(prefix="bench-") as directory:
             rig = make_rig(Path(directory))
-            for name in [args.scenario] if args.scenario else runnable:
+            for name in [args.scenario] if args.scenario else SCENARIOS:
                 scenario = SCENARIOS[name]
                 options = (*scenario.options, f"--seconds={args.seconds}")
                 scenario = replace(scenario, options=options)
-                servers = lineup(rig, scenario, args.weir, args.durable)
-                results[name] = compare(rig, servers, scenario, args.rounds)
+                results[name] = compare(rig, scenario, args.weir, args.rounds)
                 if not args.json:
                     print_table(name, scenario, results[name])
     except (BenchError, OSError) as error:
@@ -359,7 +232,7 @@ def main() -> int:
         return 1
     if args.json:
         print(json.dumps(results))
-    return 0
+    return int(not all(result["is_met"] for result in results.values()))
 
 
 if __name__ == "__main__":

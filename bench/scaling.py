@@ -20,7 +20,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from compare import Rig, make_rig, pinned
+from rig import Rig, make_rig, pinned
 from server import HOST, call, cpu_seconds, report, running, thread_seconds
 
 PUBLISHERS = 32
