@@ -32,7 +32,8 @@ struct HeadDecoder {
   /// The head ends at its first empty line. A bare LF ends a line too, for people who type requests.
   private static func lengthOfHead(in bytes: Span<UInt8>, from start: Int) -> Int? {
     var from = start
-    while let index = bytes.firstIndex(of: .lf, from: from) {
+    while from < bytes.count {
+      let index = bytes.seek(from: from) { $0.are("\n") }
       from = index + 1
       if index + 1 < bytes.count, bytes[index + 1] == .lf { return index + 2 }
       if index + 2 < bytes.count, bytes[index + 1] == .cr, bytes[index + 2] == .lf {

@@ -24,7 +24,7 @@ struct HeadScanner: ~Escapable {
   @inline(always)
   mutating func nextLine() -> Line {
     if skipLineEnd() { return .end }
-    let name = take(while: \.isToken)
+    let name = takeToken()
     guard !name.isEmpty, skip(UInt8(ascii: ":")) else { return .badName }
     _ = take(while: \.isBlank)
     let start = index
@@ -41,17 +41,21 @@ struct HeadScanner: ~Escapable {
   }
 
   @inline(always)
+  mutating func take(until test: (Lanes) -> SIMDMask<Lanes.MaskStorage>) -> Range<Int> {
+    let start = index
+    index = bytes.seek(from: start, test)
+    return Range(uncheckedBounds: (start, index))
+  }
+
+  @inline(always)
+  mutating func takeToken() -> Range<Int> {
+    let start = take(until: { $0.folded.areOutside("a", "z") .& .!$0.are("-") }).lowerBound
+    return Range(uncheckedBounds: (start, take(while: \.isToken).upperBound))
+  }
+
+  @inline(always)
   mutating func takeFieldContent() -> Range<Int> {
-    let (start, ones) = (index, UInt64.max / 255)
-    while bytes.count &- index >= 8 {
-      let word = bytes.bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: index, as: UInt64.self)
-        .littleEndian
-      // The top bit of each byte that is not printable ASCII. A carry spoils only later bytes.
-      let stops = ((word &- ones &* 0x20) | (word &+ ones) | word) & (ones &* 0x80)
-      index &+= stops.trailingZeroBitCount / 8
-      if stops != 0 { break }
-    }
-    return Range(uncheckedBounds: (start, take(while: \.isFieldContent).upperBound))
+    take(until: { ($0.areUpTo("\u{1f}") .& .!$0.are("\t")) .| $0.are("\u{7f}") })
   }
 
   @inline(always)

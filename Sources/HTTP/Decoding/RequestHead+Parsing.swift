@@ -5,11 +5,11 @@ extension RequestHead {
   /// about where a request ends.
   convenience init(parsing bytes: [UInt8], in range: Range<Int>) throws(HTTPFault) {
     var scanner = HeadScanner(bytes.span, in: range)
-    let method = scanner.take(while: \.isToken)
+    let method = scanner.takeToken()
     let hasTarget = scanner.skip(UInt8(ascii: " "))
-    let beforeQuery = scanner.take { $0 > 32 && $0 != 127 && $0 != UInt8(ascii: "?") }
+    let beforeQuery = scanner.take(until: { $0.areUpTo(" ") .| $0.are("\u{7f}") .| $0.are("?") })
     _ = scanner.skip(UInt8(ascii: "?"))
-    let query = scanner.take { $0 > 32 && $0 != 127 }
+    let query = scanner.take(until: { $0.areUpTo(" ") .| $0.are("\u{7f}") })
     let hasVersion = scanner.skip(UInt8(ascii: " "))
     let version = scanner.takeFieldContent()
     let isHTTP10 = scanner[version] == "HTTP/1.0"

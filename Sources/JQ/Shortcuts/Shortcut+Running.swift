@@ -4,8 +4,8 @@ import JSON
 extension Shortcut {
   /// `nil` if this input needs the general way.
   func result(for text: Span<UInt8>, _ context: Context) throws(Fault) -> Program.Result? {
-    guard let places = finder.places(in: text) else { return nil }
-    let input = Input(text, places: places)
+    var input = Input(text)
+    guard finder.find(in: text, &input.places) else { return nil }
     if let members { return try object(of: members, input, context) }
     guard let value = try value(of: terms.count - 1, input, context) else { return .nothing }
     if value.bool == nil { try context.meter.check(result: value) }
@@ -14,13 +14,10 @@ extension Shortcut {
 
   private struct Input: ~Escapable, ~Copyable {
     let text: Span<UInt8>
-    let places: MemberFinder.Places
+    var places = MemberFinder.Places(repeating: 0..<0)
 
     @_lifetime(copy text)
-    init(_ text: Span<UInt8>, places: MemberFinder.Places) {
-      self.text = text
-      self.places = places
-    }
+    init(_ text: Span<UInt8>) { self.text = text }
   }
 
   /// The order of evaluation is that of the filters that the terms stand for.

@@ -95,7 +95,7 @@ extension Minifier {
     @inline(always)
     private mutating func skipDigits() throws(Fault) {
       guard current.isDigit else { throw .expectedDigit }
-      while take(where: { $0.isDigit }) {}
+      offset = bytes.span.seek(from: offset) { $0.areOutside("0", "9") }
     }
 
     @inline(always)
@@ -114,19 +114,9 @@ extension Minifier {
     /// Stops at a quote, a backslash, a control character or a byte outside ASCII.
     @inline(always)
     private mutating func skipPlainText() {
-      let ones: UInt64 = 0x0101_0101_0101_0101
-      while bytes.count &- offset >= 8 {
-        let word = UnsafeRawBufferPointer(bytes)
-          .loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian
-        // Each term sets the top bit of the bytes it looks for. A borrow spoils only later bytes.
-        let quotes = (word ^ (ones &* 0x22)) &- ones
-        let backslashes = (word ^ (ones &* 0x5c)) &- ones
-        let controls = word &- (ones &* 0x20)
-        let stops = (quotes | backslashes | controls | word) & (ones &* 0x80)
-        offset &+= stops.trailingZeroBitCount / 8
-        if stops != 0 { return }
+      offset = bytes.span.seek(from: offset) {
+        $0.are("\"") .| $0.are("\\") .| $0.areOutside(" ", "\u{7f}")
       }
-      while take(where: { (0x20..<0x80).contains($0) && $0 != 0x22 && $0 != 0x5c }) {}
     }
 
     @inline(never)

@@ -122,23 +122,10 @@ extension [UInt8] {
 }
 
 extension UnsafeBufferPointer<UInt8> {
-  /// It looks at eight bytes at once while there are that many.
   @inline(__always)
   var needEscapes: Bool {
-    var offset = 0
-    while count &- offset >= 8 {
-      let (word, ones) = (
-        UnsafeRawBufferPointer(self).loadUnaligned(fromByteOffset: offset, as: UInt64.self),
-        UInt64.max / 255
-      )
-      // Each term sets a byte's top bit, where that was clear, if and only if it finds a byte.
-      let found =
-        (word &- ones &* 0x20) | ((word ^ (ones &* 0x22)) &- ones)
-        | ((word ^ (ones &* 0x5c)) &- ones) | ((word ^ (ones &* 0x7f)) &- ones)
-      if found & ~word & (ones &* 0x80) != 0 { return true }
-      offset &+= 8
-    }
-    return self[offset...].contains(where: \.needsEscape)
+    span.seek(from: 0) { $0.areUpTo("\u{1f}") .| $0.are("\u{7f}") .| $0.are("\"") .| $0.are("\\") }
+      < count
   }
 }
 

@@ -1,8 +1,6 @@
 import Core
 
 /// Finds a few members in the text of an object, without reading the others.
-///
-/// No offset is negative, and each unchecked read follows a comparison with the text's count.
 package struct MemberFinder: Sendable {
   /// For each name, where its value lies. The range is empty if there is no such member.
   package typealias Places = InlineArray<12, Range<Int>>
@@ -24,14 +22,14 @@ package struct MemberFinder: Sendable {
     return ranges.count - 1
   }
 
-  /// `nil` if the minified text is no object, or has a key with an escape, which could be any name.
-  package func places(in text: Span<UInt8>) -> Places? {
-    guard text.count >= 2, text[0] == UInt8(ascii: "{") else { return nil }
-    var places = Places(repeating: 0..<0)
+  /// Fills in the places of the members that it finds. Returns `false` if the minified text is no
+  /// object, or has a key with an escape, which could be any name.
+  package func find(in text: Span<UInt8>, _ places: inout Places) -> Bool {
+    guard text.count >= 2, text[0] == UInt8(ascii: "{") else { return false }
     var offset = 1
     while offset < text.count - 1 {
       let quote = Self.nextQuoteOrBackslash(in: text, from: offset + 1)
-      guard quote + 2 < text.count, text[quote] == UInt8(ascii: "\"") else { return nil }
+      guard quote + 2 < text.count, text[quote] == UInt8(ascii: "\"") else { return false }
       let end = Self.endOfValue(in: text, from: quote + 2)
       let key = text.extracting(offset + 1..<quote)
       if lengths & (1 &<< key.count) != 0, let index = index(of: key) {
@@ -39,7 +37,7 @@ package struct MemberFinder: Sendable {
       }
       offset = end + 1
     }
-    return places
+    return true
   }
 
   @inline(always)
@@ -61,22 +59,23 @@ package struct MemberFinder: Sendable {
   private static func endOfValue(in text: Span<UInt8>, from start: Int) -> Int {
     var (offset, depth) = (start, 0)
     while offset < text.count {
-      while offset &+ 1 < text.count, text[unchecked: offset].isDigit { offset &+= 1 }
-      let byte = text[unchecked: offset]
+      let byte = text[offset]
       if byte == UInt8(ascii: "\"") {
         offset = nextQuoteOrBackslash(in: text, from: offset &+ 1)
         while offset < text.count, text[offset] == UInt8(ascii: "\\") {
           offset = nextQuoteOrBackslash(in: text, from: offset &+ 2)
         }
-      } else if byte == UInt8(ascii: ",") {
-        if depth == 0 { return offset }
       } else if byte | 0x20 == UInt8(ascii: "{") {
         depth &+= 1
       } else if byte | 0x20 == UInt8(ascii: "}") {
-        if depth == 0 { return offset }
         depth &-= 1
+      } else {
+        return text.seek(from: offset) { $0.are(",") .| $0.are("}") }
       }
-      offset &+= 1
+      guard depth > 0 else { return min(offset &+ 1, text.count) }
+      offset = text.seek(from: offset &+ 1) {
+        $0.are("\"") .| $0.folded.are("{") .| $0.folded.are("}")
+      }
     }
     return text.count
   }
@@ -84,22 +83,7 @@ package struct MemberFinder: Sendable {
   /// Returns the end if there is none.
   @inline(always)
   private static func nextQuoteOrBackslash(in text: Span<UInt8>, from start: Int) -> Int {
-    var offset = start
-    let ones = UInt64.max / 255
-    while text.count &- offset >= 8 {
-      let word = text.bytes.unsafeLoadUnaligned(fromUncheckedByteOffset: offset, as: UInt64.self)
-        .littleEndian
-      // The top bit of the first such byte is set. A borrow spoils only later bytes.
-      let found =
-        (((word ^ (ones &* 0x22)) &- ones) | ((word ^ (ones &* 0x5c)) &- ones)) & ~word
-        & (ones &* 0x80)
-      if found != 0 { return offset &+ found.trailingZeroBitCount / 8 }
-      offset &+= 8
-    }
-    while offset < text.count, text[offset] != UInt8(ascii: "\""),
-      text[offset] != UInt8(ascii: "\\")
-    { offset &+= 1 }
-    return min(offset, text.count)
+    text.seek(from: start) { $0.are("\"") .| $0.are("\\") }
   }
 }
 
