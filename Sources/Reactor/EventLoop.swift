@@ -40,6 +40,7 @@ package final class EventLoop {
     while isRunning {
       let mayWait = !loop.hasJobs && setAlarm() && loop.mailbox.fallAsleep()
       event_base_loop(base, mayWait ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK)
+      if mayWait { loop.mailbox.wakeUp() }
       didFinishPhase()
       loop.attendToNews()
       didFinishPhase()

@@ -49,4 +49,15 @@ struct LoopTests {
     mailbox.post {}
     #expect(wakes.withLock { $0 } == 1)
   }
+
+  @Test func aLoopThatWokeByItselfGetsItsMailWithoutBeingWoken() {
+    let (wakes, runs) = (Locked(0), Locked(0))
+    let mailbox = Mailbox { wakes.withLock { $0 += 1 } }
+    #expect(mailbox.fallAsleep())
+    mailbox.wakeUp()
+    mailbox.post { runs.withLock { $0 += 1 } }
+    #expect(!mailbox.fallAsleep())
+    mailbox.deliver()
+    #expect(wakes.withLock { $0 } == 0 && runs.withLock { $0 } == 1)
+  }
 }

@@ -30,6 +30,9 @@ package final class Mailbox: Sendable {
     }
   }
 
+  /// Announces that the wait is over, so that the loop's own mail does not ring for it.
+  package func wakeUp() { state.withLock { $0.isAsleep = false } }
+
   /// Runs the messages posted so far. Only the loop's thread may call it.
   package func deliver() {
     let messages = state.withLock { state in
