@@ -44,10 +44,20 @@ extension [UInt8] {
 }
 
 extension ByteWriter {
+  /// It needs room for the longest field. One that fits 32 bits is put together in a register.
   @inlinable @inline(__always)
   package mutating func write(idField: UInt64) {
-    write(UInt8(ascii: "-"))
-    write(number: idField, radix: 36)
+    guard idField < 1 << 32 else {
+      write(UInt8(ascii: "-"))
+      return write(number: idField, radix: 36)
+    }
+    var (rest, word, length) = (UInt32(truncatingIfNeeded: idField), UInt64(0), 1)
+    repeat {
+      let digit = UInt64(rest % 36)
+      word = word << 8 | digit &+ UInt64(digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
+      (rest, length) = (rest / 36, length &+ 1)
+    } while rest > 0
+    write(length, bytesOf: word << 8 | UInt64(UInt8(ascii: "-")))
   }
 
   @inline(__always)

@@ -13,6 +13,15 @@ struct BytesTests {
     }
   }
 
+  @Test func idFieldsOfEveryLengthAreWrittenInBase36() {
+    let powers = sequence(first: UInt64(1)) { $0 < .maxIDField / 36 ? $0 * 36 : nil }
+    for number in (powers + [1 << 32, .maxIDField]).flatMap({ [$0 - 1, $0] }) {
+      var text: [UInt8] = []
+      for _ in 0..<2 { text.append(idField: number) }
+      #expect(String(utf8: text) == String(repeating: "-" + String(number, radix: 36), count: 2))
+    }
+  }
+
   @Test func aWriterPadsAndRepeatsAfterWhatWasThere() {
     var text = Array("id:".utf8)
     text.append(atMost: 100) { writer in

@@ -49,6 +49,14 @@ package struct ByteWriter {
     } while index > 0
   }
 
+  /// Writes the lowest bytes of a word, lowest first. There must be room for all eight.
+  @inlinable @inline(__always)
+  mutating func write(_ length: Int, bytesOf word: UInt64) {
+    precondition(length <= 8)
+    claim(8).storeBytes(of: word.littleEndian, as: UInt64.self)
+    count &-= 8 &- length
+  }
+
   @inlinable @inline(__always)
   mutating func claim(_ length: Int) -> UnsafeMutableRawBufferPointer {
     precondition(length <= buffer.count &- count)
