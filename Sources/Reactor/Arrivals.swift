@@ -1,31 +1,35 @@
+import Glibc
 import HTTP
 
-/// What has been read from sockets in this poll, and is yet to be handed to their connections.
+/// The connections that have been given bytes in this poll, and are yet to act on them.
 ///
 /// The kernel's TCP code and ours each fill the processor's caches. Reading all that is ready, and
 /// then handling all of it, takes far less time than taking turns. `Departures` is the other half.
 final class Arrivals {
-  private struct Arrival {
-    let connection: Connection
-    let bytes: [UInt8]
-  }
-
   private static let (maxCount, maxSize) = (64, 64 << 10)
 
-  private var arrivals: [Arrival] = []
+  /// Shared by all connections, which keep a copy of just what was read.
+  private let buffer = UnsafeMutableBufferPointer<UInt8>.allocate(capacity: maxSize)
+  private var connections: [Connection] = []
   private var size = 0
 
-  func add(_ bytes: [UInt8], for connection: Connection) {
-    arrivals.append(Arrival(connection: connection, bytes: bytes))
-    size += bytes.count
-    if arrivals.count >= Self.maxCount || size >= Self.maxSize { deliver() }
+  deinit { buffer.deallocate() }
+
+  /// Returns what `recv` does.
+  func receive(from descriptor: Int32, for connection: Connection) -> Int {
+    let count = recv(descriptor, buffer.baseAddress, buffer.count, 0)
+    guard count > 0 else { return count }
+    connection.transportDidRead(buffer.span.extracting(first: count))
+    connections.append(connection)
+    size += count
+    if connections.count >= Self.maxCount || size >= Self.maxSize { deliver() }
+    return count
   }
 
-  /// A connection that has closed meanwhile ignores its bytes.
   func deliver() {
-    guard !arrivals.isEmpty else { return }
-    for arrival in arrivals { arrival.connection.transportDidReceive(arrival.bytes) }
-    arrivals.removeAll(keepingCapacity: true)
+    guard !connections.isEmpty else { return }
+    for connection in connections { connection.transportDidFinishReading() }
+    connections.removeAll(keepingCapacity: true)
     size = 0
   }
 }

@@ -145,16 +145,10 @@ final class Socket: Transport {
 
   /// Reads once, so that a fast client cannot keep the loop from the others.
   private func receive() {
-    let bytes = worker.readBuffer.withUnsafeMutableBufferPointer { buffer in
-      let count = recv(descriptor, buffer.baseAddress, buffer.count, 0)
-      return count < 0 ? nil : Array(UnsafeBufferPointer(rebasing: buffer[..<count]))
-    }
-    guard let bytes else { return Self.isTransient(errno) ? () : fail() }
-    if bytes.isEmpty {
-      connection?.transportDidReceiveEnd()
-    } else if let connection {
-      worker.arrivals.add(bytes, for: connection)
-    }
+    guard let connection else { return }
+    let count = worker.arrivals.receive(from: descriptor, for: connection)
+    if count == 0 { connection.transportDidReceiveEnd() }
+    if count < 0, !Self.isTransient(errno) { fail() }
   }
 
   private func fail() {

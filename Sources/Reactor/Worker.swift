@@ -7,8 +7,6 @@ final class Worker {
   let quietSockets: QuietSockets
   let arrivals = Arrivals()
   let departures = Departures()
-  /// Shared by all sockets, which hand on a copy of just what they read.
-  var readBuffer = [UInt8](repeating: 0, count: 64 << 10)
 
   private let context: ConnectionContext
   private var sockets: [Socket] = []

@@ -75,7 +75,8 @@ private final class Server {
     let client = Client()
     let connection = Connection(on: client, context: context)
     for piece in pieces where !client.isClosed {
-      connection.transportDidReceive(piece)
+      connection.transportDidRead(piece.span)
+      connection.transportDidFinishReading()
       turn()
     }
     if !client.isClosed { connection.transportDidReceiveEnd() }

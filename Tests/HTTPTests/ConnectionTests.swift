@@ -16,7 +16,7 @@ struct ConnectionTests {
     var rest = bytes[...]
     while !rest.isEmpty {
       let piece = rest.prefix(random.pick([1, 1, 2, 7, 90]))
-      peer.connection.transportDidReceive(Array(piece))
+      peer.send(Array(piece))
       rest = rest.dropFirst(piece.count)
     }
   }

@@ -21,7 +21,12 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
     context: ConnectionContext(
       loop: clock.makeLoop(), limits: Limits(), heartbeat: .seconds(15), responder: self))
 
-  func send(_ text: String) { connection.transportDidReceive(Array(text.utf8)) }
+  func send(_ text: String) { send(Array(text.utf8)) }
+
+  func send(_ bytes: [UInt8]) {
+    connection.transportDidRead(bytes.span)
+    connection.transportDidFinishReading()
+  }
 
   /// What the server has written since the last call.
   func receive() -> String {

@@ -1,3 +1,5 @@
+import Core
+
 /// Bytes that have arrived and are not yet decoded. When there are none, it holds no memory.
 struct InputBuffer {
   private(set) var bytes: [UInt8] = []
@@ -8,13 +10,13 @@ struct InputBuffer {
   var count: Int { bytes.count - start }
   var isEmpty: Bool { bytes.isEmpty }
 
-  mutating func append(_ more: [UInt8]) {
+  mutating func append(_ more: Span<UInt8>) {
     if isEmpty {
-      bytes = more
+      bytes = more.withUnsafeBufferPointer(Array.init)
       return
     }
     if start > 0 { (bytes, start) = (Array(unread), 0) }
-    bytes += more
+    bytes.append(span: more)
   }
 
   mutating func skip(_ count: Int) {

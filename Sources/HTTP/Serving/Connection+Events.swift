@@ -4,7 +4,8 @@ package import Core
 extension Connection {
   private static let lingerTime = Interval.seconds(3)
 
-  package func transportDidReceive(_ bytes: [UInt8]) {
+  /// Keeps the bytes for `transportDidFinishReading`.
+  package func transportDidRead(_ bytes: Span<UInt8>) {
     switch state {
     // The time for a head runs from its first byte, and is not extended by dribbling the rest.
     case .head(_, isFresh: false), .serving, .skipping: since = context.loop.now
@@ -12,8 +13,9 @@ extension Connection {
     default: break
     }
     input.append(bytes)
-    advance()
   }
+
+  package func transportDidFinishReading() { advance() }
 
   /// The client has sent all that it will. It may still be reading.
   package func transportDidReceiveEnd() {

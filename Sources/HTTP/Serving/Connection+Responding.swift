@@ -46,6 +46,13 @@ extension Connection {
     return stream
   }
 
+  /// Sends part of a streamed body.
+  @inline(never)
+  func stream(_ bytes: [UInt8]) {
+    if !transport.isCongested { since = context.loop.now }
+    transport.write(bytes)
+  }
+
   /// Answers a request that cannot be read. Nothing after it can be trusted, so that is the end.
   func fail(_ fault: HTTPFault) {
     let response = context.responder.response(to: fault)

@@ -42,10 +42,9 @@ package final class ResponseStream {
 
   package func flush() {
     guard !unflushed.isEmpty else { return }
-    defer { unflushed = [] }
-    guard let connection else { return }
-    if !connection.transport.isCongested { connection.since = connection.context.loop.now }
-    connection.transport.write(unflushed)
+    var bytes: [UInt8] = []
+    swap(&bytes, &unflushed)
+    connection?.stream(bytes)
   }
 
   package func finish() {
