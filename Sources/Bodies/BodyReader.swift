@@ -18,10 +18,15 @@ package struct BodyReader: Sendable {
   package init(
     contentType: ArraySlice<UInt8>?, as interpretation: Interpretation?, limits: Limits
   ) throws(BodyError) {
-    let contentType = ContentType(contentType)
-    self.format = try Self.format(of: contentType, as: interpretation)
-    self.encoding = contentType.encoding
     self.limits = limits
+    if interpretation == nil, contentType?.matches("application/json") == true {
+      (format, encoding) = (.value, .utf8)
+    } else {
+      let contentType = ContentType(contentType)
+      (format, encoding) = (
+        try Self.format(of: contentType, as: interpretation), contentType.encoding
+      )
+    }
   }
 
   /// All the body's values, of which there is at least one. Only `as=request` calls `headers`.
@@ -29,6 +34,14 @@ package struct BodyReader: Sendable {
     in body: ArraySlice<UInt8>, headers: () -> [(name: String, value: String)]
   ) throws(BodyError) -> ValueBatch {
     try Self.checkSize(of: body, limits: limits)
+    let isPlainJSON = encoding == .utf8 && body.first.map { $0 < 0x80 } == true
+    if case .value = format, isPlainJSON { return try value(in: body) }
+    return try values(inAny: body, headers: headers)
+  }
+
+  private func values(
+    inAny body: ArraySlice<UInt8>, headers: () -> [(name: String, value: String)]
+  ) throws(BodyError) -> ValueBatch {
     // A signature covers the byte order mark too.
     var transcoder = Transcoder(declared: encoding, keepsMark: format == .override(.request))
     let text = try transcoder.convert(whole: body)

@@ -9,10 +9,6 @@ struct ContentType {
 
   init(_ header: ArraySlice<UInt8>?) {
     let header = header ?? []
-    guard !header.matches("application/json") else {
-      mediaType = header
-      return
-    }
     let end = header.position(of: ";") ?? header.endIndex
     mediaType = header[..<end].trimmed
     var rest = header[end...].dropFirst()

@@ -14,9 +14,9 @@ extension API {
   private static let maxInlineBody = 256 << 10
 
   func publish(_ request: Request) throws {
-    let (name, key, query) = (try request.name(), try idempotencyKey(of: request), request.query)
-    let wait = try query.duration("wait") ?? Self.defaultWait
-    let interpretation = try query.choice("as", of: Interpretation.self)
+    let (name, key) = (try request.name(), try idempotencyKey(of: request))
+    let (wait, interpretation) =
+      request.head.hasQuery ? try options(in: request.query) : (Self.defaultWait, nil)
     let reader = try BodyReader(
       contentType: request.contentType, as: interpretation, limits: limits)
     let publish = Publish(subject: name, key: key, wait: wait, reader: reader)
@@ -84,6 +84,10 @@ extension API {
     submit(Change(to: name, ending: ending), for: request) {
       Response(json: JSON.object(Completion(ending).members).encoded)
     }
+  }
+
+  private func options(in query: Query) throws -> (wait: Interval, Interpretation?) {
+    (try query.duration("wait") ?? Self.defaultWait, try query.choice("as"))
   }
 
   private func idempotencyKey(of request: Request) throws -> String? {

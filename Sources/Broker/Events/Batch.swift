@@ -20,9 +20,9 @@ package final class Batch {
   package let weight: Int
   private let listed: [Value]
 
-  init(_ values: [Value], from stream: StreamName) {
+  init(_ values: [Value], weighing weight: Int? = nil, from stream: StreamName) {
     (page, listed, self.stream) = (nil, values, stream)
-    (count, weight) = (values.count, values.reduce(0) { $0 + $1.weight })
+    (count, self.weight) = (values.count, weight ?? values.reduce(0) { $0 + $1.weight })
   }
 
   init(_ page: Page) {

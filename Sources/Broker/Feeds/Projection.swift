@@ -122,11 +122,12 @@ private struct StepList {
 
   init(stream: StreamName) { self.stream = stream }
 
-  mutating func append(_ value: Batch.Value) {
-    if open.weight + value.weight > Page.size { closeBatch() }
+  mutating func append(_ value: consuming Batch.Value) {
+    let added = value.weight
+    if open.weight + added > Page.size { closeBatch() }
     open.values.append(value)
-    open.weight += value.weight
-    weight += value.weight
+    open.weight += added
+    weight += added
   }
 
   mutating func append(_ step: Projection.Step) {
@@ -136,7 +137,7 @@ private struct StepList {
 
   private mutating func closeBatch() {
     guard !open.values.isEmpty else { return }
-    steps.append(.values(Batch(open.values, from: stream)))
+    steps.append(.values(Batch(open.values, weighing: open.weight, from: stream)))
     open = ([], 0)
   }
 }

@@ -1,8 +1,9 @@
 /// Values on their way into a log: validated, minified JSON texts, packed end to end.
+@usableFromInline
 package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
-  package private(set) var bytes: [UInt8] = []
+  @usableFromInline package private(set) var bytes: [UInt8] = []
   /// Where the values after the first begin, so that a lone value costs one allocation.
-  private var boundaries: [Int] = []
+  @usableFromInline private(set) var boundaries: [Int] = []
 
   package init() {}
 
@@ -12,17 +13,19 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
     for value in values { append { $0.append(contentsOf: value) } }
   }
 
-  package var startIndex: Int { 0 }
-  package var endIndex: Int { bytes.isEmpty ? 0 : boundaries.count + 1 }
+  @inlinable package var startIndex: Int { 0 }
+  @inlinable package var endIndex: Int { bytes.isEmpty ? 0 : boundaries.count + 1 }
   // The defaults of these two go through the protocol's witnesses in other targets.
-  package var count: Int { endIndex }
-  package var isEmpty: Bool { bytes.isEmpty }
+  @inlinable package var count: Int { endIndex }
+  @inlinable package var isEmpty: Bool { bytes.isEmpty }
 
-  package subscript(index: Int) -> ArraySlice<UInt8> {
+  @inlinable package subscript(index: Int) -> ArraySlice<UInt8> {
     bytes[size(ofFirst: index)..<size(ofFirst: index + 1)]
   }
 
-  package func size(at index: Int) -> Int { size(ofFirst: index + 1) - size(ofFirst: index) }
+  @inlinable package func size(at index: Int) -> Int {
+    size(ofFirst: index + 1) - size(ofFirst: index)
+  }
 
   /// The values at some of its indices, in one copy.
   package func part(at indices: Range<Int>) -> Self {
@@ -34,7 +37,7 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
     return part
   }
 
-  package func size(ofFirst count: Int) -> Int {
+  @inlinable package func size(ofFirst count: Int) -> Int {
     count == 0 ? 0 : count <= boundaries.count ? boundaries[count - 1] : bytes.count
   }
 

@@ -38,7 +38,8 @@ package final class RequestHead: @unchecked Sendable {
 
   /// Still percent-encoded. It starts with a slash.
   package var path: ArraySlice<UInt8> { @inline(__always) get { bytes[pathRange] } }
-  package var query: Query { queryRange.isEmpty ? Query() : Query(bytes[queryRange]) }
+  package var hasQuery: Bool { !queryRange.isEmpty }
+  package var query: Query { hasQuery ? Query(bytes[queryRange]) : Query() }
   package var host: ArraySlice<UInt8>? { hostRange.map { bytes[$0] } }
   package var contentType: ArraySlice<UInt8>? { contentTypeRange.map { bytes[$0] } }
 

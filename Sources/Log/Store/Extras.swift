@@ -1,6 +1,7 @@
 /// What may be committed besides values. Most writes have none of it, and then it is one `nil`.
+@usableFromInline
 package struct Extras: Sendable {
-  private struct Fields {
+  fileprivate struct Fields {
     var hops: [UInt8] = []
     var notes: [Note] = []
     var ending: Ending?
@@ -10,17 +11,18 @@ package struct Extras: Sendable {
   }
 
   /// It is changed only while it has one owner.
-  private final class Box: @unchecked Sendable {
-    var fields: Fields
+  @usableFromInline
+  final class Box: @unchecked Sendable {
+    fileprivate var fields: Fields
 
-    init(_ fields: Fields) { self.fields = fields }
+    fileprivate init(_ fields: Fields) { self.fields = fields }
   }
 
-  private var box: Box?
+  @usableFromInline private(set) var box: Box?
 
   package init() {}
 
-  package var isEmpty: Bool { box == nil }
+  @inlinable package var isEmpty: Bool { box == nil }
 
   /// One for each value, or none if all are 0.
   package var hops: [UInt8] {

@@ -28,8 +28,8 @@ final class Expression: Sendable {
 
   /// Every result, each within a value's limits.
   func all(for input: JSON, in scope: Scope) throws(Rejection) -> [JSON] {
-    try evaluate(in: scope) { () throws(RuntimeError) in
-      try program.all(input, variables: scope.variables, in: scope.evaluator)
+    try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
+      try program.all(input, variables: variables, in: evaluator)
     }
   }
 
@@ -99,23 +99,24 @@ final class Expression: Sendable {
     .Result?
   {
     guard program.mayRunOnText, let text = input.unparsed else { return nil }
-    return try evaluate(in: scope) { () throws(RuntimeError) in
-      try program.result(forText: text, variables: scope.variables, in: scope.evaluator)
+    return try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
+      try program.result(forText: text, variables: variables, in: evaluator)
     }
   }
 
   private func firstResult(for input: JSON, in scope: Scope) throws(Rejection) -> JSON? {
-    try evaluate(in: scope) { () throws(RuntimeError) in
-      try program.first(input, variables: scope.variables, in: scope.evaluator)
+    try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
+      try program.first(input, variables: variables, in: evaluator)
     }
   }
 
   private func evaluate<Result>(
-    in scope: Scope, _ evaluation: () throws(RuntimeError) -> Result
+    in scope: Scope, _ evaluation: ([JSON], Evaluator) throws(RuntimeError) -> Result
   ) throws(Rejection) -> Result {
-    defer { scope.meter.spend(steps: scope.evaluator.stepsUsed) }
+    let (evaluator, meter) = (scope.evaluator, scope.meter)
+    defer { meter.spend(steps: evaluator.stepsUsed) }
     do {
-      return try evaluation()
+      return try evaluation(scope.variables, evaluator)
     } catch {
       guard error.value["code"]?.string != nil else {
         throw rejection(String(error.message.unicodeScalars.prefix(Self.maxMessageLength)))

@@ -14,7 +14,7 @@ struct Admission {
   }
 
   var values: ValueBatch {
-    submission.change.values.part(at: 0..<count)
+    isWhole ? submission.change.values : submission.change.values.part(at: 0..<count)
   }
 
   var size: Int { submission.change.values.size(ofFirst: count) }

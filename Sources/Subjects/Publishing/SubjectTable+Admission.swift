@@ -66,9 +66,8 @@ extension SubjectTable {
 
   /// Creates the subject only for a change that it will take, since a refusal changes nothing.
   private func subject(for submission: Submission) throws(Refusal) -> Subject {
-    if lastPublishedTo?.name != submission.change.subject {
-      lastPublishedTo = subjects[submission.change.subject]
-    }
+    if let last = lastPublishedTo, last.name == submission.change.subject { return last }
+    lastPublishedTo = subjects[submission.change.subject]
     if let lastPublishedTo { return lastPublishedTo }
     let change = submission.change
     guard change.extras.ending != .deleted, !change.isInitial, !change.subject.isPrivate else {
@@ -110,6 +109,7 @@ extension SubjectTable {
     if subject.ending != nil, submission.change.extras.ending != .deleted { throw .completed }
     let count = submission.change.values.count
     if count == 0 { return .take(count: 0) }
+    guard subject.settings.hasBounds else { return isFirstInLine ? .take(count: count) : .wait }
     try requireFit(of: submission, in: subject.settings)
 
     let wanted = subject.settings.kind.isFuture ? 1 : count
@@ -138,7 +138,7 @@ extension SubjectTable {
   }
 
   func requireFit(of submission: Submission, in settings: SubjectSettings) throws(Refusal) {
-    guard settings.kind.isFuture || settings.whenFull == .block else { return }
+    guard settings.hasBounds else { return }
     let values = submission.change.values
     let count = submission.change.isDivisible ? min(1, values.count) : values.count
     if settings.kind.isFuture, count > 1 { throw .completed }
@@ -187,4 +187,9 @@ extension SubjectTable {
       signal(submission.inbox)
     }
   }
+}
+
+extension SubjectSettings {
+  /// Whether a subject may have no room for a value.
+  fileprivate var hasBounds: Bool { @inline(__always) get { whenFull == .block || kind.isFuture } }
 }

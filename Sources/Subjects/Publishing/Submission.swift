@@ -25,7 +25,8 @@ package final class Submission: @unchecked Sendable {
   }
 
   func key(in subject: Subject) -> IdempotencyKeys.Key? {
-    change.extras.key.map { IdempotencyKeys.Key(life: subject.life, text: $0.text) }
+    guard !change.extras.isEmpty else { return nil }
+    return change.extras.key.map { IdempotencyKeys.Key(life: subject.life, text: $0.text) }
   }
 
   func complete() {

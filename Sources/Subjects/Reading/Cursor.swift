@@ -183,23 +183,32 @@ final class Cursor: Reader {
   func take(demand: Int) -> Reading? {
     guard aids.locator == nil else { return nil }
     dropLost()
-    let (name, end) = (view.subject.name, view.snapshot.end)
-    if hasOverflowed { return .overflow(subject: name) }
-    if demand > 0 || isAtEnd, let gap = takeUntoldGap() { return gap }
-    let note =
-      view.snapshot.notes.lastSequence > passed ? view.snapshot.notes.first(after: passed) : nil
-    if let note, note.offset <= offset, missed == 0 {
-      passed = note.sequence
-      return .note(note.note)
-    }
-    guard offset < end else {
-      return view.snapshot.ending.map {
-        .end(wasCutShort ? .deleted : $0.value, subject: name, sequence: $0.sequence)
+    if hasOverflowed { return .overflow(subject: view.subject.name) }
+    if missed != 0, demand > 0 || isAtEnd { return takeUntoldGap() }
+    var end = view.snapshot.end
+    if view.snapshot.notes.lastSequence > passed,
+      let note = view.snapshot.notes.first(after: passed)
+    {
+      guard note.offset > offset || missed != 0 else {
+        passed = note.sequence
+        return .note(note.note)
       }
+      end = note.offset
     }
-    guard demand > 0 else { return nil }
+    guard offset < view.snapshot.end else { return view.snapshot.ending == nil ? nil : ending }
+    return demand > 0
+      ? takePage(at: offset..<offset + min(demand, end - offset), demand: demand) : nil
+  }
 
-    let wanted = offset..<offset + min(demand, (note?.offset ?? end) - offset)
+  private var ending: Reading? {
+    view.snapshot.ending.map {
+      .end(wasCutShort ? .deleted : $0.value, subject: view.subject.name, sequence: $0.sequence)
+    }
+  }
+
+  @inline(never)
+  private func takePage(at wanted: Range<Int>, demand: Int) -> Reading? {
+    let end = view.snapshot.end
     let page: Page
     if let loaded = aids.loader?.page, loaded.offsets.contains(offset) {
       page = loaded.part(at: wanted)
@@ -207,7 +216,7 @@ final class Cursor: Reader {
       switch port.slice(of: view.subject, offsets: wanted) {
       case .resident(let resident):
         page = resident
-        aids.loader.take()?.cancel()
+        if aids.loader != nil { aids.loader.take()?.cancel() }
       case .evicted(let offsets):
         aids.loader =
           aids.loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }

@@ -104,8 +104,11 @@ final class Subject: HeapElement {
 
   /// For a `block` subject with readers, the first retained offset that one has yet to take.
   var floor: Int? {
-    guard settings.whenFull == .block, !isDeleted else { return nil }
-    return views.lazy.map(\.floor).min().map { min(max($0, log.start), log.end) }
+    @inline(__always) get { settings.whenFull == .block && !isDeleted ? slowestOffset : nil }
+  }
+
+  private var slowestOffset: Int? {
+    views.lazy.map(\.floor).min().map { min(max($0, log.start), log.end) }
   }
 
   /// How many of the last values the kind hands to a new subscriber. Age never removes those.
