@@ -136,6 +136,11 @@ def ratio(tested: list[Figures], baseline: list[Figures], metric: str) -> Figure
     return {"median": statistics.median(each), "min": min(each), "max": max(each)}
 
 
+def is_disturbed(server: Server, figures: Figures) -> bool:
+    """The kernel's disk work for a server looks like other work, so its peer's run decides."""
+    return not server.uses_disk and figures["other_busy"] > DISTURBED
+
+
 def undisturbed_rounds(
     run: Callable[[Server], Figures], servers: list[Server], wanted: int
 ) -> tuple[list[Round], int]:
@@ -144,7 +149,7 @@ def undisturbed_rounds(
     for tried in range(1, PATIENCE * wanted + 1):
         # Swap who goes first, so that drift in the machine's speed favours neither.
         figures = {server.name: run(server) for server in servers[:: 1 if len(kept) % 2 else -1]}
-        if all(each["other_busy"] <= DISTURBED for each in figures.values()):
+        if not any(is_disturbed(server, figures[server.name]) for server in servers):
             kept.append(figures)
         if len(kept) == wanted:
             return kept, tried - wanted
@@ -217,23 +222,26 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
 
     results: dict[str, dict[str, Any]] = {}
-    try:
-        with tempfile.TemporaryDirectory(prefix="bench-") as directory:
-            rig = make_rig(Path(directory))
-            for name in [args.scenario] if args.scenario else SCENARIOS:
-                scenario = SCENARIOS[name]
-                options = (*scenario.options, f"--seconds={args.seconds}")
-                scenario = replace(scenario, options=options)
+    names = [args.scenario] if args.scenario else list(SCENARIOS)
+    with tempfile.TemporaryDirectory(prefix="bench-") as directory:
+        rig = make_rig(Path(directory))
+        for name in names:
+            options = (*SCENARIOS[name].options, f"--seconds={args.seconds}")
+            scenario = replace(SCENARIOS[name], options=options)
+            try:
                 results[name] = compare(rig, scenario, args.weir, args.rounds)
-                if not args.json:
-                    print_table(name, scenario, results[name])
-    except (BenchError, OSError) as error:
-        print(f"compare.py: {error}", file=sys.stderr)
-        return 1
+            except BenchError as error:
+                print(f"compare.py: {name}: {error}", file=sys.stderr)
+                continue
+            if not args.json:
+                print_table(name, scenario, results[name])
     if args.json:
         print(json.dumps(results))
-    return int(not all(result["is_met"] for result in results.values()))
+    return int(sum(result["is_met"] for result in results.values()) < len(names))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except (BenchError, OSError) as failure:
+        sys.exit(f"compare.py: {failure}")

@@ -32,6 +32,7 @@ class Server:
     # Given a port and an empty working directory, returns the command to run.
     command: Callable[[int, Path], list[str]]
     piped: bool = False  # subscribers read a pipeline's output rather than the subject
+    uses_disk: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def weir(binary: Path, durable: bool) -> Server:
             storage = ["--data", str(data)]
         return [path, "serve", "--port", str(port), "--threads", "1", *storage]
 
-    return Server("weir", command)
+    return Server("weir", command, uses_disk=durable)
 
 
 def nchan() -> Server:

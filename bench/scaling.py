@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from rig import Rig, make_rig, pinned
@@ -35,18 +36,19 @@ def pin(pid: int, cores: set[int]) -> None:
         os.sched_setaffinity(int(task.name), cores)
 
 
-def load(rig: Rig, port: int, pid: int, shape: str, *options: str) -> float:
-    """The server's CPU microseconds for each delivery under one of sseload's loads."""
+def load(rig: Rig, port: int, pid: int, shape: str, *options: str) -> dict[str, float]:
+    """The figures of one of sseload's loads."""
     subject = f"http://{HOST}:{port}/subjects/bench%d"
     command = [str(rig.sseload), shape, subject, f"{subject}/events", f"--pid={pid}", *options]
-    report = json.loads(subprocess.check_output(pinned(rig.client_core, command)))
-    return 1e6 / float(report["deliveries_per_cpu_s"])
+    return dict(json.loads(subprocess.check_output(pinned(rig.client_core, command))))
 
 
 def delivery_cost(binary: Path, rig: Rig, subscribers: int) -> float:
+    """The server's CPU microseconds for each delivery."""
     with running(binary, "--threads", "1") as (port, pid):
         pin(pid, {rig.server_core})
-        return load(rig, port, pid, "fanout", f"--subscribers={subscribers}")
+        figures = load(rig, port, pid, "fanout", f"--subscribers={subscribers}")
+        return 1e6 / figures["deliveries_per_cpu_s"]
 
 
 def publish_to(clients: list[socket.socket], subjects: list[int]) -> None:
@@ -79,29 +81,35 @@ def publish_cost(binary: Path, rig: Rig, subjects: int, patterns: int) -> float:
         return (cpu_seconds(pid) - before) * 1e6 / len(chosen)
 
 
-def threaded_cost(binary: Path, rig: Rig, shape: str, threads: int, shares: list[float]) -> float:
-    """The server has both cores, and shares one with the load. Notes the busier loop's share."""
+@dataclass(frozen=True)
+class ThreadedRun:
+    cost: float  # CPU microseconds for each delivery
+    batch: float  # deliveries in each of the client's reads
+    busier_share: float  # of the loops' CPU time
+
+
+def threaded_run(binary: Path, rig: Rig, shape: str, threads: int) -> ThreadedRun:
+    """The server has both cores, and shares one with the load."""
     with running(binary, "--threads", str(threads)) as (port, pid):
         pin(pid, {rig.server_core, rig.client_core})
-        cost = load(rig, port, pid, shape, "--seconds=1")
-        if threads > 1:
-            loops = sorted(thread_seconds(pid))[-threads:]
-            shares.append(loops[-1] / sum(loops))
-        return cost
+        figures = load(rig, port, pid, shape, "--seconds=1")
+        loops = sorted(thread_seconds(pid))[-threads:]
+        cost = 1e6 / figures["deliveries_per_cpu_s"]
+        return ThreadedRun(cost, figures["deliveries_per_read"], loops[-1] / sum(loops))
 
 
 def report_threads(binary: Path, rig: Rig, shape: str) -> bool:
-    shares: list[float] = []
-    is_cheap = report(
-        f"a delivery in {shape} with 2 threads and 1",
-        lambda: (
-            threaded_cost(binary, rig, shape, 2, shares),
-            threaded_cost(binary, rig, shape, 1, shares),
-        ),
-        1.25,
-        THREADED_ROUNDS,
-    )
-    share = statistics.median(shares)
+    runs: dict[int, list[ThreadedRun]] = {2: [], 1: []}
+
+    def cost(threads: int) -> float:
+        runs[threads].append(threaded_run(binary, rig, shape, threads))
+        return runs[threads][-1].cost
+
+    title = f"a delivery in {shape} with 2 threads and 1"
+    is_cheap = report(title, lambda: (cost(2), cost(1)), 1.25, THREADED_ROUNDS)
+    batches = (statistics.median(run.batch for run in each) for each in runs.values())
+    print("  values arrived {:.3g} and {:.3g} at a time".format(*batches))
+    share = statistics.median(run.busier_share for run in runs[2])
     print(f"  the busier loop did {share:.0%} of the work (at most 60%)", flush=True)
     return is_cheap and share <= 0.6
 
@@ -149,7 +157,7 @@ def main() -> int:
                 ),
                 1.5,
             ),
-            *(report_threads(binary, rig, shape) for shape in ("fanout", "many")),
+            *(report_threads(binary, rig, shape) for shape in ("fanout", "many", "latency")),
         ]
     return int(not all(results))
 
