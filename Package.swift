@@ -7,11 +7,9 @@ let settings: [SwiftSetting] = [
   .enableUpcomingFeature("InternalImportsByDefault"),
   .enableUpcomingFeature("MemberImportVisibility"),
   .enableExperimentalFeature("Lifetimes"),
-  // Small targets must not cost speed, so generics are specialised across them. Exclusive access
-  // is checked at run time by the tests, which are built for debugging.
-  .unsafeFlags(
-    ["-cross-module-optimization", "-enforce-exclusivity=unchecked"], .when(configuration: .release)
-  ),
+  // The tests, which are built for debugging, check exclusive access at run time. No flag optimises
+  // `package` code across targets, so what is hot and shared is marked `@inlinable`.
+  .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release)),
 ]
 
 func library(_ name: String, imports: [Target.Dependency] = []) -> Target {
