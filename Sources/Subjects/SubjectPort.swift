@@ -19,21 +19,25 @@ package final class SubjectPort {
   private var sweeper: Timer?
   /// Ends a commit's wait for more writes.
   private var gatherer: Timer?
+  private let handle = Handle()
 
   package init(to hub: SubjectHub, on loop: Loop) {
     self.hub = hub
     self.loop = loop
-    let port = LoopBound(WeakPort(port: self), on: loop)
+    handle.port = self
+    let port = LoopBound(handle, on: loop)
     inbox.wake = { port.send { $0.port?.synchronize() } }
-    gatherer = Timer(on: loop) { [weak self] in self?.synchronize() }
+    gatherer = Timer(on: loop) { [handle] in handle.port?.synchronize() }
     hub.withTable { $0.keeper = $0.keeper ?? inbox }
   }
 
+  deinit { handle.port = nil }
+
   /// Has this loop expire subjects and values. At least one port of a hub must.
   package func startSweeping() {
-    sweeper = Timer(on: loop) { [weak self] in
-      guard let self else { return }
-      sweeper?.set(after: sweep() ? .zero : Self.sweepInterval)
+    sweeper = Timer(on: loop) { [handle] in
+      guard let port = handle.port else { return }
+      port.sweeper?.set(after: port.sweep() ? .zero : Self.sweepInterval)
     }
     sweeper?.set(after: Self.sweepInterval)
   }
@@ -112,6 +116,7 @@ package final class SubjectPort {
   }
 }
 
-private struct WeakPort {
-  weak var port: SubjectPort?
+/// Stands in for a weak reference, which would slow every strong one to so busy an object.
+private final class Handle {
+  unowned var port: SubjectPort?
 }
