@@ -41,7 +41,7 @@ struct HeadScanner: ~Escapable {
   }
 
   @inline(always)
-  mutating func take(until test: (Lanes) -> SIMDMask<Lanes.MaskStorage>) -> Range<Int> {
+  mutating func takeLanes(until test: (Lanes) -> SIMDMask<Lanes.MaskStorage>) -> Range<Int> {
     let start = index
     index = bytes.seek(from: start, test)
     return Range(uncheckedBounds: (start, index))
@@ -49,13 +49,13 @@ struct HeadScanner: ~Escapable {
 
   @inline(always)
   mutating func takeToken() -> Range<Int> {
-    let start = take(until: { $0.folded.areOutside("a", "z") .& .!$0.are("-") }).lowerBound
+    let start = takeLanes(until: { $0.folded.areOutside("a", "z") .& .!$0.are("-") }).lowerBound
     return Range(uncheckedBounds: (start, take(while: \.isToken).upperBound))
   }
 
   @inline(always)
   mutating func takeFieldContent() -> Range<Int> {
-    take(until: { ($0.areUpTo("\u{1f}") .& .!$0.are("\t")) .| $0.are("\u{7f}") })
+    takeLanes(until: { ($0.areUpTo("\u{1f}") .& .!$0.are("\t")) .| $0.are("\u{7f}") })
   }
 
   @inline(always)

@@ -7,9 +7,11 @@ extension RequestHead {
     var scanner = HeadScanner(bytes.span, in: range)
     let method = scanner.takeToken()
     let hasTarget = scanner.skip(UInt8(ascii: " "))
-    let beforeQuery = scanner.take(until: { $0.areUpTo(" ") .| $0.are("\u{7f}") .| $0.are("?") })
+    let beforeQuery = scanner.takeLanes(until: {
+      $0.areUpTo(" ") .| $0.are("\u{7f}") .| $0.are("?")
+    })
     _ = scanner.skip(UInt8(ascii: "?"))
-    let query = scanner.take(until: { $0.areUpTo(" ") .| $0.are("\u{7f}") })
+    let query = scanner.takeLanes(until: { $0.areUpTo(" ") .| $0.are("\u{7f}") })
     let hasVersion = scanner.skip(UInt8(ascii: " "))
     let version = scanner.takeFieldContent()
     let isHTTP10 = scanner[version] == "HTTP/1.0"
