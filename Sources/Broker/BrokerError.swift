@@ -11,6 +11,8 @@ package enum BrokerError: Error {
   case notConnectable
   case notShared
   case invalidParameter(String)
+  /// The pipeline mentions a claim that the subscriber's token lacks.
+  case missingClaim(String)
   /// `buffer`, `overflow` or `from` was given for a pipeline that has no log to apply them to.
   case noLogForOptions
   case tooManyPipelines

@@ -14,6 +14,7 @@ package struct Program: Sendable {
   private let shortcut: Shortcut?
   private let functions: [Definition]
   private let usedVariables: Set<String>
+  private let requiredMembers: [(variable: String, path: [String])]
 
   /// False if the program calls `now` or `random`.
   package let isDeterministic: Bool
@@ -24,6 +25,8 @@ package struct Program: Sendable {
     main = try parser.program()
     functions = parser.functions
     usedVariables = parser.usedVariables
+    requiredMembers = parser.mentions.filter { !$0.isOptional && !$0.path.isEmpty }
+      .map { (variables[$0.position], $0.path) }
     isDeterministic = parser.isDeterministic
     // It may give up half way, and the program then runs again.
     shortcut = isDeterministic ? Shortcut(main) : nil
@@ -34,6 +37,11 @@ package struct Program: Sendable {
   package var mayRunOnText: Bool { shortcut != nil }
 
   package func uses(variable: String) -> Bool { usedVariables.contains(variable) }
+
+  /// The paths into a variable that the program reads with no `?` after them and no `//`.
+  package func requiredMembers(of variable: String) -> [[String]] {
+    requiredMembers.filter { $0.variable == variable }.map(\.path)
+  }
 
   /// Every result. The variables are in the order of their names, and a missing one is null.
   package func all(

@@ -80,6 +80,10 @@ extension BrokerError: ProblemConvertible {
         "This pipeline is cold, so it keeps no values. Subscribe to its /events, or share it.")
     case .invalidParameter(let message):
       Problem(.invalidParameter, message)
+    case .missingClaim(let claim):
+      Problem(
+        .forbidden,
+        "This pipeline needs a token that has the claim \(claim.quoted), and not as null.")
     case .noLogForOptions:
       Problem(
         .invalidParameter,

@@ -29,6 +29,10 @@ extension StreamError {
     return Self(code: "overflow", message: "This subscriber fell too far behind \(log).")
   }
 
+  static func missingClaim(_ claim: String) -> Self {
+    Self(code: "forbidden", message: "The pipeline needs a token with the claim \(claim.quoted).")
+  }
+
   static var noRoomForRun: Self {
     Self(code: "limit", message: "There is no room for another run.")
   }

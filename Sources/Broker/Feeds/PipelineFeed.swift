@@ -109,6 +109,8 @@ final class PipelineFeed: Feed, Hashable {
       try open(from: call.isShared ? .start : nil)
     } catch .invalidParameter(let message) {
       failure = StreamError(code: "invalid_parameter", message: message)
+    } catch .missingClaim(let claim) {
+      failure = .missingClaim(claim)
     } catch {
       failure = .noRoomForRun
     }

@@ -21,6 +21,7 @@ struct PipelineInstance: Hashable, Sendable {
   init(_ pipeline: Pipeline, named name: Name?, parameters: Parameters, claims: JSON.Object = [:])
     throws(BrokerError)
   {
+    if let claim = pipeline.requiredClaims.firstMissing(from: claims) { throw .missingClaim(claim) }
     do {
       let arguments = try pipeline.arguments(from: parameters)
       self.init(

@@ -77,14 +77,21 @@ package final class Simulator {
     }
     if scenario.subscribeAt <= scenario.until, !isCancelled {
       try advance(to: scenario.subscribeAt)
-      guard let subscription = try? port.subscribe(request) else {
-        throw .tooLarge("its limits on subjects and runs")
-      }
-      self.subscription = subscription
-      subscription.start(to: transcript)
+      try subscribe(request)
     }
     for step in script { try perform(step) }
     try advance(to: scenario.until)
+  }
+
+  private func subscribe(_ request: SubscriptionRequest) throws(SimulationError) {
+    do {
+      subscription = try port.subscribe(request)
+    } catch .missingClaim(let claim) {
+      transcript.record(.completion(.failure(.missingClaim(claim))))
+    } catch {
+      throw .tooLarge("its limits on subjects and runs")
+    }
+    subscription?.start(to: transcript)
   }
 
   private func perform(_ step: Scenario.Step) throws(SimulationError) {

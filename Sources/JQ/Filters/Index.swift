@@ -2,7 +2,7 @@ import JSON
 
 /// `.name` or `.[0]`: an index that is known when compiling.
 struct Field: Filter {
-  private let key: JSON
+  let key: JSON
   /// The key, if it is a name too short to charge for.
   let name: String?
 

@@ -27,6 +27,9 @@ extension Parser {
     defer { leave(outer) }
     var left = try term()
     while let (text, precedence) = infix, precedence.rawValue >= loosest.rawValue {
+      if precedence == .alternative, mentions.last?.node === left {
+        mentions[mentions.count - 1].isOptional = true
+      }
       try advance()
       left = Self.join(left, text, precedence, try expression(precedence.ofRightOperand))
       try deepen()

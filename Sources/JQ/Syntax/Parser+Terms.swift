@@ -4,10 +4,15 @@ import JSON
 extension Parser {
   mutating func term() throws(SyntaxError) -> Node {
     var term = try primary()
+    // A mention in parentheses may go on after them.
+    var mention =
+      mentions.last?.node === term ? mentions.popLast() : MemberMention(startingAt: term)
     while let longer = try suffix(on: term) {
+      if mention?.extend(to: longer) == false, let whole = mention.take() { mentions.append(whole) }
       term = longer
       try deepen()
     }
+    if let mention { mentions.append(mention) }
     return term
   }
 

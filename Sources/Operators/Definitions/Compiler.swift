@@ -12,6 +12,7 @@ struct Compiler {
     var isDeterministic = true
     /// The first place that needs `$claims`.
     var claimsUse: DefinitionNode?
+    var requiredClaims = RequiredClaims()
     /// The pipelines that it names, each as often as it does.
     var links: [(name: Name, pipeline: Pipeline, node: DefinitionNode)] = []
   }
@@ -71,6 +72,7 @@ struct Compiler {
     let pipeline = try library.pipeline(named: name, at: node)
     tally.links.append((name, pipeline, node))
     if pipeline.usesClaims { tally.claimsUse = tally.claimsUse ?? node }
+    tally.requiredClaims.add(pipeline.requiredClaims)
     return pipeline
   }
 

@@ -23,6 +23,7 @@ final class Expression: Sendable {
     if !program.isDeterministic { compiler.tally.isDeterministic = false }
     if program.uses(variable: "claims") {
       compiler.tally.claimsUse = compiler.tally.claimsUse ?? node
+      compiler.tally.requiredClaims.add(program.requiredMembers(of: "claims"))
     }
   }
 

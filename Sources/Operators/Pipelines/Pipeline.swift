@@ -24,6 +24,8 @@ package final class Pipeline: Sendable {
   package let sharing: Sharing?
   /// The pipelines that it names, and those that they name in turn.
   package let dependencies: Set<Name>
+  /// Its own, and those of the pipelines that it names.
+  package let requiredClaims: RequiredClaims
 
   let chain: Chain
   let publisher: any Publisher
@@ -52,6 +54,7 @@ package final class Pipeline: Sendable {
       throw use.error("A shared pipeline has one run for all, so it cannot use $claims.")
     }
     usesClaims = tally.claimsUse != nil
+    requiredClaims = tally.requiredClaims
     dependencies = Set(tally.links.flatMap { [$0.name] + $0.pipeline.dependencies })
     extent = try Self.extent(of: tally)
     fingerprint = Self.fingerprint(of: definition, naming: tally.links.map(\.pipeline))

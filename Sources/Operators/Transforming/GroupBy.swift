@@ -13,12 +13,12 @@ struct GroupBy: Stage {
   private static let key = Member("key", .expression)
   private static let stages = Member("operators", .stages)
   private static let idle = Member(optional: "idle", .duration)
-  private static let maxGroups = Member("maxGroups", .wholeNumber(atLeast: 1), default: 10_000)
+  private static let maxGroups = Member(optional: "maxGroups", .wholeNumber(atLeast: 1))
 
   private let key: Expression
   private let publisher: any Publisher
   private let idle: Computed<Interval>?
-  private let maxGroups: Computed<Int>
+  private let maxGroups: Computed<Int>?
 
   init(_ operands: Operands) throws(DefinitionError) {
     key = try operands.read(Self.key)
@@ -34,7 +34,7 @@ struct GroupBy: Stage {
   ) throws(StreamError) -> any Operator {
     let groups = GroupTable(
       running: publisher, idle: try idle?.value(in: scope),
-      maxGroups: try maxGroups.value(in: scope), in: scope, context: context)
+      maxGroups: try maxGroups?.value(in: scope) ?? .max, in: scope, context: context)
     return Grouping(context.subscribe(to: upstream, in: scope), by: key, into: groups, in: scope)
   }
 }
