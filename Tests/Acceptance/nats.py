@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import shutil
+import signal
 import socket
 import subprocess
 
@@ -31,6 +32,10 @@ class Nats:
         eventually(lambda: "is ready" in log.read_text() or self.process.poll() is not None, 30)
         assert self.process.poll() is None, log.read_text()
 
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait(PATIENCE_S)
+
     def close(self):
         self.process.kill()
         self.process.wait()
@@ -51,6 +56,11 @@ class Nats:
 
     def state(self, stream="WEIR"):
         return self.call(f"STREAM.INFO.{stream}")["state"]
+
+    def copies(self):
+        """How many copies each stream is set to have."""
+        streams = self.call("STREAM.LIST")["streams"]
+        return {each["config"]["name"]: each["config"]["num_replicas"] for each in streams}
 
     def export(self):
         """All that Weir keeps here."""

@@ -27,6 +27,15 @@ def cases(names: str | Sequence[str], table: Mapping[str, Any]) -> pytest.MarkDe
     return pytest.mark.parametrize(names, list(table.values()), ids=list(table))
 
 
+def public_data(name: str) -> Path:
+    """A file of other people's test data, which is not ours to ship. Skips the test without it."""
+    beside = Path(__file__).resolve().parents[3] / "shared"
+    path = Path(os.environ.get("WEIR_SHARED", beside), "public", name)
+    if not path.is_file():
+        pytest.skip(f"needs {path}")
+    return path
+
+
 # The command line
 
 
@@ -60,18 +69,18 @@ def refusal(*flags: str) -> str:
 
 def free_port() -> int:
     with socket.create_server((HOST, 0)) as sock:
-        return sock.getsockname()[1]
+        return int(sock.getsockname()[1])
 
 
 # Reading back
 
 
-def items(weir: Weir, path: str) -> list[dict[str, Any]]:
-    """Every page of `PATH/values`."""
-    page = weir.get(f"{path}/values?limit=1000")
-    found = page["items"]
+def items(weir: Weir, path: str, listing: str = "values") -> list[dict[str, Any]]:
+    """Every page of `PATH/LISTING`."""
+    page = weir.get(f"{path}/{listing}?limit=1000")
+    found: list[dict[str, Any]] = page["items"]
     while page["next"] is not None and page["items"]:
-        page = weir.get(f"{path}/values?limit=1000&after={page['next']}")
+        page = weir.get(f"{path}/{listing}?limit=1000&after={page['next']}")
         found += page["items"]
     return found
 
@@ -107,7 +116,9 @@ def expect_service(weir: Weir) -> None:
 def process_size(weir: Weir, field: str) -> int:
     """A size in bytes from /proc/PID/status: `VmHWM` is the peak, `RssAnon` the heap."""
     status = Path(f"/proc/{weir.process.pid}/status").read_text()
-    return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) * KIB
+    found = re.search(rf"{field}:\s+(\d+) kB", status)
+    assert found, f"no {field} in the status"
+    return int(found[1]) * KIB
 
 
 @contextmanager

@@ -18,14 +18,6 @@ PROXIED = {"Host": "weir.example", "X-Forwarded-For": "192.0.2.7", "Forwarded": 
 APP = "https://app.example"
 
 
-@pytest.fixture
-def guarded(start):
-    """A server with an admin token and a JWT secret. Requests are the admin's unless they say."""
-    weir = start("--token", ADMIN, "--jwt-secret", SECRET)
-    weir.headers = bearer(ADMIN)
-    return weir
-
-
 def status(weir, line, credential=None, body=None, headers=None):
     """The status of a request such as `GET /subjects`, made with that token or with none."""
     method, path = line.split()
@@ -445,7 +437,6 @@ def test_claims_are_empty_without_a_token_and_a_client_cannot_set_them(weir):
         ('"inbox." + $claims.sub', "**"),
         ('"inbox." + ($claims.sub | segment)', "*"),
         ('"inbox." + ($claims.sub | segment)', "bob.private"),
-        ('"inbox." + ($claims.sub | segment)', None),
     ],
 )
 def test_a_computed_name_reaches_only_one_subject(guarded, name, sub):

@@ -11,8 +11,7 @@ import time
 import pytest
 from harness import HOST, binary, eventually, settled
 from mocks import Call, Remote
-
-MIB = 1 << 20
+from rigs import MIB, cases
 
 
 def run(weir, source, *operators, query=""):
@@ -26,12 +25,6 @@ def fetch(weir, url, **members):
 
 def cancel(weir, stream):
     weir.request("DELETE", f"/subscriptions/{stream.subscription}").ok()
-
-
-@pytest.fixture
-def remote():
-    with Remote() as server:
-        yield server
 
 
 @pytest.fixture
@@ -99,18 +92,25 @@ def test_a_control_character_in_a_header_fails_before_the_call(caller, remote):
     ("expect", "answer", "values", "ending"),
     [
         ("json", (200, b'{"a": 1}'), [{"a": 1}], "finished"),
+        ("text", (201, b'{"a": 1}'), ['{"a": 1}'], "finished"),
         ("text", (201, b"x" * (MIB - 2)), ["x" * (MIB - 2)], "finished"),
         ("json", (200, b"<html>"), [], "decode"),
         ("text", (503, b"busy"), [], "status"),
         ("text", (200, b"x" * (MIB + 1)), [], "limit"),
         ("text", None, [], "network"),
     ],
-    ids=["json", "text", "decode", "status", "limit", "network"],
+    ids=["json", "text", "long text", "decode", "status", "limit", "network"],
 )
 def test_http_with_expect_emits_the_body_or_fails(caller, remote, expect, answer, values, ending):
     remote.routes["/"] = lambda call: answer and call.answer(*answer)
     stream = fetch(caller, remote.url, expect=expect)
     assert (stream.values(len(values)), stream.completion()) == (values, ending)
+
+
+def test_retry_calls_again(caller, remote):
+    remote.routes["/"] = lambda call: call.answer(200 if len(remote.calls) == 3 else 500, b"up")
+    stream = run(caller, {"http": {"url": remote.url, "expect": "text"}}, {"retry": 5})
+    assert (stream.values(1), stream.completion(), len(remote.calls)) == (["up"], "finished", 3)
 
 
 def test_interim_replies_and_trailers_are_left_out_and_repeats_are_joined(caller, remote):
@@ -174,6 +174,16 @@ def test_giving_up_closes_the_connection(caller, remote, how):
     else:
         assert stream.completion() == "network"
     eventually(closed.is_set)
+
+
+def test_a_silent_remote_times_out_and_holds_up_nothing_else(caller, remote):
+    release = threading.Event()
+    remote.routes["/"] = lambda call: release.wait(30) and call.answer(200)
+    patient = run(caller, {"http": remote.url})
+    eventually(lambda: remote.calls)
+    assert fetch(caller, remote.url, timeout="200ms").completion() == "network"
+    release.set()
+    assert patient.next().json["status"] == 200
 
 
 SLOW_RESOLVER = """
@@ -288,9 +298,10 @@ def test_a_redirect_cannot_leave_what_is_allowed(caller, remote, elsewhere, sour
     assert (len(remote.calls), elsewhere.calls) == (1, [])
 
 
-def test_a_redirect_keeps_headers_only_within_its_origin(start, remote, elsewhere):
+@pytest.mark.parametrize("near", ["near", "/near"])
+def test_a_redirect_keeps_headers_only_within_its_origin(start, remote, elsewhere, near):
     weir = start("--allow-outbound", remote.address, "--allow-outbound", elsewhere.address)
-    remote.routes["/"] = lambda call: call.answer(302, Location="near")
+    remote.routes["/"] = lambda call: call.answer(302, Location=near)
     remote.routes["/near"] = lambda call: call.answer(302, Location=f"{elsewhere.url}/")
     assert fetch(weir, remote.url, headers={"X-Key": "k"}).next().json["body"] == "elsewhere"
     assert [call.headers["X-Key"] for call in remote.calls + elsewhere.calls] == ["k", "k", None]
@@ -321,18 +332,27 @@ def test_redirects_end(caller, remote):
 # Event streams
 
 
-def test_sse_reconnects_with_the_last_id_and_finishes_on_204(caller, remote):
-    bodies = {
-        None: b'retry: 50\n: hi\ndata: {"a":\ndata: 1}\n\nid: one\r\ndata:plain\r\n\r\nid: torn\n',
-        "one": b"event: named\ndata: 2\n\nid: two\nevent: weir-gap\ndata: {}\n\n",
-    }
+@cases(
+    ("torn", "second", "query"),
+    {
+        "torn data": (b"data: torn", b"id: two\nevent: named\ndata: 2\n\n", ""),
+        "a torn id, and one on a control event": (
+            b"id: torn\n",
+            b"event: named\ndata: 2\n\nid: two\nevent: weir-gap\ndata: {}\n\n",
+            "?demand=3",
+        ),
+    },
+)
+def test_sse_reconnects_with_the_last_id_and_finishes_on_204(caller, remote, torn, second, query):
+    first = b'retry: 50\n: hi\ndata: {"a":\ndata: 1}\n\nid: one\r\ndata:plain\r\n\r\n'
+    bodies = {None: first + torn, "one": second}
 
     def feed(call):
         body = bodies.get(call.headers["Last-Event-ID"])
         call.events(body) if body else call.answer(204)
 
     remote.routes["/"] = feed
-    stream = run(caller, {"sse": {"url": remote.url, "headers": {"X-Key": "k"}}}, query="?demand=3")
+    stream = run(caller, {"sse": {"url": remote.url, "headers": {"X-Key": "k"}}}, query=query)
     assert (stream.values(3), stream.completion()) == ([{"a": 1}, "plain", 2], "finished")
     assert [call.headers["Last-Event-ID"] for call in remote.calls] == [None, "one", "two"]
     assert {call.headers["X-Key"] for call in remote.calls} == {"k"}
