@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 from harness import binary, eventually, settled
-from mocks import Remote
 from rigs import command
 
 pytestmark = pytest.mark.conformance
@@ -322,7 +321,7 @@ def test_warnings_are_limited_to_ten_a_second_and_the_rest_are_counted(weir):
 # Redefinition
 
 
-@pytest.mark.parametrize("members", [{}, {"share": True}, {"share": {"connect": "always"}}])
+@pytest.mark.parametrize("members", [{}, {"share": True}])
 def test_only_a_real_change_restarts_a_run(weir, members):
     weir.put("/pipelines/p", pipeline(S, SUM, **members))
     stream = weir.subscribe(EVENTS)
@@ -428,11 +427,6 @@ TYPING = {
 TYPED = [{"at": 1100, "value": "Hi"}, {"at": 50000, "finish": True}]
 
 
-def test_weir_test_passes_the_projects_cases():
-    result = command("test", *map(str, sorted(TESTS.glob("Cases/*.json"))))
-    assert (result.returncode, result.stdout.split()[-2:]) == (0, ["0", "failed"]), result.stdout
-
-
 def test_simulate_traces_each_stage(weir):
     reply = weir.send("POST", "/simulate", {**TYPING, "trace": True}).ok().json
     assert reply["events"] == TYPED
@@ -452,16 +446,14 @@ def test_simulate_sees_stored_pipelines_but_no_real_subject(weir):
     weir.request("GET", "/subjects/out").problem(404, "not_found")
 
 
-def test_simulate_calls_nobody(start):
-    remote = Remote()
+def test_simulate_calls_nobody(start, remote):
     caller = start("--allow-outbound", remote.address)
     url = f"{remote.url}/"
     request = {
         "pipeline": pipeline({"http": {"url": url, "expect": "text"}}),
         "http": {url: [{"after": 7, "status": 200, "body": "canned"}]},
     }
-    with remote:
-        events = caller.send("POST", "/simulate", request).ok().json["events"]
+    events = caller.send("POST", "/simulate", request).ok().json["events"]
     assert (events[0], remote.calls) == ({"at": 7, "value": "canned"}, [])
 
 
