@@ -1,4 +1,4 @@
-"""Nodes that share a NATS are one Weir: races between them, leases, snapshots and lost journals."""
+"""Nodes that share a NATS are one Weir: what is common, races, leases, snapshots and outages."""
 
 import json
 import shutil
@@ -9,12 +9,13 @@ import pytest
 from harness import eventually
 from nats import ready
 from rigs import KIB, MIB, exists, free_port, items, noise, stored
-from writers import expect_numbered, numbering
+from writers import Writers, expect_numbered, numbering
 
 pytestmark = pytest.mark.patient
 
 S, P = "/subjects/s", "/pipelines/p"
 OFTEN = ("--snapshot-every", "64KiB")
+TAKEOVER_S = 15 + 5  # the promised time, and a margin for a busy machine
 
 
 @pytest.fixture
@@ -33,6 +34,138 @@ def grow_until_trimmed(weir, nats, before):
     eventually(
         lambda: weir.publish("filler", noise(40 * KIB)) and nats.state()["first_seq"] > before
     )
+
+
+def test_subscribers_on_all_nodes_see_one_order(node):
+    nodes = [node(), node(), node()]
+    streams = [each.subscribe(f"{S}/events") for each in nodes]
+    writers = Writers("s", 6)
+    writers.round(nodes, 200)
+    log, *others = (stream.values(sum(writers.acknowledged)) for stream in streams)
+    writers.check(log)
+    assert others == [log, log]
+    assert [stored(each, S) for each in nodes] == [log] * 3
+
+
+def test_definitions_are_common(pair):
+    a, b = pair
+    a.put("/subjects/rooms.*", {"kind": "currentValue"})
+    a.put(S, {"kind": "replay", "count": 2})
+    a.put(P, {"source": {"subject": "s"}, "operators": [{"map": ". * 2"}]})
+    eventually(lambda: b.get("/definitions") == a.get("/definitions"))
+    b.publish("rooms.lab", 1)
+    assert b.get("/subjects/rooms.lab")["kind"] == "currentValue"
+    stream = b.subscribe(f"{P}/events")
+    a.publish("s", 21)
+    assert stream.values(1) == [42]
+    a.put(P, {"source": {"subject": "t"}})
+    assert stream.control("reset")["reason"] == "redefined"
+    a.request("DELETE", P).ok()
+    assert stream.control("completion")["error"]["code"] == "deleted"
+
+
+def test_a_completion_is_common(pair):
+    a, b = pair
+    stream = b.subscribe(f"{S}/events")
+    a.publish("s", 1)
+    a.request("POST", f"{S}/finish").ok()
+    b.send("POST", S, 2).problem(409, "completed")
+    assert (stream.values(1), stream.control("completion")) == ([1], {"status": "finished"})
+    assert a.open(f"{S}/events", {"Last-Event-ID": stream.last_id}).status == 204
+
+
+def test_deleting_a_subject_fails_its_subscribers_on_every_node(pair):
+    a, b = pair
+    stream = b.subscribe(f"{S}/events")
+    a.publish("s", "old")
+    assert stream.values(1) == ["old"]
+    a.request("DELETE", S).ok()
+    assert stream.control("completion")["error"]["code"] == "deleted"
+    b.publish("s", "new")
+    eventually(lambda: exists(a, S) and stored(a, S) == ["new"])
+
+
+@pytest.mark.parametrize("path", [f"{S}/events", "/events?subject=s&subject=t", f"{P}/events"])
+def test_an_id_from_one_node_resumes_on_another(pair, path):
+    a, b = pair
+    a.put(P, {"source": {"subject": "s"}, "operators": [{"map": ". * 2"}]})
+    stream = a.subscribe(path)
+    a.publish("s", 1, 2, 3)
+    first = stream.next()
+    following = stream.values(2)
+    a.kill()
+    assert b.subscribe(path, after=first.id).values(2) == following
+
+
+def test_a_node_that_joins_after_all_others_died_has_everything(node):
+    first = node()
+    first.put(S, {"kind": "currentValue"})
+    first.put(P, {"source": {"subject": "s"}})
+    first.publish("s", 1, 2)
+    before = first.get("/definitions"), items(first, S)
+    first.kill()
+    late = node()
+    assert (late.get("/definitions"), items(late, S)) == before
+    assert late.subscribe(f"{P}/events").values(1) == [2]
+
+
+def test_idempotency_keys_are_common_even_when_retries_race(pair):
+    def publish(node, n):
+        return node.send("POST", S, n, {"Idempotency-Key": f"k{n}"}).ok().json
+
+    with ThreadPoolExecutor(2) as pool:
+        for n in range(20):
+            one, other = pool.map(publish, pair, [n, n])
+            assert one == other
+    for node in pair:
+        node.send("POST", S, "other", {"Idempotency-Key": "k0"}).problem(422, "key_reused")
+        eventually(lambda node=node: stored(node, S) == list(range(20)))
+
+
+def test_a_subscription_can_be_driven_from_any_node(pair):
+    a, b = pair
+    stream = a.subscribe(f"{S}/events?demand=0")
+    path = f"/subscriptions/{stream.subscription}"
+    b.publish("s", 1, 2, 3)
+    assert b.demand(stream, 2)["id"] == stream.subscription
+    assert stream.values(2) == [1, 2]
+    stream.expect_silence()
+    assert (b.get(path)["delivered"], b.get(path)["demand"]) == (2, 0)
+    assert b.request("DELETE", path).status == 204
+    assert stream.control("completion")["error"]["code"] == "cancelled"
+    eventually(lambda: not exists(b, path))
+
+
+def test_subscriptions_are_listed_and_counted_by_their_own_node(pair):
+    a, b = pair
+    a.put(S, {})
+    for node in (a, a, b):
+        node.subscribe(f"{S}/events")
+    assert [len(node.get("/subscriptions")["items"]) for node in pair] == [2, 1]
+    assert [node.get(S)["subscribers"] for node in pair] == [2, 1]
+
+
+def test_an_auto_pipeline_has_a_run_on_each_node(pair):
+    a, b = pair
+    a.put(P, {**numbering("s"), "share": True})
+    early = a.subscribe(f"{P}/events")
+    a.publish("s", "x")
+    assert early.values(1) == [[1, "x"]]
+    eventually(lambda: exists(b, f"{S}/value"))
+    same_node, other_node = a.subscribe(f"{P}/events"), b.subscribe(f"{P}/events")
+    a.publish("s", "y")
+    assert (same_node.values(1), other_node.values(1)) == ([[2, "y"]], [[1, "y"]])
+
+
+def test_a_manual_pipeline_runs_once_and_obeys_any_node(pair):
+    a, b = pair
+    a.put(P, {"source": {"timer": "100ms"}, "share": {"connect": "manual"}})
+    streams = [node.subscribe(f"{P}/events") for node in pair]
+    streams[0].expect_silence()
+    b.request("POST", f"{P}/connect").ok()
+    assert [stream.values(10) for stream in streams] == [list(range(10))] * 2
+    a.request("POST", f"{P}/disconnect").ok()
+    eventually(lambda: streams[1].poll(1) is None)
 
 
 def test_what_one_node_acknowledged_is_seen_by_the_next_request_to_another(pair):
@@ -92,6 +225,15 @@ def test_a_subject_expires_everywhere_but_not_while_any_node_reads_it(node):
     eventually(lambda: not exists(a, S) and not exists(b, S))
 
 
+def test_a_batch_must_fit_in_one_nats_message(node):
+    weir = node()
+    value = noise(100 * KIB)
+    weir.publish("s", *[value] * 5)
+    body = "".join(f'"{noise(100 * KIB)}"\n' for _ in range(20)).encode()  # NATS takes 1 MiB
+    weir.request("POST", S, body).problem(413, "too_large")
+    assert stored(weir, S) == [value] * 5
+
+
 def test_an_upload_is_cut_into_messages_that_fit(node):
     weir = node()
     values = [noise(300 * KIB) for _ in range(8)]
@@ -100,10 +242,62 @@ def test_an_upload_is_cut_into_messages_that_fit(node):
     assert stored(weir, S) == values
 
 
+def test_a_subject_that_is_not_durable_gets_400(node):
+    weir = node()
+    weir.send("PUT", S, {"durable": False}).problem(400, "invalid_definition")
+    assert not exists(weir, S)
+
+
 def test_a_blocking_pipeline_is_refused_at_its_member(node):
     definition = {"source": "never", "share": {"whenFull": "block"}}
     problem = node().send("PUT", P, definition).problem(400, "invalid_definition")
     assert problem["pointer"] == "/share/whenFull"
+
+
+def holder(nodes, value):
+    """The one node whose run printed that value."""
+    [found] = eventually(lambda: [node for node in nodes if value in node.log()])
+    return found
+
+
+@pytest.fixture
+def counting(node):
+    """Three nodes and an `always` run that has counted one value: its holder, and the others."""
+    nodes = [node(), node(), node()]
+    definition = numbering("s", {"print": "run"})
+    definition["source"] = {"subject": {"name": "s", "from": "start"}}
+    nodes[0].put(P, definition)
+    nodes[0].publish("s", ["first-value", 0])
+    expect_numbered(nodes[0], "p", [["first-value", 0]])
+    found = holder(nodes, "first-value")
+    return found, [each for each in nodes if each is not found]
+
+
+def test_when_the_holder_of_an_always_run_dies_another_node_carries_on(counting):
+    first, others = counting
+    stream = others[0].subscribe(f"{P}/events?from=start")
+    Writers("s").round(others, 100, then=first.kill)
+    others[1].publish("s", ["last-value", 0])
+    log = stored(others[1], S)
+    expect_numbered(others[1], "p", log, TAKEOVER_S)
+    assert stream.values(len(log)) == [[n, value] for n, value in enumerate(log, 1)]
+    holder(others, "last-value")
+
+
+def test_a_former_holder_that_wakes_up_can_no_longer_write(counting):
+    first, others = counting
+    values = [["first-value", 0], *range(20)]
+    first.process.send_signal(signal.SIGSTOP)
+    others[0].publish("s", *values[1:])
+    expect_numbered(others[0], "p", values, TAKEOVER_S)
+    first.process.send_signal(signal.SIGCONT)
+    stream = ready(first).subscribe(f"{P}/events?from=start")
+    others[0].publish("s", "last")
+    values.append("last")
+    assert stream.values(len(values)) == [[n, value] for n, value in enumerate(values, 1)]
+    stream.expect_silence(1)
+    for node in (first, *others):
+        expect_numbered(node, "p", values)
 
 
 def test_a_holder_that_stops_hands_over_state_larger_than_a_message(pair):
@@ -211,6 +405,27 @@ def test_when_nats_loses_entries_subscribers_are_told(nats, start, tmp_path, los
     eventually(lambda: weir.log().count("weir listening") == 2)
     assert "NATS has lost" in weir.log()
     assert ready(weir).subscribe(f"{S}/events", after=position).control("reset")
+
+
+def test_without_nats_publishing_gets_503_and_streams_continue_when_it_is_back(nats, pair):
+    a, b = pair
+    streams = [node.subscribe(f"{S}/events") for node in pair]
+    a.publish("s", 1)
+    assert [stream.values(1) for stream in streams] == [[1], [1]]
+
+    nats.stop()
+    eventually(lambda: [node.request("GET", "/readyz").status for node in pair] == [503, 503])
+    key = {"Idempotency-Key": "during"}
+    a.send("POST", S, 2, key).problem(503, "unavailable")
+    a.request("GET", "/healthz").ok()
+    for stream in streams:
+        stream.expect_silence()
+
+    nats.start()
+    ready(a)
+    ready(b).send("POST", S, 2, key).ok()
+    a.publish("s", 3)
+    assert [stream.values(2) for stream in streams] == [[2, 3], [2, 3]]
 
 
 def test_a_node_that_is_cut_off_serves_what_it_has_but_judges_no_newer_id(pair, nats):

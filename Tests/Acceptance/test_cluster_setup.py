@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import HOST, eventually
-from nats import Nats, ready
+from nats import STREAMS, Nats, is_whole, ready, three_servers
 from proxy import nginx
 from rigs import ADMIN, bearer, cases, command, exists, free_port, stored
 
@@ -50,6 +50,18 @@ def test_a_node_waits_for_nats_and_takes_any_of_its_urls(nats, start):
     eventually(lambda: "out of reach" in weir.log())
     nats.start()
     ready(weir).publish("s", 1)
+
+
+def test_there_is_one_copy_by_default(nats, node):
+    node().publish("s", 1)
+    assert nats.copies() == dict.fromkeys(STREAMS, 1)
+
+
+def test_replicas_sets_the_number_of_copies(start, tmp_path):
+    with three_servers(tmp_path) as servers:
+        ready(start("--nats", servers[0].url, "--replicas", "3"), 60).publish("s", 1)
+        eventually(lambda: all(is_whole(servers, stream) for stream in STREAMS))
+        assert [server.copies() for server in servers] == [dict.fromkeys(STREAMS, 3)] * 3
 
 
 def test_more_copies_than_servers_and_a_foreign_or_later_stream_are_refused(nats):
