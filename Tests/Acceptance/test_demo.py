@@ -1,9 +1,11 @@
 """What the console needs of the server: its files, details in lists, questions, and `--demo`."""
 
 import contextlib
+import re
 import shutil
 import sqlite3
 from pathlib import Path
+from urllib.parse import urljoin
 
 from harness import binary, eventually
 from rigs import ADMIN, bearer, exists, refusal, stored
@@ -23,6 +25,18 @@ def test_the_binary_alone_serves_every_file_without_a_token(start, tmp_path, mon
         )
         policy = reply.headers["content-security-policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy
+
+
+def test_the_console_is_a_page_whose_scripts_and_styles_are_served(weir):
+    page = weir.request("GET", "/").ok()
+    assert page.headers["content-type"].startswith("text/html")
+    text = page.body.decode()
+    assert re.search(r"<!doctype html|<html", text, re.IGNORECASE)
+    links = re.findall(r"""<(?:script|link)\b[^>]*?\b(?:src|href)=["']([^"']+)""", text)
+    own = [link for link in links if ":" not in link and not link.startswith("//")]
+    assert own
+    for link in own:
+        assert weir.request("GET", urljoin("/", link)).ok().body
 
 
 def test_details_tell_how_values_flow_on_every_loop(start):

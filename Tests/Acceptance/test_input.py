@@ -1,6 +1,8 @@
 """Publishing: whatever an ordinary client sends is understood, or refused with the reason."""
 
+import base64
 import codecs
+import json
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +14,7 @@ from rigs import (
     cases,
     exists,
     items,
+    public_data,
     stored,
 )
 
@@ -332,6 +335,7 @@ def test_a_key_is_kept_only_on_success(weir):
     expect_published(weir, keyed(weir, b"1"), [1])
 
 
+@pytest.mark.parametrize("store", ["memory", "sqlite"])
 def test_simultaneous_retries_publish_once(weir):
     numbers = sorted([*range(10)] * 8)
     with ThreadPoolExecutor(8) as pool:
@@ -363,3 +367,30 @@ def test_an_initial_value_that_could_never_fit_defines_nothing(weir):
 def test_json_in_a_fence_or_after_a_comment_is_no_form(weir, body):
     headers = {"Content-Type": "application/x-www-form-urlencoded"}
     weir.request("POST", "/subjects/s", body, headers).problem(400, "invalid_json")
+
+
+def corpus(valid):
+    """The documents of JSONTestSuite, by Nicolas Seriot, that have this verdict."""
+    found = json.loads(public_data("json-parsing.json").read_text())
+    return {c["name"]: base64.b64decode(c["base64"]) for c in found if c["valid"] == valid}
+
+
+def with_digits(text):
+    return json.loads(text, parse_int=lambda n: (n,), parse_float=lambda n: (n,))
+
+
+def test_every_valid_document_of_the_corpus_arrives_equal(weir):
+    documents = corpus(valid=True)
+    stream = weir.subscribe(f"{S}/events")
+    assert documents
+    for name, body in documents.items():
+        assert post(weir, body, JSON).status == 200, name
+        assert with_digits(stream.next().data) == with_digits(body.decode()), name
+
+
+def test_every_invalid_document_of_the_corpus_is_a_400(weir):
+    # The one that starts with a whole byte order mark has nothing after it, so it is empty.
+    statuses = {name: post(weir, body, JSON).status for name, body in corpus(valid=False).items()}
+    assert statuses
+    assert {name: status for name, status in statuses.items() if status != 400} == {}
+    assert not exists(weir, S)

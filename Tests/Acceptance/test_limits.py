@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import select
 import time
@@ -203,6 +204,7 @@ def test_event_source_is_refused_with_a_200_that_makes_it_retry(start):
     assert reply.headers["content-type"].startswith("text/event-stream")
     fields = {line.partition(b":")[0] for line in reply.body.splitlines() if line}
     assert fields == {b"", b"retry"}  # a comment and a retry, and nothing else
+    assert re.search(rb"^retry: ?[1-9]\d*$", reply.body, re.MULTILINE)
     assert not exists(weir, S)
 
 
@@ -222,8 +224,9 @@ def test_at_the_limit_on_memory_the_largest_log_sheds_its_oldest_values(start):
     assert [n for n, _ in lagging.values(1600 - missed)] == list(range(missed, 1600))
 
 
-def test_a_run_that_holds_too_much_fails_with_limit(weir):
-    source = {"merge": [{"sequence": list(range(8000))}, "never"]}
+@pytest.mark.parametrize("combiner", ["merge", "concat"])
+def test_a_run_that_holds_too_much_fails_with_limit(weir, combiner):
+    source = {combiner: [{"sequence": list(range(8000))}, "never"]}
     with memory_within(weir, 320 * MIB):
         stream = run(weir, source, {"map": '"\\(.)" + "x" * 65536'}, "collect")
         assert stream.control("completion")["error"]["code"] == "limit"
@@ -251,6 +254,36 @@ def test_a_runaway_expression_skips_its_value_and_the_stream_goes_on(weir, progr
         assert stream.control("warning")["code"] in ("expression", "limit")
         assert stream.values(1) == ["next"]
     expect_service(weir)
+
+
+def test_a_catastrophic_regex_is_cut_off(weir):
+    stream = run(weir, {"subject": "s"}, {"filter": 'test("^(a+)+$")'})
+    weir.publish("s", "a" * 60 + "!", "aaa")
+    event = stream.poll()
+    if event and event.name == "weir-warning":  # an engine may also find the true answer in time
+        event = stream.poll()
+    assert event and event.json == "aaa"
+
+
+def test_a_runaway_try_operator_fails_only_its_own_stream(weir):
+    bystander = weir.subscribe(f"{S}/events")
+    stream = run(weir, {"subject": "s"}, {"tryMap": "last(range(1e15))"})
+    with memory_within(weir, 256 * MIB):
+        weir.publish("s", 1)
+        assert stream.control("completion")["error"]["code"] in ("expression", "limit")
+    weir.publish("s", 2)
+    assert bystander.values(2) == [1, 2]
+
+
+def test_a_pipeline_that_feeds_itself_stops_after_16_rounds(weir):
+    stream = run(weir, {"subject": "s"}, {"map": ". + 1"}, {"assign": "s"})
+    weir.publish("s", 0)
+    events = (stream.poll() for _ in range(20))
+    warning = next(event for event in events if not event or event.name != "message")
+    assert warning and (warning.name, warning.json["code"]) == ("weir-warning", "loop")
+    assert stored(weir, S) == list(range(17))
+    weir.publish("s", 100)
+    eventually(lambda: stored(weir, S) == [*range(17), *range(100, 117)])
 
 
 def test_others_are_served_while_a_pipeline_runs_away_on_every_value(start):

@@ -1,6 +1,7 @@
 """What Weir says of itself: its log, its metrics and its OpenAPI document."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -59,11 +60,13 @@ def test_metrics_count_what_happened_in_the_same_few_series(serve):
 @pytest.mark.parametrize("format", ["text", "json"])
 def test_a_value_cannot_forge_a_line_of_the_log(start, format):
     weir = start("--log", format)
-    weir.put("/pipelines/p", {"source": {"just": "a\nb\x1b"}, "operators": [{"print": "x\ny"}]})
+    printing = {"source": {"just": 'a\n"b"\x1b'}, "operators": [{"print": "tag\ny"}]}
+    weir.put("/pipelines/p", printing)
     rest(weir.subscribe("/pipelines/p/events"))
     weir.stop()
     lines = weir.log().splitlines()[1:]
     assert len(lines) == 3 and "\x1b" not in weir.log()
+    assert any("tag" in line for line in lines)
     if format == "json":
         assert all(set(json.loads(line)) == {"time", "level", "message"} for line in lines)
 
@@ -90,3 +93,28 @@ def test_the_openapi_document_is_valid_and_has_the_version(weir):
     document = weir.get("/openapi.json")
     OpenAPIV31SpecValidator(document).validate()
     assert command("--version").stdout == f"weir {document['info']['version']}\n"
+
+
+ROUTES = {
+    "/subjects": "get",
+    "/subjects/{}": "get put post delete",
+    "/subjects/{}/stream": "post put",
+    **{f"/subjects/{{}}/{route}": "post" for route in ("finish", "fail")},
+    **{f"/subjects/{{}}/{route}": "get" for route in ("events", "value", "values")},
+    "/pipelines": "get",
+    "/pipelines/{}": "get put delete",
+    **{f"/pipelines/{{}}/{route}": "post" for route in ("connect", "disconnect")},
+    **{f"/pipelines/{{}}/{route}": "get" for route in ("events", "value", "values")},
+    "/subscriptions": "get",
+    "/subscriptions/{}": "get delete",
+    **dict.fromkeys(["/subscriptions/{}/demand", "/run", "/simulate"], "post"),
+    **dict.fromkeys(["/events", "/definitions", "/operators", "/schema.json"], "get"),
+    **dict.fromkeys(["/healthz", "/readyz", "/metrics"], "get"),
+}
+
+
+def test_the_openapi_document_lists_the_routes(weir):
+    document = weir.get("/openapi.json")
+    paths = {re.sub(r"\{[^}]*\}", "{}", path): item for path, item in document["paths"].items()}
+    wanted = [(method, path) for path, methods in ROUTES.items() for method in methods.split()]
+    assert [(method, path) for method, path in wanted if method not in paths.get(path, {})] == []

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import json
 import socket
 import subprocess
 import time
@@ -20,27 +21,34 @@ from rigs import (
     free_port,
     refusal,
     rest,
+    stored,
 )
+from tokens import SECRET, token
 
 S = "/subjects/s"
 
 
-def test_each_flag_is_also_a_variable(start):
+def test_each_flag_is_also_a_variable(start, tmp_path):
+    file = tmp_path / "definitions.json"
+    file.write_text(json.dumps({"pipelines": {"p": {"source": {"subject": "s"}}}}))
     variables = {
         "WEIR_TOKEN": ADMIN,
+        "WEIR_JWT_SECRET": SECRET,
+        "WEIR_LOAD": str(file),
         "WEIR_MAX_VALUE": "1KiB",
         "WEIR_HEARTBEAT": "100ms",
     }
     weir = start(env=variables)
     weir.send("POST", S, 1).problem(401, "unauthorized")
+    weir.send("POST", S, 1, bearer(token({"publish": ["s"]}))).ok()
     weir.headers = bearer(ADMIN)
     weir.send("POST", S, "x" * KIB).problem(413, "too_large")
-    stream = weir.subscribe(f"{S}/events")
-    eventually(lambda: stream.poll(0.1) is None and stream.comments >= 3)
+    streams = [weir.subscribe(f"{path}/events") for path in (S, "/pipelines/p")]
+    eventually(lambda: all(each.poll(0.1) is None and each.comments >= 3 for each in streams))
 
 
 @pytest.mark.parametrize("variable", ["PORT", "WEIR_PORT"])
-def test_with_only_a_port_variable_weir_serves_loopback(tmp_path, variable):
+def test_with_only_a_port_variable_weir_serves_loopback_from_weir_data(tmp_path, variable):
     port, out = free_port(), tmp_path / "out"
     with out.open("w") as file:
         process = subprocess.Popen(
@@ -50,6 +58,7 @@ def test_with_only_a_port_variable_weir_serves_loopback(tmp_path, variable):
         eventually(lambda: "\n" in out.read_text() or process.poll() is not None)
         assert out.read_text().startswith(f"weir listening on http://127.0.0.1:{port}\n")
         socket.create_connection((HOST, port)).close()
+        assert (tmp_path / "weir-data").is_dir()
     finally:
         process.kill()
         process.wait()
@@ -61,15 +70,18 @@ def test_variables_that_platforms_set_do_not_stop_the_start(start):
     assert command("health", WEIR_PORT="tcp://127.0.0.1:1", PORT=port).returncode == 0
 
 
-def test_sigterm_closes_streams_without_a_completion(weir):
-    weir.put("/pipelines/p", {"source": {"subject": "s"}, "operators": ["collect"]})
+@pytest.mark.parametrize("operator", ["collect", "count"])
+def test_sigterm_closes_streams_without_a_completion(weir, operator):
+    weir.put("/pipelines/p", {"source": {"subject": "s"}, "operators": [operator]})
     paths = (f"{S}/events", "/pipelines/p/events", "/events?subject=s")
     streams = [weir.subscribe(path) for path in paths]
     assert weir.stop() == 0
     assert [rest(stream) for stream in streams] == [[], [], []]
 
 
-def test_sigterm_answers_a_request_that_was_accepted(weir):
+@pytest.mark.parametrize("store", ["memory", "sqlite"])
+def test_sigterm_answers_a_request_that_was_accepted(weir, serve, store):
+    weir.publish("s", 0)
     stream = weir.subscribe(f"{S}/events")
     headers = {"Content-Length": 1, "Expect": "100-continue"}
     client = weir.connection().send("POST", S, headers=headers)
@@ -81,6 +93,8 @@ def test_sigterm_answers_a_request_that_was_accepted(weir):
     assert weir.process.wait(10) == 0
     if reply.status == 200:
         assert reply.json["count"] == 1
+        if store == "sqlite":
+            assert stored(serve(), S) == [0, 1]
     else:
         reply.problem(503, "unavailable")
 
@@ -99,7 +113,7 @@ def test_sigterm_exits_within_five_seconds_whatever_clients_do(weir):
 
 
 SERVE_FLAGS = """--host --port --threads --data --memory --sync --linger --heartbeat --load --log
---token --jwt-secret --anonymous --open --cors
+--token --jwt-secret --anonymous --open --cors --nats --replicas --demo --allow-outbound
 --max-value --max-body --max-subjects --max-memory --max-disk"""
 
 
@@ -130,6 +144,7 @@ def test_help_names_the_commands_and_flags(arguments, words):
         "--linger soon",
         "--sync never",
         "--log xml",
+        "--anonymous everything",
         "--nats nats://localhost",
         "--data somewhere",
         "--token",

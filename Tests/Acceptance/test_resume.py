@@ -37,9 +37,12 @@ def test_an_id_older_than_the_log_gets_a_gap_and_the_oldest_value(weir, seen, ga
     assert weir.subscribe(EVENTS, after=ids[seen]).account(range(seen + 1, 10)) == gaps
 
 
-@pytest.mark.parametrize("death", ["deleted", "expired", "in memory"])
-def test_an_id_from_an_earlier_life_gets_a_reset_and_the_oldest_value(start, death):
-    weir = start()
+@pytest.mark.parametrize("death", ["deleted", "expired", "in memory", "not durable"])
+def test_an_id_from_an_earlier_life_gets_a_reset_and_the_oldest_value(start, serve, death):
+    begin = serve if death == "not durable" else start
+    weir = begin()
+    if death == "not durable":
+        weir.put("/subjects/s", {"durable": False})
     if death == "expired":
         weir.put("/subjects/*", {"expire": "200ms"})
     old = weir.publish("s", "old", "old")["id"]
@@ -50,7 +53,7 @@ def test_an_id_from_an_earlier_life_gets_a_reset_and_the_oldest_value(start, dea
         weir.request("DELETE", "/subjects/*").ok()
     else:
         weir.stop()
-        weir = start()
+        weir = begin()
     weir.publish("s", 1, 2, 3, 4)
     stream = weir.subscribe(EVENTS, after=old)
     assert stream.control("reset")["reason"] in ("unknown_id", "restarted")
