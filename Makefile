@@ -12,7 +12,7 @@ JQ ?= jq
 
 WEIR := .build/release/weir
 LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libssl-dev \
-  libnats-dev libmimalloc-dev pkg-config
+  libnats-dev zlib1g-dev libmimalloc-dev pkg-config
 VENV := .venv/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(VENV)/deno
 SWIFT_FILES := Package.swift Plugins Sources Tests

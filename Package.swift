@@ -30,7 +30,8 @@ let package = Package(
   name: "weir",
   products: [.executable(name: "weir", targets: ["weir"])],
   targets: [
-    library("Core"),
+    .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
+    library("Core", imports: ["CZlib"]),
     library("JSON", imports: ["Core"]),
     .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
     library("JQ", imports: ["Core", "JSON", "CPCRE2"]),

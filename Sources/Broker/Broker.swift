@@ -18,10 +18,13 @@ package final class Broker: Sendable {
   let runCount = Locked(0)
   /// Over all stored pipelines, also those that have been deleted.
   let (skipped, failedRuns) = (Gauge(), Gauge())
+  let stalledRuns = Gauge()
   let subscriptions = Locked(SubscriptionRegistry())
   /// In a cluster. The version is that of `definitions`, and changes under their lock.
   let replica = Locked<LoopBound<Replica>?>(nil)
   let clusterVersion = Locked<UInt64>(0)
+  /// Where the runs that this node has asked the cluster to restart are to begin.
+  let restartStarts = Locked<[Name: ReadOptions.Start]>([:])
   let ports = Locked<[LoopBound<BrokerPort>]>([])
 
   /// `linger` is how long a shared run, or a subject with nothing in it, outlives its last subscriber.

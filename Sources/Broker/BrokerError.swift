@@ -8,7 +8,10 @@ package enum BrokerError: Error {
   case unknownPipeline(Name)
   case invalidDefinition(DefinitionError)
   case inUse(by: Name)
+  /// The change would lose state of the `always` run of this pipeline.
+  case hasState(StateConflict, run: Name)
   case notConnectable
+  case notRestartable
   case notShared
   case invalidParameter(String)
   /// The pipeline mentions a claim that the subscriber's token lacks.

@@ -8,8 +8,8 @@ package final class BrokerPort {
   package let broker: Broker
 
   let services: Services
-  /// What this loop's subscriptions have been sent, and told that they missed.
-  var (delivered, missed) = (0, 0)
+  /// What this loop's subscriptions have been sent.
+  var delivered = 0
   private(set) lazy var environment = RunEnvironment(port: self)
   /// For those of its subscriptions that have had a warning.
   var warningLimiters: [SubscriptionID: WarningLimiter] = [:]

@@ -15,6 +15,9 @@ package protocol Registrar {
   func define(pipeline name: Name, as definition: JSON, then: @escaping Completion)
   func deletePipeline(_ name: Name, then: @escaping Completion)
   func setConnected(_ isConnected: Bool, pipeline name: Name, then: @escaping Completion)
+  /// Starts an `always` run again, with fresh state and a new log.
+  func restart(pipeline name: Name, from start: ReadOptions.Start, then: @escaping Completion)
+
   /// Defines everything in a file, or nothing.
   func load(_ file: Definitions, then: @escaping Completion)
 }
@@ -55,10 +58,16 @@ private struct LocalRegistrar: Registrar {
   }
 
   func define(pipeline name: Name, as definition: JSON, then completion: @escaping Completion) {
-    do { try port.define(definition, as: name) { port.save(reporting: !$0, to: completion) } } catch
-    {
-      completion(.failure(error))
+    port.define(definition, as: name) { result in
+      guard case .success(let isNew) = result else { return completion(result) }
+      port.save(reporting: !isNew, to: completion)
     }
+  }
+
+  func restart(
+    pipeline name: Name, from start: ReadOptions.Start, then completion: @escaping Completion
+  ) {
+    port.restart(pipeline: name, from: start) { save(unless: $0, then: completion) }
   }
 
   func deletePipeline(_ name: Name, then completion: @escaping Completion) {
@@ -75,9 +84,11 @@ private struct LocalRegistrar: Registrar {
   }
 
   func load(_ file: Definitions, then completion: @escaping Completion) {
-    do { try port.load(file) { port.save(reporting: true, to: completion) } } catch {
-      completion(.failure(.invalidDefinition(error)))
-    }
+    port.load(file) { save(unless: $0, then: completion) }
+  }
+
+  private func save(unless error: BrokerError?, then completion: @escaping Completion) {
+    if let error { completion(.failure(error)) } else { port.save(reporting: true, to: completion) }
   }
 
   private func setDefaults(

@@ -1,4 +1,5 @@
-/// FNV-1a. It is for whatever is stored, because `Hasher` differs from one process to the next.
+/// FNV-1a, for fingerprints that are stored, because `Hasher` differs from one process to the next.
+/// It is too weak to find damage, which is the job of `CRC32`.
 package struct Checksum {
   package private(set) var value: UInt64 = 0xcbf2_9ce4_8422_2325
 
@@ -6,7 +7,7 @@ package struct Checksum {
 
   package mutating func add(_ number: UInt64) { value = (value ^ number) &* 0x100_0000_01b3 }
 
-  /// Takes eight bytes a step, little-endian, and any rest singly. It is for finding damage only.
+  /// Takes eight bytes a step, little-endian, and any rest singly.
   package mutating func add(words bytes: [UInt8]) {
     let whole = bytes.count / 8 * 8
     bytes.withUnsafeBytes { bytes in

@@ -1,4 +1,6 @@
-/// The identity of a store. Event ids start with a tag and this, then have `-` before each field.
+/// The identity of one run of a server, or of a whole cluster.
+///
+/// Event ids start with a tag and this, then have `-` before each field.
 package struct Epoch: Hashable, Sendable {
   fileprivate static let width = 8
   fileprivate let digits: DigitWord

@@ -1,6 +1,6 @@
 /// A place in a subject's log, between two values. Its text is the id of the value before it.
 package struct Position: Hashable, Sendable {
-  /// Tells one store from another, and so one run of an in-memory server from the next.
+  /// The run of the server that gave out `sequence`.
   package var epoch: Epoch
   /// Tells the lives of a name apart. No two logs of a store have the same.
   package var life: UInt64

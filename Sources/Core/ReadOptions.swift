@@ -4,7 +4,7 @@ package struct ReadOptions: Hashable, Sendable {
     case dropOldest, fail
   }
 
-  package enum Start: Hashable, Sendable {
+  package enum Start: Hashable, Sendable, LosslessStringConvertible {
     case start
     case now
     case last(Int)
@@ -14,6 +14,16 @@ package struct ReadOptions: Hashable, Sendable {
     /// How to write a start, for error messages.
     package static let syntax =
       "start, now, -N for the last N, a duration such as 5m, or an event id"
+
+    package var description: String {
+      switch self {
+      case .start: "start"
+      case .now: "now"
+      case .last(let count): "-\(count)"
+      case .ago(let interval): interval.description
+      case .after(let position): position.description
+      }
+    }
 
     package init?(_ text: String) {
       if text == "start" {
@@ -39,6 +49,8 @@ package struct ReadOptions: Hashable, Sendable {
   /// Whether it goes on with every value after its place, even in a `currentValue` subject. A run
   /// does, since to it a restart takes no time.
   package var resumesExactly = false
+  /// Whether `from` is Weir's own doing, and so leaves a `currentValue` subject conflated.
+  package var conflatesDespiteStart = false
 
   package init(buffer: Int? = nil, overflow: Overflow? = nil, from: Start? = nil) {
     self.buffer = buffer

@@ -9,7 +9,7 @@ struct Stream {
   }
 
   /// Of entries, snapshots and the streams themselves. docs/cluster.md describes it.
-  static let format = 1
+  static let format = 2
 
   static let journal = Self(name: "WEIR", subjects: "weir.journal")
   static let snapshots = Self(name: "WEIR_SNAPSHOTS", subjects: "weir.snapshot.>")
@@ -35,11 +35,14 @@ struct Stream {
       case .failure(let error) where error.code == NATSError.streamNotFound:
         connection.call(
           "STREAM.CREATE.\(name)", with: configuration(replicas: replicas), then: finish)
-      case .success(let info)
-      where info["config"]?["num_replicas"]?.int ?? 1 < replicas && (try? state(in: info)) != nil:
-        var configuration = info["config"]?.object ?? [:]
-        configuration["num_replicas"] = JSON(replicas)
-        connection.call("STREAM.UPDATE.\(name)", with: .object(configuration), then: finish)
+      case .success(let info) where (try? state(in: info)) != nil:
+        let configuration = info["config"]?.object ?? [:]
+        var wanted = configuration
+        wanted["num_replicas"] = JSON(max(replicas, configuration["num_replicas"]?.int ?? 1))
+        // This format reads the ones before it. Raising the number keeps earlier releases out.
+        wanted["description"] = (try? state(in: info)).map { Self.description(epoch: $0.epoch) }
+        guard JSON.object(wanted) != .object(configuration) else { return finish(result) }
+        connection.call("STREAM.UPDATE.\(name)", with: .object(wanted), then: finish)
       default:
         finish(result)
       }
@@ -89,11 +92,15 @@ struct Stream {
     }
   }
 
+  private static func description(epoch: UInt64) -> JSON {
+    .string("weir format \(format) epoch \(epoch)")
+  }
+
   private func configuration(replicas: Int) -> JSON {
     let epoch = Epoch(bits: .random(in: 0 ... .max)).value
     return [
       "name": .string(name), "subjects": [.string(subjects)],
-      "description": .string("weir format \(Self.format) epoch \(epoch)"),
+      "description": Self.description(epoch: epoch),
       "storage": "file", "retention": "limits", "discard": "new", "num_replicas": JSON(replicas),
     ]
   }
@@ -106,10 +113,10 @@ struct Stream {
         description: "the stream \(name) is not Weir's. Give Weir a NATS account of its own.",
         isFinal: true)
     }
-    guard Int(words[2]) == Self.format else {
+    guard let format = Int(words[2]), (1...Self.format).contains(format) else {
       throw NATSError(
         description:
-          "the stream \(name) has format \(words[2]), and this Weir knows \(Self.format). Use a later release.",
+          "the stream \(name) has format \(words[2]), and this Weir knows up to \(Self.format). Use a later release.",
         isFinal: true)
     }
     return State(

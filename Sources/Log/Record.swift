@@ -2,6 +2,8 @@ package import Core
 
 /// A committed value.
 package struct Record: Sendable {
+  /// About what one takes in a store besides its value.
+  package static let storedOverhead = 8
   /// Minified JSON.
   package let bytes: [UInt8]
   /// How many values the subject had before this one.

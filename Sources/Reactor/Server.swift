@@ -4,9 +4,11 @@ package import HTTP
 
 /// Accepts connections on the main thread, and deals them to the workers in turn.
 package final class Server {
-  /// For connections, and for everything. Weir promises to exit within five seconds.
-  private static let grace = Interval.milliseconds(2500)
-  private static let patience = Interval.milliseconds(4500)
+  /// From the signal on: for connections, for their last answers, and for everything. Weir promises
+  /// to exit within five seconds.
+  private static let drainTimeout = Interval.milliseconds(2000)
+  private static let answerTimeout = Interval.milliseconds(4200)
+  private static let exitTimeout = Interval.milliseconds(4600)
 
   /// Something to wait for. It calls `done` once, on any thread.
   package typealias Step = (_ done: @escaping @Sendable () -> Void) -> Void
@@ -15,8 +17,8 @@ package final class Server {
   private let listener: Listener
   private var eventLoops: [EventLoop] = []
   private var workers: [LoopBound<Worker>] = []
-  /// How many workers have yet to finish, once the server is stopping.
-  private var draining: Int?
+  private var isStopping = false
+  private var settle: Step?
   private var finish: Step?
 
   /// Listens at once, but no loop turns until `run`. Each worker's context is made by `makeContext`.
@@ -46,19 +48,21 @@ package final class Server {
 
   /// The action runs on the main thread, unless the server is stopping.
   package func onHangUp(perform action: @escaping () -> Void) {
-    main.onSignal(SIGHUP) { [unowned self] in if draining == nil { action() } }
+    main.onSignal(SIGHUP) { [unowned self] in if !isStopping { action() } }
   }
 
-  /// Starts the loops, waits for `prepare`, and serves until `SIGTERM` or `SIGINT`. It returns when
-  /// what was accepted has been answered and `finish` is done, or they have had their time.
-  package func run(prepare: Step, didStart: @escaping () -> Void, finish: @escaping Step)
-    throws(SystemError)
-  {
+  /// Starts the loops, waits for `prepare`, and serves until `SIGTERM` or `SIGINT`. ///
+  /// It then lets connections finish for a while. `settle` answers the requests whose values are being
+  /// stored, the others are refused, and it returns after `finish`. Each step has only so much time.
+  package func run(
+    prepare: Step, didStart: @escaping () -> Void, settle: @escaping Step, finish: @escaping Step
+  ) throws(SystemError) {
+    self.settle = settle
     self.finish = finish
     while let eventLoop = eventLoops.popLast() { try startThread(running: eventLoop) }
     let start = LoopBound(
       { [self] in
-        guard draining == nil else { return }
+        guard !isStopping else { return }
         listener.start()
         didStart()
       }, on: main.loop)
@@ -68,21 +72,40 @@ package final class Server {
 
   /// Workers keep turning until the process exits, since they may still be asked things by others.
   private func drain() {
-    guard draining == nil else { return }
-    draining = workers.count
+    guard !isStopping else { return }
+    isStopping = true
     listener.close()
-    Timer(on: main.loop, action: main.stop).set(after: Self.patience)
+    Timer(on: main.loop, action: refuseUnanswered).set(after: Self.answerTimeout)
+    Timer(on: main.loop, action: main.stop).set(after: Self.exitTimeout)
     let server = LoopBound(self, on: main.loop)
-    for worker in workers {
-      worker.send { $0.drain(within: Self.grace) { server.send { $0.workerDidDrain() } } }
+    onEachWorker {
+      $0.drain(within: Self.drainTimeout, then: $1)
+    } then: { [self] in
+      settle? { server.send { $0.refuseUnanswered() } }
     }
   }
 
-  private func workerDidDrain() {
-    draining = draining.map { $0 - 1 }
-    guard draining == 0 else { return }
+  private func refuseUnanswered() {
     let main = LoopBound(main, on: main.loop)
-    finish? { main.send { $0.stop() } }
+    onEachWorker { worker, done in
+      worker.refuseUnanswered()
+      done()
+    } then: { [self] in
+      finish.take()? { main.send { $0.stop() } }
+    }
+  }
+
+  private func onEachWorker(
+    _ work: @escaping @Sendable (Worker, _ done: @escaping () -> Void) -> Void,
+    then completion: @escaping () -> Void
+  ) {
+    var awaited = workers.count
+    let report = LoopBound(
+      {
+        awaited -= 1
+        if awaited == 0 { completion() }
+      }, on: main.loop)
+    for worker in workers { worker.send { work($0) { report.send { $0() } } } }
   }
 
   private static func raiseFileLimit() {

@@ -55,4 +55,10 @@ final class Worker {
     cutoff?.set(after: sockets.isEmpty ? .zero : grace)
     for socket in sockets { socket.connection?.shutDown() }
   }
+
+  /// Sends 503 to every request that has had no answer.
+  func refuseUnanswered() {
+    for socket in sockets { socket.connection?.refuseUnanswered() }
+    departures.send()
+  }
 }

@@ -19,7 +19,7 @@ package final class SQLiteStore: Store {
     package init() {}
   }
 
-  package let epoch: Epoch
+  package let epochs: EpochHistory
   package let isPersistent = true
   package let patience = Interval.milliseconds(1)
 
@@ -43,12 +43,14 @@ package final class SQLiteStore: Store {
       let found = try Inspection.inspect(folder)
       let writer = try Writer(in: folder, options: options, log: log)
       let database = try Database(at: folder.path(of: .database), to: .read)
-      let (epoch, contents) = if let found { found } else { try Inspection.load(database) }
+      let contents =
+        if let found { found } else { try Contents(of: database) }
       let reader = ChunkReader(of: database) {
         log("the store in \(path) is damaged, and subscribers will get a gap: \($0)", true)
       }
       let store = SQLiteStore(
-        in: folder, epoch: epoch, contents: contents, writer: LoopBound(writer, behind: writing),
+        in: folder, epochs: writer.epochs, contents: contents,
+        writer: LoopBound(writer, behind: writing),
         reader: LoopBound(reader, behind: reading), log: log)
       return (store, contents)
     } catch {
@@ -57,14 +59,19 @@ package final class SQLiteStore: Store {
   }
 
   private init(
-    in folder: Folder, epoch: Epoch, contents: Contents, writer: LoopBound<Writer>,
+    in folder: Folder, epochs: EpochHistory, contents: Contents, writer: LoopBound<Writer>,
     reader: LoopBound<ChunkReader>,
     log: @escaping @Sendable (_ message: String, _ isError: Bool) -> Void
   ) {
-    (self.folder, self.epoch, self.writer, self.reader) = (folder, epoch, writer, reader)
+    self.folder = folder
+    self.epochs = epochs
+    self.writer = writer
+    self.reader = reader
     self.log = log
     numbering = Locked(Numbering(.init(sequence: contents.sequence, lives: contents.lives)))
   }
+
+  package var diskUsage: Int { folder.size }
 
   package func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>) {
     let (first, reserve) = numbering.withLock { $0.number(commit) }
@@ -81,7 +88,7 @@ package final class SQLiteStore: Store {
 
   package func finish(then done: @escaping @Sendable () -> Void) {
     writer.send { writer in
-      writer.space.foldLogIn()
+      writer.finish()
       done()
     }
   }

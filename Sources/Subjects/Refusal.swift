@@ -7,6 +7,8 @@ package enum Refusal: Error, Hashable {
   case completed
   /// A `block` subject had no room within the time allowed.
   case full
+  /// The room for held values was used up for all the time allowed. It names the slowest reader.
+  case heldBack(by: Name)
   /// A `block` subject could never hold this much at once.
   case neverFits(Retention)
   /// The idempotency key was used with other values.
@@ -18,4 +20,14 @@ package enum Refusal: Error, Hashable {
   case tooManySubjects
   case tooManyKeys
   case unavailable(StoreError)
+  /// The server is stopping, and had no time left to store it.
+  case shuttingDown
+
+  /// Whether it waited for room in vain.
+  package var isForLackOfRoom: Bool {
+    switch self {
+    case .full, .heldBack: true
+    default: false
+    }
+  }
 }

@@ -11,14 +11,18 @@ package struct SubjectMetrics: Sendable {
   package internal(set) var commitTimes = Histogram()
   package internal(set) var failedCommits = 0
   package internal(set) var memoryBytes = 0
-  /// As it is counted against the limit.
   package internal(set) var diskBytes = 0
+  /// What is kept beyond retention for durable readers.
+  package internal(set) var heldBytes = 0
 }
 
 extension SubjectPort {
   package var metrics: SubjectMetrics {
-    hub.withTable { table in
+    let diskBytes = hub.store.diskUsage
+    return hub.withTable { table in
       var metrics = table.metrics
+      metrics.diskBytes = diskBytes
+      metrics.heldBytes = table.holds.bytesBeyondRetention
       (metrics.subjects, metrics.keys) = (table.subjects.count, table.keys.count)
       metrics.memoryBytes = table.memory
       return metrics

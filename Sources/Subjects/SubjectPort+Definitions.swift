@@ -37,8 +37,17 @@ extension SubjectPort {
   }
 
   /// Creates a subject that only the holder of its name can reach. It stays until it is deleted.
-  package func createPrivate(_ settings: SubjectSettings) -> Name {
-    hub.withTable { $0.createPrivate(settings) }
+  ///
+  /// The durable readers of a log that it replaces hold it from its start.
+  package func createPrivate(_ settings: SubjectSettings, replacing old: Name? = nil) -> Name {
+    hub.withTable { $0.createPrivate(settings, replacing: old) }
+  }
+
+  /// Gives a private subject other settings, if it is still there.
+  package func redefinePrivate(_ name: Name, as settings: SubjectSettings) {
+    hub.withTable { table in
+      if table.subjects[name] != nil { _ = try? table.define(name, as: settings) }
+    }
   }
 
   /// Sets the defaults of subjects later created by first use, or removes them.
@@ -55,11 +64,16 @@ extension SubjectPort {
 
   package func has(_ name: Name) -> Bool { hub.withTable { $0.subjects[name] != nil } }
 
+  /// Whether a place is in the subject that has this name now.
+  package func contains(_ position: Position, in name: Name) -> Bool {
+    hub.withTable { $0.subjects[name]?.contains(position, by: $0.history.epochs) == true }
+  }
+
   package func status(of name: Name) -> SubjectStatus? {
     hub.withTable { table in
       table.subjects[name].map { subject in
         table.applyRetention(to: subject)
-        return subject.status(in: table.epoch)
+        return subject.status(in: table.history)
       }
     }
   }
@@ -68,7 +82,7 @@ extension SubjectPort {
   package var definitions: [(name: String, settings: SubjectSettings)] {
     hub.withTable { table in
       table.subjects.values.filter { $0.isDefined && !$0.name.isPrivate }
-        .map { ($0.name.description, $0.status(in: table.epoch).settings) }
+        .map { ($0.name.description, $0.status(in: table.history).settings) }
         + table.defaults.map { ($0.pattern.description, $0.settings) }
     }
   }

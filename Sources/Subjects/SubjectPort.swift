@@ -11,11 +11,15 @@ package final class SubjectPort {
 
   /// The store's sequence as this loop's readers see it.
   package private(set) var sequence: UInt64 = 0
+  /// The last of those that was stored, or `nil` if the store forgets nothing while it lives.
+  private(set) var storedSequence: UInt64?
 
   /// Readers at the same place are woken one after another, so remembering one page serves them all.
   private var lastPage: (page: Page, offsets: Range<Int>)?
   /// The views that have cursors.
   var views: [SubjectView] = []
+  /// The values that this loop's subscribers and runs have missed.
+  package private(set) var missed = 0
   private var sweeper: Timer?
   /// Ends a commit's wait for more writes.
   private var gatherer: Timer?
@@ -50,6 +54,8 @@ package final class SubjectPort {
     }
   }
 
+  package func countMissed(_ count: Int) { missed = missed.saturatingAdding(count) }
+
   /// Lets this loop's readers see everything that has been committed.
   package func refresh() { withFreshTable { _ in } }
 
@@ -61,9 +67,10 @@ package final class SubjectPort {
     defer { for view in changed { view.wakeCursors() } }
     return try hub.withTable { table throws(Failure) in
       sequence = table.sequence
+      if table.isPersistent { storedSequence = table.storedSequence }
       swap(&changed, &inbox.staleViews)
-      for (watch, view) in inbox.matches {
-        watch.reader?.add(view, .at(0))
+      for (watch, view, hold) in inbox.matches {
+        watch.reader?.add(view, .at(0), hold: hold)
         changed.append(view)
       }
       inbox.matches = []

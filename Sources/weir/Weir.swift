@@ -4,7 +4,7 @@ import Reactor
 
 @main
 enum Weir {
-  static let version = "0.1.0"
+  static let version = "0.2.0"
 
   private static let usage = """
     Weir streams JSON from curl to browsers, through pipelines, at each subscriber's pace.

@@ -9,7 +9,7 @@ extension [UInt8] {
     let (values, entries) = (records.bytes.span, records.entries.span)
     append(atMost: values.count + entries.count * Self.maxEventFraming) { text in
       text.write(ascii: "id: ")
-      text.write(stemOf: page.start)
+      text.write(stemOf: page.position(beforeRecordAt: 1))
       let stem = 0..<text.count
       for index in entries.indices {
         if index > 0 { text.repeat(stem) }

@@ -2,6 +2,7 @@ import Broker
 import Core
 import HTTP
 import JSON
+import Subjects
 
 /// How a subscriber wants its values written.
 struct StreamFormat: Equatable {
@@ -34,7 +35,7 @@ struct StreamFormat: Equatable {
   var contentType: StaticString { framing == .sse ? "text/event-stream" : "application/x-ndjson" }
 
   func write(_ batch: Batch, to text: inout [UInt8]) {
-    if let page = batch.page, naming == nil, !isRaw, !namesStreams {
+    if let page = batch.page, page.isOfOneEpoch, naming == nil, !isRaw, !namesStreams {
       return framing == .sse ? text.appendEvents(of: page) : text.appendLines(of: page)
     }
     let all = batch.values

@@ -12,14 +12,14 @@ extension API {
       port.registrar.define(pipeline: name, as: JSON(minified: document)) { [self] result in
         request.attempt {
           let existed = try result.get()
-          request.respond(try description(ofPipeline: name), status: existed ? .ok : .created)
+          describe(pipeline: name, to: request, status: existed ? .ok : .created)
         }
       }
     }
   }
 
   func describePipeline(_ request: Request) throws {
-    request.respond(try description(ofPipeline: request.name()))
+    describe(pipeline: try request.name(), to: request)
   }
 
   func deletePipeline(_ request: Request) throws {
@@ -33,6 +33,20 @@ extension API {
 
   func connect(_ request: Request) throws { try setConnected(true, for: request) }
   func disconnect(_ request: Request) throws { try setConnected(false, for: request) }
+
+  func restart(_ request: Request) throws {
+    let name = try request.name()
+    // The id of a value of a shared pipeline is a place in the order of publishing as well.
+    let start = try request.query.value("from", as: ReadOptions.Start.syntax) {
+      ReadOptions.Start($0) ?? EventID($0)?.position.map(ReadOptions.Start.after)
+    }
+    port.registrar.restart(pipeline: name, from: start ?? .start) { [self] result in
+      request.attempt {
+        _ = try result.get()
+        describe(pipeline: name, to: request)
+      }
+    }
+  }
 
   /// Subjects that were created by first use are left out, since nobody defined them.
   func listDefinitions(_ request: Request) {
@@ -68,15 +82,19 @@ extension API {
     port.registrar.setConnected(isConnected, pipeline: name) { [self] result in
       request.attempt {
         _ = try result.get()
-        request.respond(try description(ofPipeline: name))
+        describe(pipeline: name, to: request)
       }
     }
   }
 
-  private func description(ofPipeline name: Name) throws -> JSON {
-    guard let status = port.status(ofPipeline: name) else {
-      throw BrokerError.unknownPipeline(name)
+  private func describe(pipeline name: Name, to request: Request, status: Status = .ok) {
+    port.lag(ofPipeline: name) { [self] lag in
+      request.attempt {
+        guard let json = port.status(ofPipeline: name)?.json else {
+          throw BrokerError.unknownPipeline(name)
+        }
+        request.respond(lag.map { json.adding(["lag": JSON($0)]) } ?? json, status: status)
+      }
     }
-    return status.json
   }
 }

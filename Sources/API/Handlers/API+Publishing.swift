@@ -55,8 +55,10 @@ extension API {
     let submission = port.subjects.submit(consume change, wait: wait) { [self] outcome in
       switch outcome {
       case .success(let receipt): request.respond(response?() ?? self.response(to: receipt))
-      case .failure(.full) where request.exchange.isShuttingDown: request.refuse(.shuttingDown)
-      case .failure(.full) where request.grant.hasExpired(on: port.loop):
+      case .failure(let refusal) where refusal.isForLackOfRoom && request.exchange.isShuttingDown:
+        request.refuse(.shuttingDown)
+      case .failure(let refusal)
+      where refusal.isForLackOfRoom && request.grant.hasExpired(on: port.loop):
         request.refuse(.expiredToken)
       case .failure(let refusal): request.refuse(refusal.problem)
       }

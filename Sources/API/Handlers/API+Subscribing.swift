@@ -67,8 +67,11 @@ extension API {
     let subscription = try port.subscribe(wanted)
     head.headers.add("Weir-Subscription", subscription.status.id.description)
     guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
+    // An id that lacks some of the streams would start them anew at the next resume too.
+    let hasNewStreams =
+      if case .after(let id) = query.resume { subscription.hasStreams(beyond: id) } else { false }
     Delivery(of: subscription, to: stream, format: query.format, frames: frames)
-      .start(resuming: query.resumedID, for: request.grant, on: port.loop)
+      .start(resuming: hasNewStreams ? nil : query.resumedID, for: request.grant, on: port.loop)
   }
 }
 

@@ -23,6 +23,11 @@ extension API {
     try values(of: pipelineLog(request), for: request)
   }
 
+  func failuresOfPipeline(_ request: Request) throws {
+    let log = try port.failureLog(ofPipeline: request.name())
+    try values(of: log.map { ($0, { .subjects(.subject($0)) }) }, for: request, areMembers: true)
+  }
+
   private func pipelineLog(_ request: Request) throws -> Source? {
     try port.log(ofPipeline: request.name(), parameters: request.query.parameters)
   }
@@ -38,21 +43,24 @@ extension API {
     }
   }
 
-  private func values(of log: Source?, for request: Request) throws {
+  /// With `areMembers`, each value is an object whose members stand in the item itself.
+  private func values(of log: Source?, for request: Request, areMembers: Bool = false) throws {
     let after = try request.query.value("after", as: "the id of one of these values") {
       EventID($0)?.position
     }
     let limit = try request.query.pageLimit()
     guard let log else { return request.respond(["items": [], "next": .null]) }
     port.subjects.values(of: log.subject, after: after, limit: limit) { result in
-      request.attempt { request.respond(Response(json: try result.get().json(ids: log.id))) }
+      request.attempt {
+        request.respond(Response(json: try result.get().json(ids: log.id, areMembers: areMembers)))
+      }
     }
   }
 }
 
 extension History {
   /// Written by hand, so that each value keeps the bytes that were published.
-  fileprivate func json(ids id: (Position) -> EventID) -> [UInt8] {
+  fileprivate func json(ids id: (Position) -> EventID, areMembers: Bool) -> [UInt8] {
     var text = Array("{\"items\":[".utf8)
     var last: EventID?
     for record in page.map({ Array($0.records) }) ?? [] {
@@ -60,9 +68,9 @@ extension History {
       last = page.map { id($0.position(after: record)) }
       last?.write(to: &text)
       text.append(ascii: "\",\"time\":")
-      JSON(record.time.seconds).write(to: &text)
-      text.append(ascii: ",\"value\":")
-      text += record.bytes
+      JSON((page?.date(of: record) ?? record.time).seconds).write(to: &text)
+      text.append(ascii: areMembers ? "," : ",\"value\":")
+      text += areMembers ? record.bytes.dropFirst().dropLast() : record.bytes[...]
       text.append(ascii: "}")
     }
     text.append(ascii: hasMore ? "],\"next\":\"" : "],\"next\":null")

@@ -85,7 +85,8 @@ extension PipelineStatus {
   var json: JSON {
     [
       "name": .string(name.description), "definition": definition, "subscribers": JSON(subscribers),
-      "runs": JSON(runs), "skipped": JSON(skipped), "lastError": lastError?.json ?? .null,
+      "status": .string(activity.rawValue), "runs": JSON(runs), "skipped": JSON(skipped),
+      "lastError": lastError?.json ?? .null,
     ]
   }
 }

@@ -116,7 +116,7 @@ final class Upload {
         hasFinished = receipt.didEnd
         proceed()
       case .failure(let refusal):
-        refuse(refusal == .full ? stopping ?? .shuttingDown : refusal.problem)
+        refuse(refusal.isForLackOfRoom ? stopping ?? .shuttingDown : refusal.problem)
       }
     }
   }

@@ -36,10 +36,12 @@ extension API {
     page.counter("weir_published_bytes_total", "The size of those.", subjects.publishedBytes)
     page.counter("weir_delivered_total", "Values sent to subscribers.", metrics.delivered)
     page.counter(
-      "weir_missed_total", "Values that subscribers were told they missed.", metrics.missed)
+      "weir_missed_total", "Values that subscribers and runs missed.", metrics.missed)
     page.counter("weir_skipped_total", "Values that stored pipelines skipped.", metrics.skipped)
     page.counter(
-      "weir_failed_runs_total", "Runs of stored pipelines that failed.", metrics.failedRuns)
+      "weir_failed_runs_total", "Times that a run of a stored pipeline failed or stalled.",
+      metrics.failedRuns)
+    page.gauge("weir_stalled_runs", "Always runs that wait to try again.", metrics.stalledRuns)
     page.gauge("weir_lag_values", "Values that readers have yet to take.", metrics.lag.total)
     page.gauge("weir_lag_max_values", "The most that one reader has in one log.", metrics.lag.most)
     page.histogram("weir_commit_seconds", "The time that a commit takes.", subjects.commitTimes)
@@ -57,7 +59,9 @@ extension API {
     page.family(
       "weir_memory_bytes", "gauge", "What counts against --max-memory.",
       [(#"{use="logs"}"#, "\(subjects.memoryBytes)"), (#"{use="runs"}"#, "\(metrics.runBytes)")])
-    page.gauge("weir_disk_bytes", "What counts against --max-disk.", subjects.diskBytes)
+    page.gauge("weir_disk_bytes", "What the store's folder takes.", subjects.diskBytes)
+    page.gauge(
+      "weir_held_bytes", "What is kept beyond retention for always runs.", subjects.heldBytes)
     page.gauge("process_resident_memory_bytes", "Resident memory.", usage.residentBytes)
     page.counter("process_cpu_seconds_total", "Processor time.", usage.processorSeconds)
     page.gauge("process_max_fds", "The limit on open files.", usage.maxOpenFiles)

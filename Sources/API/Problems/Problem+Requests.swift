@@ -18,6 +18,8 @@ extension Problem {
       self.init(
         .tooLarge,
         "The body is over the limit of \(limit.byteSizeDescription) for this request.\(advice)")
+    case .shuttingDown:
+      self = .shuttingDown
     case .headTimeout:
       self.init(
         .timeout,

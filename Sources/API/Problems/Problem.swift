@@ -17,6 +17,7 @@ struct Problem: Error {
     case timeout, completed
     case inUse = "in_use"
     case notConnectable = "not_connectable"
+    case hasState = "has_state"
     case tooLarge = "too_large"
     case unsupportedMediaType = "unsupported_media_type"
     case keyReused = "key_reused"
@@ -33,7 +34,7 @@ struct Problem: Error {
       case .notFound, .noValue: .notFound
       case .methodNotAllowed: .methodNotAllowed
       case .timeout: .requestTimeout
-      case .completed, .inUse, .notConnectable: .conflict
+      case .completed, .inUse, .notConnectable, .hasState: .conflict
       case .tooLarge: .contentTooLarge
       case .unsupportedMediaType: .unsupportedMediaType
       case .keyReused: .unprocessableContent

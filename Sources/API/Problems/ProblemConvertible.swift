@@ -30,6 +30,14 @@ extension Refusal: ProblemConvertible {
         .full,
         "The subject is full of values that a subscriber has yet to take, so nothing was published. "
           + "Try again, or allow longer with wait=.")
+    case .heldBack(let reader):
+      Problem(
+        .full,
+        "The pipeline \(reader) has yet to count earlier values of this subject, and the room for such "
+          + "values is used up, so nothing was published. Try again, or see GET /pipelines/\(reader)."
+      )
+    case .shuttingDown:
+      .shuttingDown
     case .neverFits(let retention):
       Problem(
         .tooLarge,
@@ -74,6 +82,14 @@ extension BrokerError: ProblemConvertible {
       Problem(
         .notConnectable,
         "Only a pipeline with \"share\": {\"connect\": \"manual\"} is connected by hand.")
+    case .notRestartable:
+      Problem(
+        .notConnectable,
+        "Only a pipeline with \"share\": {\"connect\": \"always\"} can be restarted.")
+    case .hasState(let conflict, let run):
+      Problem(
+        .hasState, conflict.explanation(inRunOf: run),
+        members: ["pointer": .string(conflict.pointer), "pipeline": .string(run.description)])
     case .notShared:
       Problem(
         .notFound,

@@ -37,6 +37,8 @@ extension Route {
     Route("/pipelines/*/values", for: .holders(of: .pipelines)).get(API.retainedValuesOfPipeline),
     Route("/pipelines/*/connect").post(API.connect),
     Route("/pipelines/*/disconnect").post(API.disconnect),
+    Route("/pipelines/*/restart").post(API.restart),
+    Route("/pipelines/*/failures").get(API.failuresOfPipeline),
     Route("/pipelines").get(API.listPipelines),
     Route("/run").post(API.run),
     Route("/check").post(API.checkDefinition),

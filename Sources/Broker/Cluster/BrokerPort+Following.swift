@@ -40,6 +40,11 @@ extension BrokerPort {
     for log in retired { subjects.submit(Change(to: log, ending: .deleted)) { _ in } }
   }
 
+  /// Another node may have the run, so this goes by its last commit.
+  func requireNoLoss(ofLeasedRun name: Name, under pipeline: Pipeline) throws(BrokerError) {
+    try pipeline.requireNoLoss(of: subjects.lease(of: name)?.checkpoint?.state, inRunOf: name)
+  }
+
   /// Gives a pipeline the log of its lease, and starts or stops its run here. Returns whether the
   /// log is another than before.
   @discardableResult
@@ -48,7 +53,7 @@ extension BrokerPort {
   {
     guard let pipeline = state.pipeline else { return false }
     let (lease, instance) = (tenure.lease, PipelineInstance(pipeline, named: stored.name))
-    let old = state.logs[instance.arguments]
+    let old = state.standingLog
     var log = old ?? SharedLog(subject: lease.log, run: nil, isConnected: false)
     if log.term != lease.term {
       log.run?.send { $0.retire() }
@@ -58,12 +63,20 @@ extension BrokerPort {
           instance, of: stored, into: lease.log, permit: RunPermit(exceeding: broker),
           places: lease.checkpoint.map { Places(stored: $0.places) } ?? Places(),
           fence: Fence(pipeline: stored.name, term: lease.term), port: self)
-        run.connect(after: lease.checkpoint)
+        if let checkpoint = lease.checkpoint, let state = checkpoint.state {
+          run.connect(restoring: state, isEdited: checkpoint.fingerprint != pipeline.fingerprint)
+        } else if let start = broker.restartStarts.withLock({ $0[stored.name] }) {
+          run.connect(from: .from(start))
+        } else {
+          // A checkpoint of no definition is what a redefinition leaves.
+          let isEdited = lease.checkpoint?.fingerprint == 0
+          run.connect(from: isEdited ? pipeline.beginningAfterEdit : .formerPlaces)
+        }
         log.run = LoopBound(run, on: loop)
       }
     }
     log.isConnected = lease.isConnected
-    state.logs[instance.arguments] = log
+    state.standingLog = log
     return old?.subject != lease.log
   }
 
@@ -90,7 +103,7 @@ extension BrokerPort {
     guard let tenure, let stored = broker.pipeline(named: name) else { return false }
     return stored.state.withLock { state in
       let isNewLog = honour(tenure, in: &state, of: stored)
-      if isNewLog { state.generation += 1 }
+      if isNewLog { state.beginGeneration(because: .restarted) }
       return isNewLog
     }
   }

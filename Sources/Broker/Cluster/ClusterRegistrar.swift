@@ -69,6 +69,24 @@ struct ClusterRegistrar: Registrar {
     }
   }
 
+  func restart(
+    pipeline name: Name, from start: ReadOptions.Start, then completion: @escaping Completion
+  ) {
+    // Whoever restarts a run takes its lease, so only this node needs to know where it begins.
+    port.broker.restartStarts.withLock { $0[name] = start }
+    amend { result in
+      port.broker.restartStarts.withLock { $0[name] = nil }
+      completion(result)
+    } by: { definitions throws(BrokerError) in
+      guard let pipeline = definitions[name] else { throw .unknownPipeline(name) }
+      guard pipeline.isAlways else { throw .notRestartable }
+      var amendment = Amendment()
+      amendment.pipelines = try revisions(for: [(name, pipeline)], among: definitions)
+      amendment.pipelines[0].restarts = true
+      return amendment
+    }
+  }
+
   func setConnected(_ isConnected: Bool, pipeline name: Name, then completion: @escaping Completion)
   {
     guard port.broker.pipeline(named: name) != nil else {
@@ -134,6 +152,12 @@ struct ClusterRegistrar: Registrar {
     try changes.map { name, pipeline throws(BrokerError) in
       var revision = Amendment.Revision(of: name, to: pipeline.definition.encoded)
       revision.restarts = definitions[name]?.fingerprint != pipeline.fingerprint
+      if revision.restarts, definitions[name]?.isAlways == true {
+        try port.requireNoLoss(ofLeasedRun: name, under: pipeline)
+        let stored = port.broker.pipeline(named: name)
+        revision.restarts =
+          stored?.state.withLock { port.keepsRun(of: $0, under: pipeline) } != true
+      }
       guard let sharing = pipeline.sharing else { return revision }
       let settings = SubjectSettings(sharing, isDurable: true)
       do throws(DefinitionError) {

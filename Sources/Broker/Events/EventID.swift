@@ -46,6 +46,8 @@ package enum EventID: Hashable, Sendable {
     return pipelines.first { $0.tag.name == tag.name }
   }
 
+  var isOfSubject: Bool { pipelines.isEmpty && position != nil }
+
   /// The place in one log, if that is what this is.
   package var position: Position? {
     var place = bookmark

@@ -18,7 +18,7 @@ package struct TimelineEvent: Sendable {
       case .completed(let completion): self = .completion(completion)
       case .gap(let missed, _): self = .gap(missed)
       case .reset(let reason): self = .reset(reason)
-      case .warning(let error): self = .warning(error)
+      case .warning(let error), .skipped(let error, _), .stalled(let error): self = .warning(error)
       case .pending, .yielded: return nil
       }
     }

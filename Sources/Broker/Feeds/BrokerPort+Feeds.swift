@@ -46,7 +46,7 @@ extension BrokerPort {
         feed.close()
         throw error
       }
-      return (feed, isKnown && (id == nil || patterns.isEmpty || id?.bookmark != nil))
+      return (feed, isKnown)
     }
   }
 
@@ -87,7 +87,9 @@ extension BrokerPort {
       try feed.add { wake throws(BrokerError) in
         do throws(Refusal) {
           let reader = try subjects.read(
-            patterns, options: options, after: id?.bookmark,
+            PatternSelection(
+              patterns.map { PatternSelection.Stream($0, options: options) }, namesPatterns: true),
+            after: id?.bookmark,
             maxBookmarkLength: Self.maxMergedIDLength, wake: wake)
           return SubjectFeed(reader, as: .subjects, pages: pages)
         } catch {
@@ -101,8 +103,11 @@ extension BrokerPort {
         feed.add(ended: own)
         continue
       }
+      // One that the id's request did not have starts as for a new subscriber. The id of a single
+      // value, such as a publisher is given, is of no request.
+      let isResumed = id?.position(ofPipeline: call.instance.name) != nil || id?.isOfSubject == true
       try feed.add { wake throws(BrokerError) in
-        try PipelineFeed(call, after: id, port: self, wake: wake)
+        try PipelineFeed(call, after: isResumed ? id : nil, port: self, wake: wake)
       }
     }
   }
@@ -111,7 +116,7 @@ extension BrokerPort {
     throws(BrokerError) -> PipelineCall
   {
     let stored = try existingPipeline(named: name)
-    guard let (pipeline, generation) = stored.current else { throw .unknownPipeline(name) }
+    guard let (pipeline, generation, _) = stored.current else { throw .unknownPipeline(name) }
     return try PipelineCall(
       pipeline, stored: stored, generation: generation, parameters: parameters, in: request)
   }

@@ -102,7 +102,7 @@ final class PipelineFeed: Feed, Hashable {
     }
     let old = position
     source.take()?.close()
-    reset = (.redefined, old)
+    reset = (current.resetReason, old)
     do {
       try call.redefine(as: current.pipeline, generation: current.generation)
       // A shared run may be under way already, and this subscriber was there before it began.
@@ -124,6 +124,10 @@ final class PipelineFeed: Feed, Hashable {
     switch (own?.place, call.way) {
     case (.log(let bookmark, let partial), _) where own?.tag == tag && call.hasLog:
       return try open(after: bookmark, partial)
+    case (.log(.subject(let position), _), .shared(let stored))
+    where call.instance.pipeline.isAlways && port.isInLog(position, of: stored):
+      // Edits that kept the run have left its log as it was.
+      return try open(after: .subject(position))
     case (nil, .stateless) where id.pipelines.isEmpty:
       // The id of a value in the source, such as a publisher is given.
       return try open(after: id.bookmark)
@@ -146,8 +150,7 @@ final class PipelineFeed: Feed, Hashable {
     )
     switch call.way {
     case .ownRun:
-      let permit = try RunPermit(from: port.broker)
-      source = RunFeed(instance, permit: permit, in: port.environment, trace: trace, wake: wake)
+      try openOwnRun(wake: wake)
     case .shared(let stored):
       let reader = try port.join(
         instance, of: stored, options: options, after: bookmark, wake: wake)
@@ -160,10 +163,17 @@ final class PipelineFeed: Feed, Hashable {
         failure = error
         return
       }
-      var query = projection.query
-      query.options = options.merging(defaults: query.options)
+      let queries = projection.queries.map {
+        SubjectQuery(pattern: $0.pattern, options: options.merging(defaults: $0.options))
+      }
+      guard queries.canShareOneReader else {
+        port.projections.release(projection)
+        if bookmark != nil { reset = (.restarted, nil) }
+        return try openOwnRun(wake: wake)
+      }
       do {
-        let reader = try port.environment.reader(for: query, after: bookmark, wake: wake)
+        let reader = try port.environment.reader(
+          for: queries, isMerge: projection.hasMerge, after: bookmark, wake: wake)
         source = StatelessFeed(
           reader: reader, projection: projection, from: port.projections, partial: partial)
       } catch {
@@ -171,6 +181,11 @@ final class PipelineFeed: Feed, Hashable {
         throw .subject(error)
       }
     }
+  }
+
+  private func openOwnRun(wake: @escaping () -> Void) throws(BrokerError) {
+    let permit = try RunPermit(from: port.broker)
+    source = RunFeed(call.instance, permit: permit, in: port.environment, trace: trace, wake: wake)
   }
 
   private func count(_ event: ControlEvent) {
@@ -184,4 +199,18 @@ final class PipelineFeed: Feed, Hashable {
 
   static func == (lhs: PipelineFeed, rhs: PipelineFeed) -> Bool { lhs === rhs }
   func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}
+
+extension [SubjectQuery] {
+  /// One reader has one place in each subject, so sources that may meet there must read it alike.
+  fileprivate var canShareOneReader: Bool {
+    let groups = Dictionary(grouping: self, by: \.options)
+    return groups.count == 1
+      || groups.allSatisfy { options, group in
+        if case .after = options.from { return false }
+        return !contains { other in
+          other.options != options && group.contains { $0.pattern.overlaps(other.pattern) }
+        }
+      }
+  }
 }

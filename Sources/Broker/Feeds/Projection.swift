@@ -29,7 +29,12 @@ final class Projection {
   /// Steps of evaluation after which the other work on the loop gets a turn.
   private static let budget = 50_000
 
+  let queries: [SubjectQuery]
   let readsMany: Bool
+  /// The subjects whose failure fails the stream. Those that a pattern matches come and go.
+  let namedSubjects: Set<Name>
+  /// Whether it has no pattern, and so finishes when all its subjects have.
+  let canFinish: Bool
   let instance: PipelineInstance
   /// Counted by the pool.
   var users = 1
@@ -45,10 +50,13 @@ final class Projection {
     self.didSpend = didSpend
     self.transform = transform
     self.instance = instance
-    readsMany = transform.query.pattern.name == nil
+    queries = transform.queries
+    readsMany = transform.hasMerge || queries[0].pattern.name == nil
+    namedSubjects = Set(queries.compactMap(\.pattern.name))
+    canFinish = queries.allSatisfy { $0.pattern.name != nil }
   }
 
-  var query: SubjectQuery { transform.query }
+  var hasMerge: Bool { transform.hasMerge }
 
   /// Evaluates at least one record, and stops at a page's worth of results or a turn's worth of work.
   func evaluate(_ work: Work, skipping partial: PipelinePosition.Partial?) -> Result {

@@ -91,7 +91,7 @@ final class RunFeed: Feed {
       held.append(.control(.reset(ResetReason(rawValue: reason) ?? .restarted)))
     case .warning where held.count >= Self.maxHeldEvents:
       droppedWarnings += 1
-    case .warning(let error):
+    case .warning(let error), .skipped(let error, _), .stalled(let error):
       held.append(.control(.warning(error, suppressed: droppedWarnings)))
       droppedWarnings = 0
     case .completed(let completion):

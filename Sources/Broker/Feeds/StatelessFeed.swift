@@ -3,7 +3,7 @@ import Log
 import Streams
 import Subjects
 
-/// A stateless pipeline: a reader of its source, and a projection of what that reads.
+/// A stateless pipeline: a reader of its sources, and a projection of what that reads.
 ///
 /// It has no state but its place, so it resumes from the subject's log.
 final class StatelessFeed: Feed {
@@ -53,7 +53,10 @@ final class StatelessFeed: Feed {
         guard
           let (reading, after) = early.popFirst()
             ?? read(demand: demand == .max ? .max : min(demand, 1))
-        else { return nil }
+        else {
+          let hasFinished = projection.canFinish && !reader.hasSubjects
+          return hasFinished ? .control(.completion(.finished)) : nil
+        }
         if let event = accept(reading, upTo: after) { return event }
       }
     }
@@ -86,11 +89,16 @@ final class StatelessFeed: Feed {
       switch early.last?.0 {
       case .overflow: return true
       case .end(let ending, _, _) where !projection.readsMany: return ending != .finished
+      case .end(let ending, let subject, _) where isFailure(ending, of: subject): return true
       default: break
       }
       guard let reading = read(demand: 0) else { return false }
       early.append(reading)
     }
+  }
+
+  private func isFailure(_ ending: Ending, of subject: Name) -> Bool {
+    ending != .finished && projection.namedSubjects.contains(subject)
   }
 
   private func accept(_ reading: Reading, upTo after: Bookmark) -> FeedEvent? {
@@ -109,10 +117,11 @@ final class StatelessFeed: Feed {
       return .control(.reset(reason))
     case .overflow(let subject):
       return .control(.completion(.failure(.overflow(of: subject))))
-    case .end(let ending, _, _) where !projection.readsMany:
+    case .end(let ending, let subject, _)
+    where !projection.readsMany || isFailure(ending, of: subject):
       return .control(.completion(Completion(ending)))
     case .end, .page, .note:
-      return nil  // A pattern never completes.
+      return nil
     }
   }
 

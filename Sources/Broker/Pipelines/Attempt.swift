@@ -1,4 +1,5 @@
 import Core
+import Log
 import Subjects
 
 /// A run's change on its way into a log. It can be made again for as long as the store fails.
@@ -11,6 +12,10 @@ final class Attempt {
   private let change: Change
   private let subjects: SubjectPort
   private let completion: (Submission.Outcome) -> Void
+  /// Why the store did not take it the last time.
+  private(set) var failure: StoreError?
+  /// The companions that their subjects did not take, once it is committed.
+  private(set) var refusedCompanions: [(change: Change, refusal: Refusal)] = []
   private var retries: Bool
   private var submission: Submission?
 
@@ -33,10 +38,16 @@ final class Attempt {
     submission.map(subjects.withdraw)
   }
 
+  /// Has it go ahead if it waits for room.
+  func force() { if let submission, submission.wasParked { subjects.force(submission) } }
+
   private func submit() {
     submission = subjects.submit(change) { [self] outcome in
-      submission = nil
-      guard retries, case .failure(.unavailable) = outcome else { return completion(outcome) }
+      refusedCompanions = submission.take()?.refusedCompanions ?? []
+      guard retries, case .failure(.unavailable(let error)) = outcome else {
+        return completion(outcome)
+      }
+      failure = error
       Timer(on: subjects.loop) { [self] in retries ? submit() : completion(outcome) }
         .set(after: Self.retryDelay)
       onDelay?()

@@ -1,30 +1,34 @@
 import Core
 import JSON
 import Log
-package import Operators
+import Operators
 import Subjects
 
 extension BrokerPort {
   /// Defines everything in a file as `PUT` would, or nothing. What the file leaves out stays as it is.
-  package func load(_ file: Definitions, then completion: @escaping () -> Void)
-    throws(DefinitionError)
+  package func load(_ file: Definitions, then completion: @escaping (BrokerError?) -> Void) {
+    edit(
+      { [self] definitions throws(BrokerError) in
+        do throws(DefinitionError) {
+          return try draft(file, among: definitions)
+        } catch {
+          throw .invalidDefinition(error)
+        }
+      }, then: completion)
+  }
+
+  private func draft(_ file: Definitions, among definitions: [Name: Pipeline])
+    throws(DefinitionError) -> Edit
   {
     try file.checkSizes(limit: broker.limits.definition)
     var settings: [(pattern: NamePattern, settings: SubjectSettings)] = []
     for (pattern, node) in file.subjects.sorted(by: { $0.key.description < $1.key.description }) {
       settings.append((pattern, try SubjectSettings(node, limits: broker.limits)))
     }
-    let restarted = try broker.definitions.withLock { definitions throws(DefinitionError) in
-      let changes = try compile(file, among: definitions)
-      let permits = try permits(for: changes, among: definitions)
-      guard subjects.define(settings) else { throw Self.tooMany("subjects") }
-      for (name, pipeline) in changes {
-        definitions[name] = pipeline
-        subjects.edit { $0.pipelines[name] = pipeline.definition.encoded }
-      }
-      return changes.filter { install($1, as: $0, permit: permits[$0]) }.map(\.name)
-    }
-    updateSubscribers(of: restarted, then: completion)
+    let changes = try compile(file, among: definitions)
+    return Edit(
+      subjects: settings, pipelines: changes, permits: try permits(for: changes, among: definitions)
+    )
   }
 
   /// The file's pipelines and those that name them, each after all that it names.

@@ -11,28 +11,7 @@ extension BrokerPort {
       definition, limits: broker.limits, library: Library(broker.definitions.withLock { $0 }))
   }
 
-  /// Stores a pipeline, and reports whether it is new once every run follows the definition. That
-  /// includes the runs of pipelines that name it. `SubjectPort.save` then tells when it is stored.
-  package func define(
-    _ definition: JSON, as name: Name, then completion: @escaping (_ isNew: Bool) -> Void
-  ) throws(BrokerError) {
-    let (isNew, restarted) = try broker.definitions.withLock { definitions throws(BrokerError) in
-      let isNew = definitions[name] == nil
-      guard !isNew || definitions.count < broker.limits.pipelines else { throw .tooManyPipelines }
-      let changes = try compile(definition, as: name, among: definitions)
-      // Only this one can begin to stand. Those that name it stand already, or do not.
-      let needsPermit = changes[0].pipeline.isStanding && definitions[name]?.isStanding != true
-      let permit = needsPermit ? try RunPermit(from: broker) : nil
-      for (name, pipeline) in changes { definitions[name] = pipeline }
-      subjects.edit { $0.pipelines[name] = definition.encoded }
-      return (
-        isNew, changes.filter { install($0.pipeline, as: $0.name, permit: permit) }.map(\.name)
-      )
-    }
-    updateSubscribers(of: restarted) { completion(isNew) }
-  }
-
-  /// Like `define`, for what a store held. That is kept even if it is over the limits on counts.
+  /// Defines a pipeline as a store held it. That is kept even if it is over the limits on counts.
   func restore(_ definition: JSON, as name: Name, from saved: SavedRun?) throws(DefinitionError) {
     try broker.definitions.withLock { definitions throws(DefinitionError) in
       let pipeline = try Pipeline(
@@ -83,7 +62,7 @@ extension BrokerPort {
   /// The new pipeline, and then each that names it, after all that it names in turn.
   func compile(
     _ definition: JSON, as name: Name, among definitions: [Name: Pipeline]
-  ) throws(BrokerError) -> [(name: Name, pipeline: Pipeline)] {
+  ) throws(BrokerError) -> Compiled {
     let users = definitions.filter { $1.dependencies.contains(name) }
       .sorted { $0.value.dependencies.count < $1.value.dependencies.count }
     var (known, changes) = (definitions, [(Name, Pipeline)]())
@@ -101,7 +80,7 @@ extension BrokerPort {
     return changes
   }
 
-  /// Returns whether the pipeline's runs have to restart.
+  /// Returns whether the pipeline's subscribers have to start again.
   func install(
     _ pipeline: Pipeline, as name: Name, permit: RunPermit?, from provenance: Provenance? = nil
   ) -> Bool {
@@ -109,10 +88,18 @@ extension BrokerPort {
     defer { broker.pipelines.withLock { $0[name] = stored } }
     return stored.state.withLock { state in
       let old = state.pipeline
+      var keepsRun = keepsRun(of: state, under: pipeline)
+      if case .lease(let tenure) = provenance {
+        keepsRun = old?.isAlways == true && tenure.lease.log == state.standingLog?.subject
+      }
       state.pipeline = pipeline
       state.status.definition = pipeline.definition
       guard old?.fingerprint != pipeline.fingerprint else { return false }
-      state.generation += 1
+      if keepsRun {
+        keepRun(in: &state, of: stored)
+        return false
+      }
+      state.beginGeneration(because: .redefined)
       replaceLogs(in: &state, of: stored, formerly: old, permit: permit, from: provenance)
       return true
     }

@@ -32,6 +32,9 @@ struct PipelineInstance: Hashable, Sendable {
     }
   }
 
+  /// Which of its pipeline's logs it reads. A standing pipeline has one, whatever its defaults become.
+  var logKey: Arguments? { pipeline.isStanding ? nil : arguments }
+
   func id(at bookmark: Bookmark, _ partial: PipelinePosition.Partial? = nil) -> EventID {
     .pipeline(PipelinePosition(tag: tag, place: .log(bookmark, partial)))
   }

@@ -1,16 +1,25 @@
 import Core
 import JSON
 import Log
+import Operators
 import Streams
 import Subjects
 
 /// The world as the runs on one loop see it.
 final class RunEnvironment: Environment {
+  /// What makes an `always` run count each value once.
+  struct Durability {
+    let reader: DurableReader
+    let assignments: AssignmentBatch
+    let sources = SourceTally()
+  }
+
   private unowned let port: BrokerPort
   /// Only a shared run has them.
   private let places: Places?
-  /// Set for a run that is to outlive a crash.
-  var escrow: Escrow?
+  var durability: Durability?
+  /// All that a durable run's sources could read.
+  var subjectsRead: [NamePattern] = []
   /// Set for a run under a cluster's lease.
   var fence: Fence?
   /// Set for a run whose subscriber is a log that takes everything.
@@ -29,12 +38,14 @@ final class RunEnvironment: Environment {
   var runMemory: Gauge { port.broker.subjects.runMemory }
   var loop: Loop { subjects.loop }
   var sequence: UInt64 { subjects.sequence }
-
   var outbound: any Outbound { services.outbound }
+  var isDurable: Bool { durability != nil }
 
   func random() -> Double { services.random() }
 
   func log(_ message: String, isError: Bool) { services.log(message, isError) }
+
+  func countMissedValue() { subjects.countMissed(1) }
 
   func publish(
     _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
@@ -43,22 +54,75 @@ final class RunEnvironment: Environment {
     if case .value(let bytes, _) = assignment.content, bytes.count > limits.value {
       let message =
         "The value is over the \(limits.value.byteSizeDescription) that a subject takes."
-      LoopBound(completion, on: loop).send {
-        $0(.refused(StreamError(code: "limit", message: message)))
-      }
-      return Assignment.Ticket(isWaitingForRoom: false)
+      return Assignment.Ticket(outcome: .refused(StreamError(code: "limit", message: message)))
     }
+    if let durability { return durability.assignments.add(assignment, then: completion) }
     var change = Change(assignment)
     if let fence { change.extras.fence = fence }
-    let attempt = Attempt(change, on: subjects, retries: escrow != nil) {
-      [services] result in
-      let outcome = Assignment.Outcome(result, for: assignment.subject)
-      if case .published = outcome { services.didPublish(assignment) }
-      completion(outcome)
+    let attempt = Attempt(change, on: subjects, retries: fence != nil) { [services] result in
+      if case .failure(let refusal) = result {
+        return completion(Assignment.Outcome(refusal, by: assignment.subject))
+      }
+      services.didPublish(assignment)
+      completion(.published)
     }
     var ticket = Assignment.Ticket(isWaitingForRoom: attempt.isHeldUp, withdraw: attempt.withdraw)
     ticket.allowsMore = !attempt.isHeldUp && allowsBatches(to: assignment.subject)
     return ticket
+  }
+
+  func awaitCommit(afterPublishingTo subject: Name, suspend: () -> () -> Void) {
+    guard let durability, subjectsRead.contains(where: { $0.matches(subject) }) else { return }
+    durability.assignments.afterCommit(suspend())
+  }
+
+  func read(_ query: LogQuery, wake: @escaping () -> Void) throws(StreamError) -> any SubjectReader
+  {
+    let key = query.site.map { Places.Key(log: query.address.description, site: $0) }
+    var options = query.options
+    options.resumesExactly = true
+    var bookmark = bookmark(for: query) ?? key.flatMap { places?.take(for: $0) }
+    if bookmark == nil, let start = key.flatMap({ places?.start(for: $0) }) {
+      options.conflatesDespiteStart = options.from == nil
+      options.from = start
+      // An id is of one log, but its place in the order of publishing holds for all.
+      if case .after(let position) = start { bookmark = Bookmark(after: position) }
+    }
+    let keeper = key.flatMap { key in places.map { RunSource.Keeper(places: $0, key: key) } }
+    switch query.address {
+    case .subjects(let pattern):
+      if key == nil { patternsRead = nil }
+      if hasEndlessDemand { patternsRead?.insert(pattern) }
+      let subjects = [SubjectQuery(pattern: pattern, options: options)]
+      guard let reader = try? reader(for: subjects, after: bookmark, wake: wake) else {
+        throw StreamError(
+          code: "limit", message: "There is no room for the subject.", subject: pattern)
+      }
+      return RunSource(
+        reader, isPattern: pattern.name == nil, keeper: keeper, tally: durability?.sources)
+    case .pipeline(let name, let parameters):
+      let reader = try FollowingReader(
+        of: name, parameters: parameters.object ?? [:], options: options, after: bookmark,
+        for: durability?.reader, port: port, wake: wake)
+      return RunSource(reader, isPattern: false, keeper: keeper, tally: durability?.sources)
+    }
+  }
+
+  /// One reader of all these, in the order of publishing.
+  func reader(
+    for queries: [SubjectQuery], isMerge: Bool = false, after bookmark: Bookmark? = nil,
+    wake: @escaping () -> Void
+  ) throws(Refusal) -> any Reader {
+    if !isMerge, let name = queries[0].pattern.name {
+      return try subjects.read(
+        name, options: queries[0].options, after: bookmark, for: durability?.reader, wake: wake)
+    }
+    return try subjects.read(
+      PatternSelection(
+        queries.map { PatternSelection.Stream($0.pattern, options: $0.options) },
+        takesOneAhead: isMerge),
+      after: bookmark, maxBookmarkLength: PipelinePosition.maxBookmarkLength,
+      for: durability?.reader, wake: wake)
   }
 
   /// Not if the run might read them back, or if a batch could overfill the subject.
@@ -71,60 +135,26 @@ final class RunEnvironment: Environment {
       && settings.retention.values >= 1024 && settings.retention.bytes >= 2 * limits.value
   }
 
-  func read(
-    shared pipeline: Name, parameters: JSON.Object, site: String?, resume: String?,
-    wake: @escaping () -> Void
-  ) throws(StreamError) -> any SubjectReader {
-    let key = site.map {
-      Places.Key(log: "pipeline \(pipeline) \(JSON.object(parameters))", site: $0)
+  private func bookmark(for query: LogQuery) -> Bookmark? {
+    guard let resume = query.resume, let bookmark = Bookmark(resume.bookmark) else { return nil }
+    guard let former = resume.formerAddress else {
+      return resume.passing > 0 ? subjects.bookmark(bookmark, passing: resume.passing) : bookmark
     }
-    let reader = try FollowingReader(
-      of: pipeline, parameters: parameters, after: bookmark(resume, or: key), port: port, wake: wake
-    )
-    return source(for: reader, isPattern: false, under: key, of: nil)
-  }
-
-  func read(_ query: SubjectQuery, wake: @escaping () -> Void) throws(StreamError)
-    -> any SubjectReader
-  {
-    let (name, key) = (
-      query.pattern.name, query.site.map { Places.Key(log: query.pattern.description, site: $0) }
-    )
-    var query = query
-    query.options.resumesExactly = true
-    if key == nil { patternsRead = nil }
-    if hasEndlessDemand { patternsRead?.insert(query.pattern) }
-    do {
-      let reader = try reader(for: query, after: bookmark(query.resume, or: key), wake: wake)
-      return source(for: reader, isPattern: name == nil, under: key, of: name)
-    } catch {
-      throw StreamError(
-        code: "limit", message: "There is no room for the subject.", subject: query.pattern)
+    // A source that an edit has widened or narrowed goes on just before the first value it had not
+    // read. One that reads other subjects altogether is a new source.
+    guard case .subjects(let old) = former, case .subjects(let new) = query.address,
+      old.overlaps(new)
+    else { return nil }
+    var options = ReadOptions()
+    options.resumesExactly = true
+    let unread = try? reader(for: [SubjectQuery(pattern: old, options: options)], after: bookmark) {
     }
-  }
-
-  func reader(
-    for query: SubjectQuery, after bookmark: Bookmark? = nil, wake: @escaping () -> Void
-  ) throws(Refusal) -> any Reader {
-    if let name = query.pattern.name {
-      return try subjects.read(name, options: query.options, after: bookmark, wake: wake)
+    defer { unread?.close() }
+    switch unread?.next(demand: 1) {
+    case .page(let page): return subjects.bookmark(bookmark, passing: page.sequence(at: 0) - 1)
+    case nil where unread?.isLoading == false: return subjects.bookmark(bookmark, passing: sequence)
+    default: return bookmark
     }
-    return try subjects.read(
-      [query.pattern], options: query.options, after: bookmark,
-      maxBookmarkLength: PipelinePosition.maxBookmarkLength, wake: wake)
-  }
-
-  private func bookmark(_ resume: String?, or key: Places.Key?) -> Bookmark? {
-    resume.flatMap(Bookmark.init) ?? key.flatMap { places?.take(for: $0) }
-  }
-
-  private func source(
-    for reader: any Reader, isPattern: Bool, under key: Places.Key?, of subject: Name?
-  ) -> RunSource {
-    escrow.map(reader.deposit)
-    guard let places, let key else { return RunSource(reader, isPattern: isPattern, keeper: nil) }
-    let isState = subject.flatMap(subjects.status)?.settings.kind.isState ?? false
-    return RunSource(reader, isPattern: isPattern, keeper: (places, key, isState))
   }
 }
 
@@ -133,21 +163,23 @@ extension Change {
     self.init(to: assignment.subject)
     switch assignment.content {
     case .value(let bytes, let hops):
-      (values, extras.hops) = (ValueBatch(bytes), [UInt8(clamping: hops)])
+      values = ValueBatch(bytes)
+      extras.hops = [UInt8(clamping: hops)]
     case .completion(let completion): extras.ending = Ending(completion)
     }
   }
 }
 
 extension Assignment.Outcome {
-  fileprivate init(_ result: Submission.Outcome, for subject: Name) {
-    switch result {
-    case .success: self = .published
-    case .failure(.completed): self = .completed
-    case .failure(.unavailable(let error)):
+  init(_ refusal: Refusal, by subject: Name) {
+    switch refusal {
+    case .completed: self = .completed
+    case .unavailable(let error):
       self = .refused(
         StreamError(code: "unavailable", message: "Storage failed: \(error.message)."))
-    case .failure:
+    case .shuttingDown:
+      self = .refused(StreamError(code: "unavailable", message: "Weir is shutting down."))
+    default:
       self = .refused(
         StreamError(
           code: "limit", message: "There is no room in or for the subject.", subject: subject))

@@ -7,39 +7,52 @@ import Subjects
 /// Hands a run the records of a reader one at a time, so that it takes no more than it wants.
 final class RunSource: SubjectReader {
   /// What keeps an `always` run's place in this log.
-  typealias Keeper = (places: Places, key: Places.Key, isState: Bool)
+  struct Keeper {
+    let places: Places
+    let key: Places.Key
+  }
 
   private let reader: any Reader
   private let isPattern: Bool
   private let keeper: Keeper?
-  private var last: Places.LastValue?
+  private let tally: SourceTally?
+  /// The place before the last value of a subject whose newest value stays true.
+  private var beforeState: Bookmark?
 
-  init(_ reader: any Reader, isPattern: Bool, keeper: Keeper?) {
+  init(_ reader: any Reader, isPattern: Bool, keeper: Keeper?, tally: SourceTally?) {
+    self.tally = tally
     self.reader = reader
     self.isPattern = isPattern
     self.keeper = keeper
-    last = keeper.flatMap { $0.places.didOpen(self, under: $0.key) }
+    beforeState = keeper.flatMap { $0.places.didOpen(self, under: $0.key) }
+    tally?.open[ObjectIdentifier(self)] = self
   }
 
   var isLoading: Bool { reader.isLoading }
 
+  var isState: Bool { reader.isState }
+
+  var lag: Int { reader.lag }
+
+  var key: Places.Key? { keeper?.key }
+
   var progress: Places.Progress? {
     keeper.map {
-      Places.Progress(key: $0.key, end: reader.bookmark, last: last, isState: $0.isState)
+      Places.Progress(key: $0.key, end: reader.bookmark, beforeState: beforeState)
     }
   }
 
   var bookmark: String { reader.bookmark.description }
 
   func next(demand: Bool) -> SubjectEvent? {
-    let before = isPattern && keeper != nil ? reader.bookmark : nil
     while let reading = reader.next(demand: demand ? 1 : 0) {
       switch reading {
       case .page(let page):
-        last = (page.sequence(at: 0), before ?? .subject(page.start))
+        if keeper != nil { beforeState = reader.isState ? .subject(page.start) : nil }
+        tally?.taken += 1
         return .value(Publication(page.records[0], in: page))
       case .gap(let missed, let subject):
-        return .gap(missed: missed, subject: subject.isPrivate ? nil : subject)
+        return .gap(missed: missed, subject: subject?.isPrivate == true ? nil : subject)
       case .note(.gap(let missed, let subject)):
         return .gap(missed: missed, subject: subject)
       case .reset(let reason, _):
@@ -59,6 +72,7 @@ final class RunSource: SubjectReader {
 
   func cancel() {
     keeper?.places.willClose(self)
+    tally?.open[ObjectIdentifier(self)] = nil
     reader.close()
   }
 }
@@ -66,7 +80,18 @@ final class RunSource: SubjectReader {
 extension Publication {
   init(_ record: Record, in page: Page) {
     self.init(
-      bytes: record.bytes, subject: page.subject, time: record.time, sequence: record.sequence,
+      bytes: record.bytes, subject: page.subject, time: page.date(of: record),
+      sequence: record.sequence,
       hops: Int(record.hops))
   }
+}
+
+/// How the sources of a durable run are doing, inner ones included.
+final class SourceTally {
+  fileprivate var open: [ObjectIdentifier: RunSource] = [:]
+  /// How many values they have handed to the run.
+  fileprivate(set) var taken = 0
+
+  /// How many values wait in them.
+  var lag: Int { open.values.reduce(0) { $0.saturatingAdding($1.lag) } }
 }

@@ -2,9 +2,15 @@ package import Core
 package import JSON
 import Operators
 package import Streams
+import Subjects
 
 /// A pipeline as `GET` describes it.
 package struct PipelineStatus: Sendable {
+  package enum Activity: String, Sendable {
+    case running, stalled, finished
+    /// It has no run.
+    case idle
+  }
   package let name: Name
   package var definition: JSON
   package var subscribers = 0
@@ -12,6 +18,7 @@ package struct PipelineStatus: Sendable {
   /// Values that an operator skipped, over all runs.
   package var skipped = 0
   package var lastError: StreamError?
+  package var activity = Activity.idle
 }
 
 /// A stored pipeline, from its first `PUT` to its `DELETE`.
@@ -24,37 +31,100 @@ final class StoredPipeline: Sendable {
     var pipeline: Pipeline?
     /// Counts the changes that restart its runs. A fingerprint would miss a change and its undoing.
     var generation = 0
+    /// What its subscribers are told of the last of those.
+    var resetReason = ResetReason.redefined
+    /// Counts those changes, and also the ones that keep its run.
+    var revision = 0
     var status: PipelineStatus
     /// Of the subscribers that have left.
     var pastFlow = Flow()
-    /// The logs of the current definition, if it is shared.
-    var logs: [Arguments: SharedLog] = [:]
+    /// The logs of the current definition, if it is shared, by `PipelineInstance.logKey`.
+    var logs: [Arguments?: SharedLog] = [:]
+
+    /// The one log of a `manual` or `always` pipeline.
+    var standingLog: SharedLog? {
+      get { logs[Arguments?.none] }
+      set { logs[Arguments?.none] = newValue }
+    }
+
+    mutating func beginGeneration(because reason: ResetReason) {
+      generation += 1
+      revision += 1
+      resetReason = reason
+    }
+  }
+
+  private struct Health {
+    var skipped = 0
+    var lastError: StreamError?
+    var isStalled = false
   }
 
   let name: Name
   let state: Locked<State>
 
-  private let totals: (skipped: Gauge, failures: Gauge)
+  private let totals: (skipped: Gauge, failures: Gauge, stalled: Gauge)
+  /// These are apart from `state`, since a run may report them while it is started under that lock.
+  private let health = Locked(Health())
 
   init(named name: Name, in broker: Broker) {
     self.name = name
-    totals = (broker.skipped, broker.failedRuns)
+    totals = (broker.skipped, broker.failedRuns, broker.stalledRuns)
     state = Locked(State(status: PipelineStatus(name: name, definition: .null)))
   }
 
   var pipeline: Pipeline? { state.withLock { $0.pipeline } }
 
-  var current: (pipeline: Pipeline, generation: Int)? {
-    state.withLock { state in state.pipeline.map { ($0, state.generation) } }
+  var current: (pipeline: Pipeline, generation: Int, resetReason: ResetReason)? {
+    state.withLock { state in state.pipeline.map { ($0, state.generation, state.resetReason) } }
   }
 
   var status: PipelineStatus? {
-    state.withLock { state in
+    let health = health.withLock { $0 }
+    return state.withLock { state in
       guard let pipeline = state.pipeline else { return nil }
       var status = state.status
       status.runs =
         pipeline.sharing == nil ? status.subscribers : state.logs.values.count(where: \.isConnected)
+      status.skipped = health.skipped
+      status.lastError = health.lastError
+      let logs = state.logs.values
+      if health.isStalled {
+        status.activity = .stalled
+      } else if !logs.isEmpty,
+        logs.allSatisfy({ $0.hasFinished || (pipeline.isAlways && !$0.isConnected) })
+      {
+        status.activity = .finished
+      } else if status.runs > 0 {
+        status.activity = .running
+      }
       return status
+    }
+  }
+
+  func setStalled(_ isStalled: Bool) {
+    totals.stalled.add(isStalled ? 1 : -1)
+    health.withLock { $0.isStalled = isStalled }
+  }
+
+  func runDidFinish(in subject: Name, of instance: PipelineInstance) {
+    state.withLock { state in
+      guard state.logs[instance.logKey]?.subject == subject else { return }
+      state.logs[instance.logKey]?.hasFinished = true
+      if instance.pipeline.isStanding { state.standingLog?.isConnected = false }
+    }
+  }
+
+  /// Returns whether it did, and so nobody will join that log any more.
+  func removeLog(_ subject: Name, of instance: PipelineInstance, ifUnreadSince instant: Instant)
+    -> Bool
+  {
+    state.withLock { state in
+      guard let log = state.logs[instance.logKey], log.subject == subject,
+        let since = log.unreadSince, since <= instant
+      else { return false }
+      state.logs[instance.logKey] = nil
+      return true
     }
   }
 
@@ -62,14 +132,14 @@ final class StoredPipeline: Sendable {
     guard warning.code != "breakpoint" else { return }
     let isSkip = !["completed", "loop"].contains(warning.code)
     if isSkip { totals.skipped.add(1 + suppressed) }
-    state.withLock { state in
-      if isSkip { state.status.skipped += 1 + suppressed }
-      state.status.lastError = warning
+    health.withLock { health in
+      if isSkip { health.skipped += 1 + suppressed }
+      health.lastError = warning
     }
   }
 
   func count(failure: StreamError) {
     totals.failures.add(1)
-    state.withLock { $0.status.lastError = failure }
+    health.withLock { $0.lastError = failure }
   }
 }

@@ -2,6 +2,7 @@ import Core
 import JSON
 package import Log
 import Operators
+import Streams
 import Subjects
 
 /// A stored pipeline that cannot be compiled, as under lower limits than it was defined with.
@@ -22,11 +23,12 @@ struct SavedRun {
 
 extension BrokerPort {
   /// Takes over what the store held, and deals the runs out to the ports. No loop may be running.
+  /// The runs do nothing until the result is called, so that definitions can be loaded first.
   ///
   /// - Parameter repairs: What is about to be loaded, and stands in for a pipeline that is not valid.
   package static func restore(
     _ contents: Contents, on ports: [BrokerPort], repairs: Definitions? = nil
-  ) throws(RestoreError) {
+  ) throws(RestoreError) -> @Sendable () -> Void {
     let subjects = ports[0].subjects
     subjects.restore(contents)
     // A redefinition that was cut short leaves two logs, of which the later counts.
@@ -47,15 +49,24 @@ extension BrokerPort {
         else { throw RestoreError(pipeline: name, cause: error) }
       }
     }
-    let used = Set(ports[0].broker.sharedLogs.map(\.subject))
+    let broker = ports[0].broker
+    let failureLogs = broker.definitions.withLock { $0.filter(\.value.isAlways).keys }
+      .map(Name.init(failuresOf:))
+    let used = Set(broker.sharedLogs.map(\.subject) + failureLogs)
     for log in contents.logs where log.state.name.isPrivate && !used.contains(log.state.name) {
       subjects.submit(Change(to: log.state.name, ending: .deleted)) { _ in }
     }
     subjects.trim()
+    // A loop reads its mail before it does its first job.
+    let runs = broker.sharedLogs.compactMap(\.run)
+    for run in runs { run.send { $0.pauseAtStart() } }
+    return { for run in runs { run.send { $0.resume() } } }
   }
 
-  /// Stops the `always` runs, and stores all that is not stored yet.
+  /// Refuses what clients have sent and is not being stored yet, stops the shared runs, and stores
+  /// all that they have done.
   package func shutDown(then completion: @escaping () -> Void) {
+    subjects.refuseClients()
     let runs = broker.sharedLogs.compactMap(\.run)
     var running = runs.count + 1
     let didHalt = { [self] in
@@ -70,8 +81,7 @@ extension BrokerPort {
   /// Whether the pipeline's run and its log outlive the process.
   func stores(_ instance: PipelineInstance) -> Bool {
     guard !subjects.isClustered else { return instance.pipeline.isStanding }
-    return instance.pipeline.sharing?.connect == .always
-      && instance.name.map(storesDefinition) == true
+    return instance.pipeline.isAlways && instance.name.map(storesDefinition) == true
   }
 
   func storesDefinition(of name: Name) -> Bool {
@@ -95,13 +105,22 @@ extension BrokerPort {
     permit: RunPermit?
   ) -> SharedLog {
     let (checkpoint, log) = (saved.checkpoint, saved.log.state)
-    let places = Places(stored: checkpoint.places)
-    let isSame = checkpoint.fingerprint == instance.pipeline.fingerprint
+    let pipeline = instance.pipeline
+    let isEdited = checkpoint.fingerprint != pipeline.fingerprint
+    // A crash came between storing an edit and the run's first commit under it.
+    let canKeep =
+      pipeline.sharing?.onChange == .keep && (log.ending != nil || checkpoint.state?.outline != nil)
+    let keepsLog = !isEdited || canKeep
+    if keepsLog, isEdited { subjects.redefinePrivate(log.name, as: logSettings(for: instance)) }
     let run = SharedRun(
-      instance, of: stored, into: isSame ? log.name : createLog(for: instance),
-      permit: permit, places: places, port: self)
-    let hasFinished = isSame && log.ending != nil
-    if !hasFinished { run.connect(after: checkpoint) }
+      instance, of: stored, into: keepsLog ? log.name : createLog(for: instance), permit: permit,
+      places: Places(stored: checkpoint.places), port: self)
+    let hasFinished = keepsLog && log.ending != nil
+    if keepsLog, let state = checkpoint.state {
+      run.connect(restoring: state, isEdited: isEdited)
+    } else if !hasFinished {
+      run.connect(from: keepsLog ? .formerPlaces : pipeline.beginningAfterEdit)
+    }
     return SharedLog(subject: run.subject, run: LoopBound(run, on: loop), isConnected: !hasFinished)
   }
 }

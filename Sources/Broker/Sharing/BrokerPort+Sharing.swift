@@ -11,15 +11,15 @@ extension BrokerPort {
     let stored = try existingPipeline(named: name)
     let run = try stored.state.withLock { state throws(BrokerError) in
       guard let pipeline = state.pipeline, pipeline.sharing?.connect == .manual,
-        var log = state.logs[pipeline.defaultArguments]
+        var log = state.standingLog
       else { throw .notConnectable }
       if isConnected, subjects.status(of: log.subject)?.ending != nil {
-        log = succeed(log, with: PipelineInstance(pipeline, named: name), isConnected: true)
+        log = succeed(log, with: PipelineInstance(pipeline, named: name), from: .formerPlaces)
       } else {
         log.isConnected = isConnected
         log.run?.send { isConnected ? $0.connect() : $0.disconnect() }
       }
-      state.logs[pipeline.defaultArguments] = log
+      state.standingLog = log
       return log.run
     }
     ask(run.map { [$0] } ?? []) { _ in
@@ -36,9 +36,14 @@ extension BrokerPort {
     let stored = try existingPipeline(named: name)
     guard let pipeline = stored.pipeline, pipeline.sharing != nil else { throw .notShared }
     let instance = try PipelineInstance(pipeline, named: name, parameters: parameters)
-    return stored.state.withLock { $0.logs[instance.arguments] }.map { log in
+    return stored.state.withLock { $0.logs[instance.logKey] }.map { log in
       (log.subject, { instance.id(at: .subject($0)) })
     }
+  }
+
+  func isInLog(_ position: Position, of stored: StoredPipeline) -> Bool {
+    stored.state.withLock(\.standingLog?.subject).map { subjects.contains(position, in: $0) }
+      == true
   }
 
   func existingPipeline(named name: Name) throws(BrokerError) -> StoredPipeline {
@@ -50,15 +55,17 @@ extension BrokerPort {
   /// Returns `nil` if the instance is out of date.
   func join(
     _ instance: PipelineInstance, of stored: StoredPipeline, options: ReadOptions,
-    after bookmark: Bookmark?, wake: @escaping () -> Void
+    after bookmark: Bookmark?, for durableReader: DurableReader? = nil, wake: @escaping () -> Void
   ) throws(BrokerError) -> SharedReader? {
     try stored.state.withLock { state throws(BrokerError) -> SharedReader? in
-      guard state.pipeline?.fingerprint == instance.pipeline.fingerprint,
-        instance.pipeline.sharing != nil
+      // An edit that keeps an `always` run keeps its log, and so its subscribers.
+      guard let pipeline = state.pipeline, instance.pipeline.sharing != nil,
+        pipeline.fingerprint == instance.pipeline.fingerprint
+          || (pipeline.isAlways && instance.pipeline.isAlways)
       else { return nil }
       var fresh: SharedRun?
       var log: SharedLog
-      if let existing = state.logs[instance.arguments] {
+      if let existing = state.logs[instance.logKey] {
         log = existing
       } else {
         let permit = try RunPermit(from: broker)
@@ -71,17 +78,46 @@ extension BrokerPort {
       }
       let reader: any Reader
       do throws(Refusal) {
-        reader = try subjects.read(log.subject, options: options, after: bookmark, wake: wake)
+        reader = try subjects.read(
+          log.subject, options: options, after: bookmark, for: durableReader, wake: wake)
       } catch {
         throw .subject(error)
       }
       (log.readers, log.unreadSince) = (log.readers + 1, nil)
-      state.logs[instance.arguments] = log
+      state.logs[instance.logKey] = log
       fresh?.connect()
-      return SharedReader(reader) { [self, subject = log.subject] in
+      let shared = SharedReader(reader) { [self, subject = log.subject] in
         leave(subject, of: instance, in: stored)
       }
+      shared.awaitsFirstTurn = fresh != nil
+      fresh?.onFirstTurn = { [weak shared] in
+        guard let shared, shared.hasSubjects else { return }
+        shared.awaitsFirstTurn = false
+        wake()
+      }
+      return shared
     }
+  }
+
+  /// Whether a new definition goes on with the `always` run and the log of the old one.
+  func keepsRun(of state: StoredPipeline.State, under pipeline: Pipeline) -> Bool {
+    guard let old = state.pipeline, old.isAlways, pipeline.isAlways,
+      pipeline.sharing?.onChange == .keep, let log = state.standingLog
+    else { return false }
+    // A run that has finished stays so, with its result, unless it is given something else to read.
+    return log.isConnected || pipeline.hasSameSources(as: old)
+  }
+
+  /// Hands the current definition to the `always` run that it keeps.
+  func keepRun(in state: inout StoredPipeline.State, of stored: StoredPipeline) {
+    guard let pipeline = state.pipeline, let log = state.standingLog else { return }
+    let instance = PipelineInstance(pipeline, named: stored.name)
+    state.revision += 1
+    // A cluster's journal has changed the settings already.
+    if !subjects.isClustered {
+      subjects.redefinePrivate(log.subject, as: logSettings(for: instance))
+    }
+    log.run?.send { $0.keepState(as: instance) }
   }
 
   /// Gives a new definition its logs. A run that stands before and after is handed the new log, so
@@ -90,62 +126,69 @@ extension BrokerPort {
     in state: inout StoredPipeline.State, of stored: StoredPipeline, formerly old: Pipeline?,
     permit: RunPermit?, from provenance: Provenance?
   ) {
-    guard let pipeline = state.pipeline, let sharing = pipeline.sharing, pipeline.isStanding else {
-      return state.retireLogs()
-    }
+    guard let pipeline = state.pipeline, pipeline.isStanding else { return state.retireLogs() }
     if case .lease(let tenure) = provenance {
       state.retireLogs()
       honour(tenure, in: &state, of: stored)
       return
     }
     let instance = PipelineInstance(pipeline, named: stored.name)
-    let isAlways = sharing.connect == .always
-    if let old, old.isStanding, let log = state.logs.values.first {
-      let wasConnectedByHand = old.sharing?.connect == .manual && log.isConnected
-      state.logs = [
-        instance.arguments: succeed(
-          log, with: instance, isConnected: isAlways || wasConnectedByHand)
-      ]
+    if let old, let log = state.standingLog {
+      let wasConnectedByHand = !old.isAlways && log.isConnected
+      let beginning = pipeline.isAlways ? pipeline.beginningAfterEdit : .formerPlaces
+      state.standingLog = succeed(
+        log, with: instance, from: pipeline.isAlways || wasConnectedByHand ? beginning : nil)
       return
     }
     state.retireLogs()
-    if isAlways, case .store(let saved) = provenance {
-      state.logs[instance.arguments] = revive(
-        saved, as: instance, of: stored, permit: permit)
+    if pipeline.isAlways, case .store(let saved) = provenance {
+      state.standingLog = revive(saved, as: instance, of: stored, permit: permit)
       return
     }
     let run = SharedRun(
-      instance, of: stored, into: createLog(for: instance), permit: permit,
-      port: self)
-    state.logs[instance.arguments] = SharedLog(
-      subject: run.subject, run: LoopBound(run, on: loop), isConnected: isAlways)
-    if isAlways { run.connect() }
+      instance, of: stored, into: createLog(for: instance), permit: permit, port: self)
+    state.standingLog = SharedLog(
+      subject: run.subject, run: LoopBound(run, on: loop), isConnected: pipeline.isAlways)
+    if pipeline.isAlways { run.connect() }
   }
 
-  func createLog(for instance: PipelineInstance) -> Name {
-    let settings = instance.pipeline.sharing.map {
-      SubjectSettings($0, isDurable: stores(instance))
-    }
-    return subjects.createPrivate(settings ?? SubjectSettings())
+  func createLog(for instance: PipelineInstance, replacing old: Name? = nil) -> Name {
+    subjects.createPrivate(logSettings(for: instance), replacing: old)
   }
 
-  private func succeed(_ log: SharedLog, with instance: PipelineInstance, isConnected: Bool)
+  func logSettings(for instance: PipelineInstance) -> SubjectSettings {
+    instance.pipeline.sharing.map { SubjectSettings($0, isDurable: stores(instance)) }
+      ?? SubjectSettings()
+  }
+
+  /// Has a standing run go on with fresh state in a new log. Without a beginning it is disconnected.
+  func succeed(
+    _ log: SharedLog, with instance: PipelineInstance, from beginning: SharedRun.Beginning?
+  )
     -> SharedLog
   {
-    let subject = createLog(for: instance)
-    log.run?.send { $0.restart(as: instance, into: subject, isConnected: isConnected) }
-    return SharedLog(subject: subject, run: log.run, isConnected: isConnected)
+    let subject = createLog(for: instance, replacing: log.subject)
+    log.run?.send { $0.restart(as: instance, into: subject, from: beginning) }
+    return SharedLog(subject: subject, run: log.run, isConnected: beginning != nil)
+  }
+
+  /// How many values wait in an `always` run's sources. `nil` if it has no such run on this node.
+  package func lag(ofPipeline name: Name, then completion: @escaping (Int?) -> Void) {
+    let run = broker.pipeline(named: name)?.state.withLock { state in
+      state.pipeline?.isAlways == true ? state.standingLog?.run : nil
+    }
+    ask(run.map { [$0] } ?? [], \.lag) { completion($0.first) }
   }
 
   private func leave(_ subject: Name, of instance: PipelineInstance, in stored: StoredPipeline) {
     stored.state.withLock { state in
-      guard var log = state.logs[instance.arguments], log.subject == subject else { return }
+      guard var log = state.logs[instance.logKey], log.subject == subject else { return }
       log.readers -= 1
       if log.readers == 0, !instance.pipeline.isStanding {
         log.unreadSince = loop.now
         log.run?.send { $0.linger() }
       }
-      state.logs[instance.arguments] = log
+      state.logs[instance.logKey] = log
     }
   }
 }

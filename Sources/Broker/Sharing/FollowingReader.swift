@@ -8,11 +8,11 @@ import Subjects
 /// A run's reader of a shared pipeline. When that is redefined, it resets and reads the new log.
 final class FollowingReader: Reader {
   private var reader: any Reader
-  private var escrow: Escrow?
   private let join: (ReadOptions, Bookmark?) throws(StreamError) -> any Reader
 
   init(
-    of name: Name, parameters: JSON.Object, after bookmark: Bookmark?, port: BrokerPort,
+    of name: Name, parameters: JSON.Object, options: ReadOptions, after bookmark: Bookmark?,
+    for durableReader: DurableReader?, port: BrokerPort,
     wake: @escaping () -> Void
   ) throws(StreamError) {
     join = { [unowned port] options, bookmark throws(StreamError) in
@@ -24,7 +24,7 @@ final class FollowingReader: Reader {
           let instance = PipelineInstance(
             pipeline, named: name, arguments: try pipeline.arguments(values: parameters))
           if let reader = try port.join(
-            instance, of: stored, options: options, after: bookmark, wake: wake)
+            instance, of: stored, options: options, after: bookmark, for: durableReader, wake: wake)
           {
             return reader
           }
@@ -36,12 +36,14 @@ final class FollowingReader: Reader {
       }
       throw .pipelineDeleted
     }
-    reader = try join(ReadOptions(), bookmark)
+    reader = try join(options, bookmark)
   }
 
   var bookmark: Bookmark { reader.bookmark }
   var isLoading: Bool { reader.isLoading }
   var lag: Int { reader.lag }
+  var isState: Bool { false }
+  var hasSubjects: Bool { reader.hasSubjects }
 
   func next(demand: Int) -> Reading? {
     let reading = reader.next(demand: demand)
@@ -49,16 +51,10 @@ final class FollowingReader: Reader {
     reader.close()
     do {
       reader = try join(ReadOptions(from: .start), nil)
-      escrow.map(reader.deposit)
       return .reset(.redefined, subject: nil)
     } catch {
       return .end(.failed(error: error.json.encoded), subject: subject, sequence: sequence)
     }
-  }
-
-  func deposit(in escrow: Escrow) {
-    self.escrow = escrow
-    reader.deposit(in: escrow)
   }
 
   func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }

@@ -10,11 +10,16 @@ import Subjects
 /// All that the run has emitted is either in the commit under way or in the open change. So a
 /// checkpoint that is taken when that change is closed matches the log exactly.
 final class LogWriter {
-  /// A checkpoint, and what to do once it is committed.
-  typealias Saving = (checkpoint: Checkpoint, didCommit: () -> Void)
+  /// What goes with a commit besides the run's output.
+  struct Saving {
+    var checkpoint: Checkpoint?
+    var run: RunWrite?
+    var reservations: [Reservation] = []
+    var didCommit: () -> Void = {}
+  }
 
   /// A commit to disk takes long enough for a run to make this much meanwhile.
-  private static let storedBatch = 256 << 10
+  static let storedBatch = 256 << 10
 
   let subject: Name
   /// Called when the run has gained or lost demand, and so should be polled and then flushed.
@@ -23,8 +28,8 @@ final class LogWriter {
   private let port: BrokerPort
   private let fence: Fence?
   /// The most that one commit takes. More than the log retains would give live subscribers a gap.
-  private let capacity: (values: Int, bytes: Int)
-  private let fillsDuringCommit: Bool
+  private var capacity = (values: 1, bytes: 0)
+  private var fillsDuringCommit = false
   private var warnings: WarningLimiter
   private var open: Change
   private var attempt: Attempt?
@@ -33,6 +38,13 @@ final class LogWriter {
     self.subject = subject
     self.port = port
     self.fence = fence
+    warnings = WarningLimiter(at: port.loop.now)
+    open = Change(to: subject)
+    follow(instance)
+  }
+
+  /// Takes the settings of a definition's log.
+  func follow(_ instance: PipelineInstance) {
     let log = instance.pipeline.sharing?.log ?? LogSettings()
     // A log that blocks is the run's demand, so nothing may be taken ahead of it.
     let blocks = log.whenFull == .block
@@ -41,8 +53,6 @@ final class LogWriter {
       blocks ? 1 : log.retention.values,
       min(fillsDuringCommit ? Self.storedBatch : Page.size, log.retention.bytes / 2)
     )
-    warnings = WarningLimiter(at: port.loop.now)
-    open = Change(to: subject)
   }
 
   /// A change has its notes after its values, so a note leaves no room for more of those.
@@ -53,6 +63,14 @@ final class LogWriter {
 
   /// Whether it waits for readers or a failing store, rather than for a commit that is under way.
   var isBlocked: Bool { attempt?.isHeldUp == true }
+
+  var isCommitting: Bool { attempt != nil }
+
+  /// Why the store has not taken the commit that is under way, if it has refused it.
+  var failure: StoreError? { attempt?.failure }
+
+  /// Has a commit that waits for readers go ahead.
+  func force() { attempt?.force() }
 
   func append(_ item: Item) {
     open.extras.hops.append(UInt8(clamping: item.hops))
@@ -79,33 +97,48 @@ final class LogWriter {
     guard attempt == nil else { return }
     let hasOutput = !open.values.isEmpty || !open.extras.notes.isEmpty || open.extras.ending != nil
     let saving = save(hasOutput)
-    guard hasOutput || saving != nil else { return }
+    guard hasOutput || saving?.checkpoint != nil || saving?.run?.companions.isEmpty == false else {
+      return saving?.didCommit() ?? ()
+    }
     open.extras.checkpoint = saving?.checkpoint
+    open.run = saving?.run ?? open.run
     if let fence { open.extras.fence = fence }
     commit(open, then: saving?.didCommit)
+    port.subjects.release(saving?.reservations ?? [])
     open = Change(to: subject)
   }
 
   /// Drops what is not committed yet. A failing store is asked until the log is gone. A leased log
   /// stays, since it is the cluster's.
-  func deleteLog() {
+  func deleteLog(along run: RunWrite? = nil) {
     onChange = nil
     open = Change(to: subject, ending: fence == nil ? .deleted : nil)
+    open.run = run
     attempt?.withdraw()
     flush()
   }
 
   private func commit(_ change: Change, then didCommit: (() -> Void)?) {
     attempt = Attempt(change, on: port.subjects, retries: true) { [self] outcome in
-      attempt = nil
+      let refused = attempt.take()?.refusedCompanions ?? []
       if case .failure(.neverFits) = outcome {
         return commit(Self.skippingValues(of: change), then: didCommit)
       }
       didCommit?()
+      if onChange != nil, change.extras.ending == nil { warn(ofRefused: refused) }
       if let onChange { onChange() } else { flush() }
     }
     attempt?.onDelay = { [weak self] in self?.onChange?() }
     if isBlocked { onChange?() }
+  }
+
+  /// A subject was completed, or there was no room to create it, after the run had assigned to it.
+  private func warn(ofRefused companions: [(change: Change, refusal: Refusal)]) {
+    for (change, refusal) in companions where !change.values.isEmpty && !change.subject.isPrivate {
+      let code = refusal == .completed ? "completed" : "limit"
+      let message = "The subject did not take all the values that were assigned to it."
+      warn(of: StreamError(code: code, message: message, subject: change.subject))
+    }
   }
 
   private static func skippingValues(of change: Change) -> Change {

@@ -11,24 +11,21 @@ extension Places {
       kept: (json["kept"]?.array ?? []).compactMap(Self.place),
       readers: (json["readers"]?.array ?? []).compactMap { reader in
         guard let (key, end) = Self.place(reader) else { return nil }
-        let before = reader["before"]?.string.flatMap(Bookmark.init)
-        let sequence = reader["last"]?.string.flatMap { UInt64($0) }
-        return Progress(
-          key: key, end: end, last: sequence.flatMap { last in before.map { (last, $0) } },
-          isState: reader["isState"] == true)
-      })
+        let before = reader["isState"] == true ? reader["before"]?.string : nil
+        return Progress(key: key, end: end, beforeState: before.flatMap(Bookmark.init))
+      }, start: json["start"]?.string.flatMap(ReadOptions.Start.init))
   }
 
   var stored: [UInt8] {
     let readers = readers.map { progress in
       var members = Self.members(of: (progress.key, progress.end))
-      members["last"] = progress.last.map { .string("\($0.sequence)") }
-      members["before"] = progress.last.map { .string($0.before.description) }
-      members["isState"] = .bool(progress.isState)
+      members["before"] = progress.beforeState.map { .string($0.description) }
+      members["isState"] = .bool(progress.beforeState != nil)
       return JSON.object(members)
     }
     let json: JSON = [
       "kept": .array(kept.map { .object(Self.members(of: $0)) }), "readers": .array(readers),
+      "start": start.map { .string($0.description) } ?? .null,
     ]
     return json.encoded
   }

@@ -1,10 +1,12 @@
+import Core
 import Subjects
 
-/// Where an `always` run stood in the logs that it read, so that the next one can go on from there.
+/// Where a standing run's top-level sources stand in their logs.
+///
+/// A snapshot has that too. These are for a source that cannot go on from one: in a run with fresh
+/// state, or after an edit that has moved it.
 final class Places {
   typealias Place = (key: Key, bookmark: Bookmark)
-  /// A reader's last value, and the place before that.
-  typealias LastValue = (sequence: UInt64, before: Bookmark)
 
   struct Key: Equatable {
     /// The subject, pattern or shared pipeline.
@@ -17,18 +19,24 @@ final class Places {
   struct Progress {
     let key: Key
     let end: Bookmark
-    let last: LastValue?
-    /// Whether the log is a `currentValue` or a `future`, whose last value stays true.
-    let isState: Bool
+    /// The place before its last value, if that stays true, as a `currentValue` subject's does.
+    let beforeState: Bookmark?
   }
 
-  private(set) var kept: [Place] = []
+  /// For sources that have yet to be opened.
+  private(set) var kept: [Place]
+  /// Where a source begins if it has no place, in a run that was rebuilt or restarted.
+  private(set) var start: ReadOptions.Start?
   /// The readers of the current run.
-  private var closed: [Progress] = []
+  private var closed: [Progress]
   private var open: [RunSource] = []
 
   /// A restored run opens those of `readers` again that were open.
-  init(kept: [Place] = [], readers: [Progress] = []) { (self.kept, closed) = (kept, readers) }
+  init(kept: [Place] = [], readers: [Progress] = [], start: ReadOptions.Start? = nil) {
+    self.kept = kept
+    self.start = start
+    closed = readers
+  }
 
   var readers: [Progress] { closed + open.compactMap(\.progress) }
 
@@ -38,43 +46,61 @@ final class Places {
     return index.map { kept.remove(at: $0).bookmark }
   }
 
+  /// It holds only for the first time that a source is subscribed to.
+  func start(for key: Key) -> ReadOptions.Start? {
+    start == nil || closed.contains { $0.key == key } ? nil : start
+  }
+
   /// A source that is restored, or that `retry` subscribes to again, takes over from the one before.
-  /// Returns that one's last value if it goes on from there.
-  func didOpen(_ source: RunSource, under key: Key) -> LastValue? {
+  /// Returns that one's `beforeState` if it goes on from there.
+  func didOpen(_ source: RunSource, under key: Key) -> Bookmark? {
+    let earlier = readers.first { $0.key.log == key.log && $0.beforeState != nil }
+    closed.removeAll { $0.key == key }
     open.append(source)
-    let earlier = closed.firstIndex { $0.key == key }.map { closed.remove(at: $0) }
-    return earlier.flatMap { $0.end == source.progress?.end ? $0.last : nil }
+    return earlier.flatMap { $0.end == source.progress?.end ? $0.beforeState : nil }
   }
 
   func willClose(_ source: RunSource) {
     open.removeAll { $0 === source }
-    if let progress = source.progress { closed.append(progress) }
+    guard let progress = source.progress, !open.contains(where: { $0.key == progress.key }) else {
+      return
+    }
+    closed.removeAll { $0.key == progress.key }
+    closed.append(progress)
   }
 
-  /// The next run goes on after the value that failed this one. If that is not known, it is taken to
-  /// be the newest that the run took. A later one was only taken ahead, and is read again.
-  func runDidFail(on culprit: UInt64?) {
-    let culprit = culprit ?? closed.compactMap(\.last?.sequence).max()
-    kept += places { progress, sequence in
-      sequence > culprit ?? .max || (isNeededAgain(progress) && sequence != culprit)
+  /// Lets `restore` open a run whose sources may stand at other sites than before.
+  func offer<Failure>(afterEdit isEdited: Bool, to restore: () throws(Failure) -> Void)
+    throws(Failure)
+  {
+    let (keptBefore, closedBefore) = (kept, closed)
+    kept += readers.map { ($0.key, $0.end) }
+    do {
+      try restore()
+    } catch {
+      (kept, closed) = (keptBefore, closedBefore)
+      throw error
     }
+    kept = isEdited ? [] : keptBefore
+    if isEdited { (closed, start) = ([], nil) }
   }
 
-  /// Places that the run did not take up are of logs that it does not read, and are dropped.
-  func runWasReplaced() { kept = places { progress, _ in isNeededAgain(progress) } }
-
-  func forget() { (kept, closed) = ([], []) }
-
-  /// Fresh state has lost what it knew of a current value, and other inputs may be waiting for it.
-  private func isNeededAgain(_ progress: Progress) -> Bool { progress.isState && closed.count > 1 }
-
-  private func places(rereading isReread: (Progress, UInt64) -> Bool) -> [Place] {
-    defer { closed = [] }
-    return closed.map { progress in
-      guard let last = progress.last, isReread(progress, last.sequence) else {
-        return (progress.key, progress.end)
-      }
-      return (progress.key, last.before)
+  /// For a run with fresh state that goes on from here, once the readers of the last have closed.
+  ///
+  /// It has lost what it knew of a current value, and other inputs may be waiting for that.
+  func keepForFreshState() {
+    let hasSeveralSources = closed.count > 1
+    if !closed.isEmpty {
+      kept = closed.map { ($0.key, hasSeveralSources ? $0.beforeState ?? $0.end : $0.end) }
     }
+    closed = []
+    start = nil
+  }
+
+  /// For a run whose sources begin anew: at `start`, or else each by its own rule.
+  func forget(startingAt start: ReadOptions.Start? = nil) {
+    kept = []
+    closed = []
+    self.start = start
   }
 }

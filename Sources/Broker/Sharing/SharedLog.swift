@@ -9,6 +9,7 @@ struct SharedLog {
   /// `nil` in a cluster, unless this node holds the lease.
   var run: LoopBound<SharedRun>?
   var isConnected: Bool
+  var hasFinished = false
   /// The lease's, in a cluster.
   var term: UInt64 = 0
   var readers = 0
@@ -32,6 +33,13 @@ extension StoredPipeline.State {
 extension Pipeline {
   /// Whether it has one log, which stands for as long as it is defined.
   var isStanding: Bool { sharing.map { $0.connect != .auto } ?? false }
+
+  var isAlways: Bool { sharing?.connect == .always }
+
+  /// Where the sources of its `always` run begin when that takes the place of another.
+  var beginningAfterEdit: SharedRun.Beginning {
+    sharing?.onChange == .rebuild ? .from(.last(.max)) : .formerPlaces
+  }
 }
 
 extension SubjectSettings {

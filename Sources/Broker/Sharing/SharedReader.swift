@@ -4,6 +4,8 @@ import Subjects
 final class SharedReader: Reader {
   private let reader: any Reader
   private var leave: (() -> Void)?
+  /// Set if it has started the run, which a cold pipeline would have had a turn by the first look.
+  var awaitsFirstTurn = false
 
   init(_ reader: any Reader, onClose leave: @escaping () -> Void) {
     self.reader = reader
@@ -11,14 +13,14 @@ final class SharedReader: Reader {
   }
 
   var bookmark: Bookmark { reader.bookmark }
-  var isLoading: Bool { reader.isLoading }
+  var isLoading: Bool { awaitsFirstTurn || reader.isLoading }
   var lag: Int { reader.lag }
+  var isState: Bool { false }
+  var hasSubjects: Bool { reader.hasSubjects }
 
   func next(demand: Int) -> Reading? { reader.next(demand: demand) }
   func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }
   func hold() { reader.hold() }
-  func deposit(in escrow: Escrow) { reader.deposit(in: escrow) }
-
   func close() {
     reader.close()
     leave.take()?()

@@ -6,11 +6,30 @@ import Subjects
 
 /// The one run of a shared pipeline for a set of arguments. It is pulled into a log, which is its
 /// only subscriber: it has demand unless that log blocks and is full.
+///
+/// It belongs to the loop that started it. An `always` run never fails: it stalls, keeps its state,
+/// and tries again.
 final class SharedRun: Job {
-  private static let firstRestartDelay = Interval.seconds(1)
-  private static let longestRestartDelay = Interval.minutes(1)
+  /// Where the sources of a run with fresh state begin.
+  enum Beginning {
+    /// Where those of the run before it stood, or else each by its own rule.
+    case formerPlaces
+    /// All anew. The failures of the run before it are forgotten too.
+    case from(ReadOptions.Start)
+  }
+
+  typealias PauseCompletion = (StoreError?) -> Void
+
+  private enum Activity {
+    case idle
+    case running(Run)
+    /// The definition cannot go on from this state. The readers hold the logs until it can.
+    case suspended(Snapshot, readers: [any SubjectReader])
+  }
 
   var isScheduled = false
+  /// Called once, when its first turn is over and what came of that is in the log.
+  var onFirstTurn: (() -> Void)?
 
   private let port: BrokerPort
   private let stored: StoredPipeline
@@ -18,16 +37,14 @@ final class SharedRun: Job {
   private let places: Places
   private var instance: PipelineInstance
   private var permit: RunPermit?
-  private var writer: LogWriter
-  /// Only a run that outlives the process has one.
-  private var checkpointer: Checkpointer?
-  private var isHalted = false
-
-  private var current: Run?
-  private var startedAt: Instant?
-  private var restartDelay = SharedRun.firstRestartDelay
-  /// For the restart of an `always` run, or the end of an `auto` run's lingering.
-  private var timer: Timer?
+  private lazy var committer = makeCommitter(into: firstLog, durability: nil)
+  private let firstLog: Name
+  private var activity = Activity.idle
+  private lazy var stalls = StallTracker(on: port.loop) { [stored] in stored.setStalled($0) }
+  private var pauses = 0
+  private var pauseCompletions: [PauseCompletion] = []
+  private var hasHadTurn = false
+  private var lingerTimer: Timer?
 
   init(
     _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
@@ -38,190 +55,284 @@ final class SharedRun: Job {
     self.instance = instance
     self.permit = permit
     self.places = places
+    firstLog = subject
     environment = RunEnvironment(port: port, places: places)
     environment.fence = fence
-    writer = LogWriter(to: subject, for: instance, fence: fence, port: port)
-    prepareForDefinition()
+    prepareEnvironment()
   }
 
-  var subject: Name { writer.subject }
+  var subject: Name { committer.writer.subject }
+
+  /// How many values wait in the sources of an `always` run.
+  var lag: Int {
+    port.subjects.refresh()
+    return committer.durability?.sources.lag ?? 0
+  }
 
   /// Starts with fresh state, unless it is running. By its return the run has subscribed.
-  func connect() {
-    guard current == nil else { return }
-    if !isAlways { places.forget() }
-    writer.onChange = { [self] in port.loop.schedule(self) }
-    startedAt = port.loop.now
-    current = instance.pipeline.start(
-      instance.arguments, in: environment, trace: port.services.trace(stored.name)
-    ) { [self] in port.loop.schedule(self) }
-    port.loop.schedule(self)
-    // From here on a crash cannot lose its place.
-    checkpointer?.request()
-    if checkpointer != nil { flush() }
-  }
-
-  /// Goes on from a checkpoint, whose places it must have: with its state too, if that is of this
-  /// definition.
-  func connect(after checkpoint: Checkpoint?) {
-    guard let checkpoint, let bytes = checkpoint.snapshot else { return connect() }
-    guard checkpoint.fingerprint != instance.pipeline.fingerprint else {
-      return connect(restoring: Snapshot(bytes: bytes, parts: checkpoint.parts))
+  func connect(from beginning: Beginning = .formerPlaces) {
+    guard case .idle = activity else { return }
+    if case .from(let start) = beginning {
+      places.forget(startingAt: start)
+      committer.durability?.assignments.clearFailures()
+    } else if instance.pipeline.isAlways {
+      places.keepForFreshState()
+    } else {
+      places.forget()
     }
-    places.runWasReplaced()
-    connect()
+    activity = .running(
+      instance.pipeline.start(
+        instance.arguments, in: environment, trace: port.services.trace(stored.name), wake: wake))
+    wake()
+    // From here on a crash cannot lose its place.
+    committer.requestCheckpoint()
+    flush()
   }
 
-  /// Goes on from a snapshot. If that cannot be read, it goes on as it would after a failure.
-  private func connect(restoring snapshot: Snapshot) {
-    writer.onChange = { [self] in port.loop.schedule(self) }
-    startedAt = port.loop.now
-    do {
-      let run = try instance.pipeline.start(
-        instance.arguments, in: environment, restoring: snapshot
-      ) { [self] in port.loop.schedule(self) }
-      current = run
-      checkpointer?.didRestore(run)
-      port.loop.schedule(self)
+  /// Goes on from a snapshot, whose places it must have. It may be of an earlier definition.
+  func connect(restoring snapshot: Snapshot, isEdited: Bool) {
+    let former = activity
+    do throws(SnapshotError) {
+      try places.offer(afterEdit: isEdited) { () throws(SnapshotError) in
+        activity = .running(
+          try instance.pipeline.start(
+            instance.arguments, in: environment, restoring: snapshot, wake: wake))
+        // Only now, so that nothing which the run has yet to read is let go of in between.
+        release(former)
+      }
+    } catch .cannotSubscribe(let error) {
+      activity = .suspended(snapshot, readers: readersOfPlaces())
+      release(former)
+      stall(on: error)
     } catch {
       let message = "The saved state of \(stored.name) cannot be read, so it starts afresh."
       port.services.log(message, true)
-      places.runWasReplaced()
-      reset(after: StreamError(code: "unavailable", message: message))
+      committer.writer.warn(
+        of: StreamError(code: "unavailable", message: message), mayBeSuppressed: false)
+      committer.writer.append(.reset(reason: ResetReason.restarted.rawValue))
+      activity = .idle
+      release(former)
       connect()
     }
+    if isEdited || snapshot.version < Snapshot.version { committer.requestCheckpoint() }
+    wake()
+  }
+
+  /// Goes on as another definition, with its state, its places and its log.
+  func keepState(as next: PipelineInstance) {
+    instance = next
+    committer.follow(next)
+    prepareEnvironment()
+    stalls.attemptDidBegin()
+    if let snapshot { connect(restoring: snapshot, isEdited: true) }
+    committer.requestCheckpoint()
+    flush()
+  }
+
+  /// Goes on with fresh state in a new log: as another definition, or after a completion.
+  func restart(as next: PipelineInstance, into subject: Name, from beginning: Beginning?) {
+    disconnect()
+    if !instance.pipeline.isAlways { places.forget() }
+    let old = committer
+    instance = next
+    let keepsHolds = next.pipeline.isAlways
+    committer = makeCommitter(into: subject, durability: keepsHolds ? old.durability : nil)
+    prepareEnvironment()
+    if let beginning { connect(from: beginning) }
+    // The old log's checkpoint holds the run's places until the new one's does.
+    keepsHolds ? old.handOver() : old.close()
+  }
+
+  /// Does nothing more until `resume`, and commits all that it has done even if its log is full.
+  func pause(then completion: @escaping PauseCompletion) {
+    pauses += 1
+    pauseCompletions.append(completion)
+    committer.requestCheckpoint()
+    wake()
   }
 
   /// Stops for good, once all that it has done is committed or cannot be.
   func halt(then done: @escaping () -> Void) {
-    guard let checkpointer else { return done() }
-    isHalted = true
-    port.subjects.save { [self] _ in
-      checkpointer.request()
-      flush()
-      port.subjects.save { _ in done() }
-    }
+    guard port.stores(instance) else { return done() }
+    pause { _ in done() }
+  }
+
+  /// Like `pause`, for a run that has done nothing since it was restored.
+  func pauseAtStart() { pauses += 1 }
+
+  func resume() {
+    pauses -= 1
+    wake()
   }
 
   func disconnect() {
-    timer.take()?.cancel()
-    guard let run = current.take() else { return }
-    run.cancel()
-    places.runWasReplaced()
-  }
-
-  /// Goes on as another definition, or after a completion, in a new log.
-  func restart(as next: PipelineInstance, into subject: Name, isConnected: Bool) {
-    disconnect()
-    if !isAlways { places.forget() }
-    let old = writer
-    instance = next
-    writer = LogWriter(to: subject, for: next, fence: nil, port: port)
-    prepareForDefinition()
-    restartDelay = Self.firstRestartDelay
-    if isConnected { connect() }
-    // The old log's checkpoint holds the run's places until the new one's does.
-    old.deleteLog()
+    lingerTimer.take()?.cancel()
+    stalls.reset()
+    let former = activity
+    activity = .idle
+    if case .running(let run) = former { run.cancel() } else { release(former) }
   }
 
   func retire() {
     disconnect()
-    (checkpointer, permit) = (nil, nil)
-    writer.deleteLog()
+    permit = nil
+    committer.close()
+    hasHadTurn = true
+    wake()
   }
 
   /// Retires after `--linger`, unless a subscriber has come meanwhile.
   func linger() {
-    guard permit != nil else { return }
-    after(port.broker.linger) { [self] in
-      let isUnread = stored.state.withLock { state in
-        guard let log = state.logs[instance.arguments], log.subject == subject,
-          let since = log.unreadSince,
-          port.loop.now - since >= port.broker.linger
-        else { return false }
-        state.logs[instance.arguments] = nil
-        return true
-      }
-      if isUnread { retire() }
+    guard !isRetired else { return }
+    lingerTimer?.cancel()
+    lingerTimer = Timer(on: port.loop) { [self] in
+      let unreadSince = port.loop.now + port.broker.linger * -1
+      if stored.removeLog(subject, of: instance, ifUnreadSince: unreadSince) { retire() }
     }
+    lingerTimer?.set(after: port.broker.linger)
   }
 
   func run() {
-    guard !isHalted else { return }
-    defer { flush() }
-    while let run = current, writer.hasRoom || writer.isBlocked {
-      let steps = run.steps
-      let event = run.poll(demand: writer.hasRoom)
-      port.services.didSpend(run.steps - steps)
-      if run.steps > steps { checkpointer?.runDidWork() }
-      switch event {
-      case .pending: return
-      case .yielded: return port.loop.schedule(self)
-      case .value(let item): writer.append(item)
-      case .gap(let missed, let subject): writer.append(.gap(missed: missed, subject: subject))
-      case .reset(let reason): writer.append(.reset(reason: reason))
-      case .warning(let error):
-        stored.count(warning: error)
-        writer.warn(of: error)
-      case .completed(let completion): end(with: completion)
-      }
+    if pauses == 0 { pull() }
+    if !isRetired { flush() }
+    let isSettled = isRetired || committer.isSettled
+    if hasHadTurn, isSettled { onFirstTurn.take()?() }
+    guard !pauseCompletions.isEmpty else { return }
+    committer.writer.force()
+    let failure = committer.writer.failure
+    guard isSettled || failure != nil else { return }
+    let completions = pauseCompletions
+    pauseCompletions = []
+    for completion in completions { completion(failure) }
+  }
+
+  private var isRetired: Bool { permit == nil }
+
+  private func wake() { port.loop.schedule(self) }
+
+  /// All of its state, unless it has none because it has finished.
+  var snapshot: Snapshot? {
+    switch activity {
+    case .idle: nil
+    case .running(let run): run.saveAll()
+    case .suspended(let snapshot, _): snapshot
     }
   }
 
-  private var isAlways: Bool { instance.pipeline.sharing?.connect == .always }
+  private func makeCommitter(into subject: Name, durability: RunEnvironment.Durability?)
+    -> RunCommitter
+  {
+    RunCommitter(
+      for: instance, named: stored.name, into: subject, fence: environment.fence,
+      durability: durability, port: port
+    ) { [weak self] in self?.wake() }
+  }
 
-  private func prepareForDefinition() {
-    checkpointer = nil
-    if port.stores(instance) {
-      checkpointer = Checkpointer(
-        for: stored.name, fingerprint: instance.pipeline.fingerprint, on: port.loop
-      ) { [unowned self] in port.loop.schedule(self) }
-    }
-    environment.escrow = checkpointer?.escrow
+  private func prepareEnvironment() {
+    environment.durability = committer.durability
+    if instance.pipeline.isAlways { environment.subjectsRead = instance.pipeline.subjectsRead }
     environment.hasEndlessDemand = instance.pipeline.sharing?.log.whenFull == .dropOldest
   }
 
+  private func pull() {
+    let writer = committer.writer
+    let taken = committer.durability?.sources.taken
+    var hasEmitted = false
+    func noteProgress() {
+      if hasEmitted || committer.durability?.sources.taken != taken { stalls.runDidAdvance() }
+    }
+    defer { noteProgress() }
+    while case .running(let run) = activity, committer.takesMore {
+      let steps = run.steps
+      let event = run.poll(demand: writer.hasRoom)
+      port.services.didSpend(run.steps - steps)
+      if run.steps > steps { committer.runDidWork() }
+      if !run.isWaitingForStore, event.endsFirstTurn { hasHadTurn = true }
+      switch event {
+      case .pending: return
+      case .yielded: return wake()
+      case .value(let item):
+        hasEmitted = true
+        writer.append(item)
+      case .gap(let missed, let subject): writer.append(.gap(missed: missed, subject: subject))
+      case .reset(let reason): writer.append(.reset(reason: reason))
+      case .warning(let error): warn(of: error)
+      case .skipped(let error, let value):
+        warn(of: error)
+        committer.durability?.assignments.addFailure(error, of: value)
+      case .stalled(let error):
+        noteProgress()
+        stall(on: error)
+      case .completed(let completion): end(with: completion)
+      }
+    }
+    hasHadTurn = true
+  }
+
   private func flush() {
-    writer.flush { checkpointer?.save(current, at: places, withOutput: $0) }
+    switch activity {
+    case .idle: committer.flush(.none, at: places)
+    case .running(let run): committer.flush(.running(run), at: places)
+    case .suspended(let snapshot, _): committer.flush(.suspended(snapshot), at: places)
+    }
+  }
+
+  private func warn(of error: StreamError) {
+    stored.count(warning: error)
+    committer.writer.warn(of: error)
+  }
+
+  private func stall(on error: StreamError) {
+    stored.count(failure: error)
+    committer.writer.warn(of: error, mayBeSuppressed: false)
+    let delay = stalls.runDidStall { [self] in tryAgain() }
+    // The message may quote a value, so the log gets only the code.
+    port.services.log(
+      "the pipeline \(stored.name) has stalled on the error \(error.code.quoted), and tries again in \(delay)",
+      true)
+  }
+
+  private func tryAgain() {
+    switch activity {
+    case .idle: break
+    case .running(let run): run.tryAgain()
+    case .suspended(let snapshot, _): connect(restoring: snapshot, isEdited: true)
+    }
+    wake()
   }
 
   private func end(with completion: Completion) {
-    let culprit = current.take()?.culprit
-    if case .failure(let error) = completion {
-      stored.count(failure: error)
-      if isAlways {
-        places.runDidFail(on: culprit)
-        return recover(from: error)
-      }
-    }
-    writer.complete(with: completion)
+    activity = .idle
+    stalls.reset()
+    if case .failure(let error) = completion { stored.count(failure: error) }
+    committer.writer.complete(with: completion)
     places.forget()
-    guard instance.pipeline.isStanding else { return }
-    stored.state.withLock { state in
-      if state.logs[instance.arguments]?.subject == subject {
-        state.logs[instance.arguments]?.isConnected = false
-      }
+    stored.runDidFinish(in: subject, of: instance)
+  }
+
+  private func readersOfPlaces() -> [any SubjectReader] {
+    (places.kept + places.readers.map { ($0.key, $0.end) }).compactMap { key, bookmark in
+      guard var query = LogAddress(key.log).map({ LogQuery($0) }) else { return nil }
+      query.resume = LogQuery.Resume(bookmark: bookmark.description)
+      return try? environment.read(query) {}
     }
   }
 
-  /// A run that has lasted as long as the longest delay is forgiven its earlier failures.
-  private func recover(from error: StreamError) {
-    reset(after: error)
-    if let startedAt, port.loop.now - startedAt >= Self.longestRestartDelay {
-      restartDelay = Self.firstRestartDelay
+  /// Lets go of what has been replaced, without its operators taking that for a cancel.
+  private func release(_ former: Activity) {
+    switch former {
+    case .idle: break
+    case .running(let run): run.supersede()
+    case .suspended(_, let readers): for reader in readers { reader.cancel() }
     }
-    after(restartDelay) { [self] in connect() }
-    restartDelay = min(restartDelay * 2, Self.longestRestartDelay)
   }
+}
 
-  private func reset(after error: StreamError) {
-    writer.warn(of: error, mayBeSuppressed: false)
-    writer.append(.reset(reason: ResetReason.restarted.rawValue))
-  }
-
-  private func after(_ delay: Interval, perform action: @escaping () -> Void) {
-    timer?.cancel()
-    timer = Timer(on: port.loop, action: action)
-    timer?.set(after: delay)
+extension RunEvent {
+  fileprivate var endsFirstTurn: Bool {
+    switch self {
+    case .pending, .yielded: true
+    default: false
+    }
   }
 }

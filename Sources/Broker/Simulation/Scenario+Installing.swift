@@ -34,9 +34,9 @@ extension Scenario {
     let roots = pipelines.compactMap { Name($0.key) } + standing.sorted() + [subscribedName]
     let ordered = definitions.inOrder(from: roots)
     for (name, node) in ordered {
-      do {
-        try port.define(node.json, as: name) { _ in }
-      } catch {
+      var refusal: BrokerError?
+      port.define(node.json, as: name) { if case .failure(let error) = $0 { refusal = error } }
+      if let error = refusal {
         guard case .invalidDefinition(let fault) = error else {
           throw node.error("There are too many pipelines.")
         }

@@ -71,6 +71,14 @@ package final class Subscription: Job {
   /// The place before all that the subscriber is owed.
   package var position: EventID { feed?.position ?? .completion }
 
+  /// Whether it reads streams that the id it resumed from was not of, and so cannot go on from.
+  package func hasStreams(beyond earlier: EventID) -> Bool {
+    guard feed is ManyFeeds else { return false }
+    let known = Set(earlier.pipelines.map(\.tag.name))
+    return position.bookmark?.hasPatterns(beyond: earlier.bookmark) == true
+      || position.pipelines.contains { !known.contains($0.tag.name) }
+  }
+
   /// Begins to send. A subscription that is not started must be closed.
   package func start(to sink: any Sink) {
     self.sink = sink
@@ -160,7 +168,6 @@ package final class Subscription: Job {
       sink.send(event, from: stream, id: .completion)
     case .gap(let missed):
       self.missed = self.missed.saturatingAdding(missed ?? 0)
-      port.missed = port.missed.saturatingAdding(missed ?? 0)
       fallthrough
     case .reset, .end:
       sink.send(event, from: stream, id: position)

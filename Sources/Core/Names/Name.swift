@@ -23,12 +23,24 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
   /// A name for a log of Weir's own, which no client can write and no pattern matches.
   package init(privateNumber: UInt64) { description = "~\(privateNumber)" }
 
+  /// The private name of the log of the values that a pipeline's run has skipped.
+  package init(failuresOf pipeline: Name) { description = "~failures.\(pipeline)" }
+
+  private init(privateText: String) { description = privateText }
+
   /// Also reads a private name.
   package static func stored(_ text: String) -> Self? {
-    text.first == "~" ? UInt64(text.dropFirst()).map(Self.init(privateNumber:)) : Self(text)
+    guard text.first == "~" else { return Self(text) }
+    let isSafe = text.utf8.dropFirst().allSatisfy {
+      allowsInSegment($0) || $0 == UInt8(ascii: ".") || $0 == UInt8(ascii: "~")
+    }
+    return isSafe ? Self(privateText: text) : nil
   }
 
   package var isPrivate: Bool { description.utf8.first == UInt8(ascii: "~") }
+
+  /// Whether it is a private name that was made from a number.
+  package var isNumbered: Bool { isPrivate && description.utf8.dropFirst().first?.isDigit == true }
 
   /// Whether this text is part of it, whatever the case of the name.
   package func contains(lowercase text: String) -> Bool {

@@ -62,6 +62,15 @@ package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
     return segments.count == other.segments.count
   }
 
+  /// Whether some name matches both.
+  package func overlaps(_ other: Self) -> Bool {
+    for (own, others) in zip(segments, other.segments) {
+      if own == .rest || others == .rest { return true }
+      guard own == .one || others == .one || own == others else { return false }
+    }
+    return segments.count == other.segments.count
+  }
+
   /// More literal segments win. In a tie, the narrower segment at the first difference does.
   package func isMoreSpecific(than other: Self) -> Bool {
     other.specificity.lexicographicallyPrecedes(specificity)

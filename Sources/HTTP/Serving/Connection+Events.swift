@@ -38,6 +38,11 @@ extension Connection {
     advance()
   }
 
+  /// Refuses the request that is still being received or handled, since the server is about to exit.
+  package func refuseUnanswered() {
+    if case .serving = state { fail(.shuttingDown) }
+  }
+
   /// Called regularly, so that a connection needs no timer of its own.
   package func checkDeadlines(at now: Instant) {
     let (waited, limits) = (now - since, context.limits)

@@ -110,3 +110,15 @@ extension Extras: Packable {
     if !isEmpty { packer.put(Blob(hops), notes, ending, key, fence, checkpoint) }
   }
 }
+
+extension ForgottenGraves: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    let entries = try unpacker.take([String: UInt64].self)
+    let patterns = try entries.map { (try Unpacker.require(NamePattern($0.key)), $0.value) }
+    self.init(Dictionary(uniqueKeysWithValues: patterns))
+  }
+
+  package func pack(into packer: inout Packer) {
+    packer.put(Dictionary(uniqueKeysWithValues: patterns.map { ($0.key.description, $0.value) }))
+  }
+}

@@ -44,6 +44,9 @@ package struct Commit: Sendable {
     return backfills.values.lazy.flatMap(\.records).reduce(written) { $0 + $1.bytes.count }
   }
 
+  /// Whether it stores anything that an event id can point to.
+  package var storesEvents: Bool { !backfills.isEmpty || writes.contains(where: \.isDurable) }
+
   package var changesDisk: Bool {
     !logs.isEmpty || !edits.isEmpty || writes.contains(where: \.isDurable)
   }
@@ -57,12 +60,13 @@ package struct Edits: Sendable {
   /// Definitions, as JSON.
   package var pipelines: [Name: [UInt8]?] = [:]
   package var adminToken: String?
+  package var clockCorrections: [ClockHistory.Correction] = []
 
   package init() {}
 
   package var isEmpty: Bool {
     removedLogs.isEmpty && graves.isEmpty && defaults.isEmpty && pipelines.isEmpty
-      && adminToken == nil
+      && adminToken == nil && clockCorrections.isEmpty
   }
 
   package mutating func leaveOut(_ names: TransientNames) {
@@ -79,5 +83,6 @@ package struct Edits: Sendable {
     defaults.merge(earlier.defaults) { newer, _ in newer }
     pipelines.merge(earlier.pipelines) { newer, _ in newer }
     adminToken = adminToken ?? earlier.adminToken
+    clockCorrections = earlier.clockCorrections + clockCorrections
   }
 }

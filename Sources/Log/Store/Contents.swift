@@ -40,6 +40,10 @@ package struct Contents: Sendable {
   package var defaults: [NamePattern: SubjectSettings] = [:]
   package var pipelines: [Name: [UInt8]] = [:]
   package var adminToken: String?
+  package var forgottenGraves = ForgottenGraves()
+  package var clock = ClockHistory()
+  /// The time of the last commit, or of a clean stop.
+  package var lastTime = Timestamp.earliest
 
   package init() {}
 }

@@ -2,12 +2,14 @@ package import Core
 
 /// The store that only numbers writes. The logs in memory are the one copy of each value.
 package final class MemoryStore: Store {
-  package let epoch: Epoch
+  package let epochs: EpochHistory
   package let isPersistent = false
   package let patience = Interval.zero
   private let nextSequence = Locked<UInt64>(1)
 
-  package init(epoch: Epoch = Epoch(bits: .random(in: 0 ... .max))) { self.epoch = epoch }
+  package init(epoch: Epoch = Epoch(bits: .random(in: 0 ... .max))) {
+    epochs = EpochHistory(current: epoch)
+  }
 
   package func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>) {
     let first = nextSequence.withLock { next in

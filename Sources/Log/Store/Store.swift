@@ -6,13 +6,16 @@ package import Core
 package protocol Store: Sendable {
   typealias Reply<Value> = @Sendable (Result<Value, StoreError>) -> Void
 
-  var epoch: Epoch { get }
+  var epochs: EpochHistory { get }
 
   /// Whether it keeps what is durable. If not, it is given only writes, and is never read.
   var isPersistent: Bool { get }
 
   /// How long a commit may wait for more writes, because each commit costs much more than a write.
   var patience: Interval { get }
+
+  /// What its files take just now.
+  var diskUsage: Int { get }
 
   /// Commits all or nothing. There is one commit at a time: what arrives meanwhile forms the next.
   func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>)
@@ -31,6 +34,7 @@ package protocol Store: Sendable {
 }
 
 extension Store {
+  package var diskUsage: Int { 0 }
   package func finish(then done: @escaping @Sendable () -> Void) { done() }
 }
 

@@ -22,7 +22,7 @@ struct Buffer: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       size: try size.value(in: scope), whenFull: whenFull,
@@ -41,13 +41,16 @@ struct Buffer: Stage {
     var missed = 0
     var footprint = 0
 
+    var holdsState: Bool { !items.isEmpty || missed > 0 }
+
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       do throws(Halt) {
         while true {
           if demand { reportGap(in: context) }
           if demand, let item = removeOldest() { return .value(item) }
+          if whenFull == .fail, items.count > size { throw overflow(at: context.age) }
           switch try upstream.poll(demand: items.count < size || whenFull != .wait) {
-          case .value(let item): try add(item)
+          case .value(let item): try add(item, in: context)
           case .pending: return .pending
           case .finished(let age): return items.isEmpty ? .finished(age) : .pending
           }
@@ -65,18 +68,21 @@ struct Buffer: Stage {
       footprint = items.reduce(0) { $0 + $1.footprint }
     }
 
-    private mutating func add(_ item: Item) throws(Halt) {
-      if items.count >= size {
-        guard whenFull != .fail else {
-          let message = "More than \(size) values waited in a buffer."
-          throw .failed(StreamError(code: "overflow", message: message), item.age)
-        }
+    private mutating func add(_ item: Item, in context: Context) throws(Halt) {
+      if items.count >= size, whenFull != .fail {
         missed += 1
+        context.environment.countMissedValue()
         guard whenFull == .dropOldest else { return }
         _ = removeOldest()
       }
       items.append(item)
       footprint += item.footprint
+      if whenFull == .fail, items.count > size { throw overflow(at: item.age) }
+    }
+
+    private func overflow(at age: Age) -> Halt {
+      .failed(
+        StreamError(code: "overflow", message: "More than \(size) values waited in a buffer."), age)
     }
 
     private mutating func removeOldest() -> Item? {

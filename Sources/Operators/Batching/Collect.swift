@@ -27,7 +27,7 @@ struct Collect: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let (count, period) = (try count?.value(in: scope), try period?.value(in: scope))
     let running = Running(
@@ -52,6 +52,8 @@ struct Collect: Stage {
     var upstreamEnd: Age?
 
     var footprint: Int { open.footprint + (closed?.footprint ?? 0) }
+
+    var holdsState: Bool { open.count > 0 || closed != nil || upstreamEnd != nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // While a closed array waits nothing is taken, so a period that ends then has no values.
@@ -81,18 +83,22 @@ struct Collect: Stage {
       archive.transfer(&isQuiet)
       archive.transfer(&closed)
       archive.transfer(&upstreamEnd)
+      // An edit may have lowered the count to one that has been reached.
+      if archive.isRestoring, closed == nil, open.count >= count ?? .max { close(at: context.age) }
     }
 
     private mutating func add(_ item: Item, in context: Context) throws(Halt) {
       context.meter.spend(bytes: item.payload.size)
       do {
-        try open.append(item.payload, within: context.limits)
+        try open.append(item.payload, in: context)
       } catch {
-        return try context.reject(error, at: item.age)
+        return try context.reject(item, as: error)
       }
       isQuiet = false
       hops = max(hops, item.hops)
-      if open.count == count { close(at: item.age) }
+      guard open.count >= count ?? .max else { return }
+      close(at: item.age)
+      closed?.sequence = item.sequence
     }
 
     private mutating func close(at age: Age) {

@@ -23,7 +23,7 @@ struct Window: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let running = Running(
       count: try count?.value(in: scope) ?? .max, age: try age?.value(in: scope), context: context)
@@ -37,6 +37,8 @@ struct Window: Stage {
     var values = Deque<Payload>()
     var arrivals = Deque<Instant>()
     var footprint = 0
+
+    var holdsState: Bool { !values.isEmpty }
 
     mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
       let now = context.now

@@ -32,6 +32,7 @@ extension Catalogue {
   private static let sharingSchema = Schema.object([
     "replay": Schema.integer(atLeast: 0),
     "connect": Schema.choice(Sharing.Connect.allCases.map(\.rawValue)),
+    "onChange": Schema.choice(Sharing.OnChange.allCases.map(\.rawValue)),
     "whenFull": Schema.choice(LogSettings.WhenFull.allCases.map(\.rawValue)),
     "retain": Schema.object([
       "values": Schema.integer(atLeast: 1),

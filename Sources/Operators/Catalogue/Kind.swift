@@ -39,7 +39,7 @@ extension Kind<Expression> {
   static let expression = Self(.expression, read: Expression.init)
 }
 
-extension Kind<any Publisher> {
+extension Kind<Publisher> {
   static let publisher = Self(.publisher) { node, compiler throws(DefinitionError) in
     try compiler.publisher(node)
   }

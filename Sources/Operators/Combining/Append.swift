@@ -9,13 +9,13 @@ struct Append: Stage {
 
   private static let publisher = Member("publisher", .publisher)
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
 
   init(_ operands: Operands) throws(DefinitionError) {
     publisher = try operands.read(Self.publisher)
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Concatenating([upstream, publisher], in: scope, context: context)
   }
 }

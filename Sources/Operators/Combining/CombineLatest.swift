@@ -11,7 +11,9 @@ struct CombineLatest: Junction {
 
   private static let publishers = Member("publishers", .array(of: .publisher))
 
-  let publishers: [any Publisher]
+  let publishers: [Publisher]
+
+  static var statefulness: Statefulness { .stateByInput }
 
   init(_ operands: Operands) throws(DefinitionError) {
     publishers = try operands.read(Self.publishers)
@@ -28,6 +30,8 @@ struct CombineLatest: Junction {
     var latest: LatestValues
 
     var footprint: Int { inputs.footprint + latest.footprint }
+
+    var holdsState: Bool { !latest.isEmpty || !inputs.heldValues.isEmpty }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {

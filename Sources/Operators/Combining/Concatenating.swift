@@ -2,37 +2,43 @@ import Streams
 
 /// Plays publishers one after another, and subscribes to each when the one before has finished.
 struct Concatenating: Operator {
-  private var remaining: ArraySlice<any Publisher>
+  private let publishers: [Publisher]
   private let scope: Scope
-  /// The first of `remaining`.
+  private var index: Int
   private var current: Input?
 
-  init(_ publishers: [any Publisher], in scope: Scope, context: Context) {
-    remaining = publishers[...]
+  init(_ publishers: [Publisher], from index: Int = 0, in scope: Scope, context: Context) {
+    self.publishers = publishers
+    self.index = index
     self.scope = scope
     subscribe(in: context)
   }
 
+  /// An `append` that is still at its upstream is no different from a new one.
+  var holdsState: Bool { index > 0 || publishers.first?.site.isEndOfChain == true }
+
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       let poll = try current?.poll(demand: demand) ?? .finished(context.age)
-      guard case .finished = poll, remaining.count > 1 else { return poll }
-      remaining.removeFirst()
+      guard case .finished = poll, index + 1 < publishers.count else { return poll }
+      index += 1
       subscribe(in: context)
     }
   }
 
   mutating func transfer(_ archive: Archive, in context: Context) {
-    var count = remaining.count
-    archive.transfer(&count)
-    if count != remaining.count {
-      remaining = remaining.suffix(max(0, count))
+    var saved = index
+    archive.transfer(&saved)
+    // Version 1 has how many are left.
+    if archive.version < 2 { saved = publishers.count - min(max(0, saved), publishers.count) }
+    if saved != index {
+      index = max(0, saved)
       subscribe(in: context)
     }
     archive.transfer(&current)
   }
 
   private mutating func subscribe(in context: Context) {
-    current = remaining.first.map { context.subscribe(to: $0, in: scope) }
+    current = index < publishers.count ? context.subscribe(to: publishers[index], in: scope) : nil
   }
 }

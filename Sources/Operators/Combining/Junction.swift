@@ -2,7 +2,7 @@ import Streams
 
 /// What combines publishers: a source, or an operator whose upstream is the first of them.
 protocol Junction: Source, Stage {
-  var publishers: [any Publisher] { get }
+  var publishers: [Publisher] { get }
   func combine(_ inputs: [Input], in context: Context) -> any Operator
 }
 
@@ -11,7 +11,7 @@ extension Junction {
     combine(publishers.map { context.subscribe(to: $0, in: scope) }, in: context)
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     combine(([upstream] + publishers).map { context.subscribe(to: $0, in: scope) }, in: context)
   }
 }

@@ -12,6 +12,8 @@ struct LatestValues {
     missing = count
   }
 
+  var isEmpty: Bool { missing == values.count }
+
   mutating func set(_ value: Payload, at index: Int) {
     if values[index] == nil { missing -= 1 }
     footprint += value.footprint - (values[index]?.footprint ?? 0)
@@ -24,16 +26,18 @@ struct LatestValues {
     do {
       return item.replacing(try context.array(of: values.lazy.compactMap { $0 }))
     } catch {
-      try context.reject(error, at: item.age)
+      try context.reject(item, as: error)
       return nil
     }
   }
 
   mutating func transfer(_ archive: Archive) {
-    for index in values.indices {
-      var value = values[index]
+    // An edit may have changed how many inputs there are.
+    let count = archive.version >= 2 ? archive.exchange(count: values.count) : values.count
+    for index in 0..<count {
+      var value = index < values.count ? values[index] : nil
       archive.transfer(&value)
-      if let value { set(value, at: index) }
+      if let value, index < values.count { set(value, at: index) }
     }
   }
 }

@@ -10,7 +10,7 @@ struct Merge: Junction {
 
   private static let publishers = Member("publishers", .array(of: .publisher))
 
-  let publishers: [any Publisher]
+  let publishers: [Publisher]
 
   init(_ operands: Operands) throws(DefinitionError) {
     publishers = try operands.read(Self.publishers)
@@ -24,6 +24,10 @@ struct Merge: Junction {
     let inputs: FanIn
 
     var footprint: Int { inputs.footprint }
+
+    var holdsState: Bool { false }
+
+    var valuesInTransit: ValuesInTransit { ValuesInTransit(outputs: inputs.heldValues) }
 
     func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       switch try inputs.poll(demand: demand) {

@@ -9,13 +9,15 @@ struct Prepend: Stage {
 
   private static let publisher = Member("publisher", .publisher)
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
 
   init(_ operands: Operands) throws(DefinitionError) {
     publisher = try operands.read(Self.publisher)
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
-    Concatenating([publisher, upstream], in: scope, context: context)
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
+    // A stream that is running already has no beginning left to put anything before.
+    Concatenating(
+      [publisher, upstream], from: context.isInserted ? 1 : 0, in: scope, context: context)
   }
 }

@@ -12,13 +12,15 @@ struct WithLatestFrom: Stage {
 
   private static let publishers = Member("publishers", .array(of: .publisher))
 
-  private let publishers: [any Publisher]
+  private let publishers: [Publisher]
+
+  static var statefulness: Statefulness { .stateByInput }
 
   init(_ operands: Operands) throws(DefinitionError) {
     publishers = try operands.read(Self.publishers)
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Running(
       upstream: context.subscribe(to: upstream, in: scope),
       others: FanIn(publishers.map { context.subscribe(to: $0, in: scope) }, in: context),
@@ -31,6 +33,8 @@ struct WithLatestFrom: Stage {
     var latest: LatestValues
 
     var footprint: Int { others.footprint + latest.footprint }
+
+    var holdsState: Bool { !latest.isEmpty || !others.heldValues.isEmpty }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {

@@ -10,7 +10,9 @@ struct Zip: Junction {
 
   private static let publishers = Member("publishers", .array(of: .publisher))
 
-  let publishers: [any Publisher]
+  let publishers: [Publisher]
+
+  static var statefulness: Statefulness { .stateByInput }
 
   init(_ operands: Operands) throws(DefinitionError) {
     publishers = try operands.read(Self.publishers)

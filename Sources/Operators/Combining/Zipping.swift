@@ -14,6 +14,8 @@ struct Zipping: Operator {
     lastEvent = context.age
   }
 
+  var holdsState: Bool { held.contains { $0 != nil } }
+
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     guard !inputs.isEmpty else { return .finished(lastEvent) }
     while true {
@@ -40,10 +42,18 @@ struct Zipping: Operator {
   }
 
   mutating func transfer(_ archive: Archive, in context: Context) {
-    for index in inputs.indices {
+    // An edit may have changed how many inputs there are.
+    let count = archive.version >= 2 ? archive.exchange(count: inputs.count) : inputs.count
+    for index in 0..<min(count, inputs.count) {
       archive.transfer(inputs[index])
       archive.transfer(&held[index])
     }
+    for _ in inputs.count..<max(count, inputs.count) {
+      var removed: (input: Input?, held: Item?) = (nil, nil)
+      archive.transfer(&removed.input)
+      archive.transfer(&removed.held)
+    }
+    for added in inputs.dropFirst(count) { archive.start(added) }
     archive.transfer(&lastEvent)
     footprint = held.reduce(0) { $0 + ($1?.footprint ?? 0) }
   }
@@ -60,8 +70,8 @@ struct Zipping: Operator {
       }
       return nil
     } catch {
-      guard case .failed(let failure, let age) = error else { throw error }
-      return End(failure: failure, at: age)
+      guard let ending = End(error) else { throw error }
+      return ending
     }
   }
 
@@ -70,9 +80,11 @@ struct Zipping: Operator {
     (footprint, lastEvent) = (0, age)
     do {
       let hops = items.lazy.map(\.hops).max() ?? 0
-      return Item(try context.array(of: items.lazy.map(\.payload)), age: age, hops: hops)
+      let sequence = items.lazy.map(\.sequence).max() ?? 0
+      let array = try context.array(of: items.lazy.map(\.payload))
+      return Item(array, age: age, hops: hops, sequence: sequence)
     } catch {
-      try context.reject(error, at: age)
+      try context.reject(items[0].released(at: age), as: error)
       return nil
     }
   }

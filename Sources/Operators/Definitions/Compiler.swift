@@ -13,6 +13,7 @@ struct Compiler {
     /// The first place that needs `$claims`.
     var claimsUse: DefinitionNode?
     var requiredClaims = RequiredClaims()
+    let draft = OutlineDraft()
     /// The pipelines that it names, each as often as it does.
     var links: [(name: Name, pipeline: Pipeline, node: DefinitionNode)] = []
   }
@@ -50,42 +51,61 @@ struct Compiler {
   }
 
   /// Reads a publisher within another: a source, or an object with a source and operators.
-  func publisher(_ node: DefinitionNode) throws(DefinitionError) -> any Publisher {
+  func publisher(_ node: DefinitionNode) throws(DefinitionError) -> Publisher {
     let inner = try nested(at: node)
-    guard node["source"] != nil || node["operators"] != nil else { return try inner.source(node) }
+    guard node["source"] != nil || node["operators"] != nil else {
+      return try inner.chain(from: node, through: nil).publisher
+    }
     try node.checkMembers(among: ["source", "operators"])
     return try inner.chain(node).publisher
   }
 
   /// Reads the members `source` and `operators`.
   func chain(_ node: DefinitionNode) throws(DefinitionError) -> Chain {
-    let source = try source(node.required("source"))
-    return Chain(source: source, stages: try node["operators"].map(stages) ?? [])
+    try chain(from: node.required("source"), through: node["operators"])
   }
 
-  func stages(_ node: DefinitionNode) throws(DefinitionError) -> [any Stage] {
-    try node.elements().map(stage)
+  /// Reads operators that go on from a source which is not written in the definition.
+  func chain(after source: ([any Stage]) -> any Subscribable, through node: DefinitionNode)
+    throws(DefinitionError) -> Chain
+  {
+    tally.draft.beginChain()
+    let site = tally.draft.addImplicitSource(at: node)
+    let stages = try node.elements().map(stage)
+    return Chain(source: (source(stages.map(\.0)), site), stages: stages)
   }
 
   /// Finds a pipeline that the definition names.
-  func link(to name: Name, at node: DefinitionNode) throws(DefinitionError) -> Pipeline {
+  func link(to name: Name, at node: DefinitionNode) throws(DefinitionError) -> PipelineLink {
     let pipeline = try library.pipeline(named: name, at: node)
     tally.links.append((name, pipeline, node))
     if pipeline.usesClaims { tally.claimsUse = tally.claimsUse ?? node }
     tally.requiredClaims.add(pipeline.requiredClaims)
-    return pipeline
+    if pipeline.sharing == nil, !pipeline.isDeterministic { tally.isDeterministic = false }
+    return tally.draft.link(to: pipeline, named: name)
   }
 
-  private func source(_ node: DefinitionNode) throws(DefinitionError) -> any Source {
+  private func chain(from source: DefinitionNode, through operators: DefinitionNode?)
+    throws(DefinitionError) -> Chain
+  {
+    tally.draft.beginChain()
+    return Chain(
+      source: try self.source(source), stages: try operators?.elements().map(stage) ?? [])
+  }
+
+  private func source(_ node: DefinitionNode) throws(DefinitionError) -> (any Subscribable, Int) {
     tally.sources += 1
     let call = try Call(node, of: .source)
     guard let type = Catalogue.sources.first(where: { $0.entry.matches(call.name) }) else {
       throw node.error(Catalogue.refusal(of: call.name, as: .source))
     }
-    return try type.init(Operands(call, for: type.entry, compiler: self))
+    let operands = try Operands(call, for: type.entry, compiler: self)
+    let site = tally.draft.beginStep(of: type, with: operands, at: node)
+    defer { tally.draft.endStep() }
+    return (try type.init(operands), site)
   }
 
-  private func stage(_ node: DefinitionNode) throws(DefinitionError) -> any Stage {
+  private func stage(_ node: DefinitionNode) throws(DefinitionError) -> (any Stage, Int) {
     tally.operators += 1
     guard tally.operators <= limits.operators else {
       throw node.error("A definition may have at most \(limits.operators) operators.")
@@ -94,6 +114,9 @@ struct Compiler {
     guard let type = Catalogue.operators.first(where: { $0.entry.matches(call.name) }) else {
       throw node.error(Catalogue.refusal(of: call.name, as: .operator))
     }
-    return try type.init(Operands(call, for: type.entry, compiler: self))
+    let operands = try Operands(call, for: type.entry, compiler: self)
+    let site = tally.draft.beginStep(of: type, with: operands, at: node)
+    defer { tally.draft.endStep() }
+    return (try type.init(operands), site)
   }
 }

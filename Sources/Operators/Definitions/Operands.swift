@@ -4,7 +4,7 @@ import JSON
 struct Operands {
   /// The argument, or the call if it has none.
   let node: DefinitionNode
-  private var given: [String: DefinitionNode] = [:]
+  private(set) var given: [String: DefinitionNode] = [:]
   private var compiler: Compiler
 
   init(_ call: Call, for entry: Entry, compiler: Compiler) throws(DefinitionError) {

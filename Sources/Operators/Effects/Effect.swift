@@ -14,8 +14,10 @@ protocol EffectStage: Stage {
 }
 
 extension EffectStage {
+  static var statefulness: Statefulness { .none }
+
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let effect = try makeEffect(in: scope, context: context)
     return Observing(

@@ -20,11 +20,18 @@ final class Observing: Operator {
     if !context.isRestoring { try? effect.react(.subscription, outbox) }
   }
 
-  deinit { if !hasEnded { try? effect.react(.cancel, outbox) } }
+  deinit { if !hasEnded, !outbox.isSuperseded { try? effect.react(.cancel, outbox) } }
 
   var footprint: Int { outbox.footprint + (taken?.footprint ?? 0) + observedSize }
 
+  var holdsState: Bool { false }
+
+  var valuesInTransit: ValuesInTransit {
+    ValuesInTransit(inputs: taken.map { [$0] } ?? [], outputs: Array(observed))
+  }
+
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    outbox.sendWhatWasRestored()
     while true {
       if taken != nil { try context.yieldIfExhausted() }
       if taken != nil { try observeAllThatAreReady(demand: demand, in: context) }
@@ -44,7 +51,7 @@ final class Observing: Operator {
           return try settle(.finished, in: context) && observed.isEmpty ? .finished(age) : .pending
         }
       } catch {
-        if case .failed(let failure, _) = error, try !settle(.failure(failure), in: context) {
+        if case .failed(let failure, _, _) = error, try !settle(.failure(failure), in: context) {
           return .pending
         }
         throw error
@@ -86,10 +93,7 @@ final class Observing: Operator {
       observed.append(item)
       observedSize += item.footprint
     } catch {
-      switch error {
-      case .skip(let warning): context.report(.warning(warning))
-      case .fail(let failure): throw .failed(failure, item.age)
-      }
+      try context.reject(item, as: error)
     }
   }
 

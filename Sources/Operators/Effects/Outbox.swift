@@ -26,6 +26,8 @@ final class Outbox {
   private let context: Context
   private let inheritedHops: () -> Int
   private var letters: [Letter] = []
+  /// What was unanswered in a snapshot, until the restored run is polled.
+  private var restored: [Assignment] = []
   private var unsealed: [Suspension] = []
   private var sent = 0
   private(set) var footprint = 0
@@ -40,6 +42,8 @@ final class Outbox {
   deinit { for letter in letters.reversed() { letter.ticket.withdraw() } }
 
   var count: Int { letters.count }
+  var isSuperseded: Bool { context.isSuperseded }
+
   var isFull: Bool { footprint > context.limits.value }
 
   /// Whether it has letters that the run has yet to wait for, and more may join them.
@@ -67,15 +71,22 @@ final class Outbox {
     send(Assignment(.completion(completion), to: subject))
   }
 
-  /// What was unanswered is published again, and so at least once.
+  /// What was unanswered is published again. In a durable run it has not been published before.
   func transfer(_ archive: Archive) {
-    var unanswered = letters.map { SavedAssignment($0.assignment) }
+    var unanswered = (restored + letters.map(\.assignment)).map(SavedAssignment.init)
     archive.transfer(&unanswered)
     guard archive.isRestoring else { return }
     for saved in unanswered {
       guard let assignment = saved.assignment else { return archive.require(false) }
-      send(assignment)
+      restored.append(assignment)
     }
+  }
+
+  func sendWhatWasRestored() {
+    guard !restored.isEmpty else { return }
+    let assignments = restored
+    restored = []
+    assignments.forEach(send)
   }
 
   private func send(_ assignment: Assignment) {
@@ -85,6 +96,7 @@ final class Outbox {
       self?.settle(letter: sent, as: outcome)
       suspension.resume?()
     }
+    if let outcome = ticket.outcome { return report(outcome, of: assignment) }
     if !ticket.isWaitingForRoom { unsealed.append(suspension) }
     if !ticket.allowsMore || !mayGather { seal() }
     letters.append(Letter(number: sent, assignment: assignment, ticket: ticket))
@@ -95,14 +107,25 @@ final class Outbox {
     guard let index = letters.firstIndex(where: { $0.number == number }) else { return }
     let assignment = letters.remove(at: index).assignment
     footprint -= assignment.size
+    report(outcome, of: assignment)
+    context.wake()
+  }
+
+  private func report(_ outcome: Assignment.Outcome, of assignment: Assignment) {
     switch outcome {
-    case .published: break
+    case .published:
+      context.environment.awaitCommit(afterPublishingTo: assignment.subject) {
+        context.suspend(publishing: true)
+      }
     // Completing a subject twice loses nothing.
     case .completed where assignment.size == 0: break
     case .completed: warn("completed", "The subject has completed.", assignment.subject)
-    case .refused(let error): context.report(.warning(error))
+    case .refused(let error):
+      guard case .value(let bytes, _) = assignment.content else {
+        return context.report(.warning(error))
+      }
+      context.reportSkip(of: Payload(minified: bytes), because: error)
     }
-    context.wake()
   }
 
   private func warn(_ code: String, _ message: String, _ subject: Name) {

@@ -11,10 +11,12 @@ struct AssertNoFailure: Stage {
   private static let maxLineLength = 4096
   private static let stepsPerLine = 256
 
+  static var statefulness: Statefulness { .none }
+
   init(_ operands: Operands) {}
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
-    MappingFailure(upstream: context.subscribe(to: upstream, in: scope)) { failure in
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
+    MappingFailure(context.subscribe(to: upstream, in: scope), in: context) { failure in
       let text = failure.json.description
       context.meter.spend(steps: Self.stepsPerLine)
       context.meter.spend(bytes: text.utf8.count)

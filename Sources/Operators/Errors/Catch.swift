@@ -11,14 +11,17 @@ struct Catch: Stage {
 
   private static let publisher = Member("publisher", .publisher)
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
+
+  static var statefulness: Statefulness { .stateWithInnerPublishers }
 
   init(_ operands: Operands) throws(DefinitionError) {
     publisher = try operands.read(Self.publisher, binding: "error")
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
-    Recovering(context.subscribe(to: upstream, in: scope)) { [publisher] error, context in
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
+    Recovering(context.subscribe(to: upstream, in: scope.shielded, role: .handles)) {
+      [publisher] error, context in
       context.subscribe(to: publisher, in: scope.subscribing(for: error.json))
     }
   }

@@ -13,12 +13,14 @@ struct MapError: Stage {
 
   private let transform: Expression
 
+  static var statefulness: Statefulness { .none }
+
   init(_ operands: Operands) throws(DefinitionError) {
     transform = try operands.read(Self.transform)
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
-    MappingFailure(upstream: context.subscribe(to: upstream, in: scope)) { failure in
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
+    MappingFailure(context.subscribe(to: upstream, in: scope), in: context) { failure in
       do throws(Rejection) {
         return StreamError(normalizing: try transform.first(for: failure.json, in: scope))
       } catch {

@@ -2,17 +2,25 @@ import Streams
 
 /// Passes upstream on, with another error in place of its own.
 struct MappingFailure: Operator {
-  let upstream: Input
-  let transform: (StreamError) -> StreamError
+  private let upstream: Input
+  private let transform: (StreamError) -> StreamError
+
+  init(_ upstream: Input, in context: Context, transform: @escaping (StreamError) -> StreamError) {
+    self.upstream = upstream
+    self.transform = transform
+    context.mapFailure = transform
+  }
+
+  var holdsState: Bool { false }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     do {
       return try upstream.poll(demand: demand)
     } catch {
-      guard case .failed(let failure, let age) = error else { throw error }
+      guard case .failed(let failure, let age, let culprit) = error else { throw error }
       // Upstream repeats its failure, so one error need not climb a whole chain in one turn.
       try context.yieldIfExhausted()
-      throw .failed(transform(failure), age)
+      throw .failed(transform(failure), age, culprit: culprit)
     }
   }
 

@@ -13,11 +13,13 @@ struct Recovering: Operator {
     self.recover = recover
   }
 
+  var holdsState: Bool { caught != nil }
+
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     do {
       return try current.poll(demand: demand)
     } catch {
-      guard caught == nil, case .failed(let failure, _) = error else { throw error }
+      guard caught == nil, case .failed(let failure, _, _) = error else { throw error }
       goOn(after: failure, in: context)
       return try current.poll(demand: demand)
     }

@@ -16,11 +16,11 @@ struct ReplaceError: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       replacement: try replacement.value(in: scope),
-      upstream: context.subscribe(to: upstream, in: scope))
+      upstream: context.subscribe(to: upstream, in: scope.shielded, role: .handles))
   }
 
   private struct Running: Operator {
@@ -30,11 +30,13 @@ struct ReplaceError: Stage {
 
     var footprint: Int { replacement.footprint }
 
+    var holdsState: Bool { upstream.hasEnded }
+
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       do {
         return try upstream.poll(demand: demand)
       } catch {
-        guard case .failed(_, let age) = error else { throw error }
+        guard case .failed(_, let age, _) = error else { throw error }
         guard !hasReplaced else { return .finished(age) }
         hasReplaced = demand
         return demand ? .value(Item(replacement, age: age)) : .pending

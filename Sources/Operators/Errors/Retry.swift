@@ -36,29 +36,43 @@ struct Retry: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let (times, delay) = (try times.value(in: scope), try delay?.value(in: scope) ?? .zero)
     let maxDelay = try maxDelay?.value(in: scope) ?? Interval(nanoseconds: .max)
     guard times != nil || min(delay, maxDelay) >= Self.shortestPeriod else {
       throw .expression(Self.needsDelay, at: place)
     }
-    return Running(
-      publisher: upstream, scope: scope, factor: try factor.value(in: scope), maxDelay: maxDelay,
-      alarm: Alarm(in: context), remaining: times, wait: min(delay, maxDelay),
-      attempt: context.subscribe(to: upstream, in: scope))
+    var scope = scope
+    // Nested ones share them, since a failure may pass the inner one by.
+    let ownPoints =
+      context.isDurable && scope.resumePoints == nil
+      ? ResumePoints(in: scope, context: context) : nil
+    scope.resumePoints = scope.resumePoints ?? ownPoints
+    var running = Running(
+      publisher: upstream, scope: scope, ownPoints: ownPoints, times: times,
+      factor: try factor.value(in: scope), maxDelay: maxDelay, alarm: Alarm(in: context),
+      wait: min(delay, maxDelay))
+    running.subscribe(in: context)
+    return running
   }
 
   private struct Running: Operator {
-    let publisher: any Publisher
+    let publisher: Publisher
     let scope: Scope
+    let ownPoints: ResumePoints?
+    /// `nil` if there is no limit.
+    let times: Int?
     let factor: Double
     let maxDelay: Interval
     let alarm: Alarm
-    /// `nil` if there is no limit.
-    var remaining: Int?
     var wait: Interval
+    var retries = 0
     var attempt: Input?
+
+    var holdsState: Bool { retries > 0 }
+
+    private var isUsedUp: Bool { retries >= times ?? .max }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
@@ -66,14 +80,15 @@ struct Retry: Stage {
           // An attempt that fails as it subscribes is never polled, so it would never yield.
           try context.yieldIfExhausted()
           if alarm.isSet, alarm.takeFiring() == nil { return .pending }
-          attempt = context.subscribe(to: publisher, in: scope)
+          subscribe(in: context)
+          ownPoints?.dropRestored()
         }
         do {
           return try attempt?.poll(demand: demand) ?? .pending
         } catch {
-          guard case .failed = error, remaining != 0 else { throw error }
+          guard case .failed = error, !isUsedUp else { throw error }
           attempt = nil
-          remaining? -= 1
+          retries += 1
           guard wait > .zero else { continue }
           alarm.set(after: wait)
           let longer = Int(exactly: (Double(wait.nanoseconds) * factor).rounded()) ?? .max
@@ -84,9 +99,23 @@ struct Retry: Stage {
 
     mutating func transfer(_ archive: Archive, in context: Context) {
       archive.transfer(alarm)
-      archive.transfer(&remaining)
-      archive.transfer(&wait)
+      if archive.version >= 2 {
+        archive.transfer(&retries)
+        ResumePoints.transfer(ownPoints, restoringInto: scope.resumePoints, archive)
+      } else {
+        var remaining: Int?
+        archive.transfer(&remaining)
+        retries = times.map { $0 - min(max(0, remaining ?? 0), $0) } ?? 1
+      }
+      var saved = wait
+      archive.transfer(&saved)
+      if retries > 0 { wait = min(saved, maxDelay) }
+      if archive.isRestoring { subscribe(in: context) }
       archive.transfer(&attempt)
+    }
+
+    mutating func subscribe(in context: Context) {
+      attempt = context.subscribe(to: publisher, in: scope, role: isUsedUp ? .givesUp : .handles)
     }
   }
 }

@@ -37,6 +37,10 @@ struct Scope {
   private(set) var context: Context?
   /// What the operators of the innermost `groupBy` read.
   var group: Group?
+  /// In a durable run, where sources leave their places for the `retry` downstream of them.
+  var resumePoints: ResumePoints?
+  /// What is added to the sites of the pipeline whose publishers are subscribed to here.
+  private(set) var firstSite = 0
   private var holding: Holding?
 
   init(_ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil) {
@@ -84,10 +88,18 @@ struct Scope {
   }
 
   /// The scope of another pipeline that runs within this one, for the same subscriber.
-  func entering(_ arguments: Arguments) -> Self {
+  func entering(_ link: PipelineLink, with arguments: Arguments) -> Self {
     var inner = self
+    inner.firstSite += link.firstSite
     inner.variables = arguments.with(claims: shared.claims).variables
     inner.input = .null
+    return inner
+  }
+
+  /// The scope of publishers whose failures go no further than this stage.
+  var shielded: Self {
+    var inner = self
+    inner.resumePoints = nil
     return inner
   }
 
@@ -99,6 +111,7 @@ struct Scope {
     var inner = holding(value)
     inner.input = value
     inner.isForValue = true
+    inner.resumePoints = nil
     inner.hops = max(self.hops, hops)
     return inner
   }

@@ -14,16 +14,24 @@ struct DropFirst: TransformingStage {
   init(_ operands: Operands) throws(DefinitionError) { count = try operands.read(Self.count) }
 
   func makeTransformer(in scope: Scope) throws(StreamError) -> any Transformer {
-    Running(remaining: try count.value(in: scope))
+    Running(count: try count.value(in: scope))
   }
 
   private struct Running: Transformer {
-    var remaining: Int
+    let count: Int
+    var seen = 0
+
+    var holdsState: Bool { min(seen, count) > 0 }
 
     mutating func receive(_ item: Item, into results: inout [Item]) {
-      if remaining > 0 { remaining -= 1 } else { results.append(item) }
+      if seen >= count { results.append(item) }
+      seen += 1
     }
 
-    mutating func transfer(_ archive: Archive) { archive.transfer(&remaining) }
+    mutating func transfer(_ archive: Archive) {
+      archive.transfer(&seen)
+      // Version 1 has how many are left to drop.
+      if archive.version < 2 { seen = count - min(max(0, seen), count) }
+    }
   }
 }

@@ -10,13 +10,13 @@ struct DropUntilOutputFrom: Stage {
 
   private static let publisher = Member("publisher", .publisher)
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
 
   init(_ operands: Operands) throws(DefinitionError) {
     publisher = try operands.read(Self.publisher)
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Running(
       upstream: context.subscribe(to: upstream, in: scope),
       signal: context.subscribe(to: publisher, in: scope))
@@ -26,6 +26,8 @@ struct DropUntilOutputFrom: Stage {
     let upstream: Input
     /// Cancelled once it has emitted.
     var signal: Input?
+
+    var holdsState: Bool { signal == nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {

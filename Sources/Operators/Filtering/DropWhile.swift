@@ -20,6 +20,8 @@ struct DropWhile: TransformingStage {
     let scope: Scope
     var isDropping = true
 
+    var holdsState: Bool { !isDropping }
+
     mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
       if isDropping { isDropping = try test.test(item.value, in: scope) }
       if !isDropping { results.append(item) }

@@ -15,7 +15,7 @@ struct Filter: StatelessStage {
 
   func makeTransformer(in scope: Scope) -> any Transformer { Running(test: test, scope: scope) }
 
-  private struct Running: Transformer {
+  private struct Running: StatelessTransformer {
     let test: Expression
     let scope: Scope
 

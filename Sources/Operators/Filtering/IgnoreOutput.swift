@@ -14,6 +14,8 @@ struct IgnoreOutput: ReducingStage {
   private struct Running: Reducer {
     var result: Payload? { nil }
 
+    var holdsState: Bool { false }
+
     func add(_ item: Item) {}
     func transfer(_ archive: Archive) {}
   }

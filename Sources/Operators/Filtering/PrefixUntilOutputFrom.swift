@@ -11,13 +11,13 @@ struct PrefixUntilOutputFrom: Stage {
 
   private static let publisher = Member("publisher", .publisher)
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
 
   init(_ operands: Operands) throws(DefinitionError) {
     publisher = try operands.read(Self.publisher)
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Running(
       upstream: context.subscribe(to: upstream, in: scope),
       signal: context.subscribe(to: publisher, in: scope))
@@ -26,6 +26,8 @@ struct PrefixUntilOutputFrom: Stage {
   private struct Running: Operator {
     let upstream: Input
     let signal: Input
+
+    var holdsState: Bool { false }
 
     func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       if case .value(let item) = try signal.poll(demand: true) { return .finished(item.age) }

@@ -20,6 +20,8 @@ struct PrefixWhile: TransformingStage {
     let scope: Scope
     var isFinished = false
 
+    var holdsState: Bool { isFinished }
+
     mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
       var item = item
       isFinished = try !test.test(item.payload.parse(), in: scope)

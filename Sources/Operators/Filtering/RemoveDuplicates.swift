@@ -35,6 +35,8 @@ struct RemoveDuplicates: TransformingStage {
 
     var footprint: Int { previous?.footprint ?? 0 }
 
+    var holdsState: Bool { previous != nil }
+
     mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
       var item = item
       let value = item.payload.parse()

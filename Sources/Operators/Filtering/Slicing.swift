@@ -9,6 +9,8 @@ struct Slicing: Transformer {
 
   var isFinished: Bool { indices.isEmpty || index >= indices.upperBound }
 
+  var holdsState: Bool { index > 0 }
+
   mutating func receive(_ item: Item, into results: inout [Item]) {
     if indices.contains(index) { results.append(item) }
     index += 1

@@ -5,6 +5,7 @@ import Streams
 final class Fetching: Operator {
   private let request: OutboundRequest
   private let timeout: Interval
+  private let expectation: Reply.Expectation?
   private let alarm: Alarm
   private var call: (any OutboundCall)?
   private var reply: Reply?
@@ -17,7 +18,7 @@ final class Fetching: Operator {
   ) {
     self.request = request
     self.timeout = timeout
-    reply = Reply(expecting: expectation, limits: context.limits)
+    self.expectation = expectation
     alarm = Alarm(in: context)
     alarm.onFiring = { [weak self] age in
       let error = StreamError(code: "network", message: "No reply came within \(timeout).")
@@ -30,10 +31,14 @@ final class Fetching: Operator {
 
   var footprint: Int { request.footprint + (reply?.footprint ?? 0) + (item?.footprint ?? 0) }
 
+  var holdsState: Bool { false }
+
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     if call == nil, end == nil { start(in: context) }
     if demand, let item = item.take() { return .value(item) }
     guard let end, item == nil else { return .pending }
+    // If the run stalls on the failure, its next poll calls again.
+    if end.failure != nil { self.end = nil }
     return try end.poll()
   }
 
@@ -44,6 +49,7 @@ final class Fetching: Operator {
   }
 
   private func start(in context: Context) {
+    reply = Reply(expecting: expectation, limits: context.limits)
     call = context.call(request) { [weak self] in self?.receive($0, in: context) }
     alarm.set(after: timeout)
   }

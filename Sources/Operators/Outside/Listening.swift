@@ -36,6 +36,8 @@ final class Listening: Operator {
     request.footprint + newsFootprint + unparsed.count + parser.footprint + (next?.footprint ?? 0)
   }
 
+  var holdsState: Bool { false }
+
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     _ = alarm.takeFiring()
     if call == nil, !alarm.isSet, news.isEmpty { connect(in: context) }
@@ -45,6 +47,7 @@ final class Listening: Operator {
         return .pending
       }
       try context.yieldIfExhausted()
+      try context.stallIfShortOfMemory()
       do {
         if !unparsed.isEmpty {
           try parseEvent(in: context)
@@ -52,6 +55,7 @@ final class Listening: Operator {
           return .finished(age)
         }
       } catch {
+        hangUp()
         throw .failed(error, age)
       }
     }
@@ -103,10 +107,16 @@ final class Listening: Operator {
     return true
   }
 
-  private func reconnectLater() {
+  private func hangUp() {
     call.take()?.cancel()
-    (news, newsFootprint) = (Deque(), 0)
+    news = Deque()
+    newsFootprint = 0
+    unparsed = []
     parser.restart()
+  }
+
+  private func reconnectLater() {
+    hangUp()
     let delay = max(parser.retry ?? Self.defaultDelay, Self.minDelay)
     alarm.set(after: min(delay * (1 << min(failedAttempts, 16)), max(delay, Self.maxDelay)))
     failedAttempts += 1

@@ -13,6 +13,8 @@ struct SSESource: Source {
   private let url: Computed<String>
   private let headers: Computed<[OutboundHeader]>
 
+  static var definingMembers: [String] { [Self.url.name] }
+
   init(_ operands: Operands) throws(DefinitionError) {
     url = try operands.read(Self.url)
     headers = try operands.read(Self.headers)

@@ -7,7 +7,7 @@ struct Parameters: Sendable {
   private static let maxCount = 256
   private static let reservedNames = ["claims", "acc", "previous", "outer", "error", "key"]
 
-  private let defaults: JSON.Object
+  let defaults: JSON.Object
   private let limits: Limits
 
   init(_ node: DefinitionNode?, limits: Limits) throws(DefinitionError) {

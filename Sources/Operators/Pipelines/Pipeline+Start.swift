@@ -13,12 +13,10 @@ extension Pipeline {
     trace: Trace? = nil, wake: @escaping () -> Void
   ) -> Run {
     let scope = Scope(arguments, in: environment, trace: trace)
-    return Run(
-      in: environment, identity: { self.identity(with: arguments) }, meter: scope.meter,
-      budget: budget, wake: wake, start: subscription(in: scope))
+    return Run(of: blueprint(in: scope), in: environment, budget: budget, wake: wake)
   }
 
-  /// Goes on from a snapshot of a run with the same fingerprint and arguments.
+  /// Goes on from a snapshot, which may be of an earlier definition.
   ///
   /// Its timers have as long to go as they had then, and its readers resume from their bookmarks.
   package func start(
@@ -27,18 +25,16 @@ extension Pipeline {
   ) throws(SnapshotError) -> Run {
     let scope = Scope(arguments, in: environment, trace: trace)
     return try Run(
-      restoring: snapshot, in: environment, identity: { self.identity(with: arguments) },
-      meter: scope.meter, budget: budget, wake: wake, start: subscription(in: scope))
+      of: blueprint(in: scope), restoring: snapshot, by: pairing(for: snapshot),
+      identity: String(fingerprint).utf8 + arguments.text, in: environment, budget: budget,
+      wake: wake)
   }
 
-  private func identity(with arguments: Arguments) -> [UInt8] {
-    String(fingerprint).utf8 + arguments.text
-  }
-
-  private func subscription(in scope: Scope) -> Input.Start {
+  private func blueprint(in scope: Scope) -> Run.Blueprint {
     let publisher = scope.trace == nil ? publisher : chain.tracedPublisher
-    return { context throws(StreamError) in
-      try publisher.subscribe(in: scope.placed(in: context), context: context)
-    }
+    return Run.Blueprint(
+      site: publisher.site, meter: scope.meter, outline: { self.outline.stored },
+      start: { context throws(StreamError) in try publisher.subscribe(in: scope, context: context) }
+    )
   }
 }

@@ -15,10 +15,10 @@ package final class Pipeline: Sendable {
   }
 
   package let definition: JSON
-  /// The same in every process. It ignores `description`, and the order of members.
+  /// The same in every process. It ignores `description`, `onChange` and the order of members.
   /// It covers the cold pipelines that this one names, since they run as part of it.
   package let fingerprint: UInt64
-  /// Set if it is cold, its source is `subject`, and no operator remembers anything.
+  /// Set if it is cold, reads only subjects, and no operator remembers anything.
   package let stateless: StatelessPipeline?
   /// `nil` if it is cold.
   package let sharing: Sharing?
@@ -28,8 +28,12 @@ package final class Pipeline: Sendable {
   package let requiredClaims: RequiredClaims
 
   let chain: Chain
-  let publisher: any Publisher
+  let publisher: Publisher
   let usesClaims: Bool
+  /// False if it uses `now` or `random`.
+  let isDeterministic: Bool
+  let drafts: [OutlineDraft.Step]
+  let siteCount: Int
   private let parameters: Parameters
   private let extent: Extent
 
@@ -55,11 +59,14 @@ package final class Pipeline: Sendable {
     }
     usesClaims = tally.claimsUse != nil
     requiredClaims = tally.requiredClaims
+    isDeterministic = tally.isDeterministic
+    drafts = tally.draft.steps
+    siteCount = tally.draft.siteCount
     dependencies = Set(tally.links.flatMap { [$0.name] + $0.pipeline.dependencies })
     extent = try Self.extent(of: tally)
     fingerprint = Self.fingerprint(of: definition, naming: tally.links.map(\.pipeline))
     stateless =
-      sharing == nil ? StatelessPipeline(chain, isDeterministic: tally.isDeterministic) : nil
+      sharing == nil ? StatelessPipeline(publisher, isDeterministic: tally.isDeterministic) : nil
   }
 
   /// Reads parameters as a query gives them: as JSON, unless the default is a string.
@@ -75,6 +82,15 @@ package final class Pipeline: Sendable {
   }
 
   package var defaultArguments: Arguments { parameters.defaultArguments }
+
+  /// The parameters by name. If `values` is computed as a whole, it stands for each of them.
+  func defaults(replacedBy values: JSON?) -> JSON.Object {
+    let isComputed = values?["$jq"] != nil
+    return JSON.Object(
+      parameters.defaults.map { name, fallback in
+        (name, isComputed ? values ?? fallback : values?[name] ?? fallback)
+      })
+  }
 
   private func checked(_ arguments: Arguments) throws(ParameterError) -> Arguments {
     guard let connect = sharing?.connect, connect != .auto, arguments != defaultArguments else {
@@ -107,10 +123,15 @@ package final class Pipeline: Sendable {
   }
 
   private static func fingerprint(of definition: JSON, naming others: [Pipeline]) -> UInt64 {
+    var share = definition["share"] ?? false
+    if var members = share.object {
+      members["onChange"] = nil
+      share = .object(members)
+    }
     let essence: JSON = [
       sorted(definition["params"] ?? [:]), sorted(definition["source"] ?? .null),
       sorted(definition["operators"] ?? []),
-      sorted(definition["share"] ?? false),
+      sorted(share),
     ]
     var checksum = Checksum(of: essence.encoded[...])
     for other in others { checksum.add(other.sharing == nil ? other.fingerprint : 0) }

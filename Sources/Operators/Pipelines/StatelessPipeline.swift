@@ -2,19 +2,23 @@ package import Streams
 
 /// A pipeline whose output for a published value depends on no other value.
 ///
-/// It needs no run: it can resume from the subject's log, and serve many subscribers at once.
+/// It reads subjects, passes their values through operators that remember nothing, and merges. So it
+/// needs no run: it can resume from the subjects' logs, and serve many subscribers at once.
 package struct StatelessPipeline: Sendable {
+  private indirect enum Node: Sendable {
+    case subject(SubjectSource)
+    case stage(any StatelessStage, upstream: Node)
+    case merge([Node])
+    case named(PipelineSource, Node)
+  }
+
   /// False if it uses `now` or `random`, so that evaluating a value again may give another result.
   package let isDeterministic: Bool
-  private let source: SubjectSource
-  private let stages: [any StatelessStage]
+  private let root: Node
 
-  init?(_ chain: Chain, isDeterministic: Bool) {
-    stages = chain.stages.compactMap { $0 as? any StatelessStage }
-    guard let source = chain.source as? SubjectSource, stages.count == chain.stages.count else {
-      return nil
-    }
-    self.source = source
+  init?(_ publisher: Publisher, isDeterministic: Bool) {
+    guard let root = Self.node(for: publisher) else { return nil }
+    self.root = root
     self.isDeterministic = isDeterministic
   }
 
@@ -23,12 +27,45 @@ package struct StatelessPipeline: Sendable {
     _ arguments: Arguments, in environment: any Environment
   ) throws(StreamError) -> Transform {
     let scope = Scope(arguments, in: environment)
-    // Last first, which is the order in which a run subscribes.
-    let transformers = try stages.reversed().map { stage throws(StreamError) in
-      try stage.makeTransformer(in: scope)
+    var branches: [Transform.Branch] = []
+    var stages: [Transform.Stage] = []
+    var hasMerge = false
+    // From the subscriber up, which is the order in which a run subscribes.
+    func add(_ node: Node, feeding next: Int?, in scope: Scope) throws(StreamError) {
+      switch node {
+      case .subject(let source):
+        branches.append(
+          Transform.Branch(query: try source.query(in: scope), source: source, first: next))
+      case .stage(let stage, let upstream):
+        stages.append(
+          Transform.Stage(transformer: try stage.makeTransformer(in: scope), next: next))
+        try add(upstream, feeding: stages.count - 1, in: scope)
+      case .merge(let inputs):
+        hasMerge = true
+        for input in inputs { try add(input, feeding: next, in: scope) }
+      case .named(let source, let root):
+        try add(root, feeding: next, in: source.enter(from: scope).scope)
+      }
     }
-    return Transform(
-      query: try source.query(in: scope), source: source, transformers: transformers.reversed(),
-      scope: scope)
+    try add(root, feeding: nil, in: scope)
+    return Transform(branches: branches, stages: stages, hasMerge: hasMerge, scope: scope)
+  }
+
+  private static func node(for publisher: Publisher) -> Node? {
+    switch publisher.step {
+    case .source(let source as SubjectSource): .subject(source)
+    case .source(let source as PipelineSource):
+      source.link.pipeline.stateless.map { .named(source, $0.root) }
+    case .source(let merge as Merge): merging(merge.publishers)
+    case .stage(let merge as Merge, let upstream): merging([upstream] + merge.publishers)
+    case .stage(let stage as any StatelessStage, let upstream):
+      node(for: upstream).map { .stage(stage, upstream: $0) }
+    case .source, .stage: nil
+    }
+  }
+
+  private static func merging(_ publishers: [Publisher]) -> Node? {
+    let inputs = publishers.compactMap(node)
+    return inputs.count == publishers.count && !inputs.isEmpty ? .merge(inputs) : nil
   }
 }

@@ -13,67 +13,98 @@ package final class Transform {
     case failure(StreamError)
   }
 
+  /// A `subject` source, and the stage that its values go to.
+  struct Branch {
+    let query: SubjectQuery
+    let source: SubjectSource
+    let first: Int?
+  }
+
+  /// An operator, and the stage that its results go to. After the last there is none.
+  struct Stage {
+    var transformer: any Transformer
+    let next: Int?
+  }
+
   private struct Waiting {
     let item: Item
-    let stage: Int
+    let stage: Int?
   }
 
   private static let stepsPerStage = 4
 
-  package let query: SubjectQuery
-  private let source: SubjectSource
-  private var transformers: [any Transformer]
+  package let hasMerge: Bool
+  private let branches: [Branch]
+  private var stages: [Stage]
   private let scope: Scope
   /// Items yet to go through a stage, next last. These two are kept to save allocating them.
   private var waiting: [Waiting] = []
   private var results: [Item] = []
 
-  init(query: SubjectQuery, source: SubjectSource, transformers: [any Transformer], scope: Scope) {
-    self.query = query
-    self.source = source
-    self.transformers = transformers
+  init(branches: [Branch], stages: [Stage], hasMerge: Bool, scope: Scope) {
+    self.hasMerge = hasMerge
+    self.branches = branches
+    self.stages = stages
     self.scope = scope
   }
 
-  /// Appends what the chain makes of one value, in order, and returns the steps that it took.
+  /// What its sources read, in the order in which they are written.
+  package var queries: [SubjectQuery] { branches.map(\.query) }
+
+  /// Appends what the pipeline makes of one value, in order, and returns the steps that it took.
   ///
   /// This cannot yield, and maps can multiply each other's results. So a value that takes too much
   /// work or room is skipped as a whole, with the warning `limit`.
   package func apply(to publication: Publication, into outputs: inout [Output]) -> Int {
-    let (meter, firstOutput) = (scope.meter, outputs.count)
-    let firstStep = meter.steps
+    let (firstStep, firstOutput) = (scope.meter.steps, outputs.count)
     var room = scope.limits.runMemory
-    var (item, stage) = (source.item(for: publication), 0)
+    for index in branches.indices
+    where branches.count == 1 || branches[index].query.pattern.matches(publication.subject) {
+      let item = branches[index].source.item(for: publication)
+      guard pass(item, from: branches[index].first, into: &outputs, room: &room, since: firstStep)
+      else {
+        outputs.replaceSubrange(firstOutput..., with: [.warning(Self.overrun)])
+        break
+      }
+      if outputs.count > firstOutput, case .failure = outputs[outputs.count - 1] { break }
+    }
+    if waiting.capacity > 1024 || results.capacity > 1024 { (waiting, results) = ([], []) }
+    return scope.meter.steps - firstStep
+  }
+
+  /// Takes an item through the stages from one on. Returns `false` if that took too much.
+  private func pass(
+    _ first: Item, from start: Int?, into outputs: inout [Output], room: inout Int,
+    since firstStep: Int
+  ) -> Bool {
+    let meter = scope.meter
+    var (item, stage) = (first, start)
     while true {
       meter.spend(steps: Self.stepsPerStage)
       meter.spend(bytes: item.payload.size)
-      if stage < transformers.count {
-        if stage > 0 { room += item.footprint }
-        room -= transform(item, at: stage, into: &outputs)
+      if let current = stage {
+        if current != start { room += item.footprint }
+        room -= transform(item, at: current, into: &outputs)
         if !waiting.isEmpty || !results.isEmpty,
           room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding
         {
           (waiting, results) = ([], [])
-          outputs.replaceSubrange(firstOutput..., with: [.warning(Self.overrun)])
+          return false
         }
+        stage = stages[current].next
       } else {
         outputs.append(.value(item.encoded))
       }
       // The first result goes on at once, and most stages have no other.
-      while results.count > 1 {
-        waiting.append(Waiting(item: results.removeLast(), stage: stage + 1))
-      }
+      while results.count > 1 { waiting.append(Waiting(item: results.removeLast(), stage: stage)) }
       if !results.isEmpty {
         item = results.removeLast()
-        stage += 1
       } else if let next = waiting.popLast() {
         (item, stage) = (next.item, next.stage)
       } else {
-        break
+        return true
       }
     }
-    if waiting.capacity > 1024 || results.capacity > 1024 { (waiting, results) = ([], []) }
-    return meter.steps - firstStep
   }
 
   private static let overrun = StreamError(
@@ -82,7 +113,7 @@ package final class Transform {
   /// Returns the room taken by what comes of the item.
   private func transform(_ item: Item, at stage: Int, into outputs: inout [Output]) -> Int {
     do {
-      try transformers[stage].receive(item, into: &results)
+      try stages[stage].transformer.receive(item, into: &results)
     } catch {
       switch error {
       case .skip(let warning):

@@ -1,42 +1,28 @@
 import Streams
 
-/// A source followed by operators.
+/// A source followed by operators, each with its site.
 struct Chain {
-  private struct Link: Publisher {
-    let upstream: any Publisher
-    let stage: any Stage
+  let source: (source: any Subscribable, site: Int)
+  let stages: [(stage: any Stage, site: Int)]
 
-    func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-      try stage.subscribe(to: upstream, in: scope, context: context)
-    }
-  }
-
-  private struct Traced: Publisher {
-    let base: any Publisher
-    let position: Int
-
-    func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-      if let trace = scope.trace {
-        let pointer = Chain.pointer(at: position)
-        context.trace { trace(pointer, $0) }
-      }
-      return try base.subscribe(in: scope, context: context)
-    }
-  }
-
-  let source: any Publisher
-  let stages: [any Stage]
-
-  var publisher: any Publisher { stages.reduce(source, Link.init) }
+  var publisher: Publisher { publisher(isTraced: false) }
 
   /// The same publisher, but its source and each operator report to the scope's `trace`.
-  var tracedPublisher: any Publisher {
-    zip(stages, 1...).reduce(Traced(base: source, position: 0)) { upstream, next in
-      Traced(base: Link(upstream: upstream, stage: next.0), position: next.1)
-    }
-  }
+  var tracedPublisher: Publisher { publisher(isTraced: true) }
 
   var pointers: [String] { (0...stages.count).map(Self.pointer) }
+
+  private func publisher(isTraced: Bool) -> Publisher {
+    func publisher(_ step: Publisher.Step, site: Int, position: Int) -> Publisher {
+      Publisher(
+        step, at: Site(id: site, isEndOfChain: position == stages.count),
+        tracedAs: isTraced ? Self.pointer(at: position) : nil)
+    }
+    let first = publisher(.source(source.source), site: source.site, position: 0)
+    return zip(stages, 1...).reduce(first) { upstream, next in
+      publisher(.stage(next.0.stage, upstream: upstream), site: next.0.site, position: next.1)
+    }
+  }
 
   private static func pointer(at position: Int) -> String {
     position == 0 ? "/source" : "/operators/\(position - 1)"

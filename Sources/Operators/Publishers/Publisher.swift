@@ -1,19 +1,52 @@
 import Streams
 
-/// A checked part of a definition that emits values. Each subscription gets state of its own.
-protocol Publisher: Sendable {
+/// A checked part of a definition that emits values: a source, or an operator with all that is
+/// upstream of it in its chain. Each subscription gets state of its own.
+final class Publisher: Sendable {
+  enum Step: Sendable {
+    case source(any Subscribable)
+    case stage(any Stage, upstream: Publisher)
+  }
+
+  let step: Step
+  /// Within its own definition.
+  let site: Site
+  /// Set if it reports to the scope's `trace`.
+  private let tracePointer: String?
+
+  init(_ step: Step, at site: Site, tracedAs tracePointer: String? = nil) {
+    self.step = step
+    self.site = site
+    self.tracePointer = tracePointer
+  }
+
   /// Evaluates the `$jq` arguments and subscribes to the inputs, taking no value.
+  func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
+    if let tracePointer, let trace = scope.trace { context.trace { trace(tracePointer, $0) } }
+    let scope = scope.placed(in: context)
+    switch step {
+    case .source(let source): return try source.subscribe(in: scope, context: context)
+    case .stage(let stage, let upstream):
+      return try stage.subscribe(to: upstream, in: scope, context: context)
+    }
+  }
+}
+
+/// What a chain begins with.
+protocol Subscribable: Sendable {
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator
 }
 
-/// A publisher that a definition can name.
-protocol Source: Publisher, Catalogued {}
+/// A beginning of a chain that a definition can name.
+protocol Source: Subscribable, Catalogued {}
 
 extension Context {
   /// Makes a publisher an input of this stage.
-  func subscribe(to publisher: any Publisher, in scope: Scope) -> Input {
-    makeInput { context throws(StreamError) in
-      try publisher.subscribe(in: scope.placed(in: context), context: context)
+  func subscribe(to publisher: Publisher, in scope: Scope, role: FailureRole = .passesOn) -> Input {
+    var site = publisher.site
+    site.id += scope.firstSite
+    return makeInput(at: site, role: role) { context throws(StreamError) in
+      try publisher.subscribe(in: scope, context: context)
     }
   }
 }

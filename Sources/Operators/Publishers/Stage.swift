@@ -3,7 +3,7 @@ import Streams
 /// A checked operator. It is handed its upstream unsubscribed, to subscribe to when it sees fit.
 protocol Stage: Catalogued {
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator
 }
 
@@ -14,7 +14,7 @@ protocol TransformingStage: Stage {
 
 extension TransformingStage {
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let transformer = try makeTransformer(in: scope)
     return Transforming(context.subscribe(to: upstream, in: scope), with: transformer)
@@ -24,6 +24,10 @@ extension TransformingStage {
 /// An operator whose results depend on no earlier value, so that a `Transform` can run it too.
 protocol StatelessStage: TransformingStage {}
 
+extension StatelessStage {
+  static var statefulness: Statefulness { .none }
+}
+
 /// An operator that makes at most one value of a whole stream.
 protocol ReducingStage: Stage {
   func makeReducer(in scope: Scope) throws(StreamError) -> any Reducer
@@ -31,7 +35,7 @@ protocol ReducingStage: Stage {
 
 extension ReducingStage {
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let reducer = try makeReducer(in: scope)
     return Reducing(context.subscribe(to: upstream, in: scope), with: reducer)

@@ -17,6 +17,8 @@ struct Count: ReducingStage {
     var footprint: Int { 0 }
     var result: Payload? { Payload(checked: JSON(count)) }
 
+    var holdsState: Bool { count > 0 }
+
     mutating func add(_ item: Item) { count += 1 }
     mutating func transfer(_ archive: Archive) { archive.transfer(&count) }
   }

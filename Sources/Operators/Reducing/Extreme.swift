@@ -17,6 +17,8 @@ struct Extreme: Reducer {
 
   var footprint: Int { (result?.footprint ?? 0) + (bestKey?.footprint ?? 0) }
 
+  var holdsState: Bool { result != nil }
+
   mutating func add(_ item: Item) throws(Rejection) {
     var candidate = item.payload
     if let key { candidate = Payload(checked: try key.first(for: item.value, in: scope)) }

@@ -10,6 +10,8 @@ struct Match: Reducer {
 
   var isFinished: Bool { keepsFirst && result != nil }
 
+  var holdsState: Bool { result != nil }
+
   mutating func add(_ item: Item) throws(Rejection) {
     if try test?.test(item.value, in: scope) ?? true { result = item.payload }
   }

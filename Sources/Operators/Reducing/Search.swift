@@ -20,6 +20,8 @@ struct Search: Reducer {
 
   var result: Payload? { Payload(checked: .bool(isFinished == answer)) }
 
+  var holdsState: Bool { isFinished }
+
   mutating func add(_ item: Item) throws(Rejection) { isFinished = try settles(item.value) }
   mutating func transfer(_ archive: Archive) { archive.transfer(&isFinished) }
 }

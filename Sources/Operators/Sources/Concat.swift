@@ -10,7 +10,7 @@ struct Concat: Source {
 
   private static let publishers = Member("publishers", .array(of: .publisher))
 
-  private let publishers: [any Publisher]
+  private let publishers: [Publisher]
 
   init(_ operands: Operands) throws(DefinitionError) {
     publishers = try operands.read(Self.publishers)

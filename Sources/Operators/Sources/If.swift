@@ -14,8 +14,10 @@ struct If: Source {
   private static let otherwise = Member("else", .publisher, default: "empty")
 
   private let test: Expression
-  private let then: any Publisher
-  private let otherwise: any Publisher
+  private let then: Publisher
+  private let otherwise: Publisher
+
+  static var definingMembers: [String] { [Self.test.name] }
 
   init(_ operands: Operands) throws(DefinitionError) {
     test = try operands.read(Self.test)
@@ -24,6 +26,7 @@ struct If: Source {
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-    try (test.condition(in: scope) ? then : otherwise).subscribe(in: scope, context: context)
+    let chosen = try test.condition(in: scope) ? then : otherwise
+    return Forwarding(input: context.subscribe(to: chosen, in: scope))
   }
 }

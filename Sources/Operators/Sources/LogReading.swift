@@ -3,42 +3,70 @@ import Streams
 
 /// A running source that reads a log: a subject's, or a shared pipeline's.
 final class LogReading: Operator {
-  typealias Open = (_ resume: String?, _ wake: @escaping () -> Void) throws(StreamError) ->
-    any SubjectReader
+  /// What it needs to tell a `retry` where its next attempt goes on.
+  private struct Retrial {
+    let points: ResumePoints
+    let site: Int
+    /// Where it began to read, and the sequence of the last value that it took.
+    var opening = ""
+    var lastTaken: UInt64 = 0
+  }
 
-  private let open: Open
+  private let query: LogQuery
   private let item: (Publication) -> Item
+  private let context: Context
   private var reader: (any SubjectReader)?
-  /// Why the log could not be opened again at a restore.
-  private var failure: StreamError?
+  private var retrial: Retrial?
+  /// Where to open the log at the next poll, after a failure that may have stalled the run.
+  private var reopening: LogQuery.Resume?
+  /// Set while a reset would only say that the subject whose end was reported has a new life.
+  private var expectsNewLife = false
   /// Set while the run waits for this reader's values to come back from disk.
   private var resume: (() -> Void)?
 
-  init(
-    in context: Context, item: @escaping (Publication) -> Item, open: @escaping Open
-  ) throws(StreamError) {
-    self.open = open
+  init(_ query: LogQuery, in scope: Scope, context: Context, item: @escaping (Publication) -> Item)
+    throws(StreamError)
+  {
+    self.query = query
     self.item = item
-    if !context.isRestoring { reader = try open(nil, wake(context)) }
+    self.context = context
+    retrial = scope.resumePoints.map { Retrial(points: $0, site: context.site) }
+    guard !context.isRestoring else { return }
+    let kept = retrial?.points.take(for: query.address, at: context.site)
+    defer { kept?.cancel() }
+    try open(at: kept.map { LogQuery.Resume(bookmark: $0.bookmark) })
   }
 
   deinit {
+    if let retrial, let failure = context.travellingFailure {
+      leavePlace(after: failure, in: retrial)
+    }
     reader?.cancel()
     resume?()
   }
 
+  var holdsState: Bool { false }
+
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if let failure { throw .failed(failure, context.age) }
+    if let reopening {
+      do { try open(at: reopening) } catch { throw .failed(error, context.age) }
+    }
+    if demand { try context.stallIfShortOfMemory() }
     while let event = reader?.next(demand: demand) {
       switch event {
       case .value(let publication):
         context.meter.spend(bytes: publication.bytes.count)
+        retrial?.lastTaken = publication.sequence
+        expectsNewLife = false
         return .value(item(publication))
       case .gap(let missed, let subject): context.report(.gap(missed: missed, subject: subject))
+      case .reset where expectsNewLife: expectsNewLife = false
       case .reset(let reason): context.report(.reset(reason: reason))
       case .warning(let error): context.report(.warning(error))
       case .completed(.finished, let sequence): return .finished(Age(sequence: sequence))
       case .completed(.failure(let error), let sequence):
+        reopening = reader.map { LogQuery.Resume(bookmark: $0.bookmark) }
+        expectsNewLife = true
         throw .failed(error, Age(sequence: sequence))
       }
       try context.yieldIfExhausted()
@@ -49,18 +77,58 @@ final class LogReading: Operator {
   }
 
   func transfer(_ archive: Archive, in context: Context) {
-    var bookmark = reader?.bookmark
+    var bookmark = reopening?.bookmark ?? reader?.bookmark
+    var address = (reopening?.formerAddress ?? query.address).description
+    var progress = (opening: retrial?.opening ?? "", lastTaken: retrial?.lastTaken ?? 0)
     archive.transfer(&bookmark)
-    archive.transfer(&failure)
-    guard archive.isRestoring, let bookmark else { return }
-    do { reader = try open(bookmark, wake(context)) } catch { failure = error }
+    if archive.version >= 2 {
+      archive.transfer(&address)
+      archive.transfer(&expectsNewLife)
+      archive.transfer(&progress.opening)
+      archive.transfer(&progress.lastTaken)
+    } else {
+      var failureToOpen: StreamError?
+      archive.transfer(&failureToOpen)
+    }
+    guard archive.isRestoring else { return }
+    var place = LogQuery.Resume(bookmark: bookmark ?? "")
+    if address != query.address.description {
+      place.formerAddress = LogAddress(address)
+    } else if !progress.opening.isEmpty {
+      retrial?.opening = progress.opening
+      retrial?.lastTaken = progress.lastTaken
+    }
+    // If it cannot be opened now, the first poll tries again and reports that.
+    reopening = place
+    try? open(at: place)
   }
 
-  private func wake(_ context: Context) -> () -> Void {
-    { [weak self] in
+  /// The reader before it is cancelled only afterwards, so that the log's values stay held.
+  private func open(at place: LogQuery.Resume?) throws(StreamError) {
+    var query = query
+    query.resume = place
+    let opened = try context.environment.read(query) { [weak self, context] in
       context.wake()
       self?.resume.take()?()
     }
+    reader?.cancel()
+    reader = opened
+    reopening = nil
+    if retrial?.opening == "" { retrial?.opening = opened.bookmark }
+  }
+
+  /// The next attempt goes on after the value that failed, and so reads again what came after that.
+  private func leavePlace(after failure: End, in retrial: Retrial) {
+    guard let reader else { return }
+    // Fresh state has to be told a current value again, unless that is what it failed on.
+    guard !reader.isState || retrial.lastTaken == failure.culprit else { return }
+    var rewound = query
+    rewound.resume = LogQuery.Resume(bookmark: retrial.opening)
+    rewound.resume?.passing = failure.culprit
+    let hasReadOn = failure.culprit != 0 && retrial.lastTaken > failure.culprit
+    let earlier = hasReadOn ? try? context.environment.read(rewound, wake: {}) : nil
+    retrial.points.keep(earlier ?? reader, of: query.address, at: retrial.site)
+    if earlier == nil { self.reader = nil }
   }
 }
 
@@ -68,6 +136,6 @@ extension Item {
   init(_ publication: Publication) {
     self.init(
       Payload(minified: publication.bytes), age: Age(sequence: publication.sequence),
-      hops: publication.hops)
+      hops: publication.hops, sequence: publication.sequence)
   }
 }

@@ -11,6 +11,8 @@ struct NeverSource: Source, Operator {
 
   func subscribe(in scope: Scope, context: Context) -> any Operator { self }
 
+  var holdsState: Bool { false }
+
   func poll(demand: Bool, in context: Context) -> Poll { .pending }
 
   func transfer(_ archive: Archive, in context: Context) {}

@@ -14,37 +14,38 @@ struct PipelineSource: Source {
   private static let parameters = Member("params", .value, default: [:])
 
   private let site: String
-  private let name: Name
-  private let pipeline: Pipeline
+  let link: PipelineLink
   private let parameters: Computed<Payload>
 
   init(_ operands: Operands) throws(DefinitionError) {
     site = operands.node.pointer
-    (name, pipeline) = try operands.read(Self.name)
+    link = try operands.read(Self.name)
     parameters = try operands.read(Self.parameters)
     guard let written = parameters.constant else { return }
     do {
-      _ = try Self.arguments(written.value, for: pipeline)
+      _ = try Self.arguments(written.value, for: link.pipeline)
     } catch {
       throw (operands.node["params"] ?? operands.node).error(error.message)
     }
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
+    let (values, inner) = try enter(from: scope)
+    guard link.pipeline.sharing != nil else {
+      return Forwarding(input: context.subscribe(to: link.pipeline.publisher, in: inner))
+    }
+    var query = LogQuery(.pipeline(link.name, parameters: values))
+    if scope.isTopLevel { query.site = site }
+    return try LogReading(query, in: scope, context: context, item: Item.init)
+  }
+
+  /// Evaluates and checks the parameters, and gives the scope in which the pipeline runs with them.
+  func enter(from scope: Scope) throws(StreamError) -> (parameters: JSON, scope: Scope) {
     let values = try parameters.value(in: scope).value
-    let arguments: Arguments
     do {
-      arguments = try Self.arguments(values, for: pipeline)
+      return (values, scope.entering(link, with: try Self.arguments(values, for: link.pipeline)))
     } catch {
       throw StreamError(code: "expression", message: error.message)
-    }
-    guard pipeline.sharing != nil else {
-      return try pipeline.publisher.subscribe(in: scope.entering(arguments), context: context)
-    }
-    return try LogReading(in: context, item: Item.init) { resume, wake throws(StreamError) in
-      try context.environment.read(
-        shared: name, parameters: values.object ?? [:], site: scope.isTopLevel ? site : nil,
-        resume: resume, wake: wake)
     }
   }
 
@@ -58,11 +59,11 @@ struct PipelineSource: Source {
   }
 }
 
-extension Kind<(Name, Pipeline)> {
+extension Kind<PipelineLink> {
   fileprivate static let pipeline = Self(.string) { node, compiler throws(DefinitionError) in
     guard let name = node.json.string.flatMap(Name.init) else {
       throw node.expected("a pipeline's name: \(Name.syntax)")
     }
-    return (name, try compiler.link(to: name, at: node))
+    return try compiler.link(to: name, at: node)
   }
 }

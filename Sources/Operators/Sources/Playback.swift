@@ -18,6 +18,8 @@ struct Playback: Operator {
     footprint = values.constant == nil ? self.values.reduce(0) { $0 + $1.footprint } : 0
   }
 
+  var holdsState: Bool { false }
+
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     if demand, let value = values.popFirst() { return .value(Item(value, age: age)) }
     guard values.isEmpty else { return .pending }
@@ -26,11 +28,13 @@ struct Playback: Operator {
   }
 
   mutating func transfer(_ archive: Archive, in context: Context) {
-    var remaining = values.count
-    archive.transfer(&remaining)
+    var played = values.startIndex
+    archive.transfer(&played)
     archive.transfer(&age)
-    archive.require(remaining >= 0)
-    values = values.suffix(max(0, remaining))
+    archive.require(played >= 0)
+    // Version 1 has how many are left.
+    if archive.version < 2 { played = values.endIndex - max(0, played) }
+    values = values.dropFirst(max(0, played - values.startIndex))
   }
 }
 

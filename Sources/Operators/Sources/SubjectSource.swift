@@ -42,12 +42,10 @@ struct SubjectSource: Source {
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-    var query = try query(in: scope)
+    let subjects = try query(in: scope)
+    var query = LogQuery(.subjects(subjects.pattern), options: subjects.options)
     if scope.isTopLevel { query.site = site }
-    return try LogReading(in: context, item: item) { resume, wake throws(StreamError) in
-      query.resume = resume
-      return try context.environment.read(query, wake: wake)
-    }
+    return try LogReading(query, in: scope, context: context, item: item)
   }
 
   private static func enveloped(_ publication: Publication) -> [UInt8] {

@@ -14,6 +14,8 @@ struct Timeline: Source {
 
   private let steps: [Step]
 
+  static var definingMembers: [String] { [Self.steps.name] }
+
   init(_ operands: Operands) throws(DefinitionError) { steps = try operands.read(Self.steps) }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
@@ -71,16 +73,23 @@ struct Timeline: Source {
     var steps = Deque<(alarm: Alarm, event: Event)>()
     var footprint = 0
 
+    var holdsState: Bool { false }
+
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       guard let (alarm, event) = steps.first else { return .pending }
       if case .value = event, !demand { return .pending }
       guard let age = alarm.takeFiring() else { return .pending }
-      steps.popFirst()
-      footprint -= event.footprint
       switch event {
-      case .value(let payload): return .value(Item(payload, age: age))
-      case .finish: return .finished(age)
-      case .fail(let error): throw .failed(error, age)
+      case .value(let payload):
+        steps.popFirst()
+        footprint -= event.footprint
+        return .value(Item(payload, age: age))
+      case .finish:
+        return .finished(age)
+      case .fail(let error):
+        // If the run stalls on the failure, its next attempt meets it again.
+        alarm.set(after: .zero)
+        throw .failed(error, age)
       }
     }
 

@@ -31,8 +31,11 @@ struct TimerSource: Source {
     var lastEvent: Age
     var count = 0
 
-    mutating func poll(demand: Bool, in context: Context) -> Poll {
-      guard count != times else { return .finished(lastEvent) }
+    var holdsState: Bool { false }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      guard count < times ?? .max else { return .finished(lastEvent) }
+      if demand { try context.stallIfShortOfMemory() }
       guard let age = alarm.takeFiring(), demand else { return .pending }
       defer { count += 1 }
       lastEvent = age

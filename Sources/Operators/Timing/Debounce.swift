@@ -20,7 +20,7 @@ struct Debounce: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       pause: try pause.value(in: scope), flushes: flushes,
@@ -36,6 +36,8 @@ struct Debounce: Stage {
     var due: Item?
 
     var footprint: Int { (held?.footprint ?? 0) + (due?.footprint ?? 0) }
+
+    var holdsState: Bool { held != nil || due != nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       if let age = alarm.takeFiring() { due = held.take()?.released(at: age) }

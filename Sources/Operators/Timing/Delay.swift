@@ -17,7 +17,7 @@ struct Delay: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       interval: try interval.value(in: scope), upstream: context.subscribe(to: upstream, in: scope),
@@ -35,6 +35,8 @@ struct Delay: Stage {
     /// One for each item, which gives it its own age and its place among timers of one instant.
     var alarms = Deque<Alarm>()
     var footprint = 0
+
+    var holdsState: Bool { !items.isEmpty || upstream == nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       if demand, let age = alarms.first?.takeFiring(), let item = items.popFirst() {
@@ -54,7 +56,7 @@ struct Delay: Stage {
         }
         if case .pending = poll { return .pending }
       } catch {
-        guard case .failed(let cause, _) = error else { throw error }
+        guard case .failed(let cause, _, _) = error else { throw error }
         failure = cause
       }
       self.upstream = nil

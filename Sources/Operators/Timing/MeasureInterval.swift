@@ -10,14 +10,17 @@ struct MeasureInterval: Stage {
 
   init(_ operands: Operands) {}
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
-    let running = Running(context: context, last: context.now)
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
+    let running = Running(context: context, start: context.now, last: context.now)
     return Transforming(context.subscribe(to: upstream, in: scope), with: running)
   }
 
   private struct Running: Transformer {
     let context: Context
+    let start: Instant
     var last: Instant
+
+    var holdsState: Bool { last != start }
 
     mutating func receive(_ item: Item, into results: inout [Item]) {
       let now = context.now

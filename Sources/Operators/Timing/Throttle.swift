@@ -20,7 +20,7 @@ struct Throttle: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       interval: try interval.value(in: scope), keepsLatest: keepsLatest,
@@ -36,6 +36,8 @@ struct Throttle: Stage {
     var held: Item?
 
     var footprint: Int { held?.footprint ?? 0 }
+
+    var holdsState: Bool { held != nil || alarm.isSet }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       if let age = alarm.takeFiring() { held?.age = age }

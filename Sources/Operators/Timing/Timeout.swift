@@ -20,11 +20,12 @@ struct Timeout: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       interval: try interval.value(in: scope), failure: try failure?.value(in: scope),
-      upstream: context.subscribe(to: upstream, in: scope), alarm: Alarm(in: context))
+      upstream: context.subscribe(to: upstream, in: scope), alarm: Alarm(in: context),
+      lastAttempt: context.lastAttempt)
   }
 
   private struct Running: Operator {
@@ -32,8 +33,16 @@ struct Timeout: Stage {
     let failure: StreamError?
     let upstream: Input
     let alarm: Alarm
+    var lastAttempt: Instant?
 
-    func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    var holdsState: Bool { false }
+
+    mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      // No value could come while the run was stalled, so its clock starts with each attempt.
+      if let attempt = context.lastAttempt, attempt != lastAttempt {
+        lastAttempt = attempt
+        if alarm.isSet { alarm.set(at: attempt + interval) }
+      }
       if let age = alarm.takeFiring() { return try End(failure: failure, at: age).poll() }
       if !demand { alarm.cancel() } else if !alarm.isSet { alarm.set(after: interval) }
       let poll = try upstream.poll(demand: demand)

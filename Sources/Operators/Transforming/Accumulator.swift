@@ -5,15 +5,19 @@ import Streams
 struct Accumulator {
   private let next: Expression
   private var scope: Scope
+  private let initial: Payload
   private(set) var value: Payload
 
   init(_ initial: Computed<Payload>, next: Expression, in scope: Scope) throws(StreamError) {
     self.next = next
     value = try initial.value(in: scope)
+    self.initial = value
     self.scope = scope.holding(value.value)
   }
 
   var footprint: Int { value.footprint }
+
+  var holdsState: Bool { value.size != initial.size || value.value != initial.value }
 
   mutating func add(_ item: Item) throws(Rejection) {
     value = Payload(checked: try next.first(for: item.value, in: scope))

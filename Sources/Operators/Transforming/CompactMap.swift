@@ -19,7 +19,7 @@ struct CompactMap: StatelessStage {
     Running(transform: transform, scope: scope)
   }
 
-  private struct Running: Transformer {
+  private struct Running: StatelessTransformer {
     let transform: Expression
     let scope: Scope
 

@@ -12,7 +12,7 @@ struct Encode: StatelessStage {
 
   func makeTransformer(in scope: Scope) -> any Transformer { Running(scope: scope) }
 
-  private struct Running: Transformer {
+  private struct Running: StatelessTransformer {
     let scope: Scope
 
     func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {

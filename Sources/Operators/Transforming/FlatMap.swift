@@ -13,8 +13,10 @@ struct FlatMap: Stage {
     "maxPublishers", .wholeNumber(atLeast: 1), default: 10_000)
   private static let variable = Member("as", .variable, default: "outer")
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
   private let maxPublishers: Computed<Int>
+
+  static var statefulness: Statefulness { .stateWithInnerPublishers }
 
   init(_ operands: Operands) throws(DefinitionError) {
     publisher = try operands.read(Self.publisher, binding: operands.read(Self.variable))
@@ -22,7 +24,7 @@ struct FlatMap: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       maxPublishers: try maxPublishers.value(in: scope), publisher: publisher, scope: scope,
@@ -32,7 +34,7 @@ struct FlatMap: Stage {
 
   private struct Running: Operator {
     let maxPublishers: Int
-    let publisher: any Publisher
+    let publisher: Publisher
     let scope: Scope
     let upstream: Input
     let inners: FanIn
@@ -42,6 +44,8 @@ struct FlatMap: Stage {
 
     var footprint: Int { inners.footprint }
     private var hasRoom: Bool { inners.count < maxPublishers }
+
+    var holdsState: Bool { inners.count > 0 }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // What is due goes out before the next value is taken. But upstream gets a look for each new
@@ -67,7 +71,8 @@ struct FlatMap: Stage {
     }
 
     private func subscribe(for item: Item, in context: Context) -> Input {
-      context.subscribe(to: publisher, in: scope.subscribing(for: item.value, hops: item.hops))
+      let scope = scope.subscribing(for: item.value, hops: item.hops)
+      return context.subscribe(to: publisher, in: scope, role: .servesValue(item))
     }
 
     /// Polls upstream, and returns whether it had news.
@@ -85,9 +90,9 @@ struct FlatMap: Stage {
         case .pending: hasNews = false
         }
       } catch {
-        guard case .failed(let failure, let age) = error else { throw error }
-        upstreamEnd = age
-        inners.fail(with: failure, at: age)
+        guard let ending = End(error) else { throw error }
+        upstreamEnd = ending.age
+        inners.fail(with: ending)
       }
       lastLook = context.age
       return hasNews

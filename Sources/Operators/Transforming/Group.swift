@@ -4,7 +4,7 @@ import Streams
 /// The input of one key's operators, with room for one waiting value.
 final class Group {
   /// What the operators of a `groupBy` subscribe to: the group that their scope is in.
-  struct Source: Publisher {
+  struct Source: Subscribable {
     /// Whether it may be subscribed to again, so that values should wait when it is cancelled.
     let isRetried: Bool
 
@@ -21,6 +21,8 @@ final class Group {
     init(group: Group?, isLast: Bool) { (self.group, self.isLast) = (group, isLast) }
 
     deinit { if isLast { group?.stopListening() } }
+
+    var holdsState: Bool { false }
 
     func poll(demand: Bool, in context: Context) -> Poll {
       if demand, let item = group?.waiting.take() { return .value(item) }

@@ -16,21 +16,21 @@ struct GroupBy: Stage {
   private static let maxGroups = Member(optional: "maxGroups", .wholeNumber(atLeast: 1))
 
   private let key: Expression
-  private let publisher: any Publisher
+  private let publisher: Publisher
   private let idle: Computed<Interval>?
   private let maxGroups: Computed<Int>?
 
+  static var statefulness: Statefulness { .stateWithInnerPublishers }
+
   init(_ operands: Operands) throws(DefinitionError) {
     key = try operands.read(Self.key)
-    let stages = try operands.read(Self.stages, binding: "key")
-    let source = Group.Source(isRetried: stages.contains { $0 is Retry })
-    publisher = Chain(source: source, stages: stages).publisher
+    publisher = try operands.read(Self.stages, binding: "key")
     idle = try operands.read(Self.idle)
     maxGroups = try operands.read(Self.maxGroups)
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let groups = GroupTable(
       running: publisher, idle: try idle?.value(in: scope),
@@ -39,8 +39,10 @@ struct GroupBy: Stage {
   }
 }
 
-extension Kind<[any Stage]> {
+extension Kind<Publisher> {
   fileprivate static let stages = Self(.stages) { node, compiler throws(DefinitionError) in
-    try compiler.nested(at: node).stages(node)
+    let source = { (stages: [any Stage]) in Group.Source(isRetried: stages.contains { $0 is Retry })
+    }
+    return try compiler.nested(at: node).chain(after: source, through: node).publisher
   }
 }

@@ -7,7 +7,7 @@ final class GroupTable {
   /// What the groups emit. A group's rank here is its place in the order of creation.
   let outputs: FanIn
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
   private let idle: Interval?
   private let maxGroups: Int
   private let scope: Scope
@@ -19,7 +19,7 @@ final class GroupTable {
   private let shelf = Shelf()
 
   init(
-    running publisher: any Publisher, idle: Interval?, maxGroups: Int, in scope: Scope,
+    running publisher: Publisher, idle: Interval?, maxGroups: Int, in scope: Scope,
     context: Context
   ) {
     self.publisher = publisher
@@ -31,6 +31,8 @@ final class GroupTable {
     outputs.onRemoval = { [weak self] in self?.groupDidEnd(ranked: $0) }
     outputs.onActivity = shelf.touch
   }
+
+  var isEmpty: Bool { all.isEmpty }
 
   /// Hands a value to its group, and returns `false` if that has no room for it yet.
   func offer(_ item: Item, for key: Payload) throws(Rejection) -> Bool {
@@ -86,7 +88,7 @@ final class GroupTable {
   }
 
   private func subscribe(for group: Group) -> Input {
-    var inner = scope.holding(group.key.value)
+    var inner = scope.shielded.holding(group.key.value)
     inner.group = group
     return context.subscribe(to: publisher, in: inner)
   }

@@ -24,6 +24,10 @@ struct Grouping: Operator {
     groups.outputs.footprint + (next?.footprint ?? 0) + (nextKey?.footprint ?? 0)
   }
 
+  var holdsState: Bool { !groups.isEmpty }
+
+  var valuesInTransit: ValuesInTransit { ValuesInTransit(inputs: next.map { [$0] } ?? []) }
+
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       if demand, let oldest = try groups.outputs.oldestAge() {
@@ -64,9 +68,9 @@ struct Grouping: Operator {
       case .finished, .pending: return false
       }
     } catch {
-      guard case .failed(let failure, let age) = error else { throw error }
-      upstreamEnd = age
-      groups.outputs.fail(with: failure, at: age)
+      guard let ending = End(error) else { throw error }
+      upstreamEnd = ending.age
+      groups.outputs.fail(with: ending)
     }
     return true
   }
@@ -82,7 +86,7 @@ struct Grouping: Operator {
         return false
       }
     } catch {
-      try context.reject(error, at: item.age)
+      try context.reject(item, as: error)
     }
     (next, nextKey) = (nil, nil)
     return true

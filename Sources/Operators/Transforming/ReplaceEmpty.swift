@@ -16,7 +16,7 @@ struct ReplaceEmpty: Stage {
   }
 
   func subscribe(
-    to upstream: any Publisher, in scope: Scope, context: Context
+    to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
       replacement: try replacement.value(in: scope),
@@ -29,6 +29,8 @@ struct ReplaceEmpty: Stage {
     var hasEmitted = false
 
     var footprint: Int { replacement.footprint }
+
+    var holdsState: Bool { hasEmitted }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       var poll = try upstream.poll(demand: demand)

@@ -19,7 +19,7 @@ struct ReplaceNil: StatelessStage {
     Running(replacement: try replacement.value(in: scope))
   }
 
-  private struct Running: Transformer {
+  private struct Running: StatelessTransformer {
     let replacement: Payload
 
     var footprint: Int { replacement.footprint }

@@ -12,20 +12,22 @@ struct SwitchToLatest: Stage {
   private static let publisher = Member("publisher", .publisher)
   private static let variable = Member("as", .variable, default: "outer")
 
-  private let publisher: any Publisher
+  private let publisher: Publisher
+
+  static var statefulness: Statefulness { .stateWithInnerPublishers }
 
   init(_ operands: Operands) throws(DefinitionError) {
     publisher = try operands.read(Self.publisher, binding: operands.read(Self.variable))
   }
 
-  func subscribe(to upstream: any Publisher, in scope: Scope, context: Context) -> any Operator {
+  func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Running(
       publisher: publisher, scope: scope, upstream: context.subscribe(to: upstream, in: scope),
       lastLook: context.age)
   }
 
   private struct Running: Operator {
-    let publisher: any Publisher
+    let publisher: Publisher
     let scope: Scope
     let upstream: Input
     /// The event during which upstream was last polled.
@@ -35,6 +37,8 @@ struct SwitchToLatest: Stage {
 
     var footprint: Int { outer?.footprint ?? 0 }
 
+    var holdsState: Bool { inner?.hasEnded == false }
+
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // What is due goes out before the next value is taken. But each new event reaches upstream
       // first, or a busy inner publisher could never be cancelled.
@@ -42,7 +46,7 @@ struct SwitchToLatest: Stage {
       while true {
         let poll = try inner?.poll(demand: demand)
         if case .value(var item) = poll {
-          item.hops = max(item.hops, outer?.hops ?? 0)
+          if let outer { item.inherit(from: outer) }
           return .value(item)
         }
         switch (try takeValue(in: context), poll) {
@@ -74,10 +78,10 @@ struct SwitchToLatest: Stage {
     }
 
     private mutating func subscribe(in context: Context) {
-      guard let value = outer?.payload.parse() else { return }
-      context.meter.spend(bytes: outer?.payload.size ?? 0)
-      let scope = scope.subscribing(for: value, hops: outer?.hops ?? 0)
-      inner = context.subscribe(to: publisher, in: scope)
+      guard let value = outer?.payload.parse(), let outer else { return }
+      context.meter.spend(bytes: outer.payload.size)
+      let scope = scope.subscribing(for: value, hops: outer.hops)
+      inner = context.subscribe(to: publisher, in: scope, role: .servesValue(outer))
     }
   }
 }

@@ -53,9 +53,11 @@ final class Chunk {
     (count, self.hops) = (count + 1, hops)
   }
 
+  /// A bit above the CRC makes SQLite store eight bytes, as it does for the checksums of format 1.
+  /// A migration can then change each row in place, and need not write its values again.
   static func checksum(stamps: [UInt8], data: [UInt8]) -> UInt64 {
-    var checksum = Checksum(of: stamps[...])
-    checksum.add(words: data)
-    return checksum.value
+    var crc = CRC32(of: stamps[...])
+    crc.add(data[...])
+    return 1 << 62 | UInt64(crc.value)
   }
 }

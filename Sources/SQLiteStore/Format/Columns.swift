@@ -116,3 +116,10 @@ extension Note {
     return [.text(name.rawValue), number.map(SQLValue.int) ?? .null, text ?? .null]
   }
 }
+
+extension Grave {
+  init(_ row: inout Row) throws(DatabaseError) {
+    self.init(
+      name: try row.parsed(by: Name.init), sequence: try row.serial(), death: try row.serial())
+  }
+}

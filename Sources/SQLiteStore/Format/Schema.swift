@@ -6,7 +6,7 @@ enum Schema {
   static let applicationID = 0x5765_6972
 
   /// The step at index N takes a store from format N to N + 1. A released step never changes.
-  static let migrations = [first]
+  static let migrations = [first, second]
 
   static var version: Int { migrations.count }
 
@@ -21,16 +21,19 @@ enum Schema {
       """)
     try migrate(database)
     let epoch = Epoch(bits: .random(in: 0 ... .max))
-    try database.run("INSERT INTO store VALUES (?, 0, 0, NULL)", [.bits(epoch.value)])
+    try database.run("INSERT INTO store VALUES (?, 0, 0, NULL, 0)", [.bits(epoch.value)])
     try database.execute("PRAGMA journal_mode = WAL")
   }
 
   /// Takes all the steps that remain, or none.
-  static func migrate(_ database: Database, by steps: [String] = migrations) throws(DatabaseError) {
+  static func migrate(_ database: Database, by steps: [String] = migrations)
+    throws(DatabaseError)
+  {
     let version = try database.number("PRAGMA user_version")
     guard version < steps.count else { return }
     try database.transaction { () throws(DatabaseError) in
       for step in steps[version...] { try database.execute(step) }
+      if version == 1 { try Chunk.replaceFormat1Checksums(in: database) }
       try database.execute("PRAGMA user_version = \(steps.count)")
     }
   }
@@ -67,5 +70,17 @@ enum Schema {
     CREATE TABLE graves (id INTEGER PRIMARY KEY, name TEXT, sequence INT, death INT);
     CREATE TABLE reclaim (life INTEGER PRIMARY KEY, before_offset INT);
     CREATE TABLE probe (filler BLOB);
+    """
+
+  /// Format 1 has one epoch for all that it has reserved. It keeps one grave more than its 16,384 to
+  /// show that it has forgotten those before.
+  private static let second = """
+    ALTER TABLE store ADD COLUMN epoch_end INT;
+    UPDATE store SET epoch_end = sequence;
+    CREATE TABLE epochs (id INTEGER PRIMARY KEY, epoch INT, last_sequence INT, last_time INT);
+    CREATE TABLE clock (since INT, correction INT);
+    CREATE TABLE forgotten (pattern TEXT, sequence INT);
+    INSERT INTO forgotten
+      SELECT '**', death FROM graves WHERE (SELECT count(*) FROM graves) > 16384 ORDER BY id LIMIT 1;
     """
 }

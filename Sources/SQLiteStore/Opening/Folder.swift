@@ -3,10 +3,12 @@ import Glibc
 
 /// The folder of a store, locked for as long as this object or its process lives.
 final class Folder: Sendable {
-  enum File: String {
+  enum File: String, CaseIterable {
     case database = "weir.db"
     /// SQLite's write-ahead log.
     case log = "weir.db-wal"
+    /// The index of that log.
+    case logIndex = "weir.db-shm"
     /// A database that is being created.
     case draft = "weir.db.new"
   }
@@ -43,6 +45,9 @@ final class Folder: Sendable {
   }
 
   func path(of file: File) -> String { "\(absolutePath)/\(file.rawValue)" }
+
+  /// What all its files take.
+  var size: Int { File.allCases.reduce(0) { $0 + (size(of: $1) ?? 0) } }
 
   /// `nil` if it is not there.
   func size(of file: File) -> Int? {

@@ -7,7 +7,7 @@ enum Inspection {
   private static let smallStore = 16 << 20
 
   /// Returns what the store holds, or `nil` if it has to be migrated before that can be read.
-  static func inspect(_ folder: Folder) throws(DatabaseError) -> (Epoch, Contents)? {
+  static func inspect(_ folder: Folder) throws(DatabaseError) -> Contents? {
     let (size, logSize) = (folder.size(of: .database) ?? 0, folder.size(of: .log) ?? 0)
     // SQLite would take an empty file for a new database, and drop a log that it cannot read.
     guard size > 0 else {
@@ -25,21 +25,13 @@ enum Inspection {
       throw DatabaseError(
         "its format is \(version), and this one reads up to \(Schema.version)", .newerFormat)
     }
-    guard version == Schema.version else { return nil }
-    if size + logSize <= smallStore { try verify(database) }
-    return try load(database)
+    if size + logSize <= smallStore { try verify(database, format: version) }
+    return version == Schema.version ? try Contents(of: database) : nil
   }
 
-  static func load(_ database: Database) throws(DatabaseError) -> (Epoch, Contents) {
-    guard
-      let epoch = try database.all("SELECT epoch FROM store", [], { Epoch(bits: $0.bits()) }).first
-    else { throw .damage(in: "its identity") }
-    return (epoch, try Contents(of: database, epoch: epoch))
-  }
-
-  private static func verify(_ database: Database) throws(DatabaseError) {
+  private static func verify(_ database: Database, format: Int) throws(DatabaseError) {
     var fault = try database.all("PRAGMA integrity_check(1)") { $0.text() }.first { $0 != "ok" }
-    try ChunkReader(of: database) { fault = fault ?? $0 }.verifyAll()
+    try ChunkReader(of: database, format: format) { fault = fault ?? $0 }.verifyAll()
     guard let fault else { return }
     throw DatabaseError(String(fault.split(separator: "\n").last ?? ""), .damage)
   }

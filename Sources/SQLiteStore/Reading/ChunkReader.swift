@@ -7,13 +7,16 @@ final class ChunkReader {
   private typealias Loaded = (life: UInt64, index: ChunkIndex, data: [UInt8])
 
   private let database: Database
+  private let format: Int
   private let report: (String) -> Void
   private var reported: Set<Int> = []
   /// A page is smaller than a chunk, so the next read usually begins in the last one.
   private var last: Loaded?
 
-  init(of database: Database, report: @escaping (String) -> Void) {
-    (self.database, self.report) = (database, report)
+  init(of database: Database, format: Int = Schema.version, report: @escaping (String) -> Void) {
+    self.database = database
+    self.report = report
+    self.format = format
   }
 
   func read(life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int) throws(DatabaseError)
@@ -108,8 +111,12 @@ final class ChunkReader {
   private func load(_ id: Int) throws(DatabaseError) -> Loaded? {
     try select("*", of: id) { row throws(DatabaseError) in
       let (_, life, end) = (row.int(), row.bits(), try Mark(&row))
-      let (stamps, checksum, data) = (row.bytes(), row.bits(), row.bytes())
-      guard checksum == Chunk.checksum(stamps: stamps, data: data),
+      let (stamps, stored, data) = (row.bytes(), row.bits(), row.bytes())
+      let expected =
+        format == 1
+        ? Chunk.format1Checksum(stamps: stamps, data: data)
+        : Chunk.checksum(stamps: stamps, data: data)
+      guard stored == expected,
         let index = ChunkIndex(stamps, end: end), index.dataSize == data.count
       else { return nil }
       return (life, index, data)

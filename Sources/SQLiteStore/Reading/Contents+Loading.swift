@@ -3,8 +3,10 @@ import Log
 
 extension Contents {
   /// It reads one chunk's end for each log, so the time does not grow with the number of values.
-  init(of database: Database, epoch: Epoch) throws(DatabaseError) {
+  init(of database: Database) throws(DatabaseError) {
     self.init()
+    try loadClock(from: database)
+    forgottenGraves = try ForgottenGraves(of: database)
     _ = try database.all("SELECT sequence, lives, admin_token FROM store") {
       row throws(DatabaseError) in
       (sequence, lives) = (try row.serial(), try row.serial())
@@ -14,13 +16,10 @@ extension Contents {
       let state = try LogState(&row)
       return StoredLog(state: state, tail: try Self.tail(of: state, in: database))
     }
-    graves = try database.all("SELECT name, sequence, death FROM graves ORDER BY id") {
-      row throws(DatabaseError) in
-      Grave(
-        name: try row.parsed(by: Name.init), sequence: try row.serial(), death: try row.serial())
-    }
+    graves = try database.all(
+      "SELECT name, sequence, death FROM graves ORDER BY id", [], Grave.init)
     try loadDefinitions(from: database)
-    try loadKeys(from: database, epoch: epoch)
+    try loadKeys(from: database)
     try loadRuns(from: database)
   }
 
@@ -45,13 +44,27 @@ extension Contents {
     }
   }
 
-  private mutating func loadKeys(from database: Database, epoch: Epoch) throws(DatabaseError) {
+  private mutating func loadClock(from database: Database) throws(DatabaseError) {
+    clock = ClockHistory(
+      try database.all("SELECT since, correction FROM clock ORDER BY rowid") {
+        ClockHistory.Correction(since: $0.time(), microseconds: $0.int())
+      })
+    let times = try database.all("SELECT last_time FROM epochs ORDER BY id DESC LIMIT 1") {
+      $0.time()
+    }
+    lastTime = times.first ?? .earliest
+  }
+
+  private mutating func loadKeys(from database: Database) throws(DatabaseError) {
+    // Every stored sequence is of an earlier run, so the current epoch plays no part.
+    let epochs = try EpochHistory(of: database, current: Epoch(bits: 0))
     keys = try database.all(
       "SELECT key, digest, life, end_offset, end_sequence, count, ended, time FROM keys ORDER BY id"
     ) { row throws(DatabaseError) in
       let key = IdempotencyKey(row.text(), digest: row.bits())
+      let (life, offset, sequence) = (try row.serial(), try row.count(), try row.serial())
       let position = Position(
-        epoch: epoch, life: try row.serial(), offset: try row.count(), sequence: try row.serial())
+        epoch: epochs.epoch(of: sequence), life: life, offset: offset, sequence: sequence)
       return UsedKey(
         key, position: position, count: try row.count(), didEnd: row.flag(), time: row.time())
     }
@@ -75,5 +88,29 @@ extension Contents {
       let (life, shelf, part) = (try row.serial(), try row.count(), try row.count())
       checkpoints[life]?.parts[shelf, default: [:]][part] = row.bytes()
     }
+  }
+}
+
+extension EpochHistory {
+  init(of database: Database, current: Epoch) throws(DatabaseError) {
+    func entries(_ query: String) throws(DatabaseError) -> [Entry] {
+      try database.all(query) { row throws(DatabaseError) in
+        Entry(Epoch(bits: row.bits()), lastSequence: try row.serial())
+      }
+    }
+    let first = try entries("SELECT epoch, epoch_end FROM store")
+    guard !first.isEmpty else { throw .damage(in: "its identity") }
+    self.init(
+      current: current,
+      after: first + (try entries("SELECT epoch, last_sequence FROM epochs ORDER BY id")))
+  }
+}
+
+extension ForgottenGraves {
+  init(of database: Database) throws(DatabaseError) {
+    let rows = try database.all("SELECT pattern, sequence FROM forgotten") {
+      row throws(DatabaseError) in (try row.parsed(by: NamePattern.init), try row.serial())
+    }
+    self.init(Dictionary(rows, uniquingKeysWith: max))
   }
 }

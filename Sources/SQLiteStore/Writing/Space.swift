@@ -17,6 +17,7 @@ final class Space {
   /// The size at which SQLite folds its write-ahead log into the database.
   private let logSize: Int
   private var unmeasured = 0
+  private var writtenSinceLook = 0
   /// Of those of late.
   private var largestWrite = 0
   /// What has been written since the disk was last seen to have room.
@@ -37,6 +38,7 @@ final class Space {
 
   /// Deleting needs room too, so values are refused before the disk is quite full.
   func requireRoom(for size: Int) throws(DatabaseError) {
+    try requireRoomInLog(for: size)
     unchecked += size + Self.commitOverhead
     guard unchecked > logSize / 4 else { return }
     guard let free = folder.disk?.free, free < 2 * (logSize + size) else {
@@ -47,6 +49,23 @@ final class Space {
     guard free >= logSize + size, try pages("freelist_count") >= logSize + size else {
       throw DatabaseError("the disk is full")
     }
+  }
+
+  /// While another program reads the database, as a backup does, the write-ahead log cannot be
+  /// folded in, and grows with every commit. Shedding values would only make it grow more.
+  func requireRoomInLog(for size: Int) throws(DatabaseError) {
+    // Looking takes system calls, so it waits until a good part of the log has been written.
+    writtenSinceLook += size + Self.commitOverhead
+    guard writtenSinceLook > logSize / 8 else { return }
+    if isLogOverdue, folder.size + size > limit {
+      try? database.run("PRAGMA wal_checkpoint(TRUNCATE)")
+      if isLogOverdue {
+        throw DatabaseError(
+          "a reader of the database, such as a backup, keeps its write-ahead log from shrinking, "
+            + "and the folder has reached --max-disk")
+      }
+    }
+    writtenSinceLook = 0
   }
 
   func didWrite(_ size: Int, at time: Timestamp) {
@@ -81,9 +100,11 @@ final class Space {
   /// Returns whether there is more to give back.
   func giveBack(at now: Timestamp) throws(DatabaseError) -> Bool {
     let (size, free) = (try pages("page_count"), try pages("freelist_count"))
-    let isQuiet = lastWrite.map { now >= $0 + Self.quiet || now < $0 } ?? true
+    let isQuiet = lastWrite.map { now >= $0 + Self.quiet } ?? true
     let isWasteful = free > max(size / 4, logSize) || size + logSize > limit
-    if free > 0, isQuiet || isWasteful {
+    if isLogOverdue { foldLogIn() }
+    // Giving pages back writes to the log, which must not grow while it cannot shrink.
+    if free > 0, isQuiet || isWasteful, !isLogOverdue {
       // A step goes through the write-ahead log, for which a full disk has just enough room.
       let step = logSize / 4 / Schema.pageSize
       for _ in 0..<Self.vacuumSteps { try database.run("PRAGMA incremental_vacuum(\(step))") }
@@ -98,6 +119,9 @@ final class Space {
     guard folder.size(of: .log) ?? 0 > 0 else { return }
     database.withoutWaiting { try? database.run("PRAGMA wal_checkpoint(TRUNCATE)") }
   }
+
+  /// SQLite cuts the log back to this size whenever it has folded all of it in.
+  private var isLogOverdue: Bool { folder.size(of: .log) ?? 0 > logSize + logSize / 4 }
 
   private func pages(_ pragma: String) throws(DatabaseError) -> Int {
     try database.number("PRAGMA \(pragma)") * Schema.pageSize

@@ -48,8 +48,21 @@ extension Transaction {
       DELETE FROM keys WHERE id < coalesce(
         (SELECT id FROM keys WHERE time > ? ORDER BY id LIMIT 1), (SELECT max(id) + 1 FROM keys))
       """, [.time(now - IdempotencyKey.lifetime)])
-    // One more than are remembered tells a restart how far back they reach.
-    try database.run(
-      "DELETE FROM graves WHERE id < (SELECT max(id) FROM graves) - ?", [.int(Grave.capacity)])
+    try forgetOldGraves()
+  }
+
+  private func forgetOldGraves() throws(DatabaseError) {
+    let last = try database.number("SELECT max(id) FROM graves") - Grave.capacity
+    let old = try database.all(
+      "SELECT name, sequence, death FROM graves WHERE id <= ? ORDER BY id", [.int(last)], Grave.init
+    )
+    guard !old.isEmpty else { return }
+    var forgotten = try ForgottenGraves(of: database)
+    for grave in old { forgotten.add(grave) }
+    try database.run("DELETE FROM graves WHERE id <= ?", [.int(last)])
+    try database.run("DELETE FROM forgotten")
+    for (pattern, sequence) in forgotten.patterns {
+      try database.run("INSERT INTO forgotten VALUES (?, ?)", [.text(pattern), .bits(sequence)])
+    }
   }
 }

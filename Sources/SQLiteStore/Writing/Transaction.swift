@@ -64,6 +64,10 @@ struct Transaction {
       guard let definition else { continue }
       try database.run("INSERT INTO pipelines VALUES (?, ?)", [.text(name), .utf8(definition)])
     }
+    for correction in edits.clockCorrections {
+      try database.run(
+        "INSERT INTO clock VALUES (?, ?)", [.time(correction.since), .int(correction.microseconds)])
+    }
     if let token = edits.adminToken {
       try database.run("UPDATE store SET admin_token = ?", [.text(token)])
     }

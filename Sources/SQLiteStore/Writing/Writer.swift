@@ -8,7 +8,9 @@ final class Writer {
 
   private let database: Database
   private let chunks: ChunkReader
-  let space: Space
+  private let space: Space
+  let epochs: EpochHistory
+  private var epochRow: EpochRow
   private let log: (_ message: String, _ isError: Bool) -> Void
   private var isFailing = false
   private var damagedLogs: Set<UInt64> = []
@@ -26,6 +28,8 @@ final class Writer {
       PRAGMA secure_delete = OFF
       """)
     try Schema.migrate(database)
+    epochs = try EpochHistory(of: database, current: Epoch(bits: .random(in: 0 ... .max)))
+    epochRow = try EpochRow(for: epochs, in: database)
     chunks = ChunkReader(of: database) { _ in }
     space = try Space(of: database, in: folder, limit: options.limit)
     self.log = log
@@ -57,6 +61,12 @@ final class Writer {
     }
   }
 
+  /// Notes the time, from which the next start counts the downtime, and leaves one whole file.
+  func finish() {
+    try? epochRow.store(in: database)
+    space.foldLogIn()
+  }
+
   private func write(_ commit: Commit, firstSequence: UInt64, reserving: Numbering.Reserve?)
     throws(DatabaseError) -> Commit.Outcome
   {
@@ -64,6 +74,11 @@ final class Writer {
     outcome.landings = commit.searches.map { try? chunks.find($0) }
     let size = commit.durableSize
     if size > 0 { try space.requireRoom(for: size) }
+    // A run that emits nothing still fills the write-ahead log with its checkpoints.
+    let checkpoints = commit.writes.reduce(0) { $0 + ($1.checkpoint?.size ?? 0) }
+    if checkpoints > 0 { try space.requireRoomInLog(for: checkpoints) }
+    var row = epochRow
+    row.advance(by: commit, firstSequence: firstSequence)
     var transaction = Transaction(in: database, sparing: damagedLogs)
     do {
       try database.transaction { () throws(DatabaseError) in
@@ -73,6 +88,7 @@ final class Writer {
             [.bits(reserving.sequence), .bits(reserving.lives)])
         }
         try transaction.apply(commit, firstSequence: firstSequence)
+        if commit.changesDisk || !row.isStored { try row.store(in: database) }
         if commit.includesUpkeep { try transaction.tidy(at: commit.time) }
       }
     } catch {
@@ -81,6 +97,7 @@ final class Writer {
       log("the store is damaged, so it keeps old values and ignores --max-disk. \(Self.cure)", true)
       return try write(commit, firstSequence: firstSequence, reserving: reserving)
     }
+    epochRow = row
     if commit.changesDisk { space.didWrite(size, at: commit.time) }
     (outcome.isProven, outcome.hasBacklog) = (size > 0, transaction.leftChunksBehind)
     return outcome

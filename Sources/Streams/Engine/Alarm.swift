@@ -58,11 +58,17 @@ package final class Alarm {
   }
 
   fileprivate func transfer(_ archive: Archive) {
-    archive.transfer(&deadline)
-    archive.transfer(&period)
-    archive.transfer(&firing)
-    archive.transfer(&order)
-    guard archive.isRestoring else { return }
+    var saved = (deadline: deadline, period: period, firing: firing, order: order)
+    archive.transfer(&saved.deadline)
+    archive.transfer(&saved.period)
+    archive.transfer(&saved.firing)
+    archive.transfer(&saved.order)
+    // The period is the one that the stage has just set, since an edit may have changed it. If the
+    // stage had none before, the alarm stays as it was just set.
+    guard archive.isRestoring, saved.period != nil || period == nil else { return }
+    deadline = saved.deadline
+    firing = saved.firing
+    order = saved.order
     timer?.cancel()
     archive.alarms.append(self)
   }

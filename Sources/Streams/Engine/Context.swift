@@ -16,10 +16,22 @@ package final class Context {
   private(set) var tracer: ((RunEvent) -> Void)?
   /// The tracer of this stage, or else of the nearest one downstream that has one.
   private var noticeTracer: ((RunEvent) -> Void)?
-  /// The results of `remembering`. While restoring, those that are yet to be asked for come first.
-  var memories = Deque<Payload>()
+  /// The results of `remembering`.
+  var memories: [Payload] = []
+  /// While the stage is restored, the results that it had and is yet to ask for.
+  var recollections: ArraySlice<Payload> = []
+  let role: FailureRole
+  /// Set by a stage that passes a failure on as another one.
+  package var mapFailure: ((StreamError) -> StreamError)?
+  /// True while an edit adds this stage to a chain that is running. Its upstream is then restored.
+  package internal(set) var isInserted = false
 
-  init(run: RunState, consumer: Context?) {
+  /// The `Site.id` of its stage.
+  package let site: Int
+
+  init(run: RunState, site: Int, consumer: Context?, role: FailureRole = .passesOn) {
+    self.site = site
+    self.role = role
     self.run = run
     self.consumer = consumer
     noticeTracer = consumer?.noticeTracer
@@ -40,21 +52,43 @@ package final class Context {
   /// leave the world alone until its `transfer`, which follows at once.
   package var isRestoring: Bool { run.isRestoring }
 
+  /// Whether failures cost one value or stall the run, rather than end it.
+  package var isDurable: Bool { run.isDurable }
+
+  /// Whether the run is being dropped for another that goes on from its state, which is no cancel.
+  package var isSuperseded: Bool { run.isSuperseded }
+
+  /// While stages are dropped because of a failure that travels, that failure.
+  package var travellingFailure: End? { run.travellingFailure }
+
+  /// When the run last tried again after a stall.
+  package var lastAttempt: Instant? { run.lastAttempt }
+
+  /// This context, and then each downstream of it.
+  var pathToSubscriber: some Sequence<Context> { sequence(first: self, next: \.consumer) }
+
   /// The work done for the subscription under way, which cannot yield.
   package var stepsSubscribing: Int { run.subscriptionStart.map { meter.steps - $0 } ?? 0 }
 
   /// Adds an input to this stage. If `start` throws, the input fails with that error.
   ///
   /// While the run is being restored, `start` is put off until the input is transferred.
-  package func makeInput(_ start: @escaping Input.Start) -> Input {
-    Input(context: Context(run: run, consumer: self), start: start)
+  package func makeInput(
+    at site: Site, role: FailureRole = .passesOn, _ start: @escaping Input.Start
+  ) -> Input {
+    let isUpstreamOfInsertion = isInserted && !site.isEndOfChain
+    let input = Input(
+      at: site, context: Context(run: run, site: site.id, consumer: self, role: role),
+      isPostponed: isRestoring || isUpstreamOfInsertion, start: start)
+    if isUpstreamOfInsertion { run.upstreamOfInsertion = input }
+    return input
   }
 
   /// For what a stage computes while subscribing, and might not compute the same again. A restored
   /// stage gets the first result back.
   package func remembering(_ compute: () throws(StreamError) -> JSON) throws(StreamError) -> JSON {
     guard run.subscriptionStart != nil else { return try compute() }
-    let recalled = isRestoring ? memories.popFirst() : nil
+    let recalled = recollections.popFirst()
     let result = if let recalled { recalled } else { Payload(checked: try compute()) }
     memories.append(result)
     return result.value
@@ -91,6 +125,7 @@ package final class Context {
   func detach() {
     consumer = nil
     onWake = nil
-    memories = Deque()
+    mapFailure = nil
+    memories = []
   }
 }

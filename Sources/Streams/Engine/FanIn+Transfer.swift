@@ -1,13 +1,28 @@
 extension FanIn {
-  /// Saves or restores it with all its inputs. `subscribe` makes again one that has an origin.
-  package func transfer(_ archive: Archive, subscribe: (Item) -> Input? = { _ in nil }) {
-    // Some of the inputs that it was made with may have finished since.
-    let first = archive.isRestoring ? Array(lanes.keys) : []
+  /// Saves or restores it with the inputs that it was made with, of which an edit may have added or
+  /// removed some at the end.
+  package func transfer(_ archive: Archive) {
+    let inputCount = nextRank
     var ranks = lanes.keys.sorted()
     transferWithoutInputs(archive)
     archive.transfer(&ranks)
-    for rank in Set(first).subtracting(ranks) { lanes[rank].map(remove) }
-    for rank in ranks { transferInput(ranked: rank, archive) { $0.flatMap(subscribe) } }
+    if archive.isRestoring { restoreInputs(otherThan: ranks, savedCount: nextRank, archive) }
+    for rank in ranks {
+      if rank < inputCount {
+        transferInput(ranked: rank, archive) { _ in nil }
+      } else {
+        restoreRemovedInput(archive)
+      }
+    }
+    nextRank = inputCount
+  }
+
+  /// Saves or restores it with inputs that were each made for a value. `subscribe` makes one again.
+  package func transfer(_ archive: Archive, subscribe: (Item) -> Input) {
+    var ranks = lanes.keys.sorted()
+    transferWithoutInputs(archive)
+    archive.transfer(&ranks)
+    for rank in ranks { transferInput(ranked: rank, archive) { $0.map(subscribe) } }
   }
 
   /// For a stage that transfers each input together with state of its own.
@@ -32,5 +47,30 @@ extension FanIn {
     archive.transfer(&lane.hasEmitted)
     archive.transfer(lane.input)
     if archive.isRestoring, let held { hold(held, in: lane) }
+  }
+
+  /// An input that was not saved had finished, unless an edit has added it or renewed its source.
+  private func restoreInputs(otherThan saved: [Int], savedCount: Int, _ archive: Archive) {
+    for rank in Set(lanes.keys).subtracting(saved).sorted() {
+      guard let lane = lanes[rank] else { continue }
+      if rank >= savedCount || archive.isRenewed(lane.input) {
+        archive.start(lane.input)
+      } else {
+        remove(lane)
+      }
+    }
+  }
+
+  /// Reads what `transferInput` saved. The value that was taken ahead still goes on.
+  private func restoreRemovedInput(_ archive: Archive) {
+    guard archive.exchange(false) else { return }
+    var origin: Item?
+    var held: Item?
+    var input: Input?
+    archive.transfer(&origin)
+    archive.transfer(&held)
+    _ = archive.exchange(false)
+    archive.transfer(&input)
+    if let held { archive.carry(held) }
   }
 }

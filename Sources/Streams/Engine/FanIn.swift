@@ -75,6 +75,13 @@ package final class FanIn {
   /// How many inputs are running or hold a value.
   package var count: Int { lanes.count }
 
+  /// The values that it has taken ahead, oldest first.
+  package var heldValues: [Item] {
+    guard holders.count > 0 else { return [] }
+    return lanes.values.compactMap { lane in lane.held.map { (item: $0, rank: lane.rank) } }
+      .sorted { ($0.item.age, $0.rank) < ($1.item.age, $1.rank) }.map(\.item)
+  }
+
   package func hasInput(ranked rank: Int) -> Bool { lanes[rank] != nil }
 
   /// Whether the input will be polled without anything further happening to it.
@@ -87,9 +94,7 @@ package final class FanIn {
   }
 
   /// Orders a failure among the inputs' values, as if it came from an input before them all.
-  package func fail(with error: StreamError, at age: Age) {
-    end(with: End(failure: error, at: age), rank: -1)
-  }
+  package func fail(with ending: End) { end(with: ending, rank: -1) }
 
   /// Refills the inputs, and returns the age of the oldest value that then waits.
   package func oldestAge() throws(Halt) -> Age? {
@@ -109,7 +114,7 @@ package final class FanIn {
       return .value(item, rank: place.rank)
     }
     guard let ending else { return lanes.isEmpty ? .finished(lastFinish) : .pending }
-    if let failure = ending.failure { throw .failed(failure, ending.age) }
+    _ = try ending.poll()
     return .finished(ending.age)
   }
 
@@ -148,11 +153,11 @@ package final class FanIn {
       do {
         receive(try lane.input.poll(demand: lane.held == nil), from: lane)
       } catch {
-        guard case .failed(let failure, let age) = error else {
+        guard let ending = End(error) else {
           schedule(lane)
           throw error
         }
-        end(with: End(failure: failure, at: age), rank: lane.rank)
+        end(with: ending, rank: lane.rank)
       }
     }
   }
@@ -160,7 +165,7 @@ package final class FanIn {
   private func receive(_ poll: Poll, from lane: Lane) {
     switch poll {
     case .value(var item):
-      item.hops = max(item.hops, lane.origin?.hops ?? 0)
+      if let origin = lane.origin { item.inherit(from: origin) }
       hold(item, in: lane)
     case .finished(let age) where lane.held == nil:
       remove(lane)

@@ -7,30 +7,44 @@ import Core
 package final class Input {
   package typealias Start = (Context) throws(StreamError) -> any Operator
 
+  /// A stage that has yet to be subscribed to.
+  private struct Unstarted {
+    let start: Start
+    /// Why the last try failed, until a poll has dealt with that.
+    var error: StreamError?
+  }
+
   /// The memory that a stage takes before it holds any value.
   private static let baseFootprint = 384
   private static let stepsPerSubscription = 32
   private static let stepsPerPoll = 4
 
+  let site: Site
   let context: Context
   private var stage: (any Operator)?
   private var ending: End?
-  /// Set only in a run that is being restored, until the snapshot says that the stage was running.
-  private var postponed: Start?
+  /// Set while the run is being restored, and in a durable run after a subscription that failed.
+  private var unstarted: Unstarted?
+  /// Values that an edit has left on this edge, last first. They go ahead of the stage's own.
+  private var carried: [Item] = []
   private var fixedFootprint = baseFootprint
   private var footprint = 0
   /// The demand with which the last poll was pending, if it was.
   private var pendingDemand: Bool?
 
-  init(context: Context, start: @escaping Start) {
+  init(at site: Site, context: Context, isPostponed: Bool, start: @escaping Start) {
+    self.site = site
     self.context = context
-    if context.isRestoring { postponed = start } else { subscribe(start) }
+    if isPostponed { unstarted = Unstarted(start: start) } else { subscribe(start) }
   }
 
   deinit { release() }
 
+  package var hasEnded: Bool { ending != nil && carried.isEmpty }
+
   /// Polls the stage. Once that has ended, every poll repeats the ending.
   package func poll(demand: Bool) throws(Halt) -> Poll {
+    guard carried.isEmpty else { return pollCarried(demand: demand) }
     if let ending { return try ending.poll() }
     guard mayHaveNews(demand: demand) else { return .pending }
     try context.yieldIfExhausted()
@@ -49,26 +63,20 @@ package final class Input {
       context.meter.spend(steps: Self.stepsPerPoll)
       return poll
     } catch {
-      if case .failed(let error, let age) = error { end(End(failure: error, at: age)) }
-      throw error
+      guard case .failed(let failure, let age, let culprit) = error else { throw error }
+      return try fail(with: failure, at: age, culprit: culprit)
     }
   }
 
   func mayHaveNews(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
 
-  fileprivate func transfer(_ archive: Archive) {
-    let start = postponed.take()
-    archive.require(start != nil)
-    archive.transfer(&ending)
-    guard ending == nil else { return }
-    archive.transfer(&context.memories)
-    if let start, !archive.isDamaged { subscribe(start) }
-    archive.require(stage != nil)
-    stage?.transfer(archive, in: context)
-    weigh()
+  private func pollCarried(demand: Bool) -> Poll {
+    context.isWoken = false
+    pendingDemand = demand ? nil : false
+    return demand ? .value(carried.removeLast()) : .pending
   }
 
-  private func subscribe(_ start: Start) {
+  private func subscribe(_ start: @escaping Start) {
     let (run, outerStart) = (context.run, context.run.subscriptionStart)
     run.subscriptionStart = outerStart ?? run.meter.steps
     defer { run.subscriptionStart = outerStart }
@@ -77,12 +85,16 @@ package final class Input {
       stage = try start(context)
       for memory in context.memories { fixedFootprint += memory.footprint }
       weigh()
+    } catch  where run.isDurable {
+      unstarted = Unstarted(start: start, error: error)
+      context.memories = []
     } catch {
       end(End(failure: error, at: context.age))
     }
   }
 
   private func pollStage(demand: Bool) throws(Halt) -> Poll {
+    if stage == nil { try subscribeAgain() }
     let poll: Poll
     do {
       poll = try stage?.poll(demand: demand, in: context) ?? .pending
@@ -94,14 +106,36 @@ package final class Input {
     return poll
   }
 
+  /// Fails with what went wrong in the last try, or else tries again.
+  private func subscribeAgain() throws(Halt) {
+    if unstarted?.error == nil, let start = unstarted.take()?.start { subscribe(start) }
+    if let error = unstarted?.error.take() { throw .failed(error, context.age) }
+  }
+
+  private func fail(with error: StreamError, at age: Age, culprit: UInt64) throws(Halt) -> Poll {
+    var ending = End(failure: error, at: age, culprit: culprit)
+    if context.run.isDurable {
+      guard context.fate(of: error, isOfValue: false) == .travels else {
+        context.stall(on: error)
+        throw .yield
+      }
+      if case .servesValue(let origin) = context.role {
+        ending.culprit = origin.sequence
+        if !context.hasHandlerDownstream {
+          context.report(.skip(error, value: origin.payload))
+          ending = End(at: age)
+        }
+      }
+    }
+    context.run.travellingFailure = ending.failure == nil ? nil : ending
+    end(ending)
+    context.run.travellingFailure = nil
+    return try ending.poll()
+  }
+
   private func checkMemory() throws(Halt) {
     weigh()
-    if context.run.footprint > context.run.limits.runMemory {
-      throw .failed(.runMemory(of: context.limits), context.age)
-    }
-    guard !context.run.reserveFootprint() else { return }
-    let message = "All runs together hold too much of --max-memory for this one to grow."
-    throw .failed(StreamError(code: "limit", message: message), context.age)
+    if let error = context.run.accountForMemory() { throw .failed(error, context.age) }
   }
 
   private func weigh() {
@@ -119,26 +153,77 @@ package final class Input {
   private func release() {
     context.detach()
     stage = nil
+    unstarted = nil
     weigh()
   }
 }
 
-extension Archive {
-  package func transfer(_ input: Input) { input.transfer(self) }
-
-  /// For an input that its stage may have let go of. One that is restored must be there already.
-  package func transfer(_ input: inout Input?) {
-    guard exchange(input != nil) else {
-      input = nil
-      return
+/// Saving and restoring. `ChainArchiving` calls these for each stage of a chain, from its end on.
+extension Input {
+  /// Saves what `StageRecord` reads.
+  func save(to archive: Archive) {
+    var record = StageRecord(carried: carried.reversed())
+    if let ending {
+      record.state = .ended(ending)
+    } else if let stage {
+      record.state = .running
+      record.inTransit = stage.valuesInTransit
+      record.memories = context.memories
     }
-    require(input != nil)
-    input?.transfer(self)
+    if ending != nil || stage?.holdsState == true { archive.sitesWithState.insert(site.id) }
+    archive.save(record, at: site.id) { stage?.transfer(archive, in: context) }
   }
-}
 
-extension StreamError {
-  static func runMemory(of limits: Limits) -> Self {
-    Self(code: "limit", message: "The run holds more than \(limits.runMemory.byteSizeDescription).")
+  /// Subscribes, and puts back the state that a stage had, here or before an edit.
+  /// Returns the error if the subscription fails.
+  func restore(_ record: StageRecord, keepingMemories: Bool, from archive: Archive) -> StreamError?
+  {
+    guard let start = unstarted.take()?.start else { return nil }
+    if keepingMemories { context.recollections = record.memories[...] }
+    subscribe(start)
+    context.recollections = []
+    guard stage != nil else { return subscriptionError }
+    archive.restore(from: record.fields) { stage?.transfer(archive, in: context) }
+    weigh()
+    return nil
   }
+
+  /// Subscribes as a run that is not being restored would. Returns the error if that fails.
+  func startAfresh(isInserted: Bool) -> StreamError? {
+    guard let start = unstarted.take()?.start else { return nil }
+    context.run.isRestoring = false
+    context.isInserted = isInserted
+    subscribe(start)
+    context.isInserted = false
+    context.run.isRestoring = true
+    return subscriptionError
+  }
+
+  func restoreAsEnded(_ ending: End) {
+    unstarted = nil
+    self.ending = ending
+  }
+
+  /// Leaves values on this edge, behind any that are there.
+  func carry(_ items: [Item]) { carried.insert(contentsOf: items.reversed(), at: 0) }
+
+  /// A snapshot of version 1 has each input's fields within those of its consumer, and no sites.
+  func restoreVersion1(from archive: Archive, sharingFieldsOf consumer: Context? = nil) {
+    let start = unstarted.take()?.start
+    archive.require(start != nil)
+    var memories = Array(consumer?.recollections ?? [])
+    if consumer == nil {
+      archive.transfer(&ending)
+      guard ending == nil else { return }
+      archive.transfer(&memories)
+    }
+    context.recollections = memories[...]
+    if let start, !archive.isDamaged { subscribe(start) }
+    archive.require(stage != nil)
+    stage?.transfer(archive, in: context)
+    context.recollections = []
+    weigh()
+  }
+
+  private var subscriptionError: StreamError? { unstarted?.error ?? ending?.failure }
 }

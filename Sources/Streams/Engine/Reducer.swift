@@ -3,6 +3,9 @@ package protocol Reducer {
   /// What it holds, in bytes.
   var footprint: Int { get }
 
+  /// Whether it remembers anything that a new one would not.
+  var holdsState: Bool { get }
+
   /// What to emit if no more values count.
   var result: Payload? { get }
 

@@ -15,6 +15,10 @@ package struct Reducing: Operator {
 
   package var footprint: Int { reducer.footprint + (taken?.footprint ?? 0) }
 
+  package var holdsState: Bool { reducer.holdsState || upstream == nil }
+
+  package var valuesInTransit: ValuesInTransit { ValuesInTransit(inputs: taken.map { [$0] } ?? []) }
+
   package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       if taken != nil { try context.yieldIfExhausted() }
@@ -47,7 +51,9 @@ package struct Reducing: Operator {
       hops = max(hops, item.hops)
       if reducer.isFinished { (upstream, end) = (nil, item.age) }
     } catch {
-      try context.reject(error, at: item.age)
+      taken = item
+      try context.reject(item, as: error)
+      taken = nil
     }
   }
 }

@@ -1,10 +1,31 @@
+import Core
+
 /// One subscription to a pipeline, as its subscriber sees it. It belongs to one loop.
 package final class Run {
+  /// What a run is a run of.
+  package struct Blueprint {
+    /// The last stage of the main chain.
+    let site: Site
+    let start: Input.Start
+    let meter: Meter
+    /// What its snapshots say of the definition.
+    let outline: () -> [UInt8]
+
+    package init(
+      site: Site, meter: Meter, outline: @escaping () -> [UInt8], start: @escaping Input.Start
+    ) {
+      self.site = site
+      self.meter = meter
+      self.outline = outline
+      self.start = start
+    }
+  }
+
   /// Steps between yields: about a millisecond's worth.
   package static let standardBudget = 20_000
 
   private let state: RunState
-  private let identity: () -> [UInt8]
+  private let outline: () -> [UInt8]
   private let wake: () -> Void
   private var output: Input?
   /// A value and an ending wait here while the notices that came before them go out.
@@ -12,51 +33,51 @@ package final class Run {
   private var completion: Completion?
   private var isWaiting = false
   private var isSuspended = false
-  /// Those of the last snapshot.
-  private var shelves: Set<Int> = []
-  /// The sequence of the publish that made the run fail, if that is known.
-  package private(set) var culprit: UInt64?
+  private var hasToldOfStall = false
+  /// Those of the last snapshot, or `nil` before the first.
+  private var shelves: Set<Int>?
 
   /// Subscribes, and takes no value. `wake` is called only after a poll that was `pending`.
-  ///
-  /// `identity` says what this is a run of. Only a run with the same can go on from its snapshots.
   package convenience init(
-    in environment: any Environment, identity: @escaping () -> [UInt8], meter: Meter, budget: Int,
-    wake: @escaping () -> Void, start: @escaping Input.Start
+    of blueprint: Blueprint, in environment: any Environment, budget: Int,
+    wake: @escaping () -> Void
   ) {
-    let state = RunState(environment: environment, meter: meter, budget: budget)
-    self.init(state, identity: identity, wake: wake, start: start)
+    let state = RunState(environment: environment, meter: blueprint.meter, budget: budget)
+    self.init(state, of: blueprint, wake: wake)
   }
 
   /// Goes on where a snapshot was taken. Poll it next, as after subscribing.
+  ///
+  /// - Parameter identity: What a snapshot of version 1 has to be of.
   package convenience init(
-    restoring snapshot: Snapshot, in environment: any Environment,
-    identity: @escaping () -> [UInt8], meter: Meter, budget: Int, wake: @escaping () -> Void,
-    start: @escaping Input.Start
+    of blueprint: Blueprint, restoring snapshot: Snapshot, by pairing: StagePairing,
+    identity: [UInt8], in environment: any Environment, budget: Int, wake: @escaping () -> Void
   ) throws(SnapshotError) {
-    let state = RunState(environment: environment, meter: meter, budget: budget)
+    let state = RunState(environment: environment, meter: blueprint.meter, budget: budget)
     state.isRestoring = true
-    self.init(state, identity: identity, wake: wake, start: start)
-    try snapshot.restore(identity: identity(), into: transfer)
-    shelves = Set(snapshot.parts.keys)
+    self.init(state, of: blueprint, wake: wake)
+    do {
+      try snapshot.restore(identity: identity, by: pairing, into: transfer)
+    } catch {
+      supersede()
+      throw error
+    }
     state.isRestoring = false
     state.renewBudget()
     if isWaiting { state.beginEvent() }
     isWaiting = false
   }
 
-  private init(
-    _ state: RunState, identity: @escaping () -> [UInt8], wake: @escaping () -> Void,
-    start: @escaping Input.Start
-  ) {
+  private init(_ state: RunState, of blueprint: Blueprint, wake: @escaping () -> Void) {
     self.state = state
-    self.identity = identity
     self.wake = wake
+    outline = blueprint.outline
     state.beginEvent()
-    let context = Context(run: state, consumer: nil)
+    let context = Context(run: state, site: blueprint.site.id, consumer: nil)
     context.onWake = { [weak self] in self?.wakeIfWaiting() }
     state.onResume = { [weak self] in self?.wakeIfSuspended() }
-    output = Input(context: context, start: start)
+    output = Input(
+      at: blueprint.site, context: context, isPostponed: state.isRestoring, start: blueprint.start)
   }
 
   /// What the run holds, in bytes, as counted against `Limits.runMemory`.
@@ -65,12 +86,19 @@ package final class Run {
   /// The work that it has done so far.
   package var steps: Int { state.meter.steps }
 
+  /// Whether its last poll was `pending` only because it waits for the store.
+  package var isWaitingForStore: Bool { isSuspended }
+
   package func poll(demand: Bool) -> RunEvent {
     // A poll that no wake asked for is the subscriber's own event: a request.
     if isWaiting { state.beginEvent() } else { state.noticePublishes() }
     isWaiting = false
     while true {
       if let event = nextWaitingEvent(demand: demand) { return event }
+      if let error = state.stall {
+        defer { hasToldOfStall = true }
+        return hasToldOfStall ? .pending : .stalled(error)
+      }
       guard let output, output.mayHaveNews(demand: demand) else {
         state.renewBudget()
         (isWaiting, state.ownPublishes) = (true, 0)
@@ -85,6 +113,15 @@ package final class Run {
     }
   }
 
+  /// Lets a run that has stalled try again. Poll it next.
+  package func tryAgain() {
+    state.stall = nil
+    state.lastAttempt = state.now
+    hasToldOfStall = false
+    state.renewBudget()
+    state.beginEvent()
+  }
+
   /// Releases every timer and reader. Later polls are `pending`, and nothing wakes.
   package func cancel() {
     (isWaiting, isSuspended) = (false, false)
@@ -94,25 +131,43 @@ package final class Run {
     state.notices = NoticeQueue()
   }
 
+  /// Like `cancel`, for a run whose state lives on in another. Its stages tell nobody.
+  package func supersede() {
+    state.isSuperseded = true
+    cancel()
+  }
+
   /// Whether any of its timers is running, so that the mere passing of time changes its state.
   package var hasTimers: Bool { state.runningAlarms > 0 }
 
-  /// Takes a snapshot, at any time between two polls. Of its parts it has only those that have
-  /// changed since the last one, or since the run was restored.
+  /// Takes a snapshot, at any time between two polls. The first has all parts, and each later one
+  /// has those that have changed since.
   package func saveChanges() -> Snapshot {
     let archive = Archive()
-    var snapshot = Snapshot(identity: identity(), into: archive, saving: transfer)
-    snapshot.droppedShelves = shelves.subtracting(archive.shelves).sorted()
+    var snapshot = Snapshot(
+      into: archive, outline: shelves == nil ? outline() : nil, saving: transfer)
+    snapshot.droppedShelves = shelves?.subtracting(archive.shelves).sorted() ?? []
     shelves = archive.shelves
     return snapshot
   }
 
+  /// Takes a snapshot with all parts, which has no bearing on what `saveChanges` gives.
+  package func saveAll() -> Snapshot {
+    let archive = Archive()
+    archive.savesAllParts = true
+    return Snapshot(into: archive, outline: outline(), saving: transfer)
+  }
+
   private func transfer(_ archive: Archive) {
+    // Stages that an edit adds need the run's clock as they start. Version 1 has it last.
+    if archive.version >= 2 { state.transfer(archive) }
     archive.transfer(&output)
     archive.transfer(&value)
     archive.transfer(&completion)
     archive.transfer(&isWaiting)
-    state.transfer(archive)
+    archive.version >= 2 ? state.transferShelfCount(archive) : state.transfer(archive)
+    guard archive.isRestoring, !archive.isDamaged else { return }
+    for alarm in archive.alarms.sorted(by: { $0.order < $1.order }) { alarm.startTimer() }
   }
 
   private func nextWaitingEvent(demand: Bool) -> RunEvent? {
@@ -132,9 +187,9 @@ package final class Run {
       case .pending: break
       }
     } catch {
-      if case .failed(let failure, let age) = error {
-        (completion, culprit) = (.failure(failure), age.publish)
-      }
+      guard case .failed(let failure, _, _) = error else { return }
+      // A snapshot of version 1 may hold a failure that is already on its way.
+      if state.isDurable { state.stall = failure } else { completion = .failure(failure) }
     }
     if completion != nil { output = nil }
   }

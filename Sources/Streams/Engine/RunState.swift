@@ -18,6 +18,14 @@ final class RunState {
   var alarmsSet = 0
   var runningAlarms = 0
   var isRestoring = false
+  /// While an edit inserts a stage, the input that it makes for its upstream.
+  var upstreamOfInsertion: Input?
+  let isDurable: Bool
+  /// The failure that has stopped a durable run. While there is one, no stage is polled.
+  var stall: StreamError?
+  var lastAttempt: Instant?
+  var travellingFailure: End?
+  var isSuperseded = false
   /// While there are any, no stage is polled.
   var suspensions = 0
   /// What the run has published while handling the event, which is part of that event.
@@ -37,6 +45,7 @@ final class RunState {
     self.environment = environment
     self.meter = meter
     self.budget = budget
+    isDurable = environment.isDurable
     (limits, allRuns) = (environment.limits, environment.runMemory)
     budgetEnd = meter.steps.saturatingAdding(budget)
     age = Age(sequence: environment.sequence)
@@ -45,8 +54,24 @@ final class RunState {
 
   deinit { allRuns.add(-reserved) }
 
+  /// Why it may take no more values, if it holds too much.
+  var memoryShortage: StreamError? {
+    if footprint > limits.runMemory { return .runMemory(of: limits) }
+    return footprint > Self.smallRun && allRuns.value > limits.allRunsMemory ? .allRunsMemory : nil
+  }
+
+  /// Counts its footprint among that of all runs. Returns the error if it has to fail for that.
+  func accountForMemory() -> StreamError? {
+    let hasRoom = reserveFootprint()
+    guard footprint > limits.runMemory || !hasRoom else { return nil }
+    guard isDurable else { return memoryShortage ?? .allRunsMemory }
+    // A durable run stalls at its sources. This catches one that grows by what it has taken already.
+    if footprint / 2 > limits.runMemory { stall = stall ?? memoryShortage }
+    return nil
+  }
+
   /// Returns `false` if it has grown while all runs together hold too much. A small run never fails.
-  func reserveFootprint() -> Bool {
+  private func reserveFootprint() -> Bool {
     let hasGrown = footprint > reserved
     guard hasGrown || footprint + Self.smallRun / 16 < reserved / 2 else { return true }
     let wanted = footprint + footprint / 8
@@ -57,7 +82,7 @@ final class RunState {
 
   var now: Instant { environment.loop.now + clockOffset * -1 }
 
-  var isExhausted: Bool { meter.steps >= budgetEnd || suspensions > 0 }
+  var isExhausted: Bool { meter.steps >= budgetEnd || suspensions > 0 || stall != nil }
 
   func renewBudget() { budgetEnd = meter.steps.saturatingAdding(budget) }
 
@@ -80,16 +105,29 @@ final class RunState {
     age.count += 1
   }
 
-  /// Comes after the stages, since restoring those sets alarms and takes time.
+  /// Comes after the stages, since their shelves get numbers as they are saved.
+  func transferShelfCount(_ archive: Archive) { archive.transfer(&shelvesMade) }
+
   func transfer(_ archive: Archive) {
     var time = now
     archive.transfer(&time)
     archive.transfer(&age)
     archive.transfer(&alarmsSet)
-    archive.transfer(&shelvesMade)
+    if archive.version < 2 { transferShelfCount(archive) }
     notices.transfer(archive)
     guard archive.isRestoring, !archive.isDamaged else { return }
     clockOffset = environment.loop.now - time
-    for alarm in archive.alarms.sorted(by: { $0.order < $1.order }) { alarm.startTimer() }
+  }
+}
+
+extension StreamError {
+  static func runMemory(of limits: Limits) -> Self {
+    Self(code: "limit", message: "The run holds more than \(limits.runMemory.byteSizeDescription).")
+  }
+
+  fileprivate static var allRunsMemory: Self {
+    Self(
+      code: "limit",
+      message: "All runs together hold too much of --max-memory for this one to grow.")
   }
 }

@@ -6,6 +6,9 @@ package protocol Transformer {
   /// What it holds, in bytes.
   var footprint: Int { get }
 
+  /// Whether it remembers anything that a new one would not.
+  var holdsState: Bool { get }
+
   /// True once it wants no more values. Upstream is then cancelled, and the stream finishes.
   var isFinished: Bool { get }
 
@@ -19,6 +22,14 @@ package protocol Transformer {
 extension Transformer {
   package var footprint: Int { 0 }
   package var isFinished: Bool { false }
+}
+
+/// A transformer whose results depend on no earlier value.
+package protocol StatelessTransformer: Transformer {}
+
+extension StatelessTransformer {
+  package var holdsState: Bool { false }
+
   package func transfer(_ archive: Archive) {}
 }
 
@@ -37,8 +48,17 @@ package enum Rejection: Error {
 
 extension Context {
   /// Warns of a value that is skipped, or fails the stream with it.
-  package func reject(_ rejection: Rejection, at age: Age) throws(Halt) {
-    guard case .skip(let warning) = rejection else { throw .failed(rejection.error, age) }
-    report(.warning(warning))
+  package func reject(_ item: Item, as rejection: Rejection) throws(Halt) {
+    if case .fail(let error) = rejection,
+      !isDurable || fate(of: error, isOfValue: true) != .skipsValue
+    {
+      throw .failed(error, item.age, culprit: item.sequence)
+    }
+    reportSkip(of: item.payload, because: rejection.error)
+  }
+
+  /// A durable run keeps a list of such values. Any other only warns.
+  package func reportSkip(of value: Payload, because error: StreamError) {
+    report(isDurable ? .skip(error, value: value) : .warning(error))
   }
 }

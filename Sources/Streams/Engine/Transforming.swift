@@ -16,6 +16,12 @@ package struct Transforming: Operator {
 
   package var footprint: Int { transformer.footprint + resultsFootprint + (taken?.footprint ?? 0) }
 
+  package var holdsState: Bool { transformer.holdsState }
+
+  package var valuesInTransit: ValuesInTransit {
+    ValuesInTransit(inputs: taken.map { [$0] } ?? [], outputs: results.reversed())
+  }
+
   package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       // Without this, one value could climb a whole chain of dear expressions in one turn.
@@ -36,6 +42,8 @@ package struct Transforming: Operator {
     archive.transfer(&results)
     archive.transfer(&earlyEnd)
     transformer.transfer(archive)
+    // An edit may have lowered a count to one that has been reached.
+    if archive.isRestoring, transformer.isFinished { (upstream, taken) = (nil, nil) }
     resultsFootprint = results.reduce(0) { $0 + $1.footprint }
   }
 
@@ -47,7 +55,9 @@ package struct Transforming: Operator {
       resultsFootprint = results.reduce(0) { $0 + $1.footprint }
       if transformer.isFinished { (upstream, earlyEnd) = (nil, item.age) }
     } catch {
-      try context.reject(error, at: item.age)
+      taken = item
+      try context.reject(item, as: error)
+      taken = nil
     }
   }
 

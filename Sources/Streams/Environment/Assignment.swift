@@ -16,8 +16,10 @@ package struct Assignment: Sendable {
     case refused(StreamError)
   }
 
-  /// An assignment that has not been answered yet.
+  /// An assignment that has been made.
   package struct Ticket {
+    /// Set if it was answered at once.
+    package private(set) var outcome: Outcome?
     /// Whether it waits for a subject's readers, which may take any time, or only for a commit.
     package let isWaitingForRoom: Bool
     /// Whether nobody could tell if the run went on to its next values, and published those too,
@@ -25,6 +27,11 @@ package struct Assignment: Sendable {
     package var allowsMore = false
     /// Gives up on it if it still waits for room. Otherwise it goes ahead.
     package let withdraw: () -> Void
+
+    package init(outcome: Outcome) {
+      self.init(isWaitingForRoom: false)
+      self.outcome = outcome
+    }
 
     package init(isWaitingForRoom: Bool, withdraw: @escaping () -> Void = {}) {
       self.isWaitingForRoom = isWaitingForRoom

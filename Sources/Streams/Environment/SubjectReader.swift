@@ -9,11 +9,15 @@ package protocol SubjectReader: AnyObject {
   /// asked once with `false`.
   func next(demand: Bool) -> SubjectEvent?
 
-  /// Whether `next` returned `nil` only because it is waiting for values to come back from disk.
+  /// Whether `next` returned `nil` only because it is waiting for values to come back from disk,
+  /// or for a shared run that it has started to have its first turn.
   var isLoading: Bool { get }
 
   /// The place after all that `next` has returned. Given as `resume`, it opens a reader there.
   var bookmark: String { get }
+
+  /// Whether it reads one subject whose newest value stays true, and would be given that again.
+  var isState: Bool { get }
 
   func cancel()
 }

@@ -19,6 +19,18 @@ package final class Archive {
   /// The shelves that have been transferred.
   var shelves: Set<Int> = []
   var isInPart = false
+  /// Whether all parts are saved, and not only those that have changed.
+  var savesAllParts = false
+  /// The sites whose stages hold state, in the root or the part that is being saved.
+  var sitesWithState: Set<Int> = []
+
+  var pairing = StagePairing.unchanged
+  /// The upstream of the stage that is being transferred, which has its turn next.
+  var upstream: Input?
+  /// What the stage that is being restored leaves on the edge after it.
+  var leftovers: [Item] = []
+  /// Why a stage that had state could not be subscribed to.
+  private(set) var refusal: StreamError?
 
   init() { isRestoring = false }
 
@@ -35,6 +47,11 @@ package final class Archive {
     unread = []
   }
 
+  func refuse(because error: StreamError) {
+    refusal = refusal ?? error
+    require(false)
+  }
+
   /// Saves a flag, or ignores it and returns the one that was saved.
   package func exchange(_ flag: Bool) -> Bool { exchange(UInt64(flag ? 1 : 0)) != 0 }
 
@@ -45,13 +62,36 @@ package final class Archive {
     return isDamaged ? 0 : count
   }
 
-  /// Returns the bytes of what `transfer` saves, which are no part of this archive's own.
-  func detached(_ transfer: () -> Void) -> [UInt8] {
-    var other: [UInt8] = []
-    swap(&written, &other)
+  /// Returns a root or a part with what `transfer` saves, which is no part of this archive's own.
+  func detached(_ transfer: () -> Void) -> Snapshot.Section {
+    var section = Snapshot.Section()
+    swap(&written, &section.content)
+    swap(&sitesWithState, &section.sitesWithState)
     transfer()
-    swap(&written, &other)
-    return other
+    swap(&written, &section.content)
+    swap(&sitesWithState, &section.sitesWithState)
+    return section
+  }
+
+  /// Saves what `transfer` does with its length before it, so that it can be passed over.
+  func saveDelimited(_ transfer: () -> Void) {
+    let start = written.count
+    written.append(0)
+    transfer()
+    let length = written.count - start - 1
+    guard length >= 0x80 else {
+      written[start] = UInt8(length)
+      return
+    }
+    var prefix: [UInt8] = []
+    prefix.append(varint: UInt64(length))
+    written.replaceSubrange(start...start, with: prefix)
+  }
+
+  func restoreDelimited() -> ArraySlice<UInt8> {
+    let count = exchange(count: 0)
+    defer { unread = unread.dropFirst(count) }
+    return unread.prefix(count)
   }
 
   /// Has `transfer` restore from other bytes than this archive's own.

@@ -34,10 +34,11 @@ package final class Shelf {
     if archive.isRestoring {
       restore(count: count, archive, transfer)
     } else {
-      let saved = changed.map { part in
-        (part, parts[part].map { _ in archive.detached { transfer(part) } })
+      let saved = (archive.savesAllParts ? Set(parts.keys) : changed).map { part in
+        (part, parts[part].map { _ in archive.detached { transfer(part) }.sealed() })
       }
       archive.parts[number] = Dictionary(uniqueKeysWithValues: saved)
+      guard !archive.savesAllParts else { return }
       changed = changed.filter { parts[$0] != nil && isUnsettled($0) }
     }
   }

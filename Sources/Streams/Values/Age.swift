@@ -8,9 +8,6 @@ package struct Age: Hashable, Comparable, Sendable {
   /// The age of a publish.
   package init(sequence: UInt64) { self.sequence = sequence }
 
-  /// The sequence, if this is the age of a publish and not of an event after it.
-  var publish: UInt64? { count == 0 ? sequence : nil }
-
   package static func < (lhs: Self, rhs: Self) -> Bool {
     (lhs.sequence, lhs.count) < (rhs.sequence, rhs.count)
   }

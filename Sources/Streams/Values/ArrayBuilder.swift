@@ -1,4 +1,4 @@
-package import Core
+import Core
 import JSON
 
 /// Joins values into an array as text, which keeps their exact bytes and takes little room.
@@ -16,8 +16,12 @@ package struct ArrayBuilder {
   package var footprint: Int { text.count + parts * MemoryLayout<JSON>.stride }
 
   /// Adds nothing if it throws: to skip an element that is too deep, or to fail for want of room.
-  package mutating func append(_ element: Payload, within limits: Limits) throws(Rejection) {
-    guard footprint + element.size <= limits.runMemory else { throw .fail(.runMemory(of: limits)) }
+  package mutating func append(_ element: Payload, in context: Context) throws(Rejection) {
+    let limits = context.limits
+    // A durable run keeps the element, and stalls before it takes another.
+    guard footprint + element.size <= limits.runMemory || context.isDurable else {
+      throw .fail(.runMemory(of: limits))
+    }
     let start = text.count
     if count > 0 { text.append(UInt8(ascii: ",")) }
     element.write(to: &text)
@@ -79,7 +83,7 @@ extension Context {
     for element in elements {
       meter.spend(steps: 1)
       meter.spend(bytes: element.size)
-      try array.append(element, within: limits)
+      try array.append(element, in: self)
     }
     return array.close()
   }

@@ -8,7 +8,11 @@ package struct Item: Sendable {
   /// How many times pipelines have published it, or the value that it derives from.
   package var hops: Int
 
-  package init(_ payload: Payload, age: Age, hops: Int = 0) {
+  /// The sequence of the publish that it derives from, or 0. After a failure, a source goes on there.
+  package var sequence: UInt64
+
+  package init(_ payload: Payload, age: Age, hops: Int = 0, sequence: UInt64 = 0) {
+    self.sequence = sequence
     self.payload = payload
     self.age = age
     self.hops = hops
@@ -19,10 +23,20 @@ package struct Item: Sendable {
   package var footprint: Int { payload.footprint }
 
   /// An item derived from this one.
-  package func replacing(_ payload: Payload) -> Item { Item(payload, age: age, hops: hops) }
+  package func replacing(_ payload: Payload) -> Item {
+    Item(payload, age: age, hops: hops, sequence: sequence)
+  }
+
+  /// Makes it derive from the value on whose account its publisher was subscribed to.
+  package mutating func inherit(from origin: Item) {
+    hops = max(hops, origin.hops)
+    sequence = origin.sequence
+  }
 
   /// This item, released by a later event.
-  package func released(at age: Age) -> Item { Item(payload, age: age, hops: hops) }
+  package func released(at age: Age) -> Item {
+    Item(payload, age: age, hops: hops, sequence: sequence)
+  }
 }
 
 extension Item: Transferable {
@@ -32,5 +46,6 @@ extension Item: Transferable {
     archive.transfer(&payload)
     archive.transfer(&age)
     archive.transfer(&hops)
+    if archive.version >= 2 { archive.transfer(&sequence) }
   }
 }

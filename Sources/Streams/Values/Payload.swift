@@ -68,5 +68,19 @@ extension Payload: Transferable {
   package mutating func transfer(_ archive: Archive) {
     let text = archive.exchange(encoded)
     if archive.isRestoring { self = Self(minified: text) }
+    guard archive.version >= 2 else { return }
+    var numbers = tree?.computedNumbers ?? []
+    archive.transfer(&numbers)
+    if archive.isRestoring, !numbers.isEmpty { self = Self(checked: value.restoring(numbers)) }
+  }
+}
+
+extension JSON.ComputedNumber: Transferable {
+  package static var blank: Self { Self(index: 0, value: 0) }
+
+  package mutating func transfer(_ archive: Archive) {
+    var index = index
+    archive.transfer(&index)
+    self = Self(index: index, value: Double(bitPattern: archive.exchange(value.bitPattern)))
   }
 }

@@ -12,9 +12,9 @@ final class ClusterSnapshot {
   private var owed: [(subject: Subject, offsets: Range<Int>)] = []
 
   init(of table: SubjectTable, in cluster: Membership) {
-    let logs = Set(cluster.agreement.leases.values.map(\.log))
+    let leased = Set(cluster.agreement.leases.values.map(\.log))
     let subjects = table.subjects.values.filter {
-      $0.name.isPrivate ? logs.contains($0.name) : $0.isBorn
+      $0.isBorn && !$0.isNodesOwn && (!$0.name.isNumbered || leased.contains($0.name))
     }
     .sorted { $0.life < $1.life }
     var packer = Packer()
@@ -56,7 +56,7 @@ extension SubjectTable {
     defaults = try unpacker.take([Amendment.SubjectDefinition].self).map {
       ($0.pattern, try Unpacker.require($0.settings))
     }
-    keys = try IdempotencyKeys(from: &unpacker, epoch: epoch)
+    keys = try IdempotencyKeys(from: &unpacker, epoch: history.epochs.current)
     let outlines = try unpacker.take([Outline].self)
     var logs: [UInt64: RecordLog] = [:]
     while !unpacker.isAtEnd { try Self.readRecords(from: &unpacker, into: &logs) }

@@ -39,13 +39,31 @@ extension Motion: Packable {
 }
 
 extension Change: Packable {
+  /// In journal format 1 the flags are only the first.
+  private static let (divisibleFlag, runFlag) = (1, 2)
+
   package init(from unpacker: inout Unpacker) throws {
     try self.init(to: unpacker.take(), values: unpacker.take())
-    (isDivisible, extras) = (try unpacker.take(), try unpacker.take())
+    let flags = try unpacker.take(Int.self)
+    isDivisible = flags & Self.divisibleFlag != 0
+    extras = try unpacker.take()
     guard extras.hops.isEmpty || extras.hops.count == values.count else { throw Unpacker.Damage() }
+    if flags & Self.runFlag != 0 { run = try RunWrite(of: unpacker.take(), with: unpacker.take()) }
   }
 
-  package func pack(into packer: inout Packer) { packer.put(subject, values, isDivisible, extras) }
+  package func pack(into packer: inout Packer) {
+    let flags = (isDivisible ? Self.divisibleFlag : 0) | (run == nil ? 0 : Self.runFlag)
+    packer.put(subject, values, flags, extras)
+    if let run { packer.put(run.pipeline, run.companions) }
+  }
+}
+
+extension RunWrite.Companion: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(unpacker.take(), settingsIfNew: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(change, settingsIfNew) }
 }
 
 extension Amendment: Packable {

@@ -165,7 +165,7 @@ package final class Replica {
 extension Replica: JournalFollower {
   package func journalDidOpen(epoch: Epoch, snapshot: [UInt8]?) throws {
     try withCluster { table, cluster in
-      table.epoch = epoch
+      table.history = StoreHistory(epochs: EpochHistory(current: epoch))
       if let snapshot { try table.restore(snapshot: snapshot, in: cluster) }
     }
   }

@@ -36,6 +36,10 @@ extension SubjectPort {
     propose(.connect(name, isConnected), then: completion)
   }
 
+  package func lease(of pipeline: Name) -> Lease? {
+    hub.withTable { $0.cluster?.agreement.leases[pipeline] }
+  }
+
   /// This node claims no lease of a pipeline that it leaves out.
   package func setLeftOut(_ isLeftOut: Bool, pipeline name: Name) {
     hub.withTable { table in

@@ -124,6 +124,13 @@ extension SubjectTable {
       try requireFit(
         of: Submission(change, from: cluster.scratch), in: defaultSettings(for: change.subject))
     }
+    for companion in change.run?.companions ?? [] {
+      // The run has warned of each subject that it knew to be complete.
+      guard let subject = try? subject(for: companion) else { continue }
+      var part = companion.change
+      part.isDivisible = true
+      _ = commitAtOnce(part, to: subject, via: cluster.scratch)
+    }
     let receipt = try commitAtOnce(change, to: bear(change.subject), via: cluster.scratch).get()
     if let fence, change.subject.isPrivate { didWrite(change, under: fence, in: cluster) }
     return receipt

@@ -28,7 +28,11 @@ extension SubjectTable {
       cluster.agreement.pipelines[revision.name] = revision.definition.map(Blob.init)
       cluster.agreement.version += 1
       cluster.changed.insert(revision.name)
-      if revision.restarts { replaceLease(by: revision, for: node, in: cluster) }
+      if revision.restarts {
+        replaceLease(by: revision, for: node, in: cluster)
+      } else if let settings = revision.log, let lease = cluster.agreement.leases[revision.name] {
+        _ = try define(lease.log, as: settings)
+      }
     }
     return existed
   }
@@ -40,7 +44,7 @@ extension SubjectTable {
     guard lease.isConnected != isConnected else { return }
     if isConnected, let log = subjects[lease.log], log.ending != nil {
       cluster.retiredLogs.append(lease.log)
-      lease.log = createPrivate(log.settings)
+      lease.log = createPrivate(log.settings, replacing: lease.log)
     }
     (lease.isConnected, lease.checkpoint) = (isConnected, nil)
     grant(lease, of: name, to: node, in: cluster)
@@ -69,8 +73,15 @@ extension SubjectTable {
   ) {
     let old = cluster.agreement.leases.removeValue(forKey: revision.name)
     if let old { cluster.retiredLogs.append(old.log) }
+    if revision.log == nil || revision.isManual,
+      let failures = born(Name(failuresOf: revision.name))
+    {
+      _ = commitAtOnce(
+        Change(to: failures.name, ending: .deleted), to: failures, via: cluster.scratch)
+    }
     guard let settings = revision.log else { return }
-    var lease = Lease(log: createPrivate(settings), isManual: revision.isManual)
+    var lease = Lease(
+      log: createPrivate(settings, replacing: old?.log), isManual: revision.isManual)
     lease.isConnected = !lease.isManual || (old?.isManual == true && old?.isConnected == true)
     // An `always` run keeps its place in the subjects that it still reads, and nothing else.
     if !lease.isManual, old?.isManual == false { lease.checkpoint = old?.checkpoint?.disowned }

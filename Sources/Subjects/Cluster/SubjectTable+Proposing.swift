@@ -84,7 +84,7 @@ extension SubjectTable {
     let common = (sequence, lastCommitTime)
     defer { (sequence, lastCommitTime) = common }
     sequence = max(sequence, subject.log.tail.sequence, subject.notes.lastSequence)
-    lastCommitTime = max(subject.log.tail.time, clock.date)
+    lastCommitTime = max(subject.log.tail.time, now)
     return commitAtOnce(change, to: subject, via: cluster.scratch)
   }
 }

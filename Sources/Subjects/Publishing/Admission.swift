@@ -7,6 +7,8 @@ struct Admission {
   let subject: Subject
   let count: Int
   private let isFulfilling: Bool
+  /// Whether the next admission has to be in the same commit.
+  var isContinued = false
 
   init(of count: Int, from submission: Submission, to subject: Subject) {
     (self.submission, self.subject, self.count) = (submission, subject, count)
@@ -18,6 +20,9 @@ struct Admission {
   }
 
   var size: Int { submission.change.values.size(ofFirst: count) }
+
+  /// Whether it can be taken back without tearing a run's commit apart.
+  var isRevocable: Bool { submission.isFromClient && !isContinued }
   var extras: Extras {
     var extras = submission.change.extras
     if isFulfilling { extras.ending = .finished } else if !isWhole { extras.ending = nil }

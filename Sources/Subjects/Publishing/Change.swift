@@ -11,11 +11,20 @@ package struct Change: Sendable {
   var isInitial = false
   /// Its hops, notes and checkpoint need a change that is whole.
   package var extras = Extras()
+  /// Set if a durable run makes the change.
+  package var run: RunWrite?
 
   package init(to subject: Name, values: ValueBatch = ValueBatch(), ending: Ending? = nil) {
     self.subject = subject
     self.values = values
     if let ending { extras.ending = ending }
+  }
+
+  /// A log that has ended can still be deleted, or given a run's checkpoint and nothing else.
+  var mayFollowEnding: Bool {
+    extras.ending == .deleted
+      || (extras.checkpoint != nil && values.isEmpty && extras.notes.isEmpty
+        && extras.ending == nil)
   }
 
   /// The change that gives a subject its initial value, if its settings have one.

@@ -12,11 +12,18 @@ extension SubjectTable {
   /// Admits, parks or settles a submission. Returns whether it was parked.
   @discardableResult
   func submit(_ submission: Submission) -> Bool {
-    if let cluster {
+    if let cluster, !refusesClients || !submission.isFromClient {
       propose(submission, in: cluster)
       return false
     }
-    do {
+    return submitHere(submission)
+  }
+
+  /// Like `submit`, but by this node's table alone, even in a cluster.
+  @discardableResult
+  func submitHere(_ submission: Submission) -> Bool {
+    do throws(Refusal) {
+      if refusesClients, submission.isFromClient { throw .shuttingDown }
       let subject = try subject(for: submission)
       guard !decide(submission, on: subject, isFirstInLine: subject.parked.isEmpty) else {
         return false
@@ -37,12 +44,33 @@ extension SubjectTable {
 
   /// Gives up on a submission that waits for room. One that waits for the store stays.
   func withdraw(_ submission: Submission) {
-    guard let subject = subjects[submission.change.subject], subject.settings.whenFull == .block,
+    guard let subject = subjects[submission.change.subject],
+      subject.settings.whenFull == .block || holds.hasWaiters(at: subject),
       let index = subject.parked.firstIndex(where: { $0 === submission })
     else { return }
     subject.parked.remove(at: index)
-    settle(submission, .failure(.full))
+    let reader = subject.settings.whenFull == .block ? nil : subject.slowestDurableReader
+    settle(submission, .failure(reader.map(Refusal.heldBack) ?? .full))
     reconsiderParked(of: subject)
+  }
+
+  /// Ends a submission's wait for room by admitting it all the same.
+  func force(_ submission: Submission) {
+    submission.ignoresRoom = true
+    subjects[submission.change.subject].map(reconsiderParked)
+  }
+
+  /// Refuses what clients have sent and the store has not been given yet, and all that they send.
+  func refuseClients() {
+    refusesClients = true
+    let refused = admitted.filter(\.isRevocable)
+    admitted.removeAll(where: \.isRevocable)
+    for admission in refused {
+      admission.subject.inFlight.revoke(admission)
+      if let key = admission.submission.key(in: admission.subject) { keys.release(key) }
+      settle(admission.submission, .failure(.shuttingDown))
+    }
+    for admission in refused { reconsiderParked(of: admission.subject) }
   }
 
   func reconsiderParked(of subject: Subject) {
@@ -50,8 +78,8 @@ extension SubjectTable {
     let parked = subject.parked
     subject.parked = []
     for submission in parked {
-      if subject.isDeleted {
-        submit(submission)
+      if subject.isDeleted || (refusesClients && submission.isFromClient) {
+        submitHere(submission)
       } else if !decide(submission, on: subject, isFirstInLine: subject.parked.isEmpty) {
         subject.parked.append(submission)
       }
@@ -60,6 +88,7 @@ extension SubjectTable {
 
   func settle(_ submission: Submission, _ outcome: Submission.Outcome) {
     submission.outcome = outcome
+    guard submission.reservation?.isAwaited != false else { return }
     submission.inbox.settled.append(submission)
     signal(submission.inbox)
   }
@@ -85,9 +114,14 @@ extension SubjectTable {
       switch try verdict(
         on: submission, for: subject, isFirstInLine: isFirstInLine)
       {
-      case .wait: return false
+      case .wait:
+        holds.noteWait(at: subject)
+        return false
       case .answer(let receipt): settle(submission, .success(receipt))
-      case .take(let count): admit(Admission(of: count, from: submission, to: subject))
+      case .take where submission.reservation != nil: grant(submission, in: subject)
+      case .take(let count):
+        guard admitCompanions(of: submission) else { return true }
+        admit(Admission(of: count, from: submission, to: subject))
       }
     } catch {
       settle(submission, .failure(error))
@@ -103,22 +137,32 @@ extension SubjectTable {
     if submission.change.isInitial,
       subject.log.count + subject.inFlight.values > 0 || subject.ending != nil
     {
-      let position = subject.position(at: subject.log.end, in: epoch)
+      let position = subject.position(at: subject.log.end, in: history)
       return .answer(Receipt(position: position, count: 0, didEnd: false))
     }
-    if subject.ending != nil, submission.change.extras.ending != .deleted { throw .completed }
+    if subject.ending != nil, !submission.change.mayFollowEnding { throw .completed }
     let count = submission.change.values.count
     if count == 0 { return .take(count: 0) }
-    guard subject.settings.hasBounds else { return isFirstInLine ? .take(count: count) : .wait }
+    guard subject.settings.hasBounds || subject.holds != nil else {
+      return isFirstInLine ? .take(count: count) : .wait
+    }
     try requireFit(of: submission, in: subject.settings)
 
     let wanted = subject.settings.kind.isFuture ? 1 : count
+    // In a cluster every node has to decide alike, and only one has the holds.
+    if submission.ignoresRoom || cluster != nil { return .take(count: wanted) }
     let fitting =
       subject.floor.map { min(wanted, room(in: subject, above: $0, for: submission.change.values)) }
       ?? wanted
     if fitting < wanted { noteHoldUp(of: subject) }
     let isEnough = fitting == wanted || (submission.change.isDivisible && fitting > 0)
-    return isEnough && isFirstInLine ? .take(count: fitting) : .wait
+    if isEnough, isFirstInLine, holds.hasRoom(for: submission.change.values, in: subject) {
+      return .take(count: fitting)
+    }
+    let isCircular = submission.change.run.map {
+      holds.isWaitCircular(for: $0.pipeline, at: subject)
+    }
+    return isCircular == true ? .take(count: wanted) : .wait
   }
 
   /// `nil` if it has no idempotency key, or a new one.
@@ -170,7 +214,7 @@ extension SubjectTable {
     return count
   }
 
-  private func admit(_ admission: Admission) {
+  func admit(_ admission: Admission) {
     let (submission, subject) = (admission.submission, admission.subject)
     subject.inFlight.writes += 1
     subject.inFlight.values += admission.count

@@ -2,6 +2,8 @@ import Core
 import Log
 
 extension SubjectTable {
+  /// It keeps a commit short enough to be waited for at shutdown.
+  private static let largestGroup = 32 << 20
   /// While the store fails, errands are tried only with each upkeep.
   var hasWork: Bool {
     !isCommitting
@@ -11,17 +13,17 @@ extension SubjectTable {
   /// Until when the next commit waits for more writes, if it does.
   var gatheringUntil: Instant? { gathering.deadline(for: admitted.count, on: clock) }
 
-  /// Takes everything that is waiting as the next commit.
+  /// Takes what is waiting as the next commit.
   func beginCommit() -> Commit? {
     if let cluster, cluster.agenda.firstNumber != nil { signal(cluster.inbox) }
     guard hasWork, gatheringUntil == nil else { return nil }
     (isCommitting, commitBegan) = (true, clock.now)
-    lastCommitTime = max(lastCommitTime, clock.date)
+    advanceCommitTime()
     var commit = Commit(at: lastCommitTime, lives: lives)
     // Writes that need no disk go on working when that fails, so errands do not drag them down.
     let keepsApart = failure != nil && !admitted.contains(where: isDurable)
     if !keepsApart || !errands.includesUpkeep {
-      swap(&admitted, &committing)
+      takeNextGroup()
       commit.writes = committing.map(write)
     }
     if !errands.isEmpty, !keepsApart || committing.isEmpty { load(&commit) }
@@ -33,6 +35,7 @@ extension SubjectTable {
     switch result {
     case .success(let outcome):
       sequence = outcome.firstSequence - 1
+      if isPersistent, commit.storesEvents { storedSequence = sequence + commit.sequenceCount }
       unload(commit, outcome)
       if !commit.writes.isEmpty { metrics.commitTimes.add(clock.now - commitBegan) }
     case .failure(let error):
@@ -60,7 +63,10 @@ extension SubjectTable {
       scheduleCheck(of: committing[index].subject)
     }
     if durable > 0 { gathering.didCommit(durable, whileWaiting: admitted.count, on: clock) }
+    let hasDeletion = committing.contains { $0.subject.isDeleted }
     committing.removeAll(keepingCapacity: true)
+    if hasDeletion { reconsiderCongested() }
+    resubmitThoseAwaitingEndings()
     finishErrands(result)
     isCommitting = false
     if memory > memoryThreshold { relieveMemory() }
@@ -82,6 +88,28 @@ extension SubjectTable {
     }
     scratch.settled.removeAll(keepingCapacity: true)
     return submission.outcome ?? .failure(.full)
+  }
+
+  /// Moves what has been admitted to `committing`: all of it, or as much as one commit should take.
+  private func takeNextGroup() {
+    var size = 0
+    let end = admitted.firstIndex { admission in
+      size += admission.size + admission.count * Record.storedOverhead
+      return size >= Self.largestGroup && !admission.isContinued
+    }
+    // A barrier promises that everything before it is stored.
+    guard let end, errands.barriers.isEmpty else { return swap(&admitted, &committing) }
+    committing.append(contentsOf: admitted[...end])
+    admitted.removeSubrange(...end)
+  }
+
+  private func advanceCommitTime() {
+    if let correction = steadyClock.noticeJump(after: lastCommitTime) {
+      history = StoreHistory(epochs: history.epochs, clock: steadyClock.history)
+      edit { $0.clockCorrections.append(correction) }
+      lastCommitTime = correction.since
+    }
+    lastCommitTime = max(lastCommitTime, now)
   }
 
   private func isDurable(_ admission: Admission) -> Bool {
@@ -124,7 +152,7 @@ extension SubjectTable {
     if write.sequenceCount > 0 { notifyReaders(of: subject) }
 
     let receipt = Receipt(
-      position: subject.position(at: subject.log.end, in: epoch), count: write.values.count,
+      position: subject.position(at: subject.log.end, in: history), count: write.values.count,
       didEnd: ending != nil)
     if let digest = write.key?.digest, let key = admission.submission.key(in: subject) {
       keys.commit(key, digest: digest, receipt: receipt, at: write.time)

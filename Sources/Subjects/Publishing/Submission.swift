@@ -8,6 +8,13 @@ import Log
 package final class Submission: @unchecked Sendable {
   package typealias Outcome = Result<Receipt, Refusal>
 
+  /// What a submission has that only asks for room.
+  final class PendingReservation {
+    var granted: Reservation?
+    /// Whether the answer goes through the inbox, because the asker did not get one at once.
+    var isAwaited = false
+  }
+
   let change: Change
   let inbox: Inbox
 
@@ -17,12 +24,20 @@ package final class Submission: @unchecked Sendable {
   var patience: Timer?
   /// Whether it could not be admitted at once.
   package internal(set) var wasParked = false
+  // These three are guarded by the hub's lock until the submission is handed back.
+  var reservation: PendingReservation?
+  /// Set to have it admitted whether or not there is room.
+  var ignoresRoom = false
+  /// The companions that their subjects did not take.
+  package internal(set) var refusedCompanions: [(change: Change, refusal: Refusal)] = []
 
   init(_ change: consuming Change, from inbox: Inbox, completion: ((Outcome) -> Void)? = nil) {
     self.change = consume change
     self.inbox = inbox
     self.completion = completion
   }
+
+  var isFromClient: Bool { change.run == nil && !change.subject.isPrivate && !change.isInitial }
 
   func key(in subject: Subject) -> IdempotencyKeys.Key? {
     guard !change.extras.isEmpty else { return nil }

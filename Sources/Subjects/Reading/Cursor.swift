@@ -49,15 +49,16 @@ final class Cursor: Reader {
   /// its first value are behind it.
   init(
     in view: SubjectView, _ placement: Placement, notesPassed: UInt64? = nil, options: ReadOptions,
-    port: SubjectPort, wake: @escaping () -> Void
+    durability: CursorAids.Durability?, port: SubjectPort, wake: @escaping () -> Void
   ) {
+    aids.durability = durability
     self.port = port
     self.view = view
     self.wake = wake
     offset = placement.offset
     buffer = options.buffer ?? .max
     mayConflate = options.allowsConflation
-    failsOnOverflow = options.overflow == .fail
+    failsOnOverflow = options.overflow == .fail && durability == nil
     place(at: placement, notesPassed: notesPassed)
     view.add(self)
   }
@@ -68,17 +69,20 @@ final class Cursor: Reader {
 
   var lag: Int { max(0, view.snapshot.end - max(offset, view.snapshot.start)) }
 
-  /// The first offset that a `block` subject has to keep for it.
-  var floor: Int { aids.held ?? offset }
+  var isState: Bool { view.snapshot.isFuture || isConflating }
+
+  var hasSubjects: Bool { wake != nil }
+
+  private var isConflating: Bool { mayConflate && view.snapshot.isCurrentValue }
 
   /// It lies before any gap that has yet to be told.
   var position: Position {
-    var position = port.hub.withTable {
-      view.subject.position(at: offset - (missed ?? 0), in: $0.epoch)
+    port.hub.withTable { table in
+      let subject = view.subject
+      let place = subject.position(at: offset - (missed ?? 0), in: table.history)
+      let sequence = place.life == Subject.unborn ? subject.born : max(place.sequence, passed)
+      return table.history.position(in: place.life, at: place.offset, after: sequence)
     }
-    position.sequence =
-      position.life == Subject.unborn ? view.subject.born : max(position.sequence, passed)
-    return position
   }
 
   /// No value before its position has a later sequence.
@@ -111,7 +115,7 @@ final class Cursor: Reader {
     if hasOverflowed || missed != 0 || aids.locator != nil || offset < lostBefore {
       return earliest
     }
-    if offset < snapshot.overflowBefore { return earliest }
+    if hasHeldUpTooLong { return earliest }
     guard offset < snapshot.end else { return snapshot.ending?.sequence }
     if let page = aids.loader?.page, page.offsets.contains(offset) {
       return page.sequence(at: offset - page.start.offset)
@@ -148,17 +152,15 @@ final class Cursor: Reader {
     guard wake.take() != nil else { return }
     aids.loader.take()?.cancel()
     aids.locator?.cancel()
-    aids.escrow = nil
+    noteChangeOfHold()
     view.remove(self)
     port.hub.withTable { $0.detachReader(from: view) }
   }
 
-  func deposit(in escrow: Escrow) { aids.escrow = escrow }
-
-  func release(before released: Int) {
-    guard wake != nil else { return }
-    aids.held = released < offset ? released : nil
-    view.cursorDidMove()
+  /// Where its hold is to go once all that it has handed out so far is committed.
+  func sealHold() -> SubjectTable.HoldMove? {
+    aids.durability?.isNoted = false
+    return aids.durability.map { ($0.hold, wake == nil ? nil : offset) }
   }
 
   /// For a cursor that has to wait its turn among many, which could not all hold a large value.
@@ -171,12 +173,20 @@ final class Cursor: Reader {
     if snapshot.isDeleted {
       if offset < snapshot.end, !view.subject.name.isPrivate { wasCutShort = true }
       drop(before: snapshot.end, isOverflow: false)
-    } else if mayConflate, snapshot.isCurrentValue, snapshot.start < snapshot.end {
+    } else if isConflating, snapshot.start < snapshot.end {
       move(to: snapshot.end - 1)
     } else if snapshot.end - offset > buffer {
       drop(before: snapshot.end - buffer)
     }
     dropLost()
+  }
+
+  /// Drops the last value of a subject that has failed, if no other is left.
+  func dropLastBeforeFailure() {
+    guard case .failed = view.snapshot.ending?.value, offset + 1 == view.snapshot.end else {
+      return
+    }
+    move(to: view.snapshot.end)
   }
 
   /// Like `next`, for a caller that decides by itself when to `trim`.
@@ -233,6 +243,11 @@ final class Cursor: Reader {
     return .page(page)
   }
 
+  /// A durable reader is never failed for being slow.
+  private var hasHeldUpTooLong: Bool {
+    offset < view.snapshot.overflowBefore && aids.durability == nil
+  }
+
   private var lostBefore: Int { max(view.snapshot.start, aids.loader?.missingBefore ?? 0) }
 
   private func place(at placement: Placement, notesPassed: UInt64?) {
@@ -245,6 +260,7 @@ final class Cursor: Reader {
       aids.locator = locator
       locator.start(on: port) { [unowned self] found in
         place(at: found, notesPassed: notesPassed)
+        noteChangeOfHold()
         view.cursorDidMove()
         wake?()
       }
@@ -252,14 +268,17 @@ final class Cursor: Reader {
   }
 
   private func dropLost() {
+    // A durable reader holds nothing of what it conflates, so what has gone of that is no gap.
+    if isConflating, aids.durability != nil { move(to: view.snapshot.start) }
     drop(before: lostBefore)
-    if offset < view.snapshot.overflowBefore { overflow() }
+    if hasHeldUpTooLong { overflow() }
   }
 
   private func drop(before end: Int, isOverflow: Bool = true) {
     guard end > offset else { return }
     if isOverflow, failsOnOverflow { return overflow() }
     missed = missed.map { $0 + end - offset }
+    port.countMissed(end - offset)
     move(to: end)
   }
 
@@ -271,18 +290,21 @@ final class Cursor: Reader {
 
   private func move(to target: Int) {
     guard target > offset else { return }
-    if let escrow = aids.escrow, view.snapshot.blocks || aids.held != nil {
-      aids.held = floor
-      escrow.add(self)
-    }
     offset = target
+    noteChangeOfHold()
     view.cursorDidMove()
+  }
+
+  private func noteChangeOfHold() {
+    guard let durability = aids.durability, !durability.isNoted else { return }
+    aids.durability?.isNoted = true
+    durability.reader.cursorDidChange(self, isUrgent: view.snapshot.blocks)
   }
 }
 
 extension ReadOptions {
   /// Giving `buffer` or `from` makes a `currentValue` subject queue its values like any other.
-  var allowsConflation: Bool { buffer == nil && from == nil }
+  var allowsConflation: Bool { buffer == nil && (from == nil || conflatesDespiteStart) }
 
   func resumesWithNewest(of subject: Subject) -> Bool {
     allowsConflation && !resumesExactly && subject.settings.kind.isCurrentValue

@@ -1,10 +1,16 @@
 /// What a cursor needs only to read from the store or to feed a run. Without those it is one `nil`.
 struct CursorAids {
+  struct Durability {
+    let reader: DurableReader
+    let hold: RetentionHold
+    /// Whether the reader knows that the hold is to move with its next commit.
+    var isNoted = false
+  }
+
   private final class Box {
     var locator: Locator?
     var loader: PageLoader?
-    var escrow: Escrow?
-    var held: Int?
+    var durability: Durability?
   }
 
   private var box: Box?
@@ -19,19 +25,20 @@ struct CursorAids {
     set { box(toHold: newValue)?.loader = newValue }
   }
 
-  var escrow: Escrow? {
-    get { box?.escrow }
-    set { box(toHold: newValue)?.escrow = newValue }
-  }
-
-  /// Where the cursor stood when the escrow last let go, if it has moved on since.
-  var held: Int? {
-    get { box?.held }
-    set { box(toHold: newValue)?.held = newValue }
+  var durability: Durability? {
+    get { box?.durability }
+    set { box(toHold: newValue)?.durability = newValue }
   }
 
   private mutating func box<Value>(toHold value: Value?) -> Box? {
     if box == nil, value != nil { box = Box() }
     return box
+  }
+}
+
+extension CursorAids.Durability {
+  init?(of reader: DurableReader?, hold: RetentionHold?) {
+    guard let reader, let hold else { return nil }
+    self.init(reader: reader, hold: hold)
   }
 }

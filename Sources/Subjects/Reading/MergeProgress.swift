@@ -16,9 +16,8 @@ struct MergeProgress {
   }
 
   mutating func pass(_ sequence: UInt64) {
-    position.passed = max(position.passed, sequence)
-    if let backlog = position.backlog, backlog.began <= position.passed { position.backlog = nil }
-    while let index = leadEnds.firstIndex(where: { $0 <= position.passed }) {
+    position.pass(sequence)
+    while let index = leadEnds.firstIndex(where: { $0 <= sequence }) {
       removeLead(at: index)
     }
     shorten()
@@ -26,7 +25,8 @@ struct MergeProgress {
 
   mutating func lead(_ life: UInt64, to offset: Int, until sequence: UInt64) {
     dropLead(of: life)
-    guard sequence > position.passed else { return }
+    let passed = position.cohorts.reduce(position.progress.passed) { min($0, $1.progress.passed) }
+    guard sequence > passed else { return }
     position.leads.append(MergedPosition.Lead(life: life, offset: offset))
     leadEnds.append(sequence)
     shorten()
@@ -38,10 +38,7 @@ struct MergeProgress {
 
   /// Forgetting a lead can make a resume repeat a gap or an ending, but never lose a value.
   private mutating func shorten() {
-    while !position.leads.isEmpty {
-      var text: [UInt8] = []
-      position.write(to: &text)
-      if text.count <= maxLength { return }
+    while !position.leads.isEmpty, position.length > maxLength {
       removeLead(at: position.leads.count - 1)
     }
   }

@@ -1,49 +1,112 @@
 import Core
 import Log
 
-/// How a merged reader begins: as a new subscriber, or from a bookmark.
+/// How a merged reader begins in each of its patterns: as a new subscriber, or from a bookmark.
 struct MergeStart {
+  private typealias Progress = MergedPosition.Progress
+
   private(set) var position: MergedPosition
   private(set) var reset: ResetReason?
+  /// The subjects that went away since the bookmark, with something that the reader had yet to get.
   private(set) var graves: [Grave] = []
-  /// The rule for each subject, unless this is a resume.
-  private var origin: Origin?
+  /// Whether there may be more of those than have a grave.
+  private(set) var hasUnknownGap = false
+  private let selection: PatternSelection
+  /// For each pattern, the rule by which it begins now, or `nil` if it resumes.
+  private var origins: [Origin?] = []
 
-  init(after bookmark: Bookmark?, origin: Origin, patterns: [NamePattern], in table: SubjectTable) {
-    position = MergedPosition(epoch: table.epoch, passed: 0)
-    let resumed: MergedPosition
-    switch bookmark {
-    case nil:
-      begin(at: origin, in: table)
+  init(
+    of selection: PatternSelection, after bookmark: Bookmark?, maxLength: Int,
+    in table: SubjectTable
+  ) {
+    self.selection = selection
+    position = MergedPosition(epoch: table.history.epochs.current, progresses: [])
+    guard let bookmark else {
+      begin(after: nil, in: table)
       return
-    case .merged(let position): resumed = position
-    case .subject(let position):
-      resumed = MergedPosition(epoch: position.epoch, passed: position.sequence)
     }
-
-    let seen = max(resumed.passed, resumed.backlog?.began ?? 0)
-    if resumed.epoch != table.epoch {
+    guard let resumed = bookmark.merged.translated(by: table.history.epochs) else {
       reset = .restarted
-      begin(at: .oldest, in: table)
-    } else if seen > table.sequence {
+      begin(after: nil, at: .oldest, in: table)
+      return
+    }
+    begin(after: resumed, in: table)
+    // Each change of patterns before the last one's backlog is through makes the position longer.
+    let isTooLong =
+      selection.namesPatterns && position.cohorts.count > 1 && position.length > maxLength
+    guard resumed.seen <= table.sequence, !isTooLong else {
       reset = .unknownID
-      begin(at: origin, in: table)
-    } else if let graves = table.graveyard.graves(after: resumed, matching: patterns) {
-      position = resumed
-      self.graves = graves
-    } else {
-      reset = .restarted
-      begin(at: .oldest, in: table)
+      begin(after: nil, in: table)
+      return
+    }
+    findGraves(in: table)
+  }
+
+  func placement(in subject: Subject) -> Cursor.Placement? {
+    let index = leadingPattern(among: selection.indices(matching: subject.name)) ?? 0
+    var own = position
+    own.progress = position.progress(ofPatternAt: index)
+    own.cohorts = []
+    if let origin = origins[index] { return own.placement(in: subject, beginningAt: origin) }
+    let conflates = selection.streams[index].options.resumesWithNewest(of: subject)
+    return own.placement(in: subject, conflating: conflates)
+  }
+
+  /// Of several patterns that match a subject, the one that has been read the longest decides.
+  private func leadingPattern(among indices: [Int]) -> Int? {
+    func rank(_ index: Int) -> (Int, UInt64) {
+      (origins[index] == nil ? 0 : 1, position.progress(ofPatternAt: index).backlog?.began ?? 0)
+    }
+    return indices.min { rank($0) < rank($1) }
+  }
+
+  private mutating func begin(
+    after resumed: MergedPosition?, at origin: Origin? = nil, in table: SubjectTable
+  ) {
+    let tags = selection.namesPatterns ? selection.patterns.map(PatternTag.init) : []
+    var progresses: [Progress] = []
+    origins = []
+    for (index, stream) in selection.streams.enumerated() {
+      let isByTag = !tags.isEmpty && resumed?.tags.isEmpty == false
+      if let resumed, let old = isByTag ? resumed.tags.firstIndex(of: tags[index]) : index {
+        origins.append(nil)
+        progresses.append(resumed.progress(ofPatternAt: old))
+      } else {
+        let origin = origin ?? Origin(stream.options.from, now: table.now)
+        origins.append(origin)
+        progresses.append(Progress(beginningAt: origin, in: table))
+      }
+    }
+    position = MergedPosition(epoch: position.epoch, progresses: progresses)
+    position.leads = resumed?.leads ?? []
+    position.tags = tags
+  }
+
+  private mutating func findGraves(in table: SubjectTable) {
+    let resumed = origins.indices.filter { origins[$0] == nil }.map {
+      (pattern: selection.streams[$0].pattern, progress: position.progress(ofPatternAt: $0))
+    }
+    guard let earliest = resumed.map(\.progress.passed).min() else { return }
+    graves = table.graveyard.graves(after: earliest) { grave in
+      resumed.contains { pattern, progress in
+        grave.sequence > progress.passed && grave.death > progress.backlog?.began ?? 0
+          && pattern.matches(grave.name)
+      }
+    }
+    hasUnknownGap = resumed.contains { pattern, progress in
+      // A subject that was there before, and still is, has had no other life in between.
+      let born = pattern.name.flatMap { table.subjects[$0]?.born }
+      return born ?? .max >= progress.seen
+        && table.graveyard.mayHaveForgotten(pattern, after: progress.seen)
     }
   }
+}
 
-  func placement(in subject: Subject, options: ReadOptions) -> Cursor.Placement? {
-    if let origin { return position.placement(in: subject, beginningAt: origin) }
-    return position.placement(in: subject, conflating: options.resumesWithNewest(of: subject))
-  }
-
-  private mutating func begin(at origin: Origin, in table: SubjectTable) {
-    self.origin = origin
-    position = MergedPosition(beginningAt: origin, in: table)
+extension Bookmark {
+  var merged: MergedPosition {
+    switch self {
+    case .merged(let position): position
+    case .subject(let position): MergedPosition(after: position)
+    }
   }
 }

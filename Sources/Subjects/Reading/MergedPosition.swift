@@ -8,8 +8,31 @@ package struct MergedPosition: Hashable, Sendable {
   /// What a reader is owed from before it began.
   struct Backlog: Hashable {
     /// The store's sequence when the reader began.
-    let began: UInt64
+    var began: UInt64
     let origin: Origin
+  }
+
+  /// How far a reader has come in the subjects of some of its patterns.
+  struct Progress: Hashable {
+    /// Everything up to this sequence has been told.
+    var passed: UInt64
+    /// Set while the reader is still in its backlog.
+    var backlog: Backlog?
+
+    /// The latest sequence that it depends on.
+    var seen: UInt64 { max(passed, backlog?.began ?? 0) }
+
+    mutating func pass(_ sequence: UInt64) {
+      passed = max(passed, sequence)
+      if let began = backlog?.began, began <= passed { backlog = nil }
+    }
+  }
+
+  /// Patterns that have come another way than the rest, as they began later or by another rule.
+  struct Cohort: Hashable {
+    var progress: Progress
+    /// Their indices among the reader's patterns.
+    let patterns: [Int]
   }
 
   /// A subject whose gap or ending was told ahead of its turn.
@@ -19,91 +42,81 @@ package struct MergedPosition: Hashable, Sendable {
     let offset: Int
   }
 
-  let epoch: Epoch
-  /// Everything up to this sequence has been told.
-  var passed: UInt64
-  /// Set while the reader is still in its backlog.
-  var backlog: Backlog?
+  /// The run of the server that gave it out.
+  var epoch: Epoch
+  /// Of the patterns that are in no cohort.
+  var progress: Progress
+  var cohorts: [Cohort] = []
   var leads: [Lead] = []
+  /// The last sequence that had been stored, if that is before `seen`. The later ones were of values
+  /// that are not durable, so a store that lacks them has lost nothing.
+  var stored: UInt64?
+  /// One for each of the reader's patterns, or none if it always has the same ones.
+  var tags: [PatternTag] = []
 
-  func write(to text: inout [UInt8]) {
-    epoch.write(tag: "m", to: &text)
-    text.append(idField: passed)
-    guard backlog != nil || !leads.isEmpty else { return }
-    text.append(idField: backlog?.began ?? 0)
-    for field in (backlog?.origin ?? .byKind).fields { text.append(idField: field) }
-    for lead in leads {
-      text.append(idField: lead.life)
-      text.append(idField: UInt64(lead.offset))
-    }
+  var seen: UInt64 { cohorts.reduce(progress.seen) { max($0, $1.progress.seen) } }
+
+  func progress(ofPatternAt index: Int) -> Progress {
+    cohorts.first { $0.patterns.contains(index) }?.progress ?? progress
   }
 
-  /// Where a reader that comes back goes on in one subject, or `nil` if it has seen the ending.
-  func placement(in subject: Subject, conflating: Bool) -> Cursor.Placement? {
-    var survey = Survey(of: subject)
-    let placement = placement(by: &survey, conflating: conflating)
-    guard survey.question != nil else { return placement }
-    return .pending(Locator(self, conflating: conflating, survey: survey), from: subject.log.start)
+  /// Notes that everything up to a sequence has been told.
+  mutating func pass(_ sequence: UInt64) {
+    progress.pass(sequence)
+    guard !cohorts.isEmpty else { return }
+    for index in cohorts.indices { cohorts[index].progress.pass(sequence) }
+    cohorts.removeAll { [progress] in $0.progress == progress }
   }
 
-  func placement(by survey: inout Survey, conflating: Bool) -> Cursor.Placement? {
-    let (subject, log) = (survey.subject, survey.subject.log)
-    if let ending = subject.ending, ending.sequence <= passed { return nil }
-    let lead = leads.first { $0.life == subject.life }
-    if let lead, lead.offset > log.end { return nil }
-
-    let next = survey.offset(after: passed)
-    let offset: Int? =
-      if let lead {
-        max(lead.offset, next ?? 0)
-      } else if let backlog {
-        offset(by: &survey, within: backlog, next: next)
-      } else {
-        next
-      }
-    if conflating { return .at(max(offset ?? 0, log.end - min(1, log.count))) }
-    return offset.map(Cursor.Placement.at) ?? .afterUnknownGap(log.start)
-  }
-
-  private func offset(by survey: inout Survey, within backlog: Backlog, next: Int?) -> Int? {
-    let (subject, start) = (survey.subject, survey.subject.log.start)
-    var owed = backlog.origin.offset(by: &survey, asOf: backlog.began)
-    // What was shed before the reader began was never owed to it.
-    if subject.lastShedAt <= backlog.began, backlog.origin != .start {
-      owed = max(owed ?? 0, start)
-    }
-    if let next, next >= start { return max(next, owed ?? 0) }
-    if let owed, owed >= start { return owed }
-    return backlog.origin == .start || subject.born >= backlog.began ? next : nil
+  /// Says how much of what it has seen was stored. `nil` stands for all of it.
+  mutating func note(lastStored sequence: UInt64?) {
+    stored = sequence.flatMap { $0 < seen ? $0 : nil }
   }
 }
 
 extension MergedPosition {
-  /// The place of a reader that begins now, by a rule.
+  /// A position with this progress in each pattern.
+  init(epoch: Epoch, progresses: [Progress]) {
+    self.init(epoch: epoch, progress: progresses.first ?? Progress(passed: 0))
+    var known = [progress]
+    for other in progresses where !known.contains(other) {
+      known.append(other)
+      cohorts.append(
+        Cohort(progress: other, patterns: progresses.indices.filter { progresses[$0] == other }))
+    }
+  }
+
+  /// The place after a value, in every subject.
+  init(after position: Position) {
+    self.init(epoch: position.epoch, progress: Progress(passed: position.sequence))
+  }
+
+  /// The same place in today's numbering, or `nil` if it is of a future that the store has lost.
+  func translated(by epochs: EpochHistory) -> Self? {
+    guard epochs.contains(stored ?? seen, of: epoch) else { return nil }
+    var position = self
+    position.epoch = epochs.current
+    // A restored store may since have given the sequences that were never stored to other values.
+    guard epoch != epochs.current, let stored else { return position }
+    position.progress.clamp(to: stored)
+    for index in cohorts.indices { position.cohorts[index].progress.clamp(to: stored) }
+    position.stored = nil
+    return position
+  }
+}
+
+extension MergedPosition.Progress {
+  /// That of a reader that begins now, by a rule.
   init(beginningAt origin: Origin, in table: SubjectTable) {
-    self.init(epoch: table.epoch, passed: 0)
-    if table.sequence > 0 { backlog = Backlog(began: table.sequence, origin: origin) }
+    self.init(passed: 0)
+    if table.sequence > 0 {
+      backlog = MergedPosition.Backlog(began: table.sequence, origin: origin)
+    }
   }
 
-  /// Where a reader that is beginning now, at this position, starts in one subject.
-  func placement(in subject: Subject, beginningAt origin: Origin) -> Cursor.Placement? {
-    var survey = Survey(of: subject)
-    let offset = origin.offset(by: &survey)
-    return survey.question == nil ? .at(offset) : placement(in: subject, conflating: false)
-  }
-
-  init?(_ text: String) {
-    guard let (epoch, fields) = Epoch.read(text, tag: "m"), let passed = fields.first else {
-      return nil
-    }
-    self.init(epoch: epoch, passed: passed)
-    if fields.count == 1 { return }
-    guard fields.count >= 4, fields.count.isMultiple(of: 2),
-      let origin = Origin(tag: fields[2], value: fields[3])
-    else { return nil }
-    if fields[1] > passed { backlog = Backlog(began: fields[1], origin: origin) }
-    leads = stride(from: 4, to: fields.count, by: 2).map {
-      Lead(life: fields[$0], offset: Int(fields[$0 + 1]))
-    }
+  fileprivate mutating func clamp(to sequence: UInt64) {
+    if let began = backlog?.began { backlog?.began = min(began, sequence) }
+    passed = min(passed, sequence)
+    pass(passed)
   }
 }

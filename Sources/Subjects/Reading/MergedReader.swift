@@ -16,6 +16,7 @@ final class MergedReader: Reader {
 
     var id: ObjectIdentifier { ObjectIdentifier(cursor.view.subject) }
     var life: UInt64 { cursor.view.subject.life }
+    var name: Name { cursor.view.subject.name }
   }
 
   /// What all members together may hold of records that they have loaded ahead.
@@ -23,12 +24,12 @@ final class MergedReader: Reader {
 
   let watch: Watch
   /// To be told before anything else.
-  var reset: ResetReason?
+  private var reset: ResetReason?
+  private var hasUnknownGap: Bool
   /// Subjects that went away while the subscriber was away, each told at its sequence.
-  var graves = Deque<Grave>()
-
+  private var graves = Deque<Grave>()
   private let port: SubjectPort
-  private let options: ReadOptions
+  private let durableReader: DurableReader?
   private var wake: (() -> Void)?
   private var progress: MergeProgress
 
@@ -40,40 +41,64 @@ final class MergedReader: Reader {
   /// Members whose ending is next, which needs no demand.
   private var ended = Deque<Member>()
   private var isStarved = false
-  private var escrow: Escrow?
 
   init(
-    watching patterns: [NamePattern], progress: MergeProgress, options: ReadOptions,
-    port: SubjectPort, wake: @escaping () -> Void
+    of selection: PatternSelection, from start: MergeStart, progress: MergeProgress,
+    for durableReader: DurableReader?, port: SubjectPort, wake: @escaping () -> Void
   ) {
-    self.watch = Watch(patterns: patterns, inbox: port.inbox)
+    watch = Watch(of: selection, for: durableReader?.name, inbox: port.inbox)
+    reset = start.reset
+    hasUnknownGap = start.hasUnknownGap
+    for grave in start.graves { graves.append(grave) }
     self.progress = progress
-    self.options = options
+    self.durableReader = durableReader
     self.port = port
     self.wake = wake
     watch.reader = self
   }
 
-  var bookmark: Bookmark { .merged(progress.position) }
+  var bookmark: Bookmark {
+    // A reader with nothing left to tell has passed what happened to other subjects as well.
+    if woken.isEmpty, ready.count == 0, graves.isEmpty, !hasUnknownGap, wake != nil {
+      progress.pass(port.sequence)
+    }
+    var position = progress.position
+    position.note(lastStored: port.storedSequence)
+    return .merged(position)
+  }
+
+  var isState: Bool { false }
+
+  var hasSubjects: Bool { !members.isEmpty }
+
+  /// Called outside the lock, once it has all the subjects that there are.
+  func didOpen() { requeueWoken() }
 
   var lag: Int { members.values.reduce(0) { $0.saturatingAdding($1.cursor.lag) } }
 
   var isLoading: Bool { !isStarved && ready.first?.element.cursor.isLoading == true }
 
   /// Takes in a subject, whose table must already have counted this reader in.
-  func add(_ view: SubjectView, _ placement: Cursor.Placement) {
-    let member = Member(Cursor(in: view, placement, options: options, port: port) {})
+  func add(_ view: SubjectView, _ placement: Cursor.Placement, hold: RetentionHold?) {
+    let member = Member(
+      Cursor(
+        in: view, placement, options: watch.selection.options(for: view.subject.name),
+        durability: CursorAids.Durability(of: durableReader, hold: hold), port: port
+      ) {})
     member.cursor.wake = { [unowned self, unowned member] in
       note(member)
       wake?()
     }
-    escrow.map(member.cursor.deposit)
     members[member.id] = member
     note(member)
   }
 
   func next(demand: Int) -> Reading? {
     if let reason = reset.take() { return .reset(reason, subject: nil) }
+    if hasUnknownGap {
+      hasUnknownGap = false
+      return .gap(missed: nil, subject: nil)
+    }
     if demand == 0 || isStarved { trim() }
     isStarved = demand == 0
     requeueWoken()
@@ -105,11 +130,6 @@ final class MergedReader: Reader {
       if let gap = member.cursor.takeUntoldGap() { return gap }
     }
     return nil
-  }
-
-  func deposit(in escrow: Escrow) {
-    self.escrow = escrow
-    for member in members.values { member.cursor.deposit(in: escrow) }
   }
 
   func close() {
@@ -170,6 +190,9 @@ final class MergedReader: Reader {
   private func trim() {
     for member in untrimmed where members[member.id] != nil {
       member.cursor.trim()
+      if member.cursor.view.snapshot.ending != nil, watch.selection.failsAhead(with: member.name) {
+        member.cursor.dropLastBeforeFailure()
+      }
       member.isUntrimmed = member.cursor.isAtEnd
       if member.cursor.isAtEnd { ended.append(member) }
       requeue(member)

@@ -16,19 +16,22 @@ package final class Page: Sendable {
   package let start: Position
   package let records: Records
 
-  init(subject: Name, start: Position, records: Records) {
+  let history: StoreHistory
+
+  init(subject: Name, start: Position, records: Records, history: StoreHistory) {
+    self.history = history
     self.subject = subject
     self.start = start
     self.records = records
   }
 
   /// `nil` if the excerpt has no records.
-  convenience init?(_ excerpt: Excerpt, of subject: Subject, in epoch: Epoch) {
+  convenience init?(_ excerpt: Excerpt, of subject: Subject, in history: StoreHistory) {
     guard !excerpt.records.isEmpty else { return nil }
-    let start = Position(
-      epoch: epoch, life: subject.life, offset: excerpt.start.offset,
-      sequence: excerpt.start.sequence)
-    self.init(subject: subject.name, start: start, records: Records(excerpt.records))
+    let start = history.position(
+      in: subject.life, at: excerpt.start.offset, after: excerpt.start.sequence)
+    self.init(
+      subject: subject.name, start: start, records: Records(excerpt.records), history: history)
   }
 
   package func position(after record: Record) -> Position {
@@ -41,6 +44,15 @@ package final class Page: Sendable {
 
   package func sequence(at index: Int) -> UInt64 { records.entries[index].sequence }
 
+  /// When a record was published, by the system's clock at the time.
+  package func date(of record: Record) -> Timestamp { history.clock.date(of: record.time) }
+
+  /// Whether the ids of all its records begin alike, as they do unless a restart lies between them.
+  package var isOfOneEpoch: Bool {
+    history.epochs.epoch(of: sequence(at: 0))
+      == history.epochs.epoch(of: sequence(at: records.count - 1))
+  }
+
   /// About what it takes on the wire.
   package var weight: Int { records.bytes.count + records.count * Self.framing }
 
@@ -51,10 +63,11 @@ package final class Page: Sendable {
     let first = wanted.lowerBound - start.offset
     return Page(
       subject: subject, start: position(beforeRecordAt: first),
-      records: records.part(at: first..<first + min(wanted.count, records.count - first)))
+      records: records.part(at: first..<first + min(wanted.count, records.count - first)),
+      history: history)
   }
 
   private func position(at offset: Int, after sequence: UInt64) -> Position {
-    Position(epoch: start.epoch, life: start.life, offset: offset, sequence: sequence)
+    history.position(in: start.life, at: offset, after: sequence)
   }
 }

@@ -29,7 +29,7 @@ final class PageLoader {
       guard case .success(let excerpt) = result else {
         return Timer(on: port.loop, action: finish).set(after: Self.retryDelay)
       }
-      page = Page(excerpt, of: subject, in: port.hub.store.epoch)
+      page = Page(excerpt, of: subject, in: port.hub.withTable { $0.history })
       first = excerpt.records.first.map { ($0.offset, $0.sequence) }
       if page == nil { missingBefore = excerpt.start.offset }
       finish()

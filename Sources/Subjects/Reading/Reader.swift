@@ -24,8 +24,11 @@ package protocol Reader: AnyObject {
   /// How many retained values it has yet to take.
   var lag: Int { get }
 
-  /// From now on, `block` subjects count a value as taken only when the escrow lets go of it.
-  func deposit(in escrow: Escrow)
+  /// Whether it reads one subject whose newest value stays true, and would be given that again.
+  var isState: Bool { get }
+
+  /// Whether any subject that it reads has yet to tell it of an ending.
+  var hasSubjects: Bool { get }
 
   /// The place after all that `next` has returned.
   var bookmark: Bookmark { get }
@@ -36,8 +39,8 @@ package protocol Reader: AnyObject {
 
 package enum Reading {
   case page(Page)
-  /// `missed` is `nil` if the number is lost with the values.
-  case gap(missed: Int?, subject: Name)
+  /// `missed` is `nil` if the number is lost with the values, and `subject` if the name is too.
+  case gap(missed: Int?, subject: Name?)
   /// `subject` is `nil` if it concerns all that the reader reads.
   case reset(ResetReason, subject: Name?)
   case note(Note)
@@ -57,6 +60,9 @@ package enum Bookmark: Hashable, Sendable, LosslessStringConvertible {
   case subject(Position)
   case merged(MergedPosition)
 
+  /// The place after a value in the order of publishing, whichever subjects are read.
+  package init(after position: Position) { self = .merged(MergedPosition(after: position)) }
+
   package init?(_ text: String) {
     if let position = Position(text) {
       self = .subject(position)
@@ -65,6 +71,12 @@ package enum Bookmark: Hashable, Sendable, LosslessStringConvertible {
     } else {
       return nil
     }
+  }
+
+  /// Whether it is of patterns that an earlier bookmark is known not to be of.
+  package func hasPatterns(beyond earlier: Bookmark?) -> Bool {
+    guard let earlier = earlier?.merged.tags else { return true }
+    return !earlier.isEmpty && !Set(merged.tags).isSubset(of: earlier)
   }
 
   package var description: String {

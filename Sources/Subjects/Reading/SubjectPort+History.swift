@@ -8,7 +8,7 @@ package struct History {
   /// How many values between the given id and the page are gone.
   package var missed = 0
   package var hasMore = false
-  /// Whether the given id was from an earlier life, so that the page starts at the oldest value.
+  /// Whether the given id was from an earlier life or a lost future, so that the page starts at the oldest value.
   package var didRestart = false
 }
 
@@ -26,11 +26,10 @@ extension SubjectPort {
     of name: Name, after position: Position?, limit: Int,
     then completion: @escaping HistoryCompletion
   ) {
-    history(of: name, limit: limit, then: completion) { subject, epoch in
+    history(of: name, limit: limit, then: completion) { subject, epochs in
       let log = subject.log
       guard let position else { return (History(), log.start) }
-      guard position.epoch == epoch, position.life == subject.life, position.offset <= log.end
-      else {
+      guard subject.contains(position, by: epochs) else {
         return (History(didRestart: true), log.start)
       }
       return (History(missed: max(0, log.start - position.offset)), max(log.start, position.offset))
@@ -39,12 +38,12 @@ extension SubjectPort {
 
   private func history(
     of name: Name, limit: Int, then completion: @escaping HistoryCompletion,
-    beginning: (Subject, Epoch) -> (History, offset: Int)
+    beginning: (Subject, EpochHistory) -> (History, offset: Int)
   ) {
     let found = hub.withTable { table -> (Subject, (History, offset: Int))? in
       guard let subject = table.subjects[name] else { return nil }
       table.applyRetention(to: subject)
-      return (subject, beginning(subject, table.epoch))
+      return (subject, beginning(subject, table.history.epochs))
     }
     guard let (subject, (history, offset)) = found else { return completion(.failure(.notFound)) }
     extend(history, from: offset, to: limit, of: subject, then: completion)
@@ -85,7 +84,7 @@ extension SubjectPort {
         case .success(let excerpt):
           goOn(
             from: excerpt.start.offset + excerpt.records.count,
-            adding: Page(excerpt, of: subject, in: hub.store.epoch))
+            adding: Page(excerpt, of: subject, in: hub.withTable { $0.history }))
         }
       }
     }
@@ -97,7 +96,11 @@ extension History {
 
   fileprivate mutating func append(_ next: Page) {
     page =
-      page.map { Page(subject: $0.subject, start: $0.start, records: $0.records + next.records) }
+      page.map {
+        Page(
+          subject: $0.subject, start: $0.start, records: $0.records + next.records,
+          history: next.history)
+      }
       ?? next
   }
 }

@@ -5,7 +5,7 @@ extension SubjectPort {
   /// Opens a reader of one subject, after `bookmark` if there is one.
   package func read(
     _ name: Name, options: ReadOptions, after bookmark: Bookmark? = nil,
-    wake: @escaping () -> Void
+    for durableReader: DurableReader? = nil, wake: @escaping () -> Void
   ) throws(Refusal) -> any Reader {
     try withFreshTable { table throws(Refusal) in
       let subject = try table.subjectToRead(name, from: inbox)
@@ -13,9 +13,12 @@ extension SubjectPort {
       let start = CursorStart(
         in: subject, after: bookmark ?? options.bookmark, options: options, table: table)
       if start.reset != nil, !subject.isNodesOwn { try table.requireTouch() }
+      let offset = start.placement.offset
+      let hold = table.hold(subject, from: offset, for: durableReader?.name, options: options)
       let cursor = Cursor(
-        in: attach(to: subject, at: start.placement.offset, in: table), start.placement,
-        notesPassed: start.notesPassed, options: options, port: self, wake: wake)
+        in: attach(to: subject, at: offset, in: table), start.placement,
+        notesPassed: start.notesPassed, options: options,
+        durability: CursorAids.Durability(of: durableReader, hold: hold), port: self, wake: wake)
       cursor.reset = start.reset
       return cursor
     }
@@ -24,29 +27,45 @@ extension SubjectPort {
   /// Opens a reader of all subjects that match, now or later. Its bookmarks are at most
   /// `maxBookmarkLength` bytes long, however many those are.
   package func read(
-    _ patterns: [NamePattern], options: ReadOptions, after bookmark: Bookmark? = nil,
-    maxBookmarkLength: Int, wake: @escaping () -> Void
+    _ selection: PatternSelection, after bookmark: Bookmark? = nil, maxBookmarkLength: Int,
+    for durableReader: DurableReader? = nil, wake: @escaping () -> Void
   ) throws(Refusal) -> any Reader {
-    try withFreshTable { table throws(Refusal) in
-      let subjects = try table.subjectsToRead(patterns, from: inbox)
+    let reader = try withFreshTable { table throws(Refusal) in
+      let subjects = try table.subjectsToRead(selection.patterns, from: inbox)
       for subject in subjects { table.applyRetention(to: subject) }
       let start = MergeStart(
-        after: bookmark ?? options.bookmark, origin: Origin(options.from, now: loop.date),
-        patterns: patterns, in: table)
+        of: selection, after: bookmark ?? selection.streams.first?.options.bookmark,
+        maxLength: maxBookmarkLength, in: table)
       if start.reset != nil { try table.requireTouch() }
       let reader = MergedReader(
-        watching: patterns,
+        of: selection, from: start,
         progress: MergeProgress(
           from: start.position, now: table.sequence, maxLength: maxBookmarkLength),
-        options: options, port: self, wake: wake)
-      reader.reset = start.reset
-      for grave in start.graves { reader.graves.append(grave) }
+        for: durableReader, port: self, wake: wake)
       for subject in subjects {
-        guard let placement = start.placement(in: subject, options: options) else { continue }
-        reader.add(attach(to: subject, at: placement.offset, in: table), placement)
+        guard let placement = start.placement(in: subject) else { continue }
+        let hold = table.hold(
+          subject, from: placement.offset, for: durableReader?.name,
+          options: selection.options(for: subject.name))
+        reader.add(attach(to: subject, at: placement.offset, in: table), placement, hold: hold)
       }
       table.watches.insert(reader.watch)
       return reader
+    }
+    reader.didOpen()
+    return reader
+  }
+
+  /// A bookmark that lies after everything up to a sequence, and no earlier than the given one.
+  package func bookmark(_ bookmark: Bookmark, passing sequence: UInt64) -> Bookmark {
+    if case .subject(let position) = bookmark, position.sequence >= sequence { return bookmark }
+    return hub.withTable { table in
+      guard var position = bookmark.merged.translated(by: table.history.epochs) else {
+        return bookmark
+      }
+      position.pass(sequence)
+      position.note(lastStored: table.isPersistent ? table.storedSequence : nil)
+      return .merged(position)
     }
   }
 

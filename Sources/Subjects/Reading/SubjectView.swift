@@ -14,6 +14,7 @@ final class SubjectView: Job {
     var ending: (value: Ending, sequence: UInt64)?
     var overflowBefore = 0
     var isCurrentValue = false
+    var isFuture = false
     var blocks = false
     var isDeleted = false
   }
@@ -71,10 +72,10 @@ final class SubjectView: Job {
 
   /// Tells the subject how far the slowest cursor has come, which may let a producer go on.
   func run() {
-    guard let slowest = cursors.min(by: { $0.floor < $1.floor }) else { return }
+    guard let slowest = cursors.min(by: { $0.offset < $1.offset }) else { return }
     slowest.port.hub.withTable { table in
-      guard floor != slowest.floor else { return }
-      floor = slowest.floor
+      guard floor != slowest.offset else { return }
+      floor = slowest.offset
       table.readersDidAdvance(in: subject)
     }
   }

@@ -129,7 +129,7 @@ extension SubjectTable {
   }
 
   private func questions(about subject: Subject) -> [(Lookup.Purpose, Threshold)] {
-    let retained = threshold(of: subject, now: clock.date)
+    let retained = threshold(of: subject, now: now)
     var questions: [(Lookup.Purpose, Threshold)] = []
     if subject.log.offset(reaching: retained) == nil { questions.append((.head, retained)) }
     if let floor = subject.floor, subject.mark(nearestTo: floor).offset < floor {

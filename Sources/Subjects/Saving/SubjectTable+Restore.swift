@@ -7,18 +7,22 @@ extension SubjectTable {
     isRestoring = true
     (sequence, lives) = (contents.sequence, contents.lives)
     defaults = contents.defaults.map { ($0, $1) }.sorted { $0.0.isMoreSpecific(than: $1.0) }
-    for grave in contents.graves { graveyard.add(grave) }
+    storedSequence = history.epochs.lastInherited
+    graveyard = Graveyard(contents.graves, forgotten: contents.forgottenGraves)
+    lastCommitTime = contents.lastTime
     for stored in contents.logs {
       lives = max(lives, stored.state.life)
       lastCommitTime = max(lastCommitTime, stored.tail.time)
     }
+    steadyClock.resume(contents.clock, notBefore: lastCommitTime)
+    history = StoreHistory(epochs: history.epochs, clock: contents.clock)
     var restored: Set<UInt64> = []
     for stored in contents.logs {
       guard stored.state.settings.isDurable else {
         beginNewLife(after: stored.state)
         continue
       }
-      insert(Subject(stored, notes: contents.notes[stored.state.life] ?? [], now: clock.date))
+      insert(Subject(stored, notes: contents.notes[stored.state.life] ?? [], now: now))
       restored.insert(stored.state.life)
     }
     for used in contents.keys where restored.contains(used.position.life) {
@@ -27,7 +31,7 @@ extension SubjectTable {
         receipt: Receipt(position: used.position, count: used.count, didEnd: used.didEnd),
         at: used.time)
     }
-    keys.removeExpired(at: clock.date)
+    keys.removeExpired(at: now)
     for subject in subjects.values where subject.log.end == 0 {
       submitInitial(of: subject, from: inbox)
     }

@@ -6,7 +6,7 @@ final class Inbox: @unchecked Sendable {
   /// Views whose subject has changed since they last looked.
   var staleViews: [SubjectView] = []
   /// New subjects that a merged reader on this loop matches.
-  var matches: [(watch: Watch, view: SubjectView)] = []
+  var matches: [(watch: Watch, view: SubjectView, hold: RetentionHold?)] = []
   var settled: [Submission] = []
   var passed: [(barrier: Barrier, error: StoreError?)] = []
   /// Whether the loop has been asked to come and look.

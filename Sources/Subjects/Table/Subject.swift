@@ -13,6 +13,13 @@ final class Subject: HeapElement {
     /// Whether an ending is among it. Until that is settled, nothing more is admitted.
     var isEnding = false
 
+    mutating func revoke(_ admission: Admission) {
+      writes -= 1
+      values -= admission.count
+      bytes -= admission.size
+      if admission.extras.ending != nil { isEnding = false }
+    }
+
     mutating func land(_ write: Write) {
       writes -= 1
       values -= write.values.count
@@ -47,6 +54,8 @@ final class Subject: HeapElement {
   var ending: (value: Ending, sequence: UInt64)?
   /// One for each loop that has readers.
   var views: [SubjectView] = []
+  /// Set while it has durable readers.
+  var holds: SubjectHolds?
 
   /// In a cluster, the nodes that have readers.
   var readingNodes: [UInt64] = []
@@ -108,8 +117,18 @@ final class Subject: HeapElement {
   }
 
   private var slowestOffset: Int? {
-    views.lazy.map(\.floor).min().map { min(max($0, log.start), log.end) }
+    let taken = views.lazy.map(\.floor).min().map(retainedOffset)
+    return heldFrom.map { min($0, taken ?? $0) } ?? taken
   }
+
+  /// The first retained offset that a durable reader has yet to commit.
+  var heldFrom: Int? {
+    holds?.slowest(in: settings.kind).map { retainedOffset(nearest: $0.offset) }
+  }
+
+  var slowestDurableReader: Name? { holds?.slowest(in: settings.kind)?.reader }
+
+  private func retainedOffset(nearest offset: Int) -> Int { min(max(offset, log.start), log.end) }
 
   /// How many of the last values the kind hands to a new subscriber. Age never removes those.
   var valuesHandedOut: Int { settings.kind.valuesHandedOut(afterCompletion: ending != nil) }
@@ -118,14 +137,20 @@ final class Subject: HeapElement {
     SubjectView.Snapshot(
       start: log.start, sequenceBeforeStart: log.head.sequence, end: log.end, notes: notes,
       ending: ending, overflowBefore: overflowBefore,
-      isCurrentValue: settings.kind.isCurrentValue, blocks: settings.whenFull == .block,
+      isCurrentValue: settings.kind.isCurrentValue, isFuture: settings.kind.isFuture,
+      blocks: settings.whenFull == .block,
       isDeleted: isDeleted)
   }
 
   /// Among evicted records its sequence is only a lower bound.
-  func position(at offset: Int, in epoch: Epoch) -> Position {
-    Position(
-      epoch: epoch, life: life, offset: offset, sequence: log.mark(atOrBefore: offset).sequence)
+  func position(at offset: Int, in history: StoreHistory) -> Position {
+    history.position(in: life, at: offset, after: log.mark(atOrBefore: offset).sequence)
+  }
+
+  /// Whether a place is in this life, and not in a future that the store has lost.
+  func contains(_ position: Position, by epochs: EpochHistory) -> Bool {
+    position.life == life && position.offset <= log.end
+      && epochs.contains(position.sequence, of: position.epoch)
   }
 
   /// The nearest known place at or before a retained offset.
@@ -143,13 +168,13 @@ final class Subject: HeapElement {
     return Grave(name: name, sequence: ending?.sequence ?? log.tail.sequence, death: death)
   }
 
-  func status(in epoch: Epoch) -> SubjectStatus {
+  func status(in history: StoreHistory) -> SubjectStatus {
     var settings = settings
     if isDefined { settings.expire = nil }
     return SubjectStatus(
       name: name, settings: settings, published: log.end, retained: log.count,
       subscribers: views.reduce(0) { $0 + $1.readerCount }, missed: missed,
-      blocked: settings.whenFull == .block ? parked.count : 0,
-      last: log.end > 0 ? position(at: log.end, in: epoch) : nil, ending: ending?.value)
+      blocked: settings.whenFull == .block || holds != nil ? parked.count : 0,
+      last: log.end > 0 ? position(at: log.end, in: history) : nil, ending: ending?.value)
   }
 }

@@ -52,7 +52,7 @@ extension SubjectTable {
     guard view.readerCount == 0 else { return }
     let subject = view.subject
     subject.views.removeAll { $0 === view }
-    if cluster == nil || !subject.isBorn { subject.lastUse = clock.date }
+    if cluster == nil || !subject.isBorn { subject.lastUse = now }
     if subject.views.isEmpty { tellOfReaders(of: subject) }
     if subject.views.isEmpty, !subject.isDefined { save(subject, urgently: false) }
     if subject.isDeleted, subject.views.isEmpty {
@@ -74,6 +74,8 @@ extension SubjectTable {
     guard first >= log.residentStart else { return .evicted(first..<log.residentStart) }
     let records = log.records(at: offsets, within: bytes, overhead: Page.framing)
     return .resident(
-      Page(subject: subject.name, start: subject.position(at: first, in: epoch), records: records))
+      Page(
+        subject: subject.name, start: subject.position(at: first, in: history), records: records,
+        history: history))
   }
 }

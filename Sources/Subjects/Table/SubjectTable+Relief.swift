@@ -12,9 +12,6 @@ extension SubjectTable {
     case shedding
   }
 
-  /// About what a record takes in a store besides its value.
-  private static let storedOverhead = 8
-
   /// It goes in steps, since each one may mean a look at every subject.
   func makeRoom(forRuns size: Int) {
     let step = max(1, limits.memory / 32)
@@ -33,7 +30,7 @@ extension SubjectTable {
       if offset <= subject.storedEnd || (isPersistent && subject.settings.isDurable) {
         changeLog(of: subject, at: sequence) { $0.evict(before: min(offset, subject.storedEnd)) }
       } else {
-        shed(subject, before: min(offset, subject.floor ?? offset))
+        shed(subject, before: min(offset, keptFrom(in: subject) ?? offset))
       }
     }
     memoryThreshold = max(memoryLimit, memory.saturatingAdding(slack))
@@ -41,7 +38,6 @@ extension SubjectTable {
 
   /// A size `isTelling` if the store knew of all that had been shed when it measured.
   func watchDisk(size: Int?, isTelling: Bool) {
-    if let size { metrics.diskBytes = size }
     if diskState == .shedding {
       diskState = .calm
       return requestUpkeep()
@@ -69,9 +65,9 @@ extension SubjectTable {
 
   /// It is 0 for a log that can shed nothing. The newest value always stays.
   private func storedSize(of subject: Subject) -> Int {
-    guard subject.log.count > 1, subject.floor != subject.log.start else { return 0 }
+    guard subject.log.count > 1, keptFrom(in: subject) != subject.log.start else { return 0 }
     let (head, end) = (subject.log.head, subject.log.mark(atOrBefore: subject.storedEnd))
-    return end.bytes - head.bytes + (end.offset - head.offset) * Self.storedOverhead
+    return end.bytes - head.bytes + (end.offset - head.offset) * Record.storedOverhead
   }
 
   /// The subjects that have to shrink, and the size that they shrink to, to give up `excess`.

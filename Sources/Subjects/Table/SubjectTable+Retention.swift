@@ -13,7 +13,7 @@ extension SubjectTable {
     // A batch may hold millions of values, of which only the last are worth a record in memory.
     var shed = count(of: write.values, after: subject.log.tail, notReaching: retained)
     let surplus = surplus(of: write.values)
-    if !write.isDurable, subject.floor == nil { shed = max(shed, surplus) }
+    if !write.isDurable, keptFrom(in: subject) == nil { shed = max(shed, surplus) }
     let head = subject.log.offset(reaching: retained)
     changeLog(of: subject, at: sequence) { log in
       if let head { log.shed(before: head) }
@@ -22,19 +22,21 @@ extension SubjectTable {
     }
     if write.isDurable { subject.storedEnd = subject.log.end }
     if head == nil { survey(subject) }
+    if subject.holds != nil { measureHolds(on: subject) }
   }
 
-  /// Sheds what is beyond the subject's count, size or age, unless it blocks and is untaken.
+  /// Sheds what is beyond the subject's count, size or age, unless a reader keeps it.
   func applyRetention(to subject: Subject) {
     guard !isRestoring else { return }
     // A node that is behind has yet to hear of the settings that hold now, so it goes by the journal.
-    let now = cluster == nil || subject.isNodesOwn ? clock.date : lastCommitTime
+    let now = cluster == nil || subject.isNodesOwn ? self.now : lastCommitTime
     let retained = threshold(of: subject, now: now, countingCommit: false)
     if let head = subject.log.offset(reaching: retained) {
       shed(subject, before: head)
     } else {
       survey(subject)
     }
+    measureHolds(on: subject)
     scheduleCheck(of: subject)
   }
 
@@ -49,7 +51,7 @@ extension SubjectTable {
     if let now, let age = retention.age {
       (threshold.time, threshold.timeWaivedFrom) = (now - age, end - subject.valuesHandedOut)
     }
-    threshold.allWaivedFrom = subject.floor ?? .max
+    threshold.allWaivedFrom = keptFrom(in: subject) ?? .max
     return threshold
   }
 
@@ -62,10 +64,11 @@ extension SubjectTable {
 
   func shed(_ subject: Subject, before landing: Landing) {
     // A reader may have come to hold those records while the store was searching.
-    guard landing.mark.offset <= subject.floor ?? .max else { return survey(subject) }
+    guard landing.mark.offset <= keptFrom(in: subject) ?? .max else { return survey(subject) }
     let start = subject.log.start
     changeLog(of: subject, at: sequence + 1) { $0.shed(before: landing) }
     if subject.log.start > start { notifyReaders(of: subject) }
+    measureHolds(on: subject)
   }
 
   /// Every change to a log goes through here, to keep the accounts.

@@ -11,7 +11,7 @@ extension SubjectTable {
 
   /// Expires idle subjects, sheds old values and fails stalled readers. Returns whether more is due.
   func sweep() -> Bool {
-    let now = clock.date
+    let now = self.now
     if cluster == nil { keys.removeExpired(at: now) }
     requestUpkeepIfDue(at: clock.now)
     for _ in 0..<Self.checksPerSweep {
@@ -31,7 +31,7 @@ extension SubjectTable {
     {
       let oldest = first.time + age
       if oldest < checks.key(of: subject) ?? .never {
-        due = min(due, max(oldest, clock.date + min(age, Self.ageCheckSpacing)))
+        due = min(due, max(oldest, now + min(age, Self.ageCheckSpacing)))
       }
     }
     if due < checks.key(of: subject) ?? .never { checks.set(subject, key: due) }
@@ -42,7 +42,7 @@ extension SubjectTable {
     guard let floor = subject.floor, floor < subject.log.end, subject.heldUp?.floor != floor else {
       return
     }
-    subject.heldUp = (clock.date, floor)
+    subject.heldUp = (now, floor)
     scheduleCheck(of: subject)
   }
 
@@ -66,7 +66,7 @@ extension SubjectTable {
   }
 
   private func expiry(of subject: Subject) -> Timestamp {
-    subject.views.isEmpty && subject.inFlight.writes == 0
+    subject.views.isEmpty && subject.holds == nil && subject.inFlight.writes == 0
       ? subject.expiry(lingering: linger) : .never
   }
 

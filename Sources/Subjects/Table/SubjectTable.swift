@@ -6,11 +6,12 @@ import Log
 /// This file creates and removes subjects. Its extensions admit, commit, save, shed and attach
 /// readers.
 final class SubjectTable {
-  /// A cluster's is known only once its journal is open.
-  var epoch: Epoch
+  /// A cluster's epoch is known only once its journal is open.
+  var history: StoreHistory
   let cluster: Membership?
   let isPersistent: Bool
   let clock: any Clock
+  var steadyClock: SteadyClock
   let limits: Limits
   let linger: Interval
   let transient: TransientNames
@@ -24,7 +25,9 @@ final class SubjectTable {
 
   /// The sequence of the last value or ending committed.
   var sequence: UInt64 = 0
-  /// The time of the last commit. Records' times never go back, even if the system's clock does.
+  /// No later sequence has been stored. Those of values that are not durable may be.
+  var storedSequence: UInt64 = 0
+  /// The time of the last commit.
   var lastCommitTime = Timestamp.earliest
   /// Admitted, and waiting for the store to be free.
   var admitted: [Admission] = []
@@ -53,6 +56,11 @@ final class SubjectTable {
 
   var watches = WatchIndex()
   var graveyard = Graveyard()
+  var holds: HoldRegistry
+  /// Submissions whose companions go to a subject that is about to end, or may be.
+  var awaitingEndings: [Submission] = []
+  /// Set at shutdown, once there is no time left to store what clients send.
+  var refusesClients = false
   /// When each subject next needs a look for expiry, age or a stalled reader.
   var checks = Heap<Timestamp, Subject>()
   /// What all logs take in memory.
@@ -69,17 +77,22 @@ final class SubjectTable {
     store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames,
     isClustered: Bool
   ) {
-    self.epoch = store.epoch
+    history = StoreHistory(epochs: store.epochs)
+    steadyClock = SteadyClock(clock, followsSystem: isClustered)
     self.isPersistent = store.isPersistent
     self.gathering = Gathering(patience: store.patience)
     self.clock = clock
     self.limits = limits
     self.linger = linger
     self.transient = transient
+    holds = HoldRegistry(limits: limits)
     cluster = isClustered ? Membership() : nil
     failure = isClustered ? (StoreError("this node has yet to catch up with NATS"), 0) : nil
     (memoryLimit, memoryThreshold) = (limits.memory, limits.memory)
   }
+
+  /// The time by which records, keys and subjects age.
+  var now: Timestamp { steadyClock.now }
 
   func defaultSettings(for name: Name) -> SubjectSettings {
     defaults.first { $0.pattern.matches(name) }?.settings ?? SubjectSettings()
@@ -99,9 +112,14 @@ final class SubjectTable {
   }
 
   /// Creates a subject that only the holder of its name can reach. It stays until it is deleted.
-  func createPrivate(_ settings: SubjectSettings) -> Name {
+  ///
+  /// The durable readers of a log that it replaces hold it from its start.
+  func createPrivate(_ settings: SubjectSettings, replacing old: Name? = nil) -> Name {
     let name = Name(privateNumber: cluster.flatMap { $0.isEnacting ? nil : $0.ownLives } ?? lives)
     _ = try? define(name, as: settings)  // No limit applies to it.
+    if let old = old.flatMap({ subjects[$0] }), let heir = subjects[name] {
+      holds.passHolds(of: old, to: heir)
+    }
     return name
   }
 
@@ -110,7 +128,9 @@ final class SubjectTable {
     let subject = begin(name, with: settings)
     save(subject, urgently: true)
     for watch in watches.matching(name) {
-      watch.inbox.matches.append((watch, attachReader(to: subject, at: 0, from: watch.inbox)))
+      let hold = hold(
+        subject, from: 0, for: watch.durableReader, options: watch.selection.options(for: name))
+      watch.inbox.matches.append((watch, attachReader(to: subject, at: 0, from: watch.inbox), hold))
       signal(watch.inbox)
     }
     return subject
@@ -119,7 +139,7 @@ final class SubjectTable {
   func begin(_ name: Name, with settings: SubjectSettings) -> Subject {
     let subject = Subject(
       name: name, life: nextLife(for: name), born: sequence, settings: allowed(settings, for: name),
-      now: clock.date)
+      now: now)
     insert(subject)
     return subject
   }
@@ -143,6 +163,7 @@ final class SubjectTable {
 
   func insert(_ subject: Subject) {
     subjects[subject.name] = subject
+    holds.subjectDidBegin(subject)
     scheduleCheck(of: subject)
   }
 
@@ -152,9 +173,10 @@ final class SubjectTable {
     lastPublishedTo = nil
     checks.remove(subject)
     subject.isDeleted = true
+    holds.subjectDidEnd(subject)
     // The store lets go of its records at once.
     shed(subject, before: subject.views.isEmpty ? subject.log.end : subject.log.residentStart)
-    if !subject.views.isEmpty { checks.set(subject, key: clock.date + linger) }
+    if !subject.views.isEmpty { checks.set(subject, key: now + linger) }
   }
 
   /// Takes a life out of the store, when no write does.
@@ -176,6 +198,7 @@ final class SubjectTable {
     applyRetention(to: subject)
     notifyReaders(of: subject)
     reconsiderParked(of: subject)
+    reconsiderCongested()
     return existing == nil
   }
 

@@ -2,13 +2,16 @@ import Core
 
 /// A merged reader's interest in subjects that do not exist yet.
 final class Watch: Hashable {
-  let patterns: [NamePattern]
+  let selection: PatternSelection
+  /// Set if new subjects have to hold their values for it.
+  let durableReader: Name?
   let inbox: Inbox
   /// Only the reader's own loop touches this.
   weak var reader: MergedReader?
 
-  init(patterns: [NamePattern], inbox: Inbox) {
-    self.patterns = patterns
+  init(of selection: PatternSelection, for durableReader: Name?, inbox: Inbox) {
+    self.selection = selection
+    self.durableReader = durableReader
     self.inbox = inbox
   }
 
@@ -28,7 +31,7 @@ struct WatchIndex {
   private let root = Node()
 
   mutating func insert(_ watch: Watch) {
-    for pattern in watch.patterns {
+    for pattern in watch.selection.patterns {
       var node = root
       for segment in pattern.description.split(separator: ".") {
         let child = node.children[segment] ?? Node()
@@ -40,7 +43,7 @@ struct WatchIndex {
   }
 
   mutating func remove(_ watch: Watch) {
-    for pattern in watch.patterns {
+    for pattern in watch.selection.patterns {
       Self.remove(watch, at: pattern.description.split(separator: ".")[...], under: root)
     }
   }

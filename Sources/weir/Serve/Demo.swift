@@ -39,9 +39,9 @@ struct Demo {
   func load(on port: BrokerPort) throws {
     for part in parts {
       let json = try JSON(parsing: part.definitions[...], maxDepth: Limits().jsonDepth)
-      do { try port.load(Definitions(file: DefinitionNode(json))) {} } catch {
-        throw UsageError("--demo cannot load \(part.names): \(error.message)")
-      }
+      var refusal: BrokerError?
+      port.load(try Definitions(file: DefinitionNode(json))) { refusal = $0 }
+      if let refusal { throw UsageError("--demo cannot load \(part.names): \(refusal.reason)") }
     }
   }
 }

@@ -1,6 +1,7 @@
 import Broker
 import Core
 import Glibc
+import Log
 import Operators
 import Subjects
 
@@ -12,10 +13,18 @@ struct Loader {
 
   func read() throws -> Definitions? { try file?.read(limits: limits, Definitions.init(file:)) }
 
-  /// The port's loop must not be running yet.
-  func load(_ definitions: Definitions?, on port: BrokerPort) throws {
-    guard let file, let definitions else { return }
-    do { try port.load(definitions) {} } catch { throw file.refusal(error) }
+  /// For the start of a single node, which it ends if the file is refused.
+  func load(
+    _ definitions: Definitions?, on keeper: LoopBound<BrokerPort>,
+    then done: @escaping @Sendable (BrokerPort) -> Void
+  ) {
+    keeper.send { port in
+      guard let file, let definitions else { return done(port) }
+      port.load(definitions) { error in
+        guard let error else { return done(port) }
+        endStart(because: file.refusal(error))
+      }
+    }
   }
 
   func reload(on keeper: LoopBound<BrokerPort>) {
@@ -33,7 +42,8 @@ struct Loader {
         case .failure(.subject(.unavailable)) where port.subjects.isClustered:
           logger.log(.error, "\(file.path) may not have been loaded, since NATS is out of reach")
         case .failure(.subject(.unavailable)):
-          logger.log(.info, "loaded \(file.path), which is not stored yet")
+          logger.log(
+            .error, "\(file.path) is not stored, and may not have been loaded, since storage fails")
         case .failure(let error): logger.log(.error, "nothing was loaded: \(file.refusal(error))")
         }
       }
@@ -53,22 +63,37 @@ struct Loader {
         case .failure(.subject(.unavailable)), .failure(.subject(.outdated)):
           load(definitions, once: replica, on: keeper, then: done)
         case .failure(let error):
-          logger.log(.error, "\(file.refusal(error))")
-          _exit(2)
+          endStart(because: file.refusal(error))
         }
       }
     }
     replica.send { $0.whenInTouch { keeper.send(propose) } }
   }
+
+  private func endStart(because error: UsageError) {
+    logger.log(.error, "\(error)")
+    _exit(2)
+  }
 }
 
 extension JSONFile {
   fileprivate func refusal(_ error: BrokerError) -> UsageError {
-    switch error {
-    case .invalidDefinition(let error): refusal(error)
-    case .subject(.tooManySubjects):
-      UsageError("\(path): That would be too many subjects. Raise --max-subjects.")
-    default: UsageError("\(path): Other nodes kept changing the same definitions.")
+    guard case .invalidDefinition(let error) = error else {
+      return UsageError("\(path): \(error.reason)")
+    }
+    return refusal(error)
+  }
+}
+
+extension BrokerError {
+  /// Why definitions were not loaded.
+  var reason: String {
+    switch self {
+    case .invalidDefinition(let error): error.message
+    case .subject(.tooManySubjects): "That would be too many subjects. Raise --max-subjects."
+    case .hasState(let conflict, let run): conflict.explanation(inRunOf: run)
+    case .subject(.unavailable(let error)): "Storage failed: \(error.message)."
+    default: "Other nodes kept changing the same definitions."
     }
   }
 }

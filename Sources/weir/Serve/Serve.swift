@@ -57,20 +57,26 @@ struct Serve {
       store: store, clock: SystemClock(), limits: limits, linger: linger, transient: demo.names)
     let (server, ports) = try makeServer(
       at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
-    do { try BrokerPort.restore(contents, on: ports, repairs: loaded) } catch {
+    let startRuns: @Sendable () -> Void
+    do { startRuns = try BrokerPort.restore(contents, on: ports, repairs: loaded) } catch {
       throw storage.refusal(because: error)
     }
     try demo.load(on: ports[0])
-    try loader.load(loaded.take(), on: ports[0])
     if madeToken != contents.adminToken { ports[0].subjects.edit { $0.adminToken = madeToken } }
     contents = Contents()
 
     let keeper = LoopBound(ports[0], on: ports[0].loop)
     server.onHangUp { loader.reload(on: keeper) }
     try server.run(
-      prepare: { done in keeper.send { $0.subjects.save { _ in done() } } },
+      prepare: { done in
+        loader.load(loaded.take(), on: keeper) { port in
+          startRuns()
+          port.subjects.save { _ in done() }
+        }
+      },
       didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
-      finish: { [store] done in keeper.send { $0.shutDown { store.finish(then: done) } } })
+      settle: { done in keeper.send { $0.shutDown(then: done) } },
+      finish: { [store] done in store.finish(then: done) })
   }
 
   /// Without NATS it listens all the same, and is not ready, unless it needs a token or has to load.
@@ -93,7 +99,7 @@ struct Serve {
         loaded.map { loader.load($0, once: replica, on: keeper, then: done) } ?? done()
       },
       didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
-      finish: { done in keeper.send { $0.shutDown(then: done) } })
+      settle: { done in keeper.send { $0.shutDown(then: done) } }, finish: { done in done() })
   }
 
   private func address() throws(UsageError) -> Address {

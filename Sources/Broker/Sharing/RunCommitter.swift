@@ -1,0 +1,98 @@
+import Core
+import Log
+import Operators
+import Streams
+import Subjects
+
+/// Commits what a shared run has done: its output, and with that its state, what it has assigned and
+/// skipped, and how far it has read. Either all of it counts or none does.
+final class RunCommitter {
+  let writer: LogWriter
+  /// Only an `always` run has it.
+  let durability: RunEnvironment.Durability?
+  private let name: Name
+  private let port: BrokerPort
+  private let wake: () -> Void
+  /// Only a run that outlives the process has one.
+  private var checkpointer: Checkpointer?
+
+  /// `wake` is called when it should be flushed. `durability` is taken over from an earlier log.
+  init(
+    for instance: PipelineInstance, named name: Name, into subject: Name, fence: Fence?,
+    durability: RunEnvironment.Durability?, port: BrokerPort, wake: @escaping () -> Void
+  ) {
+    self.name = name
+    self.port = port
+    self.wake = wake
+    writer = LogWriter(to: subject, for: instance, fence: fence, port: port)
+    self.durability =
+      instance.pipeline.isAlways
+      ? durability
+        ?? RunEnvironment.Durability(
+          reader: DurableReader(named: name, on: port.subjects),
+          assignments: AssignmentBatch(of: name, port: port))
+      : nil
+    writer.onChange = wake
+    self.durability?.assignments.onChange = wake
+    follow(instance)
+  }
+
+  /// Whether the run may be polled, with demand if the writer has room.
+  var takesMore: Bool {
+    (writer.hasRoom || writer.isBlocked)
+      && durability?.assignments.size ?? 0 < LogWriter.storedBatch
+  }
+
+  /// Whether all that the run has done is committed, right after a flush.
+  var isSettled: Bool { !writer.isCommitting }
+
+  /// Goes on in the same log under another definition.
+  func follow(_ instance: PipelineInstance) {
+    writer.follow(instance)
+    guard port.stores(instance) else { return }
+    checkpointer = Checkpointer(
+      for: name, fingerprint: instance.pipeline.fingerprint, on: port.loop, wake: wake)
+  }
+
+  func runDidWork() { checkpointer?.runDidWork() }
+
+  func requestCheckpoint() { checkpointer?.request() }
+
+  /// Begins a commit, unless one is under way or there is nothing that should go now.
+  func flush(_ state: Checkpointer.State, at places: Places) {
+    writer.flush { hasOutput in
+      // Without a store nothing has to be saved before values can be let go of.
+      let isDue = checkpointer?.isDue ?? true
+      let isUrgent = durability.map { $0.reader.isCommitUrgent || !$0.assignments.isEmpty } == true
+      guard hasOutput || isDue || isUrgent else { return nil }
+      var saving = LogWriter.Saving(checkpoint: checkpointer?.save(state, at: places))
+      guard let durability else { return saving }
+      let batch = durability.assignments.take()
+      saving.run = RunWrite(of: name, with: batch.companions)
+      saving.reservations = batch.reservations
+      var actions = batch.afterCommit
+      // The holds of a run that cannot be restored just now are all that keeps its inner sources.
+      if !state.isSuspended { actions.insert(durability.reader.seal(), at: 0) }
+      saving.didCommit = { for action in actions { action() } }
+      return saving
+    }
+  }
+
+  /// Deletes the log of a run that goes on in another, with the same holds.
+  func handOver() {
+    checkpointer = nil
+    writer.deleteLog()
+  }
+
+  /// Deletes the log and the failures of a run whose readers have closed, and releases its holds.
+  func close() {
+    checkpointer = nil
+    guard let durability else { return writer.deleteLog() }
+    durability.assignments.onChange = nil
+    durability.assignments.clearFailures()
+    let batch = durability.assignments.take()
+    writer.deleteLog(along: RunWrite(of: name, with: batch.companions))
+    port.subjects.release(batch.reservations)
+    durability.reader.seal()()
+  }
+}

@@ -1,0 +1,33 @@
+package import Core
+
+/// Turns the times of records into the dates that clients see.
+///
+/// A record's time is a reading of a clock that never jumps, so that it can be searched and aged.
+/// Whenever the system's clock is set, the new difference between the two is noted here.
+package struct ClockHistory: Sendable {
+  package struct Correction: Sendable {
+    /// The first time that it applies to.
+    package let since: Timestamp
+    /// What to add to a time to get its date.
+    package let microseconds: Int
+
+    package init(since: Timestamp, microseconds: Int) {
+      self.since = since
+      self.microseconds = microseconds
+    }
+  }
+
+  /// Oldest first.
+  private var corrections: [Correction]
+
+  package init(_ corrections: [Correction] = []) { self.corrections = corrections }
+
+  package var latest: Correction? { corrections.last }
+
+  package func date(of time: Timestamp) -> Timestamp {
+    let correction = corrections.last { $0.since <= time }?.microseconds ?? 0
+    return Timestamp(microseconds: time.microseconds.saturatingAdding(correction))
+  }
+
+  package mutating func append(_ correction: Correction) { corrections.append(correction) }
+}

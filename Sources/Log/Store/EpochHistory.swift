@@ -1,0 +1,48 @@
+package import Core
+
+/// The runs of the server that made a store what it is, and how far each had come.
+///
+/// A restored backup goes on numbering from where it was taken, so a sequence alone could stand for
+/// two values. Each run therefore has a random epoch, which its event ids carry. An id whose epoch
+/// is not here, or had not come that far, is from a future that this store never had.
+package struct EpochHistory: Sendable {
+  package struct Entry: Sendable {
+    package let epoch: Epoch
+    /// The last sequence that had been stored when it ended.
+    package let lastSequence: UInt64
+
+    package init(_ epoch: Epoch, lastSequence: UInt64) {
+      self.epoch = epoch
+      self.lastSequence = lastSequence
+    }
+  }
+
+  package let current: Epoch
+  /// The last sequence that an earlier run stored.
+  package let lastInherited: UInt64
+  /// Oldest first.
+  private let past: [Entry]
+
+  package init(current: Epoch, after past: [Entry] = []) {
+    self.current = current
+    self.past = past
+    lastInherited = past.last?.lastSequence ?? 0
+  }
+
+  /// The run that stored a sequence. So a value's id stays the same across restarts.
+  package func epoch(of sequence: UInt64) -> Epoch {
+    guard sequence <= lastInherited, !past.isEmpty else { return current }
+    var range = past.indices
+    while range.count > 1 {
+      let middle = range.lowerBound + range.count / 2
+      let isEarlier = past[middle - 1].lastSequence >= sequence
+      range = isEarlier ? range.lowerBound..<middle : middle..<range.upperBound
+    }
+    return past[range.lowerBound].epoch
+  }
+
+  /// Whether this store has all that the run of that epoch had stored up to that sequence.
+  package func contains(_ sequence: UInt64, of epoch: Epoch) -> Bool {
+    epoch == current || past.last { $0.epoch == epoch }.map { sequence <= $0.lastSequence } == true
+  }
+}

@@ -1,0 +1,151 @@
+import JSON
+import Streams
+
+/// Pairs the steps of a run's outline with those of a new definition.
+///
+/// Chains pair by position. Within a chain, operators with state pair by name and in order. Those
+/// without state pair where they can, so that values on their way stay between the same operators.
+struct EditPlan {
+  private typealias Step = Outline.Step
+
+  private let old: Outline
+  private let new: Outline
+  private var heritages: [Int: StagePairing.Heritage] = [:]
+  /// The old sites whose state would be lost, or would change its meaning.
+  private var endangeredSites: Set<Int> = []
+
+  /// With an empty outline as the new one, nothing goes on.
+  init(from old: Outline, to new: Outline) {
+    self.old = old
+    self.new = new
+    if new.mainChain.isEmpty {
+      abandon(old.mainChain)
+    } else {
+      pair(old.mainChain, with: new.mainChain, isTopLevel: true)
+    }
+  }
+
+  /// The first endangered operator that holds something.
+  func conflict(with snapshot: Snapshot) -> StateConflict? {
+    guard !endangeredSites.isEmpty else { return nil }
+    let sites = endangeredSites.intersection(snapshot.sitesWithState)
+    return old.steps.first { sites.contains($0.site) }.map {
+      StateConflict(name: $0.name, pointer: $0.pointer, pipeline: $0.pipeline)
+    }
+  }
+
+  var pairing: StagePairing { StagePairing(bySite: heritages) }
+
+  /// Returns whether the chain is renewed: it reads something else, and so runs even if it had ended.
+  @discardableResult
+  private mutating func pair(_ before: [Step], with after: [Step], isTopLevel: Bool) -> Bool {
+    var successors = Self.pairStateful(before, with: after)
+    Self.pairStateless(before, with: after, into: &successors) { $0.arguments == $1.arguments }
+    Self.pairStateless(before, with: after, into: &successors) { _, _ in true }
+    for step in after { heritages[step.site] = StagePairing.Heritage(predecessor: nil) }
+
+    let (source, newSource) = (before[0], after[0])
+    var isRenewed = true
+    if source.name == newSource.name, source.meaning == newSource.meaning {
+      isRenewed =
+        carryOver(source, to: newSource, isTopLevel: isTopLevel) || source.log != newSource.log
+    } else {
+      heritages[newSource.site]?.predecessor = source.site
+      heritages[newSource.site]?.takesState = false
+      heritages[newSource.site]?.leftovers = [.outputs(ofSite: source.site)]
+      abandon(source, isSource: true)
+    }
+    for index in before.indices.dropFirst().reversed() {
+      if let successor = successors[index] {
+        carryOver(before[index], to: after[successor], isTopLevel: isTopLevel)
+        continue
+      }
+      abandon(before[index], isSource: false)
+      // What it had made goes on to the next operator that stays. What it had yet to look at goes
+      // through whatever now stands in its place.
+      let gap = Self.gap(around: index, successors: successors, count: after.count)
+      leave(.outputs(ofSite: before[index].site), after: after[gap.end - 1])
+      leave(.inputs(ofSite: before[index].site), after: after[gap.start - 1])
+    }
+    guard isRenewed, isTopLevel else { return false }
+    for step in after { heritages[step.site]?.isRenewed = true }
+    return true
+  }
+
+  /// Returns whether the step has one chain, and that is renewed.
+  @discardableResult
+  private mutating func carryOver(_ step: Step, to successor: Step, isTopLevel: Bool) -> Bool {
+    heritages[successor.site]?.predecessor = step.site
+    heritages[successor.site]?.keepsArguments = step.arguments == successor.arguments
+    let (before, after) = (old.chains(of: step), new.chains(of: successor))
+    if after.count < before.count, step.statefulness == .stateByInput {
+      endangeredSites.insert(step.site)
+    }
+    for chain in before.dropFirst(after.count) { abandon(chain) }
+    let isTopLevel = isTopLevel && step.statefulness != .stateWithInnerPublishers
+    return zip(before, after).map { pair($0, with: $1, isTopLevel: isTopLevel) } == [true]
+  }
+
+  /// A source's place is no state to lose, but what it combines is.
+  private mutating func abandon(_ step: Step, isSource: Bool) {
+    if isSource ? step.statefulness == .stateByInput : step.statefulness != .none {
+      endangeredSites.insert(step.site)
+    }
+    for chain in old.chains(of: step) { abandon(chain) }
+  }
+
+  private mutating func abandon(_ chain: [Step]) {
+    for (index, step) in chain.enumerated() { abandon(step, isSource: index == 0) }
+  }
+
+  /// Steps are gone through from downstream up, so each leftover is newer than those before it. A
+  /// replaced source's own are the newest of all.
+  private mutating func leave(_ leftover: StagePairing.Heritage.Leftover, after step: Step) {
+    guard var heritage = heritages[step.site] else { return }
+    heritage.leftovers.insert(
+      leftover, at: heritage.leftovers.count - (heritage.takesState ? 0 : 1))
+    heritages[step.site] = heritage
+  }
+
+  /// For each old step, the index of the new one that goes on from it. The sources always pair.
+  private static func pairStateful(_ before: [Step], with after: [Step]) -> [Int?] {
+    func indicesByName(_ chain: [Step]) -> [String: [Int]] {
+      Dictionary(grouping: chain.indices.dropFirst().filter { chain[$0].statefulness != .none }) {
+        chain[$0].name
+      }
+    }
+    var successors = [Int?](repeating: nil, count: before.count)
+    successors[0] = 0
+    let namesakes = indicesByName(after)
+    for (name, indices) in indicesByName(before) {
+      guard let others = namesakes[name], others.count == indices.count else { continue }
+      for (index, other) in zip(indices, others) where before[index].meaning == after[other].meaning
+      {
+        successors[index] = other
+      }
+    }
+    return successors
+  }
+
+  private static func pairStateless(
+    _ before: [Step], with after: [Step], into successors: inout [Int?],
+    where isMatch: (Step, Step) -> Bool
+  ) {
+    for (index, step) in before.enumerated()
+    where successors[index] == nil && step.statefulness == .none {
+      let gap = gap(around: index, successors: successors, count: after.count)
+      successors[index] = (gap.start..<max(gap.start, gap.end)).first {
+        after[$0].name == step.name && isMatch(step, after[$0]) && !successors.contains($0)
+      }
+    }
+  }
+
+  /// The new steps between the successors of an old step's nearest neighbours that have one.
+  private static func gap(around index: Int, successors: [Int?], count: Int) -> (
+    start: Int, end: Int
+  ) {
+    let previous = successors[..<index].compactMap(\.self).last ?? 0
+    let next = successors[(index + 1)...].compactMap(\.self).first ?? count
+    return (previous + 1, next)
+  }
+}

@@ -1,0 +1,136 @@
+import Core
+import JQ
+import JSON
+
+/// A pipeline that a definition names.
+struct PipelineLink: Sendable {
+  let name: Name
+  let pipeline: Pipeline
+  /// A cold pipeline runs as part of the definition. This is added to its sites there.
+  let firstSite: Int
+}
+
+/// Numbers the sources and operators of a definition as it is compiled, and notes how they nest.
+final class OutlineDraft {
+  /// A source or an operator as it was written.
+  struct Step: Sendable {
+    let site: Int
+    let position: Outline.Position
+    /// `nil` for the input of a group.
+    let type: (any Catalogued.Type)?
+    let members: [String: DefinitionNode]
+    let place: Pointer
+    var link: PipelineLink?
+  }
+
+  private(set) var steps: [Step] = []
+  private(set) var siteCount = 0
+  /// The steps that are being compiled, innermost last, with the chains that each has had so far.
+  private var open: [(index: Int, chainCount: Int)] = []
+
+  func beginChain() { if !open.isEmpty { open[open.count - 1].chainCount += 1 } }
+
+  /// Returns its site. Any chains until `endStep` are its inputs.
+  func beginStep(of type: any Catalogued.Type, with operands: Operands, at node: DefinitionNode)
+    -> Int
+  {
+    let site = add(type, members: operands.given, at: node)
+    open.append((steps.count - 1, 0))
+    return site
+  }
+
+  func endStep() { open.removeLast() }
+
+  func addImplicitSource(at node: DefinitionNode) -> Int { add(nil, members: [:], at: node) }
+
+  /// Notes that the step which is being compiled names a pipeline.
+  func link(to pipeline: Pipeline, named name: Name) -> PipelineLink {
+    let link = PipelineLink(name: name, pipeline: pipeline, firstSite: siteCount)
+    if pipeline.sharing == nil { siteCount = siteCount.saturatingAdding(pipeline.siteCount) }
+    if let index = open.last?.index { steps[index].link = link }
+    return link
+  }
+
+  private func add(
+    _ type: (any Catalogued.Type)?, members: [String: DefinitionNode], at node: DefinitionNode
+  ) -> Int {
+    let position = open.last.map {
+      Outline.Position(parent: steps[$0.index].site, chain: $0.chainCount - 1)
+    }
+    steps.append(
+      Step(
+        site: siteCount, position: position ?? .main, type: type, members: members,
+        place: node.place))
+    siteCount += 1
+    return siteCount - 1
+  }
+}
+
+extension Outline {
+  /// Writes out a pipeline's steps with these values of its parameters, and those of the cold
+  /// pipelines that it names.
+  mutating func add(
+    _ drafts: [OutlineDraft.Step], with parameters: JSON.Object, at position: Position = .main,
+    in link: (name: Name, firstSite: Int)? = nil
+  ) {
+    let firstSite = link?.firstSite ?? 0
+    for draft in drafts {
+      let members = draft.canonicalMembers(with: parameters)
+      let defining = draft.type?.definingMembers ?? []
+      let isShared = draft.link?.pipeline.sharing != nil
+      let step = Step(
+        site: firstSite + draft.site,
+        position: draft.position.parent.map {
+          Position(parent: firstSite + $0, chain: draft.position.chain)
+        } ?? position,
+        name: isShared ? "shared pipeline" : draft.type?.entry.name ?? "group",
+        statefulness: draft.type?.statefulness ?? .none,
+        meaning: .array(defining.map { members[$0] ?? .null }),
+        log: isShared || draft.type == SubjectSource.self ? members["name"] ?? .null : .null,
+        arguments: Checksum(of: JSON.object(members).encoded[...]).value,
+        pointer: draft.place.description, pipeline: link?.name)
+      append(step)
+      guard let named = draft.link, !isShared else { continue }
+      add(
+        named.pipeline.drafts, with: named.pipeline.defaults(replacedBy: members["params"]),
+        at: Position(parent: step.site, chain: 0), in: (named.name, firstSite + named.firstSite))
+    }
+  }
+}
+
+extension OutlineDraft.Step {
+  /// Its members other than publishers, in a form that is equal if they mean the same.
+  fileprivate func canonicalMembers(with parameters: JSON.Object) -> JSON.Object {
+    var canonical = JSON.Object()
+    for member in type?.entry.signature.members ?? [] {
+      guard let json = members[member.name]?.json ?? member.default else { continue }
+      switch member.notation {
+      case .publisher, .stages, .array(of: .publisher): break
+      case .expression: canonical[member.name] = Self.program(json, with: parameters)
+      default: canonical[member.name] = Self.template(json, with: parameters)
+      }
+    }
+    return canonical
+  }
+
+  /// A program that is only a constant stands for that.
+  private static func program(_ source: JSON, with parameters: JSON.Object) -> JSON {
+    let text = Program.canonicalText(of: source.string ?? "", constants: parameters)
+    let constant = try? JSON(parsing: ArraySlice(text.utf8), maxDepth: Limits.deepestJSON)
+    return constant ?? ["$jq": .string(text)]
+  }
+
+  private static func template(_ json: JSON, with parameters: JSON.Object) -> JSON {
+    switch json {
+    case .array(let elements):
+      return .array(elements.map { template($0, with: parameters) })
+    case .object(let object):
+      if object.count == 1, let literal = object["$literal"] { return literal }
+      if object.count == 1, let source = object["$jq"] { return program(source, with: parameters) }
+      let members = object.map { ($0.key, template($0.value, with: parameters)) }
+      return .object(JSON.Object(members.sorted { $0.0 < $1.0 }))
+    case .null, .bool, .number, .string:
+      return json
+    }
+  }
+}

@@ -1,0 +1,61 @@
+/// What the consumer of an input does when that fails. It matters only in a durable run, where a
+/// failure that nothing would handle must not travel, since it would end every stage on its way.
+package enum FailureRole {
+  case passesOn
+  /// A `catch`, a `replaceError`, or a `retry` with attempts left.
+  case handles
+  /// A `retry` that is used up.
+  case givesUp
+  /// The input is the publisher that was made for this value.
+  indirect case servesValue(Item)
+}
+
+/// What becomes of a failure in a durable run.
+enum FailureFate {
+  /// It costs the value that caused it, and nothing else.
+  case skipsValue
+  /// It goes downstream as in Combine, as far as a handler or the end of a value's publisher.
+  case travels
+  case stallsRun
+}
+
+extension Context {
+  /// - Parameter isOfValue: Whether the stage failed on a value that it was given.
+  func fate(of error: StreamError, isOfValue: Bool) -> FailureFate {
+    var fate = isOfValue ? FailureFate.skipsValue : .stallsRun
+    for context in pathToSubscriber {
+      switch context.role {
+      case .passesOn: break
+      case .handles: return .travels
+      case .givesUp: fate = .stallsRun
+      case .servesValue where error.code != "limit": fate = .travels
+      case .servesValue: break
+      }
+    }
+    return fate
+  }
+
+  /// Whether a `catch`, a `replaceError` or a `retry` stands anywhere downstream.
+  var hasHandlerDownstream: Bool {
+    pathToSubscriber.contains { context in
+      switch context.role {
+      case .handles, .givesUp: true
+      case .passesOn, .servesValue: false
+      }
+    }
+  }
+
+  /// Stops the run where it is, with the error as its subscriber would have got it.
+  func stall(on error: StreamError) {
+    guard run.stall == nil else { return }
+    run.stall = pathToSubscriber.dropFirst().reduce(error) { $1.mapFailure?($0) ?? $0 }
+  }
+
+  /// For a source that is about to bring in a value. A durable run that holds too much stalls here,
+  /// and so can still hand on what it holds.
+  package func stallIfShortOfMemory() throws(Halt) {
+    guard run.isDurable, let error = run.memoryShortage else { return }
+    run.stall = run.stall ?? error
+    throw .yield
+  }
+}

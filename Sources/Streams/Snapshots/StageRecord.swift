@@ -1,0 +1,60 @@
+/// What a snapshot holds of one stage. All but `fields` can be read without knowing what stage it is.
+struct StageRecord {
+  enum State {
+    /// Its subscription failed, and is to be tried again.
+    case unstarted
+    case running
+    case ended(End)
+  }
+
+  var state = State.unstarted
+  /// The values on the edge after it.
+  var carried: [Item] = []
+  var inTransit = ValuesInTransit()
+  var memories: [Payload] = []
+  /// What the stage transfers itself.
+  var fields: ArraySlice<UInt8> = []
+
+  var isRunning: Bool { if case .running = state { true } else { false } }
+
+  /// Transfers all but `fields`. Most stages are running and have no values, which takes one byte.
+  mutating func transferHeader(_ archive: Archive) {
+    let hasValues = carried.count + inTransit.inputs.count + inTransit.outputs.count > 0
+    if archive.exchange(isRunning && !hasValues && memories.isEmpty) {
+      state = .running
+      return
+    }
+    var ending: End? = if case .ended(let ending) = state { ending } else { nil }
+    archive.transfer(&ending)
+    let isRunning = archive.exchange(isRunning)
+    state = ending.map(State.ended) ?? (isRunning ? .running : .unstarted)
+    archive.transfer(&carried)
+    archive.transfer(&inTransit.inputs)
+    archive.transfer(&inTransit.outputs)
+    archive.transfer(&memories)
+  }
+}
+
+extension Archive {
+  func save(_ record: StageRecord, at site: Int, fields: () -> Void) {
+    var (site, record) = (site, record)
+    transfer(&site)
+    record.transferHeader(self)
+    saveDelimited(fields)
+  }
+
+  /// The records of one chain, by site.
+  func restoreRecords() -> [Int: StageRecord] {
+    var records: [Int: StageRecord] = [:]
+    restore(from: restoreDelimited()) {
+      while !unread.isEmpty {
+        var (site, record) = (0, StageRecord())
+        transfer(&site)
+        record.transferHeader(self)
+        record.fields = restoreDelimited()
+        records[site] = record
+      }
+    }
+    return records
+  }
+}

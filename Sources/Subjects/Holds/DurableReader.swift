@@ -1,0 +1,37 @@
+package import Core
+
+/// A reader for which subjects keep each value until it has committed what it made of it.
+///
+/// Each of its cursors has a hold, which stays behind as the cursor moves on. The holds catch up when
+/// a commit is done, so that neither a slow run nor a crash loses a value. It belongs to one loop.
+package final class DurableReader {
+  /// The pipeline whose run it is.
+  package let name: Name
+  /// Whether a producer is likely to be waiting for its next commit, as those of `block` do.
+  package private(set) var isCommitUrgent = false
+  private let port: SubjectPort
+  /// The cursors that have moved or closed since the last `seal`.
+  private var changed: [Cursor] = []
+
+  package init(named name: Name, on port: SubjectPort) {
+    self.name = name
+    self.port = port
+  }
+
+  package var hasChanges: Bool { !changed.isEmpty }
+
+  /// Returns a function that lets go of what has been taken so far.
+  package func seal() -> () -> Void {
+    let moves = changed.compactMap { $0.sealHold() }
+    changed = []
+    isCommitUrgent = false
+    return { [port] in
+      if !moves.isEmpty { port.hub.withTable { $0.move(moves) } }
+    }
+  }
+
+  func cursorDidChange(_ cursor: Cursor, isUrgent: Bool) {
+    changed.append(cursor)
+    if isUrgent { isCommitUrgent = true }
+  }
+}

@@ -1,0 +1,137 @@
+import Core
+import Log
+
+/// All holds of durable readers, the room that they take, and who waits for that room.
+///
+/// Values beyond retention may take half of a limit. Those within it cannot be shed either while they
+/// are held, so together they get three quarters, and the rest stays for the logs that can shed.
+struct HoldRegistry {
+  private struct Room {
+    let limit: Int
+    var uncommitted = 0
+    var beyondRetention = 0
+
+    mutating func count(_ usage: HeldUsage, times factor: Int) {
+      uncommitted += factor * usage.uncommitted
+      beyondRetention += factor * usage.beyondRetention
+    }
+
+    func fits(_ size: Int, isBeyondRetention: Bool) -> Bool {
+      uncommitted + size <= limit / 4 * 3
+        && (!isBeyondRetention || beyondRetention + size <= limit / 2)
+    }
+  }
+
+  private var memory: Room
+  private var disk: Room
+  /// Those of subjects that were deleted, which pass to the next life.
+  private var orphans: [Name: SubjectHolds] = [:]
+  /// The subjects with holds at which a submission has had to wait.
+  private var congested: [ObjectIdentifier: Subject] = [:]
+
+  init(limits: Limits) {
+    memory = Room(limit: limits.memory)
+    disk = Room(limit: limits.disk)
+  }
+
+  var bytesBeyondRetention: Int { memory.beyondRetention + disk.beyondRetention }
+
+  var isMemoryUsedUp: Bool { !memory.fits(0, isBeyondRetention: true) }
+
+  func add(_ hold: RetentionHold, on subject: Subject, at offset: Int) {
+    holds(on: subject).set(hold, at: offset)
+  }
+
+  /// Moves a hold on, or releases it if there is no offset. Returns the subject that it was on.
+  mutating func move(_ hold: RetentionHold, to offset: Int?) -> Subject? {
+    guard let holds = hold.holds else { return nil }
+    if let offset {
+      if !hold.isInherited { holds.set(hold, at: offset) }
+      return holds.subject
+    }
+    holds.remove(hold)
+    let subject = holds.subject
+    guard holds.isEmpty else { return subject }
+    if let subject { discardHolds(of: subject) } else { orphans[holds.name] = nil }
+    return subject
+  }
+
+  /// Lets go of a deleted subject's values. A run that reads it goes on with its next life.
+  mutating func subjectDidEnd(_ subject: Subject) {
+    guard let holds = subject.holds else { return }
+    let orphan = orphans[subject.name] ?? SubjectHolds(on: subject.name)
+    holds.pass(to: orphan)
+    orphans[subject.name] = orphan
+    discardHolds(of: subject)
+  }
+
+  mutating func subjectDidBegin(_ subject: Subject) {
+    guard !orphans.isEmpty else { return }
+    orphans.removeValue(forKey: subject.name)?.pass(to: holds(on: subject))
+  }
+
+  /// For a log that takes the place of another, which its durable readers have yet to find out.
+  mutating func passHolds(of old: Subject, to heir: Subject) {
+    old.holds?.pass(to: holds(on: heir))
+    discardHolds(of: old)
+  }
+
+  mutating func setUsage(of holds: SubjectHolds, to usage: HeldUsage) {
+    count(holds.usage, times: -1)
+    holds.usage = usage
+    count(usage, times: 1)
+  }
+
+  /// Whether values can be added without taking more room than holds may.
+  func hasRoom(for values: ValueBatch, in subject: Subject) -> Bool {
+    guard let usage = subject.holds?.usage, let floor = subject.heldFrom else { return true }
+    let (log, inFlight, retention) = (subject.log, subject.inFlight, subject.settings.retention)
+    let waiting = log.end - floor + inFlight.values
+    // Readers that have caught up will free whatever this takes, so a chain of runs keeps moving.
+    guard waiting > 0 else { return true }
+    let bytes = inFlight.bytes + values.bytes.count
+    let isBeyondRetention =
+      usage.beyondRetention > 0 || waiting + values.count > retention.values
+      || log.tail.bytes - subject.mark(nearestTo: floor).bytes + bytes > retention.bytes
+    let size = usage.size(ofValues: inFlight.values + values.count, bytes: bytes)
+    return (usage.isOnDisk ? disk : memory).fits(size, isBeyondRetention: isBeyondRetention)
+  }
+
+  mutating func noteWait(at subject: Subject) {
+    if subject.holds != nil { congested[ObjectIdentifier(subject)] = subject }
+  }
+
+  func hasWaiters(at subject: Subject) -> Bool { congested[ObjectIdentifier(subject)] != nil }
+
+  /// The subjects to look at again, now that there may be room. Whoever still waits is noted anew.
+  mutating func takeCongested() -> [Subject] {
+    defer { congested = [:] }
+    return congested.values.sorted { $0.life < $1.life }
+  }
+
+  /// Whether a run that waited for this subject's readers would be waiting for itself, as in a loop.
+  func isWaitCircular(for writer: Name, at subject: Subject) -> Bool {
+    var next: Subject? = subject
+    var seen: Set<Name> = []
+    while let reader = next?.slowestDurableReader, seen.insert(reader).inserted {
+      if reader == writer { return true }
+      next = congested.values.first { $0.parked.contains { $0.change.run?.pipeline == reader } }
+    }
+    return false
+  }
+
+  private func holds(on subject: Subject) -> SubjectHolds {
+    let holds = subject.holds ?? SubjectHolds(on: subject.name)
+    holds.subject = subject
+    subject.holds = holds
+    return holds
+  }
+
+  private mutating func discardHolds(of subject: Subject) {
+    if let holds = subject.holds.take() { setUsage(of: holds, to: HeldUsage()) }
+  }
+
+  private mutating func count(_ usage: HeldUsage, times factor: Int) {
+    usage.isOnDisk ? disk.count(usage, times: factor) : memory.count(usage, times: factor)
+  }
+}

@@ -1,0 +1,63 @@
+import Core
+
+/// Keeps a subject's values from an offset on, until a durable reader has committed what it made of
+/// them. It outlives its cursor until that commit. It is guarded by the hub's lock.
+final class RetentionHold: HeapElement {
+  /// The pipeline whose run reads.
+  let reader: Name
+  /// Whether the reader skips to the newest value of a `currentValue` subject, and so needs no other.
+  let conflates: Bool
+  /// `nil` once released.
+  var holds: SubjectHolds?
+  /// Set once it has passed from a log that has gone to the one in its place, which it holds whole.
+  var isInherited = false
+  var heapIndex: Int?
+
+  init(for reader: Name, conflates: Bool) {
+    self.reader = reader
+    self.conflates = conflates
+  }
+}
+
+/// The holds on one name.
+final class SubjectHolds {
+  let name: Name
+  /// `nil` between the deletion of the subject and its next life.
+  unowned var subject: Subject?
+  /// Its share of the registry's totals.
+  var usage = HeldUsage()
+  private var exact = Heap<Int, RetentionHold>()
+  private var conflating = Heap<Int, RetentionHold>()
+
+  init(on name: Name) { self.name = name }
+
+  var isEmpty: Bool { exact.count + conflating.count == 0 }
+
+  /// The hold that keeps the most.
+  func slowest(in kind: SubjectSettings.Kind) -> (offset: Int, reader: Name)? {
+    var slowest = exact.first
+    if !kind.isCurrentValue, let other = conflating.first, other.key < slowest?.key ?? .max {
+      slowest = other
+    }
+    return slowest.map { ($0.key, $0.element.reader) }
+  }
+
+  func set(_ hold: RetentionHold, at offset: Int) {
+    hold.holds = self
+    hold.conflates ? conflating.set(hold, key: offset) : exact.set(hold, key: offset)
+  }
+
+  func remove(_ hold: RetentionHold) {
+    hold.holds = nil
+    hold.conflates ? conflating.remove(hold) : exact.remove(hold)
+  }
+
+  /// Makes each hold one on the whole of another log.
+  func pass(to heir: SubjectHolds) {
+    while let hold = (exact.first ?? conflating.first)?.element {
+      remove(hold)
+      hold.isInherited = true
+      heir.set(hold, at: 0)
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import Core
+import Log
+
+/// Where a merged position lies in one subject. These look at `progress`, and at no cohort.
+extension MergedPosition {
+  /// The place of a reader that begins now, by a rule.
+  init(beginningAt origin: Origin, in table: SubjectTable) {
+    self.init(
+      epoch: table.history.epochs.current, progress: Progress(beginningAt: origin, in: table))
+    note(lastStored: table.isPersistent ? table.storedSequence : nil)
+  }
+
+  /// Where a reader that is beginning now, at this position, starts.
+  func placement(in subject: Subject, beginningAt origin: Origin) -> Cursor.Placement? {
+    var survey = Survey(of: subject)
+    let offset = origin.offset(by: &survey)
+    return survey.question == nil ? .at(offset) : placement(in: subject, conflating: false)
+  }
+
+  /// Where a reader that comes back goes on, or `nil` if it has seen the ending.
+  func placement(in subject: Subject, conflating: Bool) -> Cursor.Placement? {
+    var survey = Survey(of: subject)
+    let placement = placement(by: &survey, conflating: conflating)
+    guard survey.question != nil else { return placement }
+    return .pending(Locator(self, conflating: conflating, survey: survey), from: subject.log.start)
+  }
+
+  func placement(by survey: inout Survey, conflating: Bool) -> Cursor.Placement? {
+    let (subject, log) = (survey.subject, survey.subject.log)
+    if let ending = subject.ending, ending.sequence <= progress.passed { return nil }
+    let lead = leads.first { $0.life == subject.life }
+    if let lead, lead.offset > log.end { return nil }
+    let next = survey.offset(after: progress.passed)
+    let offset: Int? =
+      if let lead {
+        max(lead.offset, next ?? 0)
+      } else if let backlog = progress.backlog {
+        offset(by: &survey, within: backlog, next: next)
+      } else {
+        next
+      }
+    if conflating { return .at(max(offset ?? 0, log.end - min(1, log.count))) }
+    return offset.map(Cursor.Placement.at) ?? .afterUnknownGap(log.start)
+  }
+
+  private func offset(by survey: inout Survey, within backlog: Backlog, next: Int?) -> Int? {
+    let (subject, start) = (survey.subject, survey.subject.log.start)
+    var owed = backlog.origin.offset(by: &survey, asOf: backlog.began)
+    // What was shed before the reader began was never owed to it.
+    if subject.lastShedAt <= backlog.began, backlog.origin != .start {
+      owed = max(owed ?? 0, start)
+    }
+    if let next, next >= start { return max(next, owed ?? 0) }
+    if let owed, owed >= start { return owed }
+    return backlog.origin == .start || subject.born >= backlog.began ? next : nil
+  }
+}

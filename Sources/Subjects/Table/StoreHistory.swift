@@ -1,0 +1,17 @@
+import Core
+import Log
+
+/// What it takes to give a record its event id and its date. Pages share it, and it never changes.
+final class StoreHistory: Sendable {
+  let epochs: EpochHistory
+  let clock: ClockHistory
+
+  init(epochs: EpochHistory, clock: ClockHistory = ClockHistory()) {
+    self.epochs = epochs
+    self.clock = clock
+  }
+
+  func position(in life: UInt64, at offset: Int, after sequence: UInt64) -> Position {
+    Position(epoch: epochs.epoch(of: sequence), life: life, offset: offset, sequence: sequence)
+  }
+}
