@@ -49,9 +49,13 @@ extension Catalogued {
 enum Statefulness: String {
   /// Nothing, so it may be added, changed and removed freely.
   case none
+  /// Like `none`, but what it has published may be waiting for room.
+  case effect
   case state
   /// State for each of its inputs, which would change its meaning if one were removed.
   case stateByInput
   /// Its publishers are subscribed to on account of values, groups or errors.
   case stateWithInnerPublishers
+
+  var hasState: Bool { self != .none && self != .effect }
 }

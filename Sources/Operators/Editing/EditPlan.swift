@@ -40,8 +40,11 @@ struct EditPlan {
   @discardableResult
   private mutating func pair(_ before: [Step], with after: [Step], isTopLevel: Bool) -> Bool {
     var successors = Self.pairStateful(before, with: after)
-    Self.pairStateless(before, with: after, into: &successors) { $0.arguments == $1.arguments }
-    Self.pairStateless(before, with: after, into: &successors) { _, _ in true }
+    // Effects go first, so that a `map` which has moved past one cannot part it from its publishes.
+    for kind in [Statefulness.effect, .none] {
+      Self.pair(kind, of: before, with: after, into: &successors) { $0.arguments == $1.arguments }
+      Self.pair(kind, of: before, with: after, into: &successors) { _, _ in true }
+    }
     for step in after { heritages[step.site] = StagePairing.Heritage(predecessor: nil) }
 
     let (source, newSource) = (before[0], after[0])
@@ -88,7 +91,7 @@ struct EditPlan {
 
   /// A source's place is no state to lose, but what it combines is.
   private mutating func abandon(_ step: Step, isSource: Bool) {
-    if isSource ? step.statefulness == .stateByInput : step.statefulness != .none {
+    if isSource ? step.statefulness == .stateByInput : step.statefulness.hasState {
       endangeredSites.insert(step.site)
     }
     for chain in old.chains(of: step) { abandon(chain) }
@@ -110,7 +113,7 @@ struct EditPlan {
   /// For each old step, the index of the new one that goes on from it. The sources always pair.
   private static func pairStateful(_ before: [Step], with after: [Step]) -> [Int?] {
     func indicesByName(_ chain: [Step]) -> [String: [Int]] {
-      Dictionary(grouping: chain.indices.dropFirst().filter { chain[$0].statefulness != .none }) {
+      Dictionary(grouping: chain.indices.dropFirst().filter { chain[$0].statefulness.hasState }) {
         chain[$0].name
       }
     }
@@ -127,12 +130,12 @@ struct EditPlan {
     return successors
   }
 
-  private static func pairStateless(
-    _ before: [Step], with after: [Step], into successors: inout [Int?],
+  private static func pair(
+    _ kind: Statefulness, of before: [Step], with after: [Step], into successors: inout [Int?],
     where isMatch: (Step, Step) -> Bool
   ) {
     for (index, step) in before.enumerated()
-    where successors[index] == nil && step.statefulness == .none {
+    where successors[index] == nil && step.statefulness == kind {
       let gap = gap(around: index, successors: successors, count: after.count)
       successors[index] = (gap.start..<max(gap.start, gap.end)).first {
         after[$0].name == step.name && isMatch(step, after[$0]) && !successors.contains($0)

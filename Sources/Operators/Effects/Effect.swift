@@ -14,7 +14,7 @@ protocol EffectStage: Stage {
 }
 
 extension EffectStage {
-  static var statefulness: Statefulness { .none }
+  static var statefulness: Statefulness { .effect }
 
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context

@@ -117,6 +117,7 @@ package final class Run {
   package func tryAgain() {
     state.stall = nil
     state.lastAttempt = state.now
+    state.footprintAtLastAttempt = state.footprint
     hasToldOfStall = false
     state.renewBudget()
     state.beginEvent()

@@ -24,6 +24,8 @@ final class RunState {
   /// The failure that has stopped a durable run. While there is one, no stage is polled.
   var stall: StreamError?
   var lastAttempt: Instant?
+  /// A run that holds far too much may still go on for as long as it shrinks.
+  var footprintAtLastAttempt = 0
   var travellingFailure: End?
   var isSuperseded = false
   /// While there are any, no stage is polled.
@@ -66,7 +68,9 @@ final class RunState {
     guard footprint > limits.runMemory || !hasRoom else { return nil }
     guard isDurable else { return memoryShortage ?? .allRunsMemory }
     // A durable run stalls at its sources. This catches one that grows by what it has taken already.
-    if footprint / 2 > limits.runMemory { stall = stall ?? memoryShortage }
+    if footprint / 2 > limits.runMemory, footprint > footprintAtLastAttempt {
+      stall = stall ?? memoryShortage
+    }
     return nil
   }
 
