@@ -92,13 +92,14 @@ struct AlwaysTests {
     #expect(try world.stored(pipeline: "p").suffix(3) == [14, 21, 16])
   }
 
-  @Test func aFailureAndItsPlaceSurviveACrashBeforeTheRestart() throws {
+  @Test func aSkippedValueAndItsWarningSurviveACrash() throws {
     try define(["tryScan": ["initial": 0, "next": "$acc + ."]])
     let reader = try world.subscribe(.pipeline(named: "p"), demand: 0)
     world.publish("s", 1, "poison", 2)
     try world.crash()
     let resumed = try world.subscribe(.pipeline(named: "p"), after: reader.firstID)
-    #expect(resumed.take() == ["p=1", "warning(expression)", "reset(p,restarted)", "p=2"])
+    #expect(resumed.take() == ["p=1", "warning(expression)", "p=3"])
+    #expect(try world.failures(ofPipeline: "p") == ["poison"])
     try world.crash()
     #expect(try world.subscribe(.pipeline(named: "p"), after: resumed.lastID).take() == [])
   }
@@ -111,13 +112,13 @@ struct AlwaysTests {
     #expect(world.port.status(ofPipeline: name("p"))?.runs == 0)
   }
 
-  @Test func aRedefinitionAfterARestartStillHasTheCurrentValues() throws {
+  @Test func freshStateAfterARestartStillHasTheCurrentValues() throws {
     try world.define("limit", ["kind": "currentValue", "initial": 10])
     let combined: JSON = ["combineLatest": [["subject": "limit"]]]
     try define(combined)
     world.publish("s", 1)
     try world.crash()
-    try define(combined, ["map": "add"])
+    try world.define(always: "p", ["subject": "s"], combined, ["map": "add"], onChange: "discard")
     world.publish("s", 2)
     try world.crash()
     #expect(try world.stored(pipeline: "p") == [12])

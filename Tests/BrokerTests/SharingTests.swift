@@ -11,6 +11,7 @@ struct SharingTests {
   let sum: JSON = ["scan": ["initial": 0, "next": "$acc + ."]]
   let trySum: JSON = ["tryScan": ["initial": 0, "next": "$acc + ."]]
   let always: JSON = ["connect": "always"]
+  let discarding: JSON = ["connect": "always", "onChange": "discard"]
 
   func define(_ operators: JSON..., share: JSON, source: JSON = ["subject": "s"]) throws {
     try world.define(
@@ -46,35 +47,29 @@ struct SharingTests {
       ])
   }
 
-  @Test func warningsAndResetsKeepTheirPlaceAndAreSeenOnce() throws {
+  @Test func warningsKeepTheirPlaceAndAreSeenOnce() throws {
     try define(trySum, share: always)
     let first = try world.subscribe(.pipeline(named: "p"), demand: 0)
     world.publish("s", 10, "poison", 1)
     world.wait(.seconds(1))
     #expect(first.take() == [])
     world.request(1, for: first)
-    #expect(first.take() == ["p=10", "warning(expression)", "reset(p,restarted)"])
-    #expect(try world.subscribe(.pipeline(named: "p"), after: first.lastID).take() == ["p=1"])
-    let fromValue = try world.subscribe(.pipeline(named: "p"), after: first.events[0].id)
-    #expect(fromValue.take() == ["warning(expression)", "reset(p,restarted)", "p=1"])
+    #expect(first.take() == ["p=10", "warning(expression)"])
+    #expect(
+      try world.subscribe(.pipeline(named: "p"), after: first.lastID).take() == [
+        "warning(expression)", "p=11",
+      ])
+    let second = try world.subscribe(.pipeline(named: "p"), after: first.lastID)
+    #expect(try world.subscribe(.pipeline(named: "p"), after: second.lastID).take() == [])
     #expect(try world.subscribe(.pipeline(named: "p")).take() == [])
   }
 
-  @Test func anAlwaysRunWaitsTwiceAsLongEachTimeUpToAMinute() throws {
-    try define(share: always, source: ["record": ["values": [["$jq": "now"]], "fail": "no"]])
-    let reader = try world.subscribe(.pipeline(named: "p"), options: ReadOptions(from: .start))
-    for _ in 0..<190 { world.wait(.seconds(1)) }
-    #expect(
-      reader.take().filter { $0.hasPrefix("p=") }
-        == [0, 1, 3, 7, 15, 31, 63, 123, 183].map { "p=\($0)" })
-  }
-
-  @Test func aRedefinedAlwaysRunKeepsItsPlace() throws {
-    try define(["tryMap": ". + 1"], share: always)
+  @Test func aRunWhoseStateIsDiscardedKeepsItsPlace() throws {
+    try define(["tryMap": ". + 1"], ["retry": 0], share: always)
     let reader = try world.subscribe(.pipeline(named: "p"))
     world.publish("s", "poison", 1, 2)
     _ = reader.take()
-    try define(sum, share: always)
+    try define(sum, share: discarding)
     #expect(reader.take() == ["reset(p,redefined)", "p=1", "p=3"])
   }
 
@@ -90,7 +85,7 @@ struct SharingTests {
   @Test func aResumeAfterARedefinitionReadsAllOfTheNewLog() throws {
     try define(share: always)
     let id = try world.subscribe(.pipeline(named: "p")).lastID
-    try define(sum, share: always)
+    try define(sum, share: discarding)
     world.publish("s", 1, 2)
     #expect(
       try world.subscribe(.pipeline(named: "p"), after: id).take() == [
@@ -102,7 +97,7 @@ struct SharingTests {
     try define(share: true)
     let reader = try world.subscribe(.pipeline(named: "p"))
     for share in [false, true] as [JSON] {
-      try world.port.define(
+      world.port.define(
         ["source": ["subject": "s"], "operators": [], "share": share], as: name("p")
       ) { _ in }
     }
@@ -183,7 +178,7 @@ struct SharingTests {
       let source: JSON = target == name("outer") ? ["pipeline": "inner"] : ["subject": "s"]
       switch random.number(in: 0...11) {
       case 0:
-        try? port.define(
+        port.define(
           ["source": source, "operators": [random.pick([sum, trySum])], "share": share], as: target
         ) { _ in }
       case 1: if random.chance(oneIn: 3) { try? port.deletePipeline(target) {} }

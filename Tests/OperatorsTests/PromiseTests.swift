@@ -1,5 +1,7 @@
+import Core
 import JSON
 import Streams
+import TestSupport
 import Testing
 
 @testable import Operators
@@ -19,6 +21,45 @@ struct PromiseTests {
           "Seed \(seed), budget \(budget): \(example.json)")
       }
     }
+  }
+
+  @Test(arguments: 0..<4)
+  func addingAndRemovingOperatorsWithoutStateAtAnyStepChangesNoOutput(batch: Int) throws {
+    for seed in batch * 100..<(batch + 1) * 100 {
+      var generator = RandomPipelines(seed: seed, excluding: RandomPipelines.outwardNames)
+      let example = generator.makeCase()
+      var random = SeededRandom(seed: seed)
+      let edits = (0..<3).map { _ in Self.padding(example.json["pipeline"] ?? .null, using: &random)
+      }
+      let events = try example.play(budget: .max).map(Self.withoutPointer)
+      for (budget, period) in [(40, 1), (40, 5), (.max, 1)] {
+        let edited = try example.play(budget: budget, savesPerRestore: period, edits: edits)
+        #expect(
+          edited.map(Self.withoutPointer) == events,
+          "Seed \(seed), budget \(budget): \(example.json)")
+      }
+    }
+  }
+
+  /// Puts operators that change nothing into every list of operators.
+  private static func padding(_ json: JSON, using random: inout SeededRandom) -> JSON {
+    if let elements = json.array { return .array(elements.map { padding($0, using: &random) }) }
+    guard var object = json.object else { return json }
+    for key in object.keys { object[key] = object[key].map { padding($0, using: &random) } }
+    guard var operators = object["operators"]?.array else { return .object(object) }
+    for _ in 0..<random.number(in: 0...2) {
+      operators.insert(
+        random.pick([["map": "."], ["filter": "true"]]), at: random.number(in: 0...operators.count))
+    }
+    object["operators"] = .array(operators)
+    return .object(object)
+  }
+
+  private static func withoutPointer(_ json: JSON) -> JSON {
+    if let elements = json.array { return .array(elements.map(withoutPointer)) }
+    guard let object = json.object else { return json }
+    return .object(
+      JSON.Object(object.filter { $0.key != "pointer" }.map { ($0.key, withoutPointer($0.value)) }))
   }
 
   @Test func everyNameInTheCatalogueKeepsThePromises() throws {

@@ -65,7 +65,7 @@ struct SnapshotTests {
     func changes(after values: [JSON]) -> [Int: Bool]? {
       for value in values { environment.publish(value.encoded, to: name) }
       subscriber.settle()
-      return subscriber.subscription?.saveChanges().parts.values.first?.mapValues { $0 != nil }
+      return subscriber.subscription?.saveChanges().parts[1]?.mapValues { $0 != nil }
     }
     #expect(changes(after: ["a", "b", "c"]) == [0: true, 1: true, 2: true])
     environment.advance(toMillisecond: 500)
@@ -75,13 +75,13 @@ struct SnapshotTests {
     #expect(changes(after: []) == [0: false, 2: false])
   }
 
-  @Test func aSnapshotOfAnotherDefinitionOrOtherArgumentsIsRefused() throws {
-    let definition: JSON = ["params": ["n": 1], "source": "never"]
-    let snapshot = try save(definition)
-    #expect(throws: SnapshotError.mismatched) { try restore(grouped, from: snapshot) }
-    #expect(throws: SnapshotError.mismatched) {
-      try restore(definition, params: ["n": 2], from: snapshot)
+  @Test func aSnapshotIsRefusedByADefinitionThatHasNoPlaceForItsState() throws {
+    let snapshot = try save(grouped)
+    let error = #expect(throws: SnapshotError.self) {
+      try restore(["source": "never"], from: snapshot)
     }
+    guard case .cannotSubscribe(let cause) = error else { throw try #require(error) }
+    #expect(cause.code == "has_state" && cause.json["pointer"] == "/operators/0")
   }
 
   @Test func aSnapshotThatIsCutShortOrChangedIsRefused() throws {
@@ -106,14 +106,14 @@ struct SnapshotTests {
   }
 
   @Test func aSnapshotFromALaterVersionIsRefused() throws {
-    let later = Snapshot(bytes: sealed([99] + (try save(grouped)).bytes.dropFirst().dropLast(8)))
+    let later = Snapshot(bytes: sealed([99] + (try save(grouped)).bytes.dropFirst().dropLast(4)))
     #expect(throws: SnapshotError.unknownVersion(99)) { try restore(grouped, from: later) }
   }
 
   @Test func damageThatTheChecksumMissesNeverTraps() throws {
     var random = SeededRandom(seed: 1)
     func damaged(_ bytes: [UInt8], from first: Int) -> [UInt8] {
-      var content = Array(bytes.dropLast(8))
+      var content = Array(bytes.dropLast(4))
       content[random.number(in: first...content.count - 1)] = random.pick([0, 1, 2, 127, 255])
       return sealed(content)
     }
@@ -122,9 +122,11 @@ struct SnapshotTests {
       let definition = try #require(generator.makeCase().json["pipeline"])
       let saved = try save(definition, at: 15)
       for _ in 0..<10 {
-        let parts = saved.parts.mapValues { $0.mapValues { $0.map { damaged($0, from: 0) } } }
+        var parts = saved.parts.mapValues { $0.mapValues { $0.map { damaged($0, from: 0) } } }
+        // Damage to the outline would keep the other parts from being read at all.
+        if random.chance(oneIn: 2) { parts[0] = saved.parts[0] }
         for snapshot in [
-          Snapshot(bytes: damaged(saved.bytes, from: 10), parts: saved.parts),
+          Snapshot(bytes: damaged(saved.bytes, from: 1), parts: saved.parts),
           Snapshot(bytes: saved.bytes, parts: parts),
         ] {
           let run = try? restore(definition, from: snapshot)
@@ -136,7 +138,7 @@ struct SnapshotTests {
   }
 
   private func sealed(_ content: [UInt8]) -> [UInt8] {
-    let sum = content.reduce(0xcbf2_9ce4_8422_2325) { ($0 ^ UInt64($1)) &* 0x100_0000_01b3 }
-    return content + (0..<8).map { UInt8(truncatingIfNeeded: sum >> (8 * $0)) }
+    let sum = CRC32(of: content[...]).value
+    return content + (0..<4).map { UInt8(truncatingIfNeeded: sum >> (8 * $0)) }
   }
 }

@@ -45,7 +45,7 @@ struct TransformTests {
 
   @Test func theQueryHoldsTheSourcesOptions() throws {
     let source: JSON = ["name": ["$jq": #""a." + "b""#], "buffer": 1, "from": "-2"]
-    let query = try makeTransform(pipeline(["subject": source])).query
+    let query = try makeTransform(pipeline(["subject": source])).queries[0]
     #expect(query.pattern.description == "a.b")
     #expect(query.options == ReadOptions(buffer: 1, from: .last(2)))
   }

@@ -22,7 +22,7 @@ final class ManualStore: Store {
     var isSilent = false
   }
 
-  let epoch: Epoch
+  let epochs: EpochHistory
   let isPersistent: Bool
   let patience: Interval
   let contents: Contents
@@ -43,7 +43,7 @@ final class ManualStore: Store {
       ) { _, _ in }
       (inner, contents) = (opened.0, opened.1)
     }
-    (epoch, isPersistent) = (inner.epoch, inner.isPersistent)
+    (epochs, isPersistent) = (inner.epochs, inner.isPersistent)
     (self.contents, self.folder, self.patience) = (contents, folder, patience)
     state = Locked(State(inner: inner, journal: journal))
   }

@@ -43,6 +43,15 @@ final class World {
     settle()
   }
 
+  /// A copy of the store as it is now, from which `restore` can start.
+  func backUp() throws -> ScratchFolder { try ScratchFolder(copying: #require(store.folder)) }
+
+  func restore(_ backup: ScratchFolder) throws {
+    store.close()
+    store = try ManualStore(in: backup, limits: limits, patience: store.patience)
+    try crash()
+  }
+
   /// Stops as on SIGTERM, and starts again.
   func restart(downFor downtime: Interval = .zero) throws {
     port.shutDown {}
@@ -57,7 +66,7 @@ final class World {
       return BrokerPort(
         to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
     }
-    try BrokerPort.restore(store.contents, on: ports)
+    try BrokerPort.restore(store.contents, on: ports)()
   }
 
   var loops: [Loop] { ports.map(\.loop) }
@@ -90,8 +99,21 @@ final class World {
   }
 
   func define(pipeline: String, _ definition: JSON) throws {
-    try port.define(definition, as: name(pipeline)) { _ in }
+    let box = Box<Result<Bool, BrokerError>>()
+    port.define(definition, as: name(pipeline)) { box.value = $0 }
     settle()
+    _ = try #require(box.value).get()
+  }
+
+  func define(
+    always pipeline: String, _ source: JSON, _ operators: JSON..., onChange: JSON = "keep"
+  ) throws {
+    try define(
+      pipeline: pipeline,
+      [
+        "source": source, "operators": .array(operators),
+        "share": ["connect": "always", "onChange": onChange],
+      ])
   }
 
   /// Submits a change without running anything. Its outcome appears in the box.
@@ -132,6 +154,16 @@ final class World {
     stored(in: try #require(try port.log(ofPipeline: name(pipeline), parameters: [])).subject)
   }
 
+  /// The values that an `always` run has skipped.
+  func failures(ofPipeline pipeline: String) throws -> [JSON] {
+    try port.failureLog(ofPipeline: name(pipeline)).map(stored(in:))?.compactMap { $0["value"] }
+      ?? []
+  }
+
+  func activity(ofPipeline pipeline: String) -> PipelineStatus.Activity? {
+    port.status(ofPipeline: name(pipeline))?.activity
+  }
+
   private func stored(in log: Name) -> [JSON] {
     var values: [JSON] = []
     port.subjects.values(of: log, after: nil, limit: 1 << 20) { history in
@@ -170,5 +202,45 @@ extension SubscriptionRequest.Source {
   static func events(_ patterns: String..., pipelines: [String] = []) -> Self {
     .many(
       subjects: patterns.compactMap(NamePattern.init), pipelines: pipelines.map { (name($0), []) })
+  }
+}
+
+/// Pieces of definitions.
+enum Sample {
+  static let sum: JSON = ["scan": ["initial": 0, "next": "$acc + ."]]
+
+  /// Takes one value at a time, and passes it on after a second.
+  static let slow: JSON = [
+    "flatMap": [
+      "maxPublishers": 1,
+      "publisher": ["source": ["just": ["$jq": "$outer"]], "operators": [["delay": "1s"]]],
+    ]
+  ]
+
+  /// Holds a run up, with one value in hand, for as long as the current value of `gate` is false.
+  static let gate: JSON = [
+    "flatMap": [
+      "maxPublishers": 1,
+      "publisher": [
+        "source": ["subject": "gate"], "operators": [["first": "."], ["map": "$outer"]],
+      ],
+    ]
+  ]
+
+  static func numbers(_ range: some Sequence<Int>) -> [JSON] { range.map { JSON($0) } }
+}
+
+extension World {
+  func setGate(isOpen: Bool) throws {
+    try define("gate", ["kind": "currentValue"])
+    publish("gate", .bool(isOpen))
+  }
+
+  @discardableResult
+  func publish(_ subject: String, all values: [JSON], wait: Interval? = nil) -> Box<
+    Submission.Outcome
+  > {
+    defer { settle() }
+    return submit(Change(to: name(subject), values: batch(values)), wait: wait)
   }
 }

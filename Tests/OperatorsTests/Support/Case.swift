@@ -22,7 +22,9 @@ struct Case: CustomTestStringConvertible {
   private static func json(_ text: String) throws -> JSON { try JSON(text: text) }
 
   /// Runs the script, cancels, and returns the events.
-  func play(budget: Int = Run.standardBudget, savesPerRestore: Int? = nil) throws -> [JSON] {
+  func play(budget: Int = Run.standardBudget, savesPerRestore: Int? = nil, edits: [JSON] = [])
+    throws -> [JSON]
+  {
     let environment = FakeEnvironment()
     let start = json["subscribeAt"]?.int ?? 0
     let script = json["script"]?.array ?? []
@@ -32,7 +34,7 @@ struct Case: CustomTestStringConvertible {
     let subscriber = try Subscriber(
       to: json["pipeline"] ?? .null, in: environment, demand: json["demand"]?.int ?? .max,
       params: json["params"]?.object ?? [:], claims: json["claims"]?.object ?? [:], budget: budget,
-      library: library(), savesPerRestore: savesPerRestore)
+      library: library(), savesPerRestore: savesPerRestore, edits: edits)
     for step in script.dropFirst(early.count) {
       try perform(step, in: environment, for: subscriber)
     }

@@ -14,6 +14,7 @@ final class FakeEnvironment: Environment {
     private(set) var demands: [Bool] = []
     private(set) var isCancelled = false
     let isLoading = false
+    let isState = false
 
     init(subject: String, number: Int, wake: @escaping () -> Void) {
       self.number = number
@@ -54,15 +55,21 @@ final class FakeEnvironment: Environment {
 
   let runMemory = Gauge()
 
-  func read(_ query: SubjectQuery, wake: @escaping () -> Void) -> any SubjectReader {
-    open(query.pattern.description, after: query.resume, wake: wake)
-  }
+  var isDurable = false
+  private(set) var missed = 0
 
-  func read(
-    shared pipeline: Name, parameters: JSON.Object, site: String?, resume: String?,
-    wake: @escaping () -> Void
-  ) -> any SubjectReader {
-    open("pipeline \(pipeline)", after: resume, wake: wake)
+  func countMissedValue() { missed += 1 }
+
+  func awaitCommit(afterPublishingTo subject: Name, suspend: () -> () -> Void) {}
+
+  func read(_ query: LogQuery, wake: @escaping () -> Void) -> any SubjectReader {
+    let name =
+      switch query.address {
+      case .subjects(let pattern): pattern.description
+      case .pipeline(let name, _): "pipeline \(name)"
+      }
+    let resume = query.resume?.formerAddress == nil ? query.resume?.bookmark : nil
+    return open(name, after: resume, wake: wake)
   }
 
   private func open(_ subject: String, after bookmark: String?, wake: @escaping () -> Void)

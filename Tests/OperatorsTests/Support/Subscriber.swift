@@ -14,7 +14,8 @@ final class Subscriber: Job {
   private(set) var items: [Item] = []
   private(set) var yields = 0
   private(set) var subscription: Run?
-  private let pipeline: Pipeline
+  /// Each restore goes on under the next of these.
+  private var pipelines: [Pipeline]
   private let arguments: Arguments
   private let budget: Int
   /// If set, the run is saved before each poll, and restored after every so many saves.
@@ -28,13 +29,16 @@ final class Subscriber: Job {
   init(
     to definition: JSON, in environment: FakeEnvironment = FakeEnvironment(), demand: Int = .max,
     params: JSON.Object = [:], claims: JSON.Object = [:], budget: Int = Run.standardBudget,
-    library: Library = Library(), savesPerRestore: Int? = nil
+    library: Library = Library(), savesPerRestore: Int? = nil, edits: [JSON] = []
   ) throws {
     self.environment = environment
     self.demand = demand
     self.budget = budget
     self.savesPerRestore = savesPerRestore
-    pipeline = try Pipeline(definition, limits: environment.limits, library: library)
+    pipelines = try ([definition] + edits).map {
+      try Pipeline($0, limits: environment.limits, library: library)
+    }
+    let pipeline = pipelines[0]
     arguments = try pipeline.arguments(values: params).with(claims: claims)
     subscription = pipeline.start(arguments, in: environment, budget: budget, wake: wake)
     request(0)
@@ -79,7 +83,8 @@ final class Subscriber: Job {
     subscription = nil
     environment.isDown = false
     environment.clock.advance(to: environment.clock.now + downtime, running: [])
-    subscription = try pipeline.start(
+    pipelines.append(pipelines.removeFirst())
+    subscription = try pipelines[0].start(
       arguments, in: environment, restoring: snapshot, budget: budget, wake: wake)
   }
 
@@ -98,7 +103,8 @@ final class Subscriber: Job {
         record("value", item.value)
       case .gap(let missed, _): record("gap", missed.map { JSON($0) } ?? .null)
       case .reset(let reason): record("reset", .string(reason))
-      case .warning(let error): record("warning", error.json)
+      case .warning(let error), .skipped(let error, _): record("warning", error.json)
+      case .stalled(let error): record("stall", error.json)
       case .completed(let completion):
         if case .failure(let error) = completion {
           record("fail", error.json)
