@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Peak memory while 1 GB goes past a stalled or a slow subscriber. See docs/performance.md."""
+"""Peak memory while a flood goes past a slow subscriber or run. See docs/performance.md."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import json
 import re
 import socket
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ from server import HOST, call, running
 TOTAL_BYTES = 10**9
 GOAL_BYTES = 100 * 10**6
 LINES_PER_CHUNK = 64
+HELD_VALUES = 5 * 10**6
+HELD_GOAL_BYTES = 700 * 2**20
 
 
 def peak_memory(pid: int) -> int:
@@ -63,6 +66,21 @@ def blocked(port: int, count: int, size: int) -> None:
     producer.join()
 
 
+def held(port: int) -> None:
+    """An `always` run is much slower than one upload, and must count every value."""
+    slow = {"map": "reduce range(60) as $n (.; .)"}
+    total = {"reduce": {"initial": [0, 0], "next": "[$acc[0] + 1, $acc[1] + .[0] - 1e9]"}}
+    pipeline = {
+        "source": {"subject": "s"},
+        "operators": [slow, total],
+        "share": {"connect": "always"},
+    }
+    assert call(port, "PUT", "/pipelines/p", json.dumps(pipeline).encode()).status == 201
+    result = call(port, "GET", "/pipelines/p/events?format=ndjson", None)
+    upload(port, HELD_VALUES, 100)
+    assert json.load(result) == [HELD_VALUES, HELD_VALUES * (HELD_VALUES - 1) // 2]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
@@ -74,7 +92,14 @@ def main() -> int:
                 scenario(port, TOTAL_BYTES // size, size)
                 peaks.append(peak_memory(pid))
             print(f"{scenario.__name__}, {size}-byte values: {peaks[-1] / 10**6:.0f} MB at peak")
-    return int(max(peaks) >= GOAL_BYTES)
+    held_peaks = []
+    with tempfile.TemporaryDirectory() as data:
+        for title, flags in {"in memory": [], "on SQLite": ["--data", data]}.items():
+            with running(binary, *flags) as (port, pid):
+                held(port)
+                held_peaks.append(peak_memory(pid))
+            print(f"held for a slow run, {title}: {held_peaks[-1] / 2**20:.0f} MiB at peak")
+    return int(max(peaks) >= GOAL_BYTES or max(held_peaks) >= HELD_GOAL_BYTES)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@
 const STYLES = ["widgets", "marbles", "views", "demos"];
 const MODULES = `
   ../weir dom json json-spans numbers timing api definitions
-  widgets/code widgets/chart widgets/list widgets/graph widgets/publisher widgets/tail
+  widgets/code widgets/chart widgets/facts widgets/list widgets/graph widgets/publisher widgets/tail
   widgets/trend widgets/snippets widgets/inspector widgets/lane widgets/marbles widgets/live-marbles widgets/editor
   widgets/catalogue widgets/timeline widgets/queue
   ../demo/stage ../demo/stops
   views/sign-in views/tour views/lists views/overview views/subject
-  views/preview views/simulation views/saving views/workbench
+  views/preview views/simulation views/saving views/always views/workbench
   views/hand views/producer views/demand`.trim().split(/\s+/);
 
 /**

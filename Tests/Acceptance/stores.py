@@ -2,7 +2,8 @@
 
 With `Tests/Journals/N` it makes that of a cluster's format.
 The folder holds `scenario.json`. Weir plays its first half and is stopped, while timers of two
-seconds are running and requests are unanswered. `held.json` is what it had shown by then.
+seconds are running and requests are unanswered. `held.json` is what it had shown by then, and
+`resumes.json` has event ids that it gave out, each with the value that came next.
 """
 
 from __future__ import annotations
@@ -21,6 +22,13 @@ from nats import Nats, ready
 from rigs import items
 
 SILENT_PORT = 18731  # the scenario's `http` and `sse` sources call it
+STREAMS = [
+    "/subjects/in/events?from=start",
+    "/pipelines/scan/events?from=start",
+    "/events?subject=in&subject=other&from=start",
+    "/events?subject=rooms.*&subject=in&from=start",
+    "/events?subject=other&pipeline=scan&from=start",
+]
 
 
 def begin(weir: Weir, scenario: dict[str, Any]) -> None:
@@ -45,11 +53,22 @@ def held(weir: Weir) -> dict[str, list[dict[str, Any]]]:
     return {path: items(weir, path) for path in paths}
 
 
+def resumes(weir: Weir) -> list[dict[str, Any]]:
+    found = []
+    for path in STREAMS:
+        stream = weir.subscribe(path)
+        stream.values(1)
+        found.append({"path": path, "id": stream.last_id, "next": stream.values(1)[0]})
+        stream.close()
+    return found
+
+
 def play(folder: Path, *flags: str) -> dict[str, list[dict[str, Any]]]:
     with socket.create_server((HOST, SILENT_PORT)):
         weir = ready(Weir(*flags, "--allow-outbound", f"{HOST}:{SILENT_PORT}"))
         begin(weir, json.loads((folder / "scenario.json").read_text()))
         shown = settled(lambda: held(weir), quiet_s=0.25)
+        (folder / "resumes.json").write_text(json.dumps(resumes(weir), indent=1) + "\n")
         assert weir.stop() == 0
         weir.close()
     assert not shown["/pipelines/debounce"], "the timers ran out"

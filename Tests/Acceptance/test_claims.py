@@ -5,7 +5,7 @@ from always import EVENTS, P, S, chain, simulate
 from rigs import bearer, cases
 from tokens import token
 
-pytestmark = [pytest.mark.conformance, pytest.mark.single_node]
+pytestmark = pytest.mark.conformance
 
 FOR_THE_TEAM = chain(S, {"filter": ".team == $claims.team"})
 

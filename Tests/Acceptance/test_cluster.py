@@ -313,7 +313,8 @@ def test_a_holder_that_stops_hands_over_state_larger_than_a_message(pair):
     eventually(lambda: stored(b, P)[3:] == [3 * MIB // 2 + 1], 4)
 
 
-def test_a_redefinition_on_another_node_keeps_the_runs_place(pair):
+@pytest.mark.parametrize(("on_change", "values"), [("keep", ["x", "Y"]), ("discard", ["Y"])])
+def test_a_redefinition_on_another_node_keeps_the_runs_place(pair, on_change, values):
     a, b = pair
     a.put(P, numbering("s"))
     stream = a.subscribe(f"{P}/events")
@@ -321,10 +322,14 @@ def test_a_redefinition_on_another_node_keeps_the_runs_place(pair):
     assert stream.values(1) == [[1, "x"]]
     a.process.send_signal(signal.SIGSTOP)
     b.publish("s", "y")
-    b.put(P, numbering("s", {"map": "ascii_upcase"}))
+    edited = numbering("s", {"map": "ascii_upcase"})
+    edited["share"]["onChange"] = on_change
+    b.put(P, edited)
     a.process.send_signal(signal.SIGCONT)
-    expect_numbered(a, "p", ["Y"])
-    assert (stream.control("reset")["reason"], stream.values(1)) == ("redefined", [[1, "Y"]])
+    expect_numbered(a, "p", values)
+    if on_change == "discard":
+        assert stream.control("reset")["reason"] == "redefined"
+    assert stream.values(1) == [[len(values), "Y"]]
 
 
 def test_a_former_holder_cannot_assign_and_a_manual_run_moves_too(pair):

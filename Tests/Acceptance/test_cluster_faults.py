@@ -18,7 +18,7 @@ from harness import eventually, settled
 from nats import is_whole, ready, three_servers
 from rigs import free_port, stored
 from test_cluster import grow_until_trimmed
-from test_crashes import EVERYTHING, SEED, SUM
+from test_crashes import EVERYTHING, SEED, running_sum
 
 pytestmark = pytest.mark.patient
 
@@ -85,7 +85,7 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
         flags += ("--threads", "1", "--snapshot-every", "1MiB")
         nodes = [ready(start(*flags, port=free_port()), RECOVERY_S) for _ in range(3)]
         nodes[0].put("/subjects/s", {"retain": EVERYTHING})
-        nodes[0].put("/pipelines/sum", SUM)
+        nodes[0].put("/pipelines/sum", running_sum(random.Random(SEED)))
         clients = Clients(nodes, writers=4)
         writers = [pool.submit(clients.write, n) for n in range(4)]
         readers = [pool.submit(clients.read, path) for path in clients.seen]

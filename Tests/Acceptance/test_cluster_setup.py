@@ -66,7 +66,7 @@ def test_replicas_sets_the_number_of_copies(start, tmp_path):
 
 def test_more_copies_than_servers_and_a_foreign_or_later_stream_are_refused(nats):
     assert "needs a cluster of NATS servers" in failure("--nats", nats.url, "--replicas", "3")
-    for description, reason in {"mine": "not Weir's", "weir format 2 epoch 1": "format 2"}.items():
+    for description, reason in {"mine": "not Weir's", "weir format 3 epoch 1": "format 3"}.items():
         nats.call("STREAM.DELETE.WEIR")
         nats.call("STREAM.CREATE.WEIR", {"name": "WEIR", "description": description})
         assert reason in failure("--nats", nats.url)

@@ -140,6 +140,8 @@ def by_hand(weir, visit):
     console.press("Stop")
     [name] = [each["name"] for each in weir.get("/subjects")["items"]]
     subscribed(weir, name)
+    # The producer's last publish may still be on its way.
+    settled(lambda: weir.get(f"/subjects/{name}")["published"])
     return console, name
 
 

@@ -1,4 +1,5 @@
-"""SIGKILL at random moments, under publishers, resuming subscribers and an `always` running sum.
+"""SIGKILL at random moments, under publishers, resuming subscribers and an `always` running sum
+that assigns each value on its way and is edited between the kills.
 
 `WEIR_KILLS=200` runs it long, and `WEIR_SEED` chooses other moments.
 """
@@ -10,6 +11,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from always import always
 from harness import binary, eventually
 from rigs import environment, stored
 from writers import Writers, rest_of_values
@@ -17,11 +19,18 @@ from writers import Writers, rest_of_values
 KILLS = int(os.environ.get("WEIR_KILLS", "12"))
 SEED = int(os.environ.get("WEIR_SEED", "1"))
 EVERYTHING = {"values": 10**7, "bytes": 10**9}
-SUM = {
-    "source": {"subject": "s"},
-    "operators": [{"scan": {"initial": 0, "next": "$acc + .[0] + .[1]"}}],
-    "share": {"connect": "always", "retain": EVERYTHING},
-}
+
+
+def running_sum(choices):
+    """One of many ways to write the same pipeline."""
+
+    def padding():
+        return choices.choice([[], [{"map": "."}], [{"filter": "true"}]])
+
+    step = choices.choice(["$acc + .[0] + .[1]", "add + $acc"])
+    scan = {choices.choice(["scan", "tryScan"]): {"initial": 0, "next": step}}
+    operators = [*padding(), {"assign": "copy.s"}, *padding(), scan, *padding()]
+    return always({"subject": "s"}, *operators, retain=EVERYTHING)
 
 
 class Follower:
@@ -57,9 +66,12 @@ def test_kills_lose_nothing_and_repeat_nothing(serve, data):
     followers = [Follower(path) for path in paths]
     weir = serve()
     weir.put("/subjects/s", {"retain": EVERYTHING})
-    weir.put("/pipelines/sum", SUM)
+    weir.put("/subjects/copy.s", {"retain": EVERYTHING})
+    weir.put("/pipelines/sum", running_sum(moments))
 
     def kill():
+        for _ in range(moments.randint(0, 2)):
+            weir.put("/pipelines/sum", running_sum(moments))
         time.sleep(moments.uniform(0, 0.05))
         weir.kill()
 
@@ -79,6 +91,7 @@ def test_kills_lose_nothing_and_repeat_nothing(serve, data):
     writers.check(log)
     sums = list(itertools.accumulate(map(sum, log)))
     eventually(lambda: stored(weir, "/pipelines/sum") == sums)
+    assert stored(weir, "/subjects/copy.s") == log
     enveloped = [{"subject": "s", "value": value} for value in log]
     for follower, values in zip(followers, [log, enveloped, sums], strict=True):
         assert follower.seen

@@ -18,7 +18,7 @@ from always import (
 from harness import eventually
 from rigs import cases, stored
 
-pytestmark = [pytest.mark.conformance, pytest.mark.single_node]
+pytestmark = pytest.mark.conformance
 
 
 def test_an_edit_keeps_the_state_the_log_and_the_subscribers(weir):

@@ -9,7 +9,7 @@ from always import EVENTS, SAME, SUM, P, always, chain, expect_newest, newest
 from harness import eventually
 from rigs import cases, stored
 
-pytestmark = [pytest.mark.conformance, pytest.mark.single_node]
+pytestmark = pytest.mark.conformance
 
 
 def churn(weir, count=17_000):

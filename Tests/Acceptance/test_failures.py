@@ -24,7 +24,7 @@ from harness import eventually
 from rigs import ADMIN, KIB, bearer, cases, items, noise
 from tokens import SECRET, token
 
-pytestmark = [pytest.mark.conformance, pytest.mark.single_node]
+pytestmark = pytest.mark.conformance
 
 NUMBER = {"tryMap": "tonumber"}
 PARSED = chain({"just": {"$jq": "."}}, NUMBER)
@@ -200,8 +200,9 @@ def test_failures_lists_what_was_skipped_for_the_admin_and_across_a_kill(serve):
 @cases(("count", "size", "kept"), {"count": (10_050, 0, [10_000]), "size": (40, 512, range(8, 33))})
 def test_failures_keeps_only_the_last_ones(weir, count, size, kept):
     weir.put(P, always(S, {"map": 'if type == "array" then error("bad") else . end'}))
-    for first in range(0, count, count // 10):
-        weir.publish("s", *([n, noise(size * KIB)] for n in range(first, first + count // 10)))
+    batch = 1 if size else 1005  # each fits in a message of NATS
+    for first in range(0, count, batch):
+        weir.publish("s", *([n, noise(size * KIB)] for n in range(first, first + batch)))
     weir.publish("s", "last")
     expect_log(weir, ["last"])
     numbers = [item["value"][0] for item in failures(weir)]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import eventually, settled
+from rigs import command
 from stores import begin, held, post
 
 FIXTURES = sorted((Path(__file__).parents[1] / "Stores").iterdir())
@@ -36,6 +37,26 @@ def test_it_goes_on_like_a_server_that_never_stopped(start, serve, data, fixture
     expect_it_to_go_on(fixture, serve(), start(), ("id", "time", "value"))
 
 
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
+def test_its_event_ids_resume(serve, data, fixture):
+    shutil.copytree(fixture, data)
+    expect_its_ids_to_resume(fixture, serve())
+
+
+@pytest.mark.parametrize("fixture", JOURNALS, ids=lambda folder: folder.name)
+def test_a_clusters_event_ids_resume(node, nats, fixture):
+    nats.restore(json.loads((fixture / "streams.json").read_text()))
+    expect_its_ids_to_resume(fixture, node())
+
+
+def test_a_value_that_was_damaged_before_the_migration_is_not_taken_for_sound(data):
+    shutil.copytree(FIXTURES[0], data)
+    with contextlib.closing(sqlite3.connect(data / "weir.db")) as database, database:
+        database.execute("UPDATE chunks SET data = CAST(replace(data, 'shut', 'shot') AS BLOB)")
+    result = command("serve", "--port", "0", "--data", str(data))
+    assert result.returncode == 1 and "corrupt" in result.stderr
+
+
 def test_the_current_format_of_a_cluster_has_a_fixture(node, nats):
     node()
     version = int(nats.call("STREAM.INFO.WEIR")["config"]["description"].split()[2])
@@ -47,6 +68,12 @@ def test_a_cluster_goes_on_like_a_server_that_never_stopped(start, node, nats, f
     nats.restore(json.loads((fixture / "streams.json").read_text()))
     # NATS stamps the entries anew as they are put back.
     expect_it_to_go_on(fixture, node(), start(), ("id", "value"))
+
+
+def expect_its_ids_to_resume(fixture, weir):
+    for resume in json.loads((fixture / "resumes.json").read_text()):
+        stream = weir.subscribe(resume["path"], after=resume["id"])
+        assert stream.values(1) == [resume["next"]], resume["path"]
 
 
 def expect_it_to_go_on(fixture, restored, unbroken, members):

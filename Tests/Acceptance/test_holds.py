@@ -21,7 +21,7 @@ from always import (
 from harness import eventually
 from rigs import KIB, cases, noise, stored
 
-pytestmark = [pytest.mark.conformance, pytest.mark.single_node]
+pytestmark = pytest.mark.conformance
 
 
 def test_a_burst_larger_than_the_default_retention_is_counted_whole(weir):

@@ -266,19 +266,6 @@ def test_an_always_run_needs_no_subscriber_and_takes_only_default_parameters(wei
     assert weir.open(f"{EVENTS}?param.n=2").status == 400
 
 
-def test_a_failed_always_run_starts_afresh_after_the_value_that_failed_it(weir):
-    weir.put("/pipelines/p", pipeline(S, {"tryScan": SUM["scan"]}, share={"connect": "always"}))
-    stream = weir.subscribe(EVENTS)
-    weir.publish("s", 10)
-    assert stream.values(1) == [10]
-    began = time.monotonic()
-    weir.publish("s", "poison", 1, 2)
-    assert stream.control("warning")["code"] == "expression"
-    stream.control("reset")
-    assert stream.values(2) == [1, 3]
-    assert time.monotonic() - began > 0.9
-
-
 # Warnings
 
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from always import SUM, P, S, always, expect_log
 from console import card, lane
 from harness import eventually
 from rigs import command, exists, stored
@@ -154,3 +155,31 @@ def test_every_entrys_example_is_surveyed_and_simulated(weir, visit):
     assert [name for name, _, is_read in surveyed if not is_read] == [
         "switchToLatest"
     ]  # it computes the name
+
+
+def test_an_always_run_shows_what_it_skips_and_why_it_stalls(weir, visit):
+    weir.put(P, always(S, SUM))
+    weir.publish("s", 1, "<b>two</b>", 3)
+    console = visit(weir, P)
+    console.shows(".facts dd", ["running", "0", "1", "0"])
+    console.shows(".failures td", '^"<b>two</b>"$')
+    console.shows(".failures td", "cannot be added")
+    weir.send("POST", "/subjects/s/fail", {"code": "broken", "message": "The feed broke."}).ok()
+    console.shows(".notice.bad", "stalled.*The feed broke")
+    console.go("/")
+    console.shows(f"{card('Pipelines')} .alarming", "stalled")
+
+
+def test_an_edit_that_would_lose_state_is_refused_and_a_restart_recomputes(weir, visit):
+    weir.publish("s", 10)
+    weir.put(P, always(S, SUM))
+    weir.publish("s", 1, 2)
+    console = visit(weir, P)
+    console.field("Definition").fill(json.dumps(always(S, "count")))
+    console.press("Save")
+    console.shows(".title output", "rebuild")
+    console.errors[:] = [error for error in console.errors if "409" not in error]
+    expect_log(weir, [1, 3])
+    console.press("Restart")
+    console.press("Really restart?")
+    expect_log(weir, [10, 11, 13])

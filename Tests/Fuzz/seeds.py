@@ -7,7 +7,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = [
-    case for path in (ROOT / "Tests").glob("**/Cases/*.json") for case in json.loads(path.read_text())
+    case
+    for path in (ROOT / "Tests").glob("**/Cases/*.json")
+    for case in json.loads(path.read_text())
 ]
 PATHS = json.loads((ROOT / "Public/openapi.json").read_text())["paths"]
 QUERY = "?demand=1&from=-2&buffer=1&as=lines&finish=true&subject=a.*&limit=2&event=e&raw=true"

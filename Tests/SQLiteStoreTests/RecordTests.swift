@@ -54,6 +54,20 @@ struct RecordTests {
     #expect(bench.log.withLock { $0.count } == 1)
   }
 
+  @Test func anyTwoFlippedBitsChangeTheChecksum() {
+    let bytes = digits(24)
+    func checksum(flipping bits: Int...) -> UInt64 {
+      var damaged = bytes
+      for bit in bits { damaged[bit / 8] ^= 1 << (bit % 8) }
+      return Chunk.checksum(stamps: Array(damaged[..<4]), data: Array(damaged[4...]))
+    }
+    let bits = 0..<bytes.count * 8
+    let unnoticed = bits.flatMap { first in
+      (first + 1..<bits.upperBound).filter { checksum(flipping: first, $0) == checksum() }
+    }
+    #expect(unnoticed == [])
+  }
+
   @Test func damagedStampsNeverTrap() {
     var random = SeededRandom(seed: 1)
     let chunk = Chunk(after: Mark())

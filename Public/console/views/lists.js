@@ -58,8 +58,10 @@ export const PIPELINES = {
   columns: [
     {
       title: "Runs",
-      hint: "Whether each subscriber has a run of its own, or they share one",
-      text: ({ definition: { share } }) => share ? share.connect ?? "auto" : "cold",
+      hint: "Whether each subscriber has a run of its own or they share one, unless it has stalled",
+      text: ({ status, definition: { share } }) =>
+        status === "stalled" ? status : share ? share.connect ?? "auto" : "cold",
+      isAlarming: ({ status }) => status === "stalled",
       isMinor: true,
     },
     counts("Skipped", "Values on which an expression failed", {

@@ -5,6 +5,7 @@ import { call, describe, pathOf, poll, report, requireName, streamOptions, url }
 import { button, card, carefulButton, h, setText } from "../dom.js";
 import { count, rate, Rates } from "../numbers.js";
 import { latest, pacer } from "../timing.js";
+import { facts } from "../widgets/facts.js";
 import { publisher } from "../widgets/publisher.js";
 import { snippetsCard } from "../widgets/snippets.js";
 import { Tail } from "../widgets/tail.js";
@@ -79,7 +80,7 @@ export async function subject({ name, signal }) {
       h("h1", { class: "mono" }, name),
       h("div", { class: "row" }, ...links, remove),
     ),
-    facts(name, adapt, signal),
+    subjectFacts(name, adapt, signal),
     h(
       "div",
       { class: "columns" },
@@ -105,7 +106,7 @@ export async function subject({ name, signal }) {
  * @param {AbortSignal} signal
  * @returns {HTMLElement}
  */
-function facts(name, didSee, signal) {
+function subjectFacts(name, didSee, signal) {
   const rates = new Rates();
   /** @type {Record<string, (status: any) => string>} */
   const texts = {
@@ -120,19 +121,11 @@ function facts(name, didSee, signal) {
     "Lag": ({ lag }) => count(lag),
     "Missed": ({ missed }) => count(missed),
   };
-  const cells = Object.entries(texts).map(([title, text]) => ({
-    title,
-    text,
-    cell: h("dd", {}, "–"),
-  }));
+  const { element, show } = facts(texts);
   poll(500, signal, async () => {
     const status = await describe("subject", name, signal);
     if (status) didSee(status);
-    for (const { text, cell } of cells) setText(cell, status ? text(status) : "–");
+    show(status);
   });
-  return h(
-    "dl",
-    { class: "card facts" },
-    ...cells.map(({ title, cell }) => h("div", {}, h("dt", {}, title), cell)),
-  );
+  return element;
 }

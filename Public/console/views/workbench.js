@@ -8,6 +8,7 @@ import { debounced, latest } from "../timing.js";
 import { catalogueCard } from "../widgets/catalogue.js";
 import { Editor } from "../widgets/editor.js";
 import { snippetsCard } from "../widgets/snippets.js";
+import { alwaysRun } from "./always.js";
 import { Preview } from "./preview.js";
 import { controls, standing } from "./saving.js";
 import { Simulation } from "./simulation.js";
@@ -112,6 +113,7 @@ export async function workbench({ name, query, signal }) {
   setTimeout(check);
 
   const title = h("h1", { class: name && "mono" }, name || "Workbench");
+  const run = stored?.definition.share?.connect === "always" ? alwaysRun(name, signal) : undefined;
   return [
     h(
       "div",
@@ -119,7 +121,7 @@ export async function workbench({ name, query, signal }) {
       title,
       controls(name, stored, editor, leave, signal),
     ),
-    ...(stored ? [standing(name, signal)] : []),
+    ...(run?.summary ?? (stored ? [standing(name, signal)] : [])),
     h(
       "div",
       { class: "columns bench" },
@@ -127,6 +129,7 @@ export async function workbench({ name, query, signal }) {
       catalogueCard(entries, (entry) => insert(entry, editor)),
     ),
     card("Marbles", [switcher], stage),
+    ...(run ? [run.failures] : []),
     ...(stored ? [snippetsCard("pipeline", name)] : []),
   ];
 }

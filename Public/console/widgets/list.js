@@ -20,6 +20,7 @@ const PAGE_SIZE = 20;
  * @property {string} none What an empty list says.
  * @property {(item: any) => string} key
  * @property {(item: any) => number} counter What `rate` is the rate of.
+ * @property {string} [headingTitle] The first column's, if it is not "Name".
  * @property {(item: any) => (Node | string)[]} heading A row's first cell, which never changes.
  * @property {Column[]} columns
  */
@@ -60,7 +61,8 @@ export class List {
     const titles = shape.columns.map(({ title, hint, isMinor }) =>
       h("th", { scope: "col", title: hint, class: isMinor && "minor" }, title)
     );
-    const head = h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "Name"), ...titles));
+    const firstTitle = h("th", { scope: "col" }, shape.headingTitle ?? "Name");
+    const head = h("thead", {}, h("tr", {}, firstTitle, ...titles));
     this.table = h("table", { class: "list" }, head, this.#body);
     this.element = card(shape.title, [this.#range, this.#back, this.#on], this.table, this.#empty);
   }
@@ -124,8 +126,9 @@ export class List {
     });
     const first = this.#trail.length * PAGE_SIZE;
     const isPaged = first > 0 || this.#next !== null;
-    const shown = isPaged ? `${count(first + 1)}–${count(first + this.items.length)} of ` : "";
-    setText(this.#range, shown + count(this.total));
+    const shown = isPaged ? `${count(first + 1)}–${count(first + this.items.length)}` : "";
+    const total = this.total === undefined ? "" : count(this.total);
+    setText(this.#range, [shown, total].filter(Boolean).join(" of "));
     this.#back.hidden = this.#on.hidden = !isPaged;
     this.#back.setAttribute("aria-disabled", `${first === 0}`);
     this.#on.setAttribute("aria-disabled", `${this.#next === null}`);
