@@ -49,6 +49,17 @@ def test_a_clusters_event_ids_resume(node, nats, fixture):
     expect_its_ids_to_resume(fixture, node())
 
 
+def test_an_id_from_after_a_backup_of_format_1_gets_a_reset(serve, data):
+    shutil.copytree(FIXTURES[0], data)
+    epoch, life, *_ = json.loads((data / "held.json").read_text())["/subjects/in"][0]["id"].split(
+        "-"
+    )
+    weir = serve()
+    weir.publish("in", *range(20))
+    stream = weir.subscribe("/subjects/in/events", after=f"{epoch}-{life}-a-zz")
+    assert stream.control("reset")["reason"] == "restarted"
+
+
 def test_a_value_that_was_damaged_before_the_migration_is_not_taken_for_sound(data):
     shutil.copytree(FIXTURES[0], data)
     with contextlib.closing(sqlite3.connect(data / "weir.db")) as database, database:

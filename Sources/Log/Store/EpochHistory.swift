@@ -11,9 +11,13 @@ package struct EpochHistory: Sendable {
     /// The last sequence that had been stored when it ended.
     package let lastSequence: UInt64
 
-    package init(_ epoch: Epoch, lastSequence: UInt64) {
+    /// In store format 1, an id of many subjects can be later than all that was stored, up to this.
+    package let lastWatermark: UInt64
+
+    package init(_ epoch: Epoch, lastSequence: UInt64, lastWatermark: UInt64) {
       self.epoch = epoch
       self.lastSequence = lastSequence
+      self.lastWatermark = lastWatermark
     }
   }
 
@@ -44,5 +48,11 @@ package struct EpochHistory: Sendable {
   /// Whether this store has all that the run of that epoch had stored up to that sequence.
   package func contains(_ sequence: UInt64, of epoch: Epoch) -> Bool {
     epoch == current || past.last { $0.epoch == epoch }.map { sequence <= $0.lastSequence } == true
+  }
+
+  /// The same for how far a reader of many subjects has come.
+  package func contains(watermark: UInt64, of epoch: Epoch) -> Bool {
+    epoch == current
+      || past.last { $0.epoch == epoch }.map { watermark <= $0.lastWatermark } == true
   }
 }

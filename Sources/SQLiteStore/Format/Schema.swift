@@ -21,7 +21,7 @@ enum Schema {
       """)
     try migrate(database)
     let epoch = Epoch(bits: .random(in: 0 ... .max))
-    try database.run("INSERT INTO store VALUES (?, 0, 0, NULL, 0)", [.bits(epoch.value)])
+    try database.run("INSERT INTO store VALUES (?, 0, 0, NULL, 0, 0)", [.bits(epoch.value)])
     try database.execute("PRAGMA journal_mode = WAL")
   }
 
@@ -72,11 +72,18 @@ enum Schema {
     CREATE TABLE probe (filler BLOB);
     """
 
-  /// Format 1 has one epoch for all that it has reserved. It keeps one grave more than its 16,384 to
-  /// show that it has forgotten those before.
+  /// Format 1 has one epoch, which ends here. It keeps one grave more than its 16,384 to show that it
+  /// has forgotten those before.
   private static let second = """
     ALTER TABLE store ADD COLUMN epoch_end INT;
-    UPDATE store SET epoch_end = sequence;
+    ALTER TABLE store ADD COLUMN epoch_reserved INT;
+    UPDATE store SET epoch_reserved = sequence, epoch_end = (
+      SELECT coalesce(max(number), 0) FROM (
+        SELECT max(born, head_sequence, coalesce(ending_sequence, 0)) AS number FROM logs
+        UNION ALL SELECT max(sequence) FROM notes
+        UNION ALL SELECT (
+          SELECT end_sequence FROM chunks WHERE life = logs.life ORDER BY end_offset DESC LIMIT 1
+        ) FROM logs));
     CREATE TABLE epochs (id INTEGER PRIMARY KEY, epoch INT, last_sequence INT, last_time INT);
     CREATE TABLE clock (since INT, correction INT);
     CREATE TABLE forgotten (pattern TEXT, sequence INT);

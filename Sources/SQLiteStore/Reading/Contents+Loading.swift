@@ -95,14 +95,14 @@ extension EpochHistory {
   init(of database: Database, current: Epoch) throws(DatabaseError) {
     func entries(_ query: String) throws(DatabaseError) -> [Entry] {
       try database.all(query) { row throws(DatabaseError) in
-        Entry(Epoch(bits: row.bits()), lastSequence: try row.serial())
+        Entry(
+          Epoch(bits: row.bits()), lastSequence: try row.serial(), lastWatermark: try row.serial())
       }
     }
-    let first = try entries("SELECT epoch, epoch_end FROM store")
+    let first = try entries("SELECT epoch, epoch_end, epoch_reserved FROM store")
     guard !first.isEmpty else { throw .damage(in: "its identity") }
-    self.init(
-      current: current,
-      after: first + (try entries("SELECT epoch, last_sequence FROM epochs ORDER BY id")))
+    let later = try entries("SELECT epoch, last_sequence, last_sequence FROM epochs ORDER BY id")
+    self.init(current: current, after: first + later)
   }
 }
 

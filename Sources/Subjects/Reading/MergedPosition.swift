@@ -93,7 +93,7 @@ extension MergedPosition {
 
   /// The same place in today's numbering, or `nil` if it is of a future that the store has lost.
   func translated(by epochs: EpochHistory) -> Self? {
-    guard epochs.contains(stored ?? seen, of: epoch) else { return nil }
+    guard epochs.contains(watermark: stored ?? seen, of: epoch) else { return nil }
     var position = self
     position.epoch = epochs.current
     // A restored store may since have given the sequences that were never stored to other values.
