@@ -73,10 +73,8 @@ let package = Package(
       ],
       swiftSettings: settings,
       linkerSettings: [
-        // It replaces malloc. glibc's is slow when a whole group of requests is freed at once.
-        .linkedLibrary("mimalloc", .when(configuration: .release)),
         // The binary then runs where Swift is not installed, and calls the runtime directly.
-        .unsafeFlags(["-static-stdlib"], .when(configuration: .release)),
+        .unsafeFlags(["-static-stdlib"], .when(configuration: .release))
       ]),
 
     .target(
@@ -93,6 +91,7 @@ let package = Package(
     tests(of: "HTTP"),
     tests(of: "Access"),
     tests(of: "API"),
+    tests(of: "Reactor"),
   ]
 )
 

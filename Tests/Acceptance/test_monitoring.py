@@ -65,7 +65,8 @@ def test_a_value_cannot_forge_a_line_of_the_log(start, format):
     rest(weir.subscribe("/pipelines/p/events"))
     weir.stop()
     lines = weir.log().splitlines()[1:]
-    assert len(lines) == 3 and "\x1b" not in weir.log()
+    assert "running with --threads" in lines[0]
+    assert len(lines[1:]) == 3 and "\x1b" not in weir.log()
     assert any("tag" in line for line in lines)
     if format == "json":
         assert all(set(json.loads(line)) == {"time", "level", "message"} for line in lines)

@@ -19,7 +19,8 @@ extension Serve: Command {
         expecting: "an address"
       ) { $0 },
       .number("port", \.port, in: 0...65535, "The port, or 0 for any that is free (8080)"),
-      .number("threads", \.threads, in: 1...1024, "Event loops (one for each usable core)"),
+      .number(
+        "threads", \.threads, in: 1...1024, "Event loops (the usable cores, or the CPU limit)"),
       .text(
         "data", "DIR", \.storage.folder, "The folder of the store (weir-data)", expecting: "a path"),
       .toggle("memory", \.storage.isInMemory, "Store nothing, so that a restart empties Weir"),
@@ -113,7 +114,8 @@ extension Serve: Command {
       .capacity(
         "max-run-memory", \.limits.runMemory, atMost: 1 << 40, "What one run holds (64MiB)"),
       .capacity(
-        "max-memory", \.limits.memory, atMost: 1 << 50, "All logs and runs in memory (512MiB)"),
+        "max-memory", \.limits.memory, atMost: 1 << 50,
+        "All logs and runs (512MiB, or half the memory limit)"),
       .capacity("max-disk", \.limits.disk, atMost: 1 << 50, "The store on disk (10GiB)"),
       .number("max-subjects", \.limits.subjects, "Subjects (1000000)"),
       .number("max-pipelines", \.limits.pipelines, "Pipelines (10000)"),

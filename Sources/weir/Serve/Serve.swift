@@ -13,7 +13,7 @@ import Subjects
 struct Serve {
   var host = "127.0.0.1"
   var port = 8080
-  var threads = usableCores()
+  var threads: Int
   var storage = Storage()
   var cluster = ClusterOptions()
   var definitionsPath: String?
@@ -24,6 +24,12 @@ struct Serve {
   var access = AccessOptions()
   var outboundHosts: [AllowedHost] = []
   var limits = Limits()
+  private let machine = Machine()
+
+  init() {
+    threads = machine.defaultThreads
+    limits.memory = machine.defaultMemory
+  }
 
   func run() throws {
     // A peer that has gone and a file that is too large are errors to report, not reasons to die.
@@ -130,6 +136,8 @@ struct Serve {
   }
 
   private func announce(_ address: Address, madeToken: String?, logger: Logger) {
+    let chosen = "--threads \(threads) and --max-memory \(limits.memory.byteSizeDescription)"
+    logger.log(.info, "running with \(chosen) (\(machine.summary))")
     Console.print("weir listening on http://\(address.authority)")
     if let madeToken {
       logger.announce("admin token: \(madeToken)")
