@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Peak memory while a flood goes past a slow subscriber or run. See docs/performance.md."""
+"""Peak memory under floods of values, and of large bodies. See docs/performance.md."""
 
 from __future__ import annotations
 
@@ -21,6 +21,11 @@ GOAL_BYTES = 100 * 10**6
 LINES_PER_CHUNK = 64
 HELD_VALUES = 5 * 10**6
 HELD_GOAL_BYTES = 700 * 2**20
+BODIES = 200
+BODY_BYTES = 3 * 10**6
+BODIES_GOAL_BYTES = 128 * 2**20
+# How much the peak may still rise during the second half of the bodies.
+BODIES_GROWTH_GOAL = 1.1
 
 
 def peak_memory(pid: int) -> int:
@@ -81,10 +86,15 @@ def held(port: int) -> None:
     assert json.load(result) == [HELD_VALUES, HELD_VALUES * (HELD_VALUES - 1) // 2]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
-    binary = parser.parse_args().weir
+def post_bodies(port: int, count: int, size: int) -> None:
+    values = BODY_BYTES // size
+    body = b"".join(chunks(values, size))
+    for _ in range(count):
+        reply = json.load(call(port, "POST", "/subjects/s", body))
+        assert reply["count"] == values, reply
+
+
+def measure_slow_subscribers(binary: Path) -> bool:
     peaks = []
     for scenario in (stalled, blocked):
         for size in (100, 16_000):
@@ -92,14 +102,53 @@ def main() -> int:
                 scenario(port, TOTAL_BYTES // size, size)
                 peaks.append(peak_memory(pid))
             print(f"{scenario.__name__}, {size}-byte values: {peaks[-1] / 10**6:.0f} MB at peak")
-    held_peaks = []
+    return max(peaks) < GOAL_BYTES
+
+
+def measure_slow_run(binary: Path) -> bool:
+    peaks = []
     with tempfile.TemporaryDirectory() as data:
         for title, flags in {"in memory": [], "on SQLite": ["--data", data]}.items():
             with running(binary, *flags) as (port, pid):
                 held(port)
-                held_peaks.append(peak_memory(pid))
-            print(f"held for a slow run, {title}: {held_peaks[-1] / 2**20:.0f} MiB at peak")
-    return int(max(peaks) >= GOAL_BYTES or max(held_peaks) >= HELD_GOAL_BYTES)
+                peaks.append(peak_memory(pid))
+            print(f"held for a slow run, {title}: {peaks[-1] / 2**20:.0f} MiB at peak")
+    return max(peaks) < HELD_GOAL_BYTES
+
+
+def measure_large_bodies(binary: Path) -> bool:
+    """One thread parses a large body and another frees its values, which an allocator may mind."""
+    results = []
+    for size in (100, 10**6):
+        with running(binary, "--max-memory", "32MiB") as (port, pid):
+            post_bodies(port, BODIES // 2, size)
+            halfway = peak_memory(pid)
+            post_bodies(port, BODIES // 2, size)
+            peak = peak_memory(pid)
+        print(
+            f"{BODIES} large bodies, {size}-byte values: {peak / 2**20:.0f} MiB at peak,"
+            f" and {halfway / 2**20:.0f} MiB halfway"
+        )
+        results.append(peak < min(BODIES_GOAL_BYTES, halfway * BODIES_GROWTH_GOAL))
+    return all(results)
+
+
+# Each prints its figures, and returns whether they meet the goal.
+SCENARIOS = {
+    "subscribers": measure_slow_subscribers,
+    "run": measure_slow_run,
+    "bodies": measure_large_bodies,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
+    parser.add_argument("--scenario", choices=list(SCENARIOS), help="default: all of them")
+    args = parser.parse_args()
+    names = [args.scenario] if args.scenario else list(SCENARIOS)
+    results = [SCENARIOS[name](args.weir) for name in names]
+    return int(not all(results))
 
 
 if __name__ == "__main__":
