@@ -9,28 +9,49 @@ SECONDS ?= 600
 IMAGE ?= weir
 # The jq that make bench compares pipelines with.
 JQ ?= jq
+# Where make install puts Weir. DESTDIR goes before each path, for those who build packages.
+PREFIX ?= /usr/local
+DESTDIR ?=
+# Where make package writes the .deb.
+PACKAGE_DIR ?= .build
 
 WEIR := .build/release/weir
+UNIT := $(PREFIX)/lib/systemd/system/weir.service
 LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libssl-dev \
-  libnats-dev zlib1g-dev libmimalloc-dev pkg-config
+  libnats-dev zlib1g-dev pkg-config
+PACKAGE_TOOLS := dpkg-dev binutils
 VENV := .venv/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(VENV)/deno
 SWIFT_FILES := Package.swift Plugins Sources Tests
 
 # The steps share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format docs bench fuzz sanitize races soak image swift
+.PHONY: build run install package test lint format docs bench fuzz sanitize races soak image \
+  libraries swift
 
-build: swift
-	@scripts/install-packages $(LIBRARIES)
+build: swift libraries
 	swift build -c release --product weir $(SWIFT_FLAGS)
+
+# This builds only if a source is newer, so that `sudo make install` needs no Swift on root's PATH.
+$(WEIR): Package.swift $(shell find Plugins Public Sources -type f 2>/dev/null)
+	$(MAKE) build
+	@touch $@
 
 run: build
 	$(WEIR) serve --demo $(ARGS)
 
+install: $(WEIR)
+	install -D --mode 755 $(WEIR) "$(DESTDIR)$(PREFIX)/bin/weir"
+	install -D --mode 644 packaging/weir.service.in "$(DESTDIR)$(UNIT)"
+	sed --in-place 's|@PREFIX@|$(PREFIX)|' "$(DESTDIR)$(UNIT)"
+
+package: $(WEIR)
+	@scripts/install-packages $(PACKAGE_TOOLS)
+	scripts/build-package $(WEIR) "$(PACKAGE_DIR)"
+
 test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
-	  sqlite3 strace nats-server
+	  sqlite3 strace nats-server $(PACKAGE_TOOLS)
 	swift test $(SWIFT_FLAGS)
 	WEIR=$(WEIR) $(VENV)/pytest -m 'patient or conformance' --numprocesses 3 --dist worksteal
 	WEIR=$(WEIR) $(VENV)/pytest -m 'not (patient or conformance)'
@@ -41,7 +62,8 @@ lint: swift .venv/lint-tools
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/embed-files scripts/fuzz scripts/install-packages scripts/list-entries
+	shellcheck .ci/run $(filter-out %.txt,$(wildcard scripts/*)) \
+	  $(addprefix packaging/debian/,postinst prerm postrm)
 	$(DENO) lint
 	$(DENO) fmt --check
 	tsc --project jsconfig.json
@@ -90,6 +112,9 @@ soak: build
 
 image:
 	docker build --tag $(IMAGE) .
+
+libraries:
+	@scripts/install-packages $(LIBRARIES)
 
 swift:
 	@command -v swift >/dev/null || \
