@@ -133,6 +133,7 @@ def test_a_file_is_loaded_once_for_all_and_whole_or_not_at_all(nats, node, tmp_p
 def test_the_compose_files_proxy_spreads_requests_and_gets_round_a_dead_node(node, tmp_path):
     nodes = [node("--token", ADMIN) for _ in range(3)]
     settings = (DEPLOY / "proxy.conf").read_text().replace("listen 8080", "listen @ADDRESS@")
+    settings = settings.replace("8079", str(free_port()))
     for n, weir in enumerate(nodes, 1):
         assert f"  weir-{n}:" in (DEPLOY / "compose.yaml").read_text()
         settings = settings.replace(f"weir-{n}:8080", f"{HOST}:{weir.port}")

@@ -6,24 +6,34 @@ import json
 import re
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from harness import HOST, PATIENCE_S, binary, eventually
+from mocks import Remote
 from proxy import caddy, nginx, running
 from rigs import ADMIN, MIB, bearer, environment, free_port, stored
 
-PAGE = (Path(__file__).resolve().parents[2] / "docs/deployment.md").read_text()
+ROOT = Path(__file__).resolve().parents[2]
+PAGE = (ROOT / "docs/deployment.md").read_text()
 NAME = "weir.example.com"  # never looked up: curl is told that it is loopback
+EVENT_STREAM = ("-H", "Accept: text/event-stream")
+CURL_BROKEN_OFF = {"1.1": 18, "2": 92}  # its exit status, for each version of HTTP
+
+
+def changed(text, changes):
+    """The text with each of these parts replaced."""
+    for old, new in changes.items():
+        assert old in text, f"the settings have no {old}"
+        text = text.replace(old, str(new))
+    return text
 
 
 def block(language, changes):
-    """The page's one block in that language, with each of these texts replaced."""
+    """The page's one block in that language, with those changes."""
     (text,) = re.findall(rf"^```{language}\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
-    for old, new in changes.items():
-        assert old in text, f"the {language} block has no {old}"
-        text = text.replace(old, str(new))
-    return text
+    return changed(text, changes)
 
 
 # Proxies
@@ -35,7 +45,8 @@ def keys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keys")
     line = (
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 2"
-        f" -subj /CN={NAME} -addext subjectAltName=DNS:{NAME} -keyout key.pem -out cert.pem"
+        f" -subj /CN={NAME} -addext subjectAltName=DNS:{NAME},DNS:localhost"
+        " -keyout key.pem -out cert.pem"
     )
     subprocess.run(line.split(), cwd=folder, capture_output=True, check=True)
     return folder
@@ -43,6 +54,7 @@ def keys(tmp_path_factory):
 
 def nginx_settings(weir, keys, folder):
     changes = {
+        ":8079": f":{free_port()}",
         "listen 443": "listen @ADDRESS@",
         "127.0.0.1:8080": f"{HOST}:{weir.port}",
         "/etc/ssl/weir": keys,
@@ -51,9 +63,21 @@ def nginx_settings(weir, keys, folder):
     return block("nginx", changes)
 
 
-def caddyfile(weir, keys):
-    changes = {NAME: f"{NAME}:@PORT@", "127.0.0.1:8080": f"{HOST}:{weir.port}"}
-    return block("caddyfile", {**changes, "/etc/ssl/weir": keys})
+def caddyfile(weir, keys, name=NAME):
+    changes = {
+        ":8079": f":{free_port()}",
+        NAME: f"{name}:@PORT@",
+        "127.0.0.1:8080": f"{HOST}:{weir.port}",
+        "/etc/ssl/weir": keys,
+    }
+    return block("caddyfile", changes)
+
+
+def compose_settings(weir):
+    """The one server stands for all three nodes, so that they are down together."""
+    changes = {":8079": f":{free_port()}", "listen 8080": "listen @ADDRESS@"}
+    nodes = {f"weir-{n}:8080": f"{HOST}:{weir.port}" for n in (1, 2, 3)}
+    return changed((ROOT / "deploy/proxy.conf").read_text(), changes | nodes)
 
 
 class Front:
@@ -177,12 +201,124 @@ def test_no_token_or_subscription_id_is_logged(weir, front):
     weir.kill()
     curl.wait()
     assert front.request(demand, *headers, body=b"1")[0] == 502
+    front.begin(f"/subjects/s/events?access_token={ADMIN}", *EVENT_STREAM, *headers).wait()
     assert front.request(f"/subjects/last?access_token={ADMIN}", *headers)[0] == 502
 
     paths = ["/subjects/s/events", "/subscriptions/", "/subjects/last"]
     eventually(lambda: all(path in front.logs() for path in paths))
     assert ADMIN not in front.logs()
     assert subscription not in front.logs()
+
+
+# While Weir is down
+
+
+@pytest.mark.parametrize("version", ["2", "1.1"])
+def test_an_event_stream_is_told_to_retry_while_weir_is_down(weir, front, version):
+    weir.kill()
+    options = [f"--http{version}", "--include", "-H", "Origin: https://app.example"]
+    reply = front.begin("/subjects/s/events", *EVENT_STREAM, *options).communicate()[0].decode()
+    head, _, body = reply.partition("\r\n\r\n")
+    assert body == f"retry: 2000\n\n{version} 200"  # curl adds the last line
+    assert set(head.lower().split("\r\n")) >= {
+        "content-type: text/event-stream",
+        "cache-control: no-store",
+        "access-control-allow-origin: https://app.example",
+        "access-control-allow-credentials: true",
+    }
+
+
+def test_other_requests_get_a_502_while_weir_is_down(weir, front):
+    weir.kill()
+    assert front.request("/subjects/s/value")[0] == 502
+    assert front.request("/subjects/s/events?format=ndjson")[0] == 502
+    assert front.request("/subjects/s", *EVENT_STREAM, body=b"1")[0] == 502
+
+
+def test_weirs_own_refusal_of_an_event_stream_passes(front):
+    assert front.request("/subjects/s/events", *EVENT_STREAM)[0] == 401
+
+
+@pytest.mark.parametrize("version", ["2", "1.1"])
+def test_the_retry_ends_as_a_stream_does_when_weir_dies(weir, front_of, request, version):
+    """Both break off, except behind a Caddy that is too old to pass a break on."""
+    front = front_of(weir)
+    stream = (f"/subjects/s/events?access_token={ADMIN}", f"--http{version}", *EVENT_STREAM)
+    interrupted = front.begin(*stream)
+    next_data(interrupted)
+    weir.kill()
+    status = front.begin(*stream).wait()
+    assert status == interrupted.wait()
+    if request.node.callspec.params["front_of"] == "nginx":
+        assert status == CURL_BROKEN_OFF[version]
+
+
+LISTEN = """urls => {
+  window.streams = {};
+  for (const [proxy, url] of Object.entries(urls)) {
+    const stream = streams[proxy] = {source: new EventSource(url), values: [], errors: 0};
+    stream.source.onmessage = event => stream.values.push(JSON.parse(event.data));
+    stream.source.onerror = () => stream.errors++;
+  }
+}"""
+EACH_STREAM = (
+    "Object.fromEntries(Object.entries(streams).map(([proxy, stream]) => [proxy, stream.%s]))"
+)
+
+
+@pytest.mark.patient
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_an_event_source_outlives_a_restart_behind_each_proxy(serve, browser, keys, tmp_path):
+    """All the proxies share one restart, to save time. The page is of another origin."""
+    weir = serve("--open", port=free_port())
+    folders = {name: tmp_path / name for name in ("nginx", "caddy", "compose")}
+    for folder in folders.values():
+        folder.mkdir()
+    with (
+        nginx(nginx_settings(weir, keys, folders["nginx"]), folders["nginx"]) as nginx_port,
+        caddy(caddyfile(weir, keys, "localhost"), folders["caddy"]) as caddy_port,
+        nginx(compose_settings(weir), folders["compose"]) as compose_port,
+        Remote() as site,
+        browser.new_context(ignore_https_errors=True) as context,
+    ):
+        site.routes["/"] = lambda call: call.answer(200, b"<p>", Content_Type="text/html")
+        page = context.new_page()
+        page.goto(site.url)
+        origins = {
+            "nginx": f"https://localhost:{nginx_port}",
+            "caddy": f"https://localhost:{caddy_port}",
+            "compose": f"http://localhost:{compose_port}",
+        }
+        page.evaluate(LISTEN, {name: f"{url}/subjects/s/events" for name, url in origins.items()})
+
+        def each(member):
+            return page.evaluate(EACH_STREAM % member)
+
+        def expect_values(values):
+            def have_arrived():
+                assert 2 not in each("source.readyState").values(), "an EventSource has given up"
+                return all(len(got) >= len(values) for got in each("values").values())
+
+            # nginx leaves a node of several alone for ten seconds after it has failed.
+            eventually(have_arrived, 10 + PATIENCE_S)
+            assert each("values") == dict.fromkeys(origins, values)
+
+        eventually(lambda: set(each("source.readyState").values()) == {1})
+        weir.publish("s", 0, 1)
+        expect_values([0, 1])
+
+        assert weir.stop() == 0
+        restart_time = time.monotonic() + 5
+        # These are stored while no subscriber can be connected.
+        unreachable = serve()
+        unreachable.publish("s", 2, 3)
+        assert unreachable.stop() == 0
+        # The first error is the stream's end, and the second comes of the proxy's own answer.
+        eventually(lambda: min(each("errors").values()) >= 2)
+        time.sleep(max(0, restart_time - time.monotonic()))
+
+        serve("--open", port=weir.port).publish("s", 4)
+        expect_values([0, 1, 2, 3, 4])
 
 
 # systemd
@@ -194,8 +330,9 @@ def unit(tmp_path):
     secrets = {"ADMIN_TOKEN": ADMIN, "SIGNING_SECRET": "0123456789abcdef" * 4}
     (tmp_path / "environment").write_text(block("sh", secrets))
     (tmp_path / "definitions.json").write_text("{}")
-    paths = {"/usr/local/bin/weir": binary(), "/etc/weir": tmp_path, "/var/lib": tmp_path}
-    (tmp_path / "weir.service").write_text(block("ini", paths))
+    paths = {"@PREFIX@/bin/weir": binary(), "/etc/weir": tmp_path, "/var/lib": tmp_path}
+    template = (ROOT / "packaging/weir.service.in").read_text()
+    (tmp_path / "weir.service").write_text(changed(template, paths))
     return tmp_path / "weir.service"
 
 
