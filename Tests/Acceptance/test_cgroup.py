@@ -14,7 +14,8 @@ from proxy import running
 from rigs import MIB, cases, environment
 
 CORES = len(os.sched_getaffinity(0))
-UNSHARE = ["unshare", "--map-root-user", "--mount"]
+# Root needs no user namespace, and in a chroot can have none.
+UNSHARE = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
 COVER_PROC = "mount --bind cgroup /proc/$$/cgroup && mount --bind mountinfo /proc/$$/mountinfo"
 
 
@@ -25,7 +26,7 @@ def log_of_start(tmp_path):
     (tmp_path / "mountinfo").write_text(f"31 24 0:27 / {tmp_path} rw - cgroup2 cgroup2 rw\n")
     (tmp_path / "parent/weir").mkdir(parents=True)
     if subprocess.run([*UNSHARE, "sh", "-c", COVER_PROC], cwd=tmp_path, check=False).returncode:
-        pytest.skip("needs a user namespace and a mount namespace")
+        pytest.skip("needs a mount namespace")
 
     def start(cpu, memory, *flags, **variables):
         (tmp_path / "parent/cpu.max").write_text(f"{cpu} 100000\n")
