@@ -31,7 +31,8 @@ let package = Package(
   products: [.executable(name: "weir", targets: ["weir"])],
   targets: [
     .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
-    library("Core", imports: ["CZlib"]),
+    .systemLibrary(name: "CTime"),
+    library("Core", imports: ["CZlib", "CTime"]),
     library("JSON", imports: ["Core"]),
     .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
     library("JQ", imports: ["Core", "JSON", "CPCRE2"]),

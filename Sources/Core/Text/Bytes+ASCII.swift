@@ -46,6 +46,15 @@ extension [UInt8] {
   }
 }
 
+extension ArraySlice<UInt8> {
+  /// Removes the first byte if it is one of these.
+  @inlinable package mutating func pop(oneOf choices: String) -> Bool {
+    guard let first, choices.utf8.contains(first) else { return false }
+    removeFirst()
+    return true
+  }
+}
+
 extension Collection<UInt8> {
   /// Undoes `%XX` escapes, and `+` for a space if asked. A stray `%` stays, as in browsers.
   package func percentDecoded(plusIsSpace: Bool = false) -> [UInt8] {

@@ -44,13 +44,6 @@ extension JSON.Number {
 }
 
 extension ArraySlice<UInt8> {
-  /// Removes the first byte if it is one of these.
-  mutating func pop(oneOf choices: String) -> Bool {
-    guard let first, choices.utf8.contains(first) else { return false }
-    removeFirst()
-    return true
-  }
-
   fileprivate mutating func popDigits() -> Self {
     let digits = prefix(while: \.isDigit)
     removeFirst(digits.count)
