@@ -37,8 +37,8 @@ extension Builtin {
     }
   }
 
-  private static func time(at seconds: Int?) throws(Fault) -> CivilTime {
-    guard let time = seconds.flatMap(CivilTime.init) else {
+  private static func time(at seconds: Int?) throws(Fault) -> BrokenDownTime {
+    guard let time = seconds.flatMap(BrokenDownTime.init) else {
       throw Fault("error converting number of seconds since epoch to datetime")
     }
     return time
@@ -46,10 +46,11 @@ extension Builtin {
 
   private static func seconds(of input: JSON) throws(Fault) -> JSON {
     guard let fields = input.array else { throw Fault("mktime requires array inputs") }
-    guard let time = CivilTime(fields: fields) else {
+    guard let time = BrokenDownTime(fields: fields) else {
       throw Fault("mktime requires parsed datetime inputs")
     }
-    return JSON(time.seconds)
+    guard let seconds = time.seconds else { throw Fault("invalid gmtime representation") }
+    return JSON(seconds)
   }
 
   private static func formatting(_ name: String, zoneName: String) -> Self {
@@ -61,32 +62,35 @@ extension Builtin {
   private static func format(
     _ input: JSON, as layout: JSON, name: String, zoneName: String, _ meter: Meter
   ) throws(Fault) -> JSON {
-    let given = input.array.flatMap(CivilTime.init)
+    let given = input.array.flatMap(BrokenDownTime.init)
     guard given != nil || input.number != nil else {
       throw Fault("\(name)/1 requires parsed datetime inputs")
     }
     let time = try time(at: given?.seconds ?? input.number?.truncated)
     guard let layout = layout.string else { throw Fault("\(name)/1 requires a string format") }
-    try meter.spend(steps: layout.utf8.count / 3)
-    let writer = DateWriter(time: time, zoneName: zoneName)
-    return try meter.string(writer.text(format: ArraySlice(layout.utf8), meter))
+    let writer = DateWriter(time: time, zoneName: zoneName, meter: meter)
+    return .string(String(utf8: try writer.text(format: Array(layout.utf8))))
   }
 
   private static func parse(_ input: JSON, _ layout: JSON, _ meter: Meter) throws(Fault) -> JSON {
     guard let text = input.string, let layout = layout.string else {
       throw Fault("strptime/1 requires string inputs and arguments")
     }
-    let length = text.utf8.count + layout.utf8.count
-    try meter.spend(steps: length / 8)
-    guard
-      let (time, rest) = try DateReader.read(Array(text.utf8), format: Array(layout.utf8), meter)
-    else {
-      try meter.build(bytes: length)
-      throw Fault("date \"\(text)\" does not match format \"\(layout)\"")
-    }
+    let (time, rest) = try read(text, as: layout, meter)
     var fields = time.fields
     if !rest.isEmpty { fields.append(try meter.string(rest)) }
     try meter.build(elements: fields.count)
     return .array(fields)
+  }
+
+  private static func read(
+    _ text: String, as layout: String, _ meter: Meter
+  ) throws(Fault) -> (time: BrokenDownTime, rest: ArraySlice<UInt8>) {
+    let bytes = ArraySlice(text.utf8)
+    guard let result = try DateReader.read(bytes, format: ArraySlice(layout.utf8), meter) else {
+      try meter.build(bytes: text.utf8.count + layout.utf8.count)
+      throw Fault("date \"\(text)\" does not match format \"\(layout)\"")
+    }
+    return result
   }
 }

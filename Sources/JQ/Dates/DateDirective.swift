@@ -1,48 +1,39 @@
 import Core
 
-/// A `%` and what follows it in the format of `strftime` or `strptime`, as the GNU C library has it.
+/// A `%` and what follows it in the format of `strftime` or `strptime`.
+///
+/// glibc does the work of a directive. Weir picks each one out first, to charge for it, to limit its
+/// width, and to find `%s`, for which glibc would use the server's time zone.
 struct DateDirective {
-  /// The last of the flags `-`, `_` and `0`.
-  private(set) var padding: Unicode.Scalar?
-  private(set) var isUppercase = false
-  /// At most 1,000, so that output stays in proportion to the format.
-  private(set) var width = 0
-  let letter: Unicode.Scalar
+  static let introducer = UInt8(ascii: "%")
+  /// Keeps the output in proportion to the format.
+  private static let maxWidth = 1000
+
+  private let flags: ArraySlice<UInt8>
+  /// 0 if none is given.
+  let width: Int
+  /// `E` or `O`, which ask for a locale's eras or digits.
+  private let modifier: UInt8?
+  /// Nil if the format ends too soon.
+  var letter: Unicode.Scalar?
 
   /// Reads what follows the `%`.
-  init?(reading format: inout ArraySlice<UInt8>) {
-    while let byte = format.first, !byte.isLetter {
-      switch Unicode.Scalar(byte) {
-      case "-" where width == 0, "_" where width == 0, "0" where width == 0:
-        padding = Unicode.Scalar(byte)
-      case "^", "#": isUppercase = true
-      case "0"..."9": width = min(width * 10 + Int(byte - UInt8(ascii: "0")), 1000)
-      default:
-        letter = Unicode.Scalar(format.removeFirst())
-        return
-      }
-      format.removeFirst()
-    }
-    // These ask for a locale's other digits or eras, and there are none.
-    if format.first == UInt8(ascii: "E") || format.first == UInt8(ascii: "O") {
-      format.removeFirst()
-    }
-    guard let byte = format.popFirst() else { return nil }
-    letter = Unicode.Scalar(byte)
+  init(reading format: inout ArraySlice<UInt8>) {
+    flags = format.prefix(while: "_-0^#".utf8.contains)
+    format.removeFirst(flags.count)
+    let digits = format.prefix(while: \.isDigit)
+    format.removeFirst(digits.count)
+    width = min(Int(digits: digits) ?? 0, Self.maxWidth)
+    let next = format.first
+    modifier = format.pop(oneOf: "EO") ? next : nil
+    letter = format.popFirst().map { Unicode.Scalar($0) }
   }
 
-  var needsWeek: Bool { letter == "V" || letter == "G" || letter == "g" }
-
-  /// The format that this is short for, if it is.
-  var expansion: String? {
-    switch letter {
-    case "c": "%a %b %e %H:%M:%S %Y"
-    case "D", "x": "%m/%d/%y"
-    case "F": "%Y-%m-%d"
-    case "r": "%I:%M:%S %p"
-    case "R": "%H:%M"
-    case "T", "X": "%H:%M:%S"
-    default: nil
-    }
+  func write(to format: inout [UInt8]) {
+    format.append(Self.introducer)
+    format += flags
+    if width > 0 { format.append(number: UInt64(width)) }
+    if let modifier { format.append(modifier) }
+    if let letter { format.append(UInt8(truncatingIfNeeded: letter.value)) }
   }
 }
