@@ -14,18 +14,16 @@ extension Builtin {
     ]
     + ["todate", "todateiso8601"].map { name in
       Builtin(name) { input, meter throws(Fault) in
-        try format(input, as: iso8601, name: "strftime", zoneName: "GMT", meter)
+        try format(input, as: .string(iso8601), name: "strftime", zoneName: "GMT", meter)
       }
     }
-    + ["fromdate", "fromdateiso8601"].map { name in
-      Builtin(name) { input, meter throws(Fault) in try seconds(of: parse(input, iso8601, meter)) }
-    }
+    + ["fromdate", "fromdateiso8601"].map { name in Builtin(name, parseRFC3339) }
     // From before jq 1.5. The first argument names a unit, and is ignored.
     + [("dateadd", Operation.add), ("datesub", .subtract)].map { name, operation in
       Builtin(name, arity: 2) { Node(Binary(operation: operation, left: .identity, right: $0[1])) }
     }
 
-  private static let iso8601: JSON = "%Y-%m-%dT%H:%M:%SZ"
+  private static let iso8601 = "%Y-%m-%dT%H:%M:%SZ"
 
   private static func breakingDown(_ name: String) -> Self {
     Builtin(name) { input, meter throws(Fault) in
@@ -81,6 +79,37 @@ extension Builtin {
     if !rest.isEmpty { fields.append(try meter.string(rest)) }
     try meter.build(elements: fields.count)
     return .array(fields)
+  }
+
+  private static func parseRFC3339(_ input: JSON, _ meter: Meter) throws(Fault) -> JSON {
+    guard let text = input.string else {
+      throw Fault("strptime/1 requires string inputs and arguments")
+    }
+    try meter.spend(steps: 8)
+    var bytes = try meter.bytes(of: text)[...]
+    // As in jq, a date may keep the line break that it came with.
+    while bytes.last?.isSpace == true { bytes.removeLast() }
+    let trailingText = "is followed by other text"
+    let impossible = "does not exist"
+    func refusal(_ complaint: String) -> Fault { Fault("date \(text.quoted) \(complaint)") }
+
+    do {
+      let moment = try Timestamp(parsingRFC3339: bytes)
+      let isWhole = moment.microseconds.isMultiple(of: 1_000_000)
+      return isWhole ? JSON(moment.microseconds / 1_000_000) : JSON(moment.seconds)
+    } catch {
+      switch error {
+      case .trailingText: throw refusal(trailingText)
+      case .impossible: throw refusal(impossible)
+      case .malformed: break
+      }
+    }
+
+    // jq's own format also takes fields that lack their leading zeros, or have spaces before them.
+    let (time, rest) = try read(text, as: iso8601, meter)
+    guard rest.allSatisfy(\.isSpace) else { throw refusal(trailingText) }
+    guard time.exists, let seconds = time.seconds else { throw refusal(impossible) }
+    return JSON(seconds)
   }
 
   private static func read(
