@@ -21,6 +21,9 @@ enum Weir {
     """
 
   static func main() {
+    // Under a zone that counts leap seconds, such as right/UTC, even glibc's `gmtime_r` and `timegm`
+    // count them. Weir has no use for local time, and no other thread has started yet.
+    setenv("TZ", "UTC0", 1)
     var arguments = Array(CommandLine.arguments.dropFirst())
     if arguments.first == "help", arguments.count > 1 { arguments = [arguments[1], "--help"] }
     do {
