@@ -8,7 +8,7 @@ package enum WebToken {
 
   package static func signing(_ claims: JSON.Object, with secret: [UInt8]) -> String {
     let header: JSON = ["alg": "HS256", "typ": "JWT"]
-    let parts = [header, .object(claims)].map { Crypto.base64URL(of: $0.encoded) }
+    let parts = [header, .object(claims)].map { BaseEncoding.base64URL.encode($0.encoded) }
     let signed = Array(parts.joined(separator: [dot]))
     return String(utf8: signed + [dot] + signature(of: signed, with: secret))
   }
@@ -39,12 +39,11 @@ package enum WebToken {
   }
 
   private static func signature(of signed: [UInt8], with secret: [UInt8]) -> [UInt8] {
-    Crypto.base64URL(of: Crypto.hmacSHA256(of: signed, key: secret))
+    BaseEncoding.base64URL.encode(Crypto.hmacSHA256(of: signed, key: secret))
   }
 
   private static func object(in part: ArraySlice<UInt8>) -> JSON.Object? {
-    Crypto.bytes(ofBase64URL: part).flatMap { try? JSON(parsing: $0[...], maxDepth: maxDepth) }?
-      .object
+    try? JSON(parsing: BaseEncoding.base64URL.decode(part)[...], maxDepth: maxDepth).object
   }
 
   private static func time(_ claim: String, in claims: JSON.Object) throws(AccessError)

@@ -45,14 +45,6 @@ struct AccessTests {
     }
   }
 
-  @Test func base64URLComesBackAtEveryLength() {
-    #expect(String(utf8: Crypto.base64URL(of: [0xfb, 0xff])) == "-_8")
-    for count in 0...70 {
-      let bytes = (0..<count).map { UInt8(truncatingIfNeeded: $0 * 251) }
-      #expect(Crypto.bytes(ofBase64URL: Crypto.base64URL(of: bytes)[...]) == bytes)
-    }
-  }
-
   @Test func onePatternContainsAnotherExactlyIfItMatchesAllItsNames() {
     func paths(of segments: [String], upTo length: Int) -> [String] {
       guard length > 1 else { return segments }

@@ -37,7 +37,7 @@ enum Format: String, CaseIterable {
     _ input: JSON, from encoding: BaseEncoding, _ meter: Meter
   ) throws(Fault) -> JSON {
     let text = try meter.text(of: input)
-    let characters = try meter.bytes(of: text)
+    let characters = try meter.bytes(of: text)[...]
     let name = rawValue.dropLast()
     switch Result(catching: { () throws(BaseEncoding.Flaw) in try encoding.decode(characters) }) {
     case .success(let bytes): return try meter.string(bytes)
