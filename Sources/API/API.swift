@@ -29,6 +29,9 @@ package final class API: Responder {
     }
   }
 
+  /// Whether a reply may be read, and even whether it is given, depends on the origin.
+  package let commonHeaders: Headers = ["Vary": "Origin"]
+
   let port: BrokerPort
   let limits: Limits
   let frames = FrameCache()
@@ -61,7 +64,10 @@ package final class API: Responder {
   private func route(_ request: inout Request, to route: Route?) throws {
     let (method, audience) = (request.head.method, route?.audience ?? .admin)
     try gate.admit(request, isLinkable: audience == .visitors)
-    if let route, method == .options { return request.respond(gate.preflight(request, route)) }
+    if method == .options {
+      if let route { return try answerOptions(&request, for: route) }
+      if request.head.path == "*" { return request.respond(Response(.noContent)) }
+    }
     if !audience.needsNoToken {
       if request.exchange.isOverLimit, audience != .monitors { throw Problem.tooManyConnections }
       request.grant = try gate.grant(for: request)

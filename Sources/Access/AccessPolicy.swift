@@ -22,7 +22,8 @@ package struct AccessPolicy: Sendable {
     (self.mode, self.secret, self.anonymous) = (
       mode, secret, anonymous.map { Grant($0) } ?? .nothing
     )
-    self.origins = if case .open = mode { ["*"] } else { Set(origins.map { $0.lowercased() }) }
+    let named = Set(origins.map { $0.lowercased() })
+    self.origins = if case .open = mode { named.union(["*"]) } else { named }
   }
 
   /// Whether a request's token makes any difference.

@@ -5,6 +5,10 @@ package import JSON
 package enum WebToken {
   private static let dot = UInt8(ascii: ".")
   private static let maxDepth = 32
+  /// The start of the year 10000. A time in milliseconds lies beyond it.
+  private static let latestExpiry = Timestamp(microseconds: 253_402_300_800_000_000)
+  /// The clock of whoever made a token may be a little ahead.
+  private static let startLeeway = Interval.minutes(1)
 
   package static func signing(_ claims: JSON.Object, with secret: [UInt8]) -> String {
     let header: JSON = ["alg": "HS256", "typ": "JWT"]
@@ -31,7 +35,11 @@ package enum WebToken {
     }
     let expiry = try time("exp", in: claims)
     guard now < expiry ?? .never else { throw AccessError("It has expired. Get a new one.") }
-    guard now >= (try time("nbf", in: claims) ?? .earliest) else {
+    if let expiry, expiry >= latestExpiry {
+      throw AccessError(
+        #"Its "exp" is after the year 9999. Give "exp" in seconds, not milliseconds."#)
+    }
+    guard now + startLeeway >= (try time("nbf", in: claims) ?? .earliest) else {
       throw AccessError(#"It is not valid yet, by its "nbf". Check the clocks."#)
     }
     let rights = claims["weir"].flatMap { $0.isNull ? nil : $0 } ?? [:]

@@ -4,7 +4,7 @@ import JSON
 /// Why a body is refused.
 package struct BodyError: Error, Equatable {
   package enum Kind: Sendable {
-    case invalidJSON, badRequest, tooLarge, unsupportedMediaType
+    case invalidJSON, badRequest, tooLarge, unsupportedMediaType, unsupportedCoding
   }
 
   package let kind: Kind
@@ -40,6 +40,16 @@ package struct BodyError: Error, Equatable {
     var placed = self
     placed.line = line
     return placed
+  }
+
+  /// This error, which was found in an event's data, placed in the whole body.
+  func placed(inEventOnLine line: Int) -> Self { Self(kind, reason, line: line) }
+
+  static func bodyTooLarge(limit: Int, once step: String) -> Self {
+    Self(
+      .tooLarge,
+      "Once \(step), the body is larger than the limit of \(limit.byteSizeDescription) for this request. Send less at a time."
+    )
   }
 
   static func valueTooLarge(_ subject: String = "The value", limit: Int) -> Self {

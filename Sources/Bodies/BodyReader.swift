@@ -11,30 +11,38 @@ package struct BodyReader: Sendable {
   private static let plainTextAdvice = "To publish plain text, add as=text to the URL."
 
   private let format: Format
-  private let encoding: Encoding
+  package let encoding: BodyEncoding
   private let limits: Limits
 
-  /// Refuses a media type that it cannot read, so that the body need not be received.
+  /// Refuses a media type or an encoding that it cannot read, so that the body need not be received.
   package init(
-    contentType: ArraySlice<UInt8>?, as interpretation: Interpretation?, limits: Limits
+    contentType: ArraySlice<UInt8>?, contentEncoding: ArraySlice<UInt8>?,
+    as interpretation: Interpretation?, limits: Limits
   ) throws(BodyError) {
     self.limits = limits
-    if interpretation == nil, contentType?.matches("application/json") == true {
-      (format, encoding) = (.value, .utf8)
+    if interpretation == nil, contentEncoding == nil,
+      contentType?.matches("application/json") == true
+    {
+      format = .value
+      encoding = .plain
     } else {
-      let contentType = ContentType(contentType)
-      (format, encoding) = (
-        try Self.format(of: contentType, as: interpretation), contentType.encoding
-      )
+      encoding = try BodyEncoding(contentType: contentType, contentEncoding: contentEncoding)
+      format = try Self.format(of: ContentType(contentType), as: interpretation)
     }
   }
 
-  /// All the body's values, of which there is at least one. Only `as=request` calls `headers`.
+  /// The body as it was before it was compressed.
+  package func inflate(_ body: ArraySlice<UInt8>) throws(BodyError) -> ArraySlice<UInt8> {
+    try encoding.inflate(body, limit: limits.body)
+  }
+
+  /// All the values of an inflated body, of which there is at least one. Only `as=request` calls `headers`.
   package func values(
     in body: ArraySlice<UInt8>, headers: () -> [(name: String, value: String)]
   ) throws(BodyError) -> ValueBatch {
     try Self.checkSize(of: body, limits: limits)
-    let isPlainJSON = encoding == .utf8 && body.first.map { $0 < 0x80 } == true
+    let isPlainJSON =
+      encoding.charset == .utf8 && body.first.map { (1..<0x80).contains($0) } == true
     if case .value = format, isPlainJSON { return try value(in: body) }
     return try values(inAny: body, headers: headers)
   }
@@ -43,8 +51,9 @@ package struct BodyReader: Sendable {
     inAny body: ArraySlice<UInt8>, headers: () -> [(name: String, value: String)]
   ) throws(BodyError) -> ValueBatch {
     // A signature covers the byte order mark too.
-    var transcoder = Transcoder(declared: encoding, keepsMark: format == .override(.request))
-    let text = try transcoder.convert(whole: body)
+    var transcoder = Transcoder(
+      declared: encoding.charset, keepsMark: format == .override(.request))
+    let text = try transcoder.convert(whole: body, limit: limits.body)
     guard !text.isEmpty else {
       throw BodyError(.badRequest, "The body is empty. Send a JSON value, such as 21.5 or null.")
     }
@@ -55,17 +64,17 @@ package struct BodyReader: Sendable {
       batch = try value(in: text)
     case .formOrSequence where Form.isReal(text):
       try batch.append(limit: limits.value) { json throws(BodyError) in
-        try Form.write(text, escapedIn: transcoder.encoding, limit: limits.value, to: &json)
+        try Form.write(text, escapedIn: transcoder.charset, limit: limits.value, to: &json)
       }
-    case .sequence, .formOrSequence:
+    case .sequence, .formOrSequence, .override(.json):
       batch = try sequence(in: text)
     case .override(.items):
       batch = try values(of: Minifier(elementsOf: text, maxDepth: limits.jsonDepth), in: text)
     case .override(.text):
       try batch.append(text: text, limit: limits.value)
     case .override(.lines):
-      var lines = LineReader(declared: encoding, asText: true, skipsBadLines: false, limits: limits)
-      try lines.read(body, into: &batch)
+      var lines = LineReader(asText: true, skipsBadLines: false, limits: limits)
+      try lines.read(text, from: .utf8, into: &batch)
       try lines.finish(into: &batch)
     case .override(.request):
       try batch.append(limit: limits.value) { json throws(BodyError) in
@@ -78,13 +87,13 @@ package struct BodyReader: Sendable {
     return batch
   }
 
-  /// The body's one JSON value, minified, whatever the media type.
+  /// The body's one JSON value, minified, whatever the media type. `limit` bounds its decoded text.
   package static func document(
-    in body: ArraySlice<UInt8>, contentType: ArraySlice<UInt8>?, limits: Limits
+    in body: ArraySlice<UInt8>, encoding: BodyEncoding, limit: Int, limits: Limits
   ) throws(BodyError) -> [UInt8] {
     try checkSize(of: body, limits: limits)
-    var transcoder = Transcoder(declared: ContentType(contentType).encoding)
-    let text = try transcoder.convert(whole: body)
+    var transcoder = Transcoder(declared: encoding.charset)
+    let text = try transcoder.convert(whole: encoding.inflate(body, limit: limit), limit: limit)
     guard !text.isEmpty else { throw BodyError(.badRequest, "The body is empty. Send JSON.") }
     do {
       return try Minifier.single(text, maxDepth: limits.jsonDepth)
@@ -97,13 +106,14 @@ package struct BodyReader: Sendable {
     of contentType: ContentType, as interpretation: Interpretation?
   ) throws(BodyError) -> Format {
     if let interpretation { return .override(interpretation) }
-    if contentType.isJSON { return .value }
     if contentType.isJSONSequence { return .sequence }
+    if contentType.isJSON { return .value }
     if contentType.isForm { return .formOrSequence }
     throw BodyError(
       .unsupportedMediaType,
       "Weir does not read \(String(utf8: contentType.mediaType).quoted). Send application/json, "
-        + "application/x-ndjson or a URL-encoded form. \(plainTextAdvice)")
+        + "application/x-ndjson or a URL-encoded form. If it is JSON, add as=json to the URL. \(plainTextAdvice)"
+    )
   }
 
   private static func checkSize(of body: ArraySlice<UInt8>, limits: Limits) throws(BodyError) {
@@ -120,7 +130,8 @@ package struct BodyReader: Sendable {
       value = try Minifier.single(text, maxDepth: limits.jsonDepth)
     } catch {
       let isBatch = (try? sequence(in: text))?.isEmpty == false
-      let batchAdvice = isBatch ? "To publish them all, send application/x-ndjson. " : ""
+      let batchAdvice =
+        isBatch ? "To publish them all, add as=json to the URL or send application/x-ndjson. " : ""
       throw BodyError(error, advice: batchAdvice + Self.plainTextAdvice)
     }
     guard value.count <= limits.value else { throw .valueTooLarge(limit: limits.value) }

@@ -31,7 +31,7 @@ extension String {
       let index = text.startIndex + error.byteOffsets.lowerBound
       throw BodyError(
         "The byte 0x\(String(text[index], radix: 16, uppercase: true)) is not UTF-8 here. "
-          + "Send UTF-8, or declare charset=ISO-8859-1 or charset=windows-1252 in Content-Type.",
+          + "Send UTF-8, or declare the charset in Content-Type, such as charset=windows-1252.",
         at: index, in: text)
     }
   }

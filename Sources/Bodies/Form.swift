@@ -14,10 +14,12 @@ enum Form {
 
   /// Appends an object of strings, in which a repeated key has an array.
   ///
-  /// - Parameter encoding: What the `%XX` escapes are in. The text itself is UTF-8 by now.
+  /// - Parameter charset: What the `%XX` escapes are in. The text itself is UTF-8 by now.
   static func write(
-    _ text: ArraySlice<UInt8>, escapedIn encoding: Encoding, limit: Int, to json: inout [UInt8]
+    _ text: ArraySlice<UInt8>, escapedIn charset: Charset, limit: Int, to json: inout [UInt8]
   ) throws(BodyError) {
+    // An escape is one byte, so those in UTF-16 text can only be UTF-8.
+    let converter = charset == .utf8 || charset.unitSize > 1 ? nil : Iconv(from: charset)
     var fields = Fields()
     var rest = text.drop(while: \.isLineBreak).droppingLast(while: \.isLineBreak)
     while !rest.isEmpty {
@@ -25,13 +27,13 @@ enum Form {
       rest = rest.dropFirst(field.count + 1)
       guard !field.isEmpty else { continue }
       let name = field.prefix { $0 != UInt8(ascii: "=") }
-      guard let key = unescape(name, from: encoding),
-        let value = unescape(field.dropFirst(name.count + 1), from: encoding)
+      guard let key = unescape(name, with: converter),
+        let value = unescape(field.dropFirst(name.count + 1), with: converter)
       else {
         _ = try String(checking: text)  // an unescaped byte can be located exactly
         throw BodyError(
-          "The %XX escapes of this form field are not UTF-8. Send UTF-8, or declare "
-            + "charset=ISO-8859-1 or charset=windows-1252 in Content-Type.",
+          "The %XX escapes of this form field are not \(converter == nil ? "UTF-8" : charset.name). "
+            + "Declare their charset in Content-Type, such as charset=windows-1252.",
           at: field.startIndex, in: text)
       }
       fields.add(value, for: key)
@@ -47,18 +49,20 @@ enum Form {
     }
   }
 
-  private static func unescape(_ text: ArraySlice<UInt8>, from encoding: Encoding) -> String? {
-    guard encoding.isSingleByte else {
+  private static func unescape(_ text: ArraySlice<UInt8>, with converter: Iconv?) -> String? {
+    guard let converter else {
       return String(validating: text.percentDecoded(plusIsSpace: true), as: UTF8.self)
     }
-    // Characters that were sent unescaped have been widened once already.
-    var (decoded, rest) = ([UInt8](), text)
+    // Characters that were sent unescaped have been converted already.
+    var decoded: [UInt8] = []
+    var rest = text
     while !rest.isEmpty {
       let ascii = rest.prefix { $0 < 0x80 }
-      let widened = rest[ascii.endIndex...].prefix { $0 >= 0x80 }
-      decoded += encoding.widen(ascii.percentDecoded(plusIsSpace: true)[...]) + widened
-      rest = rest[widened.endIndex...]
+      let converted = rest[ascii.endIndex...].prefix { $0 >= 0x80 }
+      decoded += converter.convert(ascii.percentDecoded(plusIsSpace: true)[...], isLast: true)
+      decoded += converted
+      rest = rest[converted.endIndex...]
     }
-    return String(utf8: decoded)
+    return String(validating: decoded, as: UTF8.self)
   }
 }

@@ -1,5 +1,7 @@
 /// The values of `as=`, which overrides a body's media type.
 package enum Interpretation: String, CaseIterable, Sendable {
+  /// The body is one or more JSON values.
+  case json
   /// The body is one string.
   case text
   /// Each line is a string, an empty one too.

@@ -1,6 +1,6 @@
 package import Core
 package import JSON
-import Log
+package import Log
 import Operators
 import Subjects
 
@@ -10,10 +10,13 @@ package protocol Registrar {
   typealias Completion = (Result<Bool, BrokerError>) -> Void
 
   /// A pattern defines the defaults of the subjects that match it.
-  func define(subject pattern: NamePattern, as definition: JSON, then: @escaping Completion)
-  func deleteDefaults(of pattern: NamePattern, then: @escaping Completion)
-  func define(pipeline name: Name, as definition: JSON, then: @escaping Completion)
-  func deletePipeline(_ name: Name, then: @escaping Completion)
+  func define(
+    subject pattern: NamePattern, as definition: JSON, if: DefinitionCondition?,
+    then: @escaping Completion)
+  func deleteDefaults(of pattern: NamePattern, if: DefinitionCondition?, then: @escaping Completion)
+  func define(
+    pipeline name: Name, as definition: JSON, if: DefinitionCondition?, then: @escaping Completion)
+  func deletePipeline(_ name: Name, if: DefinitionCondition?, then: @escaping Completion)
   func setConnected(_ isConnected: Bool, pipeline name: Name, then: @escaping Completion)
   /// Starts an `always` run again, with fresh state and a new log.
   func restart(pipeline name: Name, from start: ReadOptions.Start, then: @escaping Completion)
@@ -39,7 +42,8 @@ private struct LocalRegistrar: Registrar {
   let port: BrokerPort
 
   func define(
-    subject pattern: NamePattern, as definition: JSON, then completion: @escaping Completion
+    subject pattern: NamePattern, as definition: JSON, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
   ) {
     let settings: SubjectSettings
     do {
@@ -48,17 +52,25 @@ private struct LocalRegistrar: Registrar {
       return completion(.failure(.invalidDefinition(error)))
     }
     guard let name = pattern.name else {
-      return setDefaults(settings, for: pattern, then: completion)
+      return setDefaults(settings, for: pattern, if: condition, then: completion)
     }
-    port.subjects.define(name, as: settings) { completion($0.map(!).mapError(BrokerError.subject)) }
+    port.subjects.define(name, as: settings, if: condition) {
+      completion($0.map(!).mapError(BrokerError.subject))
+    }
   }
 
-  func deleteDefaults(of pattern: NamePattern, then completion: @escaping Completion) {
-    setDefaults(nil, for: pattern, then: completion)
+  func deleteDefaults(
+    of pattern: NamePattern, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
+  ) {
+    setDefaults(nil, for: pattern, if: condition, then: completion)
   }
 
-  func define(pipeline name: Name, as definition: JSON, then completion: @escaping Completion) {
-    port.define(definition, as: name) { result in
+  func define(
+    pipeline name: Name, as definition: JSON, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
+  ) {
+    port.define(definition, as: name, if: condition) { result in
       guard case .success(let isNew) = result else { return completion(result) }
       port.save(reporting: !isNew, to: completion)
     }
@@ -70,8 +82,12 @@ private struct LocalRegistrar: Registrar {
     port.restart(pipeline: name, from: start) { save(unless: $0, then: completion) }
   }
 
-  func deletePipeline(_ name: Name, then completion: @escaping Completion) {
-    do { try port.deletePipeline(name) { port.save(reporting: true, to: completion) } } catch {
+  func deletePipeline(
+    _ name: Name, if condition: DefinitionCondition?, then completion: @escaping Completion
+  ) {
+    do {
+      try port.deletePipeline(name, if: condition) { port.save(reporting: true, to: completion) }
+    } catch {
       completion(.failure(error))
     }
   }
@@ -92,10 +108,13 @@ private struct LocalRegistrar: Registrar {
   }
 
   private func setDefaults(
-    _ settings: SubjectSettings?, for pattern: NamePattern, then completion: @escaping Completion
+    _ settings: SubjectSettings?, for pattern: NamePattern, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
   ) {
     do {
-      port.save(reporting: try port.subjects.setDefaults(settings, for: pattern), to: completion)
+      port.save(
+        reporting: try port.subjects.setDefaults(settings, for: pattern, if: condition),
+        to: completion)
     } catch {
       completion(.failure(.subject(error)))
     }

@@ -14,6 +14,10 @@ static inline CURLcode weir_curl_set_writer(CURL *easy, CURLoption option, curl_
   return curl_easy_setopt(easy, option, value);
 }
 
+static inline CURLcode weir_curl_set_before_request(CURL *easy, curl_prereq_callback value) {
+  return curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, value);
+}
+
 static inline long weir_curl_status(CURL *easy) {
   long status = 0;
   curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);

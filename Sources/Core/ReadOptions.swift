@@ -9,11 +9,13 @@ package struct ReadOptions: Hashable, Sendable {
     case now
     case last(Int)
     case ago(Interval)
+    /// The first value that was published at or after a date.
+    case time(Timestamp)
     case after(Position)
 
     /// How to write a start, for error messages.
     package static let syntax =
-      "start, now, -N for the last N, a duration such as 5m, or an event id"
+      "start, now, -N for the last N, a duration such as 5m, an RFC 3339 time, or an event id"
 
     package var description: String {
       switch self {
@@ -21,6 +23,7 @@ package struct ReadOptions: Hashable, Sendable {
       case .now: "now"
       case .last(let count): "-\(count)"
       case .ago(let interval): interval.description
+      case .time(let date): date.rfc3339
       case .after(let position): position.description
       }
     }
@@ -34,11 +37,21 @@ package struct ReadOptions: Hashable, Sendable {
         self = .last(count)
       } else if let interval = Interval(text) {
         self = .ago(interval)
+      } else if let date = Timestamp(rfc3339: text)
+        ?? Timestamp(rfc3339: Self.restoringPlus(in: text))
+      {
+        self = .time(date)
       } else if let position = Position(text) {
         self = .after(position)
       } else {
         return nil
       }
+    }
+
+    /// In a URL's query, the `+` of a time's offset that was not escaped arrives as a space.
+    private static func restoringPlus(in text: String) -> String {
+      let offset = text.suffix("+00:00".count)
+      return offset.first == " " ? text[..<offset.startIndex] + "+" + offset.dropFirst() : text
     }
   }
 

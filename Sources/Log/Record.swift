@@ -11,12 +11,13 @@ package struct Record: Sendable {
   /// Its place among everything that the store has committed. The first is 1.
   package let sequence: UInt64
   package let time: Timestamp
-  /// How many times pipelines have published it, or what it was made from.
-  package let hops: UInt8
+  package let provenance: Provenance
 
-  package init(bytes: [UInt8], offset: Int, sequence: UInt64, time: Timestamp, hops: UInt8) {
+  package init(
+    bytes: [UInt8], offset: Int, sequence: UInt64, time: Timestamp, provenance: Provenance
+  ) {
     (self.bytes, self.offset, self.sequence) = (bytes, offset, sequence)
-    (self.time, self.hops) = (time, hops)
+    (self.time, self.provenance) = (time, provenance)
   }
 }
 

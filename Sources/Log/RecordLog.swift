@@ -108,7 +108,7 @@ package final class RecordLog {
         Entry(
           sequence: stamp.sequence, time: stamp.time,
           bytesBefore: stamp.bytesBefore,
-          hops: write.hops(at: index)))
+          provenance: write.provenance(at: index)))
     }
     if skipped > 0 { values.discard(before: seam.bytes) }
     guard skipped < write.values.count else { return }

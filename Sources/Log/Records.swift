@@ -8,7 +8,7 @@ package struct Records: RandomAccessCollection, Sendable {
     package let time: Timestamp
     /// The size of the values before it, from anywhere at or before the first of these.
     let bytesBefore: Int
-    package let hops: UInt8
+    package let provenance: Provenance
   }
 
   package let bytes: [UInt8]
@@ -24,7 +24,8 @@ package struct Records: RandomAccessCollection, Sendable {
     for record in records {
       entries.append(
         Entry(
-          sequence: record.sequence, time: record.time, bytesBefore: bytes.count, hops: record.hops)
+          sequence: record.sequence, time: record.time, bytesBefore: bytes.count,
+          provenance: record.provenance)
       )
       if bytes.isEmpty { bytes = record.bytes } else { bytes += record.bytes }
     }
@@ -40,7 +41,8 @@ package struct Records: RandomAccessCollection, Sendable {
     let entry = entries[index]
     return Record(
       bytes: count == 1 ? bytes : copy(range(ofValueAt: index)),
-      offset: firstOffset + index, sequence: entry.sequence, time: entry.time, hops: entry.hops)
+      offset: firstOffset + index, sequence: entry.sequence, time: entry.time,
+      provenance: entry.provenance)
   }
 
   /// Where a value lies in `bytes`.
@@ -56,7 +58,8 @@ package struct Records: RandomAccessCollection, Sendable {
     let shift = first.entries[0].bytesBefore + first.bytes.count - others.entries[0].bytesBefore
     let entries = others.entries.map {
       Entry(
-        sequence: $0.sequence, time: $0.time, bytesBefore: $0.bytesBefore + shift, hops: $0.hops)
+        sequence: $0.sequence, time: $0.time, bytesBefore: $0.bytesBefore + shift,
+        provenance: $0.provenance)
     }
     return Self(
       bytes: first.bytes + others.bytes, entries: first.entries + entries,

@@ -17,6 +17,8 @@ package enum Refusal: Error, Hashable {
   case overMessage(limit: Int)
   /// In a cluster, the definitions or the lease that it rested on have changed.
   case outdated
+  /// A `DefinitionCondition` did not hold.
+  case conditionFailed
   case tooManySubjects
   case tooManyKeys
   case unavailable(StoreError)

@@ -1,15 +1,18 @@
 package import Core
-import Log
+package import Log
 
 extension SubjectPort {
   /// Defines a subject, and reports whether it is new once it and its initial value are stored.
   package func define(
-    _ name: Name, as settings: SubjectSettings,
+    _ name: Name, as settings: SubjectSettings, if condition: DefinitionCondition? = nil,
     then completion: @escaping (Result<Bool, Refusal>) -> Void
   ) {
     let isNew: Bool
     do {
-      isNew = try hub.withTable { table throws(Refusal) in try table.define(name, as: settings) }
+      isNew = try hub.withTable { table throws(Refusal) in
+        guard condition?.holds(for: table.digest(of: name)) != false else { throw .conditionFailed }
+        return try table.define(name, as: settings)
+      }
     } catch {
       return completion(.failure(error))
     }
@@ -53,13 +56,21 @@ extension SubjectPort {
   /// Sets the defaults of subjects later created by first use, or removes them.
   /// Returns whether the pattern had any. `save` tells when that is stored.
   package func setDefaults(
-    _ settings: SubjectSettings?, for pattern: NamePattern
+    _ settings: SubjectSettings?, for pattern: NamePattern, if condition: DefinitionCondition? = nil
   ) throws(Refusal) -> Bool {
-    try hub.withTable { table throws(Refusal) in try table.setDefaults(settings, for: pattern) }
+    try hub.withTable { table throws(Refusal) in
+      try table.require(condition, of: pattern)
+      return try table.setDefaults(settings, for: pattern)
+    }
   }
 
   package func defaults(for pattern: NamePattern) -> SubjectSettings? {
     hub.withTable { table in table.defaults.first { $0.pattern == pattern }?.settings }
+  }
+
+  /// Of the settings of a subject, or of the defaults of a pattern, if it has any.
+  package func digest(of pattern: NamePattern) -> UInt64? {
+    hub.withTable { $0.digest(of: pattern) }
   }
 
   package func has(_ name: Name) -> Bool { hub.withTable { $0.subjects[name] != nil } }
@@ -91,4 +102,19 @@ extension SubjectPort {
   package var names: some Sequence<Name> {
     hub.withTable { $0.subjects }.keys.lazy.filter { !$0.isPrivate }
   }
+}
+
+extension SubjectTable {
+  func require(_ condition: DefinitionCondition?, of pattern: NamePattern) throws(Refusal) {
+    if condition?.holds(for: digest(of: pattern)) == false { throw .conditionFailed }
+  }
+
+  fileprivate func digest(of pattern: NamePattern) -> UInt64? {
+    guard let name = pattern.name else {
+      return defaults.first { $0.pattern == pattern }?.settings.digest
+    }
+    return digest(of: name)
+  }
+
+  fileprivate func digest(of name: Name) -> UInt64? { born(name)?.shownSettings.digest }
 }

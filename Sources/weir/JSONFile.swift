@@ -20,7 +20,8 @@ struct JSONFile: Sendable {
     // A value may be nested as deep as the limit allows, within a case or a definition.
     limits.jsonDepth += 8
     do {
-      let document = try BodyReader.document(in: bytes()[...], contentType: nil, limits: limits)
+      let document = try BodyReader.document(
+        in: bytes()[...], encoding: .plain, limit: .max, limits: limits)
       if let key = JSON.repeatedKey(inMinified: document, within: Self.structureDepth) {
         throw UsageError("\(path): \(key.quoted) is given twice. Keep one of them.")
       }

@@ -13,14 +13,17 @@ struct AccessTests {
     return try WebToken.verify(token, with: secret, at: Timestamp(microseconds: second * 1_000_000))
   }
 
-  @Test func aTokenHoldsFromItsStartUntilJustBeforeItsEnd() {
+  @Test func aTokenHoldsFromAMinuteBeforeItsStartUntilJustBeforeItsEnd() {
     let claims: JSON.Object = ["nbf": 100, "exp": 102]
     #expect(
-      (99...102).map { (try? verify(claims, atSecond: $0)) != nil } == [false, true, true, false])
+      [39, 40, 101, 102].map { (try? verify(claims, atSecond: $0)) != nil } == [
+        false, true, true, false,
+      ])
   }
 
   @Test func timesOfAnySizeAreRead() throws {
-    #expect(try verify(["exp": JSON(1e300), "nbf": JSON(-1e300)]).expiry != nil)
+    #expect(try verify(["exp": JSON(2e11), "nbf": JSON(-1e300)]).expiry != nil)
+    #expect(throws: AccessError.self) { try verify(["exp": JSON(1e300)]) }
     #expect(try verify([:]).expiry == nil)
   }
 

@@ -22,7 +22,7 @@ struct BodyReaderTests {
   @Test(arguments: ["application/xml", "multipart/form-data; boundary=x", "+json", "text/plainer"])
   func anyOtherTypeIsRefusedBeforeTheBody(type: String) {
     let error = #expect(throws: BodyError.self) {
-      try BodyReader(contentType: type.bytes[...], as: nil, limits: Limits())
+      try BodyReader(contentType: type.bytes[...], contentEncoding: nil, as: nil, limits: Limits())
     }
     #expect(error?.kind == .unsupportedMediaType)
   }
@@ -114,7 +114,10 @@ struct BodyReaderTests {
   @Test func aDocumentIsOneValueWhateverTheType() throws {
     func document(_ body: [UInt8]) throws -> String {
       let type = "image/png".bytes[...]
-      return String(utf8: try BodyReader.document(in: body[...], contentType: type, limits: .tight))
+      return String(
+        utf8: try BodyReader.document(
+          in: body[...], encoding: BodyEncoding(contentType: type, contentEncoding: nil),
+          limit: Limits.tight.body, limits: .tight))
     }
     #expect(try document("\u{feff}{ \"é\": 1 }\r\n".littleEndian) == #"{"é":1}"#)
     for body in ["", "1 2", "a=1", "[[[1]]]"] {

@@ -13,9 +13,26 @@ struct EncodingTests {
     (#"text/plain;CHARSET="iso-8859-1""#, [0x22, 0xe9, 0x80, 0xff, 0x22], "é\u{80}ÿ"),
     ("\(json); charset=windows-1252", [0x22, 0x80, 0x93, 0x9f, 0xe9, 0x22], "€“Ÿé"),
     (#"text/plain; note="\";charset=latin1;""#, "\"é\"".bytes, "é"),
+    ("text/plain; charset=Shift_JIS", [0x22, 0x87, 0x40, 0x5c, 0x6e, 0x22], "①\\n"),
+    ("text/plain; charset=windows-1255", [0x22, 0xe0, 0x22], "א"),
+    (json, [0xff, 0xfe, 0, 0, 0x22, 0, 0, 0, 0xe9, 0, 0, 0, 0x22, 0, 0, 0], "é"),
   ])
   func marksAndCharsetsAreUnderstood(type: String, body: [UInt8], text: String) throws {
     #expect(try publish(body, type) == ["\"\(text)\""])
+  }
+
+  @Test(arguments: ["klingon", "latin1//IGNORE", "utf-8/", "-", "latin1\0"])
+  func anUnknownCharsetIsRefused(name: String) {
+    let error = #expect(throws: BodyError.self) { try publish([0x31], "\(json); charset=\(name)") }
+    #expect(error?.kind == .unsupportedMediaType)
+  }
+
+  @Test func theLimitAppliesAfterConversion() {
+    let euros = [UInt8](repeating: 0x80, count: 30)
+    let error = #expect(throws: BodyError.self) {
+      try publish(euros, "text/plain; charset=cp1252", as: .lines, limits: .tight)
+    }
+    #expect(error?.kind == .tooLarge && error?.message.contains("converted") == true)
   }
 
   @Test func theCharsetOfAFormCoversItsEscapes() throws {

@@ -33,6 +33,18 @@ func publish(
   _ body: [UInt8], _ type: String? = nil, as interpretation: Interpretation? = nil,
   limits: Limits = Limits(), headers: [(name: String, value: String)] = []
 ) throws(BodyError) -> [String] {
-  try BodyReader(contentType: type?.bytes.embedded, as: interpretation, limits: limits)
-    .values(in: body.embedded) { headers }.texts
+  try BodyReader(
+    contentType: type?.bytes.embedded, contentEncoding: nil, as: interpretation, limits: limits
+  )
+  .values(in: body.embedded) { headers }.texts
+}
+
+extension UploadReader {
+  /// Reads all that a piece gives.
+  mutating func take(_ piece: [UInt8], isLast: Bool = false, into batch: inout ValueBatch)
+    throws(BodyError)
+  {
+    append(piece.embedded, isLast: isLast)
+    while try read(into: &batch) == .hasMore {}
+  }
 }

@@ -11,13 +11,13 @@ struct LineReaderTests {
   }
 
   @Test func aValueComesAsSoonAsItsLineEnds() throws {
-    var reader = LineReader(contentType: nil, asText: false, skipsBadLines: false, limits: .tight)
+    var reader = UploadReader(.json, encoding: .plain, skipsBadInput: false, limits: .tight)
     var batch = ValueBatch()
     for (piece, count) in [("1\n", 1), ("\r\n{\"a\":", 1), (" 2}\n3", 2), ("4", 2)] {
-      try reader.read(piece.bytes.embedded, into: &batch)
+      try reader.take(piece.bytes, into: &batch)
       #expect(batch.count == count)
     }
-    try reader.finish(into: &batch)
+    try reader.take([], isLast: true, into: &batch)
     #expect(batch.texts == ["1", #"{"a":2}"#, "34"])
   }
 
@@ -43,10 +43,10 @@ struct LineReaderTests {
   }
 
   @Test func anOverlongLineIsRefusedBeforeItEnds() {
-    var reader = LineReader(contentType: nil, asText: false, skipsBadLines: false, limits: .tight)
+    var reader = UploadReader(.json, encoding: .plain, skipsBadInput: false, limits: .tight)
     var batch = ValueBatch()
     #expect(throws: BodyError.self) {
-      for _ in 0..<18 { try reader.read([0x31], into: &batch) }
+      for _ in 0..<18 { try reader.take([0x31], into: &batch) }
     }
   }
 
@@ -93,12 +93,14 @@ struct LineReaderTests {
   private func upload(
     _ pieces: [[UInt8]], type: String? = nil, asText: Bool = false, skipsBadLines: Bool = false
   ) -> Outcome {
-    var reader = LineReader(
-      contentType: type?.bytes[...], asText: asText, skipsBadLines: skipsBadLines, limits: .tight)
+    let encoding = try? BodyEncoding(contentType: type?.bytes[...], contentEncoding: nil)
+    var reader = UploadReader(
+      asText ? .lines : .json, encoding: encoding ?? .plain, skipsBadInput: skipsBadLines,
+      limits: .tight)
     var batch = ValueBatch()
     do {
-      for piece in pieces { try reader.read(piece.embedded, into: &batch) }
-      try reader.finish(into: &batch)
+      for piece in pieces { try reader.take(piece, into: &batch) }
+      try reader.take([], isLast: true, into: &batch)
       return Outcome(values: batch.texts, skipped: reader.skipped)
     } catch {
       return Outcome(values: batch.texts, skipped: reader.skipped, error: error)

@@ -21,7 +21,7 @@ func fuzzJSON(_ input: [UInt8]) {
   guard let choice = input.first.map(Int.init) else { return }
   let interpretations = [nil] + Interpretation.allCases
   let reader = try? BodyReader(
-    contentType: ArraySlice(types[choice % types.count].utf8),
+    contentType: ArraySlice(types[choice % types.count].utf8), contentEncoding: nil,
     as: interpretations[choice / types.count % interpretations.count], limits: limits)
   guard let values = try? reader?.values(in: input.dropFirst(), headers: { [] }) else { return }
   for value in values {

@@ -142,6 +142,15 @@ struct ConnectionTests {
     #expect(peer.happenings == ["halfClose", "shutdown", "abandoned"])
   }
 
+  @Test func theDateFollowsTheClock() {
+    for time in ["00:00:00", "00:00:02"] {
+      peer.send(request("GET /hold"))
+      peer.held?.respond(Response(.noContent))
+      #expect(peer.receiveWhole().contains("Date: Thu, 01 Jan 1970 \(time) GMT"))
+      peer.wait(seconds: 2)
+    }
+  }
+
   @Test func noValueCanStartAHeaderOfItsOwn() {
     peer.send(request("GET /hold"))
     peer.held?.respond(Response(.noContent, headers: ["A": "b\r\nC: d"]))

@@ -4,6 +4,7 @@ import TestSupport
 
 /// The client's end of a connection, with no socket. The server echoes bodies.
 final class Peer: Transport, Responder, ResponseStreamDelegate {
+  let commonHeaders = Headers()
   var isCongested = false
   var isReading = true
   private(set) var isClosed = false
@@ -29,7 +30,13 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
   }
 
   /// What the server has written since the last call.
+  /// All that has been sent, less the headers that every response has.
   func receive() -> String {
+    receiveWhole().replacing(
+      /Cache-Control: no-store\r\nDate: [^\r]*\r\n/.matchingSemantics(.unicodeScalar), with: "")
+  }
+
+  func receiveWhole() -> String {
     defer { output = [] }
     return String(utf8: output)
   }

@@ -39,7 +39,7 @@ struct OutsideTests {
   init() { environment.outbound = remote }
 
   private func answer(_ body: String, to subscriber: Subscriber, ending: OutboundEvent?) {
-    remote.calls.last?.answer(.head(status: 200, headers: []))
+    remote.calls.last?.answer(.head(status: 200, headers: [("content-type", "text/event-stream")]))
     remote.calls.last?.answer(.body(Array(body.utf8)))
     if let ending { remote.calls.last?.answer(ending) }
     subscriber.settle()
@@ -70,6 +70,18 @@ struct OutsideTests {
     #expect(!remote.calls[1].isPaused)
   }
 
+  @Test func aBadStatusIsReportedEvenIfItsBodyNeverEnds() throws {
+    for source: JSON in [["sse": url], ["http": ["url": url, "expect": "text"]]] {
+      let subscriber = try Subscriber(to: pipeline(source), in: environment)
+      remote.calls.last?.answer(.head(status: 404, headers: []))
+      remote.calls.last?.answer(.body(Array("gone".utf8)))
+      subscriber.settle()
+      environment.clock.advance(by: .minutes(1), running: [environment.loop])
+      subscriber.settle()
+      #expect(subscriber.events.last?["fail"]?["body"] == "gone")
+    }
+  }
+
   @Test func theWaitToReconnectDoublesUntilAnAttemptSucceeds() throws {
     let subscriber = try Subscriber(to: pipeline(["sse": url]), in: environment)
     func wait() throws -> Interval {
@@ -80,6 +92,7 @@ struct OutsideTests {
     }
     for seconds in [1, 2, 4, 8, 16, 30, 30] {
       remote.calls.last?.answer(.head(status: 503, headers: []))
+      remote.calls.last?.answer(.end)
       #expect(try wait() == .seconds(seconds))
     }
     answer("retry: 0\n", to: subscriber, ending: .end)

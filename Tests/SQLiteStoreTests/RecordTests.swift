@@ -75,9 +75,10 @@ struct RecordTests {
       chunk.append(
         digits(number)[...], sequence: UInt64(number * number),
         time: .init(microseconds: number / 3),
-        hops: UInt8(number / 7))
+        provenance: Provenance(hops: number / 7))
     }
-    #expect(ChunkIndex(chunk.stamps, end: chunk.end)?.record(at: 19, in: chunk.data).hops == 2)
+    #expect(
+      ChunkIndex(chunk.stamps, end: chunk.end)?.record(at: 19, in: chunk.data).provenance.hops == 2)
     for _ in 0..<3000 {
       var stamps = chunk.stamps
       stamps[random.number(in: 0...stamps.count - 1)] = random.pick([0, 1, 127, 128, 255])

@@ -3,7 +3,7 @@ import JSON
 import Streams
 
 extension ControlEvent {
-  /// Without the messages that can quote a value, which the subscriber may have no right to see.
+  /// Without what can quote a value or a remote's reply, which the subscriber may have no right to see.
   var redacted: Self {
     switch self {
     case .warning(let error, let suppressed): .warning(error.redacted, suppressed: suppressed)
@@ -26,12 +26,19 @@ extension StreamError {
   private static func redacting(_ json: JSON) -> JSON {
     if let elements = json.array { return .array(elements.map(redacting)) }
     guard let members = json.object else { return json }
-    let hidden = hiddenMember(of: json)
-    let kept = members.filter { $0.key != hidden }
+    let hidden = hiddenMembers(of: json)
+    let kept = members.filter { !hidden.contains($0.key) }
     return .object(JSON.Object(kept.map { ($0.key, redacting($0.value)) }))
   }
 
-  private static func hiddenMember(of error: JSON) -> String? {
+  private static func hiddenMembers(of error: JSON) -> [String] {
+    // Its members give away a remote's reply to which `mapError` has given another code.
+    let isReply =
+      error["code"] == "status" || (error["status"]?.int != nil && error["headers"]?.object != nil)
+    return (isReply ? ["headers", "body"] : []) + [quotingMember(of: error)].compactMap(\.self)
+  }
+
+  private static func quotingMember(of error: JSON) -> String? {
     guard let code = error["code"]?.string else { return nil }
     // The pointer gives away an expression's error to which `mapError` has given another code.
     let pointer = error["pointer"]?.string ?? ""

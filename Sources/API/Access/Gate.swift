@@ -4,6 +4,14 @@ import HTTP
 
 /// Holds each request on one loop to the access policy.
 final class Gate {
+  /// What a page may do, by its origin.
+  private enum Trust {
+    case refused
+    /// Every origin may call, or this one is `null`, which any page can pose as.
+    case withoutCredentials
+    case withCredentials
+  }
+
   /// A page that retries without end must not fill the log.
   private static let logSpacing = Interval.seconds(1)
 
@@ -26,42 +34,57 @@ final class Gate {
     try requireLocal(request.head, mayBeCrossSite: origin != nil || isLinkable)
   }
 
-  /// Another scheme than Bearer is a proxy's or a webhook's business, and counts as no token.
   func grant(for request: Request) throws(Problem) -> Grant {
     guard policy.readsTokens else { return .admin }
-    let bearer = request.head[header: "authorization"].flatMap { value in
-      let isBearer = value.prefix(7).matches("bearer ") || value.matches("bearer")
-      return isBearer ? Array(value.dropFirst(7).trimmed) : nil
-    }
+    let token = try token(in: request)
     do {
-      // No token has a space, so that was a plus sign which the client did not escape.
-      let token =
-        bearer ?? request.query["access_token"].map { Array($0.replacing(" ", with: "+").utf8) }
       return try policy.grant(for: token, at: loop.date)
     } catch {
       throw .badToken(error.message)
     }
   }
 
-  func preflight(_ request: Request, _ route: Route) -> Response {
-    var headers: Headers = [
-      "Allow": route.allowedMethods, "Access-Control-Allow-Methods": route.allowedMethods,
-      "Access-Control-Max-Age": "7200",
-    ]
-    if let asked = request.head[header: "access-control-request-headers"] {
-      headers.add("Access-Control-Allow-Headers", String(utf8: asked))
+  /// Another scheme than Bearer or Basic is a proxy's or a webhook's business, and is no token.
+  private func token(in request: Request) throws(Problem) -> [UInt8]? {
+    let authorization = request.head[header: "authorization"] ?? []
+    let scheme = authorization.prefix { $0 != UInt8(ascii: " ") }
+    let credentials = authorization.dropFirst(scheme.count).trimmed
+    if scheme.matches("bearer") { return Array(credentials) }
+    // No token has a space, so that was a plus sign which the client did not escape.
+    if let token = request.query["access_token"] {
+      return Array(token.replacing(" ", with: "+").utf8)
     }
-    return Response(.noContent, headers: headers)
+    guard scheme.matches("basic"), mayUseStoredCredentials(request.head) else { return nil }
+    guard let pair = try? BaseEncoding.base64.decode(credentials),
+      let colon = pair.firstIndex(of: UInt8(ascii: ":"))
+    else { throw .badToken("Basic authentication is USER:TOKEN in base64, with any user name.") }
+    return Array(pair[(colon + 1)...])
+  }
+
+  /// A browser sends Basic credentials that it remembers, whichever page makes the request.
+  private func mayUseStoredCredentials(_ head: RequestHead) -> Bool {
+    if let origin = head[header: "origin"] {
+      return trust(in: origin, of: head) == .withCredentials
+    }
+    let site = head[header: "sec-fetch-site"] ?? []
+    return !site.matches("cross-site") && !site.matches("same-site")
+  }
+
+  private func trust(in origin: ArraySlice<UInt8>, of head: RequestHead) -> Trust {
+    let authority = Authority(ofOrigin: origin)
+    if let authority, authority.isLoopback || authority == head.host.map(Authority.init) {
+      return .withCredentials
+    }
+    let text = String(utf8: origin).lowercased()
+    if policy.origins.contains(text), text != "null", text != "*" { return .withCredentials }
+    return policy.origins.contains(text) || policy.origins.contains("*")
+      ? .withoutCredentials : .refused
   }
 
   private func admit(origin: ArraySlice<UInt8>, of request: Request) throws(Problem) {
     let text = String(utf8: origin)
-    let authority = Authority(ofOrigin: origin)
-    let isOwn = authority != nil && authority == request.head.host.map(Authority.init)
-    guard
-      isOwn || authority?.isLoopback == true || policy.origins.contains("*")
-        || policy.origins.contains(text.lowercased())
-    else {
+    let trust = trust(in: origin, of: request.head)
+    guard trust != .refused else {
       let advice = "To allow it, start Weir with --cors \(text.quoted)."
       if loop.now >= nextLog {
         nextLog = loop.now + Self.logSpacing
@@ -69,10 +92,12 @@ final class Gate {
       }
       throw Problem(.forbidden, "Pages of this origin may not use this server. \(advice)")
     }
-    request.exchange.headers = [
+    var headers: Headers = [
       "Access-Control-Allow-Origin": text,
-      "Access-Control-Expose-Headers": "Weir-Subscription, Retry-After", "Vary": "Origin",
+      "Access-Control-Expose-Headers": "Weir-Subscription, Retry-After, ETag",
     ]
+    if trust == .withCredentials { headers.add("Access-Control-Allow-Credentials", "true") }
+    request.exchange.headers = headers
   }
 
   /// Without a token, these are all that keeps a web page or a proxy's clients out.

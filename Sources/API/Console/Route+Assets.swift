@@ -20,10 +20,12 @@ extension Asset {
 
   fileprivate var response: Response {
     let headers: Headers = [
-      "Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff",
+      "X-Content-Type-Options": "nosniff",
       "Referrer-Policy": "no-referrer", "Content-Security-Policy": Self.policy,
     ]
-    return Response(contentType: contentType, headers: headers, body: bytes)
+    var response = Response(contentType: contentType, headers: headers, body: bytes)
+    response.cacheControl = "no-cache"
+    return response
   }
 
   private var contentType: StaticString {

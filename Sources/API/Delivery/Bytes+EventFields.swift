@@ -46,7 +46,12 @@ extension [UInt8] {
   }
 }
 
-extension Headers {
-  /// Keeps caches, compressors and nginx from holding events back.
-  static let stream: Self = ["Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"]
+extension Response {
+  /// The head of a stream. It keeps caches, compressors and nginx from holding events back.
+  init(streaming framing: StreamFormat.Framing) {
+    self.init(
+      contentType: framing == .sse ? "text/event-stream; charset=utf-8" : "application/x-ndjson",
+      headers: ["X-Accel-Buffering": "no"])
+    cacheControl = "no-cache, no-transform"
+  }
 }

@@ -121,7 +121,8 @@ extension Delivery: ResponseStreamDelegate {
   func streamDidDrain() { subscription.resume() }
 
   func streamIsIdle() {
-    stream.write(Chunk { $0.append(ascii: format.framing == .sse ? ":\n\n" : "\n") })
+    // Several popular clients take any blank line for an event.
+    stream.write(Chunk { $0.append(ascii: format.framing == .sse ? ":\n" : "\n") })
     stream.flush()
   }
 

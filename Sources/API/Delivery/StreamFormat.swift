@@ -22,20 +22,26 @@ struct StreamFormat: Equatable {
   /// Whether there are many streams, so that each event has to say which it is from.
   var namesStreams = false
   private let isRaw: Bool
+  /// Whether each value goes with its id and its time.
+  private let isEnveloped: Bool
 
   init(_ query: Query) throws(Problem) {
     framing = try query.choice("format") ?? .sse
     isRaw = try query.flag("raw")
+    isEnveloped = try query.flag("envelope")
+    guard !isRaw || !isEnveloped else {
+      throw Problem(
+        .invalidParameter, "raw and envelope cannot both be true, since an envelope is JSON.")
+    }
     let syntax = "1 to 64 of A-Z a-z 0-9 _ . : -, and not open, error or weir-…"
     let fixed = try query.value("event", as: syntax) { Self.isEventName($0) ? $0 : nil }
     let field = try query.value("eventField", as: "the name of a member") { $0.isEmpty ? nil : $0 }
     naming = field.map { .field($0, otherwise: fixed) } ?? fixed.map(Naming.fixed)
   }
 
-  var contentType: StaticString { framing == .sse ? "text/event-stream" : "application/x-ndjson" }
-
   func write(_ batch: Batch, to text: inout [UInt8]) {
-    if let page = batch.page, page.isOfOneEpoch, naming == nil, !isRaw, !namesStreams {
+    if let page = batch.page, page.isOfOneEpoch, naming == nil, !isRaw, !namesStreams, !isEnveloped
+    {
       return framing == .sse ? text.appendEvents(of: page) : text.appendLines(of: page)
     }
     let all = batch.values
@@ -47,13 +53,8 @@ struct StreamFormat: Equatable {
         if naming != nil, let name = eventName(of: bytes) { text.appendEventField(name) }
         text.append(ascii: "data: ")
       }
-      if namesStreams {
-        let name = batch.stream.pipeline ?? batch.stream.subject
-        text.append(ascii: batch.stream.pipeline == nil ? "{\"subject\":\"" : "{\"pipeline\":\"")
-        if let name { text += name.description.utf8 }
-        text.append(ascii: "\",\"value\":")
-        text += bytes
-        text.append(ascii: "}")
+      if namesStreams || isEnveloped {
+        writeEnvelope(around: values[index], of: batch.stream, to: &text)
       } else if isRaw, framing == .sse, bytes.first == UInt8(ascii: "\"") {
         text.appendDataLines(String(unescaping: bytes.dropFirst().dropLast()))
       } else {
@@ -61,6 +62,27 @@ struct StreamFormat: Equatable {
       }
       if framing == .sse { text.append(ascii: "\n\n") } else { text.append(ascii: "\n") }
     }
+  }
+
+  private func writeEnvelope(
+    around value: Batch.Value, of stream: StreamName, to text: inout [UInt8]
+  ) {
+    text.append(ascii: "{")
+    if namesStreams {
+      text.append(ascii: stream.pipeline == nil ? #""subject":""# : #""pipeline":""#)
+      if let name = stream.pipeline ?? stream.subject { text += name.description.utf8 }
+      text.append(ascii: #"","#)
+    }
+    if isEnveloped {
+      text.append(ascii: #""id":""#)
+      value.id.write(to: &text)
+      text.append(ascii: #"","time":"#)
+      JSON(value.time.seconds).write(to: &text)
+      text.append(ascii: ",")
+    }
+    text.append(ascii: #""value":"#)
+    text += value.bytes
+    text.append(ascii: "}")
   }
 
   private func eventName(of value: [UInt8]) -> String? {

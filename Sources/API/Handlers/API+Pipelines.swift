@@ -2,6 +2,7 @@ import Broker
 import Core
 import HTTP
 import JSON
+import Log
 import Operators
 import Subjects
 
@@ -9,7 +10,9 @@ extension API {
   func definePipeline(_ request: Request) throws {
     let name = try request.name()
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
-      port.registrar.define(pipeline: name, as: JSON(minified: document)) { [self] result in
+      let condition = try condition(of: request, onPipeline: name)
+      port.registrar.define(pipeline: name, as: JSON(minified: document), if: condition) {
+        [self] result in
         request.attempt {
           let existed = try result.get()
           describe(pipeline: name, to: request, status: existed ? .ok : .created)
@@ -23,7 +26,9 @@ extension API {
   }
 
   func deletePipeline(_ request: Request) throws {
-    port.registrar.deletePipeline(try request.name()) { result in
+    let name = try request.name()
+    port.registrar.deletePipeline(name, if: try condition(of: request, onPipeline: name)) {
+      result in
       request.attempt {
         _ = try result.get()
         request.respond(Response(.noContent))
@@ -36,10 +41,7 @@ extension API {
 
   func restart(_ request: Request) throws {
     let name = try request.name()
-    // The id of a value of a shared pipeline is a place in the order of publishing as well.
-    let start = try request.query.value("from", as: ReadOptions.Start.syntax) {
-      ReadOptions.Start($0) ?? EventID($0)?.position.map(ReadOptions.Start.after)
-    }
+    let start = try request.query.start()
     port.registrar.restart(pipeline: name, from: start ?? .start) { [self] result in
       request.attempt {
         _ = try result.get()
@@ -87,13 +89,20 @@ extension API {
     }
   }
 
+  private func condition(of request: Request, onPipeline name: Name) throws -> DefinitionCondition?
+  {
+    try request.condition(given: port.status(ofPipeline: name)?.definition.digest)
+  }
+
   private func describe(pipeline name: Name, to request: Request, status: Status = .ok) {
     port.lag(ofPipeline: name) { [self] lag in
       request.attempt {
-        guard let json = port.status(ofPipeline: name)?.json else {
+        guard let pipeline = port.status(ofPipeline: name) else {
           throw BrokerError.unknownPipeline(name)
         }
-        request.respond(lag.map { json.adding(["lag": JSON($0)]) } ?? json, status: status)
+        request.respond(
+          pipeline.json.adding(lag.map { ["lag": JSON($0)] } ?? [:]), status: status,
+          headers: Headers(taggingDefinition: pipeline.definition.digest))
       }
     }
   }

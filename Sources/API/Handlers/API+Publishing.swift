@@ -10,7 +10,8 @@ import Subjects
 extension API {
   private static let defaultWait = Interval.seconds(30)
   private static let maxKeyLength = 255
-  /// A larger body can take milliseconds to read, so it is read in the background.
+  /// A larger body can take milliseconds to read, so it is read in the background. So is a
+  /// compressed one, whose size is not known.
   private static let maxInlineBody = 256 << 10
 
   func publish(_ request: Request) throws {
@@ -18,9 +19,12 @@ extension API {
     let (wait, interpretation) =
       request.head.hasQuery ? try options(in: request.query) : (Self.defaultWait, nil)
     let reader = try BodyReader(
-      contentType: request.contentType, as: interpretation, limits: limits)
+      contentType: request.contentType, contentEncoding: request.contentEncoding,
+      as: interpretation, limits: limits)
     let publish = Publish(subject: name, key: key, wait: wait, reader: reader)
-    if let body = request.exchange.takeBody(limit: min(limits.body, Self.maxInlineBody)) {
+    if !reader.encoding.isCompressed,
+      let body = request.exchange.takeBody(limit: min(limits.body, Self.maxInlineBody))
+    {
       return submit(try publish.change(in: body, head: request.head), for: request, wait: wait)
     }
     request.exchange.readBody(limit: limits.body) { [self] in read($0, of: publish, for: request) }
@@ -68,7 +72,7 @@ extension API {
   }
 
   private func read(_ body: ArraySlice<UInt8>, of publish: Publish, for request: Request) {
-    guard body.count > Self.maxInlineBody else {
+    guard body.count > Self.maxInlineBody || publish.reader.encoding.isCompressed else {
       return request.attempt {
         submit(try publish.change(in: body, head: request.head), for: request, wait: publish.wait)
       }
@@ -124,6 +128,8 @@ private struct Publish: Sendable {
 
   @inline(__always)
   func change(in body: ArraySlice<UInt8>, head: RequestHead) throws(BodyError) -> Change {
+    // A retry may be compressed differently, so the key is for what is inside.
+    let body = try reader.inflate(body)
     var change = Change(to: subject, values: try reader.values(in: body) { head.headers })
     if let key { change.extras.key = IdempotencyKey(key, digest: Checksum(of: body).value) }
     return change

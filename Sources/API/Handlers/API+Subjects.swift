@@ -11,26 +11,31 @@ extension API {
   func defineSubject(_ request: Request) throws {
     let pattern = try request.pattern()
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
-      port.registrar.define(subject: pattern, as: JSON(minified: document)) { [self] result in
+      let condition = try request.condition(given: port.subjects.digest(of: pattern))
+      port.registrar.define(subject: pattern, as: JSON(minified: document), if: condition) {
+        [self] result in
         request.attempt {
           let existed = try result.get()
-          request.respond(try description(of: pattern), status: existed ? .ok : .created)
+          try describe(pattern, to: request, status: existed ? .ok : .created)
         }
       }
     }
   }
 
   func describeSubject(_ request: Request) throws {
-    request.respond(try description(of: request.pattern()))
+    try describe(request.pattern(), to: request)
   }
 
   func deleteSubject(_ request: Request) throws {
     let pattern = try request.pattern()
+    let condition = try request.condition(given: port.subjects.digest(of: pattern))
     if let name = pattern.name {
-      return submit(Change(to: name, ending: .deleted), for: request) { Response(.noContent) }
+      var deletion = Change(to: name, ending: .deleted)
+      deletion.extras.condition = condition
+      return submit(deletion, for: request) { Response(.noContent) }
     }
     guard port.subjects.defaults(for: pattern) != nil else { throw Self.noDefaults }
-    port.registrar.deleteDefaults(of: pattern) { result in
+    port.registrar.deleteDefaults(of: pattern, if: condition) { result in
       request.attempt {
         try result.get() ? request.respond(Response(.noContent)) : request.refuse(Self.noDefaults)
       }
@@ -41,12 +46,17 @@ extension API {
     Problem(.notFound, "This pattern has no defaults. List subjects with /subjects?match=PATTERN.")
   }
 
-  private func description(of pattern: NamePattern) throws -> JSON {
+  private func describe(_ pattern: NamePattern, to request: Request, status: Status = .ok) throws {
+    let description: (json: JSON, settings: SubjectSettings)
     if let name = pattern.name {
-      guard let status = port.subjects.status(of: name) else { throw Refusal.notFound }
-      return status.json
+      guard let subject = port.subjects.status(of: name) else { throw Refusal.notFound }
+      description = (subject.json, subject.settings)
+    } else {
+      guard let defaults = port.subjects.defaults(for: pattern) else { throw Self.noDefaults }
+      description = (.object(defaults.members(named: pattern.description)), defaults)
     }
-    guard let defaults = port.subjects.defaults(for: pattern) else { throw Self.noDefaults }
-    return .object(defaults.members(named: pattern.description))
+    request.respond(
+      description.json, status: status,
+      headers: Headers(taggingDefinition: description.settings.digest))
   }
 }

@@ -58,7 +58,7 @@ extension API {
     guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
     var wanted = query.request(for: source)
     wanted.claims = request.grant.claims ?? [:]
-    var head = Response(contentType: query.format.contentType, headers: .stream)
+    var head = Response(streaming: query.format.framing)
     if request.head.method == .head {
       try port.check(wanted)
       _ = request.exchange.beginStream(head)

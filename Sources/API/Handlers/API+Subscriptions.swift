@@ -16,11 +16,10 @@ extension API {
   func addDemand(_ request: Request) throws {
     let id = try subscriptionID(in: request)
     request.exchange.readBody(limit: Self.maxDemandLength) { [self] body in
-      guard let demand = demand(in: body, of: request) else {
-        return request.refuse(
-          Problem(.badRequest, "The body must be a whole number, 0 or more, or \"unlimited\"."))
+      request.attempt {
+        let demand = try demand(in: body, of: request)
+        port.carryOut(.request(demand), for: id) { Self.respond(to: request, with: $0) }
       }
-      port.carryOut(.request(demand), for: id) { Self.respond(to: request, with: $0) }
     }
   }
 
@@ -42,12 +41,17 @@ extension API {
     return id
   }
 
-  private func demand(in body: ArraySlice<UInt8>, of request: Request) -> Demand? {
+  private func demand(in body: ArraySlice<UInt8>, of request: Request) throws -> Demand {
     // A shell takes the quotes off `curl -d "unlimited"`.
     if body == "unlimited" { return .unlimited }
-    let document = try? BodyReader.document(
-      in: body, contentType: request.contentType, limits: limits)
-    return document.flatMap { Demand(json: JSON(minified: $0)) }
+    do throws(BodyError) {
+      let document = try BodyReader.document(
+        in: body, encoding: request.bodyEncoding(), limit: Self.maxDemandLength, limits: limits)
+      if let demand = Demand(json: JSON(minified: document)) { return demand }
+    } catch {
+      guard error.kind == .invalidJSON || body.isEmpty else { throw error }
+    }
+    throw Problem(.badRequest, "The body must be a whole number, 0 or more, or \"unlimited\".")
   }
 
   private static func respond(to request: Request, with status: Subscription.Status?) {

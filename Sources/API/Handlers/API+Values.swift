@@ -48,9 +48,10 @@ extension API {
     let after = try request.query.value("after", as: "the id of one of these values") {
       EventID($0)?.position
     }
+    let start = try after.map(ReadOptions.Start.after) ?? request.query.start()
     let limit = try request.query.pageLimit()
     guard let log else { return request.respond(["items": [], "next": .null]) }
-    port.subjects.values(of: log.subject, after: after, limit: limit) { result in
+    port.subjects.values(of: log.subject, from: start, limit: limit) { result in
       request.attempt {
         request.respond(Response(json: try result.get().json(ids: log.id, areMembers: areMembers)))
       }

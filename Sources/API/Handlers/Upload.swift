@@ -10,7 +10,7 @@ import Subjects
 ///
 /// It reads the next piece only when the last is committed, so a full subject stops the producer.
 final class Upload {
-  private enum Lines: String, CaseIterable { case lines }
+  private enum OnAbort: String, CaseIterable { case fail }
   private enum OnError: String, CaseIterable { case stop, skip }
 
   private let request: Request
@@ -18,7 +18,11 @@ final class Upload {
   private let subject: Name
   private let finishes: Bool
   private let skips: Bool
-  private var reader: LineReader
+  /// Whether the subject is to fail if the upload does not end cleanly.
+  private var failsOnAbort: Bool
+  private var reader: UploadReader
+  /// Whether the reader may have more values without more of the body.
+  private var hasUnreadInput = false
 
   /// The values of the current piece, of which those before `next` are published.
   private var values = ValueBatch()
@@ -42,12 +46,17 @@ final class Upload {
     self.port = port
     subject = try request.name()
     finishes = try request.query.flag("finish")
-    if finishes { try request.require(.complete, on: subject) }
+    failsOnAbort = try request.query.choice("onAbort", of: OnAbort.self) == .fail
+    if finishes || failsOnAbort { try request.require(.complete, on: subject) }
+    guard request.head[header: "idempotency-key"] == nil else {
+      throw Problem(
+        .badRequest,
+        "/stream cannot honour an Idempotency-Key. Leave it out, or POST to the subject itself.")
+    }
     skips = try request.query.choice("onError", of: OnError.self) == .skip
-    reader = LineReader(
-      contentType: request.contentType,
-      asText: try request.query.choice("as", of: Lines.self) != nil,
-      skipsBadLines: skips, limits: limits)
+    reader = UploadReader(
+      try request.query.choice("as") ?? .json, encoding: try request.bodyEncoding(),
+      skipsBadInput: skips, limits: limits)
   }
 
   deinit { expiry?.cancel() }
@@ -58,6 +67,7 @@ final class Upload {
       return refuse(Refusal.completed.problem)
     }
     request.exchange.onInterruption = { [self] interruption in
+      if interruption == .shutdown { failsOnAbort = false }
       if interruption != .halfClose { stop(with: .shuttingDown) }
     }
     expiry = request.grant.onExpiry(on: port.loop) { [weak self] in
@@ -68,17 +78,22 @@ final class Upload {
 
   private func stop(with problem: Problem) {
     stopping = problem
-    if let submission { port.withdraw(submission) } else { proceed() }
+    if let submission { port.withdraw(submission) } else if !hasUnreadInput { proceed() }
   }
 
   private func receive(_ piece: ArraySlice<UInt8>, isLast: Bool) {
-    (values, next) = (ValueBatch(), 0)
+    reader.append(piece, isLast: isLast)
+    readValues()
+  }
+
+  private func readValues() {
+    values = ValueBatch()
+    next = 0
+    hasUnreadInput = false
     do {
-      try reader.read(piece, into: &values)
-      if isLast {
-        try reader.finish(into: &values)
-        ending = .success(())
-      }
+      let progress = try reader.read(into: &values)
+      hasUnreadInput = progress == .hasMore
+      if progress == .finished { ending = .success(()) }
     } catch {
       ending = .failure(error.problem)
     }
@@ -94,6 +109,10 @@ final class Upload {
     }
     values = ValueBatch()
     switch ending {
+    case nil where hasUnreadInput:
+      // A little input can inflate to a lot without a value in it, so others get a turn meanwhile.
+      request.exchange.isBodyPaused = true
+      Timer(on: port.loop) { [self] in readValues() }.set(after: .zero)
     case nil: if let stopping { refuse(stopping) } else { request.exchange.isBodyPaused = false }
     case .failure(let problem): refuse(problem)
     case .success where finishes && !hasFinished: submit(Change(to: subject, ending: .finished))
@@ -130,6 +149,15 @@ final class Upload {
   private func refuse(_ problem: Problem) {
     var problem = problem
     problem.members["count"] = JSON(count)
-    request.refuse(problem)
+    guard failsOnAbort else { return request.refuse(problem) }
+    failsOnAbort = false
+    request.exchange.onInterruption = nil
+    request.exchange.isBodyPaused = true
+    expiry?.cancel()
+    let error: JSON = ["code": "aborted", "message": "The upload did not end cleanly."]
+    port.submit(Change(to: subject, ending: .failed(error: error.encoded))) {
+      [request, problem] _ in
+      request.refuse(problem)
+    }
   }
 }

@@ -59,6 +59,13 @@ extension Problem {
     Self(.invalidParameter, "\(key) cannot be \(text.quoted). It must be \(expected).")
   }
 
+  static var preconditionFailed: Self {
+    Self(
+      .preconditionFailed,
+      "The definition is not as If-Match or If-None-Match requires, so nothing was changed. GET it for its ETag."
+    )
+  }
+
   static var tooManyConnections: Self {
     Self(.limit, "There are too many connections. Try again later, or raise --max-connections.")
   }

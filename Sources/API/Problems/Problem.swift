@@ -18,6 +18,7 @@ struct Problem: Error {
     case inUse = "in_use"
     case notConnectable = "not_connectable"
     case hasState = "has_state"
+    case preconditionFailed = "precondition_failed"
     case tooLarge = "too_large"
     case unsupportedMediaType = "unsupported_media_type"
     case keyReused = "key_reused"
@@ -35,6 +36,7 @@ struct Problem: Error {
       case .methodNotAllowed: .methodNotAllowed
       case .timeout: .requestTimeout
       case .completed, .inUse, .notConnectable, .hasState: .conflict
+      case .preconditionFailed: .preconditionFailed
       case .tooLarge: .contentTooLarge
       case .unsupportedMediaType: .unsupportedMediaType
       case .keyReused: .unprocessableContent
@@ -76,13 +78,12 @@ struct Problem: Error {
     return response
   }
 
-  /// `EventSource` gives up for good on any status but 200, so it is told to retry in a stream.
-  var retryingEventStream: Response {
-    var body = Array(": \(code.rawValue): ".utf8)
-    body += detail.utf8.filter { $0 >= 32 }
-    body.append(ascii: "\n")
-    body.appendRetryField()
-    body.append(ascii: "\n")
-    return Response(contentType: "text/event-stream", headers: .stream, body: body)
+  /// The problem as the start of an event stream: a comment, and when to try again.
+  var retryNotice: Chunk {
+    Chunk { text in
+      text += ": \(code.rawValue): \(detail)".utf8.filter { $0 >= 32 }
+      text.append(ascii: "\n")
+      text.appendRetryField()
+    }
   }
 }

@@ -1,6 +1,7 @@
 import Bodies
 import Broker
 import Core
+import HTTP
 import JSON
 import Log
 import Operators
@@ -36,6 +37,8 @@ extension Refusal: ProblemConvertible {
         "The pipeline \(reader) has yet to count earlier values of this subject, and the room for such "
           + "values is used up, so nothing was published. Try again, or see GET /pipelines/\(reader)."
       )
+    case .conditionFailed:
+      .preconditionFailed
     case .shuttingDown:
       .shuttingDown
     case .neverFits(let retention):
@@ -127,9 +130,12 @@ extension BodyError: ProblemConvertible {
       case .invalidJSON: .invalidJSON
       case .badRequest: .badRequest
       case .tooLarge: .tooLarge
-      case .unsupportedMediaType: .unsupportedMediaType
+      case .unsupportedMediaType, .unsupportedCoding: .unsupportedMediaType
       }
     var problem = Problem(code, message)
+    if kind == .unsupportedCoding {
+      problem.headers.add("Accept-Encoding", BodyEncoding.knownCodings)
+    }
     problem.members["line"] = line.map { JSON($0) }
     problem.members["column"] = column.map { JSON($0) }
     return problem

@@ -1,3 +1,4 @@
+import Broker
 import Core
 import HTTP
 
@@ -28,6 +29,13 @@ extension Query {
 
   func duration(_ key: String) throws(Problem) -> Interval? {
     try value(key, as: Interval.syntax, Interval.init)
+  }
+
+  /// `from`, where one log is read. The id of a shared pipeline's value is a place in its log too.
+  func start() throws(Problem) -> ReadOptions.Start? {
+    try value("from", as: ReadOptions.Start.syntax) {
+      ReadOptions.Start($0) ?? EventID($0)?.position.map(ReadOptions.Start.after)
+    }
   }
 
   func choice<Choice: CaseIterable & RawRepresentable<String>>(

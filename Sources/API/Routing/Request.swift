@@ -18,6 +18,12 @@ struct Request {
   var head: RequestHead { exchange.head }
   var query: Query { exchange.head.query }
   var contentType: ArraySlice<UInt8>? { exchange.head.contentType }
+  var contentEncoding: ArraySlice<UInt8>? { exchange.head.list(header: "content-encoding") }
+
+  func bodyEncoding() throws(BodyError) -> BodyEncoding {
+    try BodyEncoding(contentType: contentType, contentEncoding: contentEncoding)
+  }
+
   private var segment: ArraySlice<UInt8> { exchange.head.path[nameRange] }
 
   var nameText: String {
@@ -43,7 +49,8 @@ struct Request {
   ) {
     exchange.readBody(limit: limit) { body in
       attempt {
-        try handler(BodyReader.document(in: body, contentType: contentType, limits: limits))
+        try handler(
+          BodyReader.document(in: body, encoding: bodyEncoding(), limit: limit, limits: limits))
       }
     }
   }
@@ -59,11 +66,25 @@ struct Request {
 
   func respond(_ response: Response) { exchange.respond(response) }
 
-  func respond(_ json: JSON, status: Status = .ok) { respond(Response(status, json: json.encoded)) }
+  func respond(_ json: JSON, status: Status = .ok, headers: Headers = [:]) {
+    var response = Response(status, json: json.encoded)
+    response.headers = headers
+    respond(response)
+  }
 
   func refuse(_ problem: Problem) {
-    let isEventSource = head[header: "accept"]?.lists("text/event-stream") ?? false
-    respond(problem.isTemporary && isEventSource ? problem.retryingEventStream : problem.response)
+    guard problem.isTemporary, wantsEventStream else { return respond(problem.response) }
+    // `EventSource` gives up for good on any status but 200, and clients that are built on `fetch`
+    // on a clean end.
+    let stream = exchange.beginStream(Response(streaming: .sse))
+    stream?.write(problem.retryNotice)
+    stream?.cutOff()
+  }
+
+  /// A publisher is never told 200 in place of a refusal, whatever it says that it accepts.
+  private var wantsEventStream: Bool {
+    (head.method == .get || head.path == "/run")
+      && head[header: "accept"]?.lists("text/event-stream") == true
   }
 }
 

@@ -99,7 +99,7 @@ extension BrokerPort {
     }
     subjects.setLeftOut(false, pipeline: name)
     definitions[name] = pipeline
-    if install(pipeline, as: name, permit: nil, from: tenure.map(Provenance.lease)) { return true }
+    if install(pipeline, as: name, permit: nil, from: tenure.map(RunHistory.lease)) { return true }
     guard let tenure, let stored = broker.pipeline(named: name) else { return false }
     return stored.state.withLock { state in
       let isNewLog = honour(tenure, in: &state, of: stored)

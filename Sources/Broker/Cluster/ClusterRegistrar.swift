@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Log
 import Operators
 import Subjects
 
@@ -13,23 +14,34 @@ struct ClusterRegistrar: Registrar {
   let port: BrokerPort
 
   func define(
-    subject pattern: NamePattern, as definition: JSON, then completion: @escaping Completion
+    subject pattern: NamePattern, as definition: JSON, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
   ) {
     amend(then: completion) { _ throws(BrokerError) in
-      try amendment(defining: [pattern: DefinitionNode(definition)])
-    }
-  }
-
-  func deleteDefaults(of pattern: NamePattern, then completion: @escaping Completion) {
-    amend(then: completion) { _ in
-      var amendment = Amendment()
-      amendment.subjects = [Amendment.SubjectDefinition(pattern, as: nil)]
+      var amendment = try amendment(defining: [pattern: DefinitionNode(definition)])
+      amendment.condition = condition
       return amendment
     }
   }
 
-  func define(pipeline name: Name, as definition: JSON, then completion: @escaping Completion) {
+  func deleteDefaults(
+    of pattern: NamePattern, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
+  ) {
+    amend(then: completion) { _ in
+      var amendment = Amendment()
+      amendment.subjects = [Amendment.SubjectDefinition(pattern, as: nil)]
+      amendment.condition = condition
+      return amendment
+    }
+  }
+
+  func define(
+    pipeline name: Name, as definition: JSON, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
+  ) {
     amend(then: completion) { definitions throws(BrokerError) in
+      try condition?.require(of: definitions[name])
       guard definitions[name] != nil || definitions.count < port.broker.limits.pipelines else {
         throw .tooManyPipelines
       }
@@ -44,8 +56,11 @@ struct ClusterRegistrar: Registrar {
     }
   }
 
-  func deletePipeline(_ name: Name, then completion: @escaping Completion) {
+  func deletePipeline(
+    _ name: Name, if condition: DefinitionCondition?, then completion: @escaping Completion
+  ) {
     amend(then: completion) { definitions throws(BrokerError) in
+      try condition?.require(of: definitions[name])
       try port.requireUnused(name, among: definitions)
       var amendment = Amendment()
       amendment.pipelines = [Amendment.Revision(of: name, to: nil)]

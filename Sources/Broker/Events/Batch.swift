@@ -1,3 +1,4 @@
+package import Core
 import Log
 package import Subjects
 
@@ -10,6 +11,7 @@ package final class Batch {
     /// Minified JSON.
     package let bytes: [UInt8]
     package var id: EventID
+    package let time: Timestamp
   }
 
   /// Set if the values are a subject's own, with its ids, so that a sink need not take them apart.
@@ -33,7 +35,8 @@ package final class Batch {
   package var values: [Value] {
     guard let page else { return listed }
     return page.records.map {
-      Value(bytes: $0.bytes, id: .subjects(.subject(page.position(after: $0))))
+      Value(
+        bytes: $0.bytes, id: .subjects(.subject(page.position(after: $0))), time: page.date(of: $0))
     }
   }
 }

@@ -78,7 +78,7 @@ final class ManyFeeds: Feed {
   private func relabel(_ event: FeedEvent, from lane: Lane) -> FeedEvent {
     switch event {
     case .values(let batch):
-      let values = batch.values.map { Batch.Value(bytes: $0.bytes, id: position) }
+      let values = batch.values.map { Batch.Value(bytes: $0.bytes, id: position, time: $0.time) }
       return .values(Batch(values, from: batch.stream))
     case .control(.completion(let completion), let stream):
       lane.feed.take()?.close()

@@ -89,7 +89,7 @@ final class Projection {
             number == outputs.count
             ? instance.id(at: after)
             : instance.id(at: work.merged?.before ?? .subject(start), partial)
-          steps.append(Batch.Value(bytes: bytes, id: id))
+          steps.append(Batch.Value(bytes: bytes, id: id, time: page.date(ofRecordAt: work.index)))
         case .warning(let error):
           steps.append(.event(.control(.warning(error, suppressed: 0))))
         case .failure(let error):

@@ -45,7 +45,7 @@ final class RunFeed: Feed {
       if case .pending = event { break }
       if case .value(let item) = event {
         valueCount += 1
-        let value = Batch.Value(bytes: item.encoded, id: position)
+        let value = Batch.Value(bytes: item.encoded, id: position, time: item.time)
         weight += value.weight
         values.append(value)
       } else {

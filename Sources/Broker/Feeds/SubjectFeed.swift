@@ -61,13 +61,14 @@ final class SubjectFeed: Feed {
   private func batch(for page: Page) -> Batch {
     if case .subjects = kind {
       return Batch(
-        page.records.map { Batch.Value(bytes: $0.bytes, id: position) },
+        page.records.map { Batch.Value(bytes: $0.bytes, id: position, time: page.date(of: $0)) },
         from: name(of: page.subject))
     }
     return pages.batch(for: page) {
       if case .subject = kind { return Batch(page) }
       let values = page.records.map {
-        Batch.Value(bytes: $0.bytes, id: id(at: .subject(page.position(after: $0))))
+        Batch.Value(
+          bytes: $0.bytes, id: id(at: .subject(page.position(after: $0))), time: page.date(of: $0))
       }
       return Batch(values, from: name(of: page.subject))
     }

@@ -1,6 +1,6 @@
 package import Core
 package import JSON
-import Log
+package import Log
 import Operators
 import Streams
 import Subjects
@@ -26,11 +26,12 @@ extension BrokerPort {
 
   /// Stores a pipeline, and reports whether it is new.
   package func define(
-    _ definition: JSON, as name: Name,
+    _ definition: JSON, as name: Name, if condition: DefinitionCondition? = nil,
     then completion: @escaping (Result<Bool, BrokerError>) -> Void
   ) {
     var isNew = false
     edit { [self] definitions throws(BrokerError) in
+      try condition?.require(of: definitions[name])
       isNew = definitions[name] == nil
       guard !isNew || definitions.count < broker.limits.pipelines else { throw .tooManyPipelines }
       let changes = try compile(definition, as: name, among: definitions)
@@ -130,4 +131,15 @@ extension Pipeline {
     }
     throw .hasState(conflict, run: name)
   }
+}
+
+extension DefinitionCondition {
+  func require(of pipeline: Pipeline?) throws(BrokerError) {
+    guard holds(for: pipeline?.definition.digest) else { throw .subject(.conditionFailed) }
+  }
+}
+
+extension JSON {
+  /// Of a pipeline's definition, as `DefinitionCondition` compares it.
+  package var digest: UInt64 { Checksum(of: encoded[...]).value }
 }

@@ -1,6 +1,6 @@
 package import Core
 package import JSON
-import Log
+package import Log
 package import Operators
 import Subjects
 
@@ -18,14 +18,17 @@ extension BrokerPort {
         definition, limits: broker.limits, library: Library(definitions, defining: name))
       definitions[name] = pipeline
       let permit = pipeline.isStanding ? RunPermit(exceeding: broker) : nil
-      _ = install(pipeline, as: name, permit: permit, from: saved.map(Provenance.store))
+      _ = install(pipeline, as: name, permit: permit, from: saved.map(RunHistory.store))
     }
   }
 
-  package func deletePipeline(_ name: Name, then completion: @escaping () -> Void)
+  package func deletePipeline(
+    _ name: Name, if condition: DefinitionCondition? = nil, then completion: @escaping () -> Void
+  )
     throws(BrokerError)
   {
     try broker.definitions.withLock { definitions throws(BrokerError) in
+      try condition?.require(of: definitions[name])
       try requireUnused(name, among: definitions)
       subjects.edit { $0.pipelines.updateValue(nil, forKey: name) }
       remove(name, from: &definitions)
@@ -82,14 +85,14 @@ extension BrokerPort {
 
   /// Returns whether the pipeline's subscribers have to start again.
   func install(
-    _ pipeline: Pipeline, as name: Name, permit: RunPermit?, from provenance: Provenance? = nil
+    _ pipeline: Pipeline, as name: Name, permit: RunPermit?, from history: RunHistory? = nil
   ) -> Bool {
     let stored = broker.pipeline(named: name) ?? StoredPipeline(named: name, in: broker)
     defer { broker.pipelines.withLock { $0[name] = stored } }
     return stored.state.withLock { state in
       let old = state.pipeline
       var keepsRun = keepsRun(of: state, under: pipeline)
-      if case .lease(let tenure) = provenance {
+      if case .lease(let tenure) = history {
         keepsRun = old?.isAlways == true && tenure.lease.log == state.standingLog?.subject
       }
       state.pipeline = pipeline
@@ -100,7 +103,7 @@ extension BrokerPort {
         return false
       }
       state.beginGeneration(because: .redefined)
-      replaceLogs(in: &state, of: stored, formerly: old, permit: permit, from: provenance)
+      replaceLogs(in: &state, of: stored, formerly: old, permit: permit, from: history)
       return true
     }
   }

@@ -164,7 +164,7 @@ extension Change {
     switch assignment.content {
     case .value(let bytes, let hops):
       values = ValueBatch(bytes)
-      extras.hops = [UInt8(clamping: hops)]
+      extras.provenances = [Provenance(hops: hops)]
     case .completion(let completion): extras.ending = Ending(completion)
     }
   }

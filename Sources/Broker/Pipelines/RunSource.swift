@@ -82,7 +82,7 @@ extension Publication {
     self.init(
       bytes: record.bytes, subject: page.subject, time: page.date(of: record),
       sequence: record.sequence,
-      hops: Int(record.hops))
+      hops: record.provenance.hops)
   }
 }
 

@@ -159,7 +159,7 @@ final class AssignmentBatch {
     switch assignment.content {
     case .value(let bytes, let hops):
       companions[last].change.values.append { $0 += bytes }
-      companions[last].change.extras.hops.append(UInt8(clamping: hops))
+      companions[last].change.extras.provenances.append(Provenance(hops: hops))
       size += bytes.count + Log.Record.storedOverhead
     case .completion(let completion):
       companions[last].change.extras.ending = Ending(completion)

@@ -124,10 +124,10 @@ extension BrokerPort {
   /// that it can keep its place in the subjects that it reads.
   func replaceLogs(
     in state: inout StoredPipeline.State, of stored: StoredPipeline, formerly old: Pipeline?,
-    permit: RunPermit?, from provenance: Provenance?
+    permit: RunPermit?, from history: RunHistory?
   ) {
     guard let pipeline = state.pipeline, pipeline.isStanding else { return state.retireLogs() }
-    if case .lease(let tenure) = provenance {
+    if case .lease(let tenure) = history {
       state.retireLogs()
       honour(tenure, in: &state, of: stored)
       return
@@ -141,7 +141,7 @@ extension BrokerPort {
       return
     }
     state.retireLogs()
-    if pipeline.isAlways, case .store(let saved) = provenance {
+    if pipeline.isAlways, case .store(let saved) = history {
       state.standingLog = revive(saved, as: instance, of: stored, permit: permit)
       return
     }

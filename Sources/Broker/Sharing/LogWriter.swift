@@ -73,7 +73,7 @@ final class LogWriter {
   func force() { attempt?.force() }
 
   func append(_ item: Item) {
-    open.extras.hops.append(UInt8(clamping: item.hops))
+    open.extras.provenances.append(Provenance(hops: item.hops, time: item.time))
     open.values.append { item.payload.write(to: &$0) }
   }
 
@@ -145,7 +145,8 @@ final class LogWriter {
     let error = StreamError(
       code: "limit", message: "A value is larger than all that the log retains.")
     var change = change
-    (change.values, change.extras.hops) = (ValueBatch(), [])
+    change.values = ValueBatch()
+    change.extras.provenances = []
     change.extras.notes.insert(.warning(error: error.json.encoded, suppressed: 0), at: 0)
     return change
   }

@@ -18,7 +18,7 @@ struct SharedLog {
 }
 
 /// What a standing pipeline's log and run go on from, if they are not new.
-enum Provenance {
+enum RunHistory {
   case store(SavedRun)
   case lease(Tenure)
 }

@@ -15,6 +15,14 @@ extension Timestamp {
     try? self.init(parsingRFC3339: ArraySlice(text.utf8))
   }
 
+  /// In UTC, to the microsecond.
+  package var rfc3339: String {
+    let fraction = (microseconds % 1_000_000 + 1_000_000) % 1_000_000
+    let time = BrokenDownTime(seconds: (microseconds - fraction) / 1_000_000)
+    let text = time?.formatted(Array("%4Y-%m-%dT%H:%M:%S".utf8), maxLength: 32) ?? []
+    return "\(String(utf8: text)).\(String(1_000_000 + fraction).dropFirst())Z"
+  }
+
   /// Like `init(rfc3339:)`, for a caller that says what is wrong.
   package init(parsingRFC3339 text: ArraySlice<UInt8>) throws(RFC3339Error) {
     var reader = RFC3339Reader(rest: text)

@@ -7,8 +7,10 @@ import Streams
 /// libcurl copies strings and the body. It borrows the URL and the headers, which are freed after it.
 final class Easy {
   private static let streamConnectSeconds = 30
+  private static let idempotentMethods = ["GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"]
 
   let handle: UnsafeMutableRawPointer
+  let isIdempotent: Bool
   private let location: Location
   private var headers: UnsafeMutablePointer<curl_slist>?
 
@@ -16,6 +18,7 @@ final class Easy {
     guard let handle = curl_easy_init() else { return nil }
     self.handle = handle
     self.location = location
+    isIdempotent = Self.idempotentMethods.contains(request.method)
     guard confine(), describe(request) else { return nil }
   }
 

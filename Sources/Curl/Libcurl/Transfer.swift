@@ -22,6 +22,7 @@ final class Transfer: Job {
   private var queuedBytes = 0
   /// Whether libcurl has been told to stop reading.
   private var isHeldBack = false
+  private var wasSent = false
 
   init(_ easy: Easy, on loop: Loop, limits: Limits, handler: @escaping (OutboundEvent) -> Void) {
     self.easy = easy
@@ -37,6 +38,10 @@ final class Transfer: Job {
     _ = weir_curl_set_writer(easy.handle, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
       Transfer.from(context)?.receive(body: .init(start: bytes, count: count)) ?? 0
     }
+    _ = weir_curl_set_pointer(easy.handle, CURLOPT_PREREQDATA, context)
+    _ = weir_curl_set_before_request(easy.handle) { context, _, _, _, _ in
+      Transfer.from(context)?.maySend() == true ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
+    }
   }
 
   /// Nothing more reaches the handler.
@@ -44,6 +49,7 @@ final class Transfer: Job {
 
   func end(with code: CURLcode) {
     isHeldBack = false
+    let code = code == CURLE_ABORTED_BY_CALLBACK ? CURLE_GOT_NOTHING : code
     report(head.refusal.map(OutboundEvent.failure) ?? OutboundEvent(ending: code))
   }
 
@@ -58,6 +64,13 @@ final class Transfer: Job {
 
   private static func from(_ context: UnsafeMutableRawPointer?) -> Transfer? {
     context.map { Unmanaged<Transfer>.fromOpaque($0).takeUnretainedValue() }
+  }
+
+  /// libcurl sends a request again if a reused connection closes unanswered, though the remote may
+  /// have acted on it.
+  private func maySend() -> Bool {
+    defer { wasSent = true }
+    return !wasSent || easy.isIdempotent
   }
 
   /// Returns how much it took. Anything less than all aborts the transfer.

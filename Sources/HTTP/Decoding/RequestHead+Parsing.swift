@@ -22,7 +22,9 @@ extension RequestHead {
           ? "Weir speaks HTTP/1.1, and HTTP/2 only through a proxy"
           : "line 1 is not METHOD /path HTTP/1.1, with any space in the path written as %20")
     }
-    let isPath = !beforeQuery.isEmpty && bytes[beforeQuery.lowerBound] == UInt8(ascii: "/")
+    let isPath =
+      (!beforeQuery.isEmpty && bytes[beforeQuery.lowerBound] == UInt8(ascii: "/"))
+      || (scanner[beforeQuery] == "*" && scanner[method] == "OPTIONS")
     self.init(
       bytes: bytes, method: Method(scanner[method]),
       pathRange: isPath ? beforeQuery : try Self.path(inURL: bytes[beforeQuery]), queryRange: query,

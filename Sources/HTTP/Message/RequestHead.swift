@@ -36,7 +36,7 @@ package final class RequestHead: @unchecked Sendable {
     (self.pathRange, self.queryRange, self.fieldsRange) = (pathRange, queryRange, fieldsRange)
   }
 
-  /// Still percent-encoded. It starts with a slash.
+  /// Still percent-encoded. It starts with a slash, unless it is the `*` of `OPTIONS`.
   package var path: ArraySlice<UInt8> { @inline(__always) get { bytes[pathRange] } }
   package var hasQuery: Bool { !queryRange.isEmpty }
   package var query: Query { hasQuery ? Query(bytes[queryRange]) : Query() }
@@ -49,6 +49,13 @@ package final class RequestHead: @unchecked Sendable {
       names & Self.bit(ofName: name.utf8Start[0], length: name.utf8CodeUnitCount) == 0
         ? nil : value(of: name)
     }
+  }
+
+  /// The values of all headers with this lower-case name, joined with commas.
+  package func list(header name: StaticString) -> ArraySlice<UInt8>? {
+    guard self[header: name] != nil else { return nil }
+    let values = headers.filter { $0.name.lowercased() == name.description }.map(\.value)
+    return ArraySlice(values.joined(separator: ", ").utf8)
   }
 
   package var headers: [(name: String, value: String)] {

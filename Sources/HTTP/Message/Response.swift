@@ -4,6 +4,7 @@ import Core
 package struct Response: Sendable {
   package var status: Status
   package var contentType: StaticString?
+  package var cacheControl: StaticString = "no-store"
   package var headers: Headers
   package var body: [UInt8]
 
@@ -18,15 +19,16 @@ package struct Response: Sendable {
   }
 
   /// The most that `writeHead` takes.
-  func headLength(with others: Headers?) -> Int {
-    let statusAndTypeName = 72
-    return statusAndTypeName + (contentType?.utf8CodeUnitCount ?? 0) + headers.length
+  func headLength(with common: Headers, _ others: Headers?) -> Int {
+    let statusAndNames = 96
+    return statusAndNames + (contentType?.utf8CodeUnitCount ?? 0) + cacheControl.utf8CodeUnitCount
+      + common.length + headers.length
       + (others?.length ?? 0)
   }
 
   /// Writes all of the head but the headers on framing and the blank line.
   @inline(__always)
-  func writeHead(with others: Headers?, to wire: inout ByteWriter) {
+  func writeHead(with common: Headers, _ others: Headers?, to wire: inout ByteWriter) {
     if status == .ok {
       wire.write(ascii: "HTTP/1.1 200 OK\r\n")
     } else {
@@ -41,6 +43,10 @@ package struct Response: Sendable {
       wire.write(ascii: contentType)
       wire.write(ascii: "\r\n")
     }
+    wire.write(ascii: "Cache-Control: ")
+    wire.write(ascii: cacheControl)
+    wire.write(ascii: "\r\n")
+    common.write(to: &wire)
     headers.write(to: &wire)
     others?.write(to: &wire)
   }

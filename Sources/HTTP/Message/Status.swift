@@ -9,6 +9,7 @@ package enum Status: Int, CaseIterable, Sendable {
   case methodNotAllowed = 405
   case requestTimeout = 408
   case conflict = 409
+  case preconditionFailed = 412
   case contentTooLarge = 413
   case unsupportedMediaType = 415
   case unprocessableContent = 422
@@ -28,6 +29,7 @@ package enum Status: Int, CaseIterable, Sendable {
     case .methodNotAllowed: "Method Not Allowed"
     case .requestTimeout: "Request Timeout"
     case .conflict: "Conflict"
+    case .preconditionFailed: "Precondition Failed"
     case .contentTooLarge: "Content Too Large"
     case .unsupportedMediaType: "Unsupported Media Type"
     case .unprocessableContent: "Unprocessable Content"

@@ -27,8 +27,9 @@ extension Connection {
   func beginStream(_ response: Response, to exchange: Exchange) -> ResponseStream? {
     let isChunked = !exchange.head.isHTTP10
     var wire: [UInt8] = []
-    wire.append(atMost: response.headLength(with: exchange.headers)) {
-      response.writeHead(with: exchange.headers, to: &$0)
+    let common = context.commonHeaders
+    wire.append(atMost: response.headLength(with: common, exchange.headers)) {
+      response.writeHead(with: common, exchange.headers, to: &$0)
     }
     if isChunked { wire.append(ascii: "Transfer-Encoding: chunked\r\n") }
     wire.append(ascii: "Connection: close\r\n\r\n")
@@ -69,11 +70,13 @@ extension Connection {
 
   private func send(_ response: Response, in exchange: Exchange?, staysOpen: Bool) {
     if response.status.rawValue >= 400 { context.traffic.errors[response.status]?.add(1) }
+    let common = context.commonHeaders
     let length =
-      response.headLength(with: exchange?.headers) + Self.maxFramingLength + response.body.count
+      response.headLength(with: common, exchange?.headers) + Self.maxFramingLength
+      + response.body.count
     context.withScratch { wire in
       wire.append(atMost: length) { wire in
-        response.writeHead(with: exchange?.headers, to: &wire)
+        response.writeHead(with: common, exchange?.headers, to: &wire)
         if response.status != .noContent {
           wire.write(ascii: "Content-Length: ")
           wire.write(number: UInt64(response.body.count))

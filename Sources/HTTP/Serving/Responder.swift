@@ -2,6 +2,9 @@ package import Core
 
 /// The application behind the connections of one loop.
 package protocol Responder: AnyObject {
+  /// What every response has, besides `Date`.
+  var commonHeaders: Headers { get }
+
   /// Called once the head has arrived. The exchange must be answered, now or later.
   func handle(_ exchange: Exchange)
   func response(to fault: HTTPFault) -> Response
@@ -15,6 +18,7 @@ package final class ConnectionContext {
   let responder: any Responder
   let traffic: Traffic
   private var scratch: [UInt8] = []
+  private var dated = (second: Int.min, headers: Headers())
 
   /// `heartbeat` is how long a streamed response may be silent before it is told so.
   package init(
@@ -26,6 +30,17 @@ package final class ConnectionContext {
     self.limits = limits
     self.heartbeat = heartbeat
     self.responder = responder
+  }
+
+  /// `Date` and the responder's own, which are put together once a second.
+  var commonHeaders: Headers {
+    let now = loop.date
+    let second = now.microseconds / 1_000_000
+    if second != dated.second {
+      dated = (second, responder.commonHeaders)
+      dated.headers.add("Date", now.httpDate)
+    }
+    return dated.headers
   }
 
   /// Lends an empty buffer, so that a small response needs no allocation.

@@ -15,6 +15,7 @@ extension Minifier {
     }
 
     var isAtEnd: Bool { offset == bytes.count }
+    var isAtContainer: Bool { current == UInt8(ascii: "{") || current == UInt8(ascii: "[") }
 
     /// The end reads as NUL, which JSON allows nowhere, so no token has to look out for the end.
     var current: UInt8 { offset < bytes.count ? bytes[offset] : 0 }

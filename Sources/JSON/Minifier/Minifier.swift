@@ -11,7 +11,7 @@ package struct Minifier {
   private var layout: Layout
   private var offset = 0
 
-  /// Reads any number of values with white space between them.
+  /// Reads any number of values with white space between them. Objects and arrays need none.
   package init(_ text: ArraySlice<UInt8>, maxDepth: Int) {
     self.init(text, layout: .sequence, maxDepth: maxDepth)
   }
@@ -89,7 +89,12 @@ package struct Minifier {
     try scanner.copyValue(maxDepth: maxDepth, into: &output)
     switch layout {
     case .single: try scanner.expectEnd()
-    case .sequence: guard scanner.skipSpace() || scanner.isAtEnd else { throw .expectedSpace }
+    case .sequence:
+      // `curl -d @file` takes the line breaks out of a file of objects.
+      let isClosed = output.last == UInt8(ascii: "}") || output.last == UInt8(ascii: "]")
+      guard scanner.skipSpace() || scanner.isAtEnd || (isClosed && scanner.isAtContainer) else {
+        throw .expectedSpace
+      }
     case .firstElement, .laterElement: layout = .laterElement
     }
     return true

@@ -100,14 +100,23 @@ extension Checkpoint: Packable {
 extension Extras: Packable {
   package init(from unpacker: inout Unpacker) throws {
     self.init()
-    guard try unpacker.take(Bool.self) else { return }
-    (hops, notes, ending) = (Array(try unpacker.blob()), try unpacker.take(), try unpacker.take())
+    // 0 stands for none, and the others for the journal's format.
+    switch try unpacker.number() {
+    case 0: return
+    case 1: provenances = try unpacker.blob().map { Provenance(hops: Int($0)) }
+    case 2:
+      provenances = try unpacker.take([UInt64].self).map(Provenance.init(bits:))
+      condition = try unpacker.take()
+    default: throw Unpacker.Damage()
+    }
+    notes = try unpacker.take()
+    ending = try unpacker.take()
     (key, fence, checkpoint) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
   }
 
   package func pack(into packer: inout Packer) {
-    packer.put(!isEmpty)
-    if !isEmpty { packer.put(Blob(hops), notes, ending, key, fence, checkpoint) }
+    guard !isEmpty else { return packer.put(0) }
+    packer.put(2, provenances.map(\.bits), condition, notes, ending, key, fence, checkpoint)
   }
 }
 

@@ -29,5 +29,17 @@ package struct ClockHistory: Sendable {
     return Timestamp(microseconds: time.microseconds.saturatingAdding(correction))
   }
 
+  /// The time from which on all dates are at least this one.
+  package func time(of date: Timestamp) -> Timestamp {
+    var end = Timestamp.never
+    for correction in corrections.reversed() {
+      let time = Timestamp(
+        microseconds: date.microseconds.saturatingAdding(-correction.microseconds))
+      if time > correction.since { return min(time, end) }
+      end = correction.since
+    }
+    return min(date, end)
+  }
+
   package mutating func append(_ correction: Correction) { corrections.append(correction) }
 }

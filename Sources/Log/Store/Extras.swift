@@ -2,12 +2,13 @@
 @usableFromInline
 package struct Extras: Sendable {
   fileprivate struct Fields {
-    var hops: [UInt8] = []
+    var provenances: [Provenance] = []
     var notes: [Note] = []
     var ending: Ending?
     var key: IdempotencyKey?
     var checkpoint: Checkpoint?
     var fence: Fence?
+    var condition: DefinitionCondition?
   }
 
   /// It is changed only while it has one owner.
@@ -24,10 +25,10 @@ package struct Extras: Sendable {
 
   @inlinable package var isEmpty: Bool { box == nil }
 
-  /// One for each value, or none if all are 0.
-  package var hops: [UInt8] {
-    get { box?.fields.hops ?? [] }
-    _modify { yield &ownBox().fields.hops }
+  /// One for each value, or none if all are direct.
+  package var provenances: [Provenance] {
+    get { box?.fields.provenances ?? [] }
+    _modify { yield &ownBox().fields.provenances }
   }
 
   /// They follow the values.
@@ -54,6 +55,12 @@ package struct Extras: Sendable {
   package var fence: Fence? {
     get { box?.fields.fence }
     set { ownBox().fields.fence = newValue }
+  }
+
+  /// For a deletion, what has to be true of the subject's settings.
+  package var condition: DefinitionCondition? {
+    get { box?.fields.condition }
+    set { ownBox().fields.condition = newValue }
   }
 
   private mutating func ownBox() -> Box {

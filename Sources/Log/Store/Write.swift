@@ -30,8 +30,8 @@ package final class Write: Sendable {
   package var key: IdempotencyKey? { extras.key }
   package var checkpoint: Checkpoint? { extras.checkpoint }
 
-  package func hops(at index: Int) -> UInt8 {
-    extras.isEmpty || extras.hops.isEmpty ? 0 : extras.hops[index]
+  package func provenance(at index: Int) -> Provenance {
+    extras.isEmpty || extras.provenances.isEmpty ? .direct : extras.provenances[index]
   }
 }
 

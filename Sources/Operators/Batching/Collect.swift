@@ -46,6 +46,8 @@ struct Collect: Stage {
     let takesAll: Bool
     var open = ArrayBuilder()
     var hops = 0
+    /// The latest among the values of the open array.
+    var time = Timestamp.earliest
     /// Whether this period has had no value, not even one that has left in a full array.
     var isQuiet = true
     var closed: Item?
@@ -58,7 +60,7 @@ struct Collect: Stage {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // While a closed array waits nothing is taken, so a period that ends then has no values.
       if let age = alarm.takeFiring() {
-        if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) { close(at: age) }
+        if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) { close(at: age, in: context) }
         isQuiet = true
       }
       while true {
@@ -70,7 +72,7 @@ struct Collect: Stage {
         case .finished(let age):
           upstreamEnd = age
           alarm.cancel()
-          if open.count > 0 || takesAll { close(at: age) }
+          if open.count > 0 || takesAll { close(at: age, in: context) }
         }
       }
     }
@@ -80,11 +82,14 @@ struct Collect: Stage {
       archive.transfer(alarm)
       archive.transfer(&open)
       archive.transfer(&hops)
+      archive.transfer(publishTime: &time)
       archive.transfer(&isQuiet)
       archive.transfer(&closed)
       archive.transfer(&upstreamEnd)
       // An edit may have lowered the count to one that has been reached.
-      if archive.isRestoring, closed == nil, open.count >= count ?? .max { close(at: context.age) }
+      if archive.isRestoring, closed == nil, open.count >= count ?? .max {
+        close(at: context.age, in: context)
+      }
     }
 
     private mutating func add(_ item: Item, in context: Context) throws(Halt) {
@@ -96,13 +101,16 @@ struct Collect: Stage {
       }
       isQuiet = false
       hops = max(hops, item.hops)
+      time = max(time, item.time)
       guard open.count >= count ?? .max else { return }
-      close(at: item.age)
+      close(at: item.age, in: context)
       closed?.sequence = item.sequence
     }
 
-    private mutating func close(at age: Age) {
-      closed = Item(open.close(), age: age, hops: hops)
+    private mutating func close(at age: Age, in context: Context) {
+      if open.count == 0 { time = context.date }
+      closed = Item(open.close(), age: age, time: time, hops: hops)
+      time = .earliest
       hops = 0
     }
   }

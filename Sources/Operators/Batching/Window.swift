@@ -36,6 +36,7 @@ struct Window: Stage {
     let context: Context
     var values = Deque<Payload>()
     var arrivals = Deque<Instant>()
+    var times = Deque<Timestamp>()
     var footprint = 0
 
     var holdsState: Bool { !values.isEmpty }
@@ -48,16 +49,27 @@ struct Window: Stage {
       for _ in 0..<leaving {
         footprint -= values.popFirst()?.footprint ?? 0
         arrivals.popFirst()
+        times.popFirst()
       }
       values.append(item.payload)
       arrivals.append(now)
+      times.append(item.time)
       footprint += item.footprint
-      results.append(item.replacing(array))
+      var result = item.replacing(array)
+      result.time = times.max() ?? item.time
+      results.append(result)
     }
 
     mutating func transfer(_ archive: Archive) {
       archive.transfer(&values)
       archive.transfer(&arrivals)
+      var transferred = Deque<Timestamp>()
+      for _ in values {
+        var time = times.popFirst() ?? .earliest
+        archive.transfer(publishTime: &time)
+        transferred.append(time)
+      }
+      times = transferred
       archive.require(values.count == arrivals.count)
       footprint = values.reduce(0) { $0 + $1.footprint }
     }

@@ -46,7 +46,9 @@ extension DeclaredMember {
     if let value = self.default { member["default"] = value }
     switch notation {
     case .wholeNumber(let minimum): member["minimum"] = JSON(minimum)
-    case .number(let minimum): member["minimum"] = JSON(minimum)
+    case .number(let minimum, let maximum):
+      member["minimum"] = JSON(minimum)
+      member["maximum"] = maximum.map { JSON($0) }
     case .duration(let minimum) where minimum > .zero: member["minimum"] = "\(minimum)"
     case .choice(let names): member["choices"] = .array(names.map(JSON.string))
     default: break

@@ -6,7 +6,9 @@ extension Notation {
     switch self {
     case .boolean: Schema.type("boolean")
     case .wholeNumber(let minimum): Schema.computable(Schema.integer(atLeast: minimum))
-    case .number(let minimum): Schema.computable(["type": "number", "minimum": JSON(minimum)])
+    case .number(let minimum, let maximum?):
+      Schema.computable(["type": "number", "minimum": JSON(minimum), "maximum": JSON(maximum)])
+    case .number(let minimum, nil): Schema.computable(["type": "number", "minimum": JSON(minimum)])
     case .retries: Schema.computable(Schema.integer(atLeast: 0), ["const": "unlimited"])
     case .duration: Schema.computable(Schema.reference("duration"))
     case .choice(let names): Schema.choice(names)

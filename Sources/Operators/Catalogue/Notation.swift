@@ -4,7 +4,7 @@ import Core
 indirect enum Notation: Hashable, Sendable {
   case boolean
   case wholeNumber(minimum: Int)
-  case number(minimum: Double)
+  case number(minimum: Double, maximum: Double? = nil)
   /// A count, or `"unlimited"`.
   case retries
   case duration(minimum: Interval)

@@ -37,7 +37,7 @@ struct CombineLatest: Junction {
       while true {
         switch try inputs.poll(demand: demand) {
         case .value(let item, let rank):
-          latest.set(item.payload, at: rank)
+          latest.set(item, at: rank)
           if let array = try latest.combined(for: item, in: context) { return .value(array) }
         case .pending: return .pending
         case .finished(let age): return .finished(age)

@@ -1,20 +1,28 @@
+import Core
 import Streams
 
 /// The newest value of each of several inputs.
 struct LatestValues {
   private var values: [Payload?]
+  private var times: [Timestamp]
   /// How many inputs have had no value yet.
   private var missing: Int
   private(set) var footprint = 0
 
   init(count: Int) {
     values = Array(repeating: nil, count: count)
+    times = Array(repeating: .earliest, count: count)
     missing = count
   }
 
   var isEmpty: Bool { missing == values.count }
 
-  mutating func set(_ value: Payload, at index: Int) {
+  mutating func set(_ item: Item, at index: Int) {
+    set(item.payload, publishedAt: item.time, at: index)
+  }
+
+  private mutating func set(_ value: Payload, publishedAt time: Timestamp, at index: Int) {
+    times[index] = time
     if values[index] == nil { missing -= 1 }
     footprint += value.footprint - (values[index]?.footprint ?? 0)
     values[index] = value
@@ -24,7 +32,9 @@ struct LatestValues {
   func combined(for item: Item, in context: Context) throws(Halt) -> Item? {
     guard missing == 0 else { return nil }
     do {
-      return item.replacing(try context.array(of: values.lazy.compactMap { $0 }))
+      var array = item.replacing(try context.array(of: values.lazy.compactMap { $0 }))
+      array.time = times.max() ?? item.time
+      return array
     } catch {
       try context.reject(item, as: error)
       return nil
@@ -36,8 +46,10 @@ struct LatestValues {
     let count = archive.version >= 2 ? archive.exchange(count: values.count) : values.count
     for index in 0..<count {
       var value = index < values.count ? values[index] : nil
+      var time = index < times.count ? times[index] : .earliest
       archive.transfer(&value)
-      if let value, index < values.count { set(value, at: index) }
+      archive.transfer(publishTime: &time)
+      if let value, index < values.count { set(value, publishedAt: time, at: index) }
     }
   }
 }

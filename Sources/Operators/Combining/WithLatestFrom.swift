@@ -39,11 +39,11 @@ struct WithLatestFrom: Stage {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
         while case .value(let item, let rank) = try others.poll(demand: true) {
-          latest.set(item.payload, at: rank + 1)
+          latest.set(item, at: rank + 1)
         }
         let poll = try upstream.poll(demand: demand)
         guard case .value(let item) = poll else { return poll }
-        latest.set(item.payload, at: 0)
+        latest.set(item, at: 0)
         if let array = try latest.combined(for: item, in: context) { return .value(array) }
       }
     }

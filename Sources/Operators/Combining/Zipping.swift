@@ -82,7 +82,8 @@ struct Zipping: Operator {
       let hops = items.lazy.map(\.hops).max() ?? 0
       let sequence = items.lazy.map(\.sequence).max() ?? 0
       let array = try context.array(of: items.lazy.map(\.payload))
-      return Item(array, age: age, hops: hops, sequence: sequence)
+      let time = items.lazy.map(\.time).max() ?? context.date
+      return Item(array, age: age, time: time, hops: hops, sequence: sequence)
     } catch {
       try context.reject(items[0].released(at: age), as: error)
       return nil

@@ -1,3 +1,4 @@
+import Core
 import JSON
 import Streams
 
@@ -19,12 +20,13 @@ struct ReplaceError: Stage {
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
-      replacement: try replacement.value(in: scope),
+      replacement: try replacement.value(in: scope), outerTime: scope.outerTime,
       upstream: context.subscribe(to: upstream, in: scope.shielded, role: .handles))
   }
 
   private struct Running: Operator {
     let replacement: Payload
+    let outerTime: Timestamp?
     let upstream: Input
     var hasReplaced = false
 
@@ -39,7 +41,8 @@ struct ReplaceError: Stage {
         guard case .failed(_, let age, _) = error else { throw error }
         guard !hasReplaced else { return .finished(age) }
         hasReplaced = demand
-        return demand ? .value(Item(replacement, age: age)) : .pending
+        return demand
+          ? .value(Item(replacement, age: age, time: outerTime ?? context.date)) : .pending
       }
     }
 

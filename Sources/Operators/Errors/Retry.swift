@@ -4,7 +4,7 @@ import Streams
 
 struct Retry: Stage {
   static let entry = Entry(
-    "retry", takes: .valueOrObject([times, delay, factor, maxDelay]),
+    "retry", takes: .valueOrObject([times, delay, factor, maxDelay, jitter, test]),
     summary: "On a failure, subscribes to upstream again, at once or after a delay that can grow.",
     example: Example(
       ["retry": ["times": 2, "delay": "1s", "factor": 2]], given: "1 fail:jammed",
@@ -14,6 +14,8 @@ struct Retry: Stage {
   private static let delay = Member(optional: "delay", .duration)
   private static let factor = Member("factor", .factor, default: 1)
   private static let maxDelay = Member(optional: "maxDelay", .duration)
+  private static let jitter = Member("jitter", .fraction, default: 0)
+  private static let test = Member(optional: "when", .expression)
   private static let shortestPeriod = Interval.milliseconds(1)
   private static let needsDelay = #"Unlimited retries need a "delay" of at least 1ms."#
 
@@ -21,6 +23,8 @@ struct Retry: Stage {
   private let delay: Computed<Interval>?
   private let factor: Computed<Double>
   private let maxDelay: Computed<Interval>?
+  private let jitter: Computed<Double>
+  private let test: Expression?
   private let place: Pointer
 
   init(_ operands: Operands) throws(DefinitionError) {
@@ -28,6 +32,8 @@ struct Retry: Stage {
     delay = try operands.read(Self.delay)
     factor = try operands.read(Self.factor)
     maxDelay = try operands.read(Self.maxDelay)
+    jitter = try operands.read(Self.jitter)
+    test = try operands.read(Self.test)
     place = operands.node.place
     let waits = [delay ?? .constant(.zero), maxDelay].compactMap { $0?.constant }
     if case .constant(nil) = times, waits.contains(where: { $0 < Self.shortestPeriod }) {
@@ -51,7 +57,8 @@ struct Retry: Stage {
     scope.resumePoints = scope.resumePoints ?? ownPoints
     var running = Running(
       publisher: upstream, scope: scope, ownPoints: ownPoints, times: times,
-      factor: try factor.value(in: scope), maxDelay: maxDelay, alarm: Alarm(in: context),
+      factor: try factor.value(in: scope), maxDelay: maxDelay, jitter: try jitter.value(in: scope),
+      test: test, alarm: Alarm(in: context),
       wait: min(delay, maxDelay))
     running.subscribe(in: context)
     return running
@@ -65,7 +72,10 @@ struct Retry: Stage {
     let times: Int?
     let factor: Double
     let maxDelay: Interval
+    let jitter: Double
+    let test: Expression?
     let alarm: Alarm
+    /// Its own delay before the next attempt, without jitter.
     var wait: Interval
     var retries = 0
     var attempt: Input?
@@ -86,13 +96,15 @@ struct Retry: Stage {
         do {
           return try attempt?.poll(demand: demand) ?? .pending
         } catch {
-          guard case .failed = error, !isUsedUp else { throw error }
+          guard case .failed(let failure, _, _) = error, !isUsedUp, passesTest(failure, in: context)
+          else { throw error }
           attempt = nil
           retries += 1
-          guard wait > .zero else { continue }
-          alarm.set(after: wait)
-          let longer = Int(exactly: (Double(wait.nanoseconds) * factor).rounded()) ?? .max
-          wait = min(Interval(nanoseconds: longer), maxDelay)
+          var pause = max(wait, failure.retryAfter)
+          guard pause > .zero else { continue }
+          if jitter > 0 { pause = pause.scaled(by: 1 + jitter * context.environment.random()) }
+          alarm.set(after: pause)
+          wait = min(wait.scaled(by: factor), maxDelay)
         }
       }
     }
@@ -115,7 +127,22 @@ struct Retry: Stage {
     }
 
     mutating func subscribe(in context: Context) {
-      attempt = context.subscribe(to: publisher, in: scope, role: isUsedUp ? .givesUp : .handles)
+      attempt = context.subscribe(to: publisher, in: scope, role: role)
+    }
+
+    private var role: FailureRole {
+      if isUsedUp { return .givesUp }
+      guard let test else { return .handles }
+      return .handlesIf { [scope] in (try? test.test($0.json, in: scope)) == true }
+    }
+
+    private func passesTest(_ failure: StreamError, in context: Context) -> Bool {
+      do {
+        return try test?.test(failure.json, in: scope) ?? true
+      } catch {
+        context.report(.warning(error.error))
+        return false
+      }
     }
   }
 }
@@ -136,5 +163,21 @@ extension Kind<Computed<Double>> {
       throw node.expected("a number of at least 1")
     }
     return factor
+  }
+}
+
+extension Kind<Computed<Double>> {
+  fileprivate static let fraction = computable(.number(minimum: 0, maximum: 1)) {
+    node throws(DefinitionError) in
+    guard let fraction = node.json.double, (0...1).contains(fraction) else {
+      throw node.expected("a number from 0 to 1")
+    }
+    return fraction
+  }
+}
+
+extension Interval {
+  fileprivate func scaled(by factor: Double) -> Self {
+    Self(nanoseconds: Int(exactly: (Double(nanoseconds) * factor).rounded()) ?? .max)
   }
 }

@@ -32,6 +32,9 @@ struct Scope {
   private(set) var input = JSON.null
   /// The loop count of the values that this publisher was subscribed to for.
   private(set) var hops = 0
+  /// The time of the value that this publisher was subscribed to for. What the publisher makes at
+  /// once has that time too, so that a replay gives the same times as the live run.
+  private(set) var outerTime: Timestamp?
   private var isForValue = false
   /// The stage whose arguments are being computed. A stateless pipeline has none.
   private(set) var context: Context?
@@ -107,12 +110,13 @@ struct Scope {
   mutating func rebind(to value: JSON) { variables[variables.count - 1] = value }
 
   /// The scope of a publisher that is subscribed to on account of `value`.
-  func subscribing(for value: JSON, hops: Int = 0) -> Self {
+  func subscribing(for value: JSON, origin: Item? = nil) -> Self {
     var inner = holding(value)
     inner.input = value
     inner.isForValue = true
     inner.resumePoints = nil
-    inner.hops = max(self.hops, hops)
+    inner.hops = max(hops, origin?.hops ?? 0)
+    inner.outerTime = origin?.time ?? outerTime
     return inner
   }
 }

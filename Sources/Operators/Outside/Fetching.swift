@@ -5,7 +5,7 @@ import Streams
 final class Fetching: Operator {
   private let request: OutboundRequest
   private let timeout: Interval
-  private let expectation: Reply.Expectation?
+  private let expectation: Expectation?
   private let alarm: Alarm
   private var call: (any OutboundCall)?
   private var reply: Reply?
@@ -13,7 +13,7 @@ final class Fetching: Operator {
   private var end: End?
 
   init(
-    _ request: OutboundRequest, within timeout: Interval, expecting expectation: Reply.Expectation?,
+    _ request: OutboundRequest, within timeout: Interval, expecting expectation: Expectation?,
     in context: Context
   ) {
     self.request = request
@@ -22,7 +22,7 @@ final class Fetching: Operator {
     alarm = Alarm(in: context)
     alarm.onFiring = { [weak self] age in
       let error = StreamError(code: "network", message: "No reply came within \(timeout).")
-      self?.hangUp(with: End(failure: error, at: age))
+      self?.hangUp(with: End(failure: self?.reply?.refusal ?? error, at: age))
     }
     if !context.isRestoring { start(in: context) }
   }
@@ -57,10 +57,10 @@ final class Fetching: Operator {
   private func receive(_ event: OutboundEvent, in context: Context) {
     do {
       // Being polled is how the run learns that the reply has grown.
-      guard let payload = try reply?.receive(event) else { return context.wake() }
+      guard let payload = try reply?.receive(event, at: context.date) else { return context.wake() }
       context.meter.spend(bytes: payload.size)
       let age = context.wakeForNews()
-      item = Item(payload, age: age)
+      item = Item(payload, age: age, time: context.date)
       hangUp(with: End(at: age))
     } catch {
       hangUp(with: End(failure: error, at: context.wakeForNews()))

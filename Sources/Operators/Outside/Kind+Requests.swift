@@ -22,7 +22,7 @@ extension Kind<String> {
 }
 
 extension Kind<Computed<[OutboundHeader]>> {
-  /// An object of strings. `{"$jq": …}` may stand for all of it, or for any of them.
+  /// An object of strings, numbers and booleans. `{"$jq": …}` may stand for all of it, or for any of them.
   static let headers = Self(.headers) { node, compiler throws(DefinitionError) in
     if let literal = node.only("$literal") { return .constant(try literal.headers()) }
     if node.only("$jq") != nil {
@@ -48,8 +48,11 @@ extension DefinitionNode {
   /// The value stays out of the messages, since it may be a secret.
   fileprivate func header(named name: String) throws(DefinitionError) -> OutboundHeader {
     guard name.isToken else { throw error("\(name.quoted) cannot be the name of a header.") }
-    guard let value = json.string, !value.hasControlCharacter else {
-      throw error("The header \(name.quoted) must be a string with no control character.")
+    let text = json.double != nil || json.bool != nil ? String(utf8: json.encoded) : json.string
+    guard let value = text, !value.hasControlCharacter else {
+      throw error(
+        "The header \(name.quoted) must be a number, a boolean, or a string with no control character."
+      )
     }
     return (name, value)
   }

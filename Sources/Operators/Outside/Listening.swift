@@ -1,5 +1,5 @@
+import Bodies
 import Core
-import JSON
 import Streams
 
 /// A running `sse` source. It reads one event ahead, so that an ending needs no demand.
@@ -8,50 +8,60 @@ final class Listening: Operator {
   private static let minDelay = Interval.milliseconds(10)
   /// The delay doubles up to this while attempts fail, unless the server asked for more.
   private static let maxDelay = Interval.seconds(30)
-  private static let stepsPerEvent = 16
+  /// How long the body of a bad status is waited for.
+  private static let refusalTimeout = Interval.seconds(2)
 
   private let request: OutboundRequest
+  private let reconnects: Bool
+  /// Set until the next attempt.
   private let alarm: Alarm
   private var call: (any OutboundCall)?
   /// What has come and is yet to be looked at. The call is paused while there is any.
   private var news = Deque<(event: OutboundEvent, age: Age)>()
   private var newsFootprint = 0
-  private var unparsed = ArraySlice<UInt8>()
   private var age: Age
-  private var parser: EventStreamParser
+  private var events: RemoteEvents
+  /// Whether the attempt has had its 200.
+  private var isOpen = false
+  private var refused: (reply: RefusedReply, deadline: Alarm)?
   private var next: Item?
   private var failedAttempts = 0
 
-  init(_ request: OutboundRequest, in context: Context) {
+  init(
+    _ request: OutboundRequest, reconnects: Bool, format: RemoteEvents.Format, in context: Context
+  ) {
     self.request = request
+    self.reconnects = reconnects
     alarm = Alarm(in: context)
     age = context.age
-    parser = EventStreamParser(limits: context.limits)
+    events = RemoteEvents(format: format, limits: context.limits)
     if !context.isRestoring { connect(in: context) }
   }
 
   deinit { call?.cancel() }
 
   var footprint: Int {
-    request.footprint + newsFootprint + unparsed.count + parser.footprint + (next?.footprint ?? 0)
+    request.footprint + newsFootprint + events.footprint + (next?.footprint ?? 0)
   }
-
   var holdsState: Bool { false }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     _ = alarm.takeFiring()
     if call == nil, !alarm.isSet, news.isEmpty { connect(in: context) }
+    if let age = refused?.deadline.takeFiring() { news.append((.end, age)) }
     while next == nil {
-      guard !unparsed.isEmpty || !news.isEmpty else {
+      guard events.hasInput || !news.isEmpty else {
         call?.isPaused = false
         return .pending
       }
       try context.yieldIfExhausted()
       try context.stallIfShortOfMemory()
       do {
-        if !unparsed.isEmpty {
-          try parseEvent(in: context)
-        } else if try !takeNews() {
+        if events.hasInput {
+          next = try events.next(paying: context.meter).map {
+            Item($0, age: age, time: context.date)
+          }
+        } else if try !takeNews(in: context) {
           return .finished(age)
         }
       } catch {
@@ -67,8 +77,8 @@ final class Listening: Operator {
     var failure: End?
     if case (.failure(let error), let age)? = news.first { failure = End(failure: error, at: age) }
     archive.transfer(&failure)
-    archive.transfer(&parser.lastEventID)
-    archive.transfer(&parser.retry)
+    archive.transfer(&events.parser.lastEventID)
+    archive.transfer(&events.parser.retry)
     archive.transfer(&next)
     archive.transfer(&failedAttempts)
     archive.transfer(alarm)
@@ -78,9 +88,9 @@ final class Listening: Operator {
 
   private func connect(in context: Context) {
     var request = request
-    if !parser.lastEventID.isEmpty {
+    if !events.parser.lastEventID.isEmpty {
       request.headers.removeAll { $0.name.lowercased() == "last-event-id" }
-      request.defaultHeaders.append(("Last-Event-ID", parser.lastEventID))
+      request.defaultHeaders.append(("Last-Event-ID", events.parser.lastEventID))
     }
     call = context.call(request) { [weak self] event in
       guard let self else { return }
@@ -90,56 +100,55 @@ final class Listening: Operator {
     }
   }
 
-  /// Returns `false` if the server says that there will be no more.
-  private func takeNews() throws(StreamError) -> Bool {
+  /// Returns `false` if there will be no more.
+  private func takeNews(in context: Context) throws(StreamError) -> Bool {
     guard let (event, age) = news.popFirst() else { return true }
     self.age = age
+    if case .body(let bytes) = event { newsFootprint -= bytes.count }
     switch event {
-    case .head(200, _): failedAttempts = 0
+    case .head(200, let headers):
+      try events.begin(ReplyHead(status: 200, headers: headers))
+      isOpen = true
+      failedAttempts = 0
     case .head(204, _): return false
-    case .head(429, _), .head(500..<600, _), .end, .interruption: reconnectLater()
-    case .head(let status, _): throw .status(status)
+    case .head(let status, let headers):
+      let reply = RefusedReply(ReplyHead(status: status, headers: headers), at: context.date)
+      refused = (reply, Alarm(in: context))
+      refused?.deadline.set(after: Self.refusalTimeout)
+    case _ where refused != nil: refused?.reply.receive(event)
+    case .body(let bytes): events.append(bytes)
+    case .end:
+      guard reconnects else { return false }
+      reconnectLater(atLeast: .zero)
+    case .interruption(let error): try reconnect(after: error, in: context)
     case .failure(let error): throw error
-    case .body(let bytes):
-      newsFootprint -= bytes.count
-      unparsed = bytes[...]
     }
+    guard let reply = refused?.reply, reply.isComplete else { return true }
+    guard reply.isTemporary else { throw reply.error }
+    try reconnect(after: reply.error, in: context)
     return true
+  }
+
+  private func reconnect(after error: StreamError, in context: Context) throws(StreamError) {
+    guard reconnects else { throw error }
+    if !isOpen { context.report(.warning(error)) }
+    reconnectLater(atLeast: error.retryAfter)
+  }
+
+  private func reconnectLater(atLeast requested: Interval) {
+    hangUp()
+    let delay = max(events.parser.retry ?? Self.defaultDelay, Self.minDelay)
+    let backoff = min(delay * (1 << min(failedAttempts, 16)), max(delay, Self.maxDelay))
+    alarm.set(after: max(backoff, requested))
+    failedAttempts += 1
   }
 
   private func hangUp() {
     call.take()?.cancel()
     news = Deque()
     newsFootprint = 0
-    unparsed = []
-    parser.restart()
-  }
-
-  private func reconnectLater() {
-    hangUp()
-    let delay = max(parser.retry ?? Self.defaultDelay, Self.minDelay)
-    alarm.set(after: min(delay * (1 << min(failedAttempts, 16)), max(delay, Self.maxDelay)))
-    failedAttempts += 1
-  }
-
-  private func parseEvent(in context: Context) throws(StreamError) {
-    let before = unparsed.count
-    let event = try parser.next(from: &unparsed)
-    context.meter.spend(steps: Self.stepsPerEvent)
-    context.meter.spend(bytes: before - unparsed.count)
-    guard let event, !event.type.starts(with: "weir-".utf8) else { return }
-    next = Item(try event.payload(within: context.limits), age: age)
-  }
-}
-
-extension EventStreamParser.Event {
-  fileprivate func payload(within limits: Limits) throws(StreamError) -> Payload {
-    if let json = try? Minifier.single(data[...], maxDepth: limits.jsonDepth) {
-      return Payload(minified: json)
-    }
-    guard let text = Payload(.string(String(utf8: data)), within: limits) else {
-      throw .tooLarge("An event", for: limits)
-    }
-    return text
+    isOpen = false
+    refused = nil
+    events.end()
   }
 }

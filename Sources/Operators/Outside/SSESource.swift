@@ -3,28 +3,37 @@ import Streams
 
 struct SSESource: Source {
   static let entry = Entry(
-    "sse", takes: .valueOrObject([url, headers]),
-    summary: "Emits the data of a remote event stream, and reconnects. A simulation has no remote.",
+    "sse",
+    takes: .valueOrObject([
+      RequestTemplate.url, RequestTemplate.method, RequestTemplate.headers, RequestTemplate.body,
+      reconnects, expectation, envelope,
+    ]),
+    summary:
+      "Emits the data of a remote event stream. A GET reconnects. A simulation has no remote.",
     example: Example(["sse": "https://feed.example/prices"], emits: "fail:network"))
 
-  private static let url = Member("url", .url)
-  private static let headers = Member("headers", .headers, default: [:])
+  private static let reconnects = Member(optional: "reconnect", .boolean)
+  private static let expectation = Member(optional: "expect", Kind<Expectation>.choice)
+  private static let envelope = Member("envelope", .boolean, default: false)
 
-  private let url: Computed<String>
-  private let headers: Computed<[OutboundHeader]>
+  private let template: RequestTemplate
+  private let reconnects: Bool
+  private let format: RemoteEvents.Format
 
-  static var definingMembers: [String] { [Self.url.name] }
+  static var definingMembers: [String] { [RequestTemplate.url.name] }
 
   init(_ operands: Operands) throws(DefinitionError) {
-    url = try operands.read(Self.url)
-    headers = try operands.read(Self.headers)
+    template = try RequestTemplate(operands)
+    reconnects = try operands.read(Self.reconnects) ?? (template.method == "GET")
+    format = RemoteEvents.Format(
+      expectation: try operands.read(Self.expectation),
+      isEnveloped: try operands.read(Self.envelope))
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-    var request = OutboundRequest(url: try url.value(in: scope))
+    var request = try template.request(in: scope)
     request.isStream = true
-    request.headers = try headers.value(in: scope)
-    request.defaultHeaders = [("Accept", "text/event-stream"), ("Cache-Control", "no-cache")]
-    return Listening(request, in: context)
+    request.defaultHeaders += [("Accept", "text/event-stream"), ("Cache-Control", "no-cache")]
+    return Listening(request, reconnects: reconnects, format: format, in: context)
   }
 }

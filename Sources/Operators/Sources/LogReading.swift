@@ -136,6 +136,7 @@ extension Item {
   init(_ publication: Publication) {
     self.init(
       Payload(minified: publication.bytes), age: Age(sequence: publication.sequence),
+      time: publication.time,
       hops: publication.hops, sequence: publication.sequence)
   }
 }

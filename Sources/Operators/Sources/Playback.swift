@@ -1,3 +1,4 @@
+import Core
 import Streams
 
 /// Hands out fixed values on demand, then ends. All are as old as the subscription.
@@ -5,6 +6,7 @@ struct Playback: Operator {
   private var values: ArraySlice<Payload>
   private let failure: StreamError?
   private var age: Age
+  private var time: Timestamp
   let footprint: Int
 
   init(
@@ -14,6 +16,7 @@ struct Playback: Operator {
     self.values = try values.value(in: scope)[...]
     self.failure = try failure?.value(in: scope)
     age = context.age
+    time = scope.outerTime ?? context.date
     // Constants belong to the definition, and all its runs share them.
     footprint = values.constant == nil ? self.values.reduce(0) { $0 + $1.footprint } : 0
   }
@@ -21,7 +24,7 @@ struct Playback: Operator {
   var holdsState: Bool { false }
 
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if demand, let value = values.popFirst() { return .value(Item(value, age: age)) }
+    if demand, let value = values.popFirst() { return .value(Item(value, age: age, time: time)) }
     guard values.isEmpty else { return .pending }
     if let failure { throw .failed(failure, age) }
     return .finished(age)
@@ -31,6 +34,7 @@ struct Playback: Operator {
     var played = values.startIndex
     archive.transfer(&played)
     archive.transfer(&age)
+    archive.transfer(publishTime: &time)
     archive.require(played >= 0)
     // Version 1 has how many are left.
     if archive.version < 2 { played = values.endIndex - max(0, played) }

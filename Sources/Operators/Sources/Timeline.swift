@@ -83,7 +83,7 @@ struct Timeline: Source {
       case .value(let payload):
         steps.popFirst()
         footprint -= event.footprint
-        return .value(Item(payload, age: age))
+        return .value(Item(payload, age: age, time: context.date))
       case .finish:
         return .finished(age)
       case .fail(let error):

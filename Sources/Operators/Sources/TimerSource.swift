@@ -39,7 +39,7 @@ struct TimerSource: Source {
       guard let age = alarm.takeFiring(), demand else { return .pending }
       defer { count += 1 }
       lastEvent = age
-      return .value(Item(Payload(checked: JSON(count)), age: age))
+      return .value(Item(Payload(checked: JSON(count)), age: age, time: context.date))
     }
 
     mutating func transfer(_ archive: Archive, in context: Context) {

@@ -1,3 +1,4 @@
+import Core
 import JSON
 import Streams
 
@@ -7,6 +8,8 @@ struct Accumulator {
   private var scope: Scope
   private let initial: Payload
   private(set) var value: Payload
+  /// The latest among the values that it has added.
+  private(set) var time = Timestamp.earliest
 
   init(_ initial: Computed<Payload>, next: Expression, in scope: Scope) throws(StreamError) {
     self.next = next
@@ -21,11 +24,13 @@ struct Accumulator {
 
   mutating func add(_ item: Item) throws(Rejection) {
     value = Payload(checked: try next.first(for: item.value, in: scope))
+    time = max(time, item.time)
     scope.rebind(to: value.value)
   }
 
   mutating func transfer(_ archive: Archive) {
     archive.transfer(&value)
+    archive.transfer(publishTime: &time)
     scope.rebind(to: value.parse())
   }
 }

@@ -71,7 +71,7 @@ struct FlatMap: Stage {
     }
 
     private func subscribe(for item: Item, in context: Context) -> Input {
-      let scope = scope.subscribing(for: item.value, hops: item.hops)
+      let scope = scope.subscribing(for: item.value, origin: item)
       return context.subscribe(to: publisher, in: scope, role: .servesValue(item))
     }
 

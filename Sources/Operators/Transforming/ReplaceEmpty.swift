@@ -1,3 +1,4 @@
+import Core
 import JSON
 import Streams
 
@@ -19,12 +20,13 @@ struct ReplaceEmpty: Stage {
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     Running(
-      replacement: try replacement.value(in: scope),
+      replacement: try replacement.value(in: scope), outerTime: scope.outerTime,
       upstream: context.subscribe(to: upstream, in: scope))
   }
 
   private struct Running: Operator {
     let replacement: Payload
+    let outerTime: Timestamp?
     let upstream: Input
     var hasEmitted = false
 
@@ -35,7 +37,8 @@ struct ReplaceEmpty: Stage {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       var poll = try upstream.poll(demand: demand)
       if case .finished(let age) = poll, !hasEmitted {
-        poll = demand ? .value(Item(replacement, age: age)) : .pending
+        poll =
+          demand ? .value(Item(replacement, age: age, time: outerTime ?? context.date)) : .pending
       }
       if case .value = poll { hasEmitted = true }
       return poll

@@ -26,6 +26,8 @@ struct Scan: TransformingStage {
 extension Accumulator: Transformer {
   mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
     try add(item)
-    results.append(item.replacing(value))
+    var result = item.replacing(value)
+    result.time = time
+    results.append(result)
   }
 }

@@ -80,7 +80,7 @@ struct SwitchToLatest: Stage {
     private mutating func subscribe(in context: Context) {
       guard let value = outer?.payload.parse(), let outer else { return }
       context.meter.spend(bytes: outer.payload.size)
-      let scope = scope.subscribing(for: value, hops: outer.hops)
+      let scope = scope.subscribing(for: value, origin: outer)
       inner = context.subscribe(to: publisher, in: scope, role: .servesValue(outer))
     }
   }

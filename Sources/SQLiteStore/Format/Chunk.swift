@@ -5,7 +5,7 @@ import Log
 ///
 /// `data` is the values, each ending in a line feed. `stamps` is varints: the four numbers of the
 /// mark before the first record, and then for each record twice its size, plus one if three more
-/// follow: the steps in sequence and in time from the record before, and its hops. Without those the
+/// follow: the steps in sequence and in time from the record before, and its provenance. Without those the
 /// sequence goes up by one, and the rest stays.
 final class Chunk {
   /// It is about what a reader takes at once. A larger value has a chunk to itself.
@@ -16,7 +16,7 @@ final class Chunk {
   private(set) var data: [UInt8] = []
   private(set) var end: Mark
   private var count = 0
-  private var hops: UInt8 = 0
+  private var provenance = Provenance.direct
 
   init(after start: Mark) {
     end = start
@@ -27,7 +27,8 @@ final class Chunk {
   func beginNext() {
     stamps.removeAll(keepingCapacity: true)
     data.removeAll(keepingCapacity: true)
-    (count, hops) = (0, 0)
+    count = 0
+    provenance = .direct
     for number in [end.offset, end.bytes, Int(end.sequence), end.time.microseconds] {
       stamps.append(varint: UInt64(truncatingIfNeeded: number))
     }
@@ -39,18 +40,20 @@ final class Chunk {
     isEmpty || (count < Self.maxRecords && data.count + size < Self.maxBytes)
   }
 
-  func append(_ value: ArraySlice<UInt8>, sequence: UInt64, time: Timestamp, hops: UInt8) {
-    let isPlain = sequence == end.sequence + 1 && time == end.time && hops == self.hops
+  func append(_ value: ArraySlice<UInt8>, sequence: UInt64, time: Timestamp, provenance: Provenance)
+  {
+    let isPlain = sequence == end.sequence + 1 && time == end.time && provenance == self.provenance
     stamps.append(varint: UInt64(2 * value.count + (isPlain ? 0 : 1)))
     if !isPlain {
       stamps.append(varint: sequence - end.sequence)
       stamps.append(varint: UInt64(truncatingIfNeeded: time.microseconds &- end.time.microseconds))
-      stamps.append(varint: UInt64(hops))
+      stamps.append(varint: provenance.bits)
     }
     data += value
     data.append(UInt8(ascii: "\n"))
     end = end.stamp(sequence: sequence, time: time).mark(afterBytes: value.count)
-    (count, self.hops) = (count + 1, hops)
+    count += 1
+    self.provenance = provenance
   }
 
   /// A bit above the CRC makes SQLite store eight bytes, as it does for the checksums of format 1.

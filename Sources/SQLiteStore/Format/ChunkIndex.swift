@@ -5,7 +5,7 @@ import Log
 struct ChunkIndex {
   /// The place before each record, and then the place after the last.
   private(set) var marks: [Mark] = []
-  private var hops: [UInt8] = []
+  private var provenances: [Provenance] = []
 
   /// Returns `nil` unless the stamps lead exactly to `end`.
   init?(_ stamps: [UInt8], end: Mark) {
@@ -22,23 +22,27 @@ struct ChunkIndex {
       guard lead >= 2, mark.offset < end.offset, lead / 2 <= end.bytes - mark.bytes else {
         return nil
       }
-      var (step, lapse, hop) = (1, 0, Int(hops.last ?? 0))
+      var (step, lapse) = (1, 0)
+      var provenance = provenances.last ?? .direct
       if !lead.isMultiple(of: 2) {
-        guard let first = next(), let second = next(), let third = next() else { return nil }
-        (step, lapse, hop) = (first, second, third)
+        guard let first = next(), let second = next(), let bits = rest.popVarint() else {
+          return nil
+        }
+        (step, lapse) = (first, second)
+        provenance = Provenance(bits: bits)
       }
       mark = mark.stamp(
         sequence: mark.sequence &+ UInt64(truncatingIfNeeded: step),
         time: Timestamp(microseconds: mark.time.microseconds &+ lapse)
       ).mark(afterBytes: lead / 2)
       marks.append(mark)
-      hops.append(UInt8(clamping: hop))
+      provenances.append(provenance)
     }
-    guard mark == end, !hops.isEmpty else { return nil }
+    guard mark == end, !provenances.isEmpty else { return nil }
   }
 
-  var offsets: Range<Int> { marks[0].offset..<marks[0].offset + hops.count }
-  var dataSize: Int { marks[hops.count].bytes - marks[0].bytes + hops.count }
+  var offsets: Range<Int> { marks[0].offset..<marks[0].offset + provenances.count }
+  var dataSize: Int { marks[provenances.count].bytes - marks[0].bytes + provenances.count }
 
   func mark(before offset: Int) -> Mark { marks[offset - marks[0].offset] }
 
@@ -53,6 +57,6 @@ struct ChunkIndex {
     let value = marks[index].bytes - marks[0].bytes + index..<after.bytes - marks[0].bytes + index
     return Record(
       bytes: Array(data[value]), offset: offset, sequence: after.sequence, time: after.time,
-      hops: hops[index])
+      provenance: provenances[index])
   }
 }

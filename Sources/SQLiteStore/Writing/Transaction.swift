@@ -30,7 +30,8 @@ struct Transaction {
       for record in backfill.records {
         try makeRoom(in: chunk, of: life, for: record.bytes.count)
         chunk.append(
-          record.bytes[...], sequence: record.sequence, time: record.time, hops: record.hops)
+          record.bytes[...], sequence: record.sequence, time: record.time,
+          provenance: record.provenance)
       }
       chunks[life] = chunk
     }
@@ -106,7 +107,7 @@ struct Transaction {
       try makeRoom(in: chunk, of: write.life, for: write.values.size(at: index))
       chunk.append(
         write.values[index], sequence: firstSequence + UInt64(index), time: write.time,
-        hops: write.hops(at: index))
+        provenance: write.provenance(at: index))
     }
     return chunk.end
   }

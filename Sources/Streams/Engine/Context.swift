@@ -44,6 +44,8 @@ package final class Context {
   package var age: Age { run.age }
   /// The run's own clock. It starts at zero, and stands still from a save to the restore.
   package var now: Instant { run.now }
+  /// The system's clock.
+  package var date: Timestamp { environment.loop.date }
 
   /// Whether this stage's values go straight to the subscriber.
   package var isOutermost: Bool { consumer == nil }

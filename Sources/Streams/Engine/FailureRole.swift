@@ -4,6 +4,8 @@ package enum FailureRole {
   case passesOn
   /// A `catch`, a `replaceError`, or a `retry` with attempts left.
   case handles
+  /// A `retry` with a test. It gives up on an error that does not pass.
+  case handlesIf((StreamError) -> Bool)
   /// A `retry` that is used up.
   case givesUp
   /// The input is the publisher that was made for this value.
@@ -23,11 +25,14 @@ extension Context {
   /// - Parameter isOfValue: Whether the stage failed on a value that it was given.
   func fate(of error: StreamError, isOfValue: Bool) -> FailureFate {
     var fate = isOfValue ? FailureFate.skipsValue : .stallsRun
+    var mapped = error
     for context in pathToSubscriber {
+      if context !== self { mapped = context.mapFailure?(mapped) ?? mapped }
       switch context.role {
       case .passesOn: break
       case .handles: return .travels
-      case .givesUp: fate = .stallsRun
+      case .handlesIf(let accepts) where accepts(mapped): return .travels
+      case .handlesIf, .givesUp: fate = .stallsRun
       case .servesValue where error.code != "limit": fate = .travels
       case .servesValue: break
       }
@@ -39,7 +44,7 @@ extension Context {
   var hasHandlerDownstream: Bool {
     pathToSubscriber.contains { context in
       switch context.role {
-      case .handles, .givesUp: true
+      case .handles, .handlesIf, .givesUp: true
       case .passesOn, .servesValue: false
       }
     }

@@ -1,9 +1,13 @@
+import Core
+
 /// Runs a `Reducer` as a stage: it always takes values, and its result waits for demand.
 package struct Reducing: Operator {
   private var upstream: Input?
   private var reducer: any Reducer
   private var taken: Item?
   private var hops = 0
+  /// The latest among the values that it has taken.
+  private var time = Timestamp.earliest
   /// The event that settled the result.
   private var end = Age.blank
   private var hasEmitted = false
@@ -30,7 +34,8 @@ package struct Reducing: Operator {
       case nil:
         guard !hasEmitted, let result = reducer.result else { return .finished(end) }
         hasEmitted = demand
-        return demand ? .value(Item(result, age: end, hops: hops)) : .pending
+        let time = time == .earliest ? context.date : time
+        return demand ? .value(Item(result, age: end, time: time, hops: hops)) : .pending
       }
     }
   }
@@ -39,6 +44,7 @@ package struct Reducing: Operator {
     archive.transfer(&upstream)
     archive.transfer(&taken)
     archive.transfer(&hops)
+    archive.transfer(publishTime: &time)
     archive.transfer(&end)
     archive.transfer(&hasEmitted)
     reducer.transfer(archive)
@@ -49,6 +55,7 @@ package struct Reducing: Operator {
     do {
       try reducer.add(item)
       hops = max(hops, item.hops)
+      time = max(time, item.time)
       if reducer.isFinished { (upstream, end) = (nil, item.age) }
     } catch {
       taken = item

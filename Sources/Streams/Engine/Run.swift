@@ -160,6 +160,7 @@ package final class Run {
   }
 
   private func transfer(_ archive: Archive) {
+    archive.date = state.environment.loop.date
     // Stages that an edit adds need the run's clock as they start. Version 1 has it last.
     if archive.version >= 2 { state.transfer(archive) }
     archive.transfer(&output)

@@ -14,6 +14,8 @@ package final class Archive {
   /// The version of the snapshot, for a stage whose fields have changed since.
   package internal(set) var version = Snapshot.version
 
+  /// When it is being restored.
+  var date = Timestamp.earliest
   /// What is saved or restored apart from the root.
   var parts = Snapshot.Parts()
   /// The shelves that have been transferred.

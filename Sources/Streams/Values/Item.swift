@@ -1,3 +1,4 @@
+package import Core
 package import JSON
 
 /// A value on its way through a run.
@@ -5,13 +6,16 @@ package struct Item: Sendable {
   package var payload: Payload
   /// The event that produced it. Where several items wait, the oldest goes first.
   package var age: Age
+  /// When the latest of the values that it derives from was published, or else when it was produced.
+  package var time: Timestamp
   /// How many times pipelines have published it, or the value that it derives from.
   package var hops: Int
 
   /// The sequence of the publish that it derives from, or 0. After a failure, a source goes on there.
   package var sequence: UInt64
 
-  package init(_ payload: Payload, age: Age, hops: Int = 0, sequence: UInt64 = 0) {
+  package init(_ payload: Payload, age: Age, time: Timestamp, hops: Int = 0, sequence: UInt64 = 0) {
+    self.time = time
     self.sequence = sequence
     self.payload = payload
     self.age = age
@@ -24,28 +28,42 @@ package struct Item: Sendable {
 
   /// An item derived from this one.
   package func replacing(_ payload: Payload) -> Item {
-    Item(payload, age: age, hops: hops, sequence: sequence)
+    Item(payload, age: age, time: time, hops: hops, sequence: sequence)
   }
 
   /// Makes it derive from the value on whose account its publisher was subscribed to.
   package mutating func inherit(from origin: Item) {
+    time = max(time, origin.time)
     hops = max(hops, origin.hops)
     sequence = origin.sequence
   }
 
   /// This item, released by a later event.
   package func released(at age: Age) -> Item {
-    Item(payload, age: age, hops: hops, sequence: sequence)
+    Item(payload, age: age, time: time, hops: hops, sequence: sequence)
   }
 }
 
 extension Item: Transferable {
-  package static var blank: Self { Self(.blank, age: .blank) }
+  package static var blank: Self { Self(.blank, age: .blank, time: .earliest) }
 
   package mutating func transfer(_ archive: Archive) {
     archive.transfer(&payload)
     archive.transfer(&age)
     archive.transfer(&hops)
     if archive.version >= 2 { archive.transfer(&sequence) }
+    archive.transfer(publishTime: &time)
+  }
+}
+
+extension Archive {
+  /// A snapshot of version 1 has no times, so its values count as published when it is restored.
+  package func transfer(publishTime time: inout Timestamp) {
+    guard version >= 2 else {
+      time = date
+      return
+    }
+    let bits = exchange(UInt64(truncatingIfNeeded: time.microseconds))
+    time.microseconds = Int(truncatingIfNeeded: bits)
   }
 }

@@ -37,7 +37,7 @@ final class ClusterSnapshot {
       let records = subject.log.records(at: first..<offsets.upperBound, within: Self.pieceSize)
       packer.put(subject.life, subject.log.mark(atOrBefore: first), records.count)
       for record in records {
-        packer.put(record.sequence, record.time, Int(record.hops), Blob(record.bytes))
+        packer.put(record.sequence, record.time, record.provenance.bits, Blob(record.bytes))
       }
       owed.append((subject, first + records.count..<offsets.upperBound))
     }
@@ -80,8 +80,8 @@ extension SubjectTable {
     for _ in 0..<(try unpacker.count()) {
       let (sequence, time) = (try unpacker.number(), try unpacker.take(Timestamp.self))
       var extras = Extras()
-      let hops = try unpacker.number()
-      if hops > 0 { extras.hops = [UInt8(clamping: hops)] }
+      let provenance = Provenance(bits: try unpacker.number())
+      if provenance != .direct { extras.provenances = [provenance] }
       let values = ValueBatch(Array(try unpacker.blob()))
       log.append(
         Write(

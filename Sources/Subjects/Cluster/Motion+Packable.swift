@@ -17,6 +17,7 @@ extension Motion: Packable {
       case 9: try .snapshot(after: unpacker.take())
       case 10:
         try .fragment(Array(unpacker.blob()), isFirst: unpacker.take(), isLast: unpacker.take())
+      case 11: try .amend(Amendment(conditionalFrom: &unpacker))
       default: throw Unpacker.Damage()
       }
   }
@@ -28,7 +29,8 @@ extension Motion: Packable {
     case .change(let change): packer.put(2, change)
     case .reading(let name, let life, let isReading): packer.put(3, name, life, isReading)
     case .expire(let name, let linger): packer.put(4, name, linger)
-    case .amend(let amendment): packer.put(5, amendment)
+    case .amend(let amendment) where amendment.condition == nil: packer.put(5, amendment)
+    case .amend(let amendment): packer.put(11, amendment, amendment.condition)
     case .connect(let name, let isConnected): packer.put(6, name, isConnected)
     case .claim(let names): packer.put(7, names)
     case .adminToken(let token): packer.put(8, token)
@@ -47,7 +49,9 @@ extension Change: Packable {
     let flags = try unpacker.take(Int.self)
     isDivisible = flags & Self.divisibleFlag != 0
     extras = try unpacker.take()
-    guard extras.hops.isEmpty || extras.hops.count == values.count else { throw Unpacker.Damage() }
+    guard extras.provenances.isEmpty || extras.provenances.count == values.count else {
+      throw Unpacker.Damage()
+    }
     if flags & Self.runFlag != 0 { run = try RunWrite(of: unpacker.take(), with: unpacker.take()) }
   }
 
@@ -69,6 +73,11 @@ extension RunWrite.Companion: Packable {
 extension Amendment: Packable {
   package init(from unpacker: inout Unpacker) throws {
     (subjects, pipelines, basis) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
+  }
+
+  fileprivate init(conditionalFrom unpacker: inout Unpacker) throws {
+    try self.init(from: &unpacker)
+    condition = try unpacker.take()
   }
 
   package func pack(into packer: inout Packer) { packer.put(subjects, pipelines, basis) }

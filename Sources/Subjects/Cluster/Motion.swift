@@ -1,5 +1,5 @@
 package import Core
-import Log
+package import Log
 
 /// What a node proposes. An entry of the journal is a node's id and some motions, each numbered.
 ///
@@ -56,6 +56,8 @@ package struct Amendment: Sendable {
   package var pipelines: [Revision] = []
   /// The version of all pipelines that those were checked against. If it has passed, nothing changes.
   package var basis: UInt64 = 0
+  /// What has to be true of each of `subjects`.
+  package var condition: DefinitionCondition?
 
   package init() {}
 }

@@ -12,6 +12,9 @@ extension SubjectTable {
     guard amendment.pipelines.isEmpty || amendment.basis == cluster.agreement.version else {
       throw .outdated
     }
+    for definition in amendment.subjects {
+      try require(amendment.condition, of: definition.pattern)
+    }
     var existed = false
     for definition in amendment.subjects {
       guard let name = definition.pattern.name, let settings = definition.settings else {

@@ -9,7 +9,7 @@ package struct Change: Sendable {
   package var isDivisible = false
   /// The `initial` of a `currentValue` subject, which is dropped if there is a value already.
   var isInitial = false
-  /// Its hops, notes and checkpoint need a change that is whole.
+  /// Its provenances, notes and checkpoint need a change that is whole.
   package var extras = Extras()
   /// Set if a durable run makes the change.
   package var run: RunWrite?

@@ -134,6 +134,11 @@ extension SubjectTable {
   {
     if let verdict = try verdictByKey(on: submission, for: subject) { return verdict }
     if subject.inFlight.isEnding { return .wait }
+    if !submission.change.extras.isEmpty,
+      submission.change.extras.condition?.holds(for: subject.shownSettings.digest) == false
+    {
+      throw .conditionFailed
+    }
     if submission.change.isInitial,
       subject.log.count + subject.inFlight.values > 0 || subject.ending != nil
     {

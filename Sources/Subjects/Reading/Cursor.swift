@@ -52,6 +52,7 @@ final class Cursor: Reader {
     durability: CursorAids.Durability?, port: SubjectPort, wake: @escaping () -> Void
   ) {
     aids.durability = durability
+    if case .time(let date) = options.from { aids.earliestDate = date }
     self.port = port
     self.view = view
     self.wake = wake
@@ -237,10 +238,23 @@ final class Cursor: Reader {
         return take(demand: demand)
       }
     }
+    if let date = aids.earliestDate, passOver(page, before: date) { return nil }
     passed = max(passed, page.sequence(at: page.records.count - 1))
     move(to: page.offsets.upperBound)
     aids.loader?.dropPage(endingAt: offset)
     return .page(page)
+  }
+
+  /// For a reader that starts at a date in the future. Returns whether the page began too early.
+  private func passOver(_ page: Page, before date: Timestamp) -> Bool {
+    let count = page.records.entries.prefix { page.history.clock.date(of: $0.time) < date }.count
+    if count < page.records.count { aids.earliestDate = nil }
+    guard count > 0 else { return false }
+    passed = max(passed, page.sequence(at: count - 1))
+    move(to: offset + count)
+    aids.loader?.dropPage(endingAt: offset)
+    wake?()
+    return true
   }
 
   /// A durable reader is never failed for being slow.

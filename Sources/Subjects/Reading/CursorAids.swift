@@ -1,3 +1,5 @@
+import Core
+
 /// What a cursor needs only to read from the store or to feed a run. Without those it is one `nil`.
 struct CursorAids {
   struct Durability {
@@ -11,6 +13,7 @@ struct CursorAids {
     var locator: Locator?
     var loader: PageLoader?
     var durability: Durability?
+    var earliestDate: Timestamp?
   }
 
   private var box: Box?
@@ -28,6 +31,12 @@ struct CursorAids {
   var durability: Durability? {
     get { box?.durability }
     set { box(toHold: newValue)?.durability = newValue }
+  }
+
+  /// Values are passed over until one of this date or later has come.
+  var earliestDate: Timestamp? {
+    get { box?.earliestDate }
+    set { box(toHold: newValue)?.earliestDate = newValue }
   }
 
   private mutating func box<Value>(toHold value: Value?) -> Box? {

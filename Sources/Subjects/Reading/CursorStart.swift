@@ -31,7 +31,7 @@ struct CursorStart {
       resume(in: subject, after: position, table: table)
     case .merged, nil:
       if bookmark != nil { reset = .unknownID }
-      let origin = Origin(options.from, now: table.now)
+      let origin = Origin(options.from, in: table)
       let position = MergedPosition(beginningAt: origin, in: table)
       placement = position.placement(in: subject, beginningAt: origin) ?? .at(log.end)
       // What a kind hands out is values alone. Whoever asks for the past is told what happened in it.

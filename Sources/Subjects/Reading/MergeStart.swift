@@ -72,7 +72,7 @@ struct MergeStart {
         origins.append(nil)
         progresses.append(resumed.progress(ofPatternAt: old))
       } else {
-        let origin = origin ?? Origin(stream.options.from, now: table.now)
+        let origin = origin ?? Origin(stream.options.from, in: table)
         origins.append(origin)
         progresses.append(Progress(beginningAt: origin, in: table))
       }

@@ -12,13 +12,15 @@ enum Origin: Hashable {
   case since(Timestamp)
 
   /// An event id is a place to resume from rather than a rule, so it counts as none.
-  init(_ start: ReadOptions.Start?, now: Timestamp) {
+  init(_ start: ReadOptions.Start?, in table: SubjectTable) {
     switch start {
     case nil, .after: self = .byKind
     case .start: self = .start
     case .now: self = .last(0)
     case .last(let count): self = .last(count)
-    case .ago(let interval): self = .since(max(now - interval, Timestamp(microseconds: 0)))
+    case .ago(let interval): self = .since(max(table.now - interval, Timestamp(microseconds: 0)))
+    case .time(let date):
+      self = .since(max(table.history.clock.time(of: date), Timestamp(microseconds: 0)))
     }
   }
 

@@ -44,8 +44,16 @@ package final class Page: Sendable {
 
   package func sequence(at index: Int) -> UInt64 { records.entries[index].sequence }
 
-  /// When a record was published, by the system's clock at the time.
-  package func date(of record: Record) -> Timestamp { history.clock.date(of: record.time) }
+  /// When a record was published, by the system's clock at the time. For a shared pipeline's result,
+  /// it is when the latest of the values that went into it was.
+  package func date(of record: Record) -> Timestamp {
+    date(ofRecordAt: record.offset - start.offset)
+  }
+
+  package func date(ofRecordAt index: Int) -> Timestamp {
+    let entry = records.entries[index]
+    return entry.provenance.time ?? history.clock.date(of: entry.time)
+  }
 
   /// Whether the ids of all its records begin alike, as they do unless a restart lies between them.
   package var isOfOneEpoch: Bool {

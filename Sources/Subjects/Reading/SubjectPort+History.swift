@@ -21,8 +21,45 @@ extension SubjectPort {
     }
   }
 
-  /// Up to `limit` values, oldest first.
+  /// Up to `limit` values, oldest first, from where a subscriber with that start would begin.
   package func values(
+    of name: Name, from start: ReadOptions.Start?, limit: Int,
+    then completion: @escaping HistoryCompletion
+  ) {
+    guard let start else { return values(of: name, after: nil, limit: limit, then: completion) }
+    if case .after(let position) = start {
+      return values(of: name, after: position, limit: limit, then: completion)
+    }
+    let found = hub.withTable { table -> (Survey, Origin)? in
+      guard let subject = table.subjects[name] else { return nil }
+      table.applyRetention(to: subject)
+      return (Survey(of: subject), start == .start ? .last(.max) : Origin(start, in: table))
+    }
+    guard let (survey, origin) = found else { return completion(.failure(.notFound)) }
+    values(at: origin, by: survey, limit: limit, then: completion)
+  }
+
+  /// Asks the store where to begin, if that lies among the records that only it has.
+  private func values(
+    at origin: Origin, by survey: Survey, limit: Int, then completion: @escaping HistoryCompletion
+  ) {
+    var survey = survey
+    let offset = hub.withTable { _ in origin.offset(by: &survey) }
+    guard let question = survey.question else {
+      return extend(History(), from: offset, to: limit, of: survey.subject, then: completion)
+    }
+    let receive = LoopBound(
+      { [self] (result: Result<Landing?, StoreError>) in
+        do throws(StoreError) {
+          survey.answer(with: try result.get())
+          values(at: origin, by: survey, limit: limit, then: completion)
+        } catch {
+          completion(.failure(.unavailable(error)))
+        }
+      }, on: loop)
+    hub.store.find(question) { result in receive.send { $0(result) } }
+  }
+  private func values(
     of name: Name, after position: Position?, limit: Int,
     then completion: @escaping HistoryCompletion
   ) {

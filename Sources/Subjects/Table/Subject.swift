@@ -168,11 +168,16 @@ final class Subject: HeapElement {
     return Grave(name: name, sequence: ending?.sequence ?? log.tail.sequence, death: death)
   }
 
+  /// Its settings as clients see them. A subject that was defined does not expire.
+  var shownSettings: SubjectSettings {
+    var shown = settings
+    if isDefined { shown.expire = nil }
+    return shown
+  }
+
   func status(in history: StoreHistory) -> SubjectStatus {
-    var settings = settings
-    if isDefined { settings.expire = nil }
-    return SubjectStatus(
-      name: name, settings: settings, published: log.end, retained: log.count,
+    SubjectStatus(
+      name: name, settings: shownSettings, published: log.end, retained: log.count,
       subscribers: views.reduce(0) { $0 + $1.readerCount }, missed: missed,
       blocked: settings.whenFull == .block || holds != nil ? parked.count : 0,
       last: log.end > 0 ? position(at: log.end, in: history) : nil, ending: ending?.value)

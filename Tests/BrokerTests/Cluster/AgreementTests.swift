@@ -82,9 +82,9 @@ private final class SeededCluster {
       "source": ["subject": "in"], "operators": [["scan": ["initial": 0, "next": "$acc + ."]]],
       "share": ["connect": "always"],
     ]
-    nodes[0].port.registrar.define(pipeline: name("sum"), as: sum) { _ in }
+    nodes[0].port.registrar.define(pipeline: name("sum"), as: sum, if: nil) { _ in }
     nodes[1].port.registrar.define(
-      pipeline: name("each"), as: ["source": ["subject": "in"], "share": true]
+      pipeline: name("each"), as: ["source": ["subject": "in"], "share": true], if: nil
     ) { _ in }
     try run(for: .seconds(1))
   }
@@ -129,7 +129,7 @@ private final class SeededCluster {
 
   func values(in log: Name, on node: Node) -> [JSON] {
     var values: [JSON] = []
-    node.port.subjects.values(of: log, after: nil, limit: 1 << 20) { history in
+    node.port.subjects.values(of: log, from: nil, limit: 1 << 20) { history in
       values = (try? history.get().page?.records.map { JSON(minified: $0.bytes) }) ?? []
     }
     return values
@@ -154,7 +154,7 @@ private final class SeededCluster {
       ) { _ in }
     case 8:
       let pattern = try #require(NamePattern(random.pick(["a.*", "*.x", "c"])))
-      port.registrar.define(subject: pattern, as: random.pick(Self.settings)) { _ in }
+      port.registrar.define(subject: pattern, as: random.pick(Self.settings), if: nil) { _ in }
     case 9:
       let source = random.pick([
         SubscriptionRequest.Source.subject(subject), .events("a.*"), .pipeline(named: "each"),

@@ -166,7 +166,7 @@ final class World {
 
   private func stored(in log: Name) -> [JSON] {
     var values: [JSON] = []
-    port.subjects.values(of: log, after: nil, limit: 1 << 20) { history in
+    port.subjects.values(of: log, from: nil, limit: 1 << 20) { history in
       values = (try? history.get().page?.records.map { JSON(minified: $0.bytes) }) ?? []
     }
     settle()

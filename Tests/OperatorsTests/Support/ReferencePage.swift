@@ -75,7 +75,10 @@ enum ReferencePage {
 
   private static func description(of member: JSON) -> String {
     let choices = member["choices"]?.array?.map { "`\($0)`" }.joined(separator: " or ")
-    let minimum = member["minimum"].map { "at least \($0.string ?? $0.description)" }
+    let minimum = member["minimum"].map { least in
+      member["maximum"].map { "from \(least) to \($0)" }
+        ?? "at least \(least.string ?? least.description)"
+    }
     let presence =
       member["default"].map { "`\($0)` by default" }
       ?? (member["required"] == true ? nil : "optional")

@@ -1,13 +1,12 @@
 import Core
 
 /// A `Content-Type` header (RFC 9110, section 8.3), read in place.
-struct ContentType {
+package struct ContentType {
   /// The type and subtype, as they were sent. Empty if there was no header.
   let mediaType: ArraySlice<UInt8>
-  /// The declared charset, if it is one that Weir knows, and otherwise UTF-8.
-  private(set) var encoding = Encoding.utf8
+  private(set) var charset: ArraySlice<UInt8>?
 
-  init(_ header: ArraySlice<UInt8>?) {
+  package init(_ header: ArraySlice<UInt8>?) {
     let header = header ?? []
     let end = header.position(of: ";") ?? header.endIndex
     mediaType = header[..<end].trimmed
@@ -19,23 +18,28 @@ struct ContentType {
       else { continue }
       let value = parameter[(equals + 1)...].trimmed
       let isQuoted = value.first == UInt8(ascii: "\"")
-      encoding = Encoding(charset: isQuoted ? value.dropFirst().dropLast() : value) ?? .utf8
+      let name = isQuoted ? value.dropFirst().dropLast() : value
+      charset = name.isEmpty ? nil : name
     }
   }
 
   /// Whether the body must be exactly one JSON value.
   var isJSON: Bool {
-    mediaType.matches("application/json")
+    mediaType.matches("application/json") || mediaType.matches("text/json")
+      || mediaType.matches("application/csp-report")
       || (mediaType.suffix(5).matches("+json") && mediaType.contains(UInt8(ascii: "/")))
   }
 
   /// Whether the body is any number of JSON values. Clients put the vague labels on JSON unasked.
   var isJSONSequence: Bool {
     mediaType.isEmpty || mediaType.matches("application/x-ndjson")
-      || mediaType.matches("application/jsonl")
+      || mediaType.matches("application/ndjson") || mediaType.matches("application/jsonl")
+      || mediaType.matches("application/jsonlines") || mediaType.matches("application/stream+json")
       || mediaType.matches("text/plain")
       || mediaType.matches("application/octet-stream")
   }
+
+  package var isEventStream: Bool { mediaType.matches("text/event-stream") }
 
   var isForm: Bool { mediaType.matches("application/x-www-form-urlencoded") }
 

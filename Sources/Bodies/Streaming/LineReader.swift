@@ -1,30 +1,23 @@
-package import Core
+import Core
 import JSON
 
 /// Reads a value from each line of an upload, in pieces that may be cut anywhere.
 ///
 /// It holds one unfinished line, and no more of that than a value's limit.
-package struct LineReader {
+struct LineReader: ValueSplitter {
   /// How many bad lines were passed over.
-  package private(set) var skipped = 0
+  private(set) var skipped = 0
 
   private let asText: Bool
   private let skipsBadLines: Bool
   private let limits: Limits
-  private var transcoder: Transcoder
+  private var charset = Charset.utf8
   private var lineNumber = 1
   private var unfinished: [UInt8] = []
   /// Whether the current line is too long, and has been counted as skipped.
   private var isDiscarding = false
 
-  package init(contentType: ArraySlice<UInt8>?, asText: Bool, skipsBadLines: Bool, limits: Limits) {
-    self.init(
-      declared: ContentType(contentType).encoding, asText: asText, skipsBadLines: skipsBadLines,
-      limits: limits)
-  }
-
-  init(declared encoding: Encoding, asText: Bool, skipsBadLines: Bool, limits: Limits) {
-    self.transcoder = Transcoder(declared: encoding)
+  init(asText: Bool, skipsBadLines: Bool, limits: Limits) {
     self.asText = asText
     self.skipsBadLines = skipsBadLines
     self.limits = limits
@@ -32,21 +25,10 @@ package struct LineReader {
 
   /// Adds the values of the lines that this piece completes. A bad line ends the reading: the
   /// error has its `line`, and the values before it stay in `batch`.
-  package mutating func read(
-    _ piece: ArraySlice<UInt8>, into batch: inout ValueBatch
+  mutating func read(
+    _ text: ArraySlice<UInt8>, from charset: Charset, into batch: inout ValueBatch
   ) throws(BodyError) {
-    try split(transcoder.convert(piece, isLast: false), into: &batch)
-  }
-
-  /// The upload ended cleanly: takes a last line that has no line break.
-  package mutating func finish(into batch: inout ValueBatch) throws(BodyError) {
-    try split(transcoder.convert([], isLast: true), into: &batch)
-    if !unfinished.isEmpty { try endLine(with: [], into: &batch) }
-  }
-
-  private mutating func split(
-    _ text: ArraySlice<UInt8>, into batch: inout ValueBatch
-  ) throws(BodyError) {
+    self.charset = charset
     batch.reserveCapacity(bytes: batch.bytes.count + unfinished.count + text.count)
     let (bytes, base) = (text.span, text.startIndex)
     var start = 0
@@ -59,6 +41,11 @@ package struct LineReader {
       start = end + 1
     }
     try hold(text[(base + start)...])
+  }
+
+  /// Takes a last line that has no line break.
+  mutating func finish(into batch: inout ValueBatch) throws(BodyError) {
+    if !unfinished.isEmpty { try endLine(with: [], into: &batch) }
   }
 
   /// Takes a whole line of good JSON, which most are. `endLine` deals with all others.
@@ -97,7 +84,7 @@ package struct LineReader {
 
   private func append(_ line: ArraySlice<UInt8>, to batch: inout ValueBatch) throws(BodyError) {
     guard line.count <= limits.value else { throw .valueTooLarge(limit: limits.value) }
-    try transcoder.checkForDamage(in: line)
+    try charset.checkForDamage(in: line)
     if asText { return try batch.append(text: line, limit: limits.value) }
     guard !line.allSatisfy(\.isWhiteSpace) else { return }
     do {

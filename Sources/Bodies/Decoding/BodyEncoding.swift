@@ -1,0 +1,51 @@
+import Core
+
+/// How a request's or a reply's headers say that its text is compressed and encoded.
+package struct BodyEncoding: Sendable {
+  /// For the header `Accept-Encoding`.
+  package static let knownCodings = "gzip, deflate"
+  /// UTF-8, uncompressed.
+  package static let plain = Self(compression: nil, charset: .utf8)
+
+  let compression: Compression?
+  let charset: Charset
+
+  package var isCompressed: Bool { compression != nil }
+
+  /// The body as it was before it was compressed. Inflating stops at the limit.
+  package func inflate(_ body: ArraySlice<UInt8>, limit: Int) throws(BodyError) -> ArraySlice<UInt8>
+  {
+    guard let inflater = compression.map(Inflater.init) else { return body }
+    inflater.append(body)
+    var inflated = ArraySlice<UInt8>()
+    while let piece = try inflater.next() {
+      guard piece.count <= limit - inflated.count else {
+        throw .bodyTooLarge(limit: limit, once: "inflated")
+      }
+      inflated += piece
+    }
+    try inflater.finish()
+    return inflated
+  }
+}
+
+extension BodyEncoding {
+  /// Refuses what it cannot decode, so that the body need not be received.
+  package init(contentType: ArraySlice<UInt8>?, contentEncoding: ArraySlice<UInt8>?)
+    throws(BodyError)
+  {
+    compression = try Self.compression(named: contentEncoding ?? [])
+    charset = try ContentType(contentType).charset.map(Charset.init(declared:)) ?? .utf8
+  }
+
+  private static func compression(named coding: ArraySlice<UInt8>) throws(BodyError) -> Compression?
+  {
+    if coding.isEmpty || coding.matches("identity") { return nil }
+    if coding.matches("gzip") || coding.matches("x-gzip") { return .gzip }
+    if coding.matches("deflate") { return .deflate }
+    throw BodyError(
+      .unsupportedCoding,
+      "Weir does not read the Content-Encoding \(String(utf8: coding).quoted). Use one of gzip and deflate, or none."
+    )
+  }
+}

@@ -1,0 +1,66 @@
+import Bodies
+import Core
+import JSON
+import Streams
+
+/// A reply whose status is not the one that was wanted. The start of its body goes into the error.
+struct RefusedReply {
+  private static let excerptSize = 4096
+
+  private let head: ReplyHead
+  private let retryAfter: Int?
+  /// `nil` once no more of the body is wanted, or can be decoded.
+  private var decoder: ContentDecoder?
+  private var excerpt: [UInt8] = []
+
+  init(_ head: ReplyHead, at now: Timestamp) {
+    self.head = head
+    retryAfter = head.retryAfter(at: now)
+    decoder = try? head.makeDecoder()
+  }
+
+  /// Whether the error has all of the body that it will get.
+  var isComplete: Bool { decoder == nil }
+
+  var isTemporary: Bool { head.status == 429 || (500..<600).contains(head.status) }
+
+  var error: StreamError {
+    var members: JSON.Object = [
+      "code": "status", "status": JSON(head.status), "headers": .object(head.headers),
+      "body": .string(String(utf8: excerpt)),
+    ]
+    members["retryAfter"] = retryAfter.map { JSON($0) }
+    return StreamError(normalizing: .object(members))
+  }
+
+  /// Whatever goes wrong with the body, the error is still the status.
+  mutating func receive(_ event: OutboundEvent) {
+    guard var decoder = decoder.take(), case .body(let bytes) = event else { return }
+    decoder.append(bytes[...], isLast: false)
+    do {
+      while excerpt.count <= Self.excerptSize, let text = try decoder.next() {
+        excerpt += text.prefix(Self.excerptSize + 1 - excerpt.count)
+      }
+    } catch {
+      return
+    }
+    guard excerpt.count > Self.excerptSize else {
+      self.decoder = decoder
+      return
+    }
+    // The byte too many shows whether the cut is within a character.
+    while let removed = excerpt.popLast(), UTF8.isContinuation(removed),
+      excerpt.count > Self.excerptSize - 3
+    {}
+  }
+}
+
+extension StreamError {
+  private static let longestRetryAfter = 3600.0
+
+  /// How long the error asks whoever tries again to wait, up to an hour.
+  var retryAfter: Interval {
+    guard let seconds = json["retryAfter"]?.double, seconds > 0 else { return .zero }
+    return Interval(nanoseconds: Int(min(seconds, Self.longestRetryAfter) * 1e9))
+  }
+}
