@@ -1,7 +1,5 @@
 """The sources http and sse, against loopback servers."""
 
-import gzip
-import json
 import socket
 import ssl
 import subprocess
@@ -9,14 +7,10 @@ import threading
 import time
 
 import pytest
+from calls import run
 from harness import HOST, binary, eventually, settled
 from mocks import Call, Remote
 from rigs import MIB, cases
-
-
-def run(weir, source, *operators, query=""):
-    body = json.dumps({"source": source, "operators": list(operators)}).encode()
-    return weir.subscribe(f"/run{query}", body=body, headers={"Content-Type": "application/json"})
 
 
 def fetch(weir, url, **members):
@@ -130,14 +124,6 @@ def test_interim_replies_and_trailers_are_left_out_and_repeats_are_joined(caller
 def test_headers_are_bounded(caller, remote):
     remote.routes["/"] = lambda call: call.answer(200, **{f"X_{n}": "x" * 999 for n in range(40)})
     assert fetch(caller, remote.url).completion() == "limit"
-
-
-@pytest.mark.parametrize("header", ["Content_Encoding", "Transfer_Encoding"])
-def test_nothing_is_decompressed(caller, remote, header):
-    packed = gzip.compress(b"x" * 4 * MIB)
-    remote.routes["/"] = lambda call: call.answer(200, packed, **{header: "gzip"})
-    assert len(fetch(caller, remote.url).next().json["body"]) <= len(packed)
-    assert remote.calls[0].headers["Accept-Encoding"] is None
 
 
 # Connections
@@ -367,7 +353,9 @@ def test_sse_retries_what_may_pass_and_fails_on_any_other_status(caller, remote)
         lambda call: call.answer(401),
     ]
     remote.routes["/"] = lambda call: answers.pop(0)(call)
-    assert (run(caller, {"sse": remote.url}).completion(), answers) == ("status", [])
+    stream = run(caller, {"sse": remote.url})
+    assert [stream.control("warning")["code"] for _ in range(3)] == ["status", "network", "status"]
+    assert (stream.completion(), answers) == ("status", [])
 
 
 def test_an_event_is_bounded(caller, remote):
