@@ -73,6 +73,16 @@ extension SubjectPort {
     hub.withTable { $0.digest(of: pattern) }
   }
 
+  /// Whether a subject has failed, and its durable readers have committed all of its values.
+  package func hasFailedAndDrained(_ name: Name) -> Bool {
+    hub.withTable { table in
+      guard let subject = table.subjects[name], case .failed = subject.ending?.value else {
+        return false
+      }
+      return subject.heldFrom ?? subject.log.end == subject.log.end
+    }
+  }
+
   package func has(_ name: Name) -> Bool { hub.withTable { $0.subjects[name] != nil } }
 
   /// Whether a place is in the subject that has this name now.

@@ -184,4 +184,55 @@ struct EditTests {
     world.request(3, for: reader)
     #expect(reader.take() == ["out=1", "out=2", "out=3"])
   }
+
+  @Test(
+    arguments: [
+      (["subject": "x.*"], ["merge": [["subject": "x.a"], ["subject": "x.b"]]]),
+      (["merge": [["subject": "x.a"], ["subject": "x.b"]]], ["subject": "x.*"]),
+      (["merge": [["subject": "x.a"], ["subject": "x.b"]]], ["merge": [["subject": "x.*"]]]),
+      (
+        ["subject": "x.*"],
+        [
+          "concat": [
+            ["timer": ["every": "1s", "times": 0]], ["subject": ["name": "x.**", "from": "start"]],
+          ]
+        ]
+      ),
+    ] as [(JSON, JSON)])
+  func sourcesThatAreSplitOrJoinedLoseNothingAndRepeatNothing(before: JSON, after: JSON) throws {
+    try world.setGate(isOpen: false)
+    try world.define(always: "p", before, Sample.gate)
+    for (number, subject) in ["x.a", "x.a", "x.a", "x.b", "x.a", "x.b"].enumerated() {
+      world.publish(subject, JSON(number))
+    }
+    try world.define(always: "p", after, Sample.gate)
+    try world.crash()
+    world.publish("x.b", 6)
+    try world.setGate(isOpen: true)
+    world.wait(.seconds(1))
+    #expect(try world.stored(pipeline: "p").compactMap(\.int).sorted() == Array(0...6))
+  }
+
+  @Test func anInnerSourceThatIsRunningCannotBeMoved() throws {
+    let moved: JSON = ["flatMap": ["merge": [["subject": "a"], ["subject": "b"]]]]
+    try world.define(always: "idle", s, ["flatMap": ["subject": "a"]])
+    try world.define(always: "idle", s, moved)
+    try world.define(always: "p", s, ["flatMap": ["subject": "a"]])
+    world.publish("s", 0)
+    let error = #expect(throws: BrokerError.self) { try world.define(always: "p", s, moved) }
+    guard case .hasState(let conflict, _) = error else { throw try #require(error) }
+    #expect(conflict.pointer == "/operators/0/flatMap")
+  }
+
+  @Test func operatorsThatHaveNothingToRememberCanBeRemoved() throws {
+    world.wait(.seconds(1))
+    try world.define(always: "p", s, ["withLatestFrom": [["subject": "a"]]], "measureInterval")
+    world.publish("s", 1)
+    world.wait(.seconds(1))
+    try world.define(
+      always: "p", s, ["withLatestFrom": [["subject": "a"]]], ["map": "."], "measureInterval")
+    try world.define(always: "p", s)
+    world.publish("s", 2)
+    #expect(try world.stored(pipeline: "p") == [2])
+  }
 }

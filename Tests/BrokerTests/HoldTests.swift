@@ -153,4 +153,21 @@ struct HoldTests {
     #expect(reader.take() == (1...5).map { "out=\($0)" })
     #expect(try world.stored(pipeline: "p") == [1, 3, -6, -10, -15])
   }
+
+  @Test func newSubjectsOfAPatternGetNoMoreRoomWhileItsReaderIsBehind() throws {
+    var limits = Limits()
+    limits.memory = 64 << 10
+    let world = World(limits: limits)
+    try world.define("x.*", ["retain": ["values": 1]])
+    try world.setGate(isOpen: false)
+    try world.define(always: "p", ["subject": "x.*"], Sample.gate)
+    let outcomes = (0..<100).map {
+      world.publish("x.\($0)", all: Sample.numbers(0..<50), wait: .zero)
+    }
+    world.wait(.seconds(1))
+    #expect(outcomes.last?.refusal == .heldBack(by: name("p")))
+    #expect(world.port.subjects.metrics.heldBytes <= limits.memory / 2)
+    try world.setGate(isOpen: true)
+    #expect(world.publish("x.last", 1).receipt != nil)
+  }
 }

@@ -32,7 +32,7 @@ struct StallTests {
       try world.stored(pipeline: "p") == [1, 3] && world.activity(ofPipeline: "p") == .stalled)
     try world.crash()
     world.end("s", .deleted)
-    world.publish("s", 4)
+    world.wait(.milliseconds(500))
     world.wait(.seconds(1))
     #expect(try world.stored(pipeline: "p") == [1, 3, 7])
   }
@@ -93,5 +93,52 @@ struct StallTests {
     try world.define(always: "p", ["subject": "s"], Sample.sum, ["delay": "1ms"])
     world.wait(.seconds(1))
     #expect(try world.stored(pipeline: "p") == [10, 11, 12, 13, 14])
+  }
+
+  @Test func aFilterThatIsAddedBeforeTheFailingOperatorClearsAStall() throws {
+    let (number, retry): (JSON, JSON) = (["tryMap": ". + 0"], ["retry": 0])
+    try world.define(always: "p", ["subject": "s"], number, Sample.sum, retry)
+    world.publish("s", 1, "bad", 2)
+    try world.define(
+      always: "p", ["subject": "s"], ["filter": #"type == "number""#], number, Sample.sum, retry)
+    #expect(
+      try world.stored(pipeline: "p") == [1, 3] && world.activity(ofPipeline: "p") == .running)
+  }
+
+  @Test func addingIdleFreesARunThatHasTooManyGroups() throws {
+    var limits = Limits()
+    limits.runMemory = 64 << 10
+    let world = World(limits: limits)
+    try world.define(
+      always: "p", ["subject": "s"], ["groupBy": ["key": ".", "operators": ["count"]]])
+    for number in 0..<200 { world.publish("s", JSON(number)) }
+    #expect(world.activity(ofPipeline: "p") == .stalled)
+    try world.define(
+      always: "p", ["subject": "s"],
+      ["groupBy": ["key": ".", "idle": "50ms", "operators": ["count"]]])
+    for _ in 0..<30 { world.wait(.seconds(1)) }
+    #expect(try world.stored(pipeline: "p").count == 200)
+  }
+
+  @Test func aFailedAutoPipelineIsStartedAfreshForTheRunsThatStalledOnIt() throws {
+    try world.define(
+      pipeline: "u",
+      ["source": ["subject": "s"], "operators": [["tryMap": ". + 0"]], "share": true])
+    for name in ["p", "q"] { try world.define(always: name, ["pipeline": "u"], Sample.sum) }
+    world.publish("s", 1, "bad")
+    for _ in 0..<4 { world.wait(.seconds(1)) }
+    world.publish("s", 2)
+    #expect(try world.stored(pipeline: "p") == [1, 3] && world.stored(pipeline: "q") == [1, 3])
+  }
+
+  @Test func whatARetryCannotReadAgainIsAGap() throws {
+    try world.define("s", ["retain": ["values": 1]])
+    try world.define(
+      always: "p", ["subject": "s"], ["delay": "1s"], ["tryMap": ". + 0"], ["retry": 1])
+    let reader = try world.subscribe(.pipeline(named: "p"))
+    world.publish("s", "bad", 1, 2, 3)
+    world.wait(.milliseconds(500))
+    for _ in 0..<3 { world.wait(.seconds(1)) }
+    #expect(reader.take() == ["gap(p,?)", "p=3"])
   }
 }

@@ -58,7 +58,7 @@ struct MinifierTests {
     #expect(try values(Minifier(slice(" \n".utf8), maxDepth: 1)) == [])
   }
 
-  @Test(arguments: ["{}{}", "1\"a\"", "truefalse", "1-2", "1,2"])
+  @Test(arguments: ["{}1", "1\"a\"", "truefalse", "1-2", "1,2"])
   func wantsWhiteSpaceInASequence(text: String) {
     var (minifier, output) = (Minifier(slice(text.utf8), maxDepth: 1), [UInt8]([7]))
     #expect(throws: JSONSyntaxError.self) { try minifier.next(into: &output) }

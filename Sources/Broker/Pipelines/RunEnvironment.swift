@@ -81,7 +81,8 @@ final class RunEnvironment: Environment {
     let key = query.site.map { Places.Key(log: query.address.description, site: $0) }
     var options = query.options
     options.resumesExactly = true
-    var bookmark = bookmark(for: query) ?? key.flatMap { places?.take(for: $0) }
+    let place = place(for: query, key: key)
+    var bookmark = place?.bookmark
     if bookmark == nil, let start = key.flatMap({ places?.start(for: $0) }) {
       options.conflatesDespiteStart = options.from == nil
       options.from = start
@@ -99,7 +100,8 @@ final class RunEnvironment: Environment {
           code: "limit", message: "There is no room for the subject.", subject: pattern)
       }
       return RunSource(
-        reader, isPattern: pattern.name == nil, keeper: keeper, tally: durability?.sources)
+        reader, isPattern: pattern.name == nil, keeper: keeper, tally: durability?.sources,
+        alreadyRead: place?.alreadyRead ?? [:])
     case .pipeline(let name, let parameters):
       let reader = try FollowingReader(
         of: name, parameters: parameters.object ?? [:], options: options, after: bookmark,
@@ -135,26 +137,25 @@ final class RunEnvironment: Environment {
       && settings.retention.values >= 1024 && settings.retention.bytes >= 2 * limits.value
   }
 
-  private func bookmark(for query: LogQuery) -> Bookmark? {
-    guard let resume = query.resume, let bookmark = Bookmark(resume.bookmark) else { return nil }
-    guard let former = resume.formerAddress else {
-      return resume.passing > 0 ? subjects.bookmark(bookmark, passing: resume.passing) : bookmark
+  /// `nil` for a source that is new, and so begins by its own rule.
+  private func place(for query: LogQuery, key: Places.Key?) -> SourcePlace? {
+    let saved = query.resume.flatMap { SourcePlace($0.bookmark) }
+    if var place = saved, let resume = query.resume, resume.formerAddress == nil {
+      if resume.passing > 0 {
+        place.bookmark = subjects.bookmark(place.bookmark, passing: resume.passing)
+      }
+      return place
     }
-    // A source that an edit has widened or narrowed goes on just before the first value it had not
-    // read. One that reads other subjects altogether is a new source.
-    guard case .subjects(let old) = former, case .subjects(let new) = query.address,
-      old.overlaps(new)
-    else { return nil }
-    var options = ReadOptions()
-    options.resumesExactly = true
-    let unread = try? reader(for: [SubjectQuery(pattern: old, options: options)], after: bookmark) {
+    if let bookmark = key.flatMap({ places?.take(for: $0) }) { return SourcePlace(bookmark) }
+    // An edit may have widened, narrowed, split or joined the sources that read these subjects.
+    guard case .subjects(let pattern) = query.address else { return nil }
+    var former = key == nil ? [] : places?.unclaimed(overlapping: pattern) ?? []
+    if former.isEmpty, let saved, case .subjects(let old) = query.resume?.formerAddress,
+      old.overlaps(pattern)
+    {
+      former = [(old, saved.bookmark)]
     }
-    defer { unread?.close() }
-    switch unread?.next(demand: 1) {
-    case .page(let page): return subjects.bookmark(bookmark, passing: page.sequence(at: 0) - 1)
-    case nil where unread?.isLoading == false: return subjects.bookmark(bookmark, passing: sequence)
-    default: return bookmark
-    }
+    return SourcePlace(succeeding: former, in: subjects)
   }
 }
 

@@ -18,8 +18,14 @@ final class RunSource: SubjectReader {
   private let tally: SourceTally?
   /// The place before the last value of a subject whose newest value stays true.
   private var beforeState: Bookmark?
+  /// As in `SourcePlace`.
+  private var alreadyRead: [NamePattern: UInt64]
 
-  init(_ reader: any Reader, isPattern: Bool, keeper: Keeper?, tally: SourceTally?) {
+  init(
+    _ reader: any Reader, isPattern: Bool, keeper: Keeper?, tally: SourceTally?,
+    alreadyRead: [NamePattern: UInt64] = [:]
+  ) {
+    self.alreadyRead = alreadyRead
     self.tally = tally
     self.reader = reader
     self.isPattern = isPattern
@@ -42,11 +48,13 @@ final class RunSource: SubjectReader {
     }
   }
 
-  var bookmark: String { reader.bookmark.description }
+  var bookmark: String { SourcePlace(reader.bookmark, alreadyRead: alreadyRead).description }
 
   func next(demand: Bool) -> SubjectEvent? {
     while let reading = reader.next(demand: demand ? 1 : 0) {
       switch reading {
+      case .page(let page) where !alreadyRead.isEmpty && wasRead(page):
+        continue
       case .page(let page):
         if keeper != nil { beforeState = reader.isState ? .subject(page.start) : nil }
         tally?.taken += 1
@@ -68,6 +76,16 @@ final class RunSource: SubjectReader {
       }
     }
     return nil
+  }
+
+  func takeUntoldGap() -> (missed: Int?, subject: Name?)? {
+    guard case .gap(let missed, let subject) = reader.takeUntoldGap() else { return nil }
+    return (missed, subject?.isPrivate == true ? nil : subject)
+  }
+
+  private func wasRead(_ page: Page) -> Bool {
+    alreadyRead = alreadyRead.filter { $0.value >= page.sequence(at: 0) }
+    return alreadyRead.keys.contains { $0.matches(page.subject) }
   }
 
   func cancel() {

@@ -63,6 +63,16 @@ extension BrokerPort {
         pipeline.fingerprint == instance.pipeline.fingerprint
           || (pipeline.isAlways && instance.pipeline.isAlways)
       else { return nil }
+      // An `always` run stays subscribed while it is stalled, so a failed `auto` run would never go.
+      var failed: Name?
+      if durableReader != nil, bookmark != nil, !pipeline.isStanding,
+        let log = state.logs[instance.logKey],
+        subjects.hasFailedAndDrained(log.subject)
+      {
+        failed = log.subject
+        state.logs[instance.logKey] = nil
+        log.run?.send { $0.retire() }
+      }
       var fresh: SharedRun?
       var log: SharedLog
       if let existing = state.logs[instance.logKey] {
@@ -70,7 +80,7 @@ extension BrokerPort {
       } else {
         let permit = try RunPermit(from: broker)
         let run = SharedRun(
-          instance, of: stored, into: createLog(for: instance),
+          instance, of: stored, into: createLog(for: instance, replacing: failed),
           permit: permit, port: self)
         (fresh, log) = (
           run, SharedLog(subject: run.subject, run: LoopBound(run, on: loop), isConnected: true)

@@ -1,4 +1,6 @@
 import Core
+import Operators
+import Streams
 import Subjects
 
 /// Where a standing run's top-level sources stand in their logs.
@@ -27,6 +29,8 @@ final class Places {
   private(set) var kept: [Place]
   /// Where a source begins if it has no place, in a run that was rebuilt or restarted.
   private(set) var start: ReadOptions.Start?
+  /// What the top-level sources of the run's definition read.
+  var wanted = Pipeline.TopLevelLogs()
   /// The readers of the current run.
   private var closed: [Progress]
   private var open: [RunSource] = []
@@ -44,6 +48,31 @@ final class Places {
   func take(for key: Key) -> Bookmark? {
     let index = kept.firstIndex { $0.key == key } ?? kept.firstIndex { $0.key.log == key.log }
     return index.map { kept.remove(at: $0).bookmark }
+  }
+
+  /// The places of sources that the definition no longer has, from which others may take over.
+  func unclaimed(overlapping pattern: NamePattern) -> [(pattern: NamePattern, bookmark: Bookmark)] {
+    kept.compactMap { key, bookmark in
+      guard let former = NamePattern(key.log), former.overlaps(pattern),
+        !wanted.subjects.contains(former)
+      else { return nil }
+      return (former, bookmark)
+    }
+  }
+
+  /// Once a run has subscribed, keeps only the places of what it may come to read later, as `concat` does.
+  func dropUnwanted() {
+    let opened = Set(readers.map(\.key.log))
+    let awaited = wanted.subjects.filter { !opened.contains($0.description) }
+    kept.removeAll { key, _ in
+      switch LogAddress(key.log) {
+      case _ where opened.contains(key.log): true
+      case .subjects(let pattern):
+        !wanted.hasComputedName && !awaited.contains(where: pattern.overlaps)
+      case .pipeline(let name, _): !wanted.pipelines.contains(name)
+      case nil: true
+      }
+    }
   }
 
   /// It holds only for the first time that a source is subscribed to.
@@ -81,8 +110,13 @@ final class Places {
       (kept, closed) = (keptBefore, closedBefore)
       throw error
     }
-    kept = isEdited ? [] : keptBefore
-    if isEdited { (closed, start) = ([], nil) }
+    guard isEdited else {
+      kept = keptBefore
+      return
+    }
+    closed = []
+    start = nil
+    dropUnwanted()
   }
 
   /// For a run with fresh state that goes on from here, once the readers of the last have closed.

@@ -83,6 +83,7 @@ final class SharedRun: Job {
     activity = .running(
       instance.pipeline.start(
         instance.arguments, in: environment, trace: port.services.trace(stored.name), wake: wake))
+    places.dropUnwanted()
     wake()
     // From here on a crash cannot lose its place.
     committer.requestCheckpoint()
@@ -230,7 +231,10 @@ final class SharedRun: Job {
 
   private func prepareEnvironment() {
     environment.durability = committer.durability
-    if instance.pipeline.isAlways { environment.subjectsRead = instance.pipeline.subjectsRead }
+    if instance.pipeline.isAlways {
+      environment.subjectsRead = instance.pipeline.subjectsRead
+      places.wanted = instance.pipeline.topLevelLogs
+    }
     environment.hasEndlessDemand = instance.pipeline.sharing?.log.whenFull == .dropOldest
   }
 

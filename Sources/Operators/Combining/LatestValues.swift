@@ -17,6 +17,8 @@ struct LatestValues {
 
   var isEmpty: Bool { missing == values.count }
 
+  func hasValue(from index: Int) -> Bool { values[index...].contains { $0 != nil } }
+
   mutating func set(_ item: Item, at index: Int) {
     set(item.payload, publishedAt: item.time, at: index)
   }

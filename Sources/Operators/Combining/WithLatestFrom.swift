@@ -34,7 +34,7 @@ struct WithLatestFrom: Stage {
 
     var footprint: Int { others.footprint + latest.footprint }
 
-    var holdsState: Bool { !latest.isEmpty || !others.heldValues.isEmpty }
+    var holdsState: Bool { latest.hasValue(from: 1) || !others.heldValues.isEmpty }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {

@@ -22,6 +22,7 @@ struct EditPlan {
       abandon(old.mainChain)
     } else {
       pair(old.mainChain, with: new.mainChain, isTopLevel: true)
+      endangerMovedInnerSources()
     }
   }
 
@@ -35,6 +36,28 @@ struct EditPlan {
   }
 
   var pairing: StagePairing { StagePairing(bySite: heritages) }
+
+  /// An inner source keeps its place only where it stands. If it were moved, the one that stands for it
+  /// would begin anew, and lose or repeat values.
+  private mutating func endangerMovedInnerSources() {
+    func innerSources(of outline: Outline) -> [Step] {
+      let topLevel = Set(outline.topLevelSources.map(\.site))
+      return outline.steps.filter { !$0.log.isNull && !topLevel.contains($0.site) }
+    }
+    var (before, after) = (innerSources(of: old), innerSources(of: new))
+    after.removeAll { source in
+      guard let heritage = heritages[source.site], heritage.takesState,
+        let index = before.firstIndex(where: {
+          $0.site == heritage.predecessor && $0.overlaps(source)
+        })
+      else { return false }
+      before.remove(at: index)
+      return true
+    }
+    for source in before where after.contains(where: source.overlaps) {
+      endangeredSites.insert(source.site)
+    }
+  }
 
   /// Returns whether the chain is renewed: it reads something else, and so runs even if it had ended.
   @discardableResult

@@ -32,6 +32,18 @@ struct Outline: Sendable {
     /// Its place in the definition of `pipeline`, or else in the run's own.
     let pointer: String
     let pipeline: Name?
+
+    /// What it reads, if it is a `subject` source whose name is not computed.
+    var pattern: NamePattern? {
+      name == SubjectSource.entry.name ? log.string.flatMap(NamePattern.init) : nil
+    }
+
+    /// Whether both are sources that may read the same values.
+    func overlaps(_ other: Self) -> Bool {
+      guard name == other.name, !log.isNull else { return false }
+      guard let pattern, let theirs = other.pattern else { return log == other.log }
+      return pattern.overlaps(theirs)
+    }
   }
 
   /// In the order in which they are written.

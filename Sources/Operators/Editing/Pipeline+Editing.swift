@@ -24,6 +24,29 @@ extension Pipeline {
     return Set(sources.map { $0.log.string ?? "**" }).compactMap(NamePattern.init)
   }
 
+  /// What the sources that are subscribed to once for the run read.
+  package struct TopLevelLogs {
+    package var subjects: Set<NamePattern> = []
+    package var hasComputedName = false
+    package var pipelines: Set<Name> = []
+
+    package init() {}
+  }
+
+  package var topLevelLogs: TopLevelLogs {
+    var logs = TopLevelLogs()
+    for source in outline.topLevelSources where !source.log.isNull {
+      if let pattern = source.pattern {
+        logs.subjects.insert(pattern)
+      } else if let name = source.log.string.flatMap(Name.init) {
+        logs.pipelines.insert(name)
+      } else {
+        logs.hasComputedName = true
+      }
+    }
+    return logs
+  }
+
   /// The first operator, if any, that keeps a run from going on from a snapshot under this
   /// definition. Only an `always` run can go on from one.
   package func conflict(with snapshot: Snapshot) -> StateConflict? {

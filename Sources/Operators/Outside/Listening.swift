@@ -55,7 +55,7 @@ final class Listening: Operator {
         return .pending
       }
       try context.yieldIfExhausted()
-      try context.stallIfShortOfMemory()
+      if context.mustWaitForMemory() { return .pending }
       do {
         if events.hasInput {
           next = try events.next(paying: context.meter).map {

@@ -45,13 +45,14 @@ final class LogReading: Operator {
     resume?()
   }
 
-  var holdsState: Bool { false }
+  /// The run keeps the places of its top-level sources, whatever an edit does to them.
+  var holdsState: Bool { query.site == nil }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     if let reopening {
       do { try open(at: reopening) } catch { throw .failed(error, context.age) }
     }
-    if demand { try context.stallIfShortOfMemory() }
+    if demand, context.mustWaitForMemory() { return .pending }
     while let event = reader?.next(demand: demand) {
       switch event {
       case .value(let publication):
@@ -127,6 +128,10 @@ final class LogReading: Operator {
     rewound.resume?.passing = failure.culprit
     let hasReadOn = failure.culprit != 0 && retrial.lastTaken > failure.culprit
     let earlier = hasReadOn ? try? context.environment.read(rewound, wake: {}) : nil
+    // What the run had taken and committed is held no longer, and a bookmark cannot say that it is gone.
+    if let gap = earlier?.takeUntoldGap() {
+      context.report(.gap(missed: gap.missed, subject: gap.subject))
+    }
     retrial.points.keep(earlier ?? reader, of: query.address, at: retrial.site)
     if earlier == nil { self.reader = nil }
   }

@@ -35,7 +35,7 @@ struct TimerSource: Source {
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       guard count < times ?? .max else { return .finished(lastEvent) }
-      if demand { try context.stallIfShortOfMemory() }
+      if demand, context.mustWaitForMemory() { return .pending }
       guard let age = alarm.takeFiring(), demand else { return .pending }
       defer { count += 1 }
       lastEvent = age

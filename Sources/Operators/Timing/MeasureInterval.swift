@@ -11,23 +11,25 @@ struct MeasureInterval: Stage {
   init(_ operands: Operands) {}
 
   func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
-    let running = Running(context: context, start: context.now, last: context.now)
+    let running = Running(context: context, last: context.now)
     return Transforming(context.subscribe(to: upstream, in: scope), with: running)
   }
 
   private struct Running: Transformer {
     let context: Context
-    let start: Instant
     var last: Instant
-
-    var holdsState: Bool { last != start }
+    var holdsState = false
 
     mutating func receive(_ item: Item, into results: inout [Item]) {
       let now = context.now
       results.append(item.replacing(Payload(checked: JSON((now - last).milliseconds))))
       last = now
+      holdsState = true
     }
 
-    mutating func transfer(_ archive: Archive) { archive.transfer(&last) }
+    mutating func transfer(_ archive: Archive) {
+      archive.transfer(&last)
+      holdsState = archive.version < 2 || archive.exchange(holdsState)
+    }
   }
 }

@@ -62,9 +62,16 @@ final class GroupTable {
       archive.transfer(&key)
       let group = all[rank] ?? makeGroup(for: key, ranked: rank)
       group.transfer(archive)
-      if archive.isRestoring, group.isOpen { open[group.key.value] = group }
+      if archive.isRestoring, group.isOpen { reopen(group) }
       outputs.transferInput(ranked: rank, archive) { _ in subscribe(for: group) }
     }
+  }
+
+  /// An edit may have added `idle`, or taken it away.
+  private func reopen(_ group: Group) {
+    open[group.key.value] = group
+    guard let idle else { return group.alarm.cancel() }
+    if !group.alarm.isSet { group.alarm.set(after: idle) }
   }
 
   private func start(for key: Payload) throws(Rejection) -> Group {

@@ -56,11 +56,11 @@ extension Context {
     run.stall = pathToSubscriber.dropFirst().reduce(error) { $1.mapFailure?($0) ?? $0 }
   }
 
-  /// For a source that is about to bring in a value. A durable run that holds too much stalls here,
-  /// and so can still hand on what it holds.
-  package func stallIfShortOfMemory() throws(Halt) {
-    guard run.isDurable, let error = run.memoryShortage else { return }
-    run.stall = run.stall ?? error
-    throw .yield
+  /// For a source that is about to bring in a value, and is to be pending if this is true. A durable
+  /// run that holds too much first hands on what it can, and stalls only if that is not enough.
+  package func mustWaitForMemory() -> Bool {
+    guard run.isDurable, run.memoryShortage != nil else { return false }
+    run.starvedSources.append(self)
+    return true
   }
 }

@@ -204,6 +204,11 @@ extension Input {
     self.ending = ending
   }
 
+  func releaseInputOfStage() -> Item? {
+    defer { weigh() }
+    return stage?.releaseInput()
+  }
+
   /// Leaves values on this edge, behind any that are there.
   func carry(_ items: [Item]) { carried.insert(contentsOf: items.reversed(), at: 0) }
 

@@ -12,6 +12,10 @@ package protocol Operator {
   /// The values that are only passing through, which stay in the run if an edit removes the stage.
   var valuesInTransit: ValuesInTransit { get }
 
+  /// Gives up a value that it has taken and not dealt with, such as the one that stalled the run.
+  /// An edit puts that before any stages that it adds, so that a new `filter` can clear a stall.
+  mutating func releaseInput() -> Item?
+
   /// Returns the next value if there is demand. Without demand it makes progress, and may end.
   ///
   /// - Whoever gets a value polls again, with or without demand.
@@ -32,6 +36,7 @@ extension Operator {
   package var footprint: Int { 0 }
 
   package var valuesInTransit: ValuesInTransit { ValuesInTransit() }
+  package mutating func releaseInput() -> Item? { nil }
 }
 
 /// Each list is oldest first.

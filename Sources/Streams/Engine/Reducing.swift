@@ -23,6 +23,8 @@ package struct Reducing: Operator {
 
   package var valuesInTransit: ValuesInTransit { ValuesInTransit(inputs: taken.map { [$0] } ?? []) }
 
+  package mutating func releaseInput() -> Item? { taken.take() }
+
   package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       if taken != nil { try context.yieldIfExhausted() }

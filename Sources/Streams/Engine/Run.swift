@@ -100,6 +100,11 @@ package final class Run {
         return hasToldOfStall ? .pending : .stalled(error)
       }
       guard let output, output.mayHaveNews(demand: demand) else {
+        if !state.starvedSources.isEmpty {
+          state.stall = state.memoryShortage
+          if state.stall == nil { state.wakeStarvedSources() }
+          continue
+        }
         state.renewBudget()
         (isWaiting, state.ownPublishes) = (true, 0)
         return .pending
@@ -121,6 +126,7 @@ package final class Run {
     hasToldOfStall = false
     state.renewBudget()
     state.beginEvent()
+    state.wakeStarvedSources()
   }
 
   /// Releases every timer and reader. Later polls are `pending`, and nothing wakes.
@@ -130,6 +136,7 @@ package final class Run {
     value = nil
     completion = nil
     state.notices = NoticeQueue()
+    state.starvedSources = []
   }
 
   /// Like `cancel`, for a run whose state lives on in another. Its stages tell nobody.
@@ -193,7 +200,9 @@ package final class Run {
       // A snapshot of version 1 may hold a failure that is already on its way.
       if state.isDurable { state.stall = failure } else { completion = .failure(failure) }
     }
-    if completion != nil { output = nil }
+    guard completion != nil else { return }
+    output = nil
+    state.starvedSources = []
   }
 
   private func wakeIfSuspended() {

@@ -23,6 +23,8 @@ final class RunState {
   let isDurable: Bool
   /// The failure that has stopped a durable run. While there is one, no stage is polled.
   var stall: StreamError?
+  /// The sources that are pending only because the run holds too much.
+  var starvedSources: [Context] = []
   var lastAttempt: Instant?
   /// A run that holds far too much may still go on for as long as it shrinks.
   var footprintAtLastAttempt = 0
@@ -60,6 +62,12 @@ final class RunState {
   var memoryShortage: StreamError? {
     if footprint > limits.runMemory { return .runMemory(of: limits) }
     return footprint > Self.smallRun && allRuns.value > limits.allRunsMemory ? .allRunsMemory : nil
+  }
+
+  func wakeStarvedSources() {
+    let sources = starvedSources
+    starvedSources = []
+    for source in sources { source.wake() }
   }
 
   /// Counts its footprint among that of all runs. Returns the error if it has to fail for that.

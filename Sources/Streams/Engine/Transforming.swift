@@ -22,6 +22,8 @@ package struct Transforming: Operator {
     ValuesInTransit(inputs: taken.map { [$0] } ?? [], outputs: results.reversed())
   }
 
+  package mutating func releaseInput() -> Item? { taken.take() }
+
   package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       // Without this, one value could climb a whole chain of dear expressions in one turn.

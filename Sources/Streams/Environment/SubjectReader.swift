@@ -19,7 +19,14 @@ package protocol SubjectReader: AnyObject {
   /// Whether it reads one subject whose newest value stays true, and would be given that again.
   var isState: Bool { get }
 
+  /// The gap that lies at its place, if it has yet to report one.
+  func takeUntoldGap() -> (missed: Int?, subject: Name?)?
+
   func cancel()
+}
+
+extension SubjectReader {
+  package func takeUntoldGap() -> (missed: Int?, subject: Name?)? { nil }
 }
 
 package enum SubjectEvent: Sendable {

@@ -75,11 +75,18 @@ extension Archive {
     let (outerUpstream, outerLeftovers) = (upstream.take(), leftovers)
     var chain = SavedChain(records)
     var next = end
+    var released: Item?
     while let input = next, !isDamaged {
+      let heritage = pairing[input.site]
+      if !heritage.isEmptyInsertion, let item = released.take() { input.carry([item]) }
       leftovers = []
-      chain.restore(input, by: pairing[input.site], from: self)
+      chain.restore(input, by: heritage, from: self)
       input.carry(leftovers)
       next = upstream.take() ?? input.context.run.upstreamOfInsertion.take()
+      if let item = released, next == nil { input.carry([item]) }
+      if released == nil, let next, pairing[next.site].isEmptyInsertion {
+        released = input.releaseInputOfStage()
+      }
     }
     (upstream, leftovers) = (outerUpstream, outerLeftovers)
   }

@@ -18,6 +18,8 @@ package struct StagePairing: Sendable {
     /// What is put on the edge after it, oldest first.
     package var leftovers: [Leftover] = []
 
+    var isEmptyInsertion: Bool { predecessor == nil && leftovers.isEmpty }
+
     package init(predecessor: Int?) { self.predecessor = predecessor }
   }
 

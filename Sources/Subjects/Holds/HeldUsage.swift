@@ -9,6 +9,8 @@ struct HeldUsage {
   /// The part of that which retention would have removed.
   var beyondRetention = 0
 
+  var slowestReader: Name?
+
   init() {}
 
   /// `retained` is what a record has to reach to be kept when nobody holds it.

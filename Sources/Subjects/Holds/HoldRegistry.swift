@@ -29,6 +29,9 @@ struct HoldRegistry {
   /// The subjects with holds at which a submission has had to wait.
   private var congested: [ObjectIdentifier: Subject] = [:]
 
+  /// For each reader, in how many subjects it is the slowest and has values to commit.
+  private var backlogs: [Name: Int] = [:]
+
   init(limits: Limits) {
     memory = Room(limit: limits.memory)
     disk = Room(limit: limits.disk)
@@ -88,13 +91,25 @@ struct HoldRegistry {
     let (log, inFlight, retention) = (subject.log, subject.inFlight, subject.settings.retention)
     let waiting = log.end - floor + inFlight.values
     // Readers that have caught up will free whatever this takes, so a chain of runs keeps moving.
-    guard waiting > 0 else { return true }
+    guard waiting > 0 || patternReaderBehind(of: subject) != nil else { return true }
     let bytes = inFlight.bytes + values.bytes.count
     let isBeyondRetention =
       usage.beyondRetention > 0 || waiting + values.count > retention.values
       || log.tail.bytes - subject.mark(nearestTo: floor).bytes + bytes > retention.bytes
     let size = usage.size(ofValues: inFlight.values + values.count, bytes: bytes)
     return (usage.isOnDisk ? disk : memory).fits(size, isBeyondRetention: isBeyondRetention)
+  }
+
+  /// The reader on whose account a publish to the subject waits.
+  func blocker(of subject: Subject) -> Name? {
+    let isCaughtUp = subject.heldFrom == subject.log.end
+    return (isCaughtUp ? patternReaderBehind(of: subject) : nil) ?? subject.slowestDurableReader
+  }
+
+  /// A reader of a pattern has not caught up while it is behind in any subject. Otherwise each new
+  /// subject could take more room.
+  private func patternReaderBehind(of subject: Subject) -> Name? {
+    subject.holds?.patternHolds.first { backlogs[$0.reader] != nil }?.reader
   }
 
   mutating func noteWait(at subject: Subject) {
@@ -113,7 +128,7 @@ struct HoldRegistry {
   func isWaitCircular(for writer: Name, at subject: Subject) -> Bool {
     var next: Subject? = subject
     var seen: Set<Name> = []
-    while let reader = next?.slowestDurableReader, seen.insert(reader).inserted {
+    while let reader = next.flatMap(blocker), seen.insert(reader).inserted {
       if reader == writer { return true }
       next = congested.values.first { $0.parked.contains { $0.change.run?.pipeline == reader } }
     }
@@ -133,5 +148,8 @@ struct HoldRegistry {
 
   private mutating func count(_ usage: HeldUsage, times factor: Int) {
     usage.isOnDisk ? disk.count(usage, times: factor) : memory.count(usage, times: factor)
+    guard usage.uncommitted > 0, let reader = usage.slowestReader else { return }
+    let count = backlogs[reader, default: 0] + factor
+    backlogs[reader] = count > 0 ? count : nil
   }
 }

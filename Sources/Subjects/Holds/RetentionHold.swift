@@ -7,13 +7,16 @@ final class RetentionHold: HeapElement {
   let reader: Name
   /// Whether the reader skips to the newest value of a `currentValue` subject, and so needs no other.
   let conflates: Bool
+  /// Whether its reader reads other subjects with the same source.
+  let isOfPattern: Bool
   /// `nil` once released.
   var holds: SubjectHolds?
   /// Set once it has passed from a log that has gone to the one in its place, which it holds whole.
   var isInherited = false
   var heapIndex: Int?
 
-  init(for reader: Name, conflates: Bool) {
+  init(for reader: Name, conflates: Bool, isOfPattern: Bool) {
+    self.isOfPattern = isOfPattern
     self.reader = reader
     self.conflates = conflates
   }
@@ -26,6 +29,8 @@ final class SubjectHolds {
   unowned var subject: Subject?
   /// Its share of the registry's totals.
   var usage = HeldUsage()
+  /// Those that are of patterns.
+  private(set) var patternHolds: [RetentionHold] = []
   private var exact = Heap<Int, RetentionHold>()
   private var conflating = Heap<Int, RetentionHold>()
 
@@ -43,12 +48,14 @@ final class SubjectHolds {
   }
 
   func set(_ hold: RetentionHold, at offset: Int) {
+    if hold.isOfPattern, hold.holds !== self { patternHolds.append(hold) }
     hold.holds = self
     hold.conflates ? conflating.set(hold, key: offset) : exact.set(hold, key: offset)
   }
 
   func remove(_ hold: RetentionHold) {
     hold.holds = nil
+    if hold.isOfPattern { patternHolds.removeAll { $0 === hold } }
     hold.conflates ? conflating.remove(hold) : exact.remove(hold)
   }
 

@@ -6,11 +6,14 @@ extension SubjectTable {
   typealias HoldMove = (hold: RetentionHold, offset: Int?)
 
   /// A source that gives `buffer` chooses to drop, and so gets no hold.
-  func hold(_ subject: Subject, from offset: Int, for reader: Name?, options: ReadOptions)
+  func hold(
+    _ subject: Subject, from offset: Int, for reader: Name?, options: ReadOptions, isOfPattern: Bool
+  )
     -> RetentionHold?
   {
     guard let reader, options.buffer == nil else { return nil }
-    let hold = RetentionHold(for: reader, conflates: options.allowsConflation)
+    let hold = RetentionHold(
+      for: reader, conflates: options.allowsConflation, isOfPattern: isOfPattern)
     holds.add(hold, on: subject, at: offset)
     measureHolds(on: subject)
     return hold
@@ -28,13 +31,14 @@ extension SubjectTable {
 
   func measureHolds(on subject: Subject) {
     guard let held = subject.holds else { return }
-    let usage = subject.heldFrom.map { floor in
+    var usage = subject.heldFrom.map { floor in
       var retained = threshold(of: subject, now: now, countingCommit: false)
       retained.allWaivedFrom = .max
       return HeldUsage(
         of: subject.log, heldFrom: floor, retained: retained,
         isOnDisk: isPersistent && subject.settings.isDurable)
     }
+    usage?.slowestReader = subject.slowestDurableReader
     holds.setUsage(of: held, to: usage ?? HeldUsage())
   }
 

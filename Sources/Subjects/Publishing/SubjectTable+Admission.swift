@@ -49,7 +49,7 @@ extension SubjectTable {
       let index = subject.parked.firstIndex(where: { $0 === submission })
     else { return }
     subject.parked.remove(at: index)
-    let reader = subject.settings.whenFull == .block ? nil : subject.slowestDurableReader
+    let reader = subject.settings.whenFull == .block ? nil : holds.blocker(of: subject)
     settle(submission, .failure(reader.map(Refusal.heldBack) ?? .full))
     reconsiderParked(of: subject)
   }

@@ -299,6 +299,7 @@ final class Cursor: Reader {
   /// Even if the subscriber cannot be told yet, it holds up the subject no more.
   private func overflow() {
     hasOverflowed = true
+    port.countMissed(max(0, view.snapshot.end - offset))
     move(to: view.snapshot.end)
   }
 

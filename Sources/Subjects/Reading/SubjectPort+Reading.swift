@@ -14,7 +14,8 @@ extension SubjectPort {
         in: subject, after: bookmark ?? options.bookmark, options: options, table: table)
       if start.reset != nil, !subject.isNodesOwn { try table.requireTouch() }
       let offset = start.placement.offset
-      let hold = table.hold(subject, from: offset, for: durableReader?.name, options: options)
+      let hold = table.hold(
+        subject, from: offset, for: durableReader?.name, options: options, isOfPattern: false)
       let cursor = Cursor(
         in: attach(to: subject, at: offset, in: table), start.placement,
         notesPassed: start.notesPassed, options: options,
@@ -46,7 +47,7 @@ extension SubjectPort {
         guard let placement = start.placement(in: subject) else { continue }
         let hold = table.hold(
           subject, from: placement.offset, for: durableReader?.name,
-          options: selection.options(for: subject.name))
+          options: selection.options(for: subject.name), isOfPattern: true)
         reader.add(attach(to: subject, at: placement.offset, in: table), placement, hold: hold)
       }
       table.watches.insert(reader.watch)
@@ -66,6 +67,21 @@ extension SubjectPort {
       position.pass(sequence)
       position.note(lastStored: table.isPersistent ? table.storedSequence : nil)
       return .merged(position)
+    }
+  }
+
+  /// The sequence just before the first value of these subjects that follows a bookmark.
+  package func sequenceBeforeUnread(of pattern: NamePattern, after bookmark: Bookmark) -> UInt64 {
+    var options = ReadOptions()
+    options.resumesExactly = true
+    let selection = PatternSelection(
+      [PatternSelection.Stream(pattern, options: options)], takesOneAhead: false)
+    let reader = try? read(selection, after: bookmark, maxBookmarkLength: .max, for: nil) {}
+    defer { reader?.close() }
+    switch reader?.next(demand: 1) {
+    case .page(let page): return page.sequence(at: 0) - 1
+    case nil where reader?.isLoading == false: return sequence
+    default: return bookmark.merged.progress.passed
     }
   }
 

@@ -129,7 +129,8 @@ final class SubjectTable {
     save(subject, urgently: true)
     for watch in watches.matching(name) {
       let hold = hold(
-        subject, from: 0, for: watch.durableReader, options: watch.selection.options(for: name))
+        subject, from: 0, for: watch.durableReader, options: watch.selection.options(for: name),
+        isOfPattern: true)
       watch.inbox.matches.append((watch, attachReader(to: subject, at: 0, from: watch.inbox), hold))
       signal(watch.inbox)
     }
