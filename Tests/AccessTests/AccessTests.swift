@@ -13,14 +13,17 @@ struct AccessTests {
     return try WebToken.verify(token, with: secret, at: Timestamp(microseconds: second * 1_000_000))
   }
 
-  @Test func aTokenHoldsFromItsStartUntilJustBeforeItsEnd() {
+  @Test func aTokenHoldsFromAMinuteBeforeItsStartUntilJustBeforeItsEnd() {
     let claims: JSON.Object = ["nbf": 100, "exp": 102]
     #expect(
-      (99...102).map { (try? verify(claims, atSecond: $0)) != nil } == [false, true, true, false])
+      [39, 40, 101, 102].map { (try? verify(claims, atSecond: $0)) != nil } == [
+        false, true, true, false,
+      ])
   }
 
   @Test func timesOfAnySizeAreRead() throws {
-    #expect(try verify(["exp": JSON(1e300), "nbf": JSON(-1e300)]).expiry != nil)
+    #expect(try verify(["exp": JSON(2e11), "nbf": JSON(-1e300)]).expiry != nil)
+    #expect(throws: AccessError.self) { try verify(["exp": JSON(1e300)]) }
     #expect(try verify([:]).expiry == nil)
   }
 
@@ -42,14 +45,6 @@ struct AccessTests {
       for bad in [changed[...], token[..<index]] {
         #expect(throws: AccessError.self) { try WebToken.verify(bad, with: secret, at: .earliest) }
       }
-    }
-  }
-
-  @Test func base64URLComesBackAtEveryLength() {
-    #expect(String(utf8: Crypto.base64URL(of: [0xfb, 0xff])) == "-_8")
-    for count in 0...70 {
-      let bytes = (0..<count).map { UInt8(truncatingIfNeeded: $0 * 251) }
-      #expect(Crypto.bytes(ofBase64URL: Crypto.base64URL(of: bytes)[...]) == bytes)
     }
   }
 

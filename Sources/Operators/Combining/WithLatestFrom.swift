@@ -34,16 +34,16 @@ struct WithLatestFrom: Stage {
 
     var footprint: Int { others.footprint + latest.footprint }
 
-    var holdsState: Bool { !latest.isEmpty || !others.heldValues.isEmpty }
+    var holdsState: Bool { latest.hasValue(from: 1) || !others.heldValues.isEmpty }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
         while case .value(let item, let rank) = try others.poll(demand: true) {
-          latest.set(item.payload, at: rank + 1)
+          latest.set(item, at: rank + 1)
         }
         let poll = try upstream.poll(demand: demand)
         guard case .value(let item) = poll else { return poll }
-        latest.set(item.payload, at: 0)
+        latest.set(item, at: 0)
         if let array = try latest.combined(for: item, in: context) { return .value(array) }
       }
     }

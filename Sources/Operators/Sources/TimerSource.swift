@@ -35,11 +35,11 @@ struct TimerSource: Source {
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       guard count < times ?? .max else { return .finished(lastEvent) }
-      if demand { try context.stallIfShortOfMemory() }
+      if demand, context.mustWaitForMemory() { return .pending }
       guard let age = alarm.takeFiring(), demand else { return .pending }
       defer { count += 1 }
       lastEvent = age
-      return .value(Item(Payload(checked: JSON(count)), age: age))
+      return .value(Item(Payload(checked: JSON(count)), age: age, time: context.date))
     }
 
     mutating func transfer(_ archive: Archive, in context: Context) {

@@ -49,7 +49,7 @@ extension SubjectTable {
       let index = subject.parked.firstIndex(where: { $0 === submission })
     else { return }
     subject.parked.remove(at: index)
-    let reader = subject.settings.whenFull == .block ? nil : subject.slowestDurableReader
+    let reader = subject.settings.whenFull == .block ? nil : holds.blocker(of: subject)
     settle(submission, .failure(reader.map(Refusal.heldBack) ?? .full))
     reconsiderParked(of: subject)
   }
@@ -134,6 +134,11 @@ extension SubjectTable {
   {
     if let verdict = try verdictByKey(on: submission, for: subject) { return verdict }
     if subject.inFlight.isEnding { return .wait }
+    if !submission.change.extras.isEmpty,
+      submission.change.extras.condition?.holds(for: subject.shownSettings.digest) == false
+    {
+      throw .conditionFailed
+    }
     if submission.change.isInitial,
       subject.log.count + subject.inFlight.values > 0 || subject.ending != nil
     {
