@@ -1,5 +1,6 @@
 """Limits: too much of anything is refused quickly and cheaply, and the server goes on."""
 
+import http.client
 import json
 import os
 import re
@@ -199,12 +200,9 @@ def test_a_connection_carries_64_streams_and_no_more(weir):
 def test_event_source_is_refused_with_a_200_that_makes_it_retry(start):
     weir = start("--max-subjects", "1")
     weir.publish("a", 1)
-    reply = weir.request("GET", f"{S}/events", headers={"Accept": "text/event-stream"}, seconds=10)
-    assert reply.status == 200
-    assert reply.headers["content-type"].startswith("text/event-stream")
-    fields = {line.partition(b":")[0] for line in reply.body.splitlines() if line}
-    assert fields == {b"", b"retry"}  # a comment and a retry, and nothing else
-    assert re.search(rb"^retry: ?[1-9]\d*$", reply.body, re.MULTILINE)
+    with pytest.raises(http.client.IncompleteRead) as broken:
+        weir.request("GET", f"{S}/events", headers={"Accept": "text/event-stream"}, seconds=10)
+    assert re.fullmatch(rb": limit: .*\nretry: [1-9]\d*\n", broken.value.partial)
     assert not exists(weir, S)
 
 
