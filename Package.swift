@@ -36,16 +36,18 @@ let package = Package(
     library("JSON", imports: ["Core"]),
     .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
     library("JQ", imports: ["Core", "JSON", "CPCRE2"]),
-    library("Streams", imports: ["Core", "JSON"]),
+    library("Signals", imports: ["Core", "JSON"]),
+    library("Streams", imports: ["Core", "JSON", "Signals"]),
     library("Bodies", imports: ["Core", "JSON", "CZlib"]),
     .plugin(name: "ListEntries", capability: .buildTool()),
     .target(
-      name: "Operators", dependencies: ["Core", "JSON", "JQ", "Streams", "Bodies"],
+      name: "Operators", dependencies: ["Core", "JSON", "JQ", "Signals", "Streams", "Bodies"],
       swiftSettings: settings,
       plugins: ["ListEntries"]),
-    library("Log", imports: ["Core"]),
-    library("Subjects", imports: ["Core", "Log"]),
-    library("Broker", imports: ["Core", "JSON", "Streams", "Operators", "Log", "Subjects"]),
+    library("Log", imports: ["Core", "JSON", "Signals"]),
+    library("Subjects", imports: ["Core", "Signals", "Log"]),
+    library(
+      "Broker", imports: ["Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects"]),
     library("HTTP", imports: ["Core"]),
     .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
     library("Access", imports: ["Core", "JSON", "CCrypto"]),
@@ -54,7 +56,8 @@ let package = Package(
     library(
       "API",
       imports: [
-        "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
+        "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
+        "HTTP",
         "Access", "Assets",
       ]),
     .systemLibrary(
@@ -62,15 +65,16 @@ let package = Package(
     library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
     .systemLibrary(
       name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
-    library("Curl", imports: ["Core", "Streams", "HTTP", "Reactor", "CCurl"]),
+    library("Curl", imports: ["Core", "Signals", "Streams", "HTTP", "Reactor", "CCurl"]),
     .systemLibrary(name: "CSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
-    library("SQLiteStore", imports: ["Core", "JSON", "Log", "CSQLite"]),
+    library("SQLiteStore", imports: ["Core", "JSON", "Signals", "Log", "CSQLite"]),
     .systemLibrary(name: "CNATS", pkgConfig: "libnats", providers: [.apt(["libnats-dev"])]),
     library("JetStream", imports: ["Core", "JSON", "Log", "CNATS"]),
     .executableTarget(
       name: "weir",
       dependencies: [
-        "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
+        "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
+        "HTTP",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream",
       ],
       swiftSettings: settings,
@@ -104,7 +108,8 @@ if Context.environment["WEIR_FUZZ"] != nil {
     .executableTarget(
       name: "Fuzz",
       dependencies: [
-        "Core", "JSON", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies", "HTTP",
+        "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
+        "HTTP",
         "Access", "API",
       ],
       path: "Tests/Fuzz", exclude: ["seeds.py"],

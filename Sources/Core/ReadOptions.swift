@@ -62,6 +62,8 @@ package struct ReadOptions: Hashable, Sendable {
   /// Whether it goes on with every value after its place, even in a `currentValue` subject. A run
   /// does, since to it a restart takes no time.
   package var resumesExactly = false
+  /// Whether it is asked for one value at a time, as by a run, and so should fetch a page ahead.
+  package var readsAhead = false
   /// Whether `from` is Weir's own doing, and so leaves a `currentValue` subject conflated.
   package var conflatesDespiteStart = false
 

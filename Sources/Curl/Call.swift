@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// A request and the redirects that it leads to, with a transfer for each hop.

@@ -1,5 +1,6 @@
 package import Core
 package import Reactor
+import Signals
 package import Streams
 
 /// Makes one loop's requests with libcurl, which is set up when the first is allowed out.

@@ -1,5 +1,6 @@
 import Core
 import HTTP
+import Signals
 import Streams
 
 /// Gathers a reply's headers from its lines. Interim replies and trailers count, and are dropped.

@@ -82,11 +82,11 @@ package final class SubjectPort {
     }
   }
 
-  func slice(of subject: Subject, offsets: Range<Int>) -> SubjectTable.Slice {
+  func slice(of subject: Subject, offsets: Range<Int>, bytes: Int) -> SubjectTable.Slice {
     if let lastPage, lastPage.offsets == offsets, lastPage.page.start.life == subject.life {
       return .resident(lastPage.page)
     }
-    let slice = hub.withTable { $0.slice(of: subject, offsets: offsets, bytes: Page.size) }
+    let slice = hub.withTable { $0.slice(of: subject, offsets: offsets, bytes: bytes) }
     if case .resident(let page) = slice { lastPage = (page, offsets) }
     return slice
   }

@@ -2,6 +2,7 @@ import Broker
 import Core
 import JSON
 import Log
+import Signals
 import Subjects
 import TestSupport
 import Testing
@@ -204,7 +205,7 @@ struct SharingTests {
     for reader in readers {
       #expect(
         !reader.events.dropLast().contains {
-          if case .control(.completion) = $0.content { true } else { false }
+          if case .signal(.completion) = $0.content { true } else { false }
         })
     }
   }

@@ -2,6 +2,7 @@ import Broker
 import Core
 import JSON
 import Log
+import Signals
 import Streams
 import Subjects
 import TestSupport

@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Operators
+import Signals
 import Streams
 import TestSupport
 import Testing
@@ -60,8 +61,8 @@ struct RunTests {
 
   @Test func gapsAddUpUntilThereIsDemand() throws {
     let subscriber = try Subscriber(to: pipeline(["subject": "a"]), in: environment, demand: 0)
-    for missed in [2, 3] { environment.send(.gap(missed: missed, subject: a), to: a) }
-    environment.send(.reset(reason: "restarted"), to: a)
+    for missed in [2, 3] { environment.send(.signal(.gap(missed: missed, subject: a)), to: a) }
+    environment.send(.signal(.reset(.restarted)), to: a)
     environment.publish(JSON(1).encoded, to: a)
     subscriber.settle()
     #expect(subscriber.events == [["at": 0, "reset": "restarted"]])
@@ -71,7 +72,7 @@ struct RunTests {
 
   @Test func aWaitingGapComesBeforeTheCompletion() throws {
     let subscriber = try Subscriber(to: pipeline(["subject": "a"]), in: environment, demand: 0)
-    for missed in [2, nil] { environment.send(.gap(missed: missed, subject: a), to: a) }
+    for missed in [2, nil] { environment.send(.signal(.gap(missed: missed, subject: a)), to: a) }
     environment.complete(a, with: .finished)
     subscriber.settle()
     #expect(subscriber.events == [["at": 0, "gap": .null], ["at": 0, "finish": true]])
@@ -80,7 +81,7 @@ struct RunTests {
   @Test func waitingGapsAreBoundedAndLoseNoCount() throws {
     let subscriber = try Subscriber(to: pipeline(["subject": "a"]), in: environment, demand: 0)
     for name in (0..<1000).compactMap({ Name("s\($0)") }) {
-      environment.send(.gap(missed: 1, subject: name), to: a)
+      environment.send(.signal(.gap(missed: 1, subject: name)), to: a)
     }
     subscriber.settle()
     subscriber.request(1)

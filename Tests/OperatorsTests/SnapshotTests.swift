@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Operators
+import Signals
 import Streams
 import TestSupport
 import Testing
@@ -48,7 +49,7 @@ struct SnapshotTests {
     let name = try #require(Name("a"))
     let subscriber = try Subscriber(
       to: pipeline(["subject": "a"], ["buffer": ["size": 1]]), in: environment, demand: 0)
-    environment.send(.gap(missed: 2, subject: name), to: name)
+    environment.send(.signal(.gap(missed: 2, subject: name)), to: name)
     environment.publish(Array(#"["\u00e9",1.0E2]"#.utf8), to: name)
     subscriber.settle()
     try subscriber.restart()

@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Operators
+import Signals
 import Streams
 import Testing
 
@@ -18,9 +19,9 @@ struct TraceTests {
   private static func word(for event: RunEvent) -> String {
     switch event {
     case .value(let item): item.value.description
-    case .warning: "warning"
-    case .completed(.finished): "finish"
-    case .completed(.failure): "fail"
+    case .signal(.warning): "warning"
+    case .signal(.completion(.finished)): "finish"
+    case .signal(.completion(.failure)): "fail"
     default: "other"
     }
   }

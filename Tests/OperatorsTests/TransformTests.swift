@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Operators
+import Signals
 import Streams
 import Testing
 

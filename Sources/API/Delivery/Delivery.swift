@@ -3,6 +3,7 @@ import Broker
 import Core
 import HTTP
 import JSON
+import Signals
 import Streams
 import Subjects
 
@@ -59,42 +60,39 @@ final class Delivery {
     stream.finish()
   }
 
-  private func describe(_ event: ControlEvent, from stream: StreamName) -> (
-    name: String, data: JSON.Object
-  ) {
-    var (name, data): (String, JSON.Object) =
-      switch event {
-      case .gap(let missed): ("gap", ["missed": JSON(orNull: missed)])
-      case .reset(let reason): ("reset", ["reason": .string(reason.rawValue)])
-      case .warning(let error, _): ("warning", error.json.object ?? [:])
-      case .end(let completion): ("end", completion.members)
-      case .completion(let completion): ("completion", completion.members)
-      case .trace(let pointer, let event, _):
-        ("trace", ["pointer": .string(pointer), "event": event.json])
-      }
-    switch event {
-    case .warning(_, let suppressed), .trace(_, _, let suppressed):
+  private func describe(_ signal: Signal) -> (name: String, data: JSON.Object) {
+    switch signal {
+    case .gap(let missed, let subject):
+      var data: JSON.Object = ["missed": JSON(orNull: missed)]
+      data["subject"] = subject.map { .string($0.description) }
+      return ("gap", data)
+    case .reset(let reason): return ("reset", ["reason": .string(reason.rawValue)])
+    case .warning(let error, let suppressed):
+      var data = error.json.object ?? [:]
       if suppressed > 0 { data["suppressed"] = JSON(suppressed) }
-    default: break
+      return ("warning", data)
+    case .completion(let completion): return ("completion", completion.members)
     }
+  }
+
+  private func write(_ name: String, _ members: JSON.Object, from source: StreamName, id: EventID?)
+  {
+    var data = members
     if format.namesStreams || name == "gap" {
-      if let subject = stream.subject { data["subject"] = .string(subject.description) }
-      if let pipeline = stream.pipeline { data["pipeline"] = .string(pipeline.description) }
+      if let subject = source.subject { data["subject"] = .string(subject.description) }
+      if let pipeline = source.pipeline { data["pipeline"] = .string(pipeline.description) }
     }
-    return (name, data)
+    stream.write(
+      Chunk { text in
+        if let id { text.appendIDField(id) }
+        text.appendControlEvent(name, data: data)
+      })
   }
 
   /// NDJSON has no control events. All it can say is that the stream is not whole, by breaking off.
-  private func sendAsNDJSON(_ event: ControlEvent) {
-    switch event {
-    case .warning, .trace, .end(.finished):
-      break
-    case .completion(.finished):
-      stream.finish()
-    case .gap, .reset, .end(.failure), .completion(.failure):
-      subscription.close()
-      stream.cutOff()
-    }
+  private func breakOff() {
+    subscription.close()
+    stream.cutOff()
   }
 }
 
@@ -103,15 +101,31 @@ extension Delivery: Sink {
 
   func send(_ batch: Batch) { stream.write(frames.chunk(for: batch, in: format)) }
 
-  func send(_ event: ControlEvent, from source: StreamName, id: EventID?) {
-    guard format.framing == .sse else { return sendAsNDJSON(event) }
-    let (name, data) = describe(isForAdmin ? event : event.redacted, from: source)
-    stream.write(
-      Chunk { text in
-        if let id { text.appendIDField(id) }
-        text.appendControlEvent(name, data: data)
-      })
-    if case .completion = event { stream.finish() }
+  func send(_ signal: Signal, from source: StreamName, id: EventID?) {
+    switch (format.framing, signal) {
+    case (.ndjson, .warning): break
+    case (.ndjson, .completion(.finished)): stream.finish()
+    case (.ndjson, _): breakOff()
+    case (.sse, _):
+      let (name, data) = describe(isForAdmin ? signal : signal.redacted)
+      write(name, data, from: source, id: id)
+      if case .completion = signal { stream.finish() }
+    }
+  }
+
+  func send(end completion: Completion, of source: StreamName, id: EventID) {
+    if format.framing == .sse {
+      write("end", (isForAdmin ? completion : completion.redacted).members, from: source, id: id)
+    } else if completion != .finished {
+      breakOff()
+    }
+  }
+
+  func send(trace event: TimelineEvent, ofStage pointer: String, suppressed: Int) {
+    guard format.framing == .sse else { return }
+    var data: JSON.Object = ["pointer": .string(pointer), "event": event.json]
+    if suppressed > 0 { data["suppressed"] = JSON(suppressed) }
+    write("trace", data, from: StreamName(), id: nil)
   }
 
   func flush() { stream.flush() }

@@ -4,6 +4,7 @@ import Core
 import HTTP
 import JSON
 import Log
+import Signals
 import Streams
 import Subjects
 

@@ -2,6 +2,7 @@ import Core
 import JSON
 package import Log
 import Operators
+import Signals
 import Subjects
 
 /// A lease as this node has to honour it.

@@ -1,7 +1,8 @@
 import Core
 import JSON
 package import Log
-package import Streams
+package import Signals
+import Streams
 
 extension Completion {
   package init(_ ending: Ending) {
@@ -24,11 +25,6 @@ extension Ending {
 }
 
 extension StreamError {
-  static func overflow(of subject: Name) -> Self {
-    let log = subject.isPrivate ? "a shared pipeline" : "the subject \(subject)"
-    return Self(code: "overflow", message: "This subscriber fell too far behind \(log).")
-  }
-
   static func missingClaim(_ claim: String) -> Self {
     Self(code: "forbidden", message: "The pipeline needs a token with the claim \(claim.quoted).")
   }

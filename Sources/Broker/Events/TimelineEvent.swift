@@ -1,5 +1,6 @@
 package import Core
 package import JSON
+import Signals
 import Streams
 
 /// An event with its time, as a simulation, a trace and a test file write it.
@@ -7,18 +8,13 @@ package struct TimelineEvent: Sendable {
   enum Content {
     /// Minified JSON.
     case value([UInt8])
-    case completion(Completion)
-    case gap(Int?)
-    case reset(String)
-    case warning(StreamError)
+    case signal(Signal)
 
     init?(_ event: RunEvent) {
       switch event {
       case .value(let item): self = .value(item.encoded)
-      case .completed(let completion): self = .completion(completion)
-      case .gap(let missed, _): self = .gap(missed)
-      case .reset(let reason): self = .reset(reason)
-      case .warning(let error), .skipped(let error, _), .stalled(let error): self = .warning(error)
+      case .signal(let signal): self = .signal(signal)
+      case .skipped(let error, _), .stalled(let error): self = .signal(.warning(error))
       case .pending, .yielded: return nil
       }
     }
@@ -36,11 +32,11 @@ package struct TimelineEvent: Sendable {
     let at = JSON(Double(time.nanoseconds / 1000) / 1000)
     return switch content {
     case .value(let bytes): ["at": at, "value": JSON(minified: bytes)]
-    case .completion(.finished): ["at": at, "finish": true]
-    case .completion(.failure(let error)): ["at": at, "fail": error.json]
-    case .gap(let missed): ["at": at, "gap": missed.map { JSON($0) } ?? .null]
-    case .reset(let reason): ["at": at, "reset": .string(reason)]
-    case .warning(let error): ["at": at, "warning": error.json]
+    case .signal(.completion(.finished)): ["at": at, "finish": true]
+    case .signal(.completion(.failure(let error))): ["at": at, "fail": error.json]
+    case .signal(.gap(let missed, _)): ["at": at, "gap": missed.map { JSON($0) } ?? .null]
+    case .signal(.reset(let reason)): ["at": at, "reset": .string(reason.rawValue)]
+    case .signal(.warning(let error, _)): ["at": at, "warning": error.json]
     }
   }
 }

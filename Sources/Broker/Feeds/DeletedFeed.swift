@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// A pipeline of `/events` that was deleted while its subscriber was away.
@@ -14,7 +15,7 @@ final class DeletedFeed: Feed {
   var lag: Int? { nil }
 
   func next(demand: Int) -> FeedEvent? {
-    .control(.completion(.failure(.pipelineDeleted)), StreamName(pipeline: name))
+    .signal(.completion(.failure(.pipelineDeleted)), StreamName(pipeline: name))
   }
 
   func takeUntoldGap() -> FeedEvent? { nil }

@@ -1,3 +1,5 @@
+import Signals
+
 /// What a subscription pulls: a subject, a pipeline, or many of both.
 protocol Feed: AnyObject {
   /// The next event, with at most `demand` values. After `nil` the feed wakes its owner when there
@@ -22,7 +24,9 @@ protocol Feed: AnyObject {
 
 enum FeedEvent {
   case values(Batch)
-  case control(ControlEvent, StreamName = StreamName())
+  case signal(Signal, StreamName = StreamName())
+  /// One of many streams has completed, and the others go on.
+  case streamEnd(Completion, StreamName)
   /// The feed has had its share of the loop. Ask again after the others.
   case yield
 }

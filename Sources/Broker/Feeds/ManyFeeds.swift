@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Subjects
 
 /// The streams of `/events` on one connection. They take turns, and each ends by itself.
@@ -80,13 +81,13 @@ final class ManyFeeds: Feed {
     case .values(let batch):
       let values = batch.values.map { Batch.Value(bytes: $0.bytes, id: position, time: $0.time) }
       return .values(Batch(values, from: batch.stream))
-    case .control(.completion(let completion), let stream):
+    case .signal(.completion(let completion), let stream):
       lane.feed.take()?.close()
       if let tag = lane.position?.pipelines.first?.tag {
         lane.position = .pipeline(PipelinePosition(tag: tag, place: .ended))
       }
-      return .control(.end(completion), stream)
-    case .control, .yield:
+      return .streamEnd(completion, stream)
+    case .signal, .streamEnd, .yield:
       return event
     }
   }

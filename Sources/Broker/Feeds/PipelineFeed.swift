@@ -1,5 +1,6 @@
 import Core
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -43,30 +44,30 @@ final class PipelineFeed: Feed, Hashable {
   func next(demand: Int) -> FeedEvent? {
     let event: FeedEvent? =
       if let (reason, _) = reset.take() {
-        .control(.reset(reason))
+        .signal(.reset(reason))
       } else if let failure {
-        source?.takeUntoldGap() ?? .control(.completion(.failure(failure)))
+        source?.takeUntoldGap() ?? .signal(.completion(.failure(failure)))
       } else {
         source?.next(demand: demand)
       }
     if case .values(let batch) = event { delivered += batch.count }
-    guard case .control(let control, var stream) = event else { return event }
-    if case .gap(let count?) = control { missed = missed.saturatingAdding(count) }
-    if case .completion(.failure) = control, failure == nil {
+    guard case .signal(let signal, var stream) = event else { return event }
+    if case .gap(let count?, _) = signal { missed = missed.saturatingAdding(count) }
+    if case .completion(.failure) = signal, failure == nil {
       // The log of a replaced definition is deleted, and that news may come first: even while the
       // change is still being made to the pipelines that name it, which taking the lock waits out.
       port.broker.definitions.withLock { _ in }
       if followDefinition() { return next(demand: demand) }
     }
-    if !call.isShared { count(control) }
+    if !call.isShared { count(signal) }
     stream.pipeline = call.instance.name
-    return .control(control, stream)
+    return .signal(signal, stream)
   }
 
   func takeUntoldGap() -> FeedEvent? {
-    guard case .control(let gap, var stream) = source?.takeUntoldGap() else { return nil }
+    guard case .signal(let gap, var stream) = source?.takeUntoldGap() else { return nil }
     stream.pipeline = call.instance.name
-    return .control(gap, stream)
+    return .signal(gap, stream)
   }
 
   func hold() {
@@ -188,7 +189,7 @@ final class PipelineFeed: Feed, Hashable {
     source = RunFeed(call.instance, permit: permit, in: port.environment, trace: trace, wake: wake)
   }
 
-  private func count(_ event: ControlEvent) {
+  private func count(_ event: Signal) {
     switch event {
     case .warning(let error, let suppressed):
       call.stored?.count(warning: error, suppressed: suppressed)

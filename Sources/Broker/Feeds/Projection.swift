@@ -1,6 +1,7 @@
 import Core
 import Log
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -91,9 +92,9 @@ final class Projection {
             : instance.id(at: work.merged?.before ?? .subject(start), partial)
           steps.append(Batch.Value(bytes: bytes, id: id, time: page.date(ofRecordAt: work.index)))
         case .warning(let error):
-          steps.append(.event(.control(.warning(error, suppressed: 0))))
+          steps.append(.event(.signal(.warning(error))))
         case .failure(let error):
-          steps.append(.event(.control(.completion(.failure(error)))))
+          steps.append(.event(.signal(.completion(.failure(error)))))
         }
       }
       work.index += 1

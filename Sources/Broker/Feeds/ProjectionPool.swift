@@ -1,4 +1,5 @@
 import Operators
+import Signals
 import Streams
 
 /// The projections in use on one loop.

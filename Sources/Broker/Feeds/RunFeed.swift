@@ -1,5 +1,6 @@
 import Core
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -85,18 +86,20 @@ final class RunFeed: Feed {
       break
     case .yielded:
       held.append(.yield)
-    case .gap(let missed, let subject):
-      held.append(.control(.gap(missed: missed), StreamName(subject: subject)))
-    case .reset(let reason):
-      held.append(.control(.reset(ResetReason(rawValue: reason) ?? .restarted)))
-    case .warning where held.count >= Self.maxHeldEvents:
-      droppedWarnings += 1
-    case .warning(let error), .skipped(let error, _), .stalled(let error):
-      held.append(.control(.warning(error, suppressed: droppedWarnings)))
-      droppedWarnings = 0
-    case .completed(let completion):
-      held.append(.control(.completion(completion)))
-      permit = nil
+    case .signal(.warning(let error, _)), .skipped(let error, _), .stalled(let error):
+      keep(warning: error)
+    case .signal(let signal):
+      held.append(.signal(signal))
+      if case .completion = signal { permit = nil }
     }
+  }
+
+  private func keep(warning error: StreamError) {
+    guard held.count < Self.maxHeldEvents else {
+      droppedWarnings += 1
+      return
+    }
+    held.append(.signal(.warning(error, suppressed: droppedWarnings)))
+    droppedWarnings = 0
   }
 }

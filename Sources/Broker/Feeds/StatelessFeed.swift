@@ -1,5 +1,6 @@
 import Core
 import Log
+import Signals
 import Streams
 import Subjects
 
@@ -55,7 +56,7 @@ final class StatelessFeed: Feed {
             ?? read(demand: demand == .max ? .max : min(demand, 1))
         else {
           let hasFinished = projection.canFinish && !reader.hasSubjects
-          return hasFinished ? .control(.completion(.finished)) : nil
+          return hasFinished ? .signal(.completion(.finished)) : nil
         }
         if let event = accept(reading, upTo: after) { return event }
       }
@@ -87,7 +88,7 @@ final class StatelessFeed: Feed {
   private func hasSourceFailed() -> Bool {
     while true {
       switch early.last?.0 {
-      case .overflow: return true
+      case .signal(.completion, _): return true
       case .end(let ending, _, _) where !projection.readsMany: return ending != .finished
       case .end(let ending, let subject, _) where isFailure(ending, of: subject): return true
       default: break
@@ -109,18 +110,14 @@ final class StatelessFeed: Feed {
     }
     place.bookmark = after
     switch reading {
-    case .gap(let missed, let subject):
-      return .control(.gap(missed: missed), StreamName(subject: subject))
-    case .reset(let reason, let subject):
+    case .signal(let signal, let subject):
       // One of a pattern's subjects that went away has no bearing on a value of another.
-      if !projection.readsMany || subject == nil { place.partial = nil }
-      return .control(.reset(reason))
-    case .overflow(let subject):
-      return .control(.completion(.failure(.overflow(of: subject))))
+      if case .reset = signal, !projection.readsMany || subject == nil { place.partial = nil }
+      return .signal(signal)
     case .end(let ending, let subject, _)
     where !projection.readsMany || isFailure(ending, of: subject):
-      return .control(.completion(Completion(ending)))
-    case .end, .page, .note:
+      return .signal(.completion(Completion(ending)))
+    case .end, .page, .record:
       return nil
     }
   }

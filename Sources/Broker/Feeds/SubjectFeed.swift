@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Log
+import Signals
 import Streams
 import Subjects
 
@@ -34,15 +35,10 @@ final class SubjectFeed: Feed {
   private func event(for reading: Reading) -> FeedEvent {
     switch reading {
     case .page(let page): .values(batch(for: page))
-    case .gap(let missed, let subject): .control(.gap(missed: missed), name(of: subject))
-    case .reset(let reason, let subject): .control(.reset(reason), name(of: subject))
+    case .record(let record, let page): .values(batch(for: page.part(holding: record)))
+    case .signal(.completion(let completion), let subject): end(of: subject, with: completion)
+    case .signal(let signal, let subject): .signal(signal, name(of: subject))
     case .end(let ending, let subject, _): end(of: subject, with: Completion(ending))
-    case .overflow(let subject): end(of: subject, with: .failure(.overflow(of: subject)))
-    case .note(.gap(let missed, let subject)):
-      .control(.gap(missed: missed), StreamName(subject: subject))
-    case .note(.reset(let reason)): .control(.reset(ResetReason(rawValue: reason) ?? .restarted))
-    case .note(.warning(let error, let suppressed)):
-      .control(.warning(StreamError(normalizing: JSON(minified: error)), suppressed: suppressed))
     }
   }
 
@@ -74,9 +70,9 @@ final class SubjectFeed: Feed {
     }
   }
 
-  private func end(of subject: Name, with completion: Completion) -> FeedEvent {
-    if case .subjects = kind { return .control(.end(completion), name(of: subject)) }
-    return .control(.completion(completion), name(of: subject))
+  private func end(of subject: Name?, with completion: Completion) -> FeedEvent {
+    if case .subjects = kind { return .streamEnd(completion, name(of: subject)) }
+    return .signal(.completion(completion), name(of: subject))
   }
 }
 

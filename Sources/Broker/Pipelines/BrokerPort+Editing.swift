@@ -2,6 +2,7 @@ package import Core
 package import JSON
 package import Log
 import Operators
+import Signals
 import Streams
 import Subjects
 

@@ -2,6 +2,7 @@ package import Core
 package import JSON
 package import Log
 package import Operators
+import Signals
 import Subjects
 
 extension BrokerPort {

@@ -2,6 +2,7 @@ import Core
 import JSON
 import Log
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -81,6 +82,7 @@ final class RunEnvironment: Environment {
     let key = query.site.map { Places.Key(log: query.address.description, site: $0) }
     var options = query.options
     options.resumesExactly = true
+    options.readsAhead = true
     let place = place(for: query, key: key)
     var bookmark = place?.bookmark
     if bookmark == nil, let start = key.flatMap({ places?.start(for: $0) }) {

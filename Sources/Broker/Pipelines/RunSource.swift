@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Log
+import Signals
 import Streams
 import Subjects
 
@@ -53,39 +54,35 @@ final class RunSource: SubjectReader {
   func next(demand: Bool) -> SubjectEvent? {
     while let reading = reader.next(demand: demand ? 1 : 0) {
       switch reading {
-      case .page(let page) where !alreadyRead.isEmpty && wasRead(page):
-        continue
+      case .record(let record, let page):
+        if let event = take(record, in: page) { return event }
       case .page(let page):
-        if keeper != nil { beforeState = reader.isState ? .subject(page.start) : nil }
-        tally?.taken += 1
-        return .value(Publication(page.records[0], in: page))
-      case .gap(let missed, let subject):
-        return .gap(missed: missed, subject: subject?.isPrivate == true ? nil : subject)
-      case .note(.gap(let missed, let subject)):
-        return .gap(missed: missed, subject: subject)
-      case .reset(let reason, _):
-        return .reset(reason: reason.rawValue)
-      case .note(.reset(let reason)):
-        return .reset(reason: reason)
-      case .note(.warning(let error, _)):
-        return .warning(StreamError(normalizing: JSON(minified: error)))
-      case .overflow(let subject):
-        return .completed(.failure(.overflow(of: subject)), sequence: 0)
+        if let event = take(page.records[0], in: page) { return event }
+      case .signal(let signal, _):
+        return .signal(signal)
       case .end(let ending, _, let sequence):
-        if !isPattern { return .completed(Completion(ending), sequence: sequence) }
+        if !isPattern { return .signal(.completion(Completion(ending)), sequence: sequence) }
       }
     }
     return nil
   }
 
-  func takeUntoldGap() -> (missed: Int?, subject: Name?)? {
-    guard case .gap(let missed, let subject) = reader.takeUntoldGap() else { return nil }
-    return (missed, subject?.isPrivate == true ? nil : subject)
+  func takeUntoldGap() -> Signal? {
+    guard case .signal(let gap, _) = reader.takeUntoldGap() else { return nil }
+    return gap
   }
 
-  private func wasRead(_ page: Page) -> Bool {
-    alreadyRead = alreadyRead.filter { $0.value >= page.sequence(at: 0) }
-    return alreadyRead.keys.contains { $0.matches(page.subject) }
+  /// Returns `nil` for a value that a source whose place this one took had read already.
+  private func take(_ record: Log.Record, in page: Page) -> SubjectEvent? {
+    if !alreadyRead.isEmpty {
+      alreadyRead = alreadyRead.filter { $0.value >= record.sequence }
+      if alreadyRead.keys.contains(where: { $0.matches(page.subject) }) { return nil }
+    }
+    if keeper != nil {
+      beforeState = reader.isState ? .subject(page.position(before: record)) : nil
+    }
+    tally?.taken += 1
+    return .value(Publication(record, in: page))
   }
 
   func cancel() {

@@ -1,7 +1,8 @@
 package import Core
 package import JSON
 import Operators
-package import Streams
+package import Signals
+import Streams
 import Subjects
 
 /// A pipeline as `GET` describes it.

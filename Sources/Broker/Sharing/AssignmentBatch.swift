@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Log
+import Signals
 import Streams
 import Subjects
 

@@ -1,5 +1,6 @@
 package import Core
 import JSON
+import Signals
 import Streams
 import Subjects
 

@@ -2,6 +2,7 @@ import Core
 import JSON
 import Log
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -50,8 +51,10 @@ final class FollowingReader: Reader {
     guard case .end(.deleted, let subject, let sequence) = reading else { return reading }
     reader.close()
     do {
-      reader = try join(ReadOptions(from: .start), nil)
-      return .reset(.redefined, subject: nil)
+      var options = ReadOptions(from: .start)
+      options.readsAhead = true
+      reader = try join(options, nil)
+      return .signal(.reset(.redefined), from: nil)
     } catch {
       return .end(.failed(error: error.json.encoded), subject: subject, sequence: sequence)
     }

@@ -2,6 +2,7 @@ import Core
 import JSON
 import Log
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -55,9 +56,9 @@ final class LogWriter {
     )
   }
 
-  /// A change has its notes after its values, so a note leaves no room for more of those.
+  /// A change has its signals after its values, so a signal leaves no room for more of those.
   var hasRoom: Bool {
-    (attempt == nil || fillsDuringCommit) && open.extras.notes.isEmpty
+    (attempt == nil || fillsDuringCommit) && open.extras.signals.isEmpty
       && open.values.count < capacity.values && open.values.bytes.count <= capacity.bytes
   }
 
@@ -77,16 +78,16 @@ final class LogWriter {
     open.values.append { item.payload.write(to: &$0) }
   }
 
-  func append(_ note: Note) {
-    open.extras.notes.append(note)
-    guard open.extras.notes.count > PlacedNote.capacity else { return }
-    open.extras.notes.remove(at: open.extras.notes.firstIndex(where: \.isWarning) ?? 0)
+  func append(_ signal: Signal) {
+    open.extras.signals.append(signal)
+    guard open.extras.signals.count > StoredSignal.capacity else { return }
+    open.extras.signals.remove(at: open.extras.signals.firstIndex(where: \.isWarning) ?? 0)
   }
 
   func warn(of error: StreamError, mayBeSuppressed: Bool = true) {
     let suppressed = warnings.admit(after: 0, at: port.loop.now, limits: port.broker.limits)
     guard suppressed != nil || !mayBeSuppressed else { return }
-    append(.warning(error: error.json.encoded, suppressed: suppressed ?? 0))
+    append(.warning(error, suppressed: suppressed ?? 0))
   }
 
   func complete(with completion: Completion) { open.extras.ending = Ending(completion) }
@@ -95,7 +96,8 @@ final class LogWriter {
   /// there is anything, and gives the checkpoint that goes with it, or that goes alone.
   func flush(saving save: (_ hasOutput: Bool) -> Saving? = { _ in nil }) {
     guard attempt == nil else { return }
-    let hasOutput = !open.values.isEmpty || !open.extras.notes.isEmpty || open.extras.ending != nil
+    let hasOutput =
+      !open.values.isEmpty || !open.extras.signals.isEmpty || open.extras.ending != nil
     let saving = save(hasOutput)
     guard hasOutput || saving?.checkpoint != nil || saving?.run?.companions.isEmpty == false else {
       return saving?.didCommit() ?? ()
@@ -147,7 +149,7 @@ final class LogWriter {
     var change = change
     change.values = ValueBatch()
     change.extras.provenances = []
-    change.extras.notes.insert(.warning(error: error.json.encoded, suppressed: 0), at: 0)
+    change.extras.signals.insert(.warning(error), at: 0)
     return change
   }
 }

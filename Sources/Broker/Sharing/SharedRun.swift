@@ -1,6 +1,7 @@
 import Core
 import Log
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -110,7 +111,7 @@ final class SharedRun: Job {
       port.services.log(message, true)
       committer.writer.warn(
         of: StreamError(code: "unavailable", message: message), mayBeSuppressed: false)
-      committer.writer.append(.reset(reason: ResetReason.restarted.rawValue))
+      committer.writer.append(.reset(.restarted))
       activity = .idle
       release(former)
       connect()
@@ -258,16 +259,16 @@ final class SharedRun: Job {
       case .value(let item):
         hasEmitted = true
         writer.append(item)
-      case .gap(let missed, let subject): writer.append(.gap(missed: missed, subject: subject))
-      case .reset(let reason): writer.append(.reset(reason: reason))
-      case .warning(let error): warn(of: error)
+      case .signal(.warning(let error, _)): warn(of: error)
+      case .signal(.completion(let completion)): end(with: completion)
+      case .signal(let signal): writer.append(signal)
       case .skipped(let error, let value):
         warn(of: error)
         committer.durability?.assignments.addFailure(error, of: value)
       case .stalled(let error):
         noteProgress()
         stall(on: error)
-      case .completed(let completion): end(with: completion)
+
       }
     }
     hasHadTurn = true

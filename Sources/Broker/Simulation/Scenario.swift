@@ -1,6 +1,7 @@
 package import Core
 import JSON
 package import Operators
+import Signals
 import Streams
 
 /// What a simulation is to do: the body of `POST /simulate`, or a case of a test file.

@@ -1,6 +1,7 @@
 package import Core
 import Log
 package import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -87,7 +88,7 @@ package final class Simulator {
     do {
       subscription = try port.subscribe(request)
     } catch .missingClaim(let claim) {
-      transcript.record(.completion(.failure(.missingClaim(claim))))
+      transcript.record(.signal(.completion(.failure(.missingClaim(claim)))))
     } catch {
       throw .tooLarge("its limits on subjects and runs")
     }

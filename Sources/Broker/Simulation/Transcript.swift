@@ -1,5 +1,6 @@
 import Core
 package import JSON
+package import Signals
 import Streams
 import Subjects
 
@@ -71,14 +72,16 @@ extension Transcript: Sink {
     for value in batch.values { record(.value(value.bytes)) }
   }
 
-  package func send(_ event: ControlEvent, from stream: StreamName, id: EventID?) {
-    switch event {
-    case .gap(let missed): record(.gap(missed))
-    case .reset(let reason): record(.reset(reason.rawValue))
-    case .warning(let error, _): record(.warning(error))
-    case .end(let completion), .completion(let completion): record(.completion(completion))
-    case .trace(let pointer, let event, _): record(event.content, inStage: pointer)
-    }
+  package func send(_ signal: Signal, from stream: StreamName, id: EventID?) {
+    record(.signal(signal))
+  }
+
+  package func send(end completion: Completion, of stream: StreamName, id: EventID) {
+    record(.signal(.completion(completion)))
+  }
+
+  package func send(trace event: TimelineEvent, ofStage pointer: String, suppressed: Int) {
+    record(event.content, inStage: pointer)
   }
 
   package func flush() {}
@@ -88,7 +91,8 @@ extension TimelineEvent.Content {
   fileprivate var size: Int {
     switch self {
     case .value(let bytes): bytes.count
-    case .warning(let error), .completion(.failure(let error)): error.json.encoded.count
+    case .signal(.warning(let error, _)), .signal(.completion(.failure(let error))):
+      error.json.encoded.count
     default: 0
     }
   }

@@ -1,4 +1,5 @@
 package import Core
+import Signals
 import Streams
 import Subjects
 
@@ -121,7 +122,7 @@ package final class Subscription: Job {
     guard let sink else { return close() }
     port.subjects.refresh()
     run()
-    while case .control(let gap, let stream) = feed?.takeUntoldGap() {
+    while case .signal(let gap, let stream) = feed?.takeUntoldGap() {
       send(gap, from: stream, to: sink)
     }
     if isOpen { send(.completion(.failure(.cancelled)), to: sink) }
@@ -146,8 +147,10 @@ package final class Subscription: Job {
         port.delivered += batch.count
         weight += batch.weight
         sink.send(batch)
-      case .control(let event, let stream):
+      case .signal(let event, let stream):
         send(event, from: stream, to: sink)
+      case .streamEnd(let completion, let stream):
+        sink.send(end: completion, of: stream, id: position)
       }
       guard isOpen else { return }
     }
@@ -155,7 +158,7 @@ package final class Subscription: Job {
   }
 
   private func send(
-    _ event: ControlEvent, from stream: StreamName = StreamName(), to sink: any Sink
+    _ event: Signal, from stream: StreamName = StreamName(), to sink: any Sink
   ) {
     switch event {
     case .warning(let error, let suppressed):
@@ -166,13 +169,12 @@ package final class Subscription: Job {
     case .completion:
       close()
       sink.send(event, from: stream, id: .completion)
-    case .gap(let missed):
+    case .gap(let missed, _):
       self.missed = self.missed.saturatingAdding(missed ?? 0)
       fallthrough
-    case .reset, .end:
+    case .reset:
       sink.send(event, from: stream, id: position)
-    case .trace:
-      sink.send(event, from: stream, id: nil)
+
     }
   }
 
@@ -186,7 +188,7 @@ package final class Subscription: Job {
         return
       }
       let event = TimelineEvent(at: port.loop.now - start, content)
-      send(.trace(pointer: pointer, event, suppressed: suppressed), to: sink)
+      sink.send(trace: event, ofStage: pointer, suppressed: suppressed)
       suppressed = 0
     }
   }

@@ -1,5 +1,6 @@
 import CCurl
 import Core
+import Signals
 import Streams
 
 /// One request and its reply. What libcurl reports is queued, and handed on later, by a job.

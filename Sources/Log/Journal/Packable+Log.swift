@@ -1,4 +1,6 @@
 import Core
+import JSON
+import Signals
 
 extension Mark: Packable {
   package init(from unpacker: inout Unpacker) throws {
@@ -30,32 +32,36 @@ extension Ending: Packable {
   }
 }
 
-extension Note: Packable {
+extension Signal: Packable {
   package init(from unpacker: inout Unpacker) throws {
     self =
       switch try unpacker.number() {
-      case 0: try .warning(error: Array(unpacker.blob()), suppressed: unpacker.take())
+      case 0:
+        try .warning(
+          StreamError(normalizing: JSON(minified: Array(unpacker.blob()))),
+          suppressed: unpacker.take())
       case 1: try .gap(missed: unpacker.take(), subject: unpacker.take())
-      case 2: try .reset(reason: unpacker.take())
+      case 2: try .reset(ResetReason(stored: unpacker.take()))
       default: throw Unpacker.Damage()
       }
   }
 
   package func pack(into packer: inout Packer) {
     switch self {
-    case .warning(let error, let suppressed): packer.put(0, Blob(error), suppressed)
+    case .warning(let error, let suppressed): packer.put(0, Blob(error.json.encoded), suppressed)
     case .gap(let missed, let subject): packer.put(1, missed, subject)
-    case .reset(let reason): packer.put(2, reason)
+    case .reset(let reason): packer.put(2, reason.rawValue)
+    case .completion: preconditionFailure("A log stores its completion as its ending")
     }
   }
 }
 
-extension PlacedNote: Packable {
+extension StoredSignal: Packable {
   package init(from unpacker: inout Unpacker) throws {
     try self.init(unpacker.take(), offset: unpacker.take(), sequence: unpacker.take())
   }
 
-  package func pack(into packer: inout Packer) { packer.put(note, offset, sequence) }
+  package func pack(into packer: inout Packer) { packer.put(signal, offset, sequence) }
 }
 
 extension Grave: Packable {
@@ -109,14 +115,14 @@ extension Extras: Packable {
       condition = try unpacker.take()
     default: throw Unpacker.Damage()
     }
-    notes = try unpacker.take()
+    signals = try unpacker.take()
     ending = try unpacker.take()
     (key, fence, checkpoint) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
   }
 
   package func pack(into packer: inout Packer) {
     guard !isEmpty else { return packer.put(0) }
-    packer.put(2, provenances.map(\.bits), condition, notes, ending, key, fence, checkpoint)
+    packer.put(2, provenances.map(\.bits), condition, signals, ending, key, fence, checkpoint)
   }
 }
 

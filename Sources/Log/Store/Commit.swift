@@ -3,7 +3,7 @@ package import Core
 /// Everything that a store is to do in one transaction.
 package struct Commit: Sendable {
   package struct Outcome: Sendable {
-    /// The sequence of the first value, note or ending. The others follow it without a break, and
+    /// The sequence of the first value, signal or ending. The others follow it without a break, and
     /// every later commit's follow those, even after a restart.
     package let firstSequence: UInt64
     /// One for each search.

@@ -28,11 +28,11 @@ package struct Contents: Sendable {
 
   /// Later than any sequence that was given out, unless it is 0.
   package var sequence: UInt64 = 0
-  /// No life that had a value or a note is later.
+  /// No life that had a value or a signal is later.
   package var lives: UInt64 = 0
   /// By life.
   package var logs: [StoredLog] = []
-  package var notes: [UInt64: [PlacedNote]] = [:]
+  package var signals: [UInt64: [StoredSignal]] = [:]
   package var checkpoints: [UInt64: Checkpoint] = [:]
   /// These two are oldest first.
   package var graves: [Grave] = []

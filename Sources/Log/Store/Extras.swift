@@ -1,9 +1,11 @@
+package import Signals
+
 /// What may be committed besides values. Most writes have none of it, and then it is one `nil`.
 @usableFromInline
 package struct Extras: Sendable {
   fileprivate struct Fields {
     var provenances: [Provenance] = []
-    var notes: [Note] = []
+    var signals: [Signal] = []
     var ending: Ending?
     var key: IdempotencyKey?
     var checkpoint: Checkpoint?
@@ -32,9 +34,9 @@ package struct Extras: Sendable {
   }
 
   /// They follow the values.
-  package var notes: [Note] {
-    get { box?.fields.notes ?? [] }
-    _modify { yield &ownBox().fields.notes }
+  package var signals: [Signal] {
+    get { box?.fields.signals ?? [] }
+    _modify { yield &ownBox().fields.signals }
   }
 
   package var ending: Ending? {

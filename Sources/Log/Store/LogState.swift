@@ -1,6 +1,6 @@
 package import Core
 
-/// What a store keeps of one life of a subject, besides its records and notes.
+/// What a store keeps of one life of a subject, besides its records and signals.
 package struct LogState: Sendable {
   package let life: UInt64
   package let name: Name

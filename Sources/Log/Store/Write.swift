@@ -1,6 +1,7 @@
 package import Core
+package import Signals
 
-/// What is added to one log: any of values, notes and its ending, in that order.
+/// What is added to one log: any of values, signals and its ending, in that order.
 ///
 /// It is an object because it is handed around often, and copying its arrays is dear.
 package final class Write: Sendable {
@@ -12,20 +13,20 @@ package final class Write: Sendable {
   /// If not, the store only numbers it.
   package let isDurable: Bool
   package let extras: Extras
-  /// Each value takes a sequence, and so do each note and the ending.
+  /// Each value takes a sequence, and so do each signal and the ending.
   package let sequenceCount: UInt64
 
   package init(
     life: UInt64, tail: Mark, values: ValueBatch, time: Timestamp, isDurable: Bool,
     extras: Extras = Extras()
   ) {
-    let others = extras.isEmpty ? 0 : extras.notes.count + (extras.ending == nil ? 0 : 1)
+    let others = extras.isEmpty ? 0 : extras.signals.count + (extras.ending == nil ? 0 : 1)
     sequenceCount = UInt64(values.count + others)
     (self.life, self.tail, self.values) = (life, tail, values)
     (self.time, self.isDurable, self.extras) = (time, isDurable, extras)
   }
 
-  package var notes: [Note] { extras.notes }
+  package var signals: [Signal] { extras.signals }
   package var ending: Ending? { extras.ending }
   package var key: IdempotencyKey? { extras.key }
   package var checkpoint: Checkpoint? { extras.checkpoint }

@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Signals
 import Streams
 
 /// A type of member: how it is written, and how it is checked and read.

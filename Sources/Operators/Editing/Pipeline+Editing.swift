@@ -1,5 +1,6 @@
 package import Core
 import JSON
+import Signals
 package import Streams
 
 /// An operator whose state an edit would lose, or give another meaning.

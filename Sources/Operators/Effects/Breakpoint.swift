@@ -1,4 +1,5 @@
 import JSON
+import Signals
 import Streams
 
 struct Breakpoint: EffectStage {
@@ -22,7 +23,7 @@ struct Breakpoint: EffectStage {
   }
 }
 
-extension Notice {
+extension Signal {
   static func breakpoint(_ message: JSON, detail: JSON) -> Self {
     .warning(
       StreamError(normalizing: ["code": "breakpoint", "message": message, "detail": detail]))

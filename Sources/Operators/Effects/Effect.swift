@@ -1,3 +1,4 @@
+import Signals
 import Streams
 
 /// What an operator does on the side as a stream goes by. It remembers nothing.

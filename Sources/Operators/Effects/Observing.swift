@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// Runs an `Effect` as a stage, and holds the stream back while its publishes wait for room.

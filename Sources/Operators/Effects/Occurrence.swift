@@ -1,4 +1,5 @@
 import JSON
+import Signals
 import Streams
 
 /// What `handleEvents` and `print` see happen to a stream.

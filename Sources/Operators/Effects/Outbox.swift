@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Signals
 import Streams
 
 /// What a stage has published, until the subjects have answered. They answer in order.

@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// An assignment as a snapshot holds it.

@@ -1,3 +1,4 @@
+import Signals
 import Streams
 
 /// Passes upstream on, with another error in place of its own.

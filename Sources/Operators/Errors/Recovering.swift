@@ -1,4 +1,5 @@
 import JSON
+import Signals
 import Streams
 
 /// Passes upstream on, and if that fails, goes on with another input.

@@ -1,4 +1,5 @@
 import JSON
+import Signals
 import Streams
 
 /// An argument that is either written out, or computed by `$jq` at each subscription.

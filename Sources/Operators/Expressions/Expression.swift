@@ -1,6 +1,7 @@
 import Core
 import JQ
 import JSON
+import Signals
 import Streams
 
 /// A jq program in a definition. It meters its work, and its errors point at it.

@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Signals
 import Streams
 
 /// Reads a value in which `{"$jq": …}` and `{"$literal": …}` may stand for any part.

@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// A running `http` source. It calls at once, and its one value waits for demand.

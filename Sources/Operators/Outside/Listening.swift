@@ -1,5 +1,6 @@
 import Bodies
 import Core
+import Signals
 import Streams
 
 /// A running `sse` source. It reads one event ahead, so that an ending needs no demand.

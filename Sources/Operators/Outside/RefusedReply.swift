@@ -1,6 +1,7 @@
 import Bodies
 import Core
 import JSON
+import Signals
 import Streams
 
 /// A reply whose status is not the one that was wanted. The start of its body goes into the error.

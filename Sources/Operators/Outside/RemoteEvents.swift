@@ -1,6 +1,7 @@
 import Bodies
 import Core
 import JSON
+import Signals
 import Streams
 
 /// Turns the bodies of an `sse` source's connections into values, one event at a time.

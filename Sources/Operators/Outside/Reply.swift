@@ -1,6 +1,7 @@
 import Bodies
 import Core
 import JSON
+import Signals
 import Streams
 
 /// The reply to an `http` source, as it comes in.

@@ -1,6 +1,7 @@
 import Bodies
 import Core
 import JSON
+import Signals
 import Streams
 
 /// The status and the headers of a remote's reply.

@@ -1,4 +1,5 @@
 import JSON
+import Signals
 import Streams
 
 /// The members that `http` and `sse` have in common, from which each makes its request.

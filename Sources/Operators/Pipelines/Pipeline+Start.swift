@@ -1,3 +1,4 @@
+import Signals
 package import Streams
 
 extension Pipeline {

@@ -1,3 +1,4 @@
+package import Signals
 package import Streams
 
 /// A pipeline whose output for a published value depends on no other value.

@@ -1,5 +1,6 @@
 import Core
 import JSON
+package import Signals
 package import Streams
 
 /// A stateless pipeline with its arguments, as a function of one published value.

@@ -1,3 +1,4 @@
+import Signals
 import Streams
 
 /// A checked part of a definition that emits values: a source, or an operator with all that is

@@ -1,3 +1,4 @@
+import Signals
 import Streams
 
 /// A checked operator. It is handed its upstream unsubscribed, to subscribe to when it sees fit.

@@ -1,4 +1,5 @@
 import JSON
+import Signals
 import Streams
 
 struct If: Source {

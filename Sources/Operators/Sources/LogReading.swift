@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// A running source that reads a log: a subject's, or a shared pipeline's.
@@ -60,15 +61,13 @@ final class LogReading: Operator {
         retrial?.lastTaken = publication.sequence
         expectsNewLife = false
         return .value(item(publication))
-      case .gap(let missed, let subject): context.report(.gap(missed: missed, subject: subject))
-      case .reset where expectsNewLife: expectsNewLife = false
-      case .reset(let reason): context.report(.reset(reason: reason))
-      case .warning(let error): context.report(.warning(error))
-      case .completed(.finished, let sequence): return .finished(Age(sequence: sequence))
-      case .completed(.failure(let error), let sequence):
+      case .signal(.reset, _) where expectsNewLife: expectsNewLife = false
+      case .signal(.completion(.finished), let sequence): return .finished(Age(sequence: sequence))
+      case .signal(.completion(.failure(let error)), let sequence):
         reopening = reader.map { LogQuery.Resume(bookmark: $0.bookmark) }
         expectsNewLife = true
         throw .failed(error, Age(sequence: sequence))
+      case .signal(let signal, _): context.report(signal)
       }
       try context.yieldIfExhausted()
     }
@@ -130,7 +129,7 @@ final class LogReading: Operator {
     let earlier = hasReadOn ? try? context.environment.read(rewound, wake: {}) : nil
     // What the run had taken and committed is held no longer, and a bookmark cannot say that it is gone.
     if let gap = earlier?.takeUntoldGap() {
-      context.report(.gap(missed: gap.missed, subject: gap.subject))
+      context.report(gap)
     }
     retrial.points.keep(earlier ?? reader, of: query.address, at: retrial.site)
     if earlier == nil { self.reader = nil }

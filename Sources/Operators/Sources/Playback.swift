@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// Hands out fixed values on demand, then ends. All are as old as the subscription.

@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Signals
 import Streams
 
 struct SubjectSource: Source {

@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Signals
 import Streams
 
 /// The groups of one `groupBy`. No value costs work for any group but its own.

@@ -1,5 +1,7 @@
 import Core
+import JSON
 import Log
+import Signals
 
 // Values that take several columns, to and from those, in the order that `Schema` has them.
 
@@ -91,7 +93,7 @@ extension Ending {
   }
 }
 
-extension Note {
+extension Signal {
   private enum KindName: String {
     case warning, gap, reset
   }
@@ -100,18 +102,21 @@ extension Note {
     let name = try row.parsed(by: KindName.init)
     let number = try row.optional { row throws(DatabaseError) in try row.count() }
     switch name {
-    case .warning: self = .warning(error: try row.json(), suppressed: number ?? 0)
+    case .warning:
+      self = .warning(
+        StreamError(normalizing: JSON(minified: try row.json())), suppressed: number ?? 0)
     case .gap: self = .gap(missed: number, subject: Name(row.text()))
-    case .reset: self = .reset(reason: row.text())
+    case .reset: self = .reset(ResetReason(stored: row.text()))
     }
   }
 
   var columns: [SQLValue] {
     let (name, number, text): (KindName, Int?, SQLValue?) =
       switch self {
-      case .warning(let error, let suppressed): (.warning, suppressed, .utf8(error))
+      case .warning(let error, let suppressed): (.warning, suppressed, .utf8(error.json.encoded))
       case .gap(let missed, let subject): (.gap, missed, subject.map(SQLValue.text))
-      case .reset(let reason): (.reset, nil, .text(reason))
+      case .reset(let reason): (.reset, nil, .text(reason.rawValue))
+      case .completion: preconditionFailure("A log stores its completion as its ending")
       }
     return [.text(name.rawValue), number.map(SQLValue.int) ?? .null, text ?? .null]
   }

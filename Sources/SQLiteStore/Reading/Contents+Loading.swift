@@ -1,5 +1,6 @@
 import Core
 import Log
+import Signals
 
 extension Contents {
   /// It reads one chunk's end for each log, so the time does not grow with the number of values.
@@ -74,8 +75,8 @@ extension Contents {
     _ = try database.all("SELECT * FROM notes ORDER BY life, sequence") {
       row throws(DatabaseError) in
       let (life, sequence, offset) = (try row.serial(), try row.serial(), try row.count())
-      notes[life, default: []].append(
-        PlacedNote(try Note(&row), offset: offset, sequence: sequence))
+      signals[life, default: []].append(
+        StoredSignal(try Signal(&row), offset: offset, sequence: sequence))
     }
     _ = try database.all("SELECT * FROM checkpoints") { row throws(DatabaseError) in
       let life = try row.serial()

@@ -3,12 +3,12 @@ import Log
 
 /// What only the log of an `always` run has.
 extension Transaction {
-  func insertNotes(of write: Write, at offset: Int, from sequence: UInt64) throws(DatabaseError) {
+  func insertSignals(of write: Write, at offset: Int, from sequence: UInt64) throws(DatabaseError) {
     let life = SQLValue.bits(write.life)
-    for (index, note) in write.notes.enumerated() {
+    for (index, signal) in write.signals.enumerated() {
       try database.run(
         "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)",
-        [life, .bits(sequence + UInt64(index)), .int(offset)] + note.columns)
+        [life, .bits(sequence + UInt64(index)), .int(offset)] + signal.columns)
     }
     // As in memory, warnings make room first.
     try database.run(
@@ -16,7 +16,7 @@ extension Transaction {
       DELETE FROM notes WHERE life = ?1 AND sequence IN (
         SELECT sequence FROM notes WHERE life = ?1
         ORDER BY kind = 'warning', sequence DESC LIMIT -1 OFFSET ?2)
-      """, [life, .int(PlacedNote.capacity)])
+      """, [life, .int(StoredSignal.capacity)])
   }
 
   func store(_ checkpoint: Checkpoint, of life: SQLValue) throws(DatabaseError) {

@@ -78,8 +78,8 @@ struct Transaction {
     let (life, last) = (SQLValue.bits(write.life), firstSequence + write.sequenceCount - 1)
     if case .deleted = write.ending { return try bury(write.life, at: last) }
     let end = try appendValues(of: write, firstSequence: firstSequence)
-    if !write.notes.isEmpty {
-      try insertNotes(of: write, at: end.offset, from: firstSequence + UInt64(write.values.count))
+    if !write.signals.isEmpty {
+      try insertSignals(of: write, at: end.offset, from: firstSequence + UInt64(write.values.count))
     }
     if let ending = write.ending {
       try database.run(

@@ -1,5 +1,6 @@
 package import Core
 package import JSON
+package import Signals
 
 /// A stage's place in its run: its way to the environment, the subscriber and its own consumer.
 ///
@@ -117,7 +118,9 @@ package final class Context {
   }
 
   /// Tells the subscriber, passing the operators by.
-  package func report(_ notice: Notice) {
+  package func report(_ signal: Signal) { report(Notice(signal: signal)) }
+
+  func report(_ notice: Notice) {
     meter.spend(steps: Self.stepsPerNotice)
     run.notices.append(notice)
     noticeTracer?(notice.event)

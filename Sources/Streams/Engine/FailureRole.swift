@@ -1,3 +1,5 @@
+package import Signals
+
 /// What the consumer of an input does when that fails. It matters only in a durable run, where a
 /// failure that nothing would handle must not travel, since it would end every stage on its way.
 package enum FailureRole {

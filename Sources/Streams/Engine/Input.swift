@@ -1,11 +1,13 @@
 import Core
+package import Signals
 
 /// An edge of a run: it owns the stage upstream of it, and dropping it cancels that stage.
 ///
 /// The rules that hold for every stage are kept here, once: a stage is polled only if it may have
 /// news, its work and its memory are counted, and it ends once and is then released.
 package final class Input {
-  package typealias Start = (Context) throws(StreamError) -> any Operator
+  package typealias Failure = StreamError
+  package typealias Start = (Context) throws(Failure) -> any Operator
 
   /// A stage that has yet to be subscribed to.
   private struct Unstarted {
@@ -122,7 +124,7 @@ package final class Input {
       if case .servesValue(let origin) = context.role {
         ending.culprit = origin.sequence
         if !context.hasHandlerDownstream {
-          context.report(.skip(error, value: origin.payload))
+          context.reportSkip(of: origin.payload, because: error)
           ending = End(at: age)
         }
       }
@@ -146,7 +148,7 @@ package final class Input {
 
   private func end(_ ending: End) {
     self.ending = ending
-    context.tracer?(.completed(ending.completion))
+    context.tracer?(.signal(.completion(ending.completion)))
     release()
   }
 

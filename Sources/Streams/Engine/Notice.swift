@@ -1,47 +1,45 @@
-package import Core
+import Core
+import Signals
 
-/// What a stage tells the subscriber directly.
-package enum Notice {
-  case gap(missed: Int?, subject: Name?)
-  case reset(reason: String)
-  case warning(StreamError)
-  /// In a durable run, a warning about a value that went no further.
-  case skip(StreamError, value: Payload)
+/// A signal that a stage sends straight to the subscriber, past the stages downstream of it.
+struct Notice {
+  var signal: Signal
+  /// In a durable run, the value that a warning is about, if that value went no further.
+  var skippedValue: Payload?
 
   var event: RunEvent {
-    switch self {
-    case .gap(let missed, let subject): .gap(missed: missed, subject: subject)
-    case .reset(let reason): .reset(reason: reason)
-    case .warning(let error): .warning(error)
-    case .skip(let error, let value): .skipped(error, value: value)
-    }
+    guard let skippedValue, case .warning(let error, _) = signal else { return .signal(signal) }
+    return .skipped(error, value: skippedValue)
   }
 }
 
 extension Notice: Transferable {
-  package static var blank: Self { .gap(missed: nil, subject: nil) }
+  static var blank: Self { Self(signal: .gap(missed: nil, subject: nil)) }
 
-  package mutating func transfer(_ archive: Archive) {
+  mutating func transfer(_ archive: Archive) {
     var missed: Int?
     var subject: Name?
     var reason: String?
     var error: StreamError?
-    var value: Payload?
-    switch self {
-    case .gap(let count, let name): (missed, subject) = (count, name)
-    case .reset(let text): reason = text
-    case .warning(let warning): error = warning
-    case .skip(let warning, let skipped): (error, value) = (warning, skipped)
+    switch signal {
+    case .gap(let count, let name):
+      missed = count
+      subject = name
+    case .reset(let cause): reason = cause.rawValue
+    case .warning(let warning, _): error = warning
+    case .completion: assertionFailure("A stage completes by its poll, and not by a notice")
     }
     archive.transfer(&missed)
     archive.transfer(name: &subject)
     archive.transfer(&reason)
     archive.transfer(&error)
-    if archive.version >= 2 { archive.transfer(&value) }
+    if archive.version >= 2 { archive.transfer(&skippedValue) }
     if let error {
-      self = value.map { .skip(error, value: $0) } ?? .warning(error)
+      signal = .warning(error)
+    } else if let reason {
+      signal = .reset(ResetReason(stored: reason))
     } else {
-      self = reason.map(Self.reset) ?? .gap(missed: missed, subject: subject)
+      signal = .gap(missed: missed, subject: subject)
     }
   }
 }

@@ -1,4 +1,5 @@
 import Core
+import Signals
 
 /// Notices on their way to the subscriber. Gaps wait for demand, and add up while they do.
 struct NoticeQueue {
@@ -14,21 +15,23 @@ struct NoticeQueue {
 
   mutating func next(includingGaps: Bool) -> RunEvent? {
     if includingGaps, let subject = waitingSubjects.popFirst() {
-      return .gap(missed: missed.removeValue(forKey: subject) ?? nil, subject: subject)
+      return .signal(.gap(missed: missed.removeValue(forKey: subject) ?? nil, subject: subject))
     }
     while let notice = fresh.popFirst() {
-      guard case .gap(let count, let subject) = notice, !includingGaps else { return notice.event }
+      guard case .gap(let count, let subject) = notice.signal, !includingGaps else {
+        return notice.event
+      }
       holdGap(of: count, in: subject)
     }
     return nil
   }
 
   mutating func transfer(_ archive: Archive) {
-    var gaps = waitingSubjects.map { Notice.gap(missed: missed[$0] ?? nil, subject: $0) }
+    var gaps = waitingSubjects.map { Notice(signal: .gap(missed: missed[$0] ?? nil, subject: $0)) }
     archive.transfer(&gaps)
     archive.transfer(&fresh)
     guard archive.isRestoring else { return }
-    for case .gap(let count, let subject) in gaps { holdGap(of: count, in: subject) }
+    for case .gap(let count, let subject) in gaps.map(\.signal) { holdGap(of: count, in: subject) }
   }
 
   private mutating func holdGap(of count: Int?, in subject: Name?) {

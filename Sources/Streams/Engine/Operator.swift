@@ -1,3 +1,5 @@
+package import Signals
+
 /// One stage of one run: a source or an operator, with its state.
 ///
 /// A stage is pulled, so it is never re-entered and needs no lock. It is cancelled by being

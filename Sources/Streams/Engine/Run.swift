@@ -1,4 +1,5 @@
 import Core
+import Signals
 
 /// One subscription to a pipeline, as its subscriber sees it. It belongs to one loop.
 package final class Run {
@@ -183,7 +184,8 @@ package final class Run {
     if let notice = state.notices.next(includingGaps: demand) { return notice }
     if value != nil { return demand ? value.take().map(RunEvent.value) : nil }
     guard completion != nil else { return nil }
-    return state.notices.next(includingGaps: true) ?? completion.take().map(RunEvent.completed)
+    return state.notices.next(includingGaps: true)
+      ?? completion.take().map { .signal(.completion($0)) }
   }
 
   private func pull(from input: Input, demand: Bool) {

@@ -1,4 +1,5 @@
 import Core
+import Signals
 
 /// What all the stages of one run share.
 final class RunState {

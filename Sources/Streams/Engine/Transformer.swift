@@ -1,3 +1,5 @@
+package import Signals
+
 /// An operator that turns each value into any number of values, there and then.
 ///
 /// It knows nothing of demand or endings. `Transforming` adds those, the same for all, and
@@ -59,6 +61,6 @@ extension Context {
 
   /// A durable run keeps a list of such values. Any other only warns.
   package func reportSkip(of value: Payload, because error: StreamError) {
-    report(isDurable ? .skip(error, value: value) : .warning(error))
+    report(Notice(signal: .warning(error), skippedValue: isDurable ? value : nil))
   }
 }

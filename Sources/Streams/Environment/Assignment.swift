@@ -1,4 +1,5 @@
 package import Core
+package import Signals
 
 /// A value or a completion that a run publishes to a subject.
 package struct Assignment: Sendable {

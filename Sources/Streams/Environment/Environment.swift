@@ -1,4 +1,5 @@
 package import Core
+package import Signals
 
 /// All that a run sees of the world. The server gives the real one, and a simulation its own.
 package protocol Environment: AnyObject {

@@ -1,3 +1,5 @@
+package import Signals
+
 /// Makes HTTP requests for the runs of one loop: over the network, or from a simulation's script.
 package protocol Outbound: AnyObject {
   /// Follows redirects. `handler` is called later, on the loop, and never after `cancel` or an ending.

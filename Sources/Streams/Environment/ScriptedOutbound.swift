@@ -1,4 +1,5 @@
 package import Core
+package import Signals
 
 /// Answers requests with canned replies, on the loop's clock. Nothing leaves the process.
 package final class ScriptedOutbound: Outbound {

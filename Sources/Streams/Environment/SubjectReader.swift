@@ -1,4 +1,5 @@
-package import Core
+import Core
+package import Signals
 
 /// A run's cursor into a subject, or into all that match a pattern.
 package protocol SubjectReader: AnyObject {
@@ -20,20 +21,18 @@ package protocol SubjectReader: AnyObject {
   var isState: Bool { get }
 
   /// The gap that lies at its place, if it has yet to report one.
-  func takeUntoldGap() -> (missed: Int?, subject: Name?)?
+  func takeUntoldGap() -> Signal?
 
   func cancel()
 }
 
 extension SubjectReader {
-  package func takeUntoldGap() -> (missed: Int?, subject: Name?)? { nil }
+  package func takeUntoldGap() -> Signal? { nil }
 }
 
+/// What a run's source reads.
 package enum SubjectEvent: Sendable {
   case value(Publication)
-  case gap(missed: Int?, subject: Name?)
-  case reset(reason: String)
-  /// Only a shared pipeline has these, from its run.
-  case warning(StreamError)
-  case completed(Completion, sequence: UInt64)
+  /// `sequence` is that of a completion, which takes its turn among values.
+  case signal(Signal, sequence: UInt64 = 0)
 }

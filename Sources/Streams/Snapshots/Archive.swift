@@ -1,4 +1,5 @@
 import Core
+import Signals
 
 /// Saves a run's state or restores it, so that one list of fields serves both directions.
 ///

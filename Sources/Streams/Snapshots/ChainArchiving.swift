@@ -1,4 +1,5 @@
 import Core
+import Signals
 
 /// Inputs in a snapshot.
 ///

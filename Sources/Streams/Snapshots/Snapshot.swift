@@ -1,4 +1,5 @@
 import Core
+package import Signals
 
 /// All that a run needs to go on in another process, or under another definition.
 ///

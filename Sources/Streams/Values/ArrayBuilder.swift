@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Signals
 
 /// Joins values into an array as text, which keeps their exact bytes and takes little room.
 ///

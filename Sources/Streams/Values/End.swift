@@ -1,3 +1,5 @@
+package import Signals
+
 /// A completion, and the event that it came with.
 package struct End: Sendable {
   /// `nil` for a finish.

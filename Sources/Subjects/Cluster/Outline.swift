@@ -13,7 +13,7 @@ struct Outline {
   private let tail: Mark
   private let ending: Ending?
   private let endingSequence: UInt64
-  private let notes: [PlacedNote]
+  private let signals: [StoredSignal]
   private let readingNodes: [UInt64]
 
   init(_ subject: Subject) {
@@ -21,7 +21,7 @@ struct Outline {
     (isDefined, wasWritten) = (subject.isDefined, subject.wasWritten)
     (lastUse, lastShedAt, tail) = (subject.lastUse, subject.lastShedAt, subject.log.tail)
     (ending, endingSequence) = (subject.ending?.value, subject.ending?.sequence ?? 0)
-    (notes, readingNodes) = (subject.notes.entries, subject.readingNodes)
+    (signals, readingNodes) = (subject.signals.entries, subject.readingNodes)
   }
 
   /// A log that stops short of the end had its last values shed while the snapshot was written.
@@ -33,7 +33,7 @@ struct Outline {
       isDefined, wasWritten, lastShedAt
     )
     (subject.ending, subject.readingNodes) = (ending.map { ($0, endingSequence) }, readingNodes)
-    for note in notes { subject.notes.append(note) }
+    for note in signals { subject.signals.append(note) }
     return subject
   }
 }
@@ -46,11 +46,11 @@ extension Outline: Packable {
     )
     (lastUse, lastShedAt, tail) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
     (ending, endingSequence) = (try unpacker.take(), try unpacker.take())
-    (notes, readingNodes) = (try unpacker.take(), try unpacker.take())
+    (signals, readingNodes) = (try unpacker.take(), try unpacker.take())
   }
 
   func pack(into packer: inout Packer) {
     packer.put(life, name, born, settings, isDefined, wasWritten, lastUse, lastShedAt, tail)
-    packer.put(ending, endingSequence, notes, readingNodes)
+    packer.put(ending, endingSequence, signals, readingNodes)
   }
 }

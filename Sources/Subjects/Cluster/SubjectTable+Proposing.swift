@@ -83,7 +83,7 @@ extension SubjectTable {
     guard let subject = subjects[change.subject] else { return .failure(.notFound) }
     let common = (sequence, lastCommitTime)
     defer { (sequence, lastCommitTime) = common }
-    sequence = max(sequence, subject.log.tail.sequence, subject.notes.lastSequence)
+    sequence = max(sequence, subject.log.tail.sequence, subject.signals.lastSequence)
     lastCommitTime = max(subject.log.tail.time, now)
     return commitAtOnce(change, to: subject, via: cluster.scratch)
   }

@@ -9,7 +9,7 @@ package struct Change: Sendable {
   package var isDivisible = false
   /// The `initial` of a `currentValue` subject, which is dropped if there is a value already.
   var isInitial = false
-  /// Its provenances, notes and checkpoint need a change that is whole.
+  /// Its provenances, signals and checkpoint need a change that is whole.
   package var extras = Extras()
   /// Set if a durable run makes the change.
   package var run: RunWrite?
@@ -23,7 +23,7 @@ package struct Change: Sendable {
   /// A log that has ended can still be deleted, or given a run's checkpoint and nothing else.
   var mayFollowEnding: Bool {
     extras.ending == .deleted
-      || (extras.checkpoint != nil && values.isEmpty && extras.notes.isEmpty
+      || (extras.checkpoint != nil && values.isEmpty && extras.signals.isEmpty
         && extras.ending == nil)
   }
 

@@ -137,8 +137,8 @@ extension SubjectTable {
     next += UInt64(write.values.count)
     let ending = write.ending
     if !write.extras.isEmpty {
-      for note in write.notes {
-        subject.notes.append(PlacedNote(note, offset: subject.log.end, sequence: next))
+      for note in write.signals {
+        subject.signals.append(StoredSignal(note, offset: subject.log.end, sequence: next))
         next += 1
       }
     }

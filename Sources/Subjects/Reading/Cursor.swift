@@ -1,5 +1,6 @@
 import Core
 import Log
+import Signals
 
 /// A reader of one subject. Buffers, gaps and conflation are all arithmetic on its offset.
 final class Cursor: Reader {
@@ -24,7 +25,7 @@ final class Cursor: Reader {
   var wake: (() -> Void)?
   /// The offset of the next value to hand out.
   private(set) var offset: Int
-  /// The values and notes up to this sequence are behind it.
+  /// The values and signals up to this sequence are behind it.
   private var passed: UInt64 = 0
   private let buffer: Int
   private var aids = CursorAids()
@@ -35,6 +36,7 @@ final class Cursor: Reader {
   var reset: ResetReason?
   private let mayConflate: Bool
   private let failsOnOverflow: Bool
+  private let readsAhead: Bool
   /// Whether there has been a time without demand since values were last handed out.
   private var isStarved = false
   private var hasOverflowed = false
@@ -45,10 +47,11 @@ final class Cursor: Reader {
   var loadSize = UInt16(Page.size)
   var indexInView: Int32 = 0
 
-  /// The table must already have counted this reader in. Without `notesPassed`, the notes before
+  /// The table must already have counted this reader in. Without `signalsPassed`, the signals before
   /// its first value are behind it.
   init(
-    in view: SubjectView, _ placement: Placement, notesPassed: UInt64? = nil, options: ReadOptions,
+    in view: SubjectView, _ placement: Placement, signalsPassed: UInt64? = nil,
+    options: ReadOptions,
     durability: CursorAids.Durability?, port: SubjectPort, wake: @escaping () -> Void
   ) {
     aids.durability = durability
@@ -59,8 +62,9 @@ final class Cursor: Reader {
     offset = placement.offset
     buffer = options.buffer ?? .max
     mayConflate = options.allowsConflation
+    readsAhead = options.readsAhead
     failsOnOverflow = options.overflow == .fail && durability == nil
-    place(at: placement, notesPassed: notesPassed)
+    place(at: placement, signalsPassed: signalsPassed)
     view.add(self)
   }
 
@@ -118,7 +122,7 @@ final class Cursor: Reader {
     }
     if hasHeldUpTooLong { return earliest }
     guard offset < snapshot.end else { return snapshot.ending?.sequence }
-    if let page = aids.loader?.page, page.offsets.contains(offset) {
+    if let page = pageAtHand {
       return page.sequence(at: offset - page.start.offset)
     }
     if let first = aids.loader?.first, first.offset == offset { return first.sequence }
@@ -129,7 +133,7 @@ final class Cursor: Reader {
   }
 
   func next(demand: Int) -> Reading? {
-    if let reason = reset.take() { return .reset(reason, subject: view.subject.name) }
+    if let reason = reset.take() { return .signal(.reset(reason), from: view.subject.name) }
     if demand == 0 || isStarved { trim() }
     isStarved = demand == 0
     return take(demand: demand)
@@ -146,7 +150,8 @@ final class Cursor: Reader {
     port.hub.withTable { _ in
       view.subject.missed = view.subject.missed.saturatingAdding(missed ?? 0)
     }
-    return .gap(missed: missed, subject: view.subject.name)
+    let name = view.subject.name
+    return .signal(.gap(missed: missed, subject: name.isPrivate ? nil : name), from: name)
   }
 
   func close() {
@@ -194,17 +199,20 @@ final class Cursor: Reader {
   func take(demand: Int) -> Reading? {
     guard aids.locator == nil else { return nil }
     dropLost()
-    if hasOverflowed { return .overflow(subject: view.subject.name) }
+    if hasOverflowed {
+      let name = view.subject.name
+      return .signal(.completion(.failure(.overflow(of: name))), from: name)
+    }
     if missed != 0, demand > 0 || isAtEnd { return takeUntoldGap() }
     var end = view.snapshot.end
-    if view.snapshot.notes.lastSequence > passed,
-      let note = view.snapshot.notes.first(after: passed)
+    if view.snapshot.signals.lastSequence > passed,
+      let stored = view.snapshot.signals.first(after: passed)
     {
-      guard note.offset > offset || missed != 0 else {
-        passed = note.sequence
-        return .note(note.note)
+      guard stored.offset > offset || missed != 0 else {
+        passed = stored.sequence
+        return .signal(stored.signal, from: view.subject.name)
       }
-      end = note.offset
+      end = stored.offset
     }
     guard offset < view.snapshot.end else { return view.snapshot.ending == nil ? nil : ending }
     return demand > 0
@@ -219,30 +227,55 @@ final class Cursor: Reader {
 
   @inline(never)
   private func takePage(at wanted: Range<Int>, demand: Int) -> Reading? {
+    guard let page = pageAtHand else { return fetchPage(at: wanted, demand: demand) }
+    return take(wanted, of: page)
+  }
+
+  /// The page with the next value, if it has been fetched already.
+  private var pageAtHand: Page? {
+    if let page = aids.pageAhead, page.offsets.contains(offset) { return page }
+    return aids.loader?.page.flatMap { $0.offsets.contains(offset) ? $0 : nil }
+  }
+
+  private func fetchPage(at wanted: Range<Int>, demand: Int) -> Reading? {
     let end = view.snapshot.end
-    let page: Page
-    if let loaded = aids.loader?.page, loaded.offsets.contains(offset) {
-      page = loaded.part(at: wanted)
-    } else {
-      switch port.slice(of: view.subject, offsets: wanted) {
-      case .resident(let resident):
-        page = resident
-        if aids.loader != nil { aids.loader.take()?.cancel() }
-      case .evicted(let offsets):
-        aids.loader =
-          aids.loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }
-        aids.loader?.load(offset..<min(end, offsets.upperBound), bytes: Int(loadSize))
-        return nil
-      case .shed(let start):
-        drop(before: min(start, end))
-        return take(demand: demand)
-      }
+    let offsets = readsAhead ? offset..<end : wanted
+    switch port.slice(
+      of: view.subject, offsets: offsets, bytes: readsAhead ? Int(loadSize) : Page.size)
+    {
+    case .resident(let page):
+      if aids.loader != nil { aids.loader.take()?.cancel() }
+      if readsAhead, page.records.count > 1 { aids.pageAhead = page }
+      return take(wanted, of: page)
+    case .evicted(let evicted):
+      aids.loader =
+        aids.loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }
+      aids.loader?.load(offset..<min(end, evicted.upperBound), bytes: Int(loadSize))
+      return nil
+    case .shed(let start):
+      drop(before: min(start, end))
+      return take(demand: demand)
     }
-    if let date = aids.earliestDate, passOver(page, before: date) { return nil }
-    passed = max(passed, page.sequence(at: page.records.count - 1))
-    move(to: page.offsets.upperBound)
+  }
+
+  private func take(_ wanted: Range<Int>, of page: Page) -> Reading? {
+    if let date = aids.earliestDate, passOver(page.part(at: wanted), before: date) { return nil }
+    let reading: Reading
+    if readsAhead {
+      let record = page.records[offset - page.start.offset]
+      reading = .record(record, in: page)
+      passed = max(passed, record.sequence)
+      move(to: offset + 1)
+      if offset == page.offsets.upperBound { aids.pageAhead = nil }
+    } else {
+      let isWhole = page.start.offset == offset && page.records.count <= wanted.count
+      let part = isWhole ? page : page.part(at: wanted)
+      reading = .page(part)
+      passed = max(passed, part.sequence(at: part.records.count - 1))
+      move(to: part.offsets.upperBound)
+    }
     aids.loader?.dropPage(endingAt: offset)
-    return .page(page)
+    return reading
   }
 
   /// For a reader that starts at a date in the future. Returns whether the page began too early.
@@ -264,16 +297,16 @@ final class Cursor: Reader {
 
   private var lostBefore: Int { max(view.snapshot.start, aids.loader?.missingBefore ?? 0) }
 
-  private func place(at placement: Placement, notesPassed: UInt64?) {
+  private func place(at placement: Placement, signalsPassed: UInt64?) {
     (offset, aids.locator) = (placement.offset, nil)
-    passed = notesPassed ?? view.snapshot.notes.passed(onStartingAt: offset)
+    passed = signalsPassed ?? view.snapshot.signals.passed(onStartingAt: offset)
     switch placement {
     case .at: break
     case .afterUnknownGap: (missed, hasOverflowed) = (nil, failsOnOverflow)
     case .pending(let locator, _):
       aids.locator = locator
       locator.start(on: port) { [unowned self] found in
-        place(at: found, notesPassed: notesPassed)
+        place(at: found, signalsPassed: signalsPassed)
         noteChangeOfHold()
         view.cursorDidMove()
         wake?()

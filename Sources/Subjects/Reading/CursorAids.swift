@@ -14,6 +14,7 @@ struct CursorAids {
     var loader: PageLoader?
     var durability: Durability?
     var earliestDate: Timestamp?
+    var pageAhead: Page?
   }
 
   private var box: Box?
@@ -37,6 +38,12 @@ struct CursorAids {
   var earliestDate: Timestamp? {
     get { box?.earliestDate }
     set { box(toHold: newValue)?.earliestDate = newValue }
+  }
+
+  /// The page from which a run takes its values, one at a time.
+  var pageAhead: Page? {
+    get { box?.pageAhead }
+    set { box(toHold: newValue)?.pageAhead = newValue }
   }
 
   private mutating func box<Value>(toHold value: Value?) -> Box? {

@@ -1,12 +1,13 @@
 import Core
 import Log
+import Signals
 
 /// How a reader of one subject begins: as a new subscriber, or from a bookmark.
 struct CursorStart {
   private(set) var placement: Cursor.Placement
   private(set) var reset: ResetReason?
-  /// The notes up to this sequence are behind it. If `nil`, that follows from where it is placed.
-  private(set) var notesPassed: UInt64?
+  /// The signals up to this sequence are behind it. If `nil`, that follows from where it is placed.
+  private(set) var signalsPassed: UInt64?
 
   init(in subject: Subject, after bookmark: Bookmark?, options: ReadOptions, table: SubjectTable) {
     let (log, epochs) = (subject.log, table.history.epochs)
@@ -22,7 +23,7 @@ struct CursorStart {
         placement = .at(0)
       }
     case .subject(let position) where subject.contains(position, by: epochs):
-      notesPassed = position.sequence
+      signalsPassed = position.sequence
       let skipsToNewest = options.resumesWithNewest(of: subject)
       placement = .at(max(position.offset, skipsToNewest && log.count > 0 ? log.end - 1 : 0))
     case .subject:
@@ -35,7 +36,9 @@ struct CursorStart {
       let position = MergedPosition(beginningAt: origin, in: table)
       placement = position.placement(in: subject, beginningAt: origin) ?? .at(log.end)
       // What a kind hands out is values alone. Whoever asks for the past is told what happened in it.
-      if options.from == nil || options.from == .now { notesPassed = subject.notes.lastSequence }
+      if options.from == nil || options.from == .now {
+        signalsPassed = subject.signals.lastSequence
+      }
     }
   }
 

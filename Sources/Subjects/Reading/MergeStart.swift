@@ -1,5 +1,6 @@
 import Core
 import Log
+import Signals
 
 /// How a merged reader begins in each of its patterns: as a new subscriber, or from a bookmark.
 struct MergeStart {

@@ -1,5 +1,6 @@
 import Core
 import Log
+import Signals
 
 /// A reader of every subject that matches some patterns, in the order of publishing.
 ///
@@ -94,10 +95,10 @@ final class MergedReader: Reader {
   }
 
   func next(demand: Int) -> Reading? {
-    if let reason = reset.take() { return .reset(reason, subject: nil) }
+    if let reason = reset.take() { return .signal(.reset(reason), from: nil) }
     if hasUnknownGap {
       hasUnknownGap = false
-      return .gap(missed: nil, subject: nil)
+      return .signal(.gap(missed: nil, subject: nil), from: nil)
     }
     if demand == 0 || isStarved { trim() }
     isStarved = demand == 0
@@ -115,7 +116,7 @@ final class MergedReader: Reader {
     guard let grave = graves.popFirst() else { return demand == 0 ? nextEnding() : nil }
     // Those that a restart left have one sequence, and an id that has passed it has seen them all.
     if graves.first?.sequence != grave.sequence { progress.pass(grave.sequence) }
-    return .reset(.restarted, subject: grave.name)
+    return .signal(.reset(.restarted), from: grave.name)
   }
 
   func hold() {
@@ -156,7 +157,12 @@ final class MergedReader: Reader {
     case .page(let page):
       progress.dropLead(of: member.life)
       progress.pass(page.sequence(at: 0))
-    case .gap, .reset, .note:
+    case .record(let record, _):
+      progress.dropLead(of: member.life)
+      progress.pass(record.sequence)
+    case .signal(.completion, _):
+      progress.lead(member.life, to: Int(UInt64.maxIDField), until: port.sequence)
+    case .signal:
       if let endOfShedGap { progress.pass(endOfShedGap) }
       progress.lead(member.life, to: cursor.position.offset, until: cursor.latestSequencePassed)
     case .end(_, _, let sequence):
@@ -165,11 +171,9 @@ final class MergedReader: Reader {
       } else {
         progress.lead(member.life, to: cursor.offset + 1, until: sequence)
       }
-    case .overflow:
-      progress.lead(member.life, to: Int(UInt64.maxIDField), until: port.sequence)
     }
     switch reading {
-    case .end, .overflow: remove(member)
+    case .end, .signal(.completion, _): remove(member)
     default: note(member)
     }
     return reading

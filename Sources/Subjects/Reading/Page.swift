@@ -38,6 +38,10 @@ package final class Page: Sendable {
     position(at: record.offset + 1, after: record.sequence)
   }
 
+  package func position(before record: Record) -> Position {
+    position(beforeRecordAt: record.offset - start.offset)
+  }
+
   package func position(beforeRecordAt index: Int) -> Position {
     index == 0 ? start : position(at: start.offset + index, after: sequence(at: index - 1))
   }
@@ -65,6 +69,8 @@ package final class Page: Sendable {
   package var weight: Int { records.bytes.count + records.count * Self.framing }
 
   var offsets: Range<Int> { start.offset..<start.offset + records.count }
+
+  package func part(holding record: Record) -> Page { part(at: record.offset..<record.offset + 1) }
 
   /// The part of this page at these offsets, of which it must hold the first.
   func part(at wanted: Range<Int>) -> Page {

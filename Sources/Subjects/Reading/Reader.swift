@@ -1,5 +1,6 @@
 package import Core
 package import Log
+package import Signals
 
 /// A subscriber's way through one subject or many. It belongs to one loop.
 ///
@@ -37,22 +38,16 @@ package protocol Reader: AnyObject {
   func close()
 }
 
+/// What a reader hands out.
 package enum Reading {
   case page(Page)
-  /// `missed` is `nil` if the number is lost with the values, and `subject` if the name is too.
-  case gap(missed: Int?, subject: Name?)
-  /// `subject` is `nil` if it concerns all that the reader reads.
-  case reset(ResetReason, subject: Name?)
-  case note(Note)
+  /// One record, and the page that it is in. Only a reader with `ReadOptions.readsAhead` gives these.
+  case record(Record, in: Page)
+  /// `from` is the log that it concerns, or `nil` for all that the reader reads. A completion means
+  /// that the reader fell too far behind that log, and reads no more of it.
+  case signal(Signal, from: Name?)
+  /// The log itself has ended. Unlike a completion, this tells a deletion from a failure.
   case end(Ending, subject: Name, sequence: UInt64)
-  /// The reader fell too far behind this subject, and reads no more of it.
-  case overflow(subject: Name)
-}
-
-package enum ResetReason: String, Sendable {
-  case unknownID = "unknown_id"
-  case restarted
-  case redefined
 }
 
 /// Where a reader stood, as an event id holds it.
@@ -90,5 +85,12 @@ package enum Bookmark: Hashable, Sendable, LosslessStringConvertible {
     case .subject(let position): position.write(to: &text)
     case .merged(let position): position.write(to: &text)
     }
+  }
+}
+
+extension StreamError {
+  static func overflow(of subject: Name) -> Self {
+    let log = subject.isPrivate ? "a shared pipeline" : "the subject \(subject)"
+    return Self(code: "overflow", message: "This subscriber fell too far behind \(log).")
   }
 }

@@ -18,7 +18,7 @@ extension SubjectPort {
         subject, from: offset, for: durableReader?.name, options: options, isOfPattern: false)
       let cursor = Cursor(
         in: attach(to: subject, at: offset, in: table), start.placement,
-        notesPassed: start.notesPassed, options: options,
+        signalsPassed: start.signalsPassed, options: options,
         durability: CursorAids.Durability(of: durableReader, hold: hold), port: self, wake: wake)
       cursor.reset = start.reset
       return cursor

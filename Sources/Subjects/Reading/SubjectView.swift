@@ -10,7 +10,7 @@ final class SubjectView: Job {
     var start = 0
     var sequenceBeforeStart: UInt64 = 0
     var end = 0
-    var notes = Notes()
+    var signals = SignalLog()
     var ending: (value: Ending, sequence: UInt64)?
     var overflowBefore = 0
     var isCurrentValue = false

@@ -3,7 +3,7 @@ import Log
 
 /// A subject to and from what a store keeps of it.
 extension Subject {
-  convenience init(_ stored: Contents.StoredLog, notes: [PlacedNote], now: Timestamp) {
+  convenience init(_ stored: Contents.StoredLog, signals: [StoredSignal], now: Timestamp) {
     let state = stored.state
     self.init(
       name: state.name, life: state.life, born: state.born, settings: state.settings,
@@ -11,7 +11,7 @@ extension Subject {
       log: RecordLog(head: state.head, tail: stored.tail, oldestTime: state.oldestTime))
     (isDefined, wasWritten, ending) = (state.isDefined, state.wasWritten, state.ending)
     (lastShedAt, savedHead, storedEnd) = (state.lastShedAt, state.head.bytes, stored.tail.offset)
-    for note in notes { self.notes.append(note) }
+    for note in signals { self.signals.append(note) }
   }
 
   func state(at now: Timestamp) -> LogState {

@@ -22,7 +22,7 @@ extension SubjectTable {
         beginNewLife(after: stored.state)
         continue
       }
-      insert(Subject(stored, notes: contents.notes[stored.state.life] ?? [], now: now))
+      insert(Subject(stored, signals: contents.signals[stored.state.life] ?? [], now: now))
       restored.insert(stored.state.life)
     }
     for used in contents.keys where restored.contains(used.position.life) {

@@ -50,7 +50,7 @@ final class Subject: HeapElement {
   var isDefined = false
   var isDeleted = false
   let log: RecordLog
-  var notes = Notes()
+  var signals = SignalLog()
   var ending: (value: Ending, sequence: UInt64)?
   /// One for each loop that has readers.
   var views: [SubjectView] = []
@@ -135,7 +135,7 @@ final class Subject: HeapElement {
 
   var snapshot: SubjectView.Snapshot {
     SubjectView.Snapshot(
-      start: log.start, sequenceBeforeStart: log.head.sequence, end: log.end, notes: notes,
+      start: log.start, sequenceBeforeStart: log.head.sequence, end: log.end, signals: signals,
       ending: ending, overflowBefore: overflowBefore,
       isCurrentValue: settings.kind.isCurrentValue, isFuture: settings.kind.isFuture,
       blocks: settings.whenFull == .block,

@@ -1,6 +1,7 @@
 import Broker
 import Core
 import JSON
+import Signals
 import Streams
 import Subjects
 
@@ -68,9 +69,9 @@ struct Auditor {
     case .value(let json):
       if needsReset { fault("a fresh run began without a reset") }
       audit(json["value"] ?? json, part: json["part"]?.int, in: event.stream.pipeline)
-    case .control(.gap(let missed)):
+    case .signal(.gap(let missed, _)):
       audit(gapOf: missed, in: subjects[0])
-    case .control(.reset):
+    case .signal(.reset):
       simulation.note("reset")
       guard !needsReset else {
         needsReset = false
@@ -78,15 +79,15 @@ struct Auditor {
       }
       if subjects.allSatisfy({ !simulation.deleted.contains($0) }) { fault("a reset had no cause") }
       for subject in subjects { accounts[subject]?.isExcused = true }
-    case .control(.end(let completion)):
+    case .end(let completion):
       simulation.note("end")
       let ended = event.stream.pipeline == nil ? subjects : [Simulation.subjects[0]]
       audit(completion, of: ended)
-    case .control(.completion(let completion)):
+    case .signal(.completion(let completion)):
       hasCompleted = true
       if event.id.flatMap(EventID.init) != .completion { fault("a completion's id would resume") }
       audit(completion, of: subjects)
-    case .control(.warning), .control(.trace):
+    case .signal(.warning), .trace:
       fault("a warning had no cause")
     }
   }

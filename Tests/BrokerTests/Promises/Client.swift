@@ -1,6 +1,7 @@
 import Broker
 import Core
 import JSON
+import Signals
 import Subjects
 import TestSupport
 
@@ -109,7 +110,7 @@ final class Client {
     var isOver = false
     let recorder = try Recorder(request, on: port) { [unowned self] event in
       if isOver { simulation.fault("\(event.summary) followed the completion") }
-      if case .control(.completion) = event.content { isOver = true }
+      if case .signal(.completion) = event.content { isOver = true }
       checkDemand(for: event)
     }
     connection = (recorder, port)

@@ -1,6 +1,7 @@
 import Broker
 import Core
 import JSON
+import Signals
 import Streams
 import Subjects
 
@@ -8,7 +9,9 @@ import Subjects
 final class Recorder: Sink {
   enum Content {
     case value(JSON)
-    case control(ControlEvent)
+    case signal(Signal)
+    case end(Completion)
+    case trace(String, TimelineEvent, suppressed: Int)
   }
 
   struct Event {
@@ -55,8 +58,19 @@ final class Recorder: Sink {
     }
   }
 
-  func send(_ event: ControlEvent, from stream: StreamName, id: EventID?) {
-    add(Event(content: .control(event), stream: stream, id: id?.text))
+  func send(_ signal: Signal, from stream: StreamName, id: EventID?) {
+    var stream = stream
+    if case .gap(_, let subject?) = signal { stream.subject = subject }
+    add(Event(content: .signal(signal), stream: stream, id: id?.text))
+  }
+
+  func send(end completion: Completion, of stream: StreamName, id: EventID) {
+    add(Event(content: .end(completion), stream: stream, id: id.text))
+  }
+
+  func send(trace event: TimelineEvent, ofStage pointer: String, suppressed: Int) {
+    add(
+      Event(content: .trace(pointer, event, suppressed: suppressed), stream: StreamName(), id: nil))
   }
 
   func flush() {}
@@ -75,13 +89,13 @@ extension Recorder.Event {
     }
     return switch content {
     case .value(let value): "\(name)=\(value)"
-    case .control(.gap(let missed)): "gap(\(name),\(missed?.description ?? "?"))"
-    case .control(.reset(let reason)): "reset(\(name),\(reason.rawValue))"
-    case .control(.warning(let error, _)): "warning(\(error.code))"
-    case .control(.end(let completion)): "end(\(name),\(outcome(completion)))"
-    case .control(.trace(let pointer, let event, let suppressed)):
+    case .signal(.gap(let missed, _)): "gap(\(name),\(missed?.description ?? "?"))"
+    case .signal(.reset(let reason)): "reset(\(name),\(reason.rawValue))"
+    case .signal(.warning(let error, _)): "warning(\(error.code))"
+    case .end(let completion): "end(\(name),\(outcome(completion)))"
+    case .trace(let pointer, let event, let suppressed):
       "trace(\(pointer),\(event.json["value"] ?? "-"),\(suppressed))"
-    case .control(.completion(let completion)): outcome(completion)
+    case .signal(.completion(let completion)): outcome(completion)
     }
   }
 }

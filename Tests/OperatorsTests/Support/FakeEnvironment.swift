@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Signals
 import Streams
 import TestSupport
 
@@ -115,7 +116,7 @@ final class FakeEnvironment: Environment {
   func complete(_ subject: Name, with completion: Completion) {
     guard completions[subject.description] == nil else { return }
     sequence += 1
-    let event = SubjectEvent.completed(completion, sequence: sequence)
+    let event = SubjectEvent.signal(.completion(completion), sequence: sequence)
     send(event, to: subject)
     completions[subject.description] = event
   }

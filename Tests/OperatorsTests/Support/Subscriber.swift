@@ -1,6 +1,7 @@
 import Core
 import JSON
 import Operators
+import Signals
 import Streams
 import TestSupport
 import Testing
@@ -101,11 +102,11 @@ final class Subscriber: Job {
         demand -= 1
         items.append(item)
         record("value", item.value)
-      case .gap(let missed, _): record("gap", missed.map { JSON($0) } ?? .null)
-      case .reset(let reason): record("reset", .string(reason))
-      case .warning(let error), .skipped(let error, _): record("warning", error.json)
+      case .signal(.gap(let missed, _)): record("gap", missed.map { JSON($0) } ?? .null)
+      case .signal(.reset(let reason)): record("reset", .string(reason.rawValue))
+      case .signal(.warning(let error, _)), .skipped(let error, _): record("warning", error.json)
       case .stalled(let error): record("stall", error.json)
-      case .completed(let completion):
+      case .signal(.completion(let completion)):
         if case .failure(let error) = completion {
           record("fail", error.json)
         } else {

@@ -29,13 +29,3 @@ package struct StreamError: Error, Hashable, Sendable {
     }
   }
 }
-
-extension StreamError: Transferable {
-  package static var blank: Self { Self(normalizing: .null) }
-
-  package mutating func transfer(_ archive: Archive) {
-    var value = json
-    archive.transfer(&value)
-    self = Self(normalizing: value)
-  }
-}

@@ -1,7 +1,14 @@
-/// How a stream ended.
-package enum Completion: Hashable, Sendable {
-  case finished
-  case failure(StreamError)
+import JSON
+package import Signals
+
+extension StreamError: Transferable {
+  package static var blank: Self { Self(normalizing: .null) }
+
+  package mutating func transfer(_ archive: Archive) {
+    var value = json
+    archive.transfer(&value)
+    self = Self(normalizing: value)
+  }
 }
 
 extension Completion: Transferable {

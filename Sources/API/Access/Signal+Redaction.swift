@@ -1,16 +1,22 @@
 import Broker
 import JSON
+import Signals
 import Streams
 
-extension ControlEvent {
+extension Signal {
   /// Without what can quote a value or a remote's reply, which the subscriber may have no right to see.
   var redacted: Self {
     switch self {
     case .warning(let error, let suppressed): .warning(error.redacted, suppressed: suppressed)
-    case .end(.failure(let error)): .end(.failure(error.redacted))
-    case .completion(.failure(let error)): .completion(.failure(error.redacted))
-    default: self
+    case .completion(let completion): .completion(completion.redacted)
+    case .gap, .reset: self
     }
+  }
+}
+
+extension Completion {
+  var redacted: Self {
+    if case .failure(let error) = self { .failure(error.redacted) } else { self }
   }
 }
 
