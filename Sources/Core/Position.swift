@@ -2,16 +2,16 @@
 package struct Position: Hashable, Sendable {
   /// The run of the server that gave out `sequence`.
   package var epoch: Epoch
-  /// Tells the lives of a name apart. No two logs of a store have the same.
-  package var life: UInt64
+  /// Tells the incarnations of a name apart. No two logs of a store have the same.
+  package var incarnation: UInt64
   /// How many of the subject's values lie before this place.
   package var offset: Int
   /// The store-wide sequence of the value before this place, or 0.
   package var sequence: UInt64
 
-  package init(epoch: Epoch, life: UInt64, offset: Int, sequence: UInt64) {
+  package init(epoch: Epoch, incarnation: UInt64, offset: Int, sequence: UInt64) {
     self.epoch = epoch
-    self.life = life
+    self.incarnation = incarnation
     self.offset = offset
     self.sequence = sequence
   }
@@ -37,7 +37,7 @@ extension ByteWriter {
   @inline(__always)
   package mutating func write(stemOf position: Position) {
     write(position.epoch, tag: "s")
-    write(idField: position.life)
+    write(idField: position.incarnation)
   }
 
   /// The rest of it.
@@ -51,7 +51,7 @@ extension ByteWriter {
 extension Position: LosslessStringConvertible {
   package init?(_ text: String) {
     guard let (epoch, fields) = Epoch.read(text, tag: "s"), fields.count == 3 else { return nil }
-    self.init(epoch: epoch, life: fields[0], offset: Int(fields[1]), sequence: fields[2])
+    self.init(epoch: epoch, incarnation: fields[0], offset: Int(fields[1]), sequence: fields[2])
   }
 
   package var description: String {

@@ -10,7 +10,7 @@ final class StreamReader {
     let body: [UInt8]
   }
 
-  private static let patience = Interval.milliseconds(2500)
+  private static let silenceTimeout = Interval.milliseconds(2500)
 
   /// The stream is known to have come this far, so a consumer that is idle before it is stuck.
   var knownEnd: UInt64 = 0
@@ -30,14 +30,14 @@ final class StreamReader {
     watchdog = Timer(on: connection.loop) { [self] in
       self.fail(NATSError(description: "JetStream has stopped delivering"))
     }
-    watchdog?.set(after: Self.patience)
+    watchdog?.set(after: Self.silenceTimeout)
     search = ConsumerSearch(in: stream, from: first, avoiding: servers, on: connection) {
       [self] result in
       do throws(NATSError) {
         let (inbox, copy) = try result.get()
         knownEnd = max(knownEnd, copy.end)
         listener = connection.listen(to: inbox) { [self] in handle($0, from: copy) }
-        watchdog?.set(after: Self.patience)
+        watchdog?.set(after: Self.silenceTimeout)
       } catch {
         self.fail(error)
       }
@@ -55,7 +55,7 @@ final class StreamReader {
     guard message.status == nil else {
       // Answering only now, after all that came before it, is what paces the server.
       if let control = message.reply ?? message.stalledAt { connection.publish([], to: control) }
-      if next > knownEnd { watchdog?.set(after: Self.patience) }
+      if next > knownEnd { watchdog?.set(after: Self.silenceTimeout) }
       return
     }
     // $JS.ACK.stream.consumer.deliveries.sequence.count.nanoseconds.pending, or with two more after ACK.
@@ -66,7 +66,7 @@ final class StreamReader {
     guard numbers.count == 3, numbers[0] <= next else {
       return fail(NATSError(description: "a message from JetStream was lost"))
     }
-    watchdog?.set(after: Self.patience)
+    watchdog?.set(after: Self.silenceTimeout)
     // A copy that lags starts a consumer early.
     guard numbers[0] == next else { return }
     next += 1

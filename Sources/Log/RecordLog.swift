@@ -117,7 +117,7 @@ package final class RecordLog {
       isOneValue: write.values.count == 1)
   }
 
-  /// Does nothing for an offset among the evicted records, which needs a landing.
+  /// Does nothing for an offset among the evicted records, which only the store can look up.
   package func shed(before offset: Int) {
     guard offset >= residentStart else { return }
     evict(before: offset)
@@ -125,11 +125,11 @@ package final class RecordLog {
   }
 
   /// Sheds up to the place that the store has found.
-  package func shed(before landing: Landing) {
-    guard landing.mark.offset >= start else { return }
-    guard landing.mark.offset < residentStart else { return shed(before: landing.mark.offset) }
-    head = landing.mark
-    oldestEvicted = landing.record.map { ($0.sequence, $0.time) } ?? (head.sequence + 1, head.time)
+  package func shed(before found: LookupResult) {
+    guard found.mark.offset >= start else { return }
+    guard found.mark.offset < residentStart else { return shed(before: found.mark.offset) }
+    head = found.mark
+    oldestEvicted = found.record.map { ($0.sequence, $0.time) } ?? (head.sequence + 1, head.time)
   }
 
   package func evict(before offset: Int) {

@@ -26,18 +26,18 @@ package struct Threshold: Hashable, Sendable {
 
 /// Asks a store for the first of some records that reaches a threshold.
 package struct Search: Sendable {
-  package let life: UInt64
+  package let incarnation: UInt64
   /// Not empty.
   package let offsets: Range<Int>
   package let threshold: Threshold
 
-  package init(life: UInt64, offsets: Range<Int>, threshold: Threshold) {
-    (self.life, self.offsets, self.threshold) = (life, offsets, threshold)
+  package init(incarnation: UInt64, offsets: Range<Int>, threshold: Threshold) {
+    (self.incarnation, self.offsets, self.threshold) = (incarnation, offsets, threshold)
   }
 }
 
 /// Where a search ended: before the record that it found, or after all that it looked at.
-package struct Landing: Hashable, Sendable {
+package struct LookupResult: Hashable, Sendable {
   package let mark: Mark
   package let record: Stamp?
 

@@ -21,7 +21,7 @@ package final class SQLiteStore: Store {
 
   package let epochs: EpochHistory
   package let isPersistent = true
-  package let patience = Interval.milliseconds(1)
+  package let groupCommitDelay = Interval.milliseconds(1)
 
   /// It holds the lock.
   private let folder: Folder
@@ -68,7 +68,8 @@ package final class SQLiteStore: Store {
     self.writer = writer
     self.reader = reader
     self.log = log
-    numbering = Locked(Numbering(.init(sequence: contents.sequence, lives: contents.lives)))
+    numbering = Locked(
+      Numbering(.init(sequence: contents.sequence, lastIncarnation: contents.lastIncarnation)))
   }
 
   package var diskUsage: Int { folder.size }
@@ -94,14 +95,15 @@ package final class SQLiteStore: Store {
   }
 
   package func read(
-    life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>
+    incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
+    then: @escaping Reply<Excerpt>
   ) {
     ask(then: then) { reader throws(DatabaseError) in
-      try reader.read(life: life, offsets: offsets, bytes: bytes, overhead: overhead)
+      try reader.read(incarnation: incarnation, offsets: offsets, bytes: bytes, overhead: overhead)
     }
   }
 
-  package func find(_ search: Search, then: @escaping Reply<Landing?>) {
+  package func find(_ search: Search, then: @escaping Reply<LookupResult?>) {
     ask(then: then) { reader throws(DatabaseError) in try reader.find(search) }
   }
 

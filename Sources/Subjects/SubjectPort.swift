@@ -83,7 +83,9 @@ package final class SubjectPort {
   }
 
   func slice(of subject: Subject, offsets: Range<Int>, bytes: Int) -> SubjectTable.Slice {
-    if let lastPage, lastPage.offsets == offsets, lastPage.page.start.life == subject.life {
+    if let lastPage, lastPage.offsets == offsets,
+      lastPage.page.start.incarnation == subject.incarnation
+    {
       return .resident(lastPage.page)
     }
     let slice = hub.withTable { $0.slice(of: subject, offsets: offsets, bytes: bytes) }
@@ -97,7 +99,9 @@ package final class SubjectPort {
     then completion: @escaping (Result<Excerpt, StoreError>) -> Void
   ) {
     let completion = LoopBound(completion, on: loop)
-    hub.store.read(life: subject.life, offsets: offsets, bytes: bytes, overhead: Page.framing) {
+    hub.store.read(
+      incarnation: subject.incarnation, offsets: offsets, bytes: bytes, overhead: Page.framing
+    ) {
       result in completion.send { $0(result) }
     }
   }

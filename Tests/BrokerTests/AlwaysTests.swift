@@ -44,8 +44,10 @@ struct AlwaysTests {
 
     #expect(world.port.subjects.status(of: name("s"))?.published ?? 0 > 10)
     var (sums, pairs, expected) = ([0, 0, 0], [[JSON]](repeating: [], count: 3), [JSON]())
-    let life = world.port.subjects.status(of: name("s"))?.last?.life
-    let published = world.store.journal.filter { $0.life == life }.map { JSON(minified: $0.bytes) }
+    let incarnation = world.port.subjects.status(of: name("s"))?.last?.incarnation
+    let published = world.store.journal.filter { $0.incarnation == incarnation }.map {
+      JSON(minified: $0.bytes)
+    }
     for value in published.compactMap(\.int) {
       sums[value % 3] += value
       pairs[value % 3].append(JSON(sums[value % 3]))

@@ -11,7 +11,7 @@ struct ResumeTests {
   private let world = World(isPersistent: true)
 
   private func churn(_ prefix: String) {
-    for number in 0..<Grave.capacity + 300 {
+    for number in 0..<Tombstone.capacity + 300 {
       world.submit(Change(to: name("\(prefix).\(number)"), values: batch([0])))
       world.submit(Change(to: name("\(prefix).\(number)"), ending: .deleted))
     }

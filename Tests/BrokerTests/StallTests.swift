@@ -33,7 +33,7 @@ struct StallTests {
       try world.stored(pipeline: "p") == [1, 3] && world.activity(ofPipeline: "p") == .stalled)
     try world.crash()
     world.end("s", .deleted)
-    world.wait(.milliseconds(500))
+    world.publish("s", 4)
     world.wait(.seconds(1))
     #expect(try world.stored(pipeline: "p") == [1, 3, 7])
   }

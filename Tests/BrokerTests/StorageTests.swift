@@ -193,7 +193,7 @@ struct StorageTests {
   }
 
   @Test func aCommitWaitsBrieflyForThoseWhoWereInTheLast() {
-    let world = World(isPersistent: true, patience: .milliseconds(1))
+    let world = World(isPersistent: true, groupCommitDelay: .milliseconds(1))
     func answered(of count: Int) -> () -> Int {
       let outcomes = (0..<count).map { _ in world.submit(Change(to: name("s"), values: batch([1])))
       }

@@ -51,7 +51,8 @@ struct TextTests {
   }
 
   @Test func aPositionSurvivesItsText() {
-    let position = Position(epoch: Epoch(bits: .max), life: 7, offset: 1 << 40, sequence: 1 << 50)
+    let position = Position(
+      epoch: Epoch(bits: .max), incarnation: 7, offset: 1 << 40, sequence: 1 << 50)
     #expect(Position(position.description) == position)
   }
 

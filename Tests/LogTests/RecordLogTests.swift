@@ -14,7 +14,7 @@ struct RecordLogTests {
       let (first, time) = (UInt64(round * 10 + 1), Timestamp(microseconds: round / 3))
       let values = ValueBatch(sizes.map { ArraySlice(repeating: 49, count: $0) })
       log.append(
-        Write(life: 1, tail: log.tail, values: values, time: time, isDurable: true),
+        Write(incarnation: 1, tail: log.tail, values: values, time: time, isDurable: true),
         firstSequence: first, shed: random.chance(oneIn: 30) ? sizes.count - 1 : 0,
         evicted: random.chance(oneIn: 20) ? sizes.count : 0)
       for (index, size) in sizes.enumerated() {
@@ -23,7 +23,7 @@ struct RecordLogTests {
       }
       let chosen = random.number(in: log.start...log.end)
       switch random.number(in: 0...9) {
-      case 0: log.shed(before: Landing(mark: marks[chosen], record: stamps[chosen...].first))
+      case 0: log.shed(before: LookupResult(mark: marks[chosen], record: stamps[chosen...].first))
       case 1: log.evict(before: chosen)
       default: break
       }

@@ -59,7 +59,7 @@ struct RecordsTests {
   private func append(_ values: [[UInt8]], to log: RecordLog, evicted: Int = 0) {
     let batch = values.count == 1 ? ValueBatch(values[0]) : ValueBatch(values.map { $0[...] })
     log.append(
-      Write(life: 1, tail: log.tail, values: batch, time: .earliest, isDurable: true),
+      Write(incarnation: 1, tail: log.tail, values: batch, time: .earliest, isDurable: true),
       firstSequence: UInt64(log.end + 1), evicted: evicted)
   }
 }

@@ -93,7 +93,9 @@ struct RunTests {
     let pipeline = try Pipeline(
       pipeline(["sequence": ["x", 1]], ["map": ". + 1"]), limits: Limits())
     let run = pipeline.start(try pipeline.arguments(from: []), in: environment) {}
-    let events = [true, false, true, false].map { "\(run.poll(demand: $0))".prefix(7) }
+    let events = [true, false, true, false].map {
+      "\(run.poll(demand: $0))".replacing("signal(Signals.Signal.", with: "").prefix(7)
+    }
     #expect(events == ["warning", "pending", "value(S", "complet"])
   }
 

@@ -7,7 +7,7 @@ import Testing
 
 /// A store whose threads are the test's own, with one log in it.
 final class Bench {
-  static let life: UInt64 = 1
+  static let incarnation: UInt64 = 1
 
   let folder: ScratchFolder
   let store: SQLiteStore
@@ -31,7 +31,8 @@ final class Bench {
 
   @discardableResult
   func commit(at second: Int = 0, _ fill: (inout Commit) -> Void) throws -> Commit.Outcome {
-    var commit = Commit(at: Timestamp(microseconds: 0) + .seconds(second), lives: Self.life)
+    var commit = Commit(
+      at: Timestamp(microseconds: 0) + .seconds(second), lastIncarnation: Self.incarnation)
     fill(&commit)
     return try answer { store.commit(commit, then: $0) }
   }
@@ -39,7 +40,8 @@ final class Bench {
   func append(_ batch: [[UInt8]], at second: Int = 0) throws {
     let time = Timestamp(microseconds: 0) + .seconds(second)
     let write = Write(
-      life: Self.life, tail: marks[marks.count - 1], values: ValueBatch(batch.map { $0[...] }),
+      incarnation: Self.incarnation, tail: marks[marks.count - 1],
+      values: ValueBatch(batch.map { $0[...] }),
       time: time, isDurable: true)
     let first = try commit(at: second) { $0.writes = [write] }.firstSequence
     for (sequence, value) in zip(first..., batch) {
@@ -52,20 +54,23 @@ final class Bench {
   @discardableResult
   func shed(before offset: Int) throws -> Commit.Outcome {
     var state = LogState(
-      life: Self.life, name: try #require(Name("s")), born: 0, settings: SubjectSettings())
+      incarnation: Self.incarnation, name: try #require(Name("s")), creationSequence: 0,
+      settings: SubjectSettings())
     state.head = marks[offset]
     return try commit { $0.logs = [state] }
   }
 
   func read(_ offsets: Range<Int>, bytes: Int = .max) throws -> Excerpt {
     try answer {
-      store.read(life: Self.life, offsets: offsets, bytes: bytes, overhead: 0, then: $0)
+      store.read(
+        incarnation: Self.incarnation, offsets: offsets, bytes: bytes, overhead: 0, then: $0)
     }
   }
 
-  func find(_ threshold: Threshold, in offsets: Range<Int>) throws -> Landing? {
+  func find(_ threshold: Threshold, in offsets: Range<Int>) throws -> LookupResult? {
     try answer {
-      store.find(Search(life: Self.life, offsets: offsets, threshold: threshold), then: $0)
+      store.find(
+        Search(incarnation: Self.incarnation, offsets: offsets, threshold: threshold), then: $0)
     }
   }
 

@@ -39,7 +39,8 @@ struct RecordTests {
       let found = offsets.first { threshold.isReached(by: stamps[$0]) }
       #expect(
         try bench.find(threshold, in: offsets)
-          == Landing(mark: marks[found ?? offsets.upperBound], record: found.map { stamps[$0] }))
+          == LookupResult(
+            mark: marks[found ?? offsets.upperBound], record: found.map { stamps[$0] }))
     }
   }
 
@@ -93,7 +94,7 @@ struct RecordTests {
   @Test func aLargeDeletionIsSpreadOverCommitsAndShrinksTheFile() throws {
     let bench = try Bench()
     for _ in 0..<2500 { try bench.append([digits(400)]) }
-    #expect(try bench.commit { $0.edits.removedLogs = [Bench.life] }.hasBacklog)
+    #expect(try bench.commit { $0.edits.removedLogs = [Bench.incarnation] }.hasBacklog)
     let reopened = try Bench(in: ScratchFolder(copying: bench.folder))
     while try reopened.commit(at: 5, { $0.includesUpkeep = true }).hasBacklog {}
     #expect(try reopened.folder.files().values.joined().count < 128 << 10)
@@ -102,10 +103,10 @@ struct RecordTests {
   @Test func noSequenceOrLifeIsGivenOutAgainAfterACrash() throws {
     let bench = try Bench()
     let volatile = Write(
-      life: 9, tail: Mark(), values: ValueBatch([1]), time: .earliest, isDurable: false)
+      incarnation: 9, tail: Mark(), values: ValueBatch([1]), time: .earliest, isDurable: false)
     let last = try bench.commit { $0.writes = [volatile] }.firstSequence
     let reopened = try Bench(in: ScratchFolder(copying: bench.folder))
     #expect(try reopened.commit { $0.writes = [volatile] }.firstSequence > last)
-    #expect(reopened.contents.lives >= 9)
+    #expect(reopened.contents.lastIncarnation >= 9)
   }
 }

@@ -76,7 +76,7 @@ extension SubjectStatus {
 }
 
 extension PipelineStatus {
-  func json(flow: Flow) -> JSON {
+  func json(flow: PipelineStats) -> JSON {
     json.adding([
       "emitted": JSON(orNull: flow.emitted), "delivered": JSON(flow.delivered),
       "missed": JSON(flow.missed), "lag": JSON(orNull: flow.lag),

@@ -62,7 +62,7 @@ extension BrokerPort {
       if tenure.isHeldHere, lease.isConnected {
         let run = SharedRun(
           instance, of: stored, into: lease.log, permit: RunPermit(exceeding: broker),
-          places: lease.checkpoint.map { Places(stored: $0.places) } ?? Places(),
+          places: lease.checkpoint.map { SourcePositions(stored: $0.places) } ?? SourcePositions(),
           fence: Fence(pipeline: stored.name, term: lease.term), port: self)
         if let checkpoint = lease.checkpoint, let state = checkpoint.state {
           run.connect(restoring: state, isEdited: checkpoint.fingerprint != pipeline.fingerprint)
@@ -71,7 +71,7 @@ extension BrokerPort {
         } else {
           // A checkpoint of no definition is what a redefinition leaves.
           let isEdited = lease.checkpoint?.fingerprint == 0
-          run.connect(from: isEdited ? pipeline.beginningAfterEdit : .formerPlaces)
+          run.connect(from: isEdited ? pipeline.beginningAfterEdit : .formerPositions)
         }
         log.run = LoopBound(run, on: loop)
       }

@@ -39,7 +39,7 @@ final class PipelineFeed: Feed, Hashable {
   }
 
   var lag: Int? { source?.lag }
-  var flow: Flow { Flow(delivered: delivered, missed: missed, lag: lag) }
+  var flow: PipelineStats { PipelineStats(delivered: delivered, missed: missed, lag: lag) }
 
   func next(demand: Int) -> FeedEvent? {
     let event: FeedEvent? =
@@ -81,7 +81,7 @@ final class PipelineFeed: Feed, Hashable {
     guard let stored = call.stored else { return }
     stored.state.withLock { state in
       state.status.subscribers -= 1
-      state.pastFlow.add(Flow(delivered: delivered, missed: missed))
+      state.pastStats.add(PipelineStats(delivered: delivered, missed: missed))
     }
     port.pipelineFeeds[stored.name]?.remove(self)
     if port.pipelineFeeds[stored.name]?.isEmpty == true { port.pipelineFeeds[stored.name] = nil }

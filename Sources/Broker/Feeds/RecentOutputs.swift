@@ -18,20 +18,23 @@ struct RecentOutputs {
   private static let (weightPerUser, maxWeight) = (4 << 10, 512 << 10)
 
   private var entries = Deque<Entry>()
-  private var life: UInt64 = 0
+  private var incarnation: UInt64 = 0
   /// The offset after the last entry's record.
   private var end = 0
   private var weight = 0
 
   subscript(before position: Position) -> [Transform.Output]? {
     let index = position.offset - (end - entries.count)
-    return position.life == life && entries.indices.contains(index) ? entries[index].outputs : nil
+    return position.incarnation == incarnation && entries.indices.contains(index)
+      ? entries[index].outputs : nil
   }
 
   /// Those of a subscriber that is behind the others are not worth keeping.
   mutating func remember(_ outputs: [Transform.Output], before position: Position, users: Int) {
-    guard position.life != life || position.offset >= end else { return }
-    if position.life != life || position.offset > end { self = Self(life: position.life) }
+    guard position.incarnation != incarnation || position.offset >= end else { return }
+    if position.incarnation != incarnation || position.offset > end {
+      self = Self(incarnation: position.incarnation)
+    }
     let size = outputs.reduce(Page.framing) { $0 + $1.weight }
     entries.append(Entry(outputs: outputs, weight: size))
     (end, weight) = (position.offset + 1, weight + size)
@@ -41,7 +44,7 @@ struct RecentOutputs {
     }
   }
 
-  init(life: UInt64 = 0) { self.life = life }
+  init(incarnation: UInt64 = 0) { self.incarnation = incarnation }
 }
 
 extension Transform.Output {

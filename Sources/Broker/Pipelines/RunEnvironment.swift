@@ -17,7 +17,7 @@ final class RunEnvironment: Environment {
 
   private unowned let port: BrokerPort
   /// Only a shared run has them.
-  private let places: Places?
+  private let places: SourcePositions?
   var durability: Durability?
   /// All that a durable run's sources could read.
   var subjectsRead: [NamePattern] = []
@@ -28,7 +28,7 @@ final class RunEnvironment: Environment {
   /// What the run has read, or `nil` if it subscribes on account of values, and so may read anything.
   private var patternsRead: Set<NamePattern>? = []
 
-  init(port: BrokerPort, places: Places? = nil) {
+  init(port: BrokerPort, places: SourcePositions? = nil) {
     self.port = port
     self.places = places
   }
@@ -79,7 +79,7 @@ final class RunEnvironment: Environment {
 
   func read(_ query: LogQuery, wake: @escaping () -> Void) throws(StreamError) -> any SubjectReader
   {
-    let key = query.site.map { Places.Key(log: query.address.description, site: $0) }
+    let key = query.site.map { SourcePositions.Key(log: query.address.description, site: $0) }
     var options = query.options
     options.resumesExactly = true
     options.readsAhead = true
@@ -140,7 +140,7 @@ final class RunEnvironment: Environment {
   }
 
   /// `nil` for a source that is new, and so begins by its own rule.
-  private func place(for query: LogQuery, key: Places.Key?) -> SourcePlace? {
+  private func place(for query: LogQuery, key: SourcePositions.Key?) -> SourcePlace? {
     let saved = query.resume.flatMap { SourcePlace($0.bookmark) }
     if var place = saved, let resume = query.resume, resume.formerAddress == nil {
       if resume.passing > 0 {

@@ -9,8 +9,8 @@ import Subjects
 final class RunSource: SubjectReader {
   /// What keeps an `always` run's place in this log.
   struct Keeper {
-    let places: Places
-    let key: Places.Key
+    let places: SourcePositions
+    let key: SourcePositions.Key
   }
 
   private let reader: any Reader
@@ -41,11 +41,11 @@ final class RunSource: SubjectReader {
 
   var lag: Int { reader.lag }
 
-  var key: Places.Key? { keeper?.key }
+  var key: SourcePositions.Key? { keeper?.key }
 
-  var progress: Places.Progress? {
+  var progress: SourcePositions.Progress? {
     keeper.map {
-      Places.Progress(key: $0.key, end: reader.bookmark, beforeState: beforeState)
+      SourcePositions.Progress(key: $0.key, end: reader.bookmark, beforeState: beforeState)
     }
   }
 

@@ -38,7 +38,7 @@ final class StoredPipeline: Sendable {
     var revision = 0
     var status: PipelineStatus
     /// Of the subscribers that have left.
-    var pastFlow = Flow()
+    var pastStats = PipelineStats()
     /// The logs of the current definition, if it is shared, by `PipelineInstance.logKey`.
     var logs: [Arguments?: SharedLog] = [:]
 

@@ -34,7 +34,7 @@ extension BrokerPort {
     // A redefinition that was cut short leaves two logs, of which the later counts.
     var saved: [Name: SavedRun] = [:]
     for log in contents.logs {
-      guard let checkpoint = contents.checkpoints[log.state.life] else { continue }
+      guard let checkpoint = contents.checkpoints[log.state.incarnation] else { continue }
       saved[checkpoint.pipeline] = SavedRun(log: log, checkpoint: checkpoint)
     }
     let definitions = Definitions(pipelines: contents.pipelines.mapValues(JSON.init(minified:)))
@@ -114,12 +114,12 @@ extension BrokerPort {
     if keepsLog, isEdited { subjects.redefinePrivate(log.name, as: logSettings(for: instance)) }
     let run = SharedRun(
       instance, of: stored, into: keepsLog ? log.name : createLog(for: instance), permit: permit,
-      places: Places(stored: checkpoint.places), port: self)
+      places: SourcePositions(stored: checkpoint.places), port: self)
     let hasFinished = keepsLog && log.ending != nil
     if keepsLog, let state = checkpoint.state {
       run.connect(restoring: state, isEdited: isEdited)
     } else if !hasFinished {
-      run.connect(from: keepsLog ? .formerPlaces : pipeline.beginningAfterEdit)
+      run.connect(from: keepsLog ? .formerPositions : pipeline.beginningAfterEdit)
     }
     return SharedLog(subject: run.subject, run: LoopBound(run, on: loop), isConnected: !hasFinished)
   }

@@ -14,7 +14,7 @@ extension BrokerPort {
         var log = state.standingLog
       else { throw .notConnectable }
       if isConnected, subjects.status(of: log.subject)?.ending != nil {
-        log = succeed(log, with: PipelineInstance(pipeline, named: name), from: .formerPlaces)
+        log = succeed(log, with: PipelineInstance(pipeline, named: name), from: .formerPositions)
       } else {
         log.isConnected = isConnected
         log.run?.send { isConnected ? $0.connect() : $0.disconnect() }
@@ -145,7 +145,7 @@ extension BrokerPort {
     let instance = PipelineInstance(pipeline, named: stored.name)
     if let old, let log = state.standingLog {
       let wasConnectedByHand = !old.isAlways && log.isConnected
-      let beginning = pipeline.isAlways ? pipeline.beginningAfterEdit : .formerPlaces
+      let beginning = pipeline.isAlways ? pipeline.beginningAfterEdit : .formerPositions
       state.standingLog = succeed(
         log, with: instance, from: pipeline.isAlways || wasConnectedByHand ? beginning : nil)
       return

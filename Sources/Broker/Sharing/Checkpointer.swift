@@ -57,7 +57,7 @@ final class Checkpointer {
     timer?.set(after: Self.delay + Self.delayPerByte * lastSize)
   }
 
-  func save(_ state: State, at places: Places) -> Checkpoint {
+  func save(_ state: State, at places: SourcePositions) -> Checkpoint {
     var checkpoint = Checkpoint(pipeline: name, fingerprint: fingerprint, places: places.stored)
     var run: Run?
     switch state {

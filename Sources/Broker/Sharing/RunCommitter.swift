@@ -59,7 +59,7 @@ final class RunCommitter {
   func requestCheckpoint() { checkpointer?.request() }
 
   /// Begins a commit, unless one is under way or there is nothing that should go now.
-  func flush(_ state: Checkpointer.State, at places: Places) {
+  func flush(_ state: Checkpointer.State, at places: SourcePositions) {
     writer.flush { hasOutput in
       // Without a store nothing has to be saved before values can be let go of.
       let isDue = checkpointer?.isDue ?? true

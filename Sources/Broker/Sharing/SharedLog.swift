@@ -38,7 +38,7 @@ extension Pipeline {
 
   /// Where the sources of its `always` run begin when that takes the place of another.
   var beginningAfterEdit: SharedRun.Beginning {
-    sharing?.onChange == .rebuild ? .from(.last(.max)) : .formerPlaces
+    sharing?.onChange == .rebuild ? .from(.last(.max)) : .formerPositions
   }
 }
 

@@ -14,7 +14,7 @@ final class SharedRun: Job {
   /// Where the sources of a run with fresh state begin.
   enum Beginning {
     /// Where those of the run before it stood, or else each by its own rule.
-    case formerPlaces
+    case formerPositions
     /// All anew. The failures of the run before it are forgotten too.
     case from(ReadOptions.Start)
   }
@@ -35,7 +35,7 @@ final class SharedRun: Job {
   private let port: BrokerPort
   private let stored: StoredPipeline
   private let environment: RunEnvironment
-  private let places: Places
+  private let places: SourcePositions
   private var instance: PipelineInstance
   private var permit: RunPermit?
   private lazy var committer = makeCommitter(into: firstLog, durability: nil)
@@ -49,7 +49,7 @@ final class SharedRun: Job {
 
   init(
     _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
-    places: Places = Places(), fence: Fence? = nil, port: BrokerPort
+    places: SourcePositions = SourcePositions(), fence: Fence? = nil, port: BrokerPort
   ) {
     self.port = port
     self.stored = stored
@@ -71,7 +71,7 @@ final class SharedRun: Job {
   }
 
   /// Starts with fresh state, unless it is running. By its return the run has subscribed.
-  func connect(from beginning: Beginning = .formerPlaces) {
+  func connect(from beginning: Beginning = .formerPositions) {
     guard case .idle = activity else { return }
     if case .from(let start) = beginning {
       places.forget(startingAt: start)
@@ -103,7 +103,7 @@ final class SharedRun: Job {
         release(former)
       }
     } catch .cannotSubscribe(let error) {
-      activity = .suspended(snapshot, readers: readersOfPlaces())
+      activity = .suspended(snapshot, readers: readersAtPositions())
       release(former)
       stall(on: error)
     } catch {
@@ -315,7 +315,7 @@ final class SharedRun: Job {
     stored.runDidFinish(in: subject, of: instance)
   }
 
-  private func readersOfPlaces() -> [any SubjectReader] {
+  private func readersAtPositions() -> [any SubjectReader] {
     (places.kept + places.readers.map { ($0.key, $0.end) }).compactMap { key, bookmark in
       guard var query = LogAddress(key.log).map({ LogQuery($0) }) else { return nil }
       query.resume = LogQuery.Resume(bookmark: bookmark.description)

@@ -1,4 +1,4 @@
-/// Names of which the store is told nothing: no definition, no value and no grave.
+/// Names of which the store is told nothing: no definition, no value and no tombstone.
 package struct TransientNames: Sendable {
   private let patterns: [NamePattern]
 

@@ -12,7 +12,7 @@ final class Connection {
     init(_ connection: LoopBound<Connection>) { self.connection = connection }
   }
 
-  private static let patience = Interval.seconds(2)
+  private static let requestTimeout = Interval.seconds(2)
 
   let loop: Loop
   var onEvent: (Event) -> Void = { _ in }
@@ -81,7 +81,7 @@ final class Connection {
     let timer = Timer(on: loop) { [unowned self] in deliver(nil, to: reply) }
     waiting[reply] = (timer, receive)
     timer.set(
-      after: publish(body, to: subject, reply: reply) ? Self.patience : .zero)
+      after: publish(body, to: subject, reply: reply) ? Self.requestTimeout : .zero)
   }
 
   private func deliver(_ message: Message?, to reply: String) {

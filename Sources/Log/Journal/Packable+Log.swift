@@ -64,12 +64,13 @@ extension StoredSignal: Packable {
   package func pack(into packer: inout Packer) { packer.put(signal, offset, sequence) }
 }
 
-extension Grave: Packable {
+extension Tombstone: Packable {
   package init(from unpacker: inout Unpacker) throws {
-    try self.init(name: unpacker.take(), sequence: unpacker.take(), death: unpacker.take())
+    try self.init(
+      name: unpacker.take(), sequence: unpacker.take(), deletionSequence: unpacker.take())
   }
 
-  package func pack(into packer: inout Packer) { packer.put(name, sequence, death) }
+  package func pack(into packer: inout Packer) { packer.put(name, sequence, deletionSequence) }
 }
 
 extension IdempotencyKey: Packable {
@@ -126,7 +127,7 @@ extension Extras: Packable {
   }
 }
 
-extension ForgottenGraves: Packable {
+extension FoldedTombstones: Packable {
   package init(from unpacker: inout Unpacker) throws {
     let entries = try unpacker.take([String: UInt64].self)
     let patterns = try entries.map { (try Unpacker.require(NamePattern($0.key)), $0.value) }

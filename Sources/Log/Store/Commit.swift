@@ -7,7 +7,7 @@ package struct Commit: Sendable {
     /// every later commit's follow those, even after a restart.
     package let firstSequence: UInt64
     /// One for each search.
-    package var landings: [Landing?] = []
+    package var lookupResults: [LookupResult?] = []
     /// What the store takes on disk, less what it is about to give back, if it has just measured.
     package var size: Int?
     /// Whether it has more space to give back, for which it wants another commit.
@@ -19,13 +19,13 @@ package struct Commit: Sendable {
   }
 
   package let time: Timestamp
-  /// No log has a later life. None of these may be used again after a restart.
-  package let lives: UInt64
+  /// No log has a later incarnation. None of these may be used again after a restart.
+  package let lastIncarnation: UInt64
   /// These come before the writes.
   package var logs: [LogState] = []
   /// What logs held when they became durable. It too comes before the writes.
   package var backfills: [UInt64: Excerpt] = [:]
-  /// One that ends with `deleted` removes its log and leaves a grave.
+  /// One that ends with `deleted` removes its log and leaves a tombstone.
   package var writes: [Write] = []
   package var edits = Edits()
   package var searches: [Search] = []
@@ -34,7 +34,9 @@ package struct Commit: Sendable {
   /// After a failure, how many bytes the store is to try to write, apart from the transaction.
   package var probe = 0
 
-  package init(at time: Timestamp, lives: UInt64) { (self.time, self.lives) = (time, lives) }
+  package init(at time: Timestamp, lastIncarnation: UInt64) {
+    (self.time, self.lastIncarnation) = (time, lastIncarnation)
+  }
 
   package var sequenceCount: UInt64 { writes.reduce(0) { $0 + $1.sequenceCount } }
 
@@ -55,7 +57,7 @@ package struct Commit: Sendable {
 /// Changes that have taken effect in memory, and wait to be stored. `nil` removes an entry.
 package struct Edits: Sendable {
   package var removedLogs: [UInt64] = []
-  package var graves: [Grave] = []
+  package var tombstones: [Tombstone] = []
   package var defaults: [NamePattern: SubjectSettings?] = [:]
   /// Definitions, as JSON.
   package var pipelines: [Name: [UInt8]?] = [:]
@@ -65,13 +67,13 @@ package struct Edits: Sendable {
   package init() {}
 
   package var isEmpty: Bool {
-    removedLogs.isEmpty && graves.isEmpty && defaults.isEmpty && pipelines.isEmpty
+    removedLogs.isEmpty && tombstones.isEmpty && defaults.isEmpty && pipelines.isEmpty
       && adminToken == nil && clockCorrections.isEmpty
   }
 
   package mutating func leaveOut(_ names: TransientNames) {
     guard !names.isEmpty else { return }
-    graves.removeAll { names.contains($0.name) }
+    tombstones.removeAll { names.contains($0.name) }
     defaults = defaults.filter { !names.contains($0.key) }
     pipelines = pipelines.filter { !names.contains($0.key) }
   }
@@ -79,7 +81,7 @@ package struct Edits: Sendable {
   /// Takes back edits that could not be stored. These are newer, and so win.
   package mutating func prepend(_ earlier: Edits) {
     removedLogs = earlier.removedLogs + removedLogs
-    graves = earlier.graves + graves
+    tombstones = earlier.tombstones + tombstones
     defaults.merge(earlier.defaults) { newer, _ in newer }
     pipelines.merge(earlier.pipelines) { newer, _ in newer }
     adminToken = adminToken ?? earlier.adminToken

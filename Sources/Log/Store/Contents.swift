@@ -28,19 +28,19 @@ package struct Contents: Sendable {
 
   /// Later than any sequence that was given out, unless it is 0.
   package var sequence: UInt64 = 0
-  /// No life that had a value or a signal is later.
-  package var lives: UInt64 = 0
-  /// By life.
+  /// No incarnation that had a value or a signal is later.
+  package var lastIncarnation: UInt64 = 0
+  /// By incarnation.
   package var logs: [StoredLog] = []
   package var signals: [UInt64: [StoredSignal]] = [:]
   package var checkpoints: [UInt64: Checkpoint] = [:]
   /// These two are oldest first.
-  package var graves: [Grave] = []
+  package var tombstones: [Tombstone] = []
   package var keys: [UsedKey] = []
   package var defaults: [NamePattern: SubjectSettings] = [:]
   package var pipelines: [Name: [UInt8]] = [:]
   package var adminToken: String?
-  package var forgottenGraves = ForgottenGraves()
+  package var foldedTombstones = FoldedTombstones()
   package var clock = ClockHistory()
   /// The time of the last commit, or of a clean stop.
   package var lastTime = Timestamp.earliest

@@ -1,11 +1,11 @@
 package import Core
 
-/// What a store keeps of one life of a subject, besides its records and signals.
+/// What a store keeps of one incarnation of a subject, besides its records and signals.
 package struct LogState: Sendable {
-  package let life: UInt64
+  package let incarnation: UInt64
   package let name: Name
   /// The store's sequence when it was created.
-  package let born: UInt64
+  package let creationSequence: UInt64
   package var settings: SubjectSettings
   package var isDefined = false
   package var wasWritten = false
@@ -19,13 +19,16 @@ package struct LogState: Sendable {
   package var lastShedAt: UInt64 = 0
   package var ending: (value: Ending, sequence: UInt64)?
 
-  package init(life: UInt64, name: Name, born: UInt64, settings: SubjectSettings) {
-    (self.life, self.name, self.born, self.settings) = (life, name, born, settings)
+  package init(incarnation: UInt64, name: Name, creationSequence: UInt64, settings: SubjectSettings)
+  {
+    (self.incarnation, self.name, self.creationSequence, self.settings) = (
+      incarnation, name, creationSequence, settings
+    )
   }
 }
 
 /// What is remembered of a subject that has gone.
-package struct Grave: Hashable, Sendable {
+package struct Tombstone: Hashable, Sendable {
   /// How many are remembered.
   package static let capacity = 16_384
 
@@ -33,9 +36,9 @@ package struct Grave: Hashable, Sendable {
   /// A reader that has passed this sequence has missed nothing of the subject.
   package let sequence: UInt64
   /// The store's sequence when it went. A reader that began later never knew it.
-  package let death: UInt64
+  package let deletionSequence: UInt64
 
-  package init(name: Name, sequence: UInt64, death: UInt64) {
-    (self.name, self.sequence, self.death) = (name, sequence, death)
+  package init(name: Name, sequence: UInt64, deletionSequence: UInt64) {
+    (self.name, self.sequence, self.deletionSequence) = (name, sequence, deletionSequence)
   }
 }

@@ -4,7 +4,7 @@ package import Core
 package final class MemoryStore: Store {
   package let epochs: EpochHistory
   package let isPersistent = false
-  package let patience = Interval.zero
+  package let groupCommitDelay = Interval.zero
   private let nextSequence = Locked<UInt64>(1)
 
   package init(epoch: Epoch = Epoch(bits: .random(in: 0 ... .max))) {
@@ -20,10 +20,11 @@ package final class MemoryStore: Store {
   }
 
   package func read(
-    life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>
+    incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
+    then: @escaping Reply<Excerpt>
   ) {
     then(.success(Excerpt(missingUpTo: offsets.upperBound)))
   }
 
-  package func find(_ search: Search, then: @escaping Reply<Landing?>) { then(.success(nil)) }
+  package func find(_ search: Search, then: @escaping Reply<LookupResult?>) { then(.success(nil)) }
 }

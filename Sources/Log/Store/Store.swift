@@ -12,7 +12,7 @@ package protocol Store: Sendable {
   var isPersistent: Bool { get }
 
   /// How long a commit may wait for more writes, because each commit costs much more than a write.
-  var patience: Interval { get }
+  var groupCommitDelay: Interval { get }
 
   /// What its files take just now.
   var diskUsage: Int { get }
@@ -27,10 +27,11 @@ package protocol Store: Sendable {
   /// when each takes `overhead` besides its value. If the first are gone, the reply has no records,
   /// and starts after those.
   func read(
-    life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>)
+    incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
+    then: @escaping Reply<Excerpt>)
 
   /// Records that are gone are passed over. The reply is `nil` if all are.
-  func find(_ search: Search, then: @escaping Reply<Landing?>)
+  func find(_ search: Search, then: @escaping Reply<LookupResult?>)
 }
 
 extension Store {

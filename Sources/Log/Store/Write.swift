@@ -5,7 +5,7 @@ package import Signals
 ///
 /// It is an object because it is handed around often, and copying its arrays is dear.
 package final class Write: Sendable {
-  package let life: UInt64
+  package let incarnation: UInt64
   /// Where the log ended before the commit that this is part of.
   package let tail: Mark
   package let values: ValueBatch
@@ -17,12 +17,12 @@ package final class Write: Sendable {
   package let sequenceCount: UInt64
 
   package init(
-    life: UInt64, tail: Mark, values: ValueBatch, time: Timestamp, isDurable: Bool,
+    incarnation: UInt64, tail: Mark, values: ValueBatch, time: Timestamp, isDurable: Bool,
     extras: Extras = Extras()
   ) {
     let others = extras.isEmpty ? 0 : extras.signals.count + (extras.ending == nil ? 0 : 1)
     sequenceCount = UInt64(values.count + others)
-    (self.life, self.tail, self.values) = (life, tail, values)
+    (self.incarnation, self.tail, self.values) = (incarnation, tail, values)
     (self.time, self.isDurable, self.extras) = (time, isDurable, extras)
   }
 

@@ -20,8 +20,8 @@ final class LogReading: Operator {
   private var retrial: Retrial?
   /// Where to open the log at the next poll, after a failure that may have stalled the run.
   private var reopening: LogQuery.Resume?
-  /// Set while a reset would only say that the subject whose end was reported has a new life.
-  private var expectsNewLife = false
+  /// Set while a reset would only say that the subject whose end was reported has a new incarnation.
+  private var expectsNewIncarnation = false
   /// Set while the run waits for this reader's values to come back from disk.
   private var resume: (() -> Void)?
 
@@ -59,13 +59,13 @@ final class LogReading: Operator {
       case .value(let publication):
         context.meter.spend(bytes: publication.bytes.count)
         retrial?.lastTaken = publication.sequence
-        expectsNewLife = false
+        expectsNewIncarnation = false
         return .value(item(publication))
-      case .signal(.reset, _) where expectsNewLife: expectsNewLife = false
+      case .signal(.reset, _) where expectsNewIncarnation: expectsNewIncarnation = false
       case .signal(.completion(.finished), let sequence): return .finished(Age(sequence: sequence))
       case .signal(.completion(.failure(let error)), let sequence):
         reopening = reader.map { LogQuery.Resume(bookmark: $0.bookmark) }
-        expectsNewLife = true
+        expectsNewIncarnation = true
         throw .failed(error, Age(sequence: sequence))
       case .signal(let signal, _): context.report(signal)
       }
@@ -83,7 +83,7 @@ final class LogReading: Operator {
     archive.transfer(&bookmark)
     if archive.version >= 2 {
       archive.transfer(&address)
-      archive.transfer(&expectsNewLife)
+      archive.transfer(&expectsNewIncarnation)
       archive.transfer(&progress.opening)
       archive.transfer(&progress.lastTaken)
     } else {

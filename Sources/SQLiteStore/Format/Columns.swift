@@ -60,7 +60,8 @@ extension LogState {
 
   init(_ row: inout Row) throws(DatabaseError) {
     self.init(
-      life: try row.serial(), name: try row.parsed(by: Name.stored), born: try row.serial(),
+      incarnation: try row.serial(), name: try row.parsed(by: Name.stored),
+      creationSequence: try row.serial(),
       settings: try SubjectSettings(&row))
     (isDefined, wasWritten) = (row.flag(), row.flag())
     (lastRead, oldestTime) = (row.optional { $0.time() }, row.time())
@@ -76,7 +77,8 @@ extension LogState {
       .bits(lastShedAt),
     ]
     let parts: [[SQLValue]] = [
-      [.bits(life), .text(name), .bits(born)], settings.columns, usage, head.columns,
+      [.bits(incarnation), .text(name), .bits(creationSequence)], settings.columns, usage,
+      head.columns,
       ending.map { $0.value.columns(at: $0.sequence) } ?? [.null, .null],
     ]
     return parts.flatMap { $0 }
@@ -122,9 +124,10 @@ extension Signal {
   }
 }
 
-extension Grave {
+extension Tombstone {
   init(_ row: inout Row) throws(DatabaseError) {
     self.init(
-      name: try row.parsed(by: Name.init), sequence: try row.serial(), death: try row.serial())
+      name: try row.parsed(by: Name.init), sequence: try row.serial(),
+      deletionSequence: try row.serial())
   }
 }

@@ -72,7 +72,7 @@ enum Schema {
     CREATE TABLE probe (filler BLOB);
     """
 
-  /// Format 1 has one epoch, which ends here. It keeps one grave more than its 16,384 to show that it
+  /// Format 1 has one epoch, which ends here. It keeps one tombstone more than its 16,384 to show that it
   /// has forgotten those before.
   private static let second = """
     ALTER TABLE store ADD COLUMN epoch_end INT;

@@ -4,7 +4,7 @@ import Log
 /// Reads and searches the records of logs. A damaged chunk is reported, and then counts as gone, so
 /// that a subscriber is told of a gap and goes on.
 final class ChunkReader {
-  private typealias Loaded = (life: UInt64, index: ChunkIndex, data: [UInt8])
+  private typealias Loaded = (incarnation: UInt64, index: ChunkIndex, data: [UInt8])
 
   private let database: Database
   private let format: Int
@@ -19,7 +19,8 @@ final class ChunkReader {
     self.format = format
   }
 
-  func read(life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int) throws(DatabaseError)
+  func read(incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int)
+    throws(DatabaseError)
     -> Excerpt
   {
     var (excerpt, next, size) = (Excerpt?.none, offsets.lowerBound, 0)
@@ -41,11 +42,11 @@ final class ChunkReader {
       return next < offsets.upperBound && size + overhead < bytes
     }
     var wantsMore = true
-    if let last, last.life == life, last.index.offsets.contains(next) {
+    if let last, last.incarnation == incarnation, last.index.offsets.contains(next) {
       wantsMore = take(from: last)
     }
     if wantsMore {
-      try forEachChunk(of: life, from: next) { id throws(DatabaseError) in
+      try forEachChunk(of: incarnation, from: next) { id throws(DatabaseError) in
         guard let chunk = try load(id) else { return true }
         last = chunk
         return take(from: chunk)
@@ -54,20 +55,20 @@ final class ChunkReader {
     return excerpt ?? Excerpt(missingUpTo: offsets.upperBound)
   }
 
-  /// The landing is usually in the first chunk, so that is tried before the rest are bisected.
-  func find(_ search: Search) throws(DatabaseError) -> Landing? {
-    var (open, probe, landing) = (search.offsets, search.offsets.lowerBound, Landing?.none)
+  /// The result is usually in the first chunk, so that is tried before the rest are bisected.
+  func find(_ search: Search) throws(DatabaseError) -> LookupResult? {
+    var (open, probe, result) = (search.offsets, search.offsets.lowerBound, LookupResult?.none)
     while !open.isEmpty {
-      let index = try index(from: probe, in: search.life)
+      let index = try index(from: probe, in: search.incarnation)
       if let index, case let offsets = index.offsets.clamped(to: open), !offsets.isEmpty {
         if let found = offsets.first(where: { search.threshold.isReached(by: index.stamp(at: $0)) })
         {
-          landing = Landing(mark: index.mark(before: found), record: index.stamp(at: found))
+          result = LookupResult(mark: index.mark(before: found), record: index.stamp(at: found))
           if found > offsets.lowerBound { break }
           open = open.lowerBound..<min(probe, found)
         } else {
-          if landing?.record == nil {
-            landing = Landing(mark: index.mark(before: offsets.upperBound), record: nil)
+          if result?.record == nil {
+            result = LookupResult(mark: index.mark(before: offsets.upperBound), record: nil)
           }
           open = offsets.upperBound..<open.upperBound
         }
@@ -76,7 +77,7 @@ final class ChunkReader {
       }
       probe = open.lowerBound + open.count / 2
     }
-    return landing
+    return result
   }
 
   /// Reads every chunk, and so reports each that is damaged.
@@ -86,18 +87,19 @@ final class ChunkReader {
 
   /// It reads only SQLite's index, and so gets past a page of the table that is damaged.
   private func forEachChunk(
-    of life: UInt64, from offset: Int, _ visit: (_ id: Int) throws(DatabaseError) -> Bool
+    of incarnation: UInt64, from offset: Int, _ visit: (_ id: Int) throws(DatabaseError) -> Bool
   ) throws(DatabaseError) {
     try database.forEach(
       "SELECT id FROM chunks WHERE life = ? AND end_offset > ? ORDER BY end_offset",
-      [.bits(life), .int(offset)]
+      [.bits(incarnation), .int(offset)]
     ) { row throws(DatabaseError) in try visit(row.int()) }
   }
 
   /// The first chunk that is not wholly before an offset.
-  private func index(from offset: Int, in life: UInt64) throws(DatabaseError) -> ChunkIndex? {
+  private func index(from offset: Int, in incarnation: UInt64) throws(DatabaseError) -> ChunkIndex?
+  {
     var found: ChunkIndex?
-    try forEachChunk(of: life, from: offset) { id throws(DatabaseError) in
+    try forEachChunk(of: incarnation, from: offset) { id throws(DatabaseError) in
       found = try select("end_offset, end_bytes, end_sequence, end_time, stamps", of: id) {
         row throws(DatabaseError) in
         let end = try Mark(&row)
@@ -110,7 +112,7 @@ final class ChunkReader {
 
   private func load(_ id: Int) throws(DatabaseError) -> Loaded? {
     try select("*", of: id) { row throws(DatabaseError) in
-      let (_, life, end) = (row.int(), row.bits(), try Mark(&row))
+      let (_, incarnation, end) = (row.int(), row.bits(), try Mark(&row))
       let (stamps, stored, data) = (row.bytes(), row.bits(), row.bytes())
       let expected =
         format == 1
@@ -119,7 +121,7 @@ final class ChunkReader {
       guard stored == expected,
         let index = ChunkIndex(stamps, end: end), index.dataSize == data.count
       else { return nil }
-      return (life, index, data)
+      return (incarnation, index, data)
     }
   }
 

@@ -7,18 +7,18 @@ extension Contents {
   init(of database: Database) throws(DatabaseError) {
     self.init()
     try loadClock(from: database)
-    forgottenGraves = try ForgottenGraves(of: database)
+    foldedTombstones = try FoldedTombstones(of: database)
     _ = try database.all("SELECT sequence, lives, admin_token FROM store") {
       row throws(DatabaseError) in
-      (sequence, lives) = (try row.serial(), try row.serial())
+      (sequence, lastIncarnation) = (try row.serial(), try row.serial())
       adminToken = row.optional { $0.text() }
     }
     logs = try database.all("SELECT * FROM logs ORDER BY life") { row throws(DatabaseError) in
       let state = try LogState(&row)
       return StoredLog(state: state, tail: try Self.tail(of: state, in: database))
     }
-    graves = try database.all(
-      "SELECT name, sequence, death FROM graves ORDER BY id", [], Grave.init)
+    tombstones = try database.all(
+      "SELECT name, sequence, death FROM graves ORDER BY id", [], Tombstone.init)
     try loadDefinitions(from: database)
     try loadKeys(from: database)
     try loadRuns(from: database)
@@ -29,7 +29,7 @@ extension Contents {
       """
       SELECT end_offset, end_bytes, end_sequence, end_time FROM chunks
       WHERE life = ? AND end_offset > ? ORDER BY end_offset DESC LIMIT 1
-      """, [.bits(log.life), .int(log.head.offset)]
+      """, [.bits(log.incarnation), .int(log.head.offset)]
     ) { row throws(DatabaseError) in try Mark(&row) }
     return last.first ?? log.head
   }
@@ -63,9 +63,10 @@ extension Contents {
       "SELECT key, digest, life, end_offset, end_sequence, count, ended, time FROM keys ORDER BY id"
     ) { row throws(DatabaseError) in
       let key = IdempotencyKey(row.text(), digest: row.bits())
-      let (life, offset, sequence) = (try row.serial(), try row.count(), try row.serial())
+      let (incarnation, offset, sequence) = (try row.serial(), try row.count(), try row.serial())
       let position = Position(
-        epoch: epochs.epoch(of: sequence), life: life, offset: offset, sequence: sequence)
+        epoch: epochs.epoch(of: sequence), incarnation: incarnation, offset: offset,
+        sequence: sequence)
       return UsedKey(
         key, position: position, count: try row.count(), didEnd: row.flag(), time: row.time())
     }
@@ -74,20 +75,20 @@ extension Contents {
   private mutating func loadRuns(from database: Database) throws(DatabaseError) {
     _ = try database.all("SELECT * FROM notes ORDER BY life, sequence") {
       row throws(DatabaseError) in
-      let (life, sequence, offset) = (try row.serial(), try row.serial(), try row.count())
-      signals[life, default: []].append(
+      let (incarnation, sequence, offset) = (try row.serial(), try row.serial(), try row.count())
+      signals[incarnation, default: []].append(
         StoredSignal(try Signal(&row), offset: offset, sequence: sequence))
     }
     _ = try database.all("SELECT * FROM checkpoints") { row throws(DatabaseError) in
-      let life = try row.serial()
+      let incarnation = try row.serial()
       var checkpoint = Checkpoint(
         pipeline: try row.parsed(by: Name.init), fingerprint: row.bits(), places: try row.json())
       checkpoint.snapshot = row.optional { $0.bytes() }
-      checkpoints[life] = checkpoint
+      checkpoints[incarnation] = checkpoint
     }
     _ = try database.all("SELECT * FROM parts") { row throws(DatabaseError) in
-      let (life, shelf, part) = (try row.serial(), try row.count(), try row.count())
-      checkpoints[life]?.parts[shelf, default: [:]][part] = row.bytes()
+      let (incarnation, shelf, part) = (try row.serial(), try row.count(), try row.count())
+      checkpoints[incarnation]?.parts[shelf, default: [:]][part] = row.bytes()
     }
   }
 }
@@ -107,7 +108,7 @@ extension EpochHistory {
   }
 }
 
-extension ForgottenGraves {
+extension FoldedTombstones {
   init(of database: Database) throws(DatabaseError) {
     let rows = try database.all("SELECT pattern, sequence FROM forgotten") {
       row throws(DatabaseError) in (try row.parsed(by: NamePattern.init), try row.serial())

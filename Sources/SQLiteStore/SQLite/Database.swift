@@ -11,7 +11,7 @@ final class Database {
   }
 
   /// How many milliseconds it waits for a lock that another connection holds.
-  private static let patience: Int32 = 50
+  private static let busyTimeoutMilliseconds: Int32 = 50
 
   /// Valid for as long as this object lives, and so are the statements.
   private let handle: OpaquePointer?
@@ -40,7 +40,7 @@ final class Database {
       try execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")
     }
     try execute("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")
-    sqlite3_busy_timeout(handle, Self.patience)
+    sqlite3_busy_timeout(handle, Self.busyTimeoutMilliseconds)
   }
 
   deinit {
@@ -109,7 +109,7 @@ final class Database {
   func withoutWaiting(_ body: () -> Void) {
     sqlite3_busy_timeout(handle, 0)
     body()
-    sqlite3_busy_timeout(handle, Self.patience)
+    sqlite3_busy_timeout(handle, Self.busyTimeoutMilliseconds)
   }
 
   private func prepared(_ sql: String) throws(DatabaseError) -> OpaquePointer? {

@@ -4,11 +4,11 @@ import Log
 /// What only the log of an `always` run has.
 extension Transaction {
   func insertSignals(of write: Write, at offset: Int, from sequence: UInt64) throws(DatabaseError) {
-    let life = SQLValue.bits(write.life)
+    let incarnation = SQLValue.bits(write.incarnation)
     for (index, signal) in write.signals.enumerated() {
       try database.run(
         "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)",
-        [life, .bits(sequence + UInt64(index)), .int(offset)] + signal.columns)
+        [incarnation, .bits(sequence + UInt64(index)), .int(offset)] + signal.columns)
     }
     // As in memory, warnings make room first.
     try database.run(
@@ -16,23 +16,25 @@ extension Transaction {
       DELETE FROM notes WHERE life = ?1 AND sequence IN (
         SELECT sequence FROM notes WHERE life = ?1
         ORDER BY kind = 'warning', sequence DESC LIMIT -1 OFFSET ?2)
-      """, [life, .int(StoredSignal.capacity)])
+      """, [incarnation, .int(StoredSignal.capacity)])
   }
 
-  func store(_ checkpoint: Checkpoint, of life: SQLValue) throws(DatabaseError) {
+  func store(_ checkpoint: Checkpoint, of incarnation: SQLValue) throws(DatabaseError) {
     try database.run(
       "REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)",
       [
-        life, .text(checkpoint.pipeline), .bits(checkpoint.fingerprint), .utf8(checkpoint.places),
+        incarnation, .text(checkpoint.pipeline), .bits(checkpoint.fingerprint),
+        .utf8(checkpoint.places),
         checkpoint.snapshot.map(SQLValue.blob) ?? .null,
       ])
-    if !checkpoint.isPartial { try database.run("DELETE FROM parts WHERE life = ?", [life]) }
+    if !checkpoint.isPartial { try database.run("DELETE FROM parts WHERE life = ?", [incarnation]) }
     for shelf in checkpoint.droppedShelves {
-      try database.run("DELETE FROM parts WHERE life = ? AND shelf = ?", [life, .int(shelf)])
+      try database.run(
+        "DELETE FROM parts WHERE life = ? AND shelf = ?", [incarnation, .int(shelf)])
     }
     for (shelf, parts) in checkpoint.parts {
       for (part, bytes) in parts {
-        let key = [life, .int(shelf), .int(part)]
+        let key = [incarnation, .int(shelf), .int(part)]
         if let bytes {
           try database.run(
             "INSERT INTO parts VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET snapshot = ?4",

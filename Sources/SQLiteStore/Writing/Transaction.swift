@@ -23,35 +23,35 @@ struct Transaction {
     try apply(commit.edits)
     for log in commit.logs {
       try database.run(Self.storeLog, log.columns)
-      try deleteChunks(of: log.life, before: log.head.offset)
+      try deleteChunks(of: log.incarnation, before: log.head.offset)
     }
-    for (life, backfill) in commit.backfills {
+    for (incarnation, backfill) in commit.backfills {
       let chunk = Chunk(after: backfill.start)
       for record in backfill.records {
-        try makeRoom(in: chunk, of: life, for: record.bytes.count)
+        try makeRoom(in: chunk, of: incarnation, for: record.bytes.count)
         chunk.append(
           record.bytes[...], sequence: record.sequence, time: record.time,
           provenance: record.provenance)
       }
-      chunks[life] = chunk
+      chunks[incarnation] = chunk
     }
     var sequence = firstSequence
     for write in commit.writes {
       if write.isDurable { try apply(write, firstSequence: sequence) }
       sequence += write.sequenceCount
     }
-    for (life, chunk) in chunks { try insert(chunk, of: life) }
+    for (incarnation, chunk) in chunks { try insert(chunk, of: incarnation) }
   }
 
   private static let storeLog =
     "REPLACE INTO logs VALUES (?\(String(repeating: ", ?", count: LogState.columnCount - 1)))"
 
   private mutating func apply(_ edits: Edits) throws(DatabaseError) {
-    for life in edits.removedLogs { try removeLog(life) }
-    for grave in edits.graves {
+    for incarnation in edits.removedLogs { try removeLog(incarnation) }
+    for tombstone in edits.tombstones {
       try database.run(
         "INSERT INTO graves VALUES (NULL, ?, ?, ?)",
-        [.text(grave.name), .bits(grave.sequence), .bits(grave.death)])
+        [.text(tombstone.name), .bits(tombstone.sequence), .bits(tombstone.deletionSequence)])
     }
     for (pattern, settings) in edits.defaults {
       try database.run("DELETE FROM defaults WHERE pattern = ?", [.text(pattern)])
@@ -75,8 +75,10 @@ struct Transaction {
   }
 
   private mutating func apply(_ write: Write, firstSequence: UInt64) throws(DatabaseError) {
-    let (life, last) = (SQLValue.bits(write.life), firstSequence + write.sequenceCount - 1)
-    if case .deleted = write.ending { return try bury(write.life, at: last) }
+    let (incarnation, last) = (
+      SQLValue.bits(write.incarnation), firstSequence + write.sequenceCount - 1
+    )
+    if case .deleted = write.ending { return try deleteLog(write.incarnation, at: last) }
     let end = try appendValues(of: write, firstSequence: firstSequence)
     if !write.signals.isEmpty {
       try insertSignals(of: write, at: end.offset, from: firstSequence + UInt64(write.values.count))
@@ -84,27 +86,27 @@ struct Transaction {
     if let ending = write.ending {
       try database.run(
         "UPDATE logs SET ending_sequence = ?, ending_error = ? WHERE life = ?",
-        ending.columns(at: last) + [life])
+        ending.columns(at: last) + [incarnation])
     }
     if let key = write.key {
       try database.run(
         "INSERT INTO keys VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
-          life, .text(key.text), .bits(key.digest), .int(end.offset), .bits(end.sequence),
+          incarnation, .text(key.text), .bits(key.digest), .int(end.offset), .bits(end.sequence),
           .int(write.values.count), .flag(write.ending != nil), .time(write.time),
         ])
     }
-    if let checkpoint = write.checkpoint { try store(checkpoint, of: life) }
+    if let checkpoint = write.checkpoint { try store(checkpoint, of: incarnation) }
   }
 
   /// Returns where the log then ends.
   private mutating func appendValues(of write: Write, firstSequence: UInt64) throws(DatabaseError)
     -> Mark
   {
-    let chunk = chunks[write.life] ?? Chunk(after: write.tail)
-    if chunk.isEmpty { chunks[write.life] = chunk }
+    let chunk = chunks[write.incarnation] ?? Chunk(after: write.tail)
+    if chunk.isEmpty { chunks[write.incarnation] = chunk }
     for index in 0..<write.values.count {
-      try makeRoom(in: chunk, of: write.life, for: write.values.size(at: index))
+      try makeRoom(in: chunk, of: write.incarnation, for: write.values.size(at: index))
       chunk.append(
         write.values[index], sequence: firstSequence + UInt64(index), time: write.time,
         provenance: write.provenance(at: index))
@@ -112,28 +114,34 @@ struct Transaction {
     return chunk.end
   }
 
-  private func makeRoom(in chunk: Chunk, of life: UInt64, for size: Int) throws(DatabaseError) {
+  private func makeRoom(in chunk: Chunk, of incarnation: UInt64, for size: Int)
+    throws(DatabaseError)
+  {
     guard !chunk.hasRoom(for: size) else { return }
-    try insert(chunk, of: life)
+    try insert(chunk, of: incarnation)
     chunk.beginNext()
   }
 
-  private func insert(_ chunk: Chunk, of life: UInt64) throws(DatabaseError) {
+  private func insert(_ chunk: Chunk, of incarnation: UInt64) throws(DatabaseError) {
     guard !chunk.isEmpty else { return }
     let checksum = Chunk.checksum(stamps: chunk.stamps, data: chunk.data)
     try database.run(
       "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-      [.bits(life)] + chunk.end.columns + [.blob(chunk.stamps), .bits(checksum), .blob(chunk.data)])
+      [.bits(incarnation)] + chunk.end.columns + [
+        .blob(chunk.stamps), .bits(checksum), .blob(chunk.data),
+      ])
   }
 
-  /// It leaves the same grave as the table of subjects does. A private log leaves none.
-  private mutating func bury(_ life: UInt64, at death: UInt64) throws(DatabaseError) {
+  /// It leaves the same tombstone as the table of subjects does. A private log leaves none.
+  private mutating func deleteLog(_ incarnation: UInt64, at deletionSequence: UInt64)
+    throws(DatabaseError)
+  {
     try database.run(
       """
       INSERT INTO graves SELECT NULL, name, coalesce(ending_sequence, ?1), ?1 FROM logs
       WHERE life = ?2 AND name NOT LIKE '~%'
-      """, [.bits(death), .bits(life)])
-    chunks[life] = nil
-    try removeLog(life)
+      """, [.bits(deletionSequence), .bits(incarnation)])
+    chunks[incarnation] = nil
+    try removeLog(incarnation)
   }
 }

@@ -71,7 +71,7 @@ final class Writer {
     throws(DatabaseError) -> Commit.Outcome
   {
     var outcome = Commit.Outcome(firstSequence: firstSequence)
-    outcome.landings = commit.searches.map { try? chunks.find($0) }
+    outcome.lookupResults = commit.searches.map { try? chunks.find($0) }
     let size = commit.durableSize
     if size > 0 { try space.requireRoom(for: size) }
     // A run that emits nothing still fills the write-ahead log with its checkpoints.
@@ -85,15 +85,15 @@ final class Writer {
         if let reserving {
           try database.run(
             "UPDATE store SET sequence = ?, lives = ?",
-            [.bits(reserving.sequence), .bits(reserving.lives)])
+            [.bits(reserving.sequence), .bits(reserving.lastIncarnation)])
         }
         try transaction.apply(commit, firstSequence: firstSequence)
         if commit.changesDisk || !row.isStored { try row.store(in: database) }
         if commit.includesUpkeep { try transaction.tidy(at: commit.time) }
       }
     } catch {
-      guard error.kind == .damage, let life = transaction.deleting else { throw error }
-      damagedLogs.insert(life)
+      guard error.kind == .damage, let incarnation = transaction.deleting else { throw error }
+      damagedLogs.insert(incarnation)
       log("the store is damaged, so it keeps old values and ignores --max-disk. \(Self.cure)", true)
       return try write(commit, firstSequence: firstSequence, reserving: reserving)
     }

@@ -16,10 +16,11 @@ final class ClusterSnapshot {
     let subjects = table.subjects.values.filter {
       $0.isBorn && !$0.isNodesOwn && (!$0.name.isNumbered || leased.contains($0.name))
     }
-    .sorted { $0.life < $1.life }
+    .sorted { $0.incarnation < $1.incarnation }
     var packer = Packer()
     packer.put(
-      table.sequence, table.lives, table.lastCommitTime, cluster.agreement, table.graveyard)
+      table.sequence, table.lastIncarnation, table.lastCommitTime, cluster.agreement,
+      table.tombstones)
     packer.put(table.defaults.map { Amendment.SubjectDefinition($0, as: $1) })
     table.keys.pack(into: &packer)
     packer.put(subjects.map(Outline.init))
@@ -35,7 +36,7 @@ final class ClusterSnapshot {
       let first = max(offsets.lowerBound, subject.log.start)
       guard first < offsets.upperBound else { continue }
       let records = subject.log.records(at: first..<offsets.upperBound, within: Self.pieceSize)
-      packer.put(subject.life, subject.log.mark(atOrBefore: first), records.count)
+      packer.put(subject.incarnation, subject.log.mark(atOrBefore: first), records.count)
       for record in records {
         packer.put(record.sequence, record.time, record.provenance.bits, Blob(record.bytes))
       }
@@ -49,10 +50,10 @@ extension SubjectTable {
   /// The table must be empty.
   func restore(snapshot: [UInt8], in cluster: Membership) throws {
     var unpacker = Unpacker(snapshot)
-    (sequence, lives, lastCommitTime) = (
+    (sequence, lastIncarnation, lastCommitTime) = (
       try unpacker.take(), try unpacker.take(), try unpacker.take()
     )
-    (cluster.agreement, graveyard) = (try unpacker.take(), try unpacker.take())
+    (cluster.agreement, tombstones) = (try unpacker.take(), try unpacker.take())
     defaults = try unpacker.take([Amendment.SubjectDefinition].self).map {
       ($0.pattern, try Unpacker.require($0.settings))
     }
@@ -61,7 +62,7 @@ extension SubjectTable {
     var logs: [UInt64: RecordLog] = [:]
     while !unpacker.isAtEnd { try Self.readRecords(from: &unpacker, into: &logs) }
     for outline in outlines {
-      let subject = outline.subject(with: logs[outline.life])
+      let subject = outline.subject(with: logs[outline.incarnation])
       memory += subject.log.memory
       insert(subject)
     }
@@ -72,11 +73,11 @@ extension SubjectTable {
   private static func readRecords(
     from unpacker: inout Unpacker, into logs: inout [UInt64: RecordLog]
   ) throws {
-    let (life, start) = (try unpacker.number(), try unpacker.take(Mark.self))
+    let (incarnation, start) = (try unpacker.number(), try unpacker.take(Mark.self))
     let log =
-      logs[life].flatMap { $0.end == start.offset ? $0 : nil }
+      logs[incarnation].flatMap { $0.end == start.offset ? $0 : nil }
       ?? RecordLog(head: start, tail: start)
-    logs[life] = log
+    logs[incarnation] = log
     for _ in 0..<(try unpacker.count()) {
       let (sequence, time) = (try unpacker.number(), try unpacker.take(Timestamp.self))
       var extras = Extras()
@@ -85,7 +86,8 @@ extension SubjectTable {
       let values = ValueBatch(Array(try unpacker.blob()))
       log.append(
         Write(
-          life: life, tail: log.tail, values: values, time: time, isDurable: false, extras: extras),
+          incarnation: incarnation, tail: log.tail, values: values, time: time, isDurable: false,
+          extras: extras),
         firstSequence: sequence)
     }
   }

@@ -3,7 +3,7 @@ import Log
 
 /// A table's part in a cluster. It is guarded by the hub's lock.
 final class Membership {
-  static let firstOwnLife: UInt64 = 1 << 60
+  static let firstLocalIncarnation: UInt64 = 1 << 60
 
   let node = UInt64.random(in: 1 ... .max)
   var agreement = Agreement()
@@ -32,7 +32,7 @@ final class Membership {
   var retiredLogs: [Name] = []
 
   /// Counts the logs that only this node has, from a place where no other node counts.
-  var ownLives: UInt64 = Membership.firstOwnLife + .random(in: 0..<1 << 59)
+  var lastLocalIncarnation: UInt64 = Membership.firstLocalIncarnation + .random(in: 0..<1 << 59)
 
   var hasNews: Bool { hasJoined && !changed.isEmpty }
 

@@ -8,7 +8,7 @@ extension Motion: Packable {
       case 0: .beat
       case 1: .leave
       case 2: try .change(unpacker.take())
-      case 3: try .reading(unpacker.take(), life: unpacker.take(), unpacker.take())
+      case 3: try .reading(unpacker.take(), incarnation: unpacker.take(), unpacker.take())
       case 4: try .expire(unpacker.take(), linger: unpacker.take())
       case 5: try .amend(unpacker.take())
       case 6: try .connect(unpacker.take(), unpacker.take())
@@ -27,7 +27,8 @@ extension Motion: Packable {
     case .beat: packer.put(0)
     case .leave: packer.put(1)
     case .change(let change): packer.put(2, change)
-    case .reading(let name, let life, let isReading): packer.put(3, name, life, isReading)
+    case .reading(let name, let incarnation, let isReading):
+      packer.put(3, name, incarnation, isReading)
     case .expire(let name, let linger): packer.put(4, name, linger)
     case .amend(let amendment) where amendment.condition == nil: packer.put(5, amendment)
     case .amend(let amendment): packer.put(11, amendment, amendment.condition)

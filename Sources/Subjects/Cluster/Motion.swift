@@ -10,9 +10,9 @@ enum Motion {
   case beat
   case leave
   case change(Change)
-  /// The node has gained its first reader of a subject, or lost its last. It names the life that it
+  /// The node has gained its first reader of a subject, or lost its last. It names the incarnation that it
   /// knows, since the name may have been deleted or used afresh by the time this is enacted.
-  case reading(Name, life: UInt64, Bool)
+  case reading(Name, incarnation: UInt64, Bool)
   case expire(Name, linger: Interval)
   case amend(Amendment)
   case connect(Name, Bool)

@@ -3,9 +3,9 @@ import Log
 
 /// What a snapshot holds of a subject, besides its values.
 struct Outline {
-  let life: UInt64
+  let incarnation: UInt64
   private let name: Name
-  private let born: UInt64
+  private let creationSequence: UInt64
   private let settings: SubjectSettings
   private let isDefined, wasWritten: Bool
   private let lastUse: Timestamp
@@ -17,7 +17,9 @@ struct Outline {
   private let readingNodes: [UInt64]
 
   init(_ subject: Subject) {
-    (life, name, born, settings) = (subject.life, subject.name, subject.born, subject.settings)
+    (incarnation, name, creationSequence, settings) = (
+      subject.incarnation, subject.name, subject.creationSequence, subject.settings
+    )
     (isDefined, wasWritten) = (subject.isDefined, subject.wasWritten)
     (lastUse, lastShedAt, tail) = (subject.lastUse, subject.lastShedAt, subject.log.tail)
     (ending, endingSequence) = (subject.ending?.value, subject.ending?.sequence ?? 0)
@@ -27,7 +29,8 @@ struct Outline {
   /// A log that stops short of the end had its last values shed while the snapshot was written.
   func subject(with log: RecordLog?) -> Subject {
     let subject = Subject(
-      name: name, life: life, born: born, settings: settings, now: lastUse,
+      name: name, incarnation: incarnation, creationSequence: creationSequence, settings: settings,
+      now: lastUse,
       log: log.flatMap { $0.end == tail.offset ? $0 : nil } ?? RecordLog(head: tail, tail: tail))
     (subject.isDefined, subject.wasWritten, subject.lastShedAt) = (
       isDefined, wasWritten, lastShedAt
@@ -40,7 +43,9 @@ struct Outline {
 
 extension Outline: Packable {
   init(from unpacker: inout Unpacker) throws {
-    (life, name, born) = (try unpacker.take(), try unpacker.take(), try unpacker.take())
+    (incarnation, name, creationSequence) = (
+      try unpacker.take(), try unpacker.take(), try unpacker.take()
+    )
     (settings, isDefined, wasWritten) = (
       try unpacker.take(), try unpacker.take(), try unpacker.take()
     )
@@ -50,7 +55,9 @@ extension Outline: Packable {
   }
 
   func pack(into packer: inout Packer) {
-    packer.put(life, name, born, settings, isDefined, wasWritten, lastUse, lastShedAt, tail)
+    packer.put(
+      incarnation, name, creationSequence, settings, isDefined, wasWritten, lastUse, lastShedAt,
+      tail)
     packer.put(ending, endingSequence, signals, readingNodes)
   }
 }

@@ -11,7 +11,7 @@ extension SubjectTable {
     remove(node, fromReadersOf: subject)
     guard isReading else { return }
     subject.readingNodes.append(node)
-    // The reader may have gone meanwhile with an earlier life, of which nothing more is told.
+    // The reader may have gone meanwhile with an earlier incarnation, of which nothing more is told.
     if node == cluster.node, subject.views.isEmpty { tellOfReaders(of: subject) }
   }
 
@@ -38,13 +38,13 @@ extension SubjectTable {
     // A reader may have come here that the others have yet to hear of.
     if !subject.views.isEmpty {
       guard subject.wasWritten || subject.log.end > 0 else {
-        subject.life = Subject.unborn
+        subject.incarnation = Subject.provisional
         return tellOfReaders(of: subject)
       }
       subject.ending = subject.ending ?? (.deleted, subject.log.tail.sequence)
       notifyReaders(of: subject)
     }
-    if let grave = subject.grave(at: sequence) { graveyard.add(grave) }
+    if let tombstone = subject.tombstone(at: sequence) { tombstones.add(tombstone) }
     remove(subject)
   }
 

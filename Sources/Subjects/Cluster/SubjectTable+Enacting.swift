@@ -47,7 +47,7 @@ extension SubjectTable {
     return true
   }
 
-  /// The subject as all nodes have it. One that only this node's readers have asked for is not born.
+  /// The subject as all nodes have it. One that only this node's readers have asked for is not creationSequence.
   func born(_ name: Name) -> Subject? { subjects[name].flatMap { $0.isBorn ? $0 : nil } }
 
   func bear(_ name: Name) throws(Refusal) -> Subject {
@@ -56,8 +56,8 @@ extension SubjectTable {
     let subject =
       if let awaited = subjects[name] { awaited } else { try create(name, with: settings) }
     if !subject.isBorn {
-      lives += 1
-      (subject.life, subject.settings) = (lives, settings)
+      lastIncarnation += 1
+      (subject.incarnation, subject.settings) = (lastIncarnation, settings)
       notifyReaders(of: subject)
     }
     subject.lastUse = lastCommitTime
@@ -93,8 +93,10 @@ extension SubjectTable {
     case .beat, .fragment: break
     case .leave: dismiss(node, in: cluster)
     case .change(let change): return Enactment(receipt: try enact(change, in: cluster))
-    case .reading(let name, let life, let isReading):
-      guard life == Subject.unborn || life == born(name)?.life else { break }
+    case .reading(let name, let incarnation, let isReading):
+      guard incarnation == Subject.provisional || incarnation == born(name)?.incarnation else {
+        break
+      }
       try note(node, isReading: isReading, name, in: cluster)
     case .expire(let name, let linger): expire(name, linger: linger)
     case .amend(let amendment):

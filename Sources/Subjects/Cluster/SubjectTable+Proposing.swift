@@ -45,7 +45,7 @@ extension SubjectTable {
 
   func tellOfReaders(of subject: Subject) {
     guard cluster != nil, !subject.name.isPrivate, !subject.isDeleted else { return }
-    propose(.reading(subject.name, life: subject.life, !subject.views.isEmpty))
+    propose(.reading(subject.name, incarnation: subject.incarnation, !subject.views.isEmpty))
   }
 
   func answer(_ waiter: Agenda.Waiter, _ outcome: Result<Enactment, Refusal>) {

@@ -24,7 +24,7 @@ struct HoldRegistry {
 
   private var memory: Room
   private var disk: Room
-  /// Those of subjects that were deleted, which pass to the next life.
+  /// Those of subjects that were deleted, which pass to the next incarnation.
   private var orphans: [Name: SubjectHolds] = [:]
   /// The subjects with holds at which a submission has had to wait.
   private var congested: [ObjectIdentifier: Subject] = [:]
@@ -59,7 +59,7 @@ struct HoldRegistry {
     return subject
   }
 
-  /// Lets go of a deleted subject's values. A run that reads it goes on with its next life.
+  /// Lets go of a deleted subject's values. A run that reads it goes on with its next incarnation.
   mutating func subjectDidEnd(_ subject: Subject) {
     guard let holds = subject.holds else { return }
     let orphan = orphans[subject.name] ?? SubjectHolds(on: subject.name)
@@ -121,7 +121,7 @@ struct HoldRegistry {
   /// The subjects to look at again, now that there may be room. Whoever still waits is noted anew.
   mutating func takeCongested() -> [Subject] {
     defer { congested = [:] }
-    return congested.values.sorted { $0.life < $1.life }
+    return congested.values.sorted { $0.incarnation < $1.incarnation }
   }
 
   /// Whether a run that waited for this subject's readers would be waiting for itself, as in a loop.

@@ -25,7 +25,7 @@ final class RetentionHold: HeapElement {
 /// The holds on one name.
 final class SubjectHolds {
   let name: Name
-  /// `nil` between the deletion of the subject and its next life.
+  /// `nil` between the deletion of the subject and its next incarnation.
   unowned var subject: Subject?
   /// Its share of the registry's totals.
   var usage = HeldUsage()

@@ -4,7 +4,7 @@ import Log
 /// The idempotency keys of the last ten minutes.
 struct IdempotencyKeys {
   struct Key: Hashable {
-    let life: UInt64
+    let incarnation: UInt64
     let text: String
   }
 
@@ -40,10 +40,11 @@ struct IdempotencyKeys {
 extension IdempotencyKeys {
   init(from unpacker: inout Unpacker, epoch: Epoch) throws {
     for _ in 0..<(try unpacker.count()) {
-      let key = try Key(life: unpacker.take(), text: unpacker.take())
+      let key = try Key(incarnation: unpacker.take(), text: unpacker.take())
       expiries.append((key, try unpacker.take()))
       let position = try Position(
-        epoch: epoch, life: key.life, offset: unpacker.take(), sequence: unpacker.take())
+        epoch: epoch, incarnation: key.incarnation, offset: unpacker.take(),
+        sequence: unpacker.take())
       let receipt = try Receipt(position: position, count: unpacker.take(), didEnd: unpacker.take())
       uses[key] = .committed(digest: try unpacker.take(), receipt)
     }
@@ -53,7 +54,8 @@ extension IdempotencyKeys {
     packer.put(expiries.count)
     for (key, expiry) in expiries {
       guard case .committed(let digest, let receipt) = uses[key] else { continue }
-      packer.put(key.life, key.text, expiry, receipt.position.offset, receipt.position.sequence)
+      packer.put(
+        key.incarnation, key.text, expiry, receipt.position.offset, receipt.position.sequence)
       packer.put(receipt.count, receipt.didEnd, digest)
     }
   }

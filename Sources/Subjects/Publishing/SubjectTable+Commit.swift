@@ -19,7 +19,7 @@ extension SubjectTable {
     guard hasWork, gatheringUntil == nil else { return nil }
     (isCommitting, commitBegan) = (true, clock.now)
     advanceCommitTime()
-    var commit = Commit(at: lastCommitTime, lives: lives)
+    var commit = Commit(at: lastCommitTime, lastIncarnation: lastIncarnation)
     // Writes that need no disk go on working when that fails, so errands do not drag them down.
     let keepsApart = failure != nil && !admitted.contains(where: isDurable)
     if !keepsApart || !errands.includesUpkeep {
@@ -125,7 +125,8 @@ extension SubjectTable {
     // Looking up what this pushes out in the same commit keeps the count of retained values exact.
     if subject.log.start < subject.log.residentStart { survey(subject, waking: false) }
     return Write(
-      life: subject.life, tail: subject.log.tail, values: admission.values, time: lastCommitTime,
+      incarnation: subject.incarnation, tail: subject.log.tail, values: admission.values,
+      time: lastCommitTime,
       isDurable: isDurable(admission), extras: admission.extras)
   }
 
@@ -160,7 +161,7 @@ extension SubjectTable {
     settle(admission.submission, .success(receipt))
 
     guard case .deleted = ending else { return }
-    if let grave = subject.grave(at: sequence) { graveyard.add(grave) }
+    if let tombstone = subject.tombstone(at: sequence) { tombstones.add(tombstone) }
     remove(subject)
   }
 }

@@ -41,7 +41,9 @@ package final class Submission: @unchecked Sendable {
 
   func key(in subject: Subject) -> IdempotencyKeys.Key? {
     guard !change.extras.isEmpty else { return nil }
-    return change.extras.key.map { IdempotencyKeys.Key(life: subject.life, text: $0.text) }
+    return change.extras.key.map {
+      IdempotencyKeys.Key(incarnation: subject.incarnation, text: $0.text)
+    }
   }
 
   func complete() {

@@ -28,7 +28,7 @@ final class Cursor: Reader {
   /// The values and signals up to this sequence are behind it.
   private var passed: UInt64 = 0
   private let buffer: Int
-  private var aids = CursorAids()
+  private var aids = CursorRareState()
 
   /// Values dropped and not yet told of. `nil` is an unknown number.
   private var missed: Int? = 0
@@ -52,7 +52,7 @@ final class Cursor: Reader {
   init(
     in view: SubjectView, _ placement: Placement, signalsPassed: UInt64? = nil,
     options: ReadOptions,
-    durability: CursorAids.Durability?, port: SubjectPort, wake: @escaping () -> Void
+    durability: CursorRareState.Durability?, port: SubjectPort, wake: @escaping () -> Void
   ) {
     aids.durability = durability
     if case .time(let date) = options.from { aids.earliestDate = date }
@@ -85,8 +85,10 @@ final class Cursor: Reader {
     port.hub.withTable { table in
       let subject = view.subject
       let place = subject.position(at: offset - (missed ?? 0), in: table.history)
-      let sequence = place.life == Subject.unborn ? subject.born : max(place.sequence, passed)
-      return table.history.position(in: place.life, at: place.offset, after: sequence)
+      let sequence =
+        place.incarnation == Subject.provisional
+        ? subject.creationSequence : max(place.sequence, passed)
+      return table.history.position(in: place.incarnation, at: place.offset, after: sequence)
     }
   }
 
@@ -115,7 +117,7 @@ final class Cursor: Reader {
   /// The sequence of what comes next, if anything. Any other gap goes as early as it could be, and
   /// so does a value that has yet to be loaded.
   var nextSequence: UInt64? {
-    let (snapshot, earliest) = (view.snapshot, view.subject.born + 1)
+    let (snapshot, earliest) = (view.snapshot, view.subject.creationSequence + 1)
     if let endOfShedGap { return endOfShedGap }
     if hasOverflowed || missed != 0 || aids.locator != nil || offset < lostBefore {
       return earliest

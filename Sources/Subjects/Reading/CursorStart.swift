@@ -15,9 +15,9 @@ struct CursorStart {
     switch bookmark {
     // The reader was there before the subject was, and is owed all of it.
     case .subject(let position)
-    where position.epoch == epochs.current && position.life == Subject.unborn
+    where position.epoch == epochs.current && position.incarnation == Subject.provisional
       && table.cluster != nil:
-      if table.graveyard.mayHold(subject.name, since: position.sequence) {
+      if table.tombstones.mayHold(subject.name, since: position.sequence) {
         reset = .restarted
       } else {
         placement = .at(0)
@@ -47,7 +47,8 @@ struct CursorStart {
   ) {
     guard let position = merged.translated(by: table.history.epochs),
       position.seen <= table.sequence || subject.isNodesOwn,
-      subject.born < position.seen || !table.graveyard.mayHold(subject.name, since: position.seen)
+      subject.creationSequence < position.seen
+        || !table.tombstones.mayHold(subject.name, since: position.seen)
     else {
       reset = .restarted
       return

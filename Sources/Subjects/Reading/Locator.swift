@@ -7,12 +7,12 @@ final class Locator {
   let position: MergedPosition
 
   private let isConflating: Bool
-  private var survey: Survey
+  private var lookup: OffsetLookup
   private var done: ((Cursor.Placement) -> Void)?
 
-  /// The survey has an open question.
-  init(_ position: MergedPosition, conflating: Bool, survey: Survey) {
-    (self.position, isConflating, self.survey) = (position, conflating, survey)
+  /// The lookup has an open question.
+  init(_ position: MergedPosition, conflating: Bool, lookup: OffsetLookup) {
+    (self.position, isConflating, self.lookup) = (position, conflating, lookup)
   }
 
   func start(on port: SubjectPort, then done: @escaping (Cursor.Placement) -> Void) {
@@ -23,19 +23,19 @@ final class Locator {
   func cancel() { done = nil }
 
   private func ask(on port: SubjectPort) {
-    guard done != nil, let question = survey.question else { return }
+    guard done != nil, let question = lookup.question else { return }
     let receive = LoopBound({ [self] in self.receive($0, on: port) }, on: port.loop)
     port.hub.store.find(question) { result in receive.send { $0(result) } }
   }
 
-  private func receive(_ result: Result<Landing?, StoreError>, on port: SubjectPort) {
-    guard case .success(let landing) = result else {
+  private func receive(_ result: Result<LookupResult?, StoreError>, on port: SubjectPort) {
+    guard case .success(let found) = result else {
       return Timer(on: port.loop) { [self] in ask(on: port) }.set(after: PageLoader.retryDelay)
     }
-    survey.answer(with: landing)
+    lookup.answer(with: found)
     let placement = port.withFreshTable { _ in
-      position.placement(by: &survey, conflating: isConflating) ?? .at(survey.subject.log.end)
+      position.placement(by: &lookup, conflating: isConflating) ?? .at(lookup.subject.log.end)
     }
-    if survey.question == nil { done.take()?(placement) } else { ask(on: port) }
+    if lookup.question == nil { done.take()?(placement) } else { ask(on: port) }
   }
 }

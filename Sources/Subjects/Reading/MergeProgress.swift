@@ -23,17 +23,19 @@ struct MergeProgress {
     shorten()
   }
 
-  mutating func lead(_ life: UInt64, to offset: Int, until sequence: UInt64) {
-    dropLead(of: life)
+  mutating func lead(_ incarnation: UInt64, to offset: Int, until sequence: UInt64) {
+    dropLead(of: incarnation)
     let passed = position.cohorts.reduce(position.progress.passed) { min($0, $1.progress.passed) }
     guard sequence > passed else { return }
-    position.leads.append(MergedPosition.Lead(life: life, offset: offset))
+    position.leads.append(MergedPosition.Lead(incarnation: incarnation, offset: offset))
     leadEnds.append(sequence)
     shorten()
   }
 
-  mutating func dropLead(of life: UInt64) {
-    if let index = position.leads.firstIndex(where: { $0.life == life }) { removeLead(at: index) }
+  mutating func dropLead(of incarnation: UInt64) {
+    if let index = position.leads.firstIndex(where: { $0.incarnation == incarnation }) {
+      removeLead(at: index)
+    }
   }
 
   /// Forgetting a lead can make a resume repeat a gap or an ending, but never lose a value.

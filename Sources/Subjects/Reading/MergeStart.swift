@@ -9,8 +9,8 @@ struct MergeStart {
   private(set) var position: MergedPosition
   private(set) var reset: ResetReason?
   /// The subjects that went away since the bookmark, with something that the reader had yet to get.
-  private(set) var graves: [Grave] = []
-  /// Whether there may be more of those than have a grave.
+  private(set) var tombstones: [Tombstone] = []
+  /// Whether there may be more of those than have a tombstone.
   private(set) var hasUnknownGap = false
   private let selection: PatternSelection
   /// For each pattern, the rule by which it begins now, or `nil` if it resumes.
@@ -40,7 +40,7 @@ struct MergeStart {
       begin(after: nil, in: table)
       return
     }
-    findGraves(in: table)
+    findTombstones(in: table)
   }
 
   func placement(in subject: Subject) -> Cursor.Placement? {
@@ -83,22 +83,23 @@ struct MergeStart {
     position.tags = tags
   }
 
-  private mutating func findGraves(in table: SubjectTable) {
+  private mutating func findTombstones(in table: SubjectTable) {
     let resumed = origins.indices.filter { origins[$0] == nil }.map {
       (pattern: selection.streams[$0].pattern, progress: position.progress(ofPatternAt: $0))
     }
     guard let earliest = resumed.map(\.progress.passed).min() else { return }
-    graves = table.graveyard.graves(after: earliest) { grave in
+    tombstones = table.tombstones.tombstones(after: earliest) { tombstone in
       resumed.contains { pattern, progress in
-        grave.sequence > progress.passed && grave.death > progress.backlog?.began ?? 0
-          && pattern.matches(grave.name)
+        tombstone.sequence > progress.passed
+          && tombstone.deletionSequence > progress.backlog?.began ?? 0
+          && pattern.matches(tombstone.name)
       }
     }
     hasUnknownGap = resumed.contains { pattern, progress in
-      // A subject that was there before, and still is, has had no other life in between.
-      let born = pattern.name.flatMap { table.subjects[$0]?.born }
-      return born ?? .max >= progress.seen
-        && table.graveyard.mayHaveForgotten(pattern, after: progress.seen)
+      // A subject that was there before, and still is, has had no other incarnation in between.
+      let creationSequence = pattern.name.flatMap { table.subjects[$0]?.creationSequence }
+      return creationSequence ?? .max >= progress.seen
+        && table.tombstones.mayHaveForgotten(pattern, after: progress.seen)
     }
   }
 }

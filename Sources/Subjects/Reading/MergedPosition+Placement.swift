@@ -12,30 +12,30 @@ extension MergedPosition {
 
   /// Where a reader that is beginning now, at this position, starts.
   func placement(in subject: Subject, beginningAt origin: Origin) -> Cursor.Placement? {
-    var survey = Survey(of: subject)
-    let offset = origin.offset(by: &survey)
-    return survey.question == nil ? .at(offset) : placement(in: subject, conflating: false)
+    var lookup = OffsetLookup(of: subject)
+    let offset = origin.offset(by: &lookup)
+    return lookup.question == nil ? .at(offset) : placement(in: subject, conflating: false)
   }
 
   /// Where a reader that comes back goes on, or `nil` if it has seen the ending.
   func placement(in subject: Subject, conflating: Bool) -> Cursor.Placement? {
-    var survey = Survey(of: subject)
-    let placement = placement(by: &survey, conflating: conflating)
-    guard survey.question != nil else { return placement }
-    return .pending(Locator(self, conflating: conflating, survey: survey), from: subject.log.start)
+    var lookup = OffsetLookup(of: subject)
+    let placement = placement(by: &lookup, conflating: conflating)
+    guard lookup.question != nil else { return placement }
+    return .pending(Locator(self, conflating: conflating, lookup: lookup), from: subject.log.start)
   }
 
-  func placement(by survey: inout Survey, conflating: Bool) -> Cursor.Placement? {
-    let (subject, log) = (survey.subject, survey.subject.log)
+  func placement(by lookup: inout OffsetLookup, conflating: Bool) -> Cursor.Placement? {
+    let (subject, log) = (lookup.subject, lookup.subject.log)
     if let ending = subject.ending, ending.sequence <= progress.passed { return nil }
-    let lead = leads.first { $0.life == subject.life }
+    let lead = leads.first { $0.incarnation == subject.incarnation }
     if let lead, lead.offset > log.end { return nil }
-    let next = survey.offset(after: progress.passed)
+    let next = lookup.offset(after: progress.passed)
     let offset: Int? =
       if let lead {
         max(lead.offset, next ?? 0)
       } else if let backlog = progress.backlog {
-        offset(by: &survey, within: backlog, next: next)
+        offset(by: &lookup, within: backlog, next: next)
       } else {
         next
       }
@@ -43,15 +43,15 @@ extension MergedPosition {
     return offset.map(Cursor.Placement.at) ?? .afterUnknownGap(log.start)
   }
 
-  private func offset(by survey: inout Survey, within backlog: Backlog, next: Int?) -> Int? {
-    let (subject, start) = (survey.subject, survey.subject.log.start)
-    var owed = backlog.origin.offset(by: &survey, asOf: backlog.began)
+  private func offset(by lookup: inout OffsetLookup, within backlog: Backlog, next: Int?) -> Int? {
+    let (subject, start) = (lookup.subject, lookup.subject.log.start)
+    var owed = backlog.origin.offset(by: &lookup, asOf: backlog.began)
     // What was shed before the reader began was never owed to it.
     if subject.lastShedAt <= backlog.began, backlog.origin != .start {
       owed = max(owed ?? 0, start)
     }
     if let next, next >= start { return max(next, owed ?? 0) }
     if let owed, owed >= start { return owed }
-    return backlog.origin == .start || subject.born >= backlog.began ? next : nil
+    return backlog.origin == .start || subject.creationSequence >= backlog.began ? next : nil
   }
 }

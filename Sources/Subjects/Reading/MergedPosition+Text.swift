@@ -26,7 +26,7 @@ extension MergedPosition {
     epoch.write(tag: "m", to: &text)
     progress.write(to: &text, inFull: !leads.isEmpty)
     for lead in leads {
-      text.append(idField: lead.life)
+      text.append(idField: lead.incarnation)
       text.append(idField: UInt64(lead.offset))
     }
     if let stored {
@@ -60,7 +60,7 @@ extension MergedPosition {
     else { return nil }
     self.init(epoch: epoch, progress: progress)
     leads = stride(from: 4, to: fields.count, by: 2).map {
-      Lead(life: fields[$0], offset: Int(fields[$0 + 1]))
+      Lead(incarnation: fields[$0], offset: Int(fields[$0 + 1]))
     }
     if let section = rest.popSection(after: "S") {
       guard let fields = section.idFields, fields.count == 1 else { return nil }

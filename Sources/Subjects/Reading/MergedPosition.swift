@@ -37,7 +37,7 @@ package struct MergedPosition: Hashable, Sendable {
 
   /// A subject whose gap or ending was told ahead of its turn.
   struct Lead: Hashable {
-    let life: UInt64
+    let incarnation: UInt64
     /// Where that subject goes on. One more than its count of values means after its ending.
     let offset: Int
   }

@@ -16,7 +16,7 @@ final class MergedReader: Reader {
     init(_ cursor: Cursor) { self.cursor = cursor }
 
     var id: ObjectIdentifier { ObjectIdentifier(cursor.view.subject) }
-    var life: UInt64 { cursor.view.subject.life }
+    var incarnation: UInt64 { cursor.view.subject.incarnation }
     var name: Name { cursor.view.subject.name }
   }
 
@@ -28,7 +28,7 @@ final class MergedReader: Reader {
   private var reset: ResetReason?
   private var hasUnknownGap: Bool
   /// Subjects that went away while the subscriber was away, each told at its sequence.
-  private var graves = Deque<Grave>()
+  private var tombstones = Deque<Tombstone>()
   private let port: SubjectPort
   private let durableReader: DurableReader?
   private var wake: (() -> Void)?
@@ -50,7 +50,7 @@ final class MergedReader: Reader {
     watch = Watch(of: selection, for: durableReader?.name, inbox: port.inbox)
     reset = start.reset
     hasUnknownGap = start.hasUnknownGap
-    for grave in start.graves { graves.append(grave) }
+    for tombstone in start.tombstones { tombstones.append(tombstone) }
     self.progress = progress
     self.durableReader = durableReader
     self.port = port
@@ -60,7 +60,7 @@ final class MergedReader: Reader {
 
   var bookmark: Bookmark {
     // A reader with nothing left to tell has passed what happened to other subjects as well.
-    if woken.isEmpty, ready.count == 0, graves.isEmpty, !hasUnknownGap, wake != nil {
+    if woken.isEmpty, ready.count == 0, tombstones.isEmpty, !hasUnknownGap, wake != nil {
       progress.pass(port.sequence)
     }
     var position = progress.position
@@ -84,7 +84,7 @@ final class MergedReader: Reader {
     let member = Member(
       Cursor(
         in: view, placement, options: watch.selection.options(for: view.subject.name),
-        durability: CursorAids.Durability(of: durableReader, hold: hold), port: port
+        durability: CursorRareState.Durability(of: durableReader, hold: hold), port: port
       ) {})
     member.cursor.wake = { [unowned self, unowned member] in
       note(member)
@@ -105,7 +105,7 @@ final class MergedReader: Reader {
     requeueWoken()
 
     while let (sequence, member) = ready.first {
-      if let grave = graves.first, grave.sequence < sequence { break }
+      if let tombstone = tombstones.first, tombstone.sequence < sequence { break }
       guard member.cursor.nextSequence ?? .max <= sequence else {
         requeue(member)
         continue
@@ -113,10 +113,10 @@ final class MergedReader: Reader {
       guard demand > 0 else { return nextEnding() }
       return take(from: member, demand: 1, isInTurn: true)
     }
-    guard let grave = graves.popFirst() else { return demand == 0 ? nextEnding() : nil }
+    guard let tombstone = tombstones.popFirst() else { return demand == 0 ? nextEnding() : nil }
     // Those that a restart left have one sequence, and an id that has passed it has seen them all.
-    if graves.first?.sequence != grave.sequence { progress.pass(grave.sequence) }
-    return .signal(.reset(.restarted), from: grave.name)
+    if tombstones.first?.sequence != tombstone.sequence { progress.pass(tombstone.sequence) }
+    return .signal(.reset(.restarted), from: tombstone.name)
   }
 
   func hold() {
@@ -155,21 +155,22 @@ final class MergedReader: Reader {
     guard let reading = cursor.take(demand: demand) else { return nil }
     switch reading {
     case .page(let page):
-      progress.dropLead(of: member.life)
+      progress.dropLead(of: member.incarnation)
       progress.pass(page.sequence(at: 0))
     case .record(let record, _):
-      progress.dropLead(of: member.life)
+      progress.dropLead(of: member.incarnation)
       progress.pass(record.sequence)
     case .signal(.completion, _):
-      progress.lead(member.life, to: Int(UInt64.maxIDField), until: port.sequence)
+      progress.lead(member.incarnation, to: Int(UInt64.maxIDField), until: port.sequence)
     case .signal:
       if let endOfShedGap { progress.pass(endOfShedGap) }
-      progress.lead(member.life, to: cursor.position.offset, until: cursor.latestSequencePassed)
+      progress.lead(
+        member.incarnation, to: cursor.position.offset, until: cursor.latestSequencePassed)
     case .end(_, _, let sequence):
       if isInTurn || ready.first?.element === member {
         progress.pass(sequence)
       } else {
-        progress.lead(member.life, to: cursor.offset + 1, until: sequence)
+        progress.lead(member.incarnation, to: cursor.offset + 1, until: sequence)
       }
     }
     switch reading {

@@ -25,24 +25,24 @@ enum Origin: Hashable {
   }
 
   /// Where a reader begins if it begins now. Only `start` can lie before the retained values.
-  func offset(by survey: inout Survey) -> Int {
+  func offset(by lookup: inout OffsetLookup) -> Int {
     guard self != .start else { return 0 }
-    return max(survey.subject.log.start, offset(by: &survey, asOf: .max) ?? 0)
+    return max(lookup.subject.log.start, offset(by: &lookup, asOf: .max) ?? 0)
   }
 
   /// Where a reader that began at that sequence was to begin, unless that is lost with shed records.
-  func offset(by survey: inout Survey, asOf sequence: UInt64) -> Int? {
+  func offset(by lookup: inout OffsetLookup, asOf sequence: UInt64) -> Int? {
     switch self {
     case .start, .oldest:
       return 0
     case .byKind:
-      let hadCompleted = survey.subject.ending.map { $0.sequence <= sequence } ?? false
-      let count = survey.subject.settings.kind.valuesHandedOut(afterCompletion: hadCompleted)
-      return Self.last(count).offset(by: &survey, asOf: sequence)
+      let hadCompleted = lookup.subject.ending.map { $0.sequence <= sequence } ?? false
+      let count = lookup.subject.settings.kind.valuesHandedOut(afterCompletion: hadCompleted)
+      return Self.last(count).offset(by: &lookup, asOf: sequence)
     case .last(let count):
-      return survey.offset(after: sequence).map { $0 - min($0, count) }
+      return lookup.offset(after: sequence).map { $0 - min($0, count) }
     case .since(let time):
-      return survey.offset(since: time)
+      return lookup.offset(since: time)
     }
   }
 }

@@ -29,7 +29,7 @@ package final class Page: Sendable {
   convenience init?(_ excerpt: Excerpt, of subject: Subject, in history: StoreHistory) {
     guard !excerpt.records.isEmpty else { return nil }
     let start = history.position(
-      in: subject.life, at: excerpt.start.offset, after: excerpt.start.sequence)
+      in: subject.incarnation, at: excerpt.start.offset, after: excerpt.start.sequence)
     self.init(
       subject: subject.name, start: start, records: Records(excerpt.records), history: history)
   }
@@ -82,6 +82,6 @@ package final class Page: Sendable {
   }
 
   private func position(at offset: Int, after sequence: UInt64) -> Position {
-    history.position(in: start.life, at: offset, after: sequence)
+    history.position(in: start.incarnation, at: offset, after: sequence)
   }
 }

@@ -8,7 +8,7 @@ package struct History {
   /// How many values between the given id and the page are gone.
   package var missed = 0
   package var hasMore = false
-  /// Whether the given id was from an earlier life or a lost future, so that the page starts at the oldest value.
+  /// Whether the given id was from an earlier incarnation or a lost future, so that the page starts at the oldest value.
   package var didRestart = false
 }
 
@@ -30,29 +30,30 @@ extension SubjectPort {
     if case .after(let position) = start {
       return values(of: name, after: position, limit: limit, then: completion)
     }
-    let found = hub.withTable { table -> (Survey, Origin)? in
+    let found = hub.withTable { table -> (OffsetLookup, Origin)? in
       guard let subject = table.subjects[name] else { return nil }
       table.applyRetention(to: subject)
-      return (Survey(of: subject), start == .start ? .last(.max) : Origin(start, in: table))
+      return (OffsetLookup(of: subject), start == .start ? .last(.max) : Origin(start, in: table))
     }
-    guard let (survey, origin) = found else { return completion(.failure(.notFound)) }
-    values(at: origin, by: survey, limit: limit, then: completion)
+    guard let (lookup, origin) = found else { return completion(.failure(.notFound)) }
+    values(at: origin, by: lookup, limit: limit, then: completion)
   }
 
   /// Asks the store where to begin, if that lies among the records that only it has.
   private func values(
-    at origin: Origin, by survey: Survey, limit: Int, then completion: @escaping HistoryCompletion
+    at origin: Origin, by lookup: OffsetLookup, limit: Int,
+    then completion: @escaping HistoryCompletion
   ) {
-    var survey = survey
-    let offset = hub.withTable { _ in origin.offset(by: &survey) }
-    guard let question = survey.question else {
-      return extend(History(), from: offset, to: limit, of: survey.subject, then: completion)
+    var lookup = lookup
+    let offset = hub.withTable { _ in origin.offset(by: &lookup) }
+    guard let question = lookup.question else {
+      return extend(History(), from: offset, to: limit, of: lookup.subject, then: completion)
     }
     let receive = LoopBound(
-      { [self] (result: Result<Landing?, StoreError>) in
+      { [self] (result: Result<LookupResult?, StoreError>) in
         do throws(StoreError) {
-          survey.answer(with: try result.get())
-          values(at: origin, by: survey, limit: limit, then: completion)
+          lookup.answer(with: try result.get())
+          values(at: origin, by: lookup, limit: limit, then: completion)
         } catch {
           completion(.failure(.unavailable(error)))
         }

@@ -19,7 +19,8 @@ extension SubjectPort {
       let cursor = Cursor(
         in: attach(to: subject, at: offset, in: table), start.placement,
         signalsPassed: start.signalsPassed, options: options,
-        durability: CursorAids.Durability(of: durableReader, hold: hold), port: self, wake: wake)
+        durability: CursorRareState.Durability(of: durableReader, hold: hold), port: self,
+        wake: wake)
       cursor.reset = start.reset
       return cursor
     }

@@ -6,7 +6,8 @@ extension Subject {
   convenience init(_ stored: Contents.StoredLog, signals: [StoredSignal], now: Timestamp) {
     let state = stored.state
     self.init(
-      name: state.name, life: state.life, born: state.born, settings: state.settings,
+      name: state.name, incarnation: state.incarnation, creationSequence: state.creationSequence,
+      settings: state.settings,
       now: max(state.lastRead ?? now, stored.tail.time),
       log: RecordLog(head: state.head, tail: stored.tail, oldestTime: state.oldestTime))
     (isDefined, wasWritten, ending) = (state.isDefined, state.wasWritten, state.ending)
@@ -15,7 +16,8 @@ extension Subject {
   }
 
   func state(at now: Timestamp) -> LogState {
-    var state = LogState(life: life, name: name, born: born, settings: settings)
+    var state = LogState(
+      incarnation: incarnation, name: name, creationSequence: creationSequence, settings: settings)
     (state.isDefined, state.wasWritten) = (isDefined, wasWritten)
     (state.head, state.lastShedAt) = (log.head, lastShedAt)
     state.oldestTime = log.oldest?.time ?? now
@@ -34,6 +36,6 @@ extension Subject {
 
   /// A search of the evicted records, of which there must be some.
   func search(for threshold: Threshold) -> Search {
-    Search(life: life, offsets: log.start..<log.residentStart, threshold: threshold)
+    Search(incarnation: incarnation, offsets: log.start..<log.residentStart, threshold: threshold)
   }
 }

@@ -48,7 +48,7 @@ extension SubjectTable {
     requestUpkeep()
   }
 
-  /// A subject that is not durable has one too, so that its settings and its grave outlive it.
+  /// A subject that is not durable has one too, so that its settings and its tombstone outlive it.
   func hasRow(_ subject: Subject) -> Bool {
     isPersistent
       && (subject.settings.isDurable
@@ -69,7 +69,7 @@ extension SubjectTable {
     for subject in carried.rows where !subject.isDeleted {
       (subject.row, subject.savedHead) = (.saved, subject.log.head.bytes)
       commit.logs.append(subject.state(at: commit.time))
-      commit.backfills[subject.life] = subject.backfill
+      commit.backfills[subject.incarnation] = subject.backfill
     }
     for subject in carried.surveys where !subject.isDeleted {
       subject.needsSurvey = false
@@ -84,13 +84,13 @@ extension SubjectTable {
   /// Takes in what the store found. It comes before the commit's writes are applied.
   func unload(_ commit: Commit, _ outcome: Commit.Outcome) {
     for subject in carried.rows where !commit.backfills.isEmpty {
-      guard let backfill = commit.backfills[subject.life] else { continue }
+      guard let backfill = commit.backfills[subject.incarnation] else { continue }
       subject.storedEnd = backfill.start.offset + backfill.records.count
     }
-    for case (let lookup, let landing?) in zip(lookups, outcome.landings) {
+    for case (let lookup, let found?) in zip(lookups, outcome.lookupResults) {
       switch lookup.purpose {
-      case .head: shed(lookup.subject, before: landing)
-      case .floor: lookup.subject.landmark = landing.mark
+      case .head: shed(lookup.subject, before: found)
+      case .floor: lookup.subject.landmark = found.mark
       }
     }
     if outcome.isProven { failure = nil }

@@ -5,13 +5,13 @@ extension SubjectTable {
   /// Takes over what the store held. Nothing is shed yet, since runs have yet to take their places.
   func restore(_ contents: Contents, from inbox: Inbox) {
     isRestoring = true
-    (sequence, lives) = (contents.sequence, contents.lives)
+    (sequence, lastIncarnation) = (contents.sequence, contents.lastIncarnation)
     defaults = contents.defaults.map { ($0, $1) }.sorted { $0.0.isMoreSpecific(than: $1.0) }
     storedSequence = history.epochs.lastInherited
-    graveyard = Graveyard(contents.graves, forgotten: contents.forgottenGraves)
+    tombstones = TombstoneLog(contents.tombstones, forgotten: contents.foldedTombstones)
     lastCommitTime = contents.lastTime
     for stored in contents.logs {
-      lives = max(lives, stored.state.life)
+      lastIncarnation = max(lastIncarnation, stored.state.incarnation)
       lastCommitTime = max(lastCommitTime, stored.tail.time)
     }
     steadyClock.resume(contents.clock, notBefore: lastCommitTime)
@@ -19,15 +19,16 @@ extension SubjectTable {
     var restored: Set<UInt64> = []
     for stored in contents.logs {
       guard stored.state.settings.isDurable else {
-        beginNewLife(after: stored.state)
+        beginNewIncarnation(after: stored.state)
         continue
       }
-      insert(Subject(stored, signals: contents.signals[stored.state.life] ?? [], now: now))
-      restored.insert(stored.state.life)
+      insert(Subject(stored, signals: contents.signals[stored.state.incarnation] ?? [], now: now))
+      restored.insert(stored.state.incarnation)
     }
-    for used in contents.keys where restored.contains(used.position.life) {
+    for used in contents.keys where restored.contains(used.position.incarnation) {
       keys.commit(
-        IdempotencyKeys.Key(life: used.position.life, text: used.key.text), digest: used.key.digest,
+        IdempotencyKeys.Key(incarnation: used.position.incarnation, text: used.key.text),
+        digest: used.key.digest,
         receipt: Receipt(position: used.position, count: used.count, didEnd: used.didEnd),
         at: used.time)
     }
@@ -37,11 +38,12 @@ extension SubjectTable {
     }
   }
 
-  private func beginNewLife(after state: LogState) {
+  private func beginNewIncarnation(after state: LogState) {
     // How far it had come is lost with its values, so it counts as having come all the way.
-    let grave =
-      state.wasWritten ? Grave(name: state.name, sequence: sequence, death: sequence) : nil
-    forget(life: state.life, leaving: grave)
+    let tombstone =
+      state.wasWritten
+      ? Tombstone(name: state.name, sequence: sequence, deletionSequence: sequence) : nil
+    forget(incarnation: state.incarnation, leaving: tombstone)
     guard state.isDefined else { return }
     let subject = begin(state.name, with: state.settings)
     subject.isDefined = true

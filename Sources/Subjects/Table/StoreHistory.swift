@@ -11,7 +11,9 @@ final class StoreHistory: Sendable {
     self.clock = clock
   }
 
-  func position(in life: UInt64, at offset: Int, after sequence: UInt64) -> Position {
-    Position(epoch: epochs.epoch(of: sequence), life: life, offset: offset, sequence: sequence)
+  func position(in incarnation: UInt64, at offset: Int, after sequence: UInt64) -> Position {
+    Position(
+      epoch: epochs.epoch(of: sequence), incarnation: incarnation, offset: offset,
+      sequence: sequence)
   }
 }

@@ -1,7 +1,7 @@
 import Core
 import Log
 
-/// One life of a subject. Everything that can change is guarded by the hub's lock.
+/// One incarnation of a subject. Everything that can change is guarded by the hub's lock.
 final class Subject: HeapElement {
   /// What has been admitted but not yet committed.
   struct InFlight {
@@ -37,14 +37,14 @@ final class Subject: HeapElement {
     case due
   }
 
-  /// In a cluster, the life of a subject that readers here wait for, and the other nodes do not know.
-  static let unborn: UInt64 = 0
+  /// In a cluster, the incarnation of a subject that readers here wait for, and the other nodes do not know.
+  static let provisional: UInt64 = 0
 
   let name: Name
-  /// It changes only to or from `unborn`, and so may be read without the lock once there is a record.
-  var life: UInt64
+  /// It changes only to or from `provisional`, and so may be read without the lock once there is a record.
+  var incarnation: UInt64
   /// The store's sequence when this was created. All of its records are later.
-  let born: UInt64
+  let creationSequence: UInt64
 
   var settings: SubjectSettings
   var isDefined = false
@@ -89,20 +89,21 @@ final class Subject: HeapElement {
   var landmark: Mark?
 
   init(
-    name: Name, life: UInt64, born: UInt64, settings: SubjectSettings, now: Timestamp,
+    name: Name, incarnation: UInt64, creationSequence: UInt64, settings: SubjectSettings,
+    now: Timestamp,
     log: RecordLog = RecordLog()
   ) {
     self.log = log
     self.name = name
-    self.life = life
-    self.born = born
+    self.incarnation = incarnation
+    self.creationSequence = creationSequence
     self.settings = settings
     self.lastUse = now
   }
 
-  var isBorn: Bool { life != Self.unborn }
+  var isBorn: Bool { incarnation != Self.provisional }
   /// Whether it is a log that only this node of a cluster has.
-  var isNodesOwn: Bool { life >= Membership.firstOwnLife }
+  var isNodesOwn: Bool { incarnation >= Membership.firstLocalIncarnation }
 
   /// When it goes away, unless it is read here.
   func expiry(lingering linger: Interval) -> Timestamp {
@@ -144,12 +145,12 @@ final class Subject: HeapElement {
 
   /// Among evicted records its sequence is only a lower bound.
   func position(at offset: Int, in history: StoreHistory) -> Position {
-    history.position(in: life, at: offset, after: log.mark(atOrBefore: offset).sequence)
+    history.position(in: incarnation, at: offset, after: log.mark(atOrBefore: offset).sequence)
   }
 
-  /// Whether a place is in this life, and not in a future that the store has lost.
+  /// Whether a place is in this incarnation, and not in a future that the store has lost.
   func contains(_ position: Position, by epochs: EpochHistory) -> Bool {
-    position.life == life && position.offset <= log.end
+    position.incarnation == incarnation && position.offset <= log.end
       && epochs.contains(position.sequence, of: position.epoch)
   }
 
@@ -163,9 +164,11 @@ final class Subject: HeapElement {
   }
 
   /// What is remembered of it once it has gone, if any reader could miss it.
-  func grave(at death: UInt64) -> Grave? {
+  func tombstone(at deletionSequence: UInt64) -> Tombstone? {
     guard wasWritten, !name.isPrivate else { return nil }
-    return Grave(name: name, sequence: ending?.sequence ?? log.tail.sequence, death: death)
+    return Tombstone(
+      name: name, sequence: ending?.sequence ?? log.tail.sequence,
+      deletionSequence: deletionSequence)
   }
 
   /// Its settings as clients see them. A subject that was defined does not expire.

@@ -31,7 +31,7 @@ extension SubjectTable {
       + subjects.values.filter { subject in
         wildcards.contains { $0.matches(subject.name) } && !names.contains(subject.name)
       }
-      .sorted { $0.life < $1.life }
+      .sorted { $0.incarnation < $1.incarnation }
   }
 
   /// Counts a reader in. From now on a `block` subject keeps what lies at and after its offset.

@@ -73,7 +73,7 @@ extension SubjectTable {
   /// The subjects that have to shrink, and the size that they shrink to, to give up `excess`.
   private func largest(by size: (Subject) -> Int, giving excess: Int) -> ([Subject], level: Int) {
     let sorted = subjects.values.map { (subject: $0, size: size($0)) }.filter { $0.size > 0 }
-      .sorted { ($0.size, $0.subject.life) > ($1.size, $1.subject.life) }
+      .sorted { ($0.size, $0.subject.incarnation) > ($1.size, $1.subject.incarnation) }
     var (excess, count, level) = (excess, 0, 0)
     while count < sorted.count, excess > 0 {
       count += 1

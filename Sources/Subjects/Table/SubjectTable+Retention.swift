@@ -62,11 +62,11 @@ extension SubjectTable {
     notifyReaders(of: subject)
   }
 
-  func shed(_ subject: Subject, before landing: Landing) {
+  func shed(_ subject: Subject, before found: LookupResult) {
     // A reader may have come to hold those records while the store was searching.
-    guard landing.mark.offset <= keptFrom(in: subject) ?? .max else { return survey(subject) }
+    guard found.mark.offset <= keptFrom(in: subject) ?? .max else { return survey(subject) }
     let start = subject.log.start
-    changeLog(of: subject, at: sequence + 1) { $0.shed(before: landing) }
+    changeLog(of: subject, at: sequence + 1) { $0.shed(before: found) }
     if subject.log.start > start { notifyReaders(of: subject) }
     measureHolds(on: subject)
   }

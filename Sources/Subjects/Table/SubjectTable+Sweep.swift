@@ -53,7 +53,7 @@ extension SubjectTable {
         propose(.expire(subject.name, linger: linger))
         return checks.set(subject, key: now + Self.proposalSpacing)
       }
-      forget(life: subject.life, leaving: subject.grave(at: sequence))
+      forget(incarnation: subject.incarnation, leaving: subject.tombstone(at: sequence))
       return remove(subject)
     }
     if endOfPatience(with: subject) <= now, let (_, floor) = subject.heldUp.take(),

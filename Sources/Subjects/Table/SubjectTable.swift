@@ -21,7 +21,7 @@ final class SubjectTable {
   var lastPublishedTo: Subject?
   /// Most specific first.
   var defaults: [(pattern: NamePattern, settings: SubjectSettings)] = []
-  var lives: UInt64 = 0
+  var lastIncarnation: UInt64 = 0
 
   /// The sequence of the last value or ending committed.
   var sequence: UInt64 = 0
@@ -55,7 +55,7 @@ final class SubjectTable {
   var diskState = DiskState.calm
 
   var watches = WatchIndex()
-  var graveyard = Graveyard()
+  var tombstones = TombstoneLog()
   var holds: HoldRegistry
   /// Submissions whose companions go to a subject that is about to end, or may be.
   var awaitingEndings: [Submission] = []
@@ -80,7 +80,7 @@ final class SubjectTable {
     history = StoreHistory(epochs: store.epochs)
     steadyClock = SteadyClock(clock, followsSystem: isClustered)
     self.isPersistent = store.isPersistent
-    self.gathering = Gathering(patience: store.patience)
+    self.gathering = Gathering(patience: store.groupCommitDelay)
     self.clock = clock
     self.limits = limits
     self.linger = linger
@@ -115,7 +115,9 @@ final class SubjectTable {
   ///
   /// The durable readers of a log that it replaces hold it from its start.
   func createPrivate(_ settings: SubjectSettings, replacing old: Name? = nil) -> Name {
-    let name = Name(privateNumber: cluster.flatMap { $0.isEnacting ? nil : $0.ownLives } ?? lives)
+    let name = Name(
+      privateNumber: cluster.flatMap { $0.isEnacting ? nil : $0.lastLocalIncarnation }
+        ?? lastIncarnation)
     _ = try? define(name, as: settings)  // No limit applies to it.
     if let old = old.flatMap({ subjects[$0] }), let heir = subjects[name] {
       holds.passHolds(of: old, to: heir)
@@ -139,21 +141,22 @@ final class SubjectTable {
 
   func begin(_ name: Name, with settings: SubjectSettings) -> Subject {
     let subject = Subject(
-      name: name, life: nextLife(for: name), born: sequence, settings: allowed(settings, for: name),
+      name: name, incarnation: nextIncarnation(for: name), creationSequence: sequence,
+      settings: allowed(settings, for: name),
       now: now)
     insert(subject)
     return subject
   }
 
   /// A cluster's count goes up only with the journal.
-  private func nextLife(for name: Name) -> UInt64 {
+  private func nextIncarnation(for name: Name) -> UInt64 {
     guard let cluster, !cluster.isEnacting else {
-      lives += 1
-      return lives
+      lastIncarnation += 1
+      return lastIncarnation
     }
-    guard name.isPrivate else { return Subject.unborn }
-    cluster.ownLives += 1
-    return cluster.ownLives
+    guard name.isPrivate else { return Subject.provisional }
+    cluster.lastLocalIncarnation += 1
+    return cluster.lastLocalIncarnation
   }
 
   private func allowed(_ wanted: SubjectSettings, for name: Name) -> SubjectSettings {
@@ -180,12 +183,12 @@ final class SubjectTable {
     if !subject.views.isEmpty { checks.set(subject, key: now + linger) }
   }
 
-  /// Takes a life out of the store, when no write does.
-  func forget(life: UInt64, leaving grave: Grave?) {
-    if let grave { graveyard.add(grave) }
+  /// Takes an incarnation out of the store, when no write does.
+  func forget(incarnation: UInt64, leaving tombstone: Tombstone?) {
+    if let tombstone { tombstones.add(tombstone) }
     edit { edits in
-      edits.removedLogs.append(life)
-      if let grave { edits.graves.append(grave) }
+      edits.removedLogs.append(incarnation)
+      if let tombstone { edits.tombstones.append(tombstone) }
     }
   }
 

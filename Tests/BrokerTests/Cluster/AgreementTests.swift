@@ -120,7 +120,7 @@ private final class SeededCluster {
     try run(for: .seconds(5))
   }
 
-  /// Each subject's settings, counts and last id, which holds its life and its sequence.
+  /// Each subject's settings, counts and last id, which holds its incarnation and its sequence.
   func state(of node: Node) -> [String] {
     node.port.subjects.names.sorted().compactMap(node.port.subjects.status).map {
       "\($0.name) \($0.settings) \($0.published) \($0.last as Any) \($0.ending as Any) \(values(in: $0.name, on: node))"

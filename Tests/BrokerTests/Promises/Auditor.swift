@@ -152,7 +152,7 @@ struct Auditor {
     for subject in subjects { accounts[subject]?.hasOverflowed = true }
   }
 
-  /// An ending comes after all the values of its life.
+  /// An ending comes after all the values of its incarnation.
   private func checkEnding(of subject: String, isFailure: Bool) {
     guard let account = accounts[subject], !account.isExcused, !account.hasOverflowed,
       !conflates(subject),

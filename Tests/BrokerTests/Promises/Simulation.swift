@@ -13,7 +13,7 @@ final class Simulation {
   var random: SeededRandom
   private(set) var faults: [String] = []
   private(set) var situations: Set<String> = []
-  /// The settings of each name, which every life of it gets.
+  /// The settings of each name, which every incarnation of it gets.
   private(set) var definitions: [String: JSON] = [:]
   /// The subjects that have been asked to go away at some time.
   private(set) var deleted: Set<String> = []
@@ -42,7 +42,7 @@ final class Simulation {
       ]
       definition["whenFull"] = random.pick(["dropOldest", "dropOldest", "block"])
       definitions[subject] = .object(definition)
-      // A name is a pattern too, so each life that first use creates gets these settings.
+      // A name is a pattern too, so each incarnation that first use creates gets these settings.
       try world.define("*.\(subject.suffix(1))", .object(definition))
     }
     try Client.definePipelines(in: world)
@@ -100,7 +100,7 @@ final class Simulation {
     outstanding = 0
     try world.crash()
     let kept = Set(world.store.contents.logs.map(\.state.name.description))
-    // A subject that had nothing yet may not have been stored, and then begins a new life.
+    // A subject that had nothing yet may not have been stored, and then begins a new incarnation.
     deleted.formUnion(Self.subjects.filter { !kept.contains($0) && count(of: $0) == 0 })
   }
 
@@ -115,7 +115,7 @@ final class Simulation {
           return [.string(change.subject.description), JSON(published)]
         })
       change.isDivisible = random.chance(oneIn: 4)
-      // A key lasts as long as its subject's life.
+      // A key lasts as long as its subject's incarnation.
       if !change.isDivisible, change.subject.description == Self.subjects[0],
         random.chance(oneIn: 2)
       {

@@ -6,7 +6,7 @@ import TestSupport
 /// A real store that answers only when a test tells it to, and fails when told to.
 final class ManualStore: Store {
   struct Committed {
-    let life: UInt64
+    let incarnation: UInt64
     let sequence: UInt64
     let bytes: [UInt8]
   }
@@ -24,14 +24,16 @@ final class ManualStore: Store {
 
   let epochs: EpochHistory
   let isPersistent: Bool
-  let patience: Interval
+  let groupCommitDelay: Interval
   let contents: Contents
   let folder: ScratchFolder?
   private let mailbox = Mailbox()
   private let state: Locked<State>
 
   /// It is SQLite if it has a folder.
-  init(in folder: ScratchFolder?, limits: Limits, patience: Interval, journal: [Committed] = [])
+  init(
+    in folder: ScratchFolder?, limits: Limits, groupCommitDelay: Interval, journal: [Committed] = []
+  )
     throws
   {
     var (inner, contents) = (MemoryStore() as any Store, Contents())
@@ -44,7 +46,7 @@ final class ManualStore: Store {
       (inner, contents) = (opened.0, opened.1)
     }
     (epochs, isPersistent) = (inner.epochs, inner.isPersistent)
-    (self.contents, self.folder, self.patience) = (contents, folder, patience)
+    (self.contents, self.folder, self.groupCommitDelay) = (contents, folder, groupCommitDelay)
     state = Locked(State(inner: inner, journal: journal))
   }
 
@@ -76,15 +78,17 @@ final class ManualStore: Store {
   }
 
   func read(
-    life: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int, then: @escaping Reply<Excerpt>
+    incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
+    then: @escaping Reply<Excerpt>
   ) {
     wait(then) { [self] store, then in
       state.withLock { $0.reads += 1 }
-      store.read(life: life, offsets: offsets, bytes: bytes, overhead: overhead, then: then)
+      store.read(
+        incarnation: incarnation, offsets: offsets, bytes: bytes, overhead: overhead, then: then)
     }
   }
 
-  func find(_ search: Search, then: @escaping Reply<Landing?>) {
+  func find(_ search: Search, then: @escaping Reply<LookupResult?>) {
     wait(then) { [self] store, then in
       state.withLock { $0.searches += 1 }
       store.find(search, then: then)
@@ -110,7 +114,7 @@ final class ManualStore: Store {
       state.commits += 1
       for write in commit.writes {
         state.journal += zip(next..., write.values).map {
-          Committed(life: write.life, sequence: $0, bytes: Array($1))
+          Committed(incarnation: write.incarnation, sequence: $0, bytes: Array($1))
         }
         state.partsSaved += write.checkpoint?.parts.values.joined().count { _ in true } ?? 0
         next += write.sequenceCount

@@ -17,12 +17,13 @@ final class World {
 
   init(
     loops: Int = 2, limits: Limits = Limits(), isPersistent: Bool = false,
-    patience: Interval = .zero
+    groupCommitDelay: Interval = .zero
   ) {
     self.limits = limits
     do {
       store = try ManualStore(
-        in: isPersistent ? ScratchFolder() : nil, limits: limits, patience: patience)
+        in: isPersistent ? ScratchFolder() : nil, limits: limits, groupCommitDelay: groupCommitDelay
+      )
       try start(loops: loops)
     } catch {
       preconditionFailure("\(error)")
@@ -36,7 +37,7 @@ final class World {
     let folder = try ScratchFolder(copying: #require(store.folder))
     store.close()
     store = try ManualStore(
-      in: folder, limits: limits, patience: store.patience, journal: store.journal)
+      in: folder, limits: limits, groupCommitDelay: store.groupCommitDelay, journal: store.journal)
     clock.move(to: clock.now + downtime)
     try start(loops: ports.count)
     port.subjects.save { _ in }
@@ -48,7 +49,7 @@ final class World {
 
   func restore(_ backup: ScratchFolder) throws {
     store.close()
-    store = try ManualStore(in: backup, limits: limits, patience: store.patience)
+    store = try ManualStore(in: backup, limits: limits, groupCommitDelay: store.groupCommitDelay)
     try crash()
   }
 

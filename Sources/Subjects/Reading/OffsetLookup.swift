@@ -3,7 +3,7 @@ import Log
 
 /// Finds offsets in one log. What only the store can tell it notes as a question, and answers
 /// wrongly meanwhile, so whatever is worked out with it counts only once no question is open.
-struct Survey {
+struct OffsetLookup {
   let subject: Subject
   private(set) var question: Search?
   private var answers: [Threshold: Int] = [:]
@@ -12,7 +12,7 @@ struct Survey {
 
   /// The first offset with a later sequence, unless that is lost with the records that were shed.
   mutating func offset(after sequence: UInt64) -> Int? {
-    if sequence <= subject.born { return 0 }
+    if sequence <= subject.creationSequence { return 0 }
     if sequence < subject.log.head.sequence { return nil }
     if sequence >= subject.log.tail.sequence { return subject.log.end }
     return offset(reaching: Threshold(sequence: sequence + 1))
@@ -23,9 +23,9 @@ struct Survey {
     subject.log.head.time >= time ? nil : offset(reaching: Threshold(time: time))
   }
 
-  mutating func answer(with landing: Landing?) {
+  mutating func answer(with found: LookupResult?) {
     guard let question = question.take() else { return }
-    answers[question.threshold] = landing?.mark.offset ?? 0
+    answers[question.threshold] = found?.mark.offset ?? 0
   }
 
   private mutating func offset(reaching threshold: Threshold) -> Int {

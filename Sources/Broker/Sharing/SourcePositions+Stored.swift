@@ -2,9 +2,9 @@ import Core
 import JSON
 import Subjects
 
-/// Places as a checkpoint holds them. They are apart from its snapshot, so that a run that cannot go
+/// SourcePositions as a checkpoint holds them. They are apart from its snapshot, so that a run that cannot go
 /// on from that still goes on from here.
-extension Places {
+extension SourcePositions {
   convenience init(stored: [UInt8]) {
     let json = JSON(minified: stored)
     self.init(

@@ -3,7 +3,7 @@ import Operators
 import Subjects
 
 /// How a pipeline's values get to its subscribers.
-package struct Flow: Sendable {
+package struct PipelineStats: Sendable {
   /// Both count from the start of the process, over all subscribers that it has had.
   package internal(set) var delivered = 0
   package internal(set) var missed = 0
@@ -30,13 +30,15 @@ extension BrokerPort {
   }
 
   /// In the order given.
-  package func flows(ofPipelines names: [Name], then completion: @escaping ([Flow]) -> Void) {
+  package func flows(
+    ofPipelines names: [Name], then completion: @escaping ([PipelineStats]) -> Void
+  ) {
     // Taken first, so that a subscriber who leaves meanwhile is not counted twice.
     var flows = names.map(flowOfLogsAndPastSubscribers)
     ask(broker.ports.withLock { $0 }) { port in
       port.subjects.refresh()
       return names.map { name in
-        (port.pipelineFeeds[name] ?? []).reduce(into: Flow()) { $0.add($1.flow) }
+        (port.pipelineFeeds[name] ?? []).reduce(into: PipelineStats()) { $0.add($1.flow) }
       }
     } then: { loops in
       for loop in loops { for index in flows.indices { flows[index].add(loop[index]) } }
@@ -44,14 +46,14 @@ extension BrokerPort {
     }
   }
 
-  private func flowOfLogsAndPastSubscribers(of name: Name) -> Flow {
+  private func flowOfLogsAndPastSubscribers(of name: Name) -> PipelineStats {
     broker.pipeline(named: name)?.state.withLock { state in
-      var flow = state.pastFlow
+      var flow = state.pastStats
       guard state.pipeline?.sharing != nil else { return flow }
       flow.emitted = state.logs.values.reduce(0) {
         $0 + (subjects.status(of: $1.subject)?.published ?? 0)
       }
       return flow
-    } ?? Flow()
+    } ?? PipelineStats()
   }
 }

@@ -7,7 +7,7 @@ import Subjects
 ///
 /// A snapshot has that too. These are for a source that cannot go on from one: in a run with fresh
 /// state, or after an edit that has moved it.
-final class Places {
+final class SourcePositions {
   typealias Place = (key: Key, bookmark: Bookmark)
 
   struct Key: Equatable {

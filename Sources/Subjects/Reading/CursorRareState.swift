@@ -1,7 +1,7 @@
 import Core
 
 /// What a cursor needs only to read from the store or to feed a run. Without those it is one `nil`.
-struct CursorAids {
+struct CursorRareState {
   struct Durability {
     let reader: DurableReader
     let hold: RetentionHold
@@ -52,7 +52,7 @@ struct CursorAids {
   }
 }
 
-extension CursorAids.Durability {
+extension CursorRareState.Durability {
   init?(of reader: DurableReader?, hold: RetentionHold?) {
     guard let reader, let hold else { return nil }
     self.init(reader: reader, hold: hold)

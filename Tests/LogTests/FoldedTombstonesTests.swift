@@ -2,11 +2,12 @@ import Core
 import Log
 import Testing
 
-struct ForgottenGravesTests {
-  private var forgotten = ForgottenGraves()
+struct FoldedTombstonesTests {
+  private var forgotten = FoldedTombstones()
 
   private mutating func forget(_ text: String, at sequence: UInt64) throws {
-    forgotten.add(Grave(name: try #require(Name(text)), sequence: sequence, death: sequence))
+    forgotten.add(
+      Tombstone(name: try #require(Name(text)), sequence: sequence, deletionSequence: sequence))
   }
 
   private func mayInclude(_ pattern: String, after sequence: UInt64) throws -> Bool {
@@ -27,7 +28,7 @@ struct ForgottenGravesTests {
       (0...number % 4).map { "s\(number * ($0 + 7) % 997)" }.joined(separator: ".")
     }
     for (sequence, name) in zip(1..., names) { try forget(name, at: UInt64(sequence)) }
-    forgotten = ForgottenGraves(forgotten.patterns)
+    forgotten = FoldedTombstones(forgotten.patterns)
     #expect(forgotten.patterns.count <= 256)
     for (sequence, name) in zip(1..., names) {
       #expect(try mayInclude(name, after: UInt64(sequence - 1)))

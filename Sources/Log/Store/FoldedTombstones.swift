@@ -4,7 +4,7 @@ package import Core
 ///
 /// Their names are folded into a bounded number of patterns, so that `job.1` to `job.1000000`
 /// become `job.*`. A reader of `sales.*` can then still tell that it has missed none of them.
-package struct ForgottenGraves: Sendable {
+package struct FoldedTombstones: Sendable {
   private typealias Segments = [Substring]
 
   /// A position within the names of one length.
@@ -19,7 +19,7 @@ package struct ForgottenGraves: Sendable {
 
   private static let capacity = 256
 
-  /// For each pattern, the latest `Grave.sequence` among the subjects that it stands for.
+  /// For each pattern, the latest `Tombstone.sequence` among the subjects that it stands for.
   private var sequences: [Segments: UInt64] = [:]
   /// Where names differ too much to be told apart.
   private var wildcards: Set<Column> = []
@@ -48,8 +48,8 @@ package struct ForgottenGraves: Sendable {
     sequences.contains { $1 > sequence && Self.pattern($0)?.overlaps(pattern) == true }
   }
 
-  package mutating func add(_ grave: Grave) {
-    add(grave.name.description.split(separator: "."), upTo: grave.sequence)
+  package mutating func add(_ tombstone: Tombstone) {
+    add(tombstone.name.description.split(separator: "."), upTo: tombstone.sequence)
     while sequences.count > Self.capacity, let column = mostVariedColumn {
       wildcards.insert(column)
       let finer = sequences
