@@ -1,7 +1,8 @@
 package import Core
 package import JSON
 import Operators
-package import Streams
+package import Signals
+import Streams
 import Subjects
 
 /// A pipeline as `GET` describes it.
@@ -37,7 +38,7 @@ final class StoredPipeline: Sendable {
     var revision = 0
     var status: PipelineStatus
     /// Of the subscribers that have left.
-    var pastFlow = Flow()
+    var pastStats = PipelineStats()
     /// The logs of the current definition, if it is shared, by `PipelineInstance.logKey`.
     var logs: [Arguments?: SharedLog] = [:]
 

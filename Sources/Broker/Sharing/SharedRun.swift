@@ -1,6 +1,7 @@
 import Core
 import Log
 import Operators
+import Signals
 import Streams
 import Subjects
 
@@ -13,7 +14,7 @@ final class SharedRun: Job {
   /// Where the sources of a run with fresh state begin.
   enum Beginning {
     /// Where those of the run before it stood, or else each by its own rule.
-    case formerPlaces
+    case formerPositions
     /// All anew. The failures of the run before it are forgotten too.
     case from(ReadOptions.Start)
   }
@@ -34,7 +35,7 @@ final class SharedRun: Job {
   private let port: BrokerPort
   private let stored: StoredPipeline
   private let environment: RunEnvironment
-  private let places: Places
+  private let places: SourcePositions
   private var instance: PipelineInstance
   private var permit: RunPermit?
   private lazy var committer = makeCommitter(into: firstLog, durability: nil)
@@ -48,7 +49,7 @@ final class SharedRun: Job {
 
   init(
     _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
-    places: Places = Places(), fence: Fence? = nil, port: BrokerPort
+    places: SourcePositions = SourcePositions(), fence: Fence? = nil, port: BrokerPort
   ) {
     self.port = port
     self.stored = stored
@@ -70,7 +71,7 @@ final class SharedRun: Job {
   }
 
   /// Starts with fresh state, unless it is running. By its return the run has subscribed.
-  func connect(from beginning: Beginning = .formerPlaces) {
+  func connect(from beginning: Beginning = .formerPositions) {
     guard case .idle = activity else { return }
     if case .from(let start) = beginning {
       places.forget(startingAt: start)
@@ -102,7 +103,7 @@ final class SharedRun: Job {
         release(former)
       }
     } catch .cannotSubscribe(let error) {
-      activity = .suspended(snapshot, readers: readersOfPlaces())
+      activity = .suspended(snapshot, readers: readersAtPositions())
       release(former)
       stall(on: error)
     } catch {
@@ -110,7 +111,7 @@ final class SharedRun: Job {
       port.services.log(message, true)
       committer.writer.warn(
         of: StreamError(code: "unavailable", message: message), mayBeSuppressed: false)
-      committer.writer.append(.reset(reason: ResetReason.restarted.rawValue))
+      committer.writer.append(.reset(.restarted))
       activity = .idle
       release(former)
       connect()
@@ -258,16 +259,16 @@ final class SharedRun: Job {
       case .value(let item):
         hasEmitted = true
         writer.append(item)
-      case .gap(let missed, let subject): writer.append(.gap(missed: missed, subject: subject))
-      case .reset(let reason): writer.append(.reset(reason: reason))
-      case .warning(let error): warn(of: error)
+      case .signal(.warning(let error, _)): warn(of: error)
+      case .signal(.completion(let completion)): end(with: completion)
+      case .signal(let signal): writer.append(signal)
       case .skipped(let error, let value):
         warn(of: error)
         committer.durability?.assignments.addFailure(error, of: value)
       case .stalled(let error):
         noteProgress()
         stall(on: error)
-      case .completed(let completion): end(with: completion)
+
       }
     }
     hasHadTurn = true
@@ -314,7 +315,7 @@ final class SharedRun: Job {
     stored.runDidFinish(in: subject, of: instance)
   }
 
-  private func readersOfPlaces() -> [any SubjectReader] {
+  private func readersAtPositions() -> [any SubjectReader] {
     (places.kept + places.readers.map { ($0.key, $0.end) }).compactMap { key, bookmark in
       guard var query = LogAddress(key.log).map({ LogQuery($0) }) else { return nil }
       query.resume = LogQuery.Resume(bookmark: bookmark.description)

@@ -1,4 +1,5 @@
 import Core
+import Signals
 import Streams
 
 /// A running source that reads a log: a subject's, or a shared pipeline's.
@@ -19,8 +20,8 @@ final class LogReading: Operator {
   private var retrial: Retrial?
   /// Where to open the log at the next poll, after a failure that may have stalled the run.
   private var reopening: LogQuery.Resume?
-  /// Set while a reset would only say that the subject whose end was reported has a new life.
-  private var expectsNewLife = false
+  /// Set while a reset would only say that the subject whose end was reported has a new incarnation.
+  private var expectsNewIncarnation = false
   /// Set while the run waits for this reader's values to come back from disk.
   private var resume: (() -> Void)?
 
@@ -58,17 +59,15 @@ final class LogReading: Operator {
       case .value(let publication):
         context.meter.spend(bytes: publication.bytes.count)
         retrial?.lastTaken = publication.sequence
-        expectsNewLife = false
+        expectsNewIncarnation = false
         return .value(item(publication))
-      case .gap(let missed, let subject): context.report(.gap(missed: missed, subject: subject))
-      case .reset where expectsNewLife: expectsNewLife = false
-      case .reset(let reason): context.report(.reset(reason: reason))
-      case .warning(let error): context.report(.warning(error))
-      case .completed(.finished, let sequence): return .finished(Age(sequence: sequence))
-      case .completed(.failure(let error), let sequence):
+      case .signal(.reset, _) where expectsNewIncarnation: expectsNewIncarnation = false
+      case .signal(.completion(.finished), let sequence): return .finished(Age(sequence: sequence))
+      case .signal(.completion(.failure(let error)), let sequence):
         reopening = reader.map { LogQuery.Resume(bookmark: $0.bookmark) }
-        expectsNewLife = true
+        expectsNewIncarnation = true
         throw .failed(error, Age(sequence: sequence))
+      case .signal(let signal, _): context.report(signal)
       }
       try context.yieldIfExhausted()
     }
@@ -84,7 +83,7 @@ final class LogReading: Operator {
     archive.transfer(&bookmark)
     if archive.version >= 2 {
       archive.transfer(&address)
-      archive.transfer(&expectsNewLife)
+      archive.transfer(&expectsNewIncarnation)
       archive.transfer(&progress.opening)
       archive.transfer(&progress.lastTaken)
     } else {
@@ -130,7 +129,7 @@ final class LogReading: Operator {
     let earlier = hasReadOn ? try? context.environment.read(rewound, wake: {}) : nil
     // What the run had taken and committed is held no longer, and a bookmark cannot say that it is gone.
     if let gap = earlier?.takeUntoldGap() {
-      context.report(.gap(missed: gap.missed, subject: gap.subject))
+      context.report(gap)
     }
     retrial.points.keep(earlier ?? reader, of: query.address, at: retrial.site)
     if earlier == nil { self.reader = nil }

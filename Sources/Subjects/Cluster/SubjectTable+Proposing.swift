@@ -45,7 +45,7 @@ extension SubjectTable {
 
   func tellOfReaders(of subject: Subject) {
     guard cluster != nil, !subject.name.isPrivate, !subject.isDeleted else { return }
-    propose(.reading(subject.name, life: subject.life, !subject.views.isEmpty))
+    propose(.reading(subject.name, incarnation: subject.incarnation, !subject.views.isEmpty))
   }
 
   func answer(_ waiter: Agenda.Waiter, _ outcome: Result<Enactment, Refusal>) {
@@ -83,7 +83,7 @@ extension SubjectTable {
     guard let subject = subjects[change.subject] else { return .failure(.notFound) }
     let common = (sequence, lastCommitTime)
     defer { (sequence, lastCommitTime) = common }
-    sequence = max(sequence, subject.log.tail.sequence, subject.notes.lastSequence)
+    sequence = max(sequence, subject.log.tail.sequence, subject.signals.lastSequence)
     lastCommitTime = max(subject.log.tail.time, now)
     return commitAtOnce(change, to: subject, via: cluster.scratch)
   }

@@ -29,13 +29,17 @@ package final class Page: Sendable {
   convenience init?(_ excerpt: Excerpt, of subject: Subject, in history: StoreHistory) {
     guard !excerpt.records.isEmpty else { return nil }
     let start = history.position(
-      in: subject.life, at: excerpt.start.offset, after: excerpt.start.sequence)
+      in: subject.incarnation, at: excerpt.start.offset, after: excerpt.start.sequence)
     self.init(
       subject: subject.name, start: start, records: Records(excerpt.records), history: history)
   }
 
   package func position(after record: Record) -> Position {
     position(at: record.offset + 1, after: record.sequence)
+  }
+
+  package func position(before record: Record) -> Position {
+    position(beforeRecordAt: record.offset - start.offset)
   }
 
   package func position(beforeRecordAt index: Int) -> Position {
@@ -66,6 +70,8 @@ package final class Page: Sendable {
 
   var offsets: Range<Int> { start.offset..<start.offset + records.count }
 
+  package func part(holding record: Record) -> Page { part(at: record.offset..<record.offset + 1) }
+
   /// The part of this page at these offsets, of which it must hold the first.
   func part(at wanted: Range<Int>) -> Page {
     let first = wanted.lowerBound - start.offset
@@ -76,6 +82,6 @@ package final class Page: Sendable {
   }
 
   private func position(at offset: Int, after sequence: UInt64) -> Position {
-    history.position(in: start.life, at: offset, after: sequence)
+    history.position(in: start.incarnation, at: offset, after: sequence)
   }
 }

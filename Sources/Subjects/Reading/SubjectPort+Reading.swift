@@ -18,8 +18,9 @@ extension SubjectPort {
         subject, from: offset, for: durableReader?.name, options: options, isOfPattern: false)
       let cursor = Cursor(
         in: attach(to: subject, at: offset, in: table), start.placement,
-        notesPassed: start.notesPassed, options: options,
-        durability: CursorAids.Durability(of: durableReader, hold: hold), port: self, wake: wake)
+        signalsPassed: start.signalsPassed, options: options,
+        durability: CursorRareState.Durability(of: durableReader, hold: hold), port: self,
+        wake: wake)
       cursor.reset = start.reset
       return cursor
     }

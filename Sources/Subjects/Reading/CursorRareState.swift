@@ -1,7 +1,7 @@
 import Core
 
 /// What a cursor needs only to read from the store or to feed a run. Without those it is one `nil`.
-struct CursorAids {
+struct CursorRareState {
   struct Durability {
     let reader: DurableReader
     let hold: RetentionHold
@@ -14,6 +14,7 @@ struct CursorAids {
     var loader: PageLoader?
     var durability: Durability?
     var earliestDate: Timestamp?
+    var pageAhead: Page?
   }
 
   private var box: Box?
@@ -39,13 +40,19 @@ struct CursorAids {
     set { box(toHold: newValue)?.earliestDate = newValue }
   }
 
+  /// The page from which a run takes its values, one at a time.
+  var pageAhead: Page? {
+    get { box?.pageAhead }
+    set { box(toHold: newValue)?.pageAhead = newValue }
+  }
+
   private mutating func box<Value>(toHold value: Value?) -> Box? {
     if box == nil, value != nil { box = Box() }
     return box
   }
 }
 
-extension CursorAids.Durability {
+extension CursorRareState.Durability {
   init?(of reader: DurableReader?, hold: RetentionHold?) {
     guard let reader, let hold else { return nil }
     self.init(reader: reader, hold: hold)
