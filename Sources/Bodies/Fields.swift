@@ -4,17 +4,17 @@ import JSON
 /// Strings grouped by name, in the order in which the names first came: a form, or headers.
 struct Fields {
   /// The JSON that `write` makes is at least this long.
-  private(set) var leastSize = 0
+  private(set) var minimumSize = 0
   private var groups: [(name: String, values: [String])] = []
   /// Keyed by bytes, because `String` takes different spellings of a character to be equal.
-  private var places: [[UInt8]: Int] = [:]
+  private var indices: [[UInt8]: Int] = [:]
 
   mutating func add(_ value: String, for name: String) {
-    leastSize += value.utf8.count + 2
+    minimumSize += value.utf8.count + 2
     let key = Array(name.utf8)
-    if let place = places[key] { return groups[place].values.append(value) }
-    leastSize += key.count + 2
-    places[key] = groups.count
+    if let index = indices[key] { return groups[index].values.append(value) }
+    minimumSize += key.count + 2
+    indices[key] = groups.count
     groups.append((name, [value]))
   }
 

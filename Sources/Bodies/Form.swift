@@ -37,7 +37,7 @@ enum Form {
           at: field.startIndex, in: text)
       }
       fields.add(value, for: key)
-      guard fields.leastSize <= limit else { throw .valueTooLarge(limit: limit) }
+      guard fields.minimumSize <= limit else { throw .valueTooLarge(limit: limit) }
     }
     fields.write(to: &json) { values, json in
       if values.count > 1 { json.append(ascii: "[") }

@@ -25,7 +25,7 @@ package struct Program: Sendable {
     main = try parser.program()
     functions = parser.functions
     usedVariables = parser.usedVariables
-    requiredMembers = parser.mentions.filter { !$0.isOptional && !$0.path.isEmpty }
+    requiredMembers = parser.references.filter { !$0.isOptional && !$0.path.isEmpty }
       .map { (variables[$0.position], $0.path) }
     isDeterministic = parser.isDeterministic
     // It may give up half way, and the program then runs again.

@@ -41,8 +41,8 @@ struct Charset: Equatable, Sendable {
   }
 
   /// Throws if some of this converted text stands for bytes that were not in this charset.
-  func checkForDamage(in text: ArraySlice<UInt8>) throws(BodyError) {
-    guard self != .utf8, let index = text.firstIndex(of: Iconv.damage) else { return }
+  func checkForInvalidBytes(in text: ArraySlice<UInt8>) throws(BodyError) {
+    guard self != .utf8, let index = text.firstIndex(of: Iconv.invalidMarker) else { return }
     throw BodyError(
       "The text is not valid \(name) here. Declare the charset that it has, or send UTF-8.",
       at: index, in: text)

@@ -47,7 +47,7 @@ package struct ContentDecoder {
 
   /// Text that it has returned, as a string. The error says where the first bad byte is.
   package func string(from text: ArraySlice<UInt8>) throws(BodyError) -> String {
-    try charset.checkForDamage(in: text)
+    try charset.checkForInvalidBytes(in: text)
     return try String(checking: text)
   }
 

@@ -6,7 +6,7 @@ import Glibc
 final class Iconv {
   /// Stands in for input that is not in the charset. UTF-8 never has this byte, so the fault can be
   /// located later, and spoils only its own line of a stream.
-  static let damage: UInt8 = 0xff
+  static let invalidMarker: UInt8 = 0xff
 
   private static let bufferSize = 4096
 
@@ -39,14 +39,14 @@ final class Iconv {
       }
       if failure == EINVAL { break }
       guard failure != 0, failure != E2BIG else { continue }
-      text.append(Self.damage)
+      text.append(Self.invalidMarker)
       offset += unitSize
     }
     incomplete = Array(input.dropFirst(offset))
     guard isLast else { return text }
     // Some charsets hold a letter back in case an accent follows.
     _ = convert(nil, count: nil, into: &text)
-    if !incomplete.isEmpty { text.append(Self.damage) }
+    if !incomplete.isEmpty { text.append(Self.invalidMarker) }
     incomplete = []
     return text
   }

@@ -47,14 +47,15 @@ final class Inflater {
     switch status {
     case Z_OK, Z_BUF_ERROR: return nil
     case Z_STREAM_END where input.isEmpty: return nil
-    case Z_STREAM_END: throw damage("more follows its end")
-    default: throw damage(stream.pointee.msg.map { String(cString: $0) } ?? "zlib cannot read it")
+    case Z_STREAM_END: throw invalidData("more follows its end")
+    default:
+      throw invalidData(stream.pointee.msg.map { String(cString: $0) } ?? "zlib cannot read it")
     }
   }
 
   /// Checks that the input was whole, once `next` has returned all of it. No input at all is whole.
   func finish() throws(BodyError) {
-    if status != Z_STREAM_END, stream.pointee.total_in > 0 { throw damage("it is cut short") }
+    if status != Z_STREAM_END, stream.pointee.total_in > 0 { throw invalidData("it is cut short") }
   }
 
   /// Returns whether another call may get further.
@@ -74,7 +75,7 @@ final class Inflater {
     return !input.isEmpty && status != Z_BUF_ERROR
   }
 
-  private func damage(_ reason: String) -> BodyError {
+  private func invalidData(_ reason: String) -> BodyError {
     BodyError(
       .badRequest,
       "The body is not valid \(compression.rawValue), as its Content-Encoding says: \(reason).")

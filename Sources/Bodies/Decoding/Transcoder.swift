@@ -9,7 +9,7 @@ struct Transcoder {
   private(set) var charset: Charset
   private let keepsMark: Bool
   /// The first bytes, for as long as they may yet become a byte order mark.
-  private var opening: [UInt8]? = []
+  private var firstBytes: [UInt8]? = []
   private var converter: Iconv?
 
   init(declared charset: Charset, keepsMark: Bool = false) {
@@ -20,7 +20,7 @@ struct Transcoder {
   mutating func convert(whole body: ArraySlice<UInt8>, limit: Int) throws(BodyError)
     -> ArraySlice<UInt8>
   {
-    var rest = passOpening(of: body, isLast: true) ?? []
+    var rest = skipByteOrderMark(of: body, isLast: true) ?? []
     guard charset != .utf8 else { return rest }
     var text = ArraySlice<UInt8>()
     while !rest.isEmpty {
@@ -30,15 +30,15 @@ struct Transcoder {
         throw .bodyTooLarge(limit: limit, once: "converted to UTF-8")
       }
     }
-    try charset.checkForDamage(in: text)
+    try charset.checkForInvalidBytes(in: text)
     return text
   }
 
-  /// What is not in the charset is marked in the text, for `Charset.checkForDamage` to find.
+  /// What is not in the charset is marked in the text, for `Charset.checkForInvalidBytes` to find.
   mutating func convert(_ piece: ArraySlice<UInt8>, isLast: Bool) throws(BodyError)
     -> ArraySlice<UInt8>
   {
-    guard let bytes = passOpening(of: piece, isLast: isLast) else { return [] }
+    guard let bytes = skipByteOrderMark(of: piece, isLast: isLast) else { return [] }
     guard charset != .utf8 else { return bytes }
     converter = converter ?? Iconv(from: charset)
     guard let converter else { throw .unknownCharset(charset.name) }
@@ -46,9 +46,10 @@ struct Transcoder {
   }
 
   /// Settles the charset, and returns the bytes to convert, or `nil` if it is too early to tell.
-  private mutating func passOpening(of piece: ArraySlice<UInt8>, isLast: Bool) -> ArraySlice<UInt8>?
-  {
-    guard let held = opening.take() else { return piece }
+  private mutating func skipByteOrderMark(of piece: ArraySlice<UInt8>, isLast: Bool) -> ArraySlice<
+    UInt8
+  >? {
+    guard let held = firstBytes.take() else { return piece }
     let bytes = held.isEmpty ? piece : (held + piece)[...]
     for mark in Charset.byteOrderMarks {
       if bytes.starts(with: mark.bytes) {
@@ -56,7 +57,7 @@ struct Transcoder {
         return keepsMark ? bytes : bytes.dropFirst(mark.bytes.count)
       }
       if !isLast, mark.bytes.starts(with: bytes) {
-        opening = Array(bytes)
+        firstBytes = Array(bytes)
         return nil
       }
     }

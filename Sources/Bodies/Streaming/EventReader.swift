@@ -36,7 +36,7 @@ struct EventReader: ValueSplitter {
   private func append(_ data: ArraySlice<UInt8>, from charset: Charset, to batch: inout ValueBatch)
     throws(BodyError)
   {
-    try charset.checkForDamage(in: data)
+    try charset.checkForInvalidBytes(in: data)
     var isJSON = false
     batch.append {
       isJSON = Minifier.append(ifValid: data.span, maxDepth: limits.jsonDepth, to: &$0)

@@ -84,7 +84,7 @@ struct LineReader: ValueSplitter {
 
   private func append(_ line: ArraySlice<UInt8>, to batch: inout ValueBatch) throws(BodyError) {
     guard line.count <= limits.value else { throw .valueTooLarge(limit: limits.value) }
-    try charset.checkForDamage(in: line)
+    try charset.checkForInvalidBytes(in: line)
     if asText { return try batch.append(text: line, limit: limits.value) }
     guard !line.allSatisfy(\.isWhiteSpace) else { return }
     do {

@@ -72,11 +72,11 @@ extension Builtin {
     while true {
       try meter.spend(steps: 1)
       try emit(input.computed(meter.array(zip(choices, picks).map { $0[$1] })))
-      guard let wheel = picks.indices.last(where: { picks[$0] + 1 < choices[$0].count }) else {
+      guard let row = picks.indices.last(where: { picks[$0] + 1 < choices[$0].count }) else {
         return
       }
-      picks[wheel] += 1
-      for later in picks.indices.dropFirst(wheel + 1) { picks[later] = 0 }
+      picks[row] += 1
+      for later in picks.indices.dropFirst(row + 1) { picks[later] = 0 }
     }
   }
 }

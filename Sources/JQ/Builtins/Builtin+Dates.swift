@@ -91,7 +91,7 @@ extension Builtin {
     while bytes.last?.isSpace == true { bytes.removeLast() }
     let trailingText = "is followed by other text"
     let impossible = "does not exist"
-    func refusal(_ complaint: String) -> Fault { Fault("date \(text.quoted) \(complaint)") }
+    func refusal(_ problem: String) -> Fault { Fault("date \(text.quoted) \(problem)") }
 
     do {
       let moment = try Timestamp(parsingRFC3339: bytes)

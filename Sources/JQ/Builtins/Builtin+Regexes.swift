@@ -32,9 +32,9 @@ extension Builtin {
   @Sendable private static func match(_ arguments: Matching.Arguments) -> Node {
     Node(
       Matching(arguments) { matcher, _, emit throws(Fault) in
-        var ruler = Matcher.Ruler()
+        var counter = Matcher.CodePointCounter()
         try matcher.each(isGlobal: matcher.regex.flags.contains(.global)) { match throws(Fault) in
-          try emit(matcher.description(of: match, &ruler))
+          try emit(matcher.description(of: match, &counter))
         }
       })
   }

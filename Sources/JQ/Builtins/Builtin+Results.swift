@@ -64,7 +64,7 @@ extension Builtin {
   ) throws(Fault) {
     guard count > 0 else { return }
     var left = count
-    try source.sample(input, context) { item throws(Fault) in
+    try source.runWhile(input, context) { item throws(Fault) in
       try emit(item)
       left -= 1
       return left > 0
@@ -85,7 +85,7 @@ extension Builtin {
     _ count: Double, _ source: Node, _ input: Item, _ context: Context, _ emit: Emit
   ) throws(Fault) {
     var left = count
-    try source.sample(input, context) { item throws(Fault) in
+    try source.runWhile(input, context) { item throws(Fault) in
       left -= 1
       if left < 0 { try emit(item) }
       return left >= 0
@@ -95,13 +95,13 @@ extension Builtin {
   private static func some(_ verdicts: Node) -> Node { search(verdicts, for: true) }
   private static func every(_ verdicts: Node) -> Node { search(verdicts, for: false) }
 
-  /// Gives `decisive` at the first verdict that is so, and its opposite if none is.
-  private static func search(_ verdicts: Node, for decisive: Bool) -> Node {
+  /// Gives `wanted` at the first verdict that is so, and its opposite if none is.
+  private static func search(_ verdicts: Node, for wanted: Bool) -> Node {
     .computation { input, context throws(Fault) in
-      var verdict = !decisive
-      try verdicts.sample(Item(input), context) {
+      var verdict = !wanted
+      try verdicts.runWhile(Item(input), context) {
         verdict = $0.value.isTruthy
-        return verdict != decisive
+        return verdict != wanted
       }
       return .bool(verdict)
     }

@@ -18,13 +18,13 @@ extension Builtin {
 
     pair("startswith") { text, affix, _ in .bool(text.starts(with: affix)) },
     pair("endswith") { text, affix, _ in .bool(text.ends(with: affix)) },
-    pair("ltrimstr", blaming: "startswith") { text, affix, meter throws(Fault) in
+    pair("ltrimstr", reportedAs: "startswith") { text, affix, meter throws(Fault) in
       try meter.string(text.without(prefix: affix))
     },
-    pair("rtrimstr", blaming: "endswith") { text, affix, meter throws(Fault) in
+    pair("rtrimstr", reportedAs: "endswith") { text, affix, meter throws(Fault) in
       try meter.string(text.without(suffix: affix))
     },
-    pair("trimstr", blaming: "startswith") { text, affix, meter throws(Fault) in
+    pair("trimstr", reportedAs: "startswith") { text, affix, meter throws(Fault) in
       try meter.string(text.without(prefix: affix).without(suffix: affix))
     },
     trim("trim", start: true, end: true),
@@ -61,7 +61,7 @@ extension Builtin {
 
   /// jq's complaint may name the builtin on which it bases this one.
   private static func pair(
-    _ name: String, blaming basis: String? = nil,
+    _ name: String, reportedAs basis: String? = nil,
     _ body: @escaping @Sendable (ArraySlice<UInt8>, [UInt8], Meter) throws(Fault) -> JSON
   ) -> Self {
     Builtin(name) { input, argument, meter throws(Fault) in

@@ -53,11 +53,11 @@ extension Builtin {
 
   private static func number(from input: JSON, _ meter: Meter) throws(Fault) -> JSON {
     if input.number != nil { return input }
-    let complaint = "cannot be parsed as a number"
-    let text = try meter.bytes(of: input.requireString(complaint))
+    let problem = "cannot be parsed as a number"
+    let text = try meter.bytes(of: input.requireString(problem))
     try meter.spend(steps: 10)
     try meter.build(bytes: text.count)
-    guard let number = JSON.Number(lenient: text[...]) else { throw Fault(input, complaint) }
+    guard let number = JSON.Number(lenient: text[...]) else { throw Fault(input, problem) }
     return .number(number)
   }
 }

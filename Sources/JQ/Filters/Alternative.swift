@@ -1,13 +1,15 @@
 import JSON
 
 /// `preferred // fallback`
-struct Alternative: Relay {
+struct Alternative: TailCalling {
   let preferred: Node
   let fallback: Node
 
   var isSingular: Bool { preferred.isSingular && fallback.isSingular }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     var hasResult = false
     try preferred.run(input, context) { item throws(Fault) in
       guard item.value.isTruthy else { return }

@@ -59,14 +59,14 @@ struct Modification: Computation {
   }
 
   func update(_ value: inout JSON, _ context: Context) throws(Fault) -> Bool {
-    var doomed: [[JSON]] = []
+    var toDelete: [[JSON]] = []
     for path in try targets.paths(value, context) {
       let isKept = try value.edit(at: path[...], context.meter) { target throws(Fault) in
         try apply(to: &target, depth: path.count, context)
       }
-      if !isKept { doomed.append(path) }
+      if !isKept { toDelete.append(path) }
     }
-    if !doomed.isEmpty { try value.delete(doomed, context.meter) }
+    if !toDelete.isEmpty { try value.delete(toDelete, context.meter) }
     return true
   }
 

@@ -1,14 +1,16 @@
 import JSON
 
 /// `source as pattern | body`
-struct Bind: Relay {
+struct Bind: TailCalling {
   let source: Node
   let pattern: Pattern
   let body: Node
 
   var isSingular: Bool { source.isSingular && pattern.isSingular && body.isSingular }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     if pattern.isSingular, let (source, inner) = try source.singular(in: context) {
       guard let value = try source.first(input.value, inner) else { return nil }
       context = try pattern.binding(value, in: context)

@@ -11,7 +11,7 @@ struct Definition: Sendable {
 }
 
 /// A call of a function that the program defines.
-struct Call: Relay {
+struct Call: TailCalling {
   let isSingular: Bool
   private let function: Int
   /// How many bindings were made between the definition and the call.
@@ -30,7 +30,9 @@ struct Call: Relay {
     isSingular = hasOneChoice && definition.body.isSingular
   }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     let body = context.functions[function].body
     if hasOneChoice {
       guard let callee = try callee(on: input.value, from: context) else { return nil }
@@ -83,12 +85,14 @@ struct Call: Relay {
 }
 
 /// A use of a function's parameter, which runs the argument in the scope of the caller.
-struct Parameter: Relay {
+struct Parameter: TailCalling {
   let distance: Int
 
   var isSingular: Bool { false }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     guard case .closure(let argument, let scope) = try context.scope(at: distance)?.binding else {
       return nil
     }

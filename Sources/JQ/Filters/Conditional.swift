@@ -1,7 +1,7 @@
 import JSON
 
 /// `if condition then consequent else alternative end`. A missing branch has no results.
-struct Conditional: Relay {
+struct Conditional: TailCalling {
   let condition: Node
   let consequent: Node
   let alternative: Node?
@@ -10,7 +10,9 @@ struct Conditional: Relay {
     condition.isSingular && consequent.isSingular && alternative?.isSingular != false
   }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     if let (condition, inner) = try condition.singular(in: context) {
       return try branch(for: condition.first(input.value, inner))
     }

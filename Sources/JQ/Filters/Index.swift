@@ -35,7 +35,7 @@ struct Index: Filter {
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
     try key.each(input.value, context) { key throws(Fault) in
       try target.run(input, context) { target throws(Fault) in
-        let child = try forgiving(context.meter) { () throws(Fault) in
+        let child = try ignoringErrorIfOptional(context.meter) { () throws(Fault) in
           try target.child(at: key, context.meter)
         }
         if let child { try emit(child) }
@@ -46,12 +46,12 @@ struct Index: Filter {
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     guard let key = try key.first(input, context), let target = try target.first(input, context)
     else { return nil }
-    return try forgiving(context.meter) { () throws(Fault) in
+    return try ignoringErrorIfOptional(context.meter) { () throws(Fault) in
       try target.indexed(by: key, context.meter)
     }
   }
 
-  private func forgiving<Child>(
+  private func ignoringErrorIfOptional<Child>(
     _ meter: Meter, _ lookUp: () throws(Fault) -> Child
   ) throws(Fault) -> Child? {
     do {

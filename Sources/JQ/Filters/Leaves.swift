@@ -25,7 +25,7 @@ struct Variable: Computation {
 
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
     guard let value = try compute(input.value, context) else { return }
-    try emit(input.recalled(value, context.meter))
+    try emit(input.fromVariable(value, context.meter))
   }
 }
 

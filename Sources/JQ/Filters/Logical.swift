@@ -3,7 +3,7 @@ import JSON
 /// `left and right`, or `left or right`
 struct Logical: Filter {
   /// What the left side must be to settle the result alone: true for `or`, false for `and`.
-  let decisive: Bool
+  let shortCircuitsOn: Bool
   let left: Node
   let right: Node
 
@@ -11,7 +11,9 @@ struct Logical: Filter {
 
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
     try left.each(input.value, context) { first throws(Fault) in
-      if first.isTruthy == decisive { return try emit(input.computed(.bool(decisive))) }
+      if first.isTruthy == shortCircuitsOn {
+        return try emit(input.computed(.bool(shortCircuitsOn)))
+      }
       try right.each(input.value, context) { second throws(Fault) in
         try emit(input.computed(.bool(second.isTruthy)))
       }
@@ -20,7 +22,7 @@ struct Logical: Filter {
 
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     guard let first = try left.first(input, context) else { return nil }
-    if first.isTruthy == decisive { return .bool(decisive) }
+    if first.isTruthy == shortCircuitsOn { return .bool(shortCircuitsOn) }
     return try right.first(input, context).map { .bool($0.isTruthy) }
   }
 }

@@ -1,13 +1,15 @@
 import JSON
 
 /// `left | right`
-struct Pipe: Relay {
+struct Pipe: TailCalling {
   let left: Node
   let right: Node
 
   var isSingular: Bool { left.isSingular && right.isSingular }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     if let (left, inner) = try left.singular(in: context) {
       return try left.advance(&input, inner) ? right : nil
     }

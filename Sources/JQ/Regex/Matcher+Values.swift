@@ -3,7 +3,7 @@ import JSON
 // Matches as programs see them.
 extension Matcher {
   /// Turns offsets in bytes into offsets in code points, counting on from the last one.
-  struct Ruler {
+  struct CodePointCounter {
     fileprivate var (byte, codePoint) = (0, 0)
   }
 
@@ -23,11 +23,11 @@ extension Matcher {
   }
 
   /// What `match` gives.
-  func description(of match: Match, _ ruler: inout Ruler) throws(Fault) -> JSON {
-    var whole = try describe(match.whole, &ruler)
+  func description(of match: Match, _ counter: inout CodePointCounter) throws(Fault) -> JSON {
+    var whole = try describe(match.whole, &counter)
     var captures: [JSON] = []
     for (name, range) in zip(regex.groupNames, match.groups) {
-      var group = try describe(range, &ruler)
+      var group = try describe(range, &counter)
       // jq has the members of an empty group in another order.
       if range?.isEmpty != false { group.swapAt(1, 2) }
       captures.append(.object(JSON.Object(group + [("name", name.map(JSON.string) ?? .null)])))
@@ -36,25 +36,26 @@ extension Matcher {
     return .object(JSON.Object(whole))
   }
 
-  private func describe(_ range: Range<Int>?, _ ruler: inout Ruler) throws(Fault) -> [(
+  private func describe(_ range: Range<Int>?, _ counter: inout CodePointCounter) throws(Fault) -> [(
     String, JSON
   )] {
     try meter.spend(steps: 6)
     try meter.build(members: 4)
     guard let range else { return [("offset", -1), ("length", 0), ("string", .null)] }
-    let start = try codePoints(before: range.lowerBound, &ruler)
-    let end = try codePoints(before: range.upperBound, &ruler)
+    let start = try codePoints(before: range.lowerBound, &counter)
+    let end = try codePoints(before: range.upperBound, &counter)
     return [
       ("offset", JSON(start)), ("length", JSON(end - start)), ("string", try text(of: range)),
     ]
   }
 
-  private func codePoints(before byte: Int, _ ruler: inout Ruler) throws(Fault) -> Int {
-    let between = subject[min(byte, ruler.byte)..<max(byte, ruler.byte)]
+  private func codePoints(before byte: Int, _ counter: inout CodePointCounter) throws(Fault) -> Int
+  {
+    let between = subject[min(byte, counter.byte)..<max(byte, counter.byte)]
     try meter.scan(bytes: between.count)
     let count = between.count { !UTF8.isContinuation($0) }
-    ruler.codePoint += byte < ruler.byte ? -count : count
-    ruler.byte = byte
-    return ruler.codePoint
+    counter.codePoint += byte < counter.byte ? -count : count
+    counter.byte = byte
+    return counter.codePoint
   }
 }

@@ -49,7 +49,9 @@ struct RegexCost {
 
   private static func steps(forRangeUpTo end: ArraySlice<UInt8>) -> Int {
     let isEscape = [#"\x{"#, #"\o"#, #"\N"#, #"\Q"#, #"\E"#].contains { end.starts(with: $0.utf8) }
-    guard let lead = isEscape ? 0xf0 : end.first, lead >= 0xe0 else { return 0 }
-    return lead >= 0xf0 ? 100_000 : 6000
+    guard let runUntilTailCall = isEscape ? 0xf0 : end.first, runUntilTailCall >= 0xe0 else {
+      return 0
+    }
+    return runUntilTailCall >= 0xf0 ? 100_000 : 6000
   }
 }

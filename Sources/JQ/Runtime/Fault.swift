@@ -14,10 +14,10 @@ enum Fault: Error {
   init(_ message: String) { self = .raised(.string(message)) }
 
   /// Says what is wrong with a value, as in `number (1) has no keys`.
-  init(_ value: JSON, _ complaint: String) { self.init("\(value.summary) \(complaint)") }
+  init(_ value: JSON, _ problem: String) { self.init("\(value.summary) \(problem)") }
 
-  init(_ left: JSON, _ right: JSON, _ complaint: String) {
-    self.init("\(left.summary) and \(right.summary) \(complaint)")
+  init(_ left: JSON, _ right: JSON, _ problem: String) {
+    self.init("\(left.summary) and \(right.summary) \(problem)")
   }
 }
 

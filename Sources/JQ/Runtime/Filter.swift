@@ -13,7 +13,8 @@ protocol Filter: Sendable {
 
   /// The same, but it may leave its last results to a node that it returns, with that node's input
   /// and context. Running that node then takes no more stack, so a call in last place can loop.
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node?
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
 
   /// The direct way, which only a singular filter is asked for.
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON?
@@ -24,7 +25,9 @@ protocol Filter: Sendable {
 }
 
 extension Filter {
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     try run(input, context, emit)
     return nil
   }
@@ -42,13 +45,13 @@ extension Filter {
   }
 }
 
-/// A filter that is written as `lead`, because it ends by running another.
-protocol Relay: Filter {}
+/// A filter that is written as `runUntilTailCall`, because it ends by running another.
+protocol TailCalling: Filter {}
 
-extension Relay {
+extension TailCalling {
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
     var (input, context) = (input, context)
-    try lead(&input, &context, emit)?.run(input, context, emit)
+    try runUntilTailCall(&input, &context, emit)?.run(input, context, emit)
   }
 }
 

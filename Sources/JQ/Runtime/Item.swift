@@ -26,7 +26,7 @@ struct Item {
   }
 
   /// A variable's value, which has this item's path if it is what was found there.
-  func recalled(_ result: JSON, _ meter: Meter) throws(Fault) -> Item {
+  func fromVariable(_ result: JSON, _ meter: Meter) throws(Fault) -> Item {
     let item = computed(result)
     guard case .computed(let original, let path) = item.origin,
       result.array?.isEmpty ?? result.object?.isEmpty ?? true, try meter.areEqual(result, original)
@@ -43,7 +43,7 @@ struct Item {
   func path() throws(Fault) -> [JSON] { try path(or: "with result") ?? [] }
 
   /// As in jq, a computed value is no part of the input, unless it is the very value that was there.
-  private func path(or complaint: @autoclosure () -> String) throws(Fault)
+  private func path(or problem: @autoclosure () -> String) throws(Fault)
     -> [JSON]?
   {
     switch origin {
@@ -51,7 +51,7 @@ struct Item {
     case .path(let path): return path
     case .computed(let original, let path):
       if value.isIdentical(to: original) { return path }
-      throw Fault("Invalid path expression \(complaint()) \(value.excerpt)")
+      throw Fault("Invalid path expression \(problem()) \(value.excerpt)")
     }
   }
 

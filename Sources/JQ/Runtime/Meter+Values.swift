@@ -23,10 +23,10 @@ extension Meter {
   func encode(_ value: JSON) throws(Fault) -> String {
     let bytesPerStep = 4
     let room = min(memoryLeft, max(0, stepsLeft).saturatingMultiplied(by: bytesPerStep))
-    var tape = JSON.Tape(room: room, maxDoubles: stepsLeft / Self.stepsPerDouble)
-    _ = tape.measure(value, depth: .max)
-    let size = room - tape.room
-    try spend(steps: 1 + size / bytesPerStep + tape.doubles * Self.stepsPerDouble)
+    var measurer = JSON.Tape(room: room, maxDoubles: stepsLeft / Self.stepsPerDouble)
+    _ = measurer.measure(value, depth: .max)
+    let size = room - measurer.room
+    try spend(steps: 1 + size / bytesPerStep + measurer.doubles * Self.stepsPerDouble)
     try build(bytes: size)
     return String(utf8: value.canonicalText)
   }

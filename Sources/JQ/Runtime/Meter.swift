@@ -111,12 +111,12 @@ final class Meter {
   /// Which of a value's limits this is over, if any. The cost falls due at the next step, so
   /// that passing on a value of any allowed size succeeds.
   func excess(of value: JSON) -> String? {
-    var tape = JSON.Tape(room: limits.value)
-    let fits = tape.measure(value, depth: limits.jsonDepth)
-    stepsLeft -= (limits.value - max(0, tape.room)) / Comparer.bytesPerStep
-    stepsLeft -= tape.doubles * Self.stepsPerDouble
+    var measurer = JSON.Tape(room: limits.value)
+    let fits = measurer.measure(value, depth: limits.jsonDepth)
+    stepsLeft -= (limits.value - max(0, measurer.room)) / Comparer.bytesPerStep
+    stepsLeft -= measurer.doubles * Self.stepsPerDouble
     if fits { return nil }
-    return tape.room < 0
+    return measurer.room < 0
       ? "is larger than \(limits.value.byteSizeDescription)"
       : "is nested more than \(limits.jsonDepth) deep"
   }

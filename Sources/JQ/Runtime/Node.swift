@@ -18,7 +18,7 @@ final class Node: Sendable {
     var (node, input, context) = (self, input, context)
     while !node.isSingular || input.isTracked {
       try context.meter.descend()
-      guard let next = try node.filter.lead(&input, &context, emit) else { return }
+      guard let next = try node.filter.runUntilTailCall(&input, &context, emit) else { return }
       node = next
     }
     if let result = try node.first(input.value, context) { try emit(Item(result)) }
@@ -45,7 +45,7 @@ final class Node: Sendable {
   }
 
   /// Runs for as long as `wantsMore` says so.
-  func sample(
+  func runWhile(
     _ input: Item, _ context: Context, while wantsMore: (Item) throws(Fault) -> Bool
   ) throws(Fault) {
     let label = context.meter.makeLabel()
@@ -111,7 +111,7 @@ final class Node: Sendable {
 
   private func firstOfMany(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     var result: JSON?
-    try sample(Item(input), context) {
+    try runWhile(Item(input), context) {
       result = $0.value
       return false
     }

@@ -41,9 +41,9 @@ extension Shortcut {
       else { return nil }
       try operation.apply(to: &value, operand, context.meter)
       return value
-    case .logical(let decisive, let left, let right):
+    case .logical(let shortCircuitsOn, let left, let right):
       guard let first = try value(of: left, input, context) else { return nil }
-      if first.isTruthy == decisive { return .bool(decisive) }
+      if first.isTruthy == shortCircuitsOn { return .bool(shortCircuitsOn) }
       return try value(of: right, input, context).map { .bool($0.isTruthy) }
     }
   }
@@ -75,9 +75,9 @@ extension Shortcut {
   /// Returns `false` if the value is over a limit, or if a later stage could tell it from its text.
   /// That is so for NaN, and for a computed number with an exponent.
   private func append(_ value: JSON, to text: inout [UInt8], limits: Limits) -> Bool {
-    var tape = JSON.Tape(room: limits.value, maxDoubles: value.isContainer ? 0 : 1)
-    guard tape.measure(value, depth: limits.jsonDepth - 1) else { return false }
+    var measurer = JSON.Tape(room: limits.value, maxDoubles: value.isContainer ? 0 : 1)
+    guard measurer.measure(value, depth: limits.jsonDepth - 1) else { return false }
     value.write(to: &text)
-    return tape.doubles == 0 || (0.001..<1e15).contains(abs(value.double ?? 0))
+    return measurer.doubles == 0 || (0.001..<1e15).contains(abs(value.double ?? 0))
   }
 }

@@ -13,7 +13,7 @@ final class Shortcut: Sendable {
     case constant(node: Int)
     case piped(Int, intoNode: Int)
     case binary(Operation, Int, Int)
-    case logical(decisive: Bool, Int, Int)
+    case logical(shortCircuitsOn: Bool, Int, Int)
   }
 
   struct Member {
@@ -74,7 +74,7 @@ final class Shortcut: Sendable {
         return .binary(binary.operation, left, right)
       case let logical as Logical:
         guard let left = add(logical.left), let right = add(logical.right) else { return nil }
-        return .logical(decisive: logical.decisive, left, right)
+        return .logical(shortCircuitsOn: logical.shortCircuitsOn, left, right)
       default:
         return nil
       }

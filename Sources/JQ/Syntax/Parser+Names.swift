@@ -16,7 +16,7 @@ extension Parser {
     if name == "__loc__" { return .literal(["file": "<top-level>", "line": JSON(line)]) }
     let nearest = name.nearest(in: names.variables + suppliedVariables)
     let message = "$\(name) is not defined" + (nearest.map { ". Did you mean $\($0)?" } ?? "")
-    throw lexer.error(Omission.message(for: "$\(name)") ?? message, at: start)
+    throw lexer.error(UnsupportedFeature.message(for: "$\(name)") ?? message, at: start)
   }
 
   mutating func call() throws(SyntaxError) -> Node {
@@ -42,18 +42,18 @@ extension Parser {
         Call(number, definition: functions[number], distance: distance, arguments: arguments))
     }
     guard let builtin = Builtin.catalogue[signature] else {
-      throw lexer.error(complaint(about: signature), at: start)
+      throw lexer.error(problem(about: signature), at: start)
     }
     if !builtin.isDeterministic { isDeterministic = false }
     return builtin.compile(arguments)
   }
 
-  private func complaint(about signature: Signature) -> String {
-    if let omission = Omission.message(for: signature.name) { return omission }
+  private func problem(about signature: Signature) -> String {
+    if let unsupported = UnsupportedFeature.message(for: signature.name) { return unsupported }
     let known = Set(names.callables).union(Builtin.catalogue.keys)
-    let namesakes = known.filter { $0.name == signature.name }.sorted { $0.arity < $1.arity }
-    if !namesakes.isEmpty {
-      let choices = namesakes.map(\.description).joined(separator: " or ")
+    let overloads = known.filter { $0.name == signature.name }.sorted { $0.arity < $1.arity }
+    if !overloads.isEmpty {
+      let choices = overloads.map(\.description).joined(separator: " or ")
       return "\(signature) is not defined. Did you mean \(choices)? A \";\" separates arguments"
     }
     let nearest = signature.name.nearest(in: known.map(\.name))

@@ -27,8 +27,8 @@ extension Parser {
     defer { leave(outer) }
     var left = try term()
     while let (text, precedence) = infix, precedence.rawValue >= loosest.rawValue {
-      if precedence == .alternative, mentions.last?.node === left {
-        mentions[mentions.count - 1].isOptional = true
+      if precedence == .alternative, references.last?.node === left {
+        references[references.count - 1].isOptional = true
       }
       try advance()
       left = Self.join(left, text, precedence, try expression(precedence.ofRightOperand))
@@ -55,7 +55,7 @@ extension Parser {
       return Node(Binary(operation: operation, left: left, right: right))
     }
     if precedence != .assignment {
-      return Node(Logical(decisive: precedence == .or, left: left, right: right))
+      return Node(Logical(shortCircuitsOn: precedence == .or, left: left, right: right))
     }
     if text == "|=" { return Node(Modification(targets: left, change: right)) }
     let operation = Operation(rawValue: String(text.dropLast()))

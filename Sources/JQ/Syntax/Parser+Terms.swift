@@ -5,14 +5,16 @@ extension Parser {
   mutating func term() throws(SyntaxError) -> Node {
     var term = try primary()
     // A mention in parentheses may go on after them.
-    var mention =
-      mentions.last?.node === term ? mentions.popLast() : MemberMention(startingAt: term)
+    var reference =
+      references.last?.node === term ? references.popLast() : MemberReference(startingAt: term)
     while let longer = try suffix(on: term) {
-      if mention?.extend(to: longer) == false, let whole = mention.take() { mentions.append(whole) }
+      if reference?.extend(to: longer) == false, let whole = reference.take() {
+        references.append(whole)
+      }
       term = longer
       try deepen()
     }
-    if let mention { mentions.append(mention) }
+    if let reference { references.append(reference) }
     return term
   }
 

@@ -12,7 +12,7 @@ struct Parser {
   /// The names of the parameters that have been used as filters.
   var usedParameters: Set<String> = []
   var usedVariables: Set<String> = []
-  var mentions: [MemberMention] = []
+  var references: [MemberReference] = []
   var isDeterministic = true
 
   private var nesting = 0

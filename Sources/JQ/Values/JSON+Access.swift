@@ -46,13 +46,13 @@ extension JSON {
     return []
   }
 
-  func requireArray(_ complaint: @autoclosure () -> String) throws(Fault) -> [JSON] {
-    guard let array else { throw Fault(self, complaint()) }
+  func requireArray(_ problem: @autoclosure () -> String) throws(Fault) -> [JSON] {
+    guard let array else { throw Fault(self, problem()) }
     return array
   }
 
-  func requireString(_ complaint: @autoclosure () -> String) throws(Fault) -> String {
-    guard let string else { throw Fault(self, complaint()) }
+  func requireString(_ problem: @autoclosure () -> String) throws(Fault) -> String {
+    guard let string else { throw Fault(self, problem()) }
     return string
   }
 

@@ -18,7 +18,7 @@ extension JSON {
   private mutating func delete(
     sorted paths: ArraySlice<[JSON]>, depth: Int, _ meter: Meter
   ) throws(Fault) {
-    var doomed: [JSON] = []
+    var toDelete: [JSON] = []
     var rest = paths
     while !isNull, let shortest = rest.first {
       let key = shortest[depth]
@@ -26,7 +26,7 @@ extension JSON {
         rest.dropFirst().prefix { comparer.areEqual($0[depth], key) }
       }
       if shortest.count == depth + 1 {
-        doomed.append(key)
+        toDelete.append(key)
       } else if try !indexed(by: key, meter).isNull {
         try edit(at: [key], meter) { child throws(Fault) in
           try child.delete(sorted: rest[..<others.endIndex], depth: depth + 1, meter)
@@ -35,11 +35,11 @@ extension JSON {
       }
       rest = rest[others.endIndex...]
     }
-    guard !doomed.isEmpty else { return }
+    guard !toDelete.isEmpty else { return }
     if object != nil {
-      try removeMembers(doomed, meter)
+      try removeMembers(toDelete, meter)
     } else {
-      try removeElements(doomed, meter)
+      try removeElements(toDelete, meter)
     }
   }
 

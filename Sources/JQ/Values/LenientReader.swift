@@ -4,7 +4,7 @@ import JSON
 /// Reads JSON as `fromjson` does, which allows `nan`, `.5` and the like. Programs can see its
 /// complaints, so they have jq's words and positions.
 struct LenientReader {
-  private struct Complaint: Error {
+  private struct ParseError: Error {
     let text: String
     var hasPosition = true
 
@@ -38,7 +38,7 @@ struct LenientReader {
     return "\(isAtEnd ? " at EOF" : "") at line \(lines + 1), column \(column)"
   }
 
-  private mutating func value() throws(Complaint) -> JSON {
+  private mutating func value() throws(ParseError) -> JSON {
     if rest.starts(with: "\u{feff}".utf8) { rest.removeFirst(3) }
     while !isAtEnd {
       // A word is judged at the byte that ends it.
@@ -49,63 +49,64 @@ struct LenientReader {
       if !word.isEmpty { try accept(Self.value(ofWord: word)) }
       if let byte { try read(Unicode.Scalar(byte)) }
     }
-    guard levels.isEmpty else { throw Complaint("Unfinished JSON term") }
-    guard let pending else { throw unplaced("Expected JSON value") }
+    guard levels.isEmpty else { throw ParseError("Unfinished JSON term") }
+    guard let pending else { throw withoutPosition("Expected JSON value") }
     return pending
   }
 
-  private mutating func read(_ mark: Unicode.Scalar) throws(Complaint) {
+  private mutating func read(_ mark: Unicode.Scalar) throws(ParseError) {
     switch mark {
     case "\"": try accept(.string(string()))
     case "[", "{":
-      guard levels.count < maxDepth else { throw Complaint("Exceeds depth limit for parsing") }
+      guard levels.count < maxDepth else { throw ParseError("Exceeds depth limit for parsing") }
       try accept(nil)
       levels.append((mark == "[" ? [] : [:], nil))
     case ":":
       guard !levels.isEmpty, let key = pending.take() else {
-        throw Complaint("Expected string key before ':'")
+        throw ParseError("Expected string key before ':'")
       }
-      guard awaitsKey else { throw Complaint("':' not as part of an object") }
-      guard let key = key.string else { throw Complaint("Object keys must be strings") }
+      guard awaitsKey else { throw ParseError("':' not as part of an object") }
+      guard let key = key.string else { throw ParseError("Object keys must be strings") }
       levels[levels.count - 1].key = key
     case ",":
       guard !levels.isEmpty, try storePending() else {
-        throw Complaint("Expected value before ','")
+        throw ParseError("Expected value before ','")
       }
     case "]":
       guard let count = levels.last?.container.array?.count else {
-        throw Complaint("Unmatched ']'")
+        throw ParseError("Unmatched ']'")
       }
       guard try storePending() || count == 0 else {
-        throw Complaint("Expected another array element")
+        throw ParseError("Expected another array element")
       }
       pending = levels.removeLast().container
     case "}":
-      guard !levels.isEmpty, pending != nil || awaitsKey else { throw Complaint("Unmatched '}'") }
+      guard !levels.isEmpty, pending != nil || awaitsKey else { throw ParseError("Unmatched '}'") }
       guard let count = levels.last?.container.object?.count else { throw Self.unpaired }
       guard try storePending() || count == 0 else {
-        throw Complaint("Expected another key-value pair")
+        throw ParseError("Expected another key-value pair")
       }
       pending = levels.removeLast().container
     default: break
     }
   }
 
-  private static let unpaired = Complaint("Objects must consist of key:value pairs")
+  private static let unpaired = ParseError("Objects must consist of key:value pairs")
 
   private var awaitsKey: Bool { levels.last?.container.object != nil && levels.last?.key == nil }
 
   /// Takes a value, or nil for the start of one.
-  private mutating func accept(_ value: JSON?) throws(Complaint) {
+  private mutating func accept(_ value: JSON?) throws(ParseError) {
     guard pending == nil else {
       throw levels.isEmpty
-        ? unplaced("Unexpected extra JSON values") : Complaint("Expected separator between values")
+        ? withoutPosition("Unexpected extra JSON values")
+        : ParseError("Expected separator between values")
     }
     pending = value
   }
 
   /// Moves the pending value into the innermost container, if there is such a value.
-  private mutating func storePending() throws(Complaint) -> Bool {
+  private mutating func storePending() throws(ParseError) -> Bool {
     guard let value = pending.take() else { return false }
     guard !awaitsKey else { throw Self.unpaired }
     var (container, key) = levels.removeLast()
@@ -121,24 +122,24 @@ struct LenientReader {
     return true
   }
 
-  private mutating func string() throws(Complaint) -> String {
+  private mutating func string() throws(ParseError) -> String {
     let start = rest.startIndex
-    var flaw: String?
+    var problem: String?
     while let byte = rest.popFirst() {
       if byte == UInt8(ascii: "\"") {
-        if let flaw { throw Complaint(flaw) }
+        if let problem { throw ParseError(problem) }
         return String(unescaping: text[start..<rest.startIndex - 1])
-      } else if byte < 0x20, flaw == nil {
-        flaw = "Invalid string: control characters from U+0000 through U+001F must be escaped"
-      } else if byte == UInt8(ascii: "\\"), let letter = rest.popFirst(), flaw == nil {
-        flaw = self.flaw(inEscape: Unicode.Scalar(letter))
+      } else if byte < 0x20, problem == nil {
+        problem = "Invalid string: control characters from U+0000 through U+001F must be escaped"
+      } else if byte == UInt8(ascii: "\\"), let letter = rest.popFirst(), problem == nil {
+        problem = self.problem(inEscape: Unicode.Scalar(letter))
       }
     }
     isAtEnd = true
-    throw Complaint("Unfinished string")
+    throw ParseError("Unfinished string")
   }
 
-  private func flaw(inEscape letter: Unicode.Scalar) -> String? {
+  private func problem(inEscape letter: Unicode.Scalar) -> String? {
     guard letter == "u" else {
       return #""\/bfnrt"#.unicodeScalars.contains(letter) ? nil : "Invalid escape"
     }
@@ -147,24 +148,24 @@ struct LenientReader {
     return digits.contains { $0.hexValue == nil } ? #"Invalid characters in \uXXXX escape"# : nil
   }
 
-  private static func value(ofWord word: ArraySlice<UInt8>) throws(Complaint) -> JSON {
+  private static func value(ofWord word: ArraySlice<UInt8>) throws(ParseError) -> JSON {
     if let number = JSON.Number(lenient: word) { return .number(number) }
     switch String(utf8: word) {
     case "true": return true
     case "false": return false
     case "null": return .null
     case let word where word.hasPrefix("t") || word.hasPrefix("f") || word.hasPrefix("nu"):
-      throw Complaint("Invalid literal")
+      throw ParseError("Invalid literal")
     case let word where word.hasPrefix("'"):
-      throw Complaint("Invalid string literal; expected \", but got '")
-    default: throw Complaint("Invalid numeric literal")
+      throw ParseError("Invalid string literal; expected \", but got '")
+    default: throw ParseError("Invalid numeric literal")
     }
   }
 
-  private func unplaced(_ text: String) -> Complaint {
-    var complaint = Complaint(text)
-    complaint.hasPosition = false
-    return complaint
+  private func withoutPosition(_ text: String) -> ParseError {
+    var problem = ParseError(text)
+    problem.hasPosition = false
+    return problem
   }
 }
 

@@ -11,7 +11,7 @@ extension Minifier {
 
     /// Says what was expected, what is at `index` instead, and what the likely mistake is.
     func message(at index: Int, in text: ArraySlice<UInt8>) -> String {
-      let found = Found(at: index, in: text)
+      let found = FoundText(at: index, in: text)
       let facts = "Expected \(expectation) but found \(found)."
       guard let advice = advice(on: found) else { return facts }
       return "\(facts) \(advice)"
@@ -37,7 +37,7 @@ extension Minifier {
       }
     }
 
-    private func advice(on found: Found) -> String? {
+    private func advice(on found: FoundText) -> String? {
       if found.isEndOfText { return found.previous == nil ? nil : "The text is cut short." }
       if found.isMalformed { return "Encode the text as UTF-8." }
       switch self {
@@ -51,7 +51,7 @@ extension Minifier {
       }
     }
 
-    private func adviceOnStructure(_ found: Found) -> String? {
+    private func adviceOnStructure(_ found: FoundText) -> String? {
       switch self {
       case .expectedValue where found.isTrailingComma, .expectedKey where found.isTrailingComma:
         "JSON allows no trailing comma."

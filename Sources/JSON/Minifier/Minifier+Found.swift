@@ -2,7 +2,7 @@ import Core
 
 extension Minifier {
   /// What stands where a fault occurred: a word, one character, a stray byte, or the end.
-  struct Found: CustomStringConvertible {
+  struct FoundText: CustomStringConvertible {
     private static let longestWord = 24
 
     /// The word or character. Empty at the end of the text, and for a byte that is not UTF-8.

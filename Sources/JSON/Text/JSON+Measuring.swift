@@ -9,9 +9,9 @@ extension JSON {
 
   /// Takes the size of `encoded` from `room`, and stops as soon as it or the depth runs out.
   package func fits(in room: inout Int, depth: Int) -> Bool {
-    var tape = Tape(room: room)
-    defer { room = tape.room }
-    return tape.measure(self, depth: depth)
+    var measurer = Tape(room: room)
+    defer { room = measurer.room }
+    return measurer.measure(self, depth: depth)
   }
 
   /// Measures the text of values without writing it.

@@ -81,9 +81,9 @@ private struct ValueReader {
       let start = offset
       let key = string()
       // Keys that are the same once unescaped need not look it, so one with an escape takes all bits.
-      let looks = (offset &- start) &* 7 &+ Int(text[max(0, min(start &+ 1, offset &- 1))])
+      let roughHash = (offset &- start) &* 7 &+ Int(text[max(0, min(start &+ 1, offset &- 1))])
       let bit: UInt64 =
-        key.utf8.count &+ 2 == offset &- start ? 1 &<< UInt64(truncatingIfNeeded: looks) : .max
+        key.utf8.count &+ 2 == offset &- start ? 1 &<< UInt64(truncatingIfNeeded: roughHash) : .max
       skip()
       if seen & bit == 0 {
         object.append(value(depth: depth), forNewKey: key)

@@ -49,11 +49,11 @@ struct Buffer: Stage {
         while true {
           if demand { reportGap(in: context) }
           if demand, let item = removeOldest() { return .value(item) }
-          if whenFull == .fail, items.count > size { throw overflow(at: context.age) }
+          if whenFull == .fail, items.count > size { throw overflow(at: context.order) }
           switch try upstream.poll(demand: items.count < size || whenFull != .wait) {
           case .value(let item): try add(item, in: context)
           case .pending: return .pending
-          case .finished(let age): return items.isEmpty ? .finished(age) : .pending
+          case .finished(let order): return items.isEmpty ? .finished(order) : .pending
           }
         }
       } catch {
@@ -78,12 +78,13 @@ struct Buffer: Stage {
       }
       items.append(item)
       footprint += item.footprint
-      if whenFull == .fail, items.count > size { throw overflow(at: item.age) }
+      if whenFull == .fail, items.count > size { throw overflow(at: item.order) }
     }
 
-    private func overflow(at age: Age) -> Halt {
+    private func overflow(at order: EventOrder) -> Halt {
       .failed(
-        StreamError(code: "overflow", message: "More than \(size) values waited in a buffer."), age)
+        StreamError(code: "overflow", message: "More than \(size) values waited in a buffer."),
+        order)
     }
 
     private mutating func removeOldest() -> Item? {

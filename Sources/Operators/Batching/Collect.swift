@@ -52,7 +52,7 @@ struct Collect: Stage {
     /// Whether this period has had no value, not even one that has left in a full array.
     var isQuiet = true
     var closed: Item?
-    var upstreamEnd: Age?
+    var upstreamEnd: EventOrder?
 
     var footprint: Int { open.footprint + (closed?.footprint ?? 0) }
 
@@ -60,8 +60,10 @@ struct Collect: Stage {
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // While a closed array waits nothing is taken, so a period that ends then has no values.
-      if let age = alarm.takeFiring() {
-        if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) { close(at: age, in: context) }
+      if let order = alarm.takeFiring() {
+        if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) {
+          close(at: order, in: context)
+        }
         isQuiet = true
       }
       while true {
@@ -70,10 +72,10 @@ struct Collect: Stage {
         switch try upstream.poll(demand: demand || takesAll) {
         case .value(let item): try add(item, in: context)
         case .pending: return .pending
-        case .finished(let age):
-          upstreamEnd = age
+        case .finished(let order):
+          upstreamEnd = order
           alarm.cancel()
-          if open.count > 0 || takesAll { close(at: age, in: context) }
+          if open.count > 0 || takesAll { close(at: order, in: context) }
         }
       }
     }
@@ -89,7 +91,7 @@ struct Collect: Stage {
       archive.transfer(&upstreamEnd)
       // An edit may have lowered the count to one that has been reached.
       if archive.isRestoring, closed == nil, open.count >= count ?? .max {
-        close(at: context.age, in: context)
+        close(at: context.order, in: context)
       }
     }
 
@@ -104,13 +106,13 @@ struct Collect: Stage {
       hops = max(hops, item.hops)
       time = max(time, item.time)
       guard open.count >= count ?? .max else { return }
-      close(at: item.age, in: context)
+      close(at: item.order, in: context)
       closed?.sequence = item.sequence
     }
 
-    private mutating func close(at age: Age, in context: Context) {
+    private mutating func close(at order: EventOrder, in context: Context) {
       if open.count == 0 { time = context.date }
-      closed = Item(open.close(), age: age, time: time, hops: hops)
+      closed = Item(open.close(), order: order, time: time, hops: hops)
       time = .earliest
       hops = 0
     }

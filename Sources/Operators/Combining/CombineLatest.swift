@@ -1,7 +1,7 @@
 import JSON
 import Streams
 
-struct CombineLatest: Junction {
+struct CombineLatest: Combiner {
   static let entry = Entry(
     "combineLatest", takes: .value(publishers),
     summary: "Emits an array of each input's newest value at every change, once all have one.",
@@ -40,7 +40,7 @@ struct CombineLatest: Junction {
           latest.set(item, at: rank)
           if let array = try latest.combined(for: item, in: context) { return .value(array) }
         case .pending: return .pending
-        case .finished(let age): return .finished(age)
+        case .finished(let order): return .finished(order)
         }
       }
     }

@@ -15,11 +15,11 @@ struct Concatenating: Operator {
   }
 
   /// An `append` that is still at its upstream is no different from a new one.
-  var holdsState: Bool { index > 0 || publishers.first?.site.isEndOfChain == true }
+  var holdsState: Bool { index > 0 || publishers.first?.location.isEndOfChain == true }
 
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
-      let poll = try current?.poll(demand: demand) ?? .finished(context.age)
+      let poll = try current?.poll(demand: demand) ?? .finished(context.order)
       guard case .finished = poll, index + 1 < publishers.count else { return poll }
       index += 1
       subscribe(in: context)

@@ -1,7 +1,7 @@
 import JSON
 import Streams
 
-struct Merge: Junction {
+struct Merge: Combiner {
   static let entry = Entry(
     "merge", takes: .value(publishers),
     summary: "Emits the values of all its inputs, oldest first. Finishes when all have.",
@@ -33,7 +33,7 @@ struct Merge: Junction {
       switch try inputs.poll(demand: demand) {
       case .value(let item, _): .value(item)
       case .pending: .pending
-      case .finished(let age): .finished(age)
+      case .finished(let order): .finished(order)
       }
     }
 

@@ -1,7 +1,7 @@
 import JSON
 import Streams
 
-struct Zip: Junction {
+struct Zip: Combiner {
   static let entry = Entry(
     "zip", takes: .value(publishers),
     summary: "Emits an array of each input's next value. Finishes when one has none left.",

@@ -5,13 +5,13 @@ import Streams
 struct Zipping: Operator {
   private let inputs: [Input]
   private var held: [Item?]
-  private var lastEvent: Age
+  private var lastEvent: EventOrder
   private(set) var footprint = 0
 
   init(_ inputs: [Input], in context: Context) {
     self.inputs = inputs
     held = inputs.map { _ in nil }
-    lastEvent = context.age
+    lastEvent = context.order
   }
 
   var holdsState: Bool { held.contains { $0 != nil } }
@@ -21,20 +21,22 @@ struct Zipping: Operator {
     while true {
       // An input repeats its ending, so nothing is lost if this yields half way.
       var ends = [End?](repeating: nil, count: inputs.count)
-      for index in inputs.indices where held[index] == nil { ends[index] = try look(at: index) }
-      let ages = held.compactMap { $0?.age }
-      let due = demand && ages.count == inputs.count ? ages.max() : nil
+      for index in inputs.indices where held[index] == nil {
+        ends[index] = try pollInput(at: index)
+      }
+      let orders = held.compactMap { $0?.order }
+      let due = demand && orders.count == inputs.count ? orders.max() : nil
       // An input that had to wait for the others may have failed before their values came.
       for index in inputs.indices {
-        guard let age = held[index]?.age, due.map({ age < $0 }) ?? true else { continue }
-        ends[index] = try look(at: index)
+        guard let order = held[index]?.order, due.map({ order < $0 }) ?? true else { continue }
+        ends[index] = try pollInput(at: index)
       }
       context.meter.spend(steps: inputs.count)
-      let end = ends.lazy.compactMap { $0 }.min { $0.age < $1.age }
-      if let due, due <= end?.age ?? due {
+      let end = ends.lazy.compactMap { $0 }.min { $0.order < $1.order }
+      if let due, due <= end?.order ?? due {
         if let array = try takeArray(at: due, in: context) { return .value(array) }
       } else if let end {
-        return end.failure == nil ? .finished(max(end.age, lastEvent)) : try end.poll()
+        return end.failure == nil ? .finished(max(end.order, lastEvent)) : try end.poll()
       } else {
         return .pending
       }
@@ -59,13 +61,13 @@ struct Zipping: Operator {
   }
 
   /// Polls an input, with demand if it holds no value. Returns its ending if that ends the whole.
-  private mutating func look(at index: Int) throws(Halt) -> End? {
+  private mutating func pollInput(at index: Int) throws(Halt) -> End? {
     do {
       switch try inputs[index].poll(demand: held[index] == nil) {
       case .value(let item):
         held[index] = item
         footprint += item.footprint
-      case .finished(let age) where held[index] == nil: return End(at: age)
+      case .finished(let order) where held[index] == nil: return End(at: order)
       case .finished, .pending: break
       }
       return nil
@@ -75,17 +77,17 @@ struct Zipping: Operator {
     }
   }
 
-  private mutating func takeArray(at age: Age, in context: Context) throws(Halt) -> Item? {
+  private mutating func takeArray(at order: EventOrder, in context: Context) throws(Halt) -> Item? {
     let items = held.indices.compactMap { held[$0].take() }
-    (footprint, lastEvent) = (0, age)
+    (footprint, lastEvent) = (0, order)
     do {
       let hops = items.lazy.map(\.hops).max() ?? 0
       let sequence = items.lazy.map(\.sequence).max() ?? 0
       let array = try context.array(of: items.lazy.map(\.payload))
       let time = items.lazy.map(\.time).max() ?? context.date
-      return Item(array, age: age, time: time, hops: hops, sequence: sequence)
+      return Item(array, order: order, time: time, hops: hops, sequence: sequence)
     } catch {
-      try context.reject(items[0].released(at: age), as: error)
+      try context.reject(items[0].released(at: order), as: error)
       return nil
     }
   }

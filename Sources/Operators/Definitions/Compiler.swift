@@ -6,7 +6,7 @@ import JSON
 /// A copy goes down into each nested part, with what is in scope there.
 struct Compiler {
   /// What is known of the definition as a whole.
-  final class Tally {
+  final class Summary {
     var operators = 0
     var sources = 0
     var isDeterministic = true
@@ -19,7 +19,7 @@ struct Compiler {
   }
 
   let limits: Limits
-  let tally = Tally()
+  let summary = Summary()
   /// In the order of `Scope.variables`.
   private(set) var variables: [String]
   /// Whether this is a `try` twin, whose expressions fail the stream rather than skip a value.
@@ -69,45 +69,45 @@ struct Compiler {
   func chain(after source: ([any Stage]) -> any Subscribable, through node: DefinitionNode)
     throws(DefinitionError) -> Chain
   {
-    tally.draft.beginChain()
-    let site = tally.draft.addImplicitSource(at: node)
+    summary.draft.beginChain()
+    let stageID = summary.draft.addImplicitSource(at: node)
     let stages = try node.elements().map(stage)
-    return Chain(source: (source(stages.map(\.0)), site), stages: stages)
+    return Chain(source: (source(stages.map(\.0)), stageID), stages: stages)
   }
 
   /// Finds a pipeline that the definition names.
   func link(to name: Name, at node: DefinitionNode) throws(DefinitionError) -> PipelineLink {
     let pipeline = try library.pipeline(named: name, at: node)
-    tally.links.append((name, pipeline, node))
-    if pipeline.usesClaims { tally.claimsUse = tally.claimsUse ?? node }
-    tally.requiredClaims.add(pipeline.requiredClaims)
-    if pipeline.sharing == nil, !pipeline.isDeterministic { tally.isDeterministic = false }
-    return tally.draft.link(to: pipeline, named: name)
+    summary.links.append((name, pipeline, node))
+    if pipeline.usesClaims { summary.claimsUse = summary.claimsUse ?? node }
+    summary.requiredClaims.add(pipeline.requiredClaims)
+    if pipeline.sharing == nil, !pipeline.isDeterministic { summary.isDeterministic = false }
+    return summary.draft.link(to: pipeline, named: name)
   }
 
   private func chain(from source: DefinitionNode, through operators: DefinitionNode?)
     throws(DefinitionError) -> Chain
   {
-    tally.draft.beginChain()
+    summary.draft.beginChain()
     return Chain(
       source: try self.source(source), stages: try operators?.elements().map(stage) ?? [])
   }
 
   private func source(_ node: DefinitionNode) throws(DefinitionError) -> (any Subscribable, Int) {
-    tally.sources += 1
+    summary.sources += 1
     let call = try Call(node, of: .source)
     guard let type = Catalogue.sources.first(where: { $0.entry.matches(call.name) }) else {
       throw node.error(Catalogue.refusal(of: call.name, as: .source))
     }
     let operands = try Operands(call, for: type.entry, compiler: self)
-    let site = tally.draft.beginStep(of: type, with: operands, at: node)
-    defer { tally.draft.endStep() }
-    return (try type.init(operands), site)
+    let stageID = summary.draft.beginStep(of: type, with: operands, at: node)
+    defer { summary.draft.endStep() }
+    return (try type.init(operands), stageID)
   }
 
   private func stage(_ node: DefinitionNode) throws(DefinitionError) -> (any Stage, Int) {
-    tally.operators += 1
-    guard tally.operators <= limits.operators else {
+    summary.operators += 1
+    guard summary.operators <= limits.operators else {
       throw node.error("A definition may have at most \(limits.operators) operators.")
     }
     let call = try Call(node, of: .operator)
@@ -115,8 +115,8 @@ struct Compiler {
       throw node.error(Catalogue.refusal(of: call.name, as: .operator))
     }
     let operands = try Operands(call, for: type.entry, compiler: self)
-    let site = tally.draft.beginStep(of: type, with: operands, at: node)
-    defer { tally.draft.endStep() }
-    return (try type.init(operands), site)
+    let stageID = summary.draft.beginStep(of: type, with: operands, at: node)
+    defer { summary.draft.endStep() }
+    return (try type.init(operands), stageID)
   }
 }

@@ -10,52 +10,52 @@ struct EditPlan {
 
   private let old: Outline
   private let new: Outline
-  private var heritages: [Int: StagePairing.Heritage] = [:]
+  private var migrations: [Int: StagePairing.Migration] = [:]
   /// The old sites whose state would be lost, or would change its meaning.
-  private var endangeredSites: Set<Int> = []
+  private var stagesLosingState: Set<Int> = []
 
   /// With an empty outline as the new one, nothing goes on.
   init(from old: Outline, to new: Outline) {
     self.old = old
     self.new = new
     if new.mainChain.isEmpty {
-      abandon(old.mainChain)
+      discard(old.mainChain)
     } else {
       pair(old.mainChain, with: new.mainChain, isTopLevel: true)
-      endangerMovedInnerSources()
+      flagMovedInnerSources()
     }
   }
 
   /// The first endangered operator that holds something.
   func conflict(with snapshot: Snapshot) -> StateConflict? {
-    guard !endangeredSites.isEmpty else { return nil }
-    let sites = endangeredSites.intersection(snapshot.sitesWithState)
-    return old.steps.first { sites.contains($0.site) }.map {
+    guard !stagesLosingState.isEmpty else { return nil }
+    let stageIDs = stagesLosingState.intersection(snapshot.stagesWithState)
+    return old.steps.first { stageIDs.contains($0.stageID) }.map {
       StateConflict(name: $0.name, pointer: $0.pointer, pipeline: $0.pipeline)
     }
   }
 
-  var pairing: StagePairing { StagePairing(bySite: heritages) }
+  var pairing: StagePairing { StagePairing(byStage: migrations) }
 
   /// An inner source keeps its place only where it stands. If it were moved, the one that stands for it
   /// would begin anew, and lose or repeat values.
-  private mutating func endangerMovedInnerSources() {
+  private mutating func flagMovedInnerSources() {
     func innerSources(of outline: Outline) -> [Step] {
-      let topLevel = Set(outline.topLevelSources.map(\.site))
-      return outline.steps.filter { !$0.log.isNull && !topLevel.contains($0.site) }
+      let topLevel = Set(outline.topLevelSources.map(\.stageID))
+      return outline.steps.filter { !$0.log.isNull && !topLevel.contains($0.stageID) }
     }
     var (before, after) = (innerSources(of: old), innerSources(of: new))
     after.removeAll { source in
-      guard let heritage = heritages[source.site], heritage.takesState,
+      guard let migration = migrations[source.stageID], migration.takesState,
         let index = before.firstIndex(where: {
-          $0.site == heritage.predecessor && $0.overlaps(source)
+          $0.stageID == migration.predecessor && $0.overlaps(source)
         })
       else { return false }
       before.remove(at: index)
       return true
     }
     for source in before where after.contains(where: source.overlaps) {
-      endangeredSites.insert(source.site)
+      stagesLosingState.insert(source.stageID)
     }
   }
 
@@ -68,69 +68,69 @@ struct EditPlan {
       Self.pair(kind, of: before, with: after, into: &successors) { $0.arguments == $1.arguments }
       Self.pair(kind, of: before, with: after, into: &successors) { _, _ in true }
     }
-    for step in after { heritages[step.site] = StagePairing.Heritage(predecessor: nil) }
+    for step in after { migrations[step.stageID] = StagePairing.Migration(predecessor: nil) }
 
     let (source, newSource) = (before[0], after[0])
-    var isRenewed = true
-    if source.name == newSource.name, source.meaning == newSource.meaning {
-      isRenewed =
+    var hasNewSource = true
+    if source.name == newSource.name, source.definingArguments == newSource.definingArguments {
+      hasNewSource =
         carryOver(source, to: newSource, isTopLevel: isTopLevel) || source.log != newSource.log
     } else {
-      heritages[newSource.site]?.predecessor = source.site
-      heritages[newSource.site]?.takesState = false
-      heritages[newSource.site]?.leftovers = [.outputs(ofSite: source.site)]
-      abandon(source, isSource: true)
+      migrations[newSource.stageID]?.predecessor = source.stageID
+      migrations[newSource.stageID]?.takesState = false
+      migrations[newSource.stageID]?.rerouted = [.outputs(ofStage: source.stageID)]
+      discard(source, isSource: true)
     }
     for index in before.indices.dropFirst().reversed() {
       if let successor = successors[index] {
         carryOver(before[index], to: after[successor], isTopLevel: isTopLevel)
         continue
       }
-      abandon(before[index], isSource: false)
+      discard(before[index], isSource: false)
       // What it had made goes on to the next operator that stays. What it had yet to look at goes
       // through whatever now stands in its place.
       let gap = Self.gap(around: index, successors: successors, count: after.count)
-      leave(.outputs(ofSite: before[index].site), after: after[gap.end - 1])
-      leave(.inputs(ofSite: before[index].site), after: after[gap.start - 1])
+      reroute(.outputs(ofStage: before[index].stageID), after: after[gap.end - 1])
+      reroute(.inputs(ofStage: before[index].stageID), after: after[gap.start - 1])
     }
-    guard isRenewed, isTopLevel else { return false }
-    for step in after { heritages[step.site]?.isRenewed = true }
+    guard hasNewSource, isTopLevel else { return false }
+    for step in after { migrations[step.stageID]?.hasNewSource = true }
     return true
   }
 
   /// Returns whether the step has one chain, and that is renewed.
   @discardableResult
   private mutating func carryOver(_ step: Step, to successor: Step, isTopLevel: Bool) -> Bool {
-    heritages[successor.site]?.predecessor = step.site
-    heritages[successor.site]?.keepsArguments = step.arguments == successor.arguments
+    migrations[successor.stageID]?.predecessor = step.stageID
+    migrations[successor.stageID]?.keepsArguments = step.arguments == successor.arguments
     let (before, after) = (old.chains(of: step), new.chains(of: successor))
     if after.count < before.count, step.statefulness == .stateByInput {
-      endangeredSites.insert(step.site)
+      stagesLosingState.insert(step.stageID)
     }
-    for chain in before.dropFirst(after.count) { abandon(chain) }
+    for chain in before.dropFirst(after.count) { discard(chain) }
     let isTopLevel = isTopLevel && step.statefulness != .stateWithInnerPublishers
     return zip(before, after).map { pair($0, with: $1, isTopLevel: isTopLevel) } == [true]
   }
 
   /// A source's place is no state to lose, but what it combines is.
-  private mutating func abandon(_ step: Step, isSource: Bool) {
+  private mutating func discard(_ step: Step, isSource: Bool) {
     if isSource ? step.statefulness == .stateByInput : step.statefulness.hasState {
-      endangeredSites.insert(step.site)
+      stagesLosingState.insert(step.stageID)
     }
-    for chain in old.chains(of: step) { abandon(chain) }
+    for chain in old.chains(of: step) { discard(chain) }
   }
 
-  private mutating func abandon(_ chain: [Step]) {
-    for (index, step) in chain.enumerated() { abandon(step, isSource: index == 0) }
+  private mutating func discard(_ chain: [Step]) {
+    for (index, step) in chain.enumerated() { discard(step, isSource: index == 0) }
   }
 
   /// Steps are gone through from downstream up, so each leftover is newer than those before it. A
   /// replaced source's own are the newest of all.
-  private mutating func leave(_ leftover: StagePairing.Heritage.Leftover, after step: Step) {
-    guard var heritage = heritages[step.site] else { return }
-    heritage.leftovers.insert(
-      leftover, at: heritage.leftovers.count - (heritage.takesState ? 0 : 1))
-    heritages[step.site] = heritage
+  private mutating func reroute(_ values: StagePairing.Migration.ReroutedValues, after step: Step) {
+    guard var migration = migrations[step.stageID] else { return }
+    migration.rerouted.insert(
+      values, at: migration.rerouted.count - (migration.takesState ? 0 : 1))
+    migrations[step.stageID] = migration
   }
 
   /// For each old step, the index of the new one that goes on from it. The sources always pair.
@@ -142,11 +142,11 @@ struct EditPlan {
     }
     var successors = [Int?](repeating: nil, count: before.count)
     successors[0] = 0
-    let namesakes = indicesByName(after)
+    let newIndices = indicesByName(after)
     for (name, indices) in indicesByName(before) {
-      guard let others = namesakes[name], others.count == indices.count else { continue }
-      for (index, other) in zip(indices, others) where before[index].meaning == after[other].meaning
-      {
+      guard let others = newIndices[name], others.count == indices.count else { continue }
+      for (index, other) in zip(indices, others)
+      where before[index].definingArguments == after[other].definingArguments {
         successors[index] = other
       }
     }

@@ -18,13 +18,13 @@ struct Outline: Sendable {
 
   /// A source or an operator.
   struct Step: Sendable {
-    let site: Int
+    let stageID: Int
     let position: Position
     /// A `try` twin has the name of the plain operator.
     let name: String
     let statefulness: Statefulness
     /// The members that give its state its meaning.
-    let meaning: JSON
+    let definingArguments: JSON
     /// What it reads, if it is a source that reads a log.
     let log: JSON
     /// A hash of all its members but the publishers.
@@ -57,7 +57,7 @@ struct Outline: Sendable {
   /// The inputs of a step, other than its upstream. Each begins with its source.
   func chains(of step: Step) -> [[Step]] {
     var found: [[Step]] = []
-    while let chain = chains[Position(parent: step.site, chain: found.count)] {
+    while let chain = chains[Position(parent: step.stageID, chain: found.count)] {
       found.append(chain)
     }
     return found
@@ -85,14 +85,14 @@ extension Outline {
   init?(stored: [UInt8]) {
     self.init()
     for row in JSON(minified: stored).array ?? [] {
-      guard let row = row.array, row.count == 10, let site = row[0].int, let chain = row[2].int,
+      guard let row = row.array, row.count == 10, let stageID = row[0].int, let chain = row[2].int,
         let name = row[3].string, let statefulness = row[4].string.flatMap(Statefulness.init),
         let arguments = row[7].string.flatMap({ UInt64($0) }), let pointer = row[8].string
       else { return nil }
       append(
         Step(
-          site: site, position: Position(parent: row[1].int, chain: chain), name: name,
-          statefulness: statefulness, meaning: row[5], log: row[6], arguments: arguments,
+          stageID: stageID, position: Position(parent: row[1].int, chain: chain), name: name,
+          statefulness: statefulness, definingArguments: row[5], log: row[6], arguments: arguments,
           pointer: pointer, pipeline: row[9].string.flatMap(Name.init)))
     }
     guard !mainChain.isEmpty else { return nil }
@@ -101,8 +101,9 @@ extension Outline {
   var stored: [UInt8] {
     let rows = steps.map { step -> JSON in
       [
-        JSON(step.site), step.position.parent.map { JSON($0) } ?? .null, JSON(step.position.chain),
-        .string(step.name), .string(step.statefulness.rawValue), step.meaning, step.log,
+        JSON(step.stageID), step.position.parent.map { JSON($0) } ?? .null,
+        JSON(step.position.chain),
+        .string(step.name), .string(step.statefulness.rawValue), step.definingArguments, step.log,
         .string(String(step.arguments)), .string(step.pointer),
         step.pipeline.map { .string($0.description) } ?? .null,
       ]

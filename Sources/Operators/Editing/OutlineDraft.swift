@@ -7,14 +7,14 @@ struct PipelineLink: Sendable {
   let name: Name
   let pipeline: Pipeline
   /// A cold pipeline runs as part of the definition. This is added to its sites there.
-  let firstSite: Int
+  let firstStageID: Int
 }
 
 /// Numbers the sources and operators of a definition as it is compiled, and notes how they nest.
 final class OutlineDraft {
   /// A source or an operator as it was written.
   struct Step: Sendable {
-    let site: Int
+    let stageID: Int
     let position: Outline.Position
     /// `nil` for the input of a group.
     let type: (any Catalogued.Type)?
@@ -24,7 +24,7 @@ final class OutlineDraft {
   }
 
   private(set) var steps: [Step] = []
-  private(set) var siteCount = 0
+  private(set) var stageCount = 0
   /// The steps that are being compiled, innermost last, with the chains that each has had so far.
   private var open: [(index: Int, chainCount: Int)] = []
 
@@ -34,9 +34,9 @@ final class OutlineDraft {
   func beginStep(of type: any Catalogued.Type, with operands: Operands, at node: DefinitionNode)
     -> Int
   {
-    let site = add(type, members: operands.given, at: node)
+    let stageID = add(type, members: operands.given, at: node)
     open.append((steps.count - 1, 0))
-    return site
+    return stageID
   }
 
   func endStep() { open.removeLast() }
@@ -45,8 +45,8 @@ final class OutlineDraft {
 
   /// Notes that the step which is being compiled names a pipeline.
   func link(to pipeline: Pipeline, named name: Name) -> PipelineLink {
-    let link = PipelineLink(name: name, pipeline: pipeline, firstSite: siteCount)
-    if pipeline.sharing == nil { siteCount = siteCount.saturatingAdding(pipeline.siteCount) }
+    let link = PipelineLink(name: name, pipeline: pipeline, firstStageID: stageCount)
+    if pipeline.sharing == nil { stageCount = stageCount.saturatingAdding(pipeline.stageCount) }
     if let index = open.last?.index { steps[index].link = link }
     return link
   }
@@ -55,14 +55,14 @@ final class OutlineDraft {
     _ type: (any Catalogued.Type)?, members: [String: DefinitionNode], at node: DefinitionNode
   ) -> Int {
     let position = open.last.map {
-      Outline.Position(parent: steps[$0.index].site, chain: $0.chainCount - 1)
+      Outline.Position(parent: steps[$0.index].stageID, chain: $0.chainCount - 1)
     }
     steps.append(
       Step(
-        site: siteCount, position: position ?? .main, type: type, members: members,
+        stageID: stageCount, position: position ?? .main, type: type, members: members,
         place: node.place))
-    siteCount += 1
-    return siteCount - 1
+    stageCount += 1
+    return stageCount - 1
   }
 }
 
@@ -71,21 +71,21 @@ extension Outline {
   /// pipelines that it names.
   mutating func add(
     _ drafts: [OutlineDraft.Step], with parameters: JSON.Object, at position: Position = .main,
-    in link: (name: Name, firstSite: Int)? = nil
+    in link: (name: Name, firstStageID: Int)? = nil
   ) {
-    let firstSite = link?.firstSite ?? 0
+    let firstStageID = link?.firstStageID ?? 0
     for draft in drafts {
       let members = draft.canonicalMembers(with: parameters)
       let defining = draft.type?.definingMembers ?? []
       let isShared = draft.link?.pipeline.sharing != nil
       let step = Step(
-        site: firstSite + draft.site,
+        stageID: firstStageID + draft.stageID,
         position: draft.position.parent.map {
-          Position(parent: firstSite + $0, chain: draft.position.chain)
+          Position(parent: firstStageID + $0, chain: draft.position.chain)
         } ?? position,
         name: isShared ? "shared pipeline" : draft.type?.entry.name ?? "group",
         statefulness: draft.type?.statefulness ?? .none,
-        meaning: .array(defining.map { members[$0] ?? .null }),
+        definingArguments: .array(defining.map { members[$0] ?? .null }),
         log: isShared || draft.type == SubjectSource.self ? members["name"] ?? .null : .null,
         arguments: Checksum(of: JSON.object(members).encoded[...]).value,
         pointer: draft.place.description, pipeline: link?.name)
@@ -93,7 +93,8 @@ extension Outline {
       guard let named = draft.link, !isShared else { continue }
       add(
         named.pipeline.drafts, with: named.pipeline.defaults(replacedBy: members["params"]),
-        at: Position(parent: step.site, chain: 0), in: (named.name, firstSite + named.firstSite))
+        at: Position(parent: step.stageID, chain: 0),
+        in: (named.name, firstStageID + named.firstStageID))
     }
   }
 }

@@ -5,14 +5,14 @@ import Streams
 
 struct Assign: EffectStage {
   static let entry = Entry(
-    "assign", takes: .valueOrObject([subject, namer, completes]),
+    "assign", takes: .valueOrObject([subject, subjectExpression, completes]),
     summary:
       "Publishes each value to a subject, then passes it on. Waits while the subject is full.",
     example: Example(
       ["assign": "out"], given: "1 2", emits: "1 2", with: ["expectSubjects": ["out": [1, 2]]]))
 
   private static let subject = Member(optional: "subject", .subjectName)
-  private static let namer = Member(optional: "subjectBy", .expression)
+  private static let subjectExpression = Member(optional: "subjectBy", .expression)
   private static let completes = Member("complete", .boolean, default: false)
 
   private enum Target {
@@ -24,9 +24,9 @@ struct Assign: EffectStage {
 
   init(_ operands: Operands) throws(DefinitionError) {
     let completes = try operands.read(Self.completes)
-    switch (try operands.read(Self.subject), try operands.read(Self.namer)) {
+    switch (try operands.read(Self.subject), try operands.read(Self.subjectExpression)) {
     case (let subject?, nil): target = .one(subject, completes: completes)
-    case (nil, let namer?) where !completes: target = .named(by: namer)
+    case (nil, let subjectExpression?) where !completes: target = .named(by: subjectExpression)
     case (nil, .some): throw operands.node.error(#"With "complete", name the one "subject"."#)
     default: throw operands.node.error(#"Give exactly one of "subject" and "subjectBy"."#)
     }
@@ -36,19 +36,22 @@ struct Assign: EffectStage {
     switch target {
     case .one(let name, let completes):
       let subject = try name.value(in: scope)
-      return Effect { occurrence, outbox in
-        switch occurrence {
-        case .value(let item): outbox.publish(item.payload, after: item.hops, to: subject)
-        case .completion(let completion) where completes: outbox.complete(subject, with: completion)
+      return Effect { event, publishes in
+        switch event {
+        case .value(let item): publishes.publish(item.payload, after: item.hops, to: subject)
+        case .completion(let completion) where completes:
+          publishes.complete(subject, with: completion)
         default: break
         }
       }
-    case .named(let namer):
-      return Effect { occurrence, outbox throws(Rejection) in
-        guard case .value(let item) = occurrence else { return }
-        guard let subject = try namer.first(for: item.value, in: scope).string.flatMap(Name.init)
-        else { throw .skip(namer.error("Expected a subject's name: \(Name.syntax).")) }
-        outbox.publish(item.payload, after: item.hops, to: subject)
+    case .named(let subjectExpression):
+      return Effect { event, publishes throws(Rejection) in
+        guard case .value(let item) = event else { return }
+        guard
+          let subject = try subjectExpression.first(for: item.value, in: scope).string.flatMap(
+            Name.init)
+        else { throw .skip(subjectExpression.error("Expected a subject's name: \(Name.syntax).")) }
+        publishes.publish(item.payload, after: item.hops, to: subject)
       }
     }
   }

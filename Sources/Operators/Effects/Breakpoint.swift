@@ -16,8 +16,8 @@ struct Breakpoint: EffectStage {
   init(_ operands: Operands) throws(DefinitionError) { test = try operands.read(Self.test) }
 
   func makeEffect(in scope: Scope, context: Context) -> Effect {
-    Effect { occurrence, _ throws(Rejection) in
-      guard let value = occurrence.item?.value, try test.test(value, in: scope) else { return }
+    Effect { event, _ throws(Rejection) in
+      guard let value = event.item?.value, try test.test(value, in: scope) else { return }
       context.report(.breakpoint("A value passed the breakpoint's test.", detail: value))
     }
   }

@@ -12,8 +12,8 @@ struct BreakpointOnError: EffectStage {
   init(_ operands: Operands) {}
 
   func makeEffect(in scope: Scope, context: Context) -> Effect {
-    Effect { occurrence, _ in
-      guard case .completion(.failure(let error)) = occurrence else { return }
+    Effect { event, _ in
+      guard case .completion(.failure(let error)) = event else { return }
       context.report(.breakpoint("The stream failed.", detail: error.json))
     }
   }

@@ -6,7 +6,7 @@ struct Effect {
   /// How many of its publishes may be unanswered while the stream goes on.
   var backlog = 0
   /// Only a value can be rejected.
-  let react: (Occurrence, Outbox) throws(Rejection) -> Void
+  let react: (LifecycleEvent, PublishQueue) throws(Rejection) -> Void
 }
 
 /// An operator that passes its stream on as it is, and has an effect.
@@ -21,9 +21,9 @@ extension EffectStage {
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let effect = try makeEffect(in: scope, context: context)
-    return Observing(
+    return RunningEffect(
       context.subscribe(to: upstream, in: scope), with: effect,
-      outbox: Outbox(in: context) { [hops = scope.hops, group = scope.group] in
+      publishes: PublishQueue(in: context) { [hops = scope.hops, group = scope.group] in
         max(hops, group?.hops ?? 0)
       }, in: context)
   }

@@ -25,11 +25,11 @@ struct HandleEvents: EffectStage {
 
   func makeEffect(in scope: Scope, context: Context) throws(StreamError) -> Effect {
     let subject = try subject.value(in: scope)
-    return Effect(backlog: Self.backlog) { occurrence, outbox in
-      guard let event = Payload(occurrence.json, within: scope.limits) else {
+    return Effect(backlog: Self.backlog) { event, publishes in
+      guard let payload = Payload(event.json, within: scope.limits) else {
         return context.report(.warning(.tooLarge("An event of handleEvents", for: scope.limits)))
       }
-      outbox.publish(event, after: occurrence.item?.hops ?? 0, to: subject)
+      publishes.publish(payload, after: event.item?.hops ?? 0, to: subject)
     }
   }
 }

@@ -17,9 +17,9 @@ struct Print: EffectStage {
   init(_ operands: Operands) throws(DefinitionError) { prefix = try operands.read(Self.prefix) }
 
   func makeEffect(in scope: Scope, context: Context) -> Effect {
-    Effect { occurrence, _ in
+    Effect { event, _ in
       context.meter.spend(steps: Self.stepsPerLine)
-      let line = "\(prefix): \(occurrence.json)".unicodeScalars
+      let line = "\(prefix): \(event.json)".unicodeScalars
       let shown = line.prefix(Self.maxLineLength)
       let ellipsis = shown.endIndex < line.endIndex ? "…" : ""
       context.environment.log(String(shown) + ellipsis, isError: false)

@@ -21,7 +21,7 @@ struct Catch: Stage {
   }
 
   func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
-    Recovering(context.subscribe(to: upstream, in: scope.shielded, role: .handles)) {
+    Recovering(context.subscribe(to: upstream, in: scope.withoutResumePoints, role: .handles)) {
       [publisher] error, context in
       context.subscribe(to: publisher, in: scope.subscribing(for: error.json))
     }

@@ -18,10 +18,10 @@ struct MappingFailure: Operator {
     do {
       return try upstream.poll(demand: demand)
     } catch {
-      guard case .failed(let failure, let age, let culprit) = error else { throw error }
+      guard case .failed(let failure, let order, let causeSequence) = error else { throw error }
       // Upstream repeats its failure, so one error need not climb a whole chain in one turn.
       try context.yieldIfExhausted()
-      throw .failed(transform(failure), age, culprit: culprit)
+      throw .failed(transform(failure), order, causeSequence: causeSequence)
     }
   }
 

@@ -22,7 +22,7 @@ struct ReplaceError: Stage {
   ) throws(StreamError) -> any Operator {
     Running(
       replacement: try replacement.value(in: scope), outerTime: scope.outerTime,
-      upstream: context.subscribe(to: upstream, in: scope.shielded, role: .handles))
+      upstream: context.subscribe(to: upstream, in: scope.withoutResumePoints, role: .handles))
   }
 
   private struct Running: Operator {
@@ -39,11 +39,11 @@ struct ReplaceError: Stage {
       do {
         return try upstream.poll(demand: demand)
       } catch {
-        guard case .failed(_, let age, _) = error else { throw error }
-        guard !hasReplaced else { return .finished(age) }
+        guard case .failed(_, let order, _) = error else { throw error }
+        guard !hasReplaced else { return .finished(order) }
         hasReplaced = demand
         return demand
-          ? .value(Item(replacement, age: age, time: outerTime ?? context.date)) : .pending
+          ? .value(Item(replacement, order: order, time: outerTime ?? context.date)) : .pending
       }
     }
 

@@ -6,7 +6,7 @@ import Streams
 final class ResumePoints {
   private struct Point {
     let address: LogAddress
-    let site: Int
+    let stageID: Int
     let reader: any SubjectReader
     var isRestored = false
   }
@@ -22,14 +22,14 @@ final class ResumePoints {
 
   deinit { for point in points { point.reader.cancel() } }
 
-  func keep(_ reader: any SubjectReader, of address: LogAddress, at site: Int) {
-    points.append(Point(address: address, site: site, reader: reader))
+  func keep(_ reader: any SubjectReader, of address: LogAddress, at stageID: Int) {
+    points.append(Point(address: address, stageID: stageID, reader: reader))
   }
 
   /// The caller cancels it. After an edit the site is another, and the address has to do.
-  func take(for address: LogAddress, at site: Int) -> (any SubjectReader)? {
+  func take(for address: LogAddress, at stageID: Int) -> (any SubjectReader)? {
     let index =
-      points.firstIndex { $0.address == address && $0.site == site }
+      points.firstIndex { $0.address == address && $0.stageID == stageID }
       ?? points.firstIndex { $0.address == address }
     return index.map { points.remove(at: $0).reader }
   }
@@ -47,11 +47,11 @@ final class ResumePoints {
     for index in 0..<archive.exchange(count: own?.points.count ?? 0) {
       let point = archive.isRestoring ? nil : own?.points[index]
       var saved = (
-        address: point?.address.description ?? "", site: point?.site ?? 0,
+        address: point?.address.description ?? "", stageID: point?.stageID ?? 0,
         bookmark: point?.reader.bookmark ?? ""
       )
       archive.transfer(&saved.address)
-      archive.transfer(&saved.site)
+      archive.transfer(&saved.stageID)
       archive.transfer(&saved.bookmark)
       guard archive.isRestoring, let points, let address = LogAddress(saved.address) else {
         continue
@@ -61,7 +61,7 @@ final class ResumePoints {
       if points.isTopLevel { query.site = "" }
       if let reader = try? points.environment.read(query, wake: {}) {
         points.points.append(
-          Point(address: address, site: saved.site, reader: reader, isRestored: true))
+          Point(address: address, stageID: saved.stageID, reader: reader, isRestored: true))
       }
     }
   }

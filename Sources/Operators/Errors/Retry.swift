@@ -83,7 +83,7 @@ struct Retry: Stage {
 
     var holdsState: Bool { retries > 0 }
 
-    private var isUsedUp: Bool { retries >= times ?? .max }
+    private var isExhausted: Bool { retries >= times ?? .max }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
@@ -97,7 +97,8 @@ struct Retry: Stage {
         do {
           return try attempt?.poll(demand: demand) ?? .pending
         } catch {
-          guard case .failed(let failure, _, _) = error, !isUsedUp, passesTest(failure, in: context)
+          guard case .failed(let failure, _, _) = error, !isExhausted,
+            passesTest(failure, in: context)
           else { throw error }
           attempt = nil
           retries += 1
@@ -132,7 +133,7 @@ struct Retry: Stage {
     }
 
     private var role: FailureRole {
-      if isUsedUp { return .givesUp }
+      if isExhausted { return .retriesExhausted }
       guard let test else { return .handles }
       return .handlesIf { [scope] in (try? test.test($0.json, in: scope)) == true }
     }

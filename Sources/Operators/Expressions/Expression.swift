@@ -21,10 +21,10 @@ final class Expression: Sendable {
     }
     place = node.place
     failsStream = compiler.isTrying
-    if !program.isDeterministic { compiler.tally.isDeterministic = false }
+    if !program.isDeterministic { compiler.summary.isDeterministic = false }
     if program.uses(variable: "claims") {
-      compiler.tally.claimsUse = compiler.tally.claimsUse ?? node
-      compiler.tally.requiredClaims.add(program.requiredMembers(of: "claims"))
+      compiler.summary.claimsUse = compiler.summary.claimsUse ?? node
+      compiler.summary.requiredClaims.add(program.requiredMembers(of: "claims"))
     }
   }
 
@@ -94,7 +94,7 @@ final class Expression: Sendable {
       do { return try evaluation() } catch { throw error.error }
     }
     guard let context = scope.context, !program.isDeterministic else { return try evaluate() }
-    return try context.remembering(evaluate)
+    return try context.recording(evaluate)
   }
 
   private func result(forTextOf input: Payload, in scope: Scope) throws(Rejection) -> Program

@@ -43,8 +43,8 @@ struct Scope {
   /// In a durable run, where sources leave their places for the `retry` downstream of them.
   var resumePoints: ResumePoints?
   /// What is added to the sites of the pipeline whose publishers are subscribed to here.
-  private(set) var firstSite = 0
-  private var holding: Holding?
+  private(set) var firstStageID = 0
+  private var reservation: MemoryReservation?
 
   init(_ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil) {
     shared = Shared(environment, claims: arguments.claims, trace: trace)
@@ -82,10 +82,10 @@ struct Scope {
   }
 
   /// Like `binding`, for a copy that lives on, and so counts towards the run's memory.
-  func holding(_ value: JSON) -> Self {
+  func bindingAndReserving(_ value: JSON) -> Self {
     var inner = binding(value)
-    inner.holding = context.map {
-      Holding(inner.variables.count * MemoryLayout<JSON>.stride, in: $0)
+    inner.reservation = context.map {
+      MemoryReservation(inner.variables.count * MemoryLayout<JSON>.stride, in: $0)
     }
     return inner
   }
@@ -93,14 +93,14 @@ struct Scope {
   /// The scope of another pipeline that runs within this one, for the same subscriber.
   func entering(_ link: PipelineLink, with arguments: Arguments) -> Self {
     var inner = self
-    inner.firstSite += link.firstSite
+    inner.firstStageID += link.firstStageID
     inner.variables = arguments.with(claims: shared.claims).variables
     inner.input = .null
     return inner
   }
 
   /// The scope of publishers whose failures go no further than this stage.
-  var shielded: Self {
+  var withoutResumePoints: Self {
     var inner = self
     inner.resumePoints = nil
     return inner
@@ -111,7 +111,7 @@ struct Scope {
 
   /// The scope of a publisher that is subscribed to on account of `value`.
   func subscribing(for value: JSON, origin: Item? = nil) -> Self {
-    var inner = holding(value)
+    var inner = bindingAndReserving(value)
     inner.input = value
     inner.isForValue = true
     inner.resumePoints = nil

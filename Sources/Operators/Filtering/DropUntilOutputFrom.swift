@@ -33,7 +33,7 @@ struct DropUntilOutputFrom: Stage {
       while true {
         switch try signal?.poll(demand: true) {
         case .value: signal = nil
-        case .finished(let age): return .finished(age)
+        case .finished(let order): return .finished(order)
         case .pending, nil: break
         }
         let poll = try upstream.poll(demand: demand)

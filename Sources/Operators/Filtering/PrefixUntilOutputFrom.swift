@@ -30,7 +30,7 @@ struct PrefixUntilOutputFrom: Stage {
     var holdsState: Bool { false }
 
     func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      if case .value(let item) = try signal.poll(demand: true) { return .finished(item.age) }
+      if case .value(let item) = try signal.poll(demand: true) { return .finished(item.order) }
       return try upstream.poll(demand: demand)
     }
 

@@ -30,7 +30,7 @@ struct HTTPSource: Source {
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
-    Fetching(
+    RunningHTTPSource(
       try template.request(in: scope), within: try timeout.value(in: scope), expecting: expectation,
       in: context)
   }

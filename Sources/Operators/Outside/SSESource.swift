@@ -35,6 +35,6 @@ struct SSESource: Source {
     var request = try template.request(in: scope)
     request.isStream = true
     request.defaultHeaders += [("Accept", "text/event-stream"), ("Cache-Control", "no-cache")]
-    return Listening(request, reconnects: reconnects, format: format, in: context)
+    return RunningSSESource(request, reconnects: reconnects, format: format, in: context)
   }
 }

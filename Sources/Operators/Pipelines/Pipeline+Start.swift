@@ -14,7 +14,7 @@ extension Pipeline {
     trace: Trace? = nil, wake: @escaping () -> Void
   ) -> Run {
     let scope = Scope(arguments, in: environment, trace: trace)
-    return Run(of: blueprint(in: scope), in: environment, budget: budget, wake: wake)
+    return Run(of: plan(in: scope), in: environment, budget: budget, wake: wake)
   }
 
   /// Goes on from a snapshot, which may be of an earlier definition.
@@ -26,15 +26,15 @@ extension Pipeline {
   ) throws(SnapshotError) -> Run {
     let scope = Scope(arguments, in: environment, trace: trace)
     return try Run(
-      of: blueprint(in: scope), restoring: snapshot, by: pairing(for: snapshot),
+      of: plan(in: scope), restoring: snapshot, by: pairing(for: snapshot),
       identity: String(fingerprint).utf8 + arguments.text, in: environment, budget: budget,
       wake: wake)
   }
 
-  private func blueprint(in scope: Scope) -> Run.Blueprint {
+  private func plan(in scope: Scope) -> Run.Plan {
     let publisher = scope.trace == nil ? publisher : chain.tracedPublisher
-    return Run.Blueprint(
-      site: publisher.site, meter: scope.meter, outline: { self.outline.stored },
+    return Run.Plan(
+      location: publisher.location, meter: scope.meter, outline: { self.outline.stored },
       start: { context throws(StreamError) in try publisher.subscribe(in: scope, context: context) }
     )
   }

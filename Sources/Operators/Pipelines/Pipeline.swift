@@ -4,7 +4,7 @@ package import JSON
 /// A checked definition. It holds no state, and can be started any number of times on any loop.
 package final class Pipeline: Sendable {
   /// How much of a run the definition makes, with the pipelines that it names written out.
-  private struct Extent {
+  private struct ExpandedSize {
     /// Bounds the stack, since each stage calls the one before it.
     static let maxHeight = 1024
     /// Bounds the work of subscribing, which cannot yield.
@@ -33,9 +33,9 @@ package final class Pipeline: Sendable {
   /// False if it uses `now` or `random`.
   let isDeterministic: Bool
   let drafts: [OutlineDraft.Step]
-  let siteCount: Int
+  let stageCount: Int
   private let parameters: Parameters
-  private let extent: Extent
+  private let expandedSize: ExpandedSize
 
   package init(
     _ definition: JSON, limits: Limits, library: Library = Library()
@@ -53,20 +53,20 @@ package final class Pipeline: Sendable {
     chain = try compiler.chain(root)
     publisher = chain.publisher
 
-    let tally = compiler.tally
-    if sharing != nil, let use = tally.claimsUse {
+    let summary = compiler.summary
+    if sharing != nil, let use = summary.claimsUse {
       throw use.error("A shared pipeline has one run for all, so it cannot use $claims.")
     }
-    usesClaims = tally.claimsUse != nil
-    requiredClaims = tally.requiredClaims
-    isDeterministic = tally.isDeterministic
-    drafts = tally.draft.steps
-    siteCount = tally.draft.siteCount
-    dependencies = Set(tally.links.flatMap { [$0.name] + $0.pipeline.dependencies })
-    extent = try Self.extent(of: tally)
-    fingerprint = Self.fingerprint(of: definition, naming: tally.links.map(\.pipeline))
+    usesClaims = summary.claimsUse != nil
+    requiredClaims = summary.requiredClaims
+    isDeterministic = summary.isDeterministic
+    drafts = summary.draft.steps
+    stageCount = summary.draft.stageCount
+    dependencies = Set(summary.links.flatMap { [$0.name] + $0.pipeline.dependencies })
+    expandedSize = try Self.expandedSize(of: summary)
+    fingerprint = Self.fingerprint(of: definition, naming: summary.links.map(\.pipeline))
     stateless =
-      sharing == nil ? StatelessPipeline(publisher, isDeterministic: tally.isDeterministic) : nil
+      sharing == nil ? StatelessPipeline(publisher, isDeterministic: summary.isDeterministic) : nil
   }
 
   /// Reads parameters as a query gives them: as JSON, unless the default is a string.
@@ -100,17 +100,20 @@ package final class Pipeline: Sendable {
       message: "A pipeline shared as \(connect.rawValue) takes only its default parameters.")
   }
 
-  private static func extent(of tally: Compiler.Tally) throws(DefinitionError) -> Extent {
-    let own = tally.operators + 1
-    var extent = Extent(height: own, size: tally.operators + tally.sources)
-    for (name, pipeline, node) in tally.links {
-      extent.height = max(extent.height, own + pipeline.extent.height)
-      extent.size += pipeline.extent.size
-      guard extent.height <= Extent.maxHeight, extent.size <= Extent.maxSize else {
+  private static func expandedSize(of summary: Compiler.Summary) throws(DefinitionError)
+    -> ExpandedSize
+  {
+    let own = summary.operators + 1
+    var expandedSize = ExpandedSize(height: own, size: summary.operators + summary.sources)
+    for (name, pipeline, node) in summary.links {
+      expandedSize.height = max(expandedSize.height, own + pipeline.expandedSize.height)
+      expandedSize.size += pipeline.expandedSize.size
+      guard expandedSize.height <= ExpandedSize.maxHeight, expandedSize.size <= ExpandedSize.maxSize
+      else {
         throw node.error("With \"\(name)\" and all that it names, this pipeline is too large.")
       }
     }
-    return extent
+    return expandedSize
   }
 
   private static func sorted(_ json: JSON) -> JSON {
@@ -128,12 +131,12 @@ package final class Pipeline: Sendable {
       members["onChange"] = nil
       share = .object(members)
     }
-    let essence: JSON = [
+    let significant: JSON = [
       sorted(definition["params"] ?? [:]), sorted(definition["source"] ?? .null),
       sorted(definition["operators"] ?? []),
       sorted(share),
     ]
-    var checksum = Checksum(of: essence.encoded[...])
+    var checksum = Checksum(of: significant.encoded[...])
     for other in others { checksum.add(other.sharing == nil ? other.fingerprint : 0) }
     return checksum.value
   }

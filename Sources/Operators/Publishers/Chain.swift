@@ -2,8 +2,8 @@ import Streams
 
 /// A source followed by operators, each with its site.
 struct Chain {
-  let source: (source: any Subscribable, site: Int)
-  let stages: [(stage: any Stage, site: Int)]
+  let source: (source: any Subscribable, stageID: Int)
+  let stages: [(stage: any Stage, stageID: Int)]
 
   var publisher: Publisher { publisher(isTraced: false) }
 
@@ -13,14 +13,14 @@ struct Chain {
   var pointers: [String] { (0...stages.count).map(Self.pointer) }
 
   private func publisher(isTraced: Bool) -> Publisher {
-    func publisher(_ step: Publisher.Step, site: Int, position: Int) -> Publisher {
+    func publisher(_ step: Publisher.Step, stageID: Int, position: Int) -> Publisher {
       Publisher(
-        step, at: Site(id: site, isEndOfChain: position == stages.count),
+        step, at: StageLocation(id: stageID, isEndOfChain: position == stages.count),
         tracedAs: isTraced ? Self.pointer(at: position) : nil)
     }
-    let first = publisher(.source(source.source), site: source.site, position: 0)
+    let first = publisher(.source(source.source), stageID: source.stageID, position: 0)
     return zip(stages, 1...).reduce(first) { upstream, next in
-      publisher(.stage(next.0.stage, upstream: upstream), site: next.0.site, position: next.1)
+      publisher(.stage(next.0.stage, upstream: upstream), stageID: next.0.stageID, position: next.1)
     }
   }
 

@@ -11,13 +11,13 @@ final class Publisher: Sendable {
 
   let step: Step
   /// Within its own definition.
-  let site: Site
+  let location: StageLocation
   /// Set if it reports to the scope's `trace`.
   private let tracePointer: String?
 
-  init(_ step: Step, at site: Site, tracedAs tracePointer: String? = nil) {
+  init(_ step: Step, at location: StageLocation, tracedAs tracePointer: String? = nil) {
     self.step = step
-    self.site = site
+    self.location = location
     self.tracePointer = tracePointer
   }
 
@@ -44,9 +44,9 @@ protocol Source: Subscribable, Catalogued {}
 extension Context {
   /// Makes a publisher an input of this stage.
   func subscribe(to publisher: Publisher, in scope: Scope, role: FailureRole = .passesOn) -> Input {
-    var site = publisher.site
-    site.id += scope.firstSite
-    return makeInput(at: site, role: role) { context throws(StreamError) in
+    var location = publisher.location
+    location.id += scope.firstStageID
+    return makeInput(at: location, role: role) { context throws(StreamError) in
       try publisher.subscribe(in: scope, context: context)
     }
   }

@@ -5,11 +5,11 @@ import Streams
 /// A running source that reads a log: a subject's, or a shared pipeline's.
 final class LogReading: Operator {
   /// What it needs to tell a `retry` where its next attempt goes on.
-  private struct Retrial {
+  private struct RetryProgress {
     let points: ResumePoints
-    let site: Int
+    let stageID: Int
     /// Where it began to read, and the sequence of the last value that it took.
-    var opening = ""
+    var startBookmark = ""
     var lastTaken: UInt64 = 0
   }
 
@@ -17,7 +17,7 @@ final class LogReading: Operator {
   private let item: (Publication) -> Item
   private let context: Context
   private var reader: (any SubjectReader)?
-  private var retrial: Retrial?
+  private var retry: RetryProgress?
   /// Where to open the log at the next poll, after a failure that may have stalled the run.
   private var reopening: LogQuery.Resume?
   /// Set while a reset would only say that the subject whose end was reported has a new incarnation.
@@ -31,16 +31,16 @@ final class LogReading: Operator {
     self.query = query
     self.item = item
     self.context = context
-    retrial = scope.resumePoints.map { Retrial(points: $0, site: context.site) }
+    retry = scope.resumePoints.map { RetryProgress(points: $0, stageID: context.stageID) }
     guard !context.isRestoring else { return }
-    let kept = retrial?.points.take(for: query.address, at: context.site)
+    let kept = retry?.points.take(for: query.address, at: context.stageID)
     defer { kept?.cancel() }
     try open(at: kept.map { LogQuery.Resume(bookmark: $0.bookmark) })
   }
 
   deinit {
-    if let retrial, let failure = context.travellingFailure {
-      leavePlace(after: failure, in: retrial)
+    if let retry, let failure = context.propagatingFailure {
+      saveResumePoint(after: failure, in: retry)
     }
     reader?.cancel()
     resume?()
@@ -51,22 +51,23 @@ final class LogReading: Operator {
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     if let reopening {
-      do { try open(at: reopening) } catch { throw .failed(error, context.age) }
+      do { try open(at: reopening) } catch { throw .failed(error, context.order) }
     }
     if demand, context.mustWaitForMemory() { return .pending }
     while let event = reader?.next(demand: demand) {
       switch event {
       case .value(let publication):
         context.meter.spend(bytes: publication.bytes.count)
-        retrial?.lastTaken = publication.sequence
+        retry?.lastTaken = publication.sequence
         expectsNewIncarnation = false
         return .value(item(publication))
       case .signal(.reset, _) where expectsNewIncarnation: expectsNewIncarnation = false
-      case .signal(.completion(.finished), let sequence): return .finished(Age(sequence: sequence))
+      case .signal(.completion(.finished), let sequence):
+        return .finished(EventOrder(sequence: sequence))
       case .signal(.completion(.failure(let error)), let sequence):
         reopening = reader.map { LogQuery.Resume(bookmark: $0.bookmark) }
         expectsNewIncarnation = true
-        throw .failed(error, Age(sequence: sequence))
+        throw .failed(error, EventOrder(sequence: sequence))
       case .signal(let signal, _): context.report(signal)
       }
       try context.yieldIfExhausted()
@@ -79,12 +80,12 @@ final class LogReading: Operator {
   func transfer(_ archive: Archive, in context: Context) {
     var bookmark = reopening?.bookmark ?? reader?.bookmark
     var address = (reopening?.formerAddress ?? query.address).description
-    var progress = (opening: retrial?.opening ?? "", lastTaken: retrial?.lastTaken ?? 0)
+    var progress = (startBookmark: retry?.startBookmark ?? "", lastTaken: retry?.lastTaken ?? 0)
     archive.transfer(&bookmark)
     if archive.version >= 2 {
       archive.transfer(&address)
       archive.transfer(&expectsNewIncarnation)
-      archive.transfer(&progress.opening)
+      archive.transfer(&progress.startBookmark)
       archive.transfer(&progress.lastTaken)
     } else {
       var failureToOpen: StreamError?
@@ -94,9 +95,9 @@ final class LogReading: Operator {
     var place = LogQuery.Resume(bookmark: bookmark ?? "")
     if address != query.address.description {
       place.formerAddress = LogAddress(address)
-    } else if !progress.opening.isEmpty {
-      retrial?.opening = progress.opening
-      retrial?.lastTaken = progress.lastTaken
+    } else if !progress.startBookmark.isEmpty {
+      retry?.startBookmark = progress.startBookmark
+      retry?.lastTaken = progress.lastTaken
     }
     // If it cannot be opened now, the first poll tries again and reports that.
     reopening = place
@@ -114,24 +115,24 @@ final class LogReading: Operator {
     reader?.cancel()
     reader = opened
     reopening = nil
-    if retrial?.opening == "" { retrial?.opening = opened.bookmark }
+    if retry?.startBookmark == "" { retry?.startBookmark = opened.bookmark }
   }
 
   /// The next attempt goes on after the value that failed, and so reads again what came after that.
-  private func leavePlace(after failure: End, in retrial: Retrial) {
+  private func saveResumePoint(after failure: End, in retry: RetryProgress) {
     guard let reader else { return }
     // Fresh state has to be told a current value again, unless that is what it failed on.
-    guard !reader.isState || retrial.lastTaken == failure.culprit else { return }
+    guard !reader.isState || retry.lastTaken == failure.causeSequence else { return }
     var rewound = query
-    rewound.resume = LogQuery.Resume(bookmark: retrial.opening)
-    rewound.resume?.passing = failure.culprit
-    let hasReadOn = failure.culprit != 0 && retrial.lastTaken > failure.culprit
-    let earlier = hasReadOn ? try? context.environment.read(rewound, wake: {}) : nil
+    rewound.resume = LogQuery.Resume(bookmark: retry.startBookmark)
+    rewound.resume?.passing = failure.causeSequence
+    let hasReadPastFailure = failure.causeSequence != 0 && retry.lastTaken > failure.causeSequence
+    let earlier = hasReadPastFailure ? try? context.environment.read(rewound, wake: {}) : nil
     // What the run had taken and committed is held no longer, and a bookmark cannot say that it is gone.
     if let gap = earlier?.takeUntoldGap() {
       context.report(gap)
     }
-    retrial.points.keep(earlier ?? reader, of: query.address, at: retrial.site)
+    retry.points.keep(earlier ?? reader, of: query.address, at: retry.stageID)
     if earlier == nil { self.reader = nil }
   }
 }
@@ -139,7 +140,7 @@ final class LogReading: Operator {
 extension Item {
   init(_ publication: Publication) {
     self.init(
-      Payload(minified: publication.bytes), age: Age(sequence: publication.sequence),
+      Payload(minified: publication.bytes), order: EventOrder(sequence: publication.sequence),
       time: publication.time,
       hops: publication.hops, sequence: publication.sequence)
   }

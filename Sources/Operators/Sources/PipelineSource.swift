@@ -14,12 +14,12 @@ struct PipelineSource: Source {
   private static let name = Member("name", .pipeline)
   private static let parameters = Member("params", .value, default: [:])
 
-  private let site: String
+  private let pointer: String
   let link: PipelineLink
   private let parameters: Computed<Payload>
 
   init(_ operands: Operands) throws(DefinitionError) {
-    site = operands.node.pointer
+    pointer = operands.node.pointer
     link = try operands.read(Self.name)
     parameters = try operands.read(Self.parameters)
     guard let written = parameters.constant else { return }
@@ -36,7 +36,7 @@ struct PipelineSource: Source {
       return Forwarding(input: context.subscribe(to: link.pipeline.publisher, in: inner))
     }
     var query = LogQuery(.pipeline(link.name, parameters: values))
-    if scope.isTopLevel { query.site = site }
+    if scope.isTopLevel { query.site = pointer }
     return try LogReading(query, in: scope, context: context, item: Item.init)
   }
 

@@ -6,7 +6,7 @@ import Streams
 struct Playback: Operator {
   private var values: ArraySlice<Payload>
   private let failure: StreamError?
-  private var age: Age
+  private var order: EventOrder
   private var time: Timestamp
   let footprint: Int
 
@@ -16,7 +16,7 @@ struct Playback: Operator {
   ) throws(StreamError) {
     self.values = try values.value(in: scope)[...]
     self.failure = try failure?.value(in: scope)
-    age = context.age
+    order = context.order
     time = scope.outerTime ?? context.date
     // Constants belong to the definition, and all its runs share them.
     footprint = values.constant == nil ? self.values.reduce(0) { $0 + $1.footprint } : 0
@@ -25,16 +25,18 @@ struct Playback: Operator {
   var holdsState: Bool { false }
 
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if demand, let value = values.popFirst() { return .value(Item(value, age: age, time: time)) }
+    if demand, let value = values.popFirst() {
+      return .value(Item(value, order: order, time: time))
+    }
     guard values.isEmpty else { return .pending }
-    if let failure { throw .failed(failure, age) }
-    return .finished(age)
+    if let failure { throw .failed(failure, order) }
+    return .finished(order)
   }
 
   mutating func transfer(_ archive: Archive, in context: Context) {
     var played = values.startIndex
     archive.transfer(&played)
-    archive.transfer(&age)
+    archive.transfer(&order)
     archive.transfer(publishTime: &time)
     archive.require(played >= 0)
     // Version 1 has how many are left.

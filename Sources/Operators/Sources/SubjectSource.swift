@@ -20,7 +20,7 @@ struct SubjectSource: Source {
   private let overflow: ReadOptions.Overflow?
   private let from: ReadOptions.Start?
   private let envelope: Bool
-  private let site: String
+  private let pointer: String
 
   init(_ operands: Operands) throws(DefinitionError) {
     pattern = try operands.read(Self.name)
@@ -28,7 +28,7 @@ struct SubjectSource: Source {
     overflow = try operands.read(Self.overflow)
     from = try operands.read(Self.from)
     envelope = try operands.read(Self.envelope)
-    site = operands.node.pointer
+    pointer = operands.node.pointer
   }
 
   func query(in scope: Scope) throws(StreamError) -> SubjectQuery {
@@ -45,7 +45,7 @@ struct SubjectSource: Source {
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
     let subjects = try query(in: scope)
     var query = LogQuery(.subjects(subjects.pattern), options: subjects.options)
-    if scope.isTopLevel { query.site = site }
+    if scope.isTopLevel { query.site = pointer }
     return try LogReading(query, in: scope, context: context, item: item)
   }
 

@@ -79,18 +79,18 @@ struct Timeline: Source {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       guard let (alarm, event) = steps.first else { return .pending }
       if case .value = event, !demand { return .pending }
-      guard let age = alarm.takeFiring() else { return .pending }
+      guard let order = alarm.takeFiring() else { return .pending }
       switch event {
       case .value(let payload):
         steps.popFirst()
         footprint -= event.footprint
-        return .value(Item(payload, age: age, time: context.date))
+        return .value(Item(payload, order: order, time: context.date))
       case .finish:
-        return .finished(age)
+        return .finished(order)
       case .fail(let error):
         // If the run stalls on the failure, its next attempt meets it again.
         alarm.set(after: .zero)
-        throw .failed(error, age)
+        throw .failed(error, order)
       }
     }
 

@@ -23,13 +23,13 @@ struct TimerSource: Source {
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
     let alarm = Alarm(in: context)
     alarm.set(every: try period.value(in: scope))
-    return Running(alarm: alarm, times: try times?.value(in: scope), lastEvent: context.age)
+    return Running(alarm: alarm, times: try times?.value(in: scope), lastEvent: context.order)
   }
 
   private struct Running: Operator {
     let alarm: Alarm
     let times: Int?
-    var lastEvent: Age
+    var lastEvent: EventOrder
     var count = 0
 
     var holdsState: Bool { false }
@@ -37,10 +37,10 @@ struct TimerSource: Source {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       guard count < times ?? .max else { return .finished(lastEvent) }
       if demand, context.mustWaitForMemory() { return .pending }
-      guard let age = alarm.takeFiring(), demand else { return .pending }
+      guard let order = alarm.takeFiring(), demand else { return .pending }
       defer { count += 1 }
-      lastEvent = age
-      return .value(Item(Payload(checked: JSON(count)), age: age, time: context.date))
+      lastEvent = order
+      return .value(Item(Payload(checked: JSON(count)), order: order, time: context.date))
     }
 
     mutating func transfer(_ archive: Archive, in context: Context) {

@@ -41,7 +41,7 @@ struct Debounce: Stage {
     var holdsState: Bool { held != nil || due != nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      if let age = alarm.takeFiring() { due = held.take()?.released(at: age) }
+      if let order = alarm.takeFiring() { due = held.take()?.released(at: order) }
       while true {
         if demand, let item = due.take() { return .value(item) }
         switch try upstream.poll(demand: true) {
@@ -49,12 +49,12 @@ struct Debounce: Stage {
           held = item
           alarm.set(after: pause)
         case .pending: return .pending
-        case .finished(let age):
+        case .finished(let order):
           alarm.cancel()
           guard let last = held.take(), flushes else {
-            return due == nil ? .finished(age) : .pending
+            return due == nil ? .finished(order) : .pending
           }
-          due = last.released(at: age)
+          due = last.released(at: order)
         }
       }
     }

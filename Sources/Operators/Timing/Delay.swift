@@ -40,13 +40,13 @@ struct Delay: Stage {
     var holdsState: Bool { !items.isEmpty || upstream == nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      if demand, let age = alarms.first?.takeFiring(), let item = items.popFirst() {
+      if demand, let order = alarms.first?.takeFiring(), let item = items.popFirst() {
         alarms.popFirst()
         footprint -= item.footprint + Alarm.footprint
-        return .value(item.released(at: age))
+        return .value(item.released(at: order))
       }
-      if items.isEmpty || failure != nil, let age = endAlarm.takeFiring() {
-        return try End(failure: failure, at: age).poll()
+      if items.isEmpty || failure != nil, let order = endAlarm.takeFiring() {
+        return try End(failure: failure, at: order).poll()
       }
       guard let upstream else { return .pending }
       do {

@@ -41,7 +41,7 @@ struct Throttle: Stage {
     var holdsState: Bool { held != nil || alarm.isSet }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      if let age = alarm.takeFiring() { held?.age = age }
+      if let order = alarm.takeFiring() { held?.order = order }
       while true {
         if demand, !alarm.isSet, let item = held.take() {
           if interval > .zero { alarm.set(after: interval) }
@@ -50,10 +50,10 @@ struct Throttle: Stage {
         switch try upstream.poll(demand: true) {
         case .value(let item): if keepsLatest || held == nil || !alarm.isSet { held = item }
         case .pending: return .pending
-        case .finished(let age):
-          if alarm.isSet { held?.age = age }
+        case .finished(let order):
+          if alarm.isSet { held?.order = order }
           alarm.cancel()
-          if held == nil { return .finished(age) }
+          if held == nil { return .finished(order) }
           if !demand { return .pending }
         }
       }

@@ -44,7 +44,7 @@ struct Timeout: Stage {
         lastAttempt = attempt
         if alarm.isSet { alarm.set(at: attempt + interval) }
       }
-      if let age = alarm.takeFiring() { return try End(failure: failure, at: age).poll() }
+      if let order = alarm.takeFiring() { return try End(failure: failure, at: order).poll() }
       if !demand { alarm.cancel() } else if !alarm.isSet { alarm.set(after: interval) }
       let poll = try upstream.poll(demand: demand)
       if case .value = poll { alarm.cancel() }

@@ -16,7 +16,7 @@ struct Accumulator {
     self.next = next
     value = try initial.value(in: scope)
     self.initial = value
-    self.scope = scope.holding(value.value)
+    self.scope = scope.bindingAndReserving(value.value)
   }
 
   var footprint: Int { value.footprint }

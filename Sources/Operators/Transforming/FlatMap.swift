@@ -30,7 +30,7 @@ struct FlatMap: Stage {
     Running(
       maxPublishers: try maxPublishers.value(in: scope), publisher: publisher, scope: scope,
       upstream: context.subscribe(to: upstream, in: scope), inners: FanIn(in: context),
-      lastLook: context.age)
+      lastUpstreamPoll: context.order)
   }
 
   private struct Running: Operator {
@@ -40,8 +40,8 @@ struct FlatMap: Stage {
     let upstream: Input
     let inners: FanIn
     /// The event during which upstream was last polled.
-    var lastLook: Age
-    var upstreamEnd: Age?
+    var lastUpstreamPoll: EventOrder
+    var upstreamEnd: EventOrder?
 
     var footprint: Int { inners.footprint }
     private var hasRoom: Bool { inners.count < maxPublishers }
@@ -51,13 +51,13 @@ struct FlatMap: Stage {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // What is due goes out before the next value is taken. But upstream gets a look for each new
       // event, or a busy inner publisher would starve it.
-      if demand, let oldest = try inners.oldestAge(), oldest > lastLook, hasRoom {
+      if demand, let oldest = try inners.oldestOrder(), oldest > lastUpstreamPoll, hasRoom {
         try takeValue(in: context)
       }
       while true {
         switch try inners.poll(demand: demand) {
         case .value(let item, _): return .value(item)
-        case .finished(let age): if let upstreamEnd { return .finished(max(age, upstreamEnd)) }
+        case .finished(let order): if let upstreamEnd { return .finished(max(order, upstreamEnd)) }
         case .pending: break
         }
         guard try takeValue(in: context) else { return .pending }
@@ -66,37 +66,37 @@ struct FlatMap: Stage {
 
     mutating func transfer(_ archive: Archive, in context: Context) {
       archive.transfer(upstream)
-      archive.transfer(&lastLook)
+      archive.transfer(&lastUpstreamPoll)
       archive.transfer(&upstreamEnd)
       inners.transfer(archive) { subscribe(for: $0, in: context) }
     }
 
     private func subscribe(for item: Item, in context: Context) -> Input {
       let scope = scope.subscribing(for: item.value, origin: item)
-      return context.subscribe(to: publisher, in: scope, role: .servesValue(item))
+      return context.subscribe(to: publisher, in: scope, role: .innerPublisher(item))
     }
 
     /// Polls upstream, and returns whether it had news.
     @discardableResult
     private mutating func takeValue(in context: Context) throws(Halt) -> Bool {
       guard upstreamEnd == nil else { return false }
-      var hasNews = true
+      var madeProgress = true
       do {
         switch try upstream.poll(demand: hasRoom) {
         case .value(var item):
           context.meter.spend(bytes: item.payload.size)
           _ = item.payload.parse()
           inners.add(subscribe(for: item, in: context), for: item)
-        case .finished(let age): upstreamEnd = age
-        case .pending: hasNews = false
+        case .finished(let order): upstreamEnd = order
+        case .pending: madeProgress = false
         }
       } catch {
         guard let ending = End(error) else { throw error }
-        upstreamEnd = ending.age
+        upstreamEnd = ending.order
         inners.fail(with: ending)
       }
-      lastLook = context.age
-      return hasNews
+      lastUpstreamPoll = context.order
+      return madeProgress
     }
   }
 }

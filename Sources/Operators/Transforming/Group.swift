@@ -41,12 +41,12 @@ final class Group {
   let alarm: Alarm
   /// The loop count of its latest value, which whatever the group makes up inherits.
   private(set) var hops = 0
-  private let holding: Holding
+  private let reservation: MemoryReservation
   private var readerContext: Context?
   private var isListening = true
-  private var end: Age?
+  private var end: EventOrder?
   private var waiting: Item? {
-    didSet { holding.bytes = Self.baseFootprint + key.footprint + (waiting?.footprint ?? 0) }
+    didSet { reservation.bytes = Self.baseFootprint + key.footprint + (waiting?.footprint ?? 0) }
   }
 
   init(key: Payload, rank: Int, in context: Context) {
@@ -55,7 +55,7 @@ final class Group {
     self.key = key
     self.rank = rank
     alarm = Alarm(in: context)
-    holding = Holding(Self.baseFootprint + key.footprint, in: context)
+    reservation = MemoryReservation(Self.baseFootprint + key.footprint, in: context)
   }
 
   var isOpen: Bool { end == nil }
@@ -70,8 +70,8 @@ final class Group {
     return true
   }
 
-  func finishInput(at age: Age) {
-    end = age
+  func finishInput(at order: EventOrder) {
+    end = order
     alarm.cancel()
     readerContext?.wake()
   }

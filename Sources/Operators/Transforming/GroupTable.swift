@@ -17,7 +17,7 @@ final class GroupTable {
   private var open: [JSON: Group] = [:]
   /// Those, and the groups that are still running although their input has finished, by rank.
   private var all: [Int: Group] = [:]
-  private let shelf = Shelf()
+  private let partSet = PartSet()
 
   init(
     running publisher: Publisher, idle: Interval?, maxGroups: Int, in scope: Scope,
@@ -30,7 +30,7 @@ final class GroupTable {
     self.context = context
     outputs = FanIn(in: context)
     outputs.onRemoval = { [weak self] in self?.groupDidEnd(ranked: $0) }
-    outputs.onActivity = shelf.touch
+    outputs.onActivity = partSet.markChanged
   }
 
   var isEmpty: Bool { all.isEmpty }
@@ -39,7 +39,7 @@ final class GroupTable {
   func offer(_ item: Item, for key: Payload) throws(Rejection) -> Bool {
     context.meter.spend(bytes: key.size)
     let group = if let group = open[key.value] { group } else { try start(for: key) }
-    shelf.touch(group.rank)
+    partSet.markChanged(group.rank)
     guard group.offer(item) else {
       // A group that a value is waiting for is not idle.
       group.alarm.cancel()
@@ -51,14 +51,14 @@ final class GroupTable {
 
   func hops(ofGroupRanked rank: Int) -> Int { all[rank]?.hops ?? 0 }
 
-  func finishAll(at age: Age) {
+  func finishAll(at order: EventOrder) {
     context.meter.spend(steps: open.count)
-    for group in Array(open.values) { finish(group, at: age) }
+    for group in Array(open.values) { finish(group, at: order) }
   }
 
   func transfer(_ archive: Archive) {
     outputs.transferWithoutInputs(archive)
-    shelf.transfer(all, archive, in: context, isUnsettled: outputs.isDue) { rank in
+    partSet.transfer(all, archive, in: context, mayStillChange: outputs.isDue) { rank in
       var key = all[rank]?.key ?? .blank
       archive.transfer(&key)
       let group = all[rank] ?? makeGroup(for: key, ranked: rank)
@@ -88,23 +88,23 @@ final class GroupTable {
 
   private func makeGroup(for key: Payload, ranked rank: Int) -> Group {
     let group = Group(key: key, rank: rank, in: context)
-    group.alarm.onFiring = { [weak self, weak group] age in
-      if let group { self?.finish(group, at: age) }
+    group.alarm.onFiring = { [weak self, weak group] order in
+      if let group { self?.finish(group, at: order) }
     }
     all[rank] = group
     return group
   }
 
   private func subscribe(for group: Group) -> Input {
-    var inner = scope.shielded.holding(group.key.value)
+    var inner = scope.withoutResumePoints.bindingAndReserving(group.key.value)
     inner.group = group
     return context.subscribe(to: publisher, in: inner)
   }
 
-  private func finish(_ group: Group, at age: Age) {
-    shelf.touch(group.rank)
+  private func finish(_ group: Group, at order: EventOrder) {
+    partSet.markChanged(group.rank)
     open[group.key.value] = nil
-    group.finishInput(at: age)
+    group.finishInput(at: order)
     if !outputs.hasInput(ranked: group.rank) { all[group.rank] = nil }
   }
 

@@ -10,8 +10,8 @@ struct Grouping: Operator {
   /// A value that has yet to reach its group. While that has no room, all groups wait.
   private var next: Item?
   private var nextKey: Payload?
-  private var lastTaken = Age.blank
-  private var upstreamEnd: Age?
+  private var lastTaken = EventOrder.blank
+  private var upstreamEnd: EventOrder?
 
   init(_ upstream: Input, by key: Expression, into groups: GroupTable, in scope: Scope) {
     self.upstream = upstream
@@ -30,7 +30,7 @@ struct Grouping: Operator {
 
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
-      if demand, let oldest = try groups.outputs.oldestAge() {
+      if demand, let oldest = try groups.outputs.oldestOrder() {
         // What is due goes out before the next value is taken, unless that may be older still.
         if try deliver(in: context) { continue }
         if oldest > lastTaken, try takeValue() { continue }
@@ -39,7 +39,7 @@ struct Grouping: Operator {
       case .value(var item, let rank):
         item.hops = max(item.hops, groups.hops(ofGroupRanked: rank))
         return .value(item)
-      case .finished(let age): if let upstreamEnd { return .finished(max(age, upstreamEnd)) }
+      case .finished(let order): if let upstreamEnd { return .finished(max(order, upstreamEnd)) }
       case .pending: break
       }
       if try deliver(in: context) { continue }
@@ -61,15 +61,15 @@ struct Grouping: Operator {
     guard upstreamEnd == nil else { return false }
     do {
       switch try upstream.poll(demand: next == nil) {
-      case .value(let item): (next, lastTaken) = (item, item.age)
-      case .finished(let age) where next == nil:
-        upstreamEnd = age
-        groups.finishAll(at: age)
+      case .value(let item): (next, lastTaken) = (item, item.order)
+      case .finished(let order) where next == nil:
+        upstreamEnd = order
+        groups.finishAll(at: order)
       case .finished, .pending: return false
       }
     } catch {
       guard let ending = End(error) else { throw error }
-      upstreamEnd = ending.age
+      upstreamEnd = ending.order
       groups.outputs.fail(with: ending)
     }
     return true

@@ -37,9 +37,10 @@ struct ReplaceEmpty: Stage {
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       var poll = try upstream.poll(demand: demand)
-      if case .finished(let age) = poll, !hasEmitted {
+      if case .finished(let order) = poll, !hasEmitted {
         poll =
-          demand ? .value(Item(replacement, age: age, time: outerTime ?? context.date)) : .pending
+          demand
+          ? .value(Item(replacement, order: order, time: outerTime ?? context.date)) : .pending
       }
       if case .value = poll { hasEmitted = true }
       return poll

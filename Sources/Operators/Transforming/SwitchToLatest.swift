@@ -23,7 +23,7 @@ struct SwitchToLatest: Stage {
   func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Running(
       publisher: publisher, scope: scope, upstream: context.subscribe(to: upstream, in: scope),
-      lastLook: context.age)
+      lastUpstreamPoll: context.order)
   }
 
   private struct Running: Operator {
@@ -31,7 +31,7 @@ struct SwitchToLatest: Stage {
     let scope: Scope
     let upstream: Input
     /// The event during which upstream was last polled.
-    var lastLook: Age
+    var lastUpstreamPoll: EventOrder
     var outer: Item?
     var inner: Input?
 
@@ -42,7 +42,7 @@ struct SwitchToLatest: Stage {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       // What is due goes out before the next value is taken. But each new event reaches upstream
       // first, or a busy inner publisher could never be cancelled.
-      if context.age > lastLook { try takeValue(in: context) }
+      if context.order > lastUpstreamPoll { try takeValue(in: context) }
       while true {
         let poll = try inner?.poll(demand: demand)
         if case .value(var item) = poll {
@@ -51,8 +51,9 @@ struct SwitchToLatest: Stage {
         }
         switch (try takeValue(in: context), poll) {
         case (.value, _): continue
-        case (.finished(let age), nil): return .finished(age)
-        case (.finished(let age), .finished(let innerAge)): return .finished(max(age, innerAge))
+        case (.finished(let order), nil): return .finished(order)
+        case (.finished(let order), .finished(let innerOrder)):
+          return .finished(max(order, innerOrder))
         default: return .pending
         }
       }
@@ -60,7 +61,7 @@ struct SwitchToLatest: Stage {
 
     mutating func transfer(_ archive: Archive, in context: Context) {
       archive.transfer(upstream)
-      archive.transfer(&lastLook)
+      archive.transfer(&lastUpstreamPoll)
       archive.transfer(&outer)
       if archive.isRestoring { subscribe(in: context) }
       archive.transfer(&inner)
@@ -69,7 +70,7 @@ struct SwitchToLatest: Stage {
     @discardableResult
     private mutating func takeValue(in context: Context) throws(Halt) -> Poll {
       let poll = try upstream.poll(demand: true)
-      lastLook = context.age
+      lastUpstreamPoll = context.order
       if case .value(let item) = poll {
         (inner, outer) = (nil, item)
         subscribe(in: context)
@@ -81,7 +82,7 @@ struct SwitchToLatest: Stage {
       guard let value = outer?.payload.parse(), let outer else { return }
       context.meter.spend(bytes: outer.payload.size)
       let scope = scope.subscribing(for: value, origin: outer)
-      inner = context.subscribe(to: publisher, in: scope, role: .servesValue(outer))
+      inner = context.subscribe(to: publisher, in: scope, role: .innerPublisher(outer))
     }
   }
 }

@@ -6,7 +6,7 @@ package final class Alarm {
   package static let footprint = 192
 
   /// If set, this is called with each firing, and the stage is woken after it.
-  package var onFiring: ((Age) -> Void)?
+  package var onFiring: ((EventOrder) -> Void)?
 
   private let context: Context
   private var timer: Timer?
@@ -14,9 +14,9 @@ package final class Alarm {
     didSet { context.run.runningAlarms += (deadline == nil ? 0 : 1) - (oldValue == nil ? 0 : 1) }
   }
   private var period: Interval?
-  private var firing: Age?
+  private var firing: EventOrder?
   /// Its place among the settings of the run's alarms, which decides between equal deadlines.
-  private(set) var order = 0
+  private(set) var settingNumber = 0
 
   package init(in context: Context) { self.context = context }
 
@@ -42,13 +42,13 @@ package final class Alarm {
   }
 
   /// If the alarm has fired, returns the age of that event, once.
-  package func takeFiring() -> Age? {
-    guard let age = firing.take() else { return nil }
+  package func takeFiring() -> EventOrder? {
+    guard let order = firing.take() else { return nil }
     if let last = deadline.take(), let period, period > .zero {
       let missed = max(0, (context.now - last).nanoseconds / period.nanoseconds)
       set(at: last + period * (missed + 1), period: period)
     }
-    return age
+    return order
   }
 
   func startTimer() {
@@ -58,17 +58,17 @@ package final class Alarm {
   }
 
   fileprivate func transfer(_ archive: Archive) {
-    var saved = (deadline: deadline, period: period, firing: firing, order: order)
+    var saved = (deadline: deadline, period: period, firing: firing, settingNumber: settingNumber)
     archive.transfer(&saved.deadline)
     archive.transfer(&saved.period)
     archive.transfer(&saved.firing)
-    archive.transfer(&saved.order)
+    archive.transfer(&saved.settingNumber)
     // The period is the one that the stage has just set, since an edit may have changed it. If the
     // stage had none before, the alarm stays as it was just set.
     guard archive.isRestoring, saved.period != nil || period == nil else { return }
     deadline = saved.deadline
     firing = saved.firing
-    order = saved.order
+    settingNumber = saved.settingNumber
     timer?.cancel()
     archive.alarms.append(self)
   }
@@ -78,14 +78,14 @@ package final class Alarm {
     self.period = period
     firing = nil
     context.run.alarmsSet += 1
-    order = context.run.alarmsSet
+    settingNumber = context.run.alarmsSet
     startTimer()
   }
 
   private func fire() {
     context.run.beginEvent()
-    firing = context.age
-    if let onFiring, let age = takeFiring() { onFiring(age) }
+    firing = context.order
+    if let onFiring, let order = takeFiring() { onFiring(order) }
     context.wake()
   }
 }

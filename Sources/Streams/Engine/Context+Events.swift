@@ -1,9 +1,9 @@
 extension Context {
   /// Wakes the stage for news from outside that is neither a publish nor a timer, and gives its age.
-  package func wakeForNews() -> Age {
+  package func wakeForExternalEvent() -> EventOrder {
     run.beginEvent()
     defer { wake() }
-    return age
+    return order
   }
 
   /// Stops the whole run, as a yield does, until the result is called. It is for the store, which

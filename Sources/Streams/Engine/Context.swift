@@ -17,21 +17,21 @@ package final class Context {
   private(set) var tracer: ((RunEvent) -> Void)?
   /// The tracer of this stage, or else of the nearest one downstream that has one.
   private var noticeTracer: ((RunEvent) -> Void)?
-  /// The results of `remembering`.
-  var memories: [Payload] = []
+  /// The results of `recording`.
+  var recordedResults: [Payload] = []
   /// While the stage is restored, the results that it had and is yet to ask for.
-  var recollections: ArraySlice<Payload> = []
+  var resultsToReplay: ArraySlice<Payload> = []
   let role: FailureRole
   /// Set by a stage that passes a failure on as another one.
   package var mapFailure: ((StreamError) -> StreamError)?
   /// True while an edit adds this stage to a chain that is running. Its upstream is then restored.
   package internal(set) var isInserted = false
 
-  /// The `Site.id` of its stage.
-  package let site: Int
+  /// The `StageLocation.id` of its stage.
+  package let stageID: Int
 
-  init(run: RunState, site: Int, consumer: Context?, role: FailureRole = .passesOn) {
-    self.site = site
+  init(run: RunState, stageID: Int, consumer: Context?, role: FailureRole = .passesOn) {
+    self.stageID = stageID
     self.role = role
     self.run = run
     self.consumer = consumer
@@ -42,7 +42,7 @@ package final class Context {
   package var limits: Limits { run.limits }
   package var meter: Meter { run.meter }
   /// The age of the event being handled.
-  package var age: Age { run.age }
+  package var order: EventOrder { run.order }
   /// The run's own clock. It starts at zero, and stands still from a save to the restore.
   package var now: Instant { run.now }
   /// The system's clock.
@@ -62,7 +62,7 @@ package final class Context {
   package var isSuperseded: Bool { run.isSuperseded }
 
   /// While stages are dropped because of a failure that travels, that failure.
-  package var travellingFailure: End? { run.travellingFailure }
+  package var propagatingFailure: End? { run.propagatingFailure }
 
   /// When the run last tried again after a stall.
   package var lastAttempt: Instant? { run.lastAttempt }
@@ -77,11 +77,11 @@ package final class Context {
   ///
   /// While the run is being restored, `start` is put off until the input is transferred.
   package func makeInput(
-    at site: Site, role: FailureRole = .passesOn, _ start: @escaping Input.Start
+    at location: StageLocation, role: FailureRole = .passesOn, _ start: @escaping Input.Start
   ) -> Input {
-    let isUpstreamOfInsertion = isInserted && !site.isEndOfChain
+    let isUpstreamOfInsertion = isInserted && !location.isEndOfChain
     let input = Input(
-      at: site, context: Context(run: run, site: site.id, consumer: self, role: role),
+      at: location, context: Context(run: run, stageID: location.id, consumer: self, role: role),
       isPostponed: isRestoring || isUpstreamOfInsertion, start: start)
     if isUpstreamOfInsertion { run.upstreamOfInsertion = input }
     return input
@@ -89,11 +89,11 @@ package final class Context {
 
   /// For what a stage computes while subscribing, and might not compute the same again. A restored
   /// stage gets the first result back.
-  package func remembering(_ compute: () throws(StreamError) -> JSON) throws(StreamError) -> JSON {
+  package func recording(_ compute: () throws(StreamError) -> JSON) throws(StreamError) -> JSON {
     guard run.subscriptionStart != nil else { return try compute() }
-    let recalled = recollections.popFirst()
-    let result = if let recalled { recalled } else { Payload(checked: try compute()) }
-    memories.append(result)
+    let replayed = resultsToReplay.popFirst()
+    let result = if let replayed { replayed } else { Payload(checked: try compute()) }
+    recordedResults.append(result)
     return result.value
   }
 
@@ -131,6 +131,6 @@ package final class Context {
     consumer = nil
     onWake = nil
     mapFailure = nil
-    memories = []
+    recordedResults = []
   }
 }

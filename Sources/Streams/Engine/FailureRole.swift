@@ -9,45 +9,45 @@ package enum FailureRole {
   /// A `retry` with a test. It gives up on an error that does not pass.
   case handlesIf((StreamError) -> Bool)
   /// A `retry` that is used up.
-  case givesUp
+  case retriesExhausted
   /// The input is the publisher that was made for this value.
-  indirect case servesValue(Item)
+  indirect case innerPublisher(Item)
 }
 
 /// What becomes of a failure in a durable run.
-enum FailureFate {
+enum FailureDisposition {
   /// It costs the value that caused it, and nothing else.
   case skipsValue
   /// It goes downstream as in Combine, as far as a handler or the end of a value's publisher.
-  case travels
+  case propagates
   case stallsRun
 }
 
 extension Context {
   /// - Parameter isOfValue: Whether the stage failed on a value that it was given.
-  func fate(of error: StreamError, isOfValue: Bool) -> FailureFate {
-    var fate = isOfValue ? FailureFate.skipsValue : .stallsRun
+  func disposition(of error: StreamError, causedByValue: Bool) -> FailureDisposition {
+    var disposition = causedByValue ? FailureDisposition.skipsValue : .stallsRun
     var mapped = error
     for context in pathToSubscriber {
       if context !== self { mapped = context.mapFailure?(mapped) ?? mapped }
       switch context.role {
       case .passesOn: break
-      case .handles: return .travels
-      case .handlesIf(let accepts) where accepts(mapped): return .travels
-      case .handlesIf, .givesUp: fate = .stallsRun
-      case .servesValue where error.code != "limit": fate = .travels
-      case .servesValue: break
+      case .handles: return .propagates
+      case .handlesIf(let accepts) where accepts(mapped): return .propagates
+      case .handlesIf, .retriesExhausted: disposition = .stallsRun
+      case .innerPublisher where error.code != "limit": disposition = .propagates
+      case .innerPublisher: break
       }
     }
-    return fate
+    return disposition
   }
 
   /// Whether a `catch`, a `replaceError` or a `retry` stands anywhere downstream.
   var hasHandlerDownstream: Bool {
     pathToSubscriber.contains { context in
       switch context.role {
-      case .handles, .handlesIf, .givesUp: true
-      case .passesOn, .servesValue: false
+      case .handles, .handlesIf, .retriesExhausted: true
+      case .passesOn, .innerPublisher: false
       }
     }
   }
@@ -62,7 +62,7 @@ extension Context {
   /// run that holds too much first hands on what it can, and stalls only if that is not enough.
   package func mustWaitForMemory() -> Bool {
     guard run.isDurable, run.memoryShortage != nil else { return false }
-    run.starvedSources.append(self)
+    run.sourcesWaitingForMemory.append(self)
     return true
   }
 }

@@ -3,7 +3,7 @@ extension FanIn {
   /// removed some at the end.
   package func transfer(_ archive: Archive) {
     let inputCount = nextRank
-    var ranks = lanes.keys.sorted()
+    var ranks = branches.keys.sorted()
     transferWithoutInputs(archive)
     archive.transfer(&ranks)
     if archive.isRestoring { restoreInputs(otherThan: ranks, savedCount: nextRank, archive) }
@@ -19,7 +19,7 @@ extension FanIn {
 
   /// Saves or restores it with inputs that were each made for a value. `subscribe` makes one again.
   package func transfer(_ archive: Archive, subscribe: (Item) -> Input) {
-    var ranks = lanes.keys.sorted()
+    var ranks = branches.keys.sorted()
     transferWithoutInputs(archive)
     archive.transfer(&ranks)
     for rank in ranks { transferInput(ranked: rank, archive) { $0.map(subscribe) } }
@@ -35,28 +35,28 @@ extension FanIn {
 
   /// Saves or restores one input and the value that it holds, or the fact that it is gone.
   package func transferInput(ranked rank: Int, _ archive: Archive, subscribe: (Item?) -> Input?) {
-    guard archive.exchange(lanes[rank] != nil) else { return }
-    var (origin, held) = (lanes[rank]?.origin, lanes[rank]?.held)
+    guard archive.exchange(branches[rank] != nil) else { return }
+    var (origin, held) = (branches[rank]?.origin, branches[rank]?.held)
     archive.require((0..<max(0, nextRank)).contains(rank) && held == nil)
     archive.transfer(&origin)
     archive.transfer(&held)
-    if lanes[rank] == nil, let input = subscribe(origin) {
-      insert(Lane(rank: rank, input: input, origin: origin))
+    if branches[rank] == nil, let input = subscribe(origin) {
+      insert(Branch(rank: rank, input: input, origin: origin))
     }
-    guard let lane = lanes[rank] else { return archive.require(false) }
-    archive.transfer(&lane.hasEmitted)
-    archive.transfer(lane.input)
-    if archive.isRestoring, let held { hold(held, in: lane) }
+    guard let branch = branches[rank] else { return archive.require(false) }
+    archive.transfer(&branch.hasEmitted)
+    archive.transfer(branch.input)
+    if archive.isRestoring, let held { hold(held, in: branch) }
   }
 
   /// An input that was not saved had finished, unless an edit has added it or renewed its source.
   private func restoreInputs(otherThan saved: [Int], savedCount: Int, _ archive: Archive) {
-    for rank in Set(lanes.keys).subtracting(saved).sorted() {
-      guard let lane = lanes[rank] else { continue }
-      if rank >= savedCount || archive.isRenewed(lane.input) {
-        archive.start(lane.input)
+    for rank in Set(branches.keys).subtracting(saved).sorted() {
+      guard let branch = branches[rank] else { continue }
+      if rank >= savedCount || archive.hasNewSource(branch.input) {
+        archive.start(branch.input)
       } else {
-        remove(lane)
+        remove(branch)
       }
     }
   }

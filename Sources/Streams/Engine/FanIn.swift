@@ -9,10 +9,10 @@ package final class FanIn {
     case value(Item, rank: Int)
     case pending
     /// Every input so far has finished, and has no value left.
-    case finished(Age)
+    case finished(EventOrder)
   }
 
-  final class Lane: HeapElement {
+  final class Branch: HeapElement {
     let rank: Int
     let input: Input
     /// The value on whose account the input was subscribed to.
@@ -27,11 +27,11 @@ package final class FanIn {
   }
 
   /// A lane's place among those that hold a value, since an object can be in only one heap.
-  private final class Holder: HeapElement {
-    let lane: Lane
+  private final class ReadyBranch: HeapElement {
+    let branch: Branch
     var heapIndex: Int?
 
-    init(_ lane: Lane) { self.lane = lane }
+    init(_ branch: Branch) { self.branch = branch }
   }
 
   /// An order in which ties go to the input that was added first.
@@ -45,7 +45,7 @@ package final class FanIn {
   private enum Need: Comparable {
     case refill
     /// A poll without demand, to let an input that holds a value make progress or end.
-    case settle
+    case progress
   }
 
   /// Called with the rank of an input that has finished and has no value left.
@@ -54,42 +54,43 @@ package final class FanIn {
   package var onActivity: ((Int) -> Void)?
   package private(set) var footprint = 0
 
-  private(set) var lanes: [Int: Lane] = [:]
+  private(set) var branches: [Int: Branch] = [:]
   /// The rank that the next input gets.
   package internal(set) var nextRank = 0
   /// The oldest event that ends the whole. It waits its turn like a value.
   var ending: End?
   var endingRank = 0
-  var lastFinish: Age
+  var lastFinish: EventOrder
   private let needsValueFromEach: Bool
-  private var due = Heap<Ranked<Need>, Lane>()
-  private var holders = Heap<Ranked<Age>, Holder>()
+  private var due = Heap<Ranked<Need>, Branch>()
+  private var ready = Heap<Ranked<EventOrder>, ReadyBranch>()
 
   /// With `needsValueFromEach`, an input that finishes with no value finishes the whole.
   package init(_ inputs: [Input] = [], needsValueFromEach: Bool = false, in context: Context) {
     self.needsValueFromEach = needsValueFromEach
-    lastFinish = context.age
+    lastFinish = context.order
     for input in inputs { add(input) }
   }
 
   /// How many inputs are running or hold a value.
-  package var count: Int { lanes.count }
+  package var count: Int { branches.count }
 
   /// The values that it has taken ahead, oldest first.
   package var heldValues: [Item] {
-    guard holders.count > 0 else { return [] }
-    return lanes.values.compactMap { lane in lane.held.map { (item: $0, rank: lane.rank) } }
-      .sorted { ($0.item.age, $0.rank) < ($1.item.age, $1.rank) }.map(\.item)
+    guard ready.count > 0 else { return [] }
+    return branches.values.compactMap { branch in branch.held.map { (item: $0, rank: branch.rank) }
+    }
+    .sorted { ($0.item.order, $0.rank) < ($1.item.order, $1.rank) }.map(\.item)
   }
 
-  package func hasInput(ranked rank: Int) -> Bool { lanes[rank] != nil }
+  package func hasInput(ranked rank: Int) -> Bool { branches[rank] != nil }
 
   /// Whether the input will be polled without anything further happening to it.
-  package func isDue(inputRanked rank: Int) -> Bool { lanes[rank]?.heapIndex != nil }
+  package func isDue(inputRanked rank: Int) -> Bool { branches[rank]?.heapIndex != nil }
 
   /// Adds an input. Its values have at least the hops of the `origin` that it was started for.
   package func add(_ input: Input, for origin: Item? = nil) {
-    insert(Lane(rank: nextRank, input: input, origin: origin))
+    insert(Branch(rank: nextRank, input: input, origin: origin))
     nextRank += 1
   }
 
@@ -97,87 +98,89 @@ package final class FanIn {
   package func fail(with ending: End) { end(with: ending, rank: -1) }
 
   /// Refills the inputs, and returns the age of the oldest value that then waits.
-  package func oldestAge() throws(Halt) -> Age? {
-    try pollLanes(upTo: .refill)
-    return holders.first?.key.key
+  package func oldestOrder() throws(Halt) -> EventOrder? {
+    try pollBranches(upTo: .refill)
+    return ready.first?.key.key
   }
 
   package func poll(demand: Bool) throws(Halt) -> Event {
     // While there is demand no input is told that there is none, which would trim its burst.
-    try pollLanes(upTo: demand ? .refill : .settle)
-    if demand, let (place, oldest) = holders.first, endingPlace.map({ place <= $0 }) ?? true,
-      let item = oldest.lane.held.take()
+    try pollBranches(upTo: demand ? .refill : .progress)
+    if demand, let (place, oldest) = ready.first, endingPlace.map({ place <= $0 }) ?? true,
+      let item = oldest.branch.held.take()
     {
-      holders.remove(oldest)
+      ready.remove(oldest)
       footprint -= item.footprint
-      schedule(oldest.lane)
+      schedule(oldest.branch)
       return .value(item, rank: place.rank)
     }
-    guard let ending else { return lanes.isEmpty ? .finished(lastFinish) : .pending }
+    guard let ending else { return branches.isEmpty ? .finished(lastFinish) : .pending }
     _ = try ending.poll()
-    return .finished(ending.age)
+    return .finished(ending.order)
   }
 
-  func insert(_ lane: Lane) {
-    lane.input.context.onWake = { [weak self, weak lane] in
-      if let self, let lane { self.schedule(lane) }
+  func insert(_ branch: Branch) {
+    branch.input.context.onWake = { [weak self, weak branch] in
+      if let self, let branch { self.schedule(branch) }
     }
-    lanes[lane.rank] = lane
-    footprint += lane.origin?.footprint ?? 0
-    schedule(lane)
+    branches[branch.rank] = branch
+    footprint += branch.origin?.footprint ?? 0
+    schedule(branch)
   }
 
-  func remove(_ lane: Lane) {
-    due.remove(lane)
-    lanes[lane.rank] = nil
-    footprint -= lane.origin?.footprint ?? 0
+  func remove(_ branch: Branch) {
+    due.remove(branch)
+    branches[branch.rank] = nil
+    footprint -= branch.origin?.footprint ?? 0
   }
 
-  func hold(_ item: Item, in lane: Lane) {
-    holders.set(Holder(lane), key: Ranked(key: item.age, rank: lane.rank))
+  func hold(_ item: Item, in branch: Branch) {
+    ready.set(ReadyBranch(branch), key: Ranked(key: item.order, rank: branch.rank))
     footprint += item.footprint
-    (lane.held, lane.hasEmitted) = (item, true)
-    schedule(lane)
+    (branch.held, branch.hasEmitted) = (item, true)
+    schedule(branch)
   }
 
-  private var endingPlace: Ranked<Age>? { ending.map { Ranked(key: $0.age, rank: endingRank) } }
-
-  private func schedule(_ lane: Lane) {
-    onActivity?(lane.rank)
-    due.set(lane, key: Ranked(key: lane.held == nil ? .refill : .settle, rank: lane.rank))
+  private var endingPlace: Ranked<EventOrder>? {
+    ending.map { Ranked(key: $0.order, rank: endingRank) }
   }
 
-  private func pollLanes(upTo need: Need) throws(Halt) {
-    while let (place, lane) = due.first, place.key <= need {
-      due.remove(lane)
+  private func schedule(_ branch: Branch) {
+    onActivity?(branch.rank)
+    due.set(branch, key: Ranked(key: branch.held == nil ? .refill : .progress, rank: branch.rank))
+  }
+
+  private func pollBranches(upTo need: Need) throws(Halt) {
+    while let (place, branch) = due.first, place.key <= need {
+      due.remove(branch)
       do {
-        receive(try lane.input.poll(demand: lane.held == nil), from: lane)
+        receive(try branch.input.poll(demand: branch.held == nil), from: branch)
       } catch {
         guard let ending = End(error) else {
-          schedule(lane)
+          schedule(branch)
           throw error
         }
-        end(with: ending, rank: lane.rank)
+        end(with: ending, rank: branch.rank)
       }
     }
   }
 
-  private func receive(_ poll: Poll, from lane: Lane) {
+  private func receive(_ poll: Poll, from branch: Branch) {
     switch poll {
     case .value(var item):
-      if let origin = lane.origin { item.inherit(from: origin) }
-      hold(item, in: lane)
-    case .finished(let age) where lane.held == nil:
-      remove(lane)
-      lastFinish = max(lastFinish, age)
-      if needsValueFromEach, !lane.hasEmitted { end(with: End(at: age), rank: lane.rank) }
-      onRemoval?(lane.rank)
+      if let origin = branch.origin { item.inherit(from: origin) }
+      hold(item, in: branch)
+    case .finished(let order) where branch.held == nil:
+      remove(branch)
+      lastFinish = max(lastFinish, order)
+      if needsValueFromEach, !branch.hasEmitted { end(with: End(at: order), rank: branch.rank) }
+      onRemoval?(branch.rank)
     case .finished, .pending: break
     }
   }
 
   private func end(with candidate: End, rank: Int) {
-    guard endingPlace.map({ Ranked(key: candidate.age, rank: rank) < $0 }) ?? true else { return }
+    guard endingPlace.map({ Ranked(key: candidate.order, rank: rank) < $0 }) ?? true else { return }
     (ending, endingRank) = (candidate, rank)
   }
 }

@@ -21,7 +21,7 @@ package final class Input {
   private static let stepsPerSubscription = 32
   private static let stepsPerPoll = 4
 
-  let site: Site
+  let location: StageLocation
   let context: Context
   private var stage: (any Operator)?
   private var ending: End?
@@ -34,8 +34,8 @@ package final class Input {
   /// The demand with which the last poll was pending, if it was.
   private var pendingDemand: Bool?
 
-  init(at site: Site, context: Context, isPostponed: Bool, start: @escaping Start) {
-    self.site = site
+  init(at location: StageLocation, context: Context, isPostponed: Bool, start: @escaping Start) {
+    self.location = location
     self.context = context
     if isPostponed { unstarted = Unstarted(start: start) } else { subscribe(start) }
   }
@@ -48,7 +48,7 @@ package final class Input {
   package func poll(demand: Bool) throws(Halt) -> Poll {
     guard carried.isEmpty else { return pollCarried(demand: demand) }
     if let ending { return try ending.poll() }
-    guard mayHaveNews(demand: demand) else { return .pending }
+    guard needsPoll(demand: demand) else { return .pending }
     try context.yieldIfExhausted()
     context.isWoken = false
     pendingDemand = nil
@@ -59,18 +59,18 @@ package final class Input {
         assert(demand, "A stage returned a value that nobody asked for")
         context.tracer?(.value(item))
       case .pending: pendingDemand = demand
-      case .finished(let age): end(End(at: age))
+      case .finished(let order): end(End(at: order))
       }
       // Paying on the way back lets every turn reach the deepest stage that has work.
       context.meter.spend(steps: Self.stepsPerPoll)
       return poll
     } catch {
-      guard case .failed(let failure, let age, let culprit) = error else { throw error }
-      return try fail(with: failure, at: age, culprit: culprit)
+      guard case .failed(let failure, let order, let causeSequence) = error else { throw error }
+      return try fail(with: failure, at: order, causeSequence: causeSequence)
     }
   }
 
-  func mayHaveNews(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
+  func needsPoll(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
 
   private func pollCarried(demand: Bool) -> Poll {
     context.isWoken = false
@@ -85,13 +85,13 @@ package final class Input {
     run.meter.spend(steps: Self.stepsPerSubscription)
     do {
       stage = try start(context)
-      for memory in context.memories { fixedFootprint += memory.footprint }
-      weigh()
+      for result in context.recordedResults { fixedFootprint += result.footprint }
+      updateFootprint()
     } catch  where run.isDurable {
       unstarted = Unstarted(start: start, error: error)
-      context.memories = []
+      context.recordedResults = []
     } catch {
-      end(End(failure: error, at: context.age))
+      end(End(failure: error, at: context.order))
     }
   }
 
@@ -111,39 +111,41 @@ package final class Input {
   /// Fails with what went wrong in the last try, or else tries again.
   private func subscribeAgain() throws(Halt) {
     if unstarted?.error == nil, let start = unstarted.take()?.start { subscribe(start) }
-    if let error = unstarted?.error.take() { throw .failed(error, context.age) }
+    if let error = unstarted?.error.take() { throw .failed(error, context.order) }
   }
 
-  private func fail(with error: StreamError, at age: Age, culprit: UInt64) throws(Halt) -> Poll {
-    var ending = End(failure: error, at: age, culprit: culprit)
+  private func fail(with error: StreamError, at order: EventOrder, causeSequence: UInt64)
+    throws(Halt) -> Poll
+  {
+    var ending = End(failure: error, at: order, causeSequence: causeSequence)
     if context.run.isDurable {
-      guard context.fate(of: error, isOfValue: false) == .travels else {
+      guard context.disposition(of: error, causedByValue: false) == .propagates else {
         context.stall(on: error)
         throw .yield
       }
-      if case .servesValue(let origin) = context.role {
-        ending.culprit = origin.sequence
+      if case .innerPublisher(let origin) = context.role {
+        ending.causeSequence = origin.sequence
         if !context.hasHandlerDownstream {
           context.reportSkip(of: origin.payload, because: error)
-          ending = End(at: age)
+          ending = End(at: order)
         }
       }
     }
-    context.run.travellingFailure = ending.failure == nil ? nil : ending
+    context.run.propagatingFailure = ending.failure == nil ? nil : ending
     end(ending)
-    context.run.travellingFailure = nil
+    context.run.propagatingFailure = nil
     return try ending.poll()
   }
 
   private func checkMemory() throws(Halt) {
-    weigh()
-    if let error = context.run.accountForMemory() { throw .failed(error, context.age) }
+    updateFootprint()
+    if let error = context.run.accountForMemory() { throw .failed(error, context.order) }
   }
 
-  private func weigh() {
-    let weight = stage.map { fixedFootprint + $0.footprint } ?? 0
-    context.run.footprint += weight - footprint
-    footprint = weight
+  private func updateFootprint() {
+    let newFootprint = stage.map { fixedFootprint + $0.footprint } ?? 0
+    context.run.footprint += newFootprint - footprint
+    footprint = newFootprint
   }
 
   private func end(_ ending: End) {
@@ -156,7 +158,7 @@ package final class Input {
     context.detach()
     stage = nil
     unstarted = nil
-    weigh()
+    updateFootprint()
   }
 }
 
@@ -170,23 +172,23 @@ extension Input {
     } else if let stage {
       record.state = .running
       record.inTransit = stage.valuesInTransit
-      record.memories = context.memories
+      record.recordedResults = context.recordedResults
     }
-    if ending != nil || stage?.holdsState == true { archive.sitesWithState.insert(site.id) }
-    archive.save(record, at: site.id) { stage?.transfer(archive, in: context) }
+    if ending != nil || stage?.holdsState == true { archive.stagesWithState.insert(location.id) }
+    archive.save(record, at: location.id) { stage?.transfer(archive, in: context) }
   }
 
   /// Subscribes, and puts back the state that a stage had, here or before an edit.
   /// Returns the error if the subscription fails.
-  func restore(_ record: StageRecord, keepingMemories: Bool, from archive: Archive) -> StreamError?
+  func restore(_ record: StageRecord, replayingResults: Bool, from archive: Archive) -> StreamError?
   {
     guard let start = unstarted.take()?.start else { return nil }
-    if keepingMemories { context.recollections = record.memories[...] }
+    if replayingResults { context.resultsToReplay = record.recordedResults[...] }
     subscribe(start)
-    context.recollections = []
+    context.resultsToReplay = []
     guard stage != nil else { return subscriptionError }
     archive.restore(from: record.fields) { stage?.transfer(archive, in: context) }
-    weigh()
+    updateFootprint()
     return nil
   }
 
@@ -207,7 +209,7 @@ extension Input {
   }
 
   func releaseInputOfStage() -> Item? {
-    defer { weigh() }
+    defer { updateFootprint() }
     return stage?.releaseInput()
   }
 
@@ -218,18 +220,18 @@ extension Input {
   func restoreVersion1(from archive: Archive, sharingFieldsOf consumer: Context? = nil) {
     let start = unstarted.take()?.start
     archive.require(start != nil)
-    var memories = Array(consumer?.recollections ?? [])
+    var recordedResults = Array(consumer?.resultsToReplay ?? [])
     if consumer == nil {
       archive.transfer(&ending)
       guard ending == nil else { return }
-      archive.transfer(&memories)
+      archive.transfer(&recordedResults)
     }
-    context.recollections = memories[...]
+    context.resultsToReplay = recordedResults[...]
     if let start, !archive.isDamaged { subscribe(start) }
     archive.require(stage != nil)
     stage?.transfer(archive, in: context)
-    context.recollections = []
-    weigh()
+    context.resultsToReplay = []
+    updateFootprint()
   }
 
   private var subscriptionError: StreamError? { unstarted?.error ?? ending?.failure }

@@ -6,18 +6,18 @@ struct NoticeQueue {
   /// Beyond this many subjects, waiting gaps add up under no name.
   private static let maxNamedGaps = 256
 
-  private var fresh = Deque<Notice>()
+  private var unread = Deque<Notice>()
   private var waitingSubjects = Deque<Name?>()
   /// `nil` where the number is unknown.
   private var missed: [Name?: Int?] = [:]
 
-  mutating func append(_ notice: Notice) { fresh.append(notice) }
+  mutating func append(_ notice: Notice) { unread.append(notice) }
 
   mutating func next(includingGaps: Bool) -> RunEvent? {
     if includingGaps, let subject = waitingSubjects.popFirst() {
       return .signal(.gap(missed: missed.removeValue(forKey: subject) ?? nil, subject: subject))
     }
-    while let notice = fresh.popFirst() {
+    while let notice = unread.popFirst() {
       guard case .gap(let count, let subject) = notice.signal, !includingGaps else {
         return notice.event
       }
@@ -29,7 +29,7 @@ struct NoticeQueue {
   mutating func transfer(_ archive: Archive) {
     var gaps = waitingSubjects.map { Notice(signal: .gap(missed: missed[$0] ?? nil, subject: $0)) }
     archive.transfer(&gaps)
-    archive.transfer(&fresh)
+    archive.transfer(&unread)
     guard archive.isRestoring else { return }
     for case .gap(let count, let subject) in gaps.map(\.signal) { holdGap(of: count, in: subject) }
   }

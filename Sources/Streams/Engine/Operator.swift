@@ -58,13 +58,13 @@ package enum Poll {
   case value(Item)
   /// Nothing more happens until the stage is woken or its demand changes.
   case pending
-  case finished(Age)
+  case finished(EventOrder)
 }
 
 /// Why a poll was cut short. Most operators let both pass with a plain `try`.
 package enum Halt: Error {
-  /// `culprit` is the sequence of the publish whose value caused it, or 0.
-  case failed(StreamError, Age, culprit: UInt64 = 0)
+  /// `causeSequence` is the sequence of the publish whose value caused it, or 0.
+  case failed(StreamError, EventOrder, causeSequence: UInt64 = 0)
   /// The run's budget is used, or it has stalled. The same poll is made again on a later turn.
   case yield
 }

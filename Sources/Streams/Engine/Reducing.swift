@@ -9,7 +9,7 @@ package struct Reducing: Operator {
   /// The latest among the values that it has taken.
   private var time = Timestamp.earliest
   /// The event that settled the result.
-  private var end = Age.blank
+  private var end = EventOrder.blank
   private var hasEmitted = false
 
   package init(_ upstream: Input, with reducer: any Reducer) {
@@ -32,12 +32,12 @@ package struct Reducing: Operator {
       switch try upstream?.poll(demand: true) {
       case .value(let item): taken = item
       case .pending: return .pending
-      case .finished(let age): (upstream, end) = (nil, age)
+      case .finished(let order): (upstream, end) = (nil, order)
       case nil:
         guard !hasEmitted, let result = reducer.result else { return .finished(end) }
         hasEmitted = demand
         let time = time == .earliest ? context.date : time
-        return demand ? .value(Item(result, age: end, time: time, hops: hops)) : .pending
+        return demand ? .value(Item(result, order: end, time: time, hops: hops)) : .pending
       }
     }
   }
@@ -58,7 +58,7 @@ package struct Reducing: Operator {
       try reducer.add(item)
       hops = max(hops, item.hops)
       time = max(time, item.time)
-      if reducer.isFinished { (upstream, end) = (nil, item.age) }
+      if reducer.isFinished { (upstream, end) = (nil, item.order) }
     } catch {
       taken = item
       try context.reject(item, as: error)

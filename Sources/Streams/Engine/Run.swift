@@ -4,18 +4,19 @@ import Signals
 /// One subscription to a pipeline, as its subscriber sees it. It belongs to one loop.
 package final class Run {
   /// What a run is a run of.
-  package struct Blueprint {
+  package struct Plan {
     /// The last stage of the main chain.
-    let site: Site
+    let location: StageLocation
     let start: Input.Start
     let meter: Meter
     /// What its snapshots say of the definition.
     let outline: () -> [UInt8]
 
     package init(
-      site: Site, meter: Meter, outline: @escaping () -> [UInt8], start: @escaping Input.Start
+      location: StageLocation, meter: Meter, outline: @escaping () -> [UInt8],
+      start: @escaping Input.Start
     ) {
-      self.site = site
+      self.location = location
       self.meter = meter
       self.outline = outline
       self.start = start
@@ -34,29 +35,29 @@ package final class Run {
   private var completion: Completion?
   private var isWaiting = false
   private var isSuspended = false
-  private var hasToldOfStall = false
+  private var hasReportedStall = false
   /// Those of the last snapshot, or `nil` before the first.
-  private var shelves: Set<Int>?
+  private var partSets: Set<Int>?
 
   /// Subscribes, and takes no value. `wake` is called only after a poll that was `pending`.
   package convenience init(
-    of blueprint: Blueprint, in environment: any Environment, budget: Int,
+    of plan: Plan, in environment: any Environment, budget: Int,
     wake: @escaping () -> Void
   ) {
-    let state = RunState(environment: environment, meter: blueprint.meter, budget: budget)
-    self.init(state, of: blueprint, wake: wake)
+    let state = RunState(environment: environment, meter: plan.meter, budget: budget)
+    self.init(state, of: plan, wake: wake)
   }
 
   /// Goes on where a snapshot was taken. Poll it next, as after subscribing.
   ///
   /// - Parameter identity: What a snapshot of version 1 has to be of.
   package convenience init(
-    of blueprint: Blueprint, restoring snapshot: Snapshot, by pairing: StagePairing,
+    of plan: Plan, restoring snapshot: Snapshot, by pairing: StagePairing,
     identity: [UInt8], in environment: any Environment, budget: Int, wake: @escaping () -> Void
   ) throws(SnapshotError) {
-    let state = RunState(environment: environment, meter: blueprint.meter, budget: budget)
+    let state = RunState(environment: environment, meter: plan.meter, budget: budget)
     state.isRestoring = true
-    self.init(state, of: blueprint, wake: wake)
+    self.init(state, of: plan, wake: wake)
     do {
       try snapshot.restore(identity: identity, by: pairing, into: transfer)
     } catch {
@@ -69,16 +70,16 @@ package final class Run {
     isWaiting = false
   }
 
-  private init(_ state: RunState, of blueprint: Blueprint, wake: @escaping () -> Void) {
+  private init(_ state: RunState, of plan: Plan, wake: @escaping () -> Void) {
     self.state = state
     self.wake = wake
-    outline = blueprint.outline
+    outline = plan.outline
     state.beginEvent()
-    let context = Context(run: state, site: blueprint.site.id, consumer: nil)
+    let context = Context(run: state, stageID: plan.location.id, consumer: nil)
     context.onWake = { [weak self] in self?.wakeIfWaiting() }
     state.onResume = { [weak self] in self?.wakeIfSuspended() }
     output = Input(
-      at: blueprint.site, context: context, isPostponed: state.isRestoring, start: blueprint.start)
+      at: plan.location, context: context, isPostponed: state.isRestoring, start: plan.start)
   }
 
   /// What the run holds, in bytes, as counted against `Limits.runMemory`.
@@ -92,18 +93,18 @@ package final class Run {
 
   package func poll(demand: Bool) -> RunEvent {
     // A poll that no wake asked for is the subscriber's own event: a request.
-    if isWaiting { state.beginEvent() } else { state.noticePublishes() }
+    if isWaiting { state.beginEvent() } else { state.advanceToLatestPublish() }
     isWaiting = false
     while true {
       if let event = nextWaitingEvent(demand: demand) { return event }
       if let error = state.stall {
-        defer { hasToldOfStall = true }
-        return hasToldOfStall ? .pending : .stalled(error)
+        defer { hasReportedStall = true }
+        return hasReportedStall ? .pending : .stalled(error)
       }
-      guard let output, output.mayHaveNews(demand: demand) else {
-        if !state.starvedSources.isEmpty {
+      guard let output, output.needsPoll(demand: demand) else {
+        if !state.sourcesWaitingForMemory.isEmpty {
           state.stall = state.memoryShortage
-          if state.stall == nil { state.wakeStarvedSources() }
+          if state.stall == nil { state.wakeSourcesWaitingForMemory() }
           continue
         }
         state.renewBudget()
@@ -124,10 +125,10 @@ package final class Run {
     state.stall = nil
     state.lastAttempt = state.now
     state.footprintAtLastAttempt = state.footprint
-    hasToldOfStall = false
+    hasReportedStall = false
     state.renewBudget()
     state.beginEvent()
-    state.wakeStarvedSources()
+    state.wakeSourcesWaitingForMemory()
   }
 
   /// Releases every timer and reader. Later polls are `pending`, and nothing wakes.
@@ -137,7 +138,7 @@ package final class Run {
     value = nil
     completion = nil
     state.notices = NoticeQueue()
-    state.starvedSources = []
+    state.sourcesWaitingForMemory = []
   }
 
   /// Like `cancel`, for a run whose state lives on in another. Its stages tell nobody.
@@ -154,9 +155,9 @@ package final class Run {
   package func saveChanges() -> Snapshot {
     let archive = Archive()
     var snapshot = Snapshot(
-      into: archive, outline: shelves == nil ? outline() : nil, saving: transfer)
-    snapshot.droppedShelves = shelves?.subtracting(archive.shelves).sorted() ?? []
-    shelves = archive.shelves
+      into: archive, outline: partSets == nil ? outline() : nil, saving: transfer)
+    snapshot.droppedShelves = partSets?.subtracting(archive.partSets).sorted() ?? []
+    partSets = archive.partSets
     return snapshot
   }
 
@@ -175,9 +176,11 @@ package final class Run {
     archive.transfer(&value)
     archive.transfer(&completion)
     archive.transfer(&isWaiting)
-    archive.version >= 2 ? state.transferShelfCount(archive) : state.transfer(archive)
+    archive.version >= 2 ? state.transferPartSetCount(archive) : state.transfer(archive)
     guard archive.isRestoring, !archive.isDamaged else { return }
-    for alarm in archive.alarms.sorted(by: { $0.order < $1.order }) { alarm.startTimer() }
+    for alarm in archive.alarms.sorted(by: { $0.settingNumber < $1.settingNumber }) {
+      alarm.startTimer()
+    }
   }
 
   private func nextWaitingEvent(demand: Bool) -> RunEvent? {
@@ -204,7 +207,7 @@ package final class Run {
     }
     guard completion != nil else { return }
     output = nil
-    state.starvedSources = []
+    state.sourcesWaitingForMemory = []
   }
 
   private func wakeIfSuspended() {

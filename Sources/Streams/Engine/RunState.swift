@@ -12,7 +12,7 @@ final class RunState {
   /// The sum of the stages' footprints.
   var footprint = 0
   /// The event being handled.
-  private(set) var age: Age
+  private(set) var order: EventOrder
 
   /// What the loop's clock reads when the run's own reads zero.
   private(set) var clockOffset: Interval
@@ -25,11 +25,11 @@ final class RunState {
   /// The failure that has stopped a durable run. While there is one, no stage is polled.
   var stall: StreamError?
   /// The sources that are pending only because the run holds too much.
-  var starvedSources: [Context] = []
+  var sourcesWaitingForMemory: [Context] = []
   var lastAttempt: Instant?
   /// A run that holds far too much may still go on for as long as it shrinks.
   var footprintAtLastAttempt = 0
-  var travellingFailure: End?
+  var propagatingFailure: End?
   var isSuperseded = false
   /// While there are any, no stage is polled.
   var suspensions = 0
@@ -42,7 +42,7 @@ final class RunState {
   /// What it has added to the memory of all runs: a little more than its footprint.
   private var reserved = 0
   private let allRuns: Gauge
-  private var shelvesMade = 0
+  private var partSetsMade = 0
   private let budget: Int
   private var budgetEnd: Int
 
@@ -53,7 +53,7 @@ final class RunState {
     isDurable = environment.isDurable
     (limits, allRuns) = (environment.limits, environment.runMemory)
     budgetEnd = meter.steps.saturatingAdding(budget)
-    age = Age(sequence: environment.sequence)
+    order = EventOrder(sequence: environment.sequence)
     clockOffset = Interval(nanoseconds: environment.loop.now.nanoseconds)
   }
 
@@ -65,9 +65,9 @@ final class RunState {
     return footprint > Self.smallRun && allRuns.value > limits.allRunsMemory ? .allRunsMemory : nil
   }
 
-  func wakeStarvedSources() {
-    let sources = starvedSources
-    starvedSources = []
+  func wakeSourcesWaitingForMemory() {
+    let sources = sourcesWaitingForMemory
+    sourcesWaitingForMemory = []
     for source in sources { source.wake() }
   }
 
@@ -99,34 +99,34 @@ final class RunState {
 
   func renewBudget() { budgetEnd = meter.steps.saturatingAdding(budget) }
 
-  func nextShelf() -> Int {
-    shelvesMade += 1
-    return shelvesMade
+  func nextPartSetNumber() -> Int {
+    partSetsMade += 1
+    return partSetsMade
   }
 
   /// Makes the newest publish the event being handled, if there was one since the last event.
-  func noticePublishes() {
+  func advanceToLatestPublish() {
     let sequence = environment.sequence
-    guard Age(sequence: sequence - min(sequence, ownPublishes)) > age else { return }
-    (age, ownPublishes) = (Age(sequence: sequence), 0)
+    guard EventOrder(sequence: sequence - min(sequence, ownPublishes)) > order else { return }
+    (order, ownPublishes) = (EventOrder(sequence: sequence), 0)
   }
 
   /// Starts an event that is no publish.
   func beginEvent() {
     ownPublishes = 0
-    noticePublishes()
-    age.count += 1
+    advanceToLatestPublish()
+    order.eventsSincePublish += 1
   }
 
   /// Comes after the stages, since their shelves get numbers as they are saved.
-  func transferShelfCount(_ archive: Archive) { archive.transfer(&shelvesMade) }
+  func transferPartSetCount(_ archive: Archive) { archive.transfer(&partSetsMade) }
 
   func transfer(_ archive: Archive) {
     var time = now
     archive.transfer(&time)
-    archive.transfer(&age)
+    archive.transfer(&order)
     archive.transfer(&alarmsSet)
-    if archive.version < 2 { transferShelfCount(archive) }
+    if archive.version < 2 { transferPartSetCount(archive) }
     notices.transfer(archive)
     guard archive.isRestoring, !archive.isDamaged else { return }
     clockOffset = environment.loop.now - time

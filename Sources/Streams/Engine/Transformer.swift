@@ -52,9 +52,9 @@ extension Context {
   /// Warns of a value that is skipped, or fails the stream with it.
   package func reject(_ item: Item, as rejection: Rejection) throws(Halt) {
     if case .fail(let error) = rejection,
-      !isDurable || fate(of: error, isOfValue: true) != .skipsValue
+      !isDurable || disposition(of: error, causedByValue: true) != .skipsValue
     {
-      throw .failed(error, item.age, culprit: item.sequence)
+      throw .failed(error, item.order, causeSequence: item.sequence)
     }
     reportSkip(of: item.payload, because: rejection.error)
   }

@@ -7,7 +7,7 @@ package struct Transforming: Operator {
   private var results: [Item] = []
   private var resultsFootprint = 0
   /// The event with which the transformer finished by itself.
-  private var earlyEnd: Age?
+  private var earlyEnd: EventOrder?
 
   package init(_ upstream: Input, with transformer: any Transformer) {
     self.upstream = transformer.isFinished ? nil : upstream
@@ -30,10 +30,10 @@ package struct Transforming: Operator {
       if taken != nil { try context.yieldIfExhausted() }
       if let item = taken.take() { try transform(item, in: context) }
       if demand, let item = nextResult() { return .value(item) }
-      switch try upstream?.poll(demand: demand) ?? .finished(earlyEnd ?? context.age) {
+      switch try upstream?.poll(demand: demand) ?? .finished(earlyEnd ?? context.order) {
       case .value(let item): taken = item
       case .pending: return .pending
-      case .finished(let age): return results.isEmpty ? .finished(age) : .pending
+      case .finished(let order): return results.isEmpty ? .finished(order) : .pending
       }
     }
   }
@@ -55,7 +55,7 @@ package struct Transforming: Operator {
       try transformer.receive(item, into: &results)
       results.reverse()
       resultsFootprint = results.reduce(0) { $0 + $1.footprint }
-      if transformer.isFinished { (upstream, earlyEnd) = (nil, item.age) }
+      if transformer.isFinished { (upstream, earlyEnd) = (nil, item.order) }
     } catch {
       taken = item
       try context.reject(item, as: error)

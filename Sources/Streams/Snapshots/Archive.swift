@@ -20,18 +20,18 @@ package final class Archive {
   /// What is saved or restored apart from the root.
   var parts = Snapshot.Parts()
   /// The shelves that have been transferred.
-  var shelves: Set<Int> = []
+  var partSets: Set<Int> = []
   var isInPart = false
   /// Whether all parts are saved, and not only those that have changed.
   var savesAllParts = false
   /// The sites whose stages hold state, in the root or the part that is being saved.
-  var sitesWithState: Set<Int> = []
+  var stagesWithState: Set<Int> = []
 
   var pairing = StagePairing.unchanged
   /// The upstream of the stage that is being transferred, which has its turn next.
   var upstream: Input?
   /// What the stage that is being restored leaves on the edge after it.
-  var leftovers: [Item] = []
+  var rerouted: [Item] = []
   /// Why a stage that had state could not be subscribed to.
   private(set) var refusal: StreamError?
 
@@ -66,13 +66,13 @@ package final class Archive {
   }
 
   /// Returns a root or a part with what `transfer` saves, which is no part of this archive's own.
-  func detached(_ transfer: () -> Void) -> Snapshot.Section {
+  func saveSection(_ transfer: () -> Void) -> Snapshot.Section {
     var section = Snapshot.Section()
     swap(&written, &section.content)
-    swap(&sitesWithState, &section.sitesWithState)
+    swap(&stagesWithState, &section.stagesWithState)
     transfer()
     swap(&written, &section.content)
-    swap(&sitesWithState, &section.sitesWithState)
+    swap(&stagesWithState, &section.stagesWithState)
     return section
   }
 

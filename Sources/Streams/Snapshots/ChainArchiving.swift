@@ -21,7 +21,7 @@ extension Archive {
   /// For an input that its stage may have let go of, or that an edit may have removed.
   package func transfer(_ input: inout Input?) {
     guard version >= 2 else { return restoreVersion1(&input) }
-    let own: InputTag = input.map { $0.site.isEndOfChain ? .chain : .upstream } ?? .none
+    let own: InputTag = input.map { $0.location.isEndOfChain ? .chain : .upstream } ?? .none
     switch InputTag(rawValue: exchange(own.rawValue)) {
     case .none?: input = nil
     case .upstream: upstream = input
@@ -37,11 +37,11 @@ extension Archive {
   }
 
   /// Whether an edit has given the input's chain a new source, so that it runs even if it had ended.
-  package func isRenewed(_ input: Input) -> Bool { pairing[input.site].isRenewed }
+  package func hasNewSource(_ input: Input) -> Bool { pairing[input.location].hasNewSource }
 
   /// Starts an input of a restored stage of which nothing was saved.
   package func start(_ input: Input) {
-    if input.site.isEndOfChain {
+    if input.location.isEndOfChain {
       _ = input.startAfresh(isInserted: false)
     } else {
       upstream = input
@@ -49,7 +49,7 @@ extension Archive {
   }
 
   /// Leaves a value on the edge after the stage that is being restored.
-  package func carry(_ item: Item) { leftovers.append(item) }
+  package func carry(_ item: Item) { rerouted.append(item) }
 
   private func restoreVersion1(_ input: inout Input?) {
     guard exchange(true) else {
@@ -73,23 +73,23 @@ extension Archive {
   }
 
   private func restoreChain(endingAt end: Input?, from records: [Int: StageRecord]) {
-    let (outerUpstream, outerLeftovers) = (upstream.take(), leftovers)
+    let (outerUpstream, outerRerouted) = (upstream.take(), rerouted)
     var chain = SavedChain(records)
     var next = end
     var released: Item?
     while let input = next, !isDamaged {
-      let heritage = pairing[input.site]
-      if !heritage.isEmptyInsertion, let item = released.take() { input.carry([item]) }
-      leftovers = []
-      chain.restore(input, by: heritage, from: self)
-      input.carry(leftovers)
+      let migration = pairing[input.location]
+      if !migration.isEmptyInsertion, let item = released.take() { input.carry([item]) }
+      rerouted = []
+      chain.restore(input, by: migration, from: self)
+      input.carry(rerouted)
       next = upstream.take() ?? input.context.run.upstreamOfInsertion.take()
       if let item = released, next == nil { input.carry([item]) }
-      if released == nil, let next, pairing[next.site].isEmptyInsertion {
+      if released == nil, let next, pairing[next.location].isEmptyInsertion {
         released = input.releaseInputOfStage()
       }
     }
-    (upstream, leftovers) = (outerUpstream, outerLeftovers)
+    (upstream, rerouted) = (outerUpstream, outerRerouted)
   }
 }
 
@@ -116,25 +116,27 @@ private struct SavedChain {
     self.ending = ending
   }
 
-  mutating func restore(_ input: Input, by heritage: StagePairing.Heritage, from archive: Archive) {
-    let record = heritage.predecessor.flatMap { records[$0] }
-    input.carry(heritage.leftovers.flatMap(values) + (record?.carried ?? []))
-    if let site = heritage.predecessor { unclaimed.remove(site) }
+  mutating func restore(_ input: Input, by migration: StagePairing.Migration, from archive: Archive)
+  {
+    let record = migration.predecessor.flatMap { records[$0] }
+    input.carry(migration.rerouted.flatMap(values) + (record?.carried ?? []))
+    if let stageID = migration.predecessor { unclaimed.remove(stageID) }
     let error: StreamError?
-    if let record, record.isRunning, heritage.takesState {
-      error = input.restore(record, keepingMemories: heritage.keepsArguments, from: archive)
-    } else if let ending, heritage.predecessor != nil, record?.isRunning != true,
-      !heritage.isRenewed,
+    if let record, record.isRunning, migration.takesState {
+      error = input.restore(record, replayingResults: migration.keepsArguments, from: archive)
+    } else if let ending, migration.predecessor != nil, record?.isRunning != true,
+      !migration.hasNewSource,
       !hasStateUpstream(in: archive)
     {
       return input.restoreAsEnded(ending)
     } else {
-      let hasPast = !unclaimed.isEmpty || (ending != nil && !heritage.isRenewed)
-      error = input.startAfresh(isInserted: hasPast)
+      let isMidStream = !unclaimed.isEmpty || (ending != nil && !migration.hasNewSource)
+      error = input.startAfresh(isInserted: isMidStream)
     }
     // A stage that cannot be subscribed to has no upstream, so the state there would be lost.
     guard let error, record?.isRunning == true || !unclaimed.isEmpty,
-      !input.context.run.isDurable || input.context.fate(of: error, isOfValue: false) == .stallsRun
+      !input.context.run.isDurable
+        || input.context.disposition(of: error, causedByValue: false) == .stallsRun
     else { return }
     archive.refuse(because: error)
   }
@@ -144,10 +146,10 @@ private struct SavedChain {
     !unclaimed.isDisjoint(with: archive.pairing.predecessors)
   }
 
-  private func values(of leftover: StagePairing.Heritage.Leftover) -> [Item] {
-    switch leftover {
-    case .inputs(let site): records[site]?.inTransit.inputs ?? []
-    case .outputs(let site): records[site].map { $0.carried + $0.inTransit.outputs } ?? []
+  private func values(of rerouted: StagePairing.Migration.ReroutedValues) -> [Item] {
+    switch rerouted {
+    case .inputs(let stageID): records[stageID]?.inTransit.inputs ?? []
+    case .outputs(let stageID): records[stageID].map { $0.carried + $0.inTransit.outputs } ?? []
     }
   }
 }

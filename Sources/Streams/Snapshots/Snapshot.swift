@@ -13,28 +13,28 @@ package struct Snapshot: Hashable, Sendable {
   struct Section {
     private static let checksumLength = 4
 
-    var sitesWithState: Set<Int> = []
+    var stagesWithState: Set<Int> = []
     var content: [UInt8] = []
 
-    func sealed(after prefix: [UInt8] = []) -> [UInt8] {
+    func encoded(after prefix: [UInt8] = []) -> [UInt8] {
       var bytes = prefix
       bytes.reserveCapacity(content.count + 16)
-      bytes.append(varint: UInt64(sitesWithState.count))
-      for site in sitesWithState.sorted() { bytes.append(varint: UInt64(site)) }
+      bytes.append(varint: UInt64(stagesWithState.count))
+      for stageID in stagesWithState.sorted() { bytes.append(varint: UInt64(stageID)) }
       bytes += content
       withUnsafeBytes(of: CRC32(of: bytes[...]).value.littleEndian) { bytes += $0 }
       return bytes
     }
 
-    static func unsealed(_ bytes: [UInt8], skipping prefixLength: Int = 0) -> Self? {
+    static func decoded(_ bytes: [UInt8], skipping prefixLength: Int = 0) -> Self? {
       var rest = bytes.dropLast(checksumLength)
-      let isSound = withUnsafeBytes(of: CRC32(of: rest).value.littleEndian) {
+      let isIntact = withUnsafeBytes(of: CRC32(of: rest).value.littleEndian) {
         $0.elementsEqual(bytes[rest.endIndex...])
       }
       rest = rest.dropFirst(prefixLength)
-      guard isSound, let count = rest.popVarint(), count <= rest.count else { return nil }
-      let sites = (0..<count).compactMap { _ in rest.popVarint().map { Int(clamping: $0) } }
-      return Self(sitesWithState: Set(sites), content: Array(rest))
+      guard isIntact, let count = rest.popVarint(), count <= rest.count else { return nil }
+      let stageIDs = (0..<count).compactMap { _ in rest.popVarint().map { Int(clamping: $0) } }
+      return Self(stagesWithState: Set(stageIDs), content: Array(rest))
     }
   }
 
@@ -42,7 +42,7 @@ package struct Snapshot: Hashable, Sendable {
   /// fields if `Archive.version` is earlier.
   package static let version = 2
   /// Shelves of stages are numbered from 1.
-  static let outlineShelf = 0
+  static let outlinePartSet = 0
 
   package let bytes: [UInt8]
   /// To restore a run takes all of its parts, but `Run.saveChanges` gives only those that changed.
@@ -57,22 +57,22 @@ package struct Snapshot: Hashable, Sendable {
   }
 
   init(into archive: Archive, outline: [UInt8]?, saving state: (Archive) -> Void) {
-    bytes = archive.detached { state(archive) }.sealed(after: [UInt8(Self.version)])
+    bytes = archive.saveSection { state(archive) }.encoded(after: [UInt8(Self.version)])
     parts = archive.parts
-    if let outline { parts[Self.outlineShelf] = [0: Section(content: outline).sealed()] }
+    if let outline { parts[Self.outlinePartSet] = [0: Section(content: outline).encoded()] }
   }
 
   /// `nil` if it is damaged, or of version 1, which can be restored only under its own definition.
   package var outline: [UInt8]? {
-    guard version >= 2, let bytes = parts[Self.outlineShelf]?[0] ?? nil else { return nil }
-    return Section.unsealed(bytes)?.content
+    guard version >= 2, let bytes = parts[Self.outlinePartSet]?[0] ?? nil else { return nil }
+    return Section.decoded(bytes)?.content
   }
 
   /// The sites, in the outline, at which some stage holds state.
-  package var sitesWithState: Set<Int> {
-    let root = Section.unsealed(bytes, skipping: 1)?.sitesWithState ?? []
-    return parts.values.lazy.flatMap(\.values).reduce(into: root) { sites, part in
-      sites.formUnion(part.flatMap { Section.unsealed($0) }?.sitesWithState ?? [])
+  package var stagesWithState: Set<Int> {
+    let root = Section.decoded(bytes, skipping: 1)?.stagesWithState ?? []
+    return parts.values.lazy.flatMap(\.values).reduce(into: root) { stageIDs, part in
+      stageIDs.formUnion(part.flatMap { Section.decoded($0) }?.stagesWithState ?? [])
     }
   }
 
@@ -90,9 +90,9 @@ package struct Snapshot: Hashable, Sendable {
   }
 
   private func open() throws(SnapshotError) -> Archive {
-    guard let root = Section.unsealed(bytes, skipping: 1) else { throw .damaged }
+    guard let root = Section.decoded(bytes, skipping: 1) else { throw .damaged }
     guard version == Self.version else { throw .unknownVersion(version) }
-    let parts = parts.mapValues { $0.mapValues { $0.flatMap { Section.unsealed($0)?.content } } }
+    let parts = parts.mapValues { $0.mapValues { $0.flatMap { Section.decoded($0)?.content } } }
     return Archive(restoring: root.content[...], parts: parts)
   }
 
@@ -101,14 +101,14 @@ package struct Snapshot: Hashable, Sendable {
     func hash(_ bytes: ArraySlice<UInt8>) -> [UInt8] {
       withUnsafeBytes(of: Checksum(of: bytes).value.littleEndian) { Array($0) }
     }
-    func unsealed(_ bytes: [UInt8]) -> [UInt8]? {
+    func decoded(_ bytes: [UInt8]) -> [UInt8]? {
       let content = bytes.dropLast(MemoryLayout<UInt64>.size)
       return hash(content).elementsEqual(bytes[content.endIndex...]) ? Array(content) : nil
     }
-    guard let content = unsealed(bytes) else { throw .damaged }
+    guard let content = decoded(bytes) else { throw .damaged }
     let archive = Archive(
       restoring: content.dropFirst(),
-      parts: parts.mapValues { $0.mapValues { $0.flatMap(unsealed) } })
+      parts: parts.mapValues { $0.mapValues { $0.flatMap(decoded) } })
     archive.version = 1
     guard archive.exchange([]) == hash(identity[...]) else { throw .mismatched }
     return archive

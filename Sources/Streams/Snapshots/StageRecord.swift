@@ -11,7 +11,7 @@ struct StageRecord {
   /// The values on the edge after it.
   var carried: [Item] = []
   var inTransit = ValuesInTransit()
-  var memories: [Payload] = []
+  var recordedResults: [Payload] = []
   /// What the stage transfers itself.
   var fields: ArraySlice<UInt8> = []
 
@@ -20,7 +20,7 @@ struct StageRecord {
   /// Transfers all but `fields`. Most stages are running and have no values, which takes one byte.
   mutating func transferHeader(_ archive: Archive) {
     let hasValues = carried.count + inTransit.inputs.count + inTransit.outputs.count > 0
-    if archive.exchange(isRunning && !hasValues && memories.isEmpty) {
+    if archive.exchange(isRunning && !hasValues && recordedResults.isEmpty) {
       state = .running
       return
     }
@@ -31,14 +31,14 @@ struct StageRecord {
     archive.transfer(&carried)
     archive.transfer(&inTransit.inputs)
     archive.transfer(&inTransit.outputs)
-    archive.transfer(&memories)
+    archive.transfer(&recordedResults)
   }
 }
 
 extension Archive {
-  func save(_ record: StageRecord, at site: Int, fields: () -> Void) {
-    var (site, record) = (site, record)
-    transfer(&site)
+  func save(_ record: StageRecord, at stageID: Int, fields: () -> Void) {
+    var (stageID, record) = (stageID, record)
+    transfer(&stageID)
     record.transferHeader(self)
     saveDelimited(fields)
   }
@@ -48,11 +48,11 @@ extension Archive {
     var records: [Int: StageRecord] = [:]
     restore(from: restoreDelimited()) {
       while !unread.isEmpty {
-        var (site, record) = (0, StageRecord())
-        transfer(&site)
+        var (stageID, record) = (0, StageRecord())
+        transfer(&stageID)
         record.transferHeader(self)
         record.fields = restoreDelimited()
-        records[site] = record
+        records[stageID] = record
       }
     }
     return records

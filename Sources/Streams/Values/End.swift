@@ -4,29 +4,29 @@ package import Signals
 package struct End: Sendable {
   /// `nil` for a finish.
   package private(set) var failure: StreamError?
-  package private(set) var age: Age
+  package private(set) var order: EventOrder
 
   /// The sequence of the publish whose value caused the failure, or 0.
-  package internal(set) var culprit: UInt64
+  package internal(set) var causeSequence: UInt64
 
-  package init(failure: StreamError? = nil, at age: Age, culprit: UInt64 = 0) {
-    self.culprit = culprit
+  package init(failure: StreamError? = nil, at order: EventOrder, causeSequence: UInt64 = 0) {
+    self.causeSequence = causeSequence
     self.failure = failure
-    self.age = age
+    self.order = order
   }
 
   /// `nil` for a yield.
   package init?(_ halt: Halt) {
-    guard case .failed(let error, let age, let culprit) = halt else { return nil }
-    self.init(failure: error, at: age, culprit: culprit)
+    guard case .failed(let error, let order, let causeSequence) = halt else { return nil }
+    self.init(failure: error, at: order, causeSequence: causeSequence)
   }
 
   var completion: Completion { failure.map(Completion.failure) ?? .finished }
 
   /// Ends a poll in this way.
   package func poll() throws(Halt) -> Poll {
-    if let failure { throw .failed(failure, age, culprit: culprit) }
-    return .finished(age)
+    if let failure { throw .failed(failure, order, causeSequence: causeSequence) }
+    return .finished(order)
   }
 }
 
@@ -35,7 +35,7 @@ extension End: Transferable {
 
   package mutating func transfer(_ archive: Archive) {
     archive.transfer(&failure)
-    archive.transfer(&age)
-    if archive.version >= 2 { archive.transfer(&culprit) }
+    archive.transfer(&order)
+    if archive.version >= 2 { archive.transfer(&causeSequence) }
   }
 }

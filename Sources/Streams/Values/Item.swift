@@ -5,7 +5,7 @@ package import JSON
 package struct Item: Sendable {
   package var payload: Payload
   /// The event that produced it. Where several items wait, the oldest goes first.
-  package var age: Age
+  package var order: EventOrder
   /// When the latest of the values that it derives from was published, or else when it was produced.
   package var time: Timestamp
   /// How many times pipelines have published it, or the value that it derives from.
@@ -14,11 +14,13 @@ package struct Item: Sendable {
   /// The sequence of the publish that it derives from, or 0. After a failure, a source goes on there.
   package var sequence: UInt64
 
-  package init(_ payload: Payload, age: Age, time: Timestamp, hops: Int = 0, sequence: UInt64 = 0) {
+  package init(
+    _ payload: Payload, order: EventOrder, time: Timestamp, hops: Int = 0, sequence: UInt64 = 0
+  ) {
     self.time = time
     self.sequence = sequence
     self.payload = payload
-    self.age = age
+    self.order = order
     self.hops = hops
   }
 
@@ -28,7 +30,7 @@ package struct Item: Sendable {
 
   /// An item derived from this one.
   package func replacing(_ payload: Payload) -> Item {
-    Item(payload, age: age, time: time, hops: hops, sequence: sequence)
+    Item(payload, order: order, time: time, hops: hops, sequence: sequence)
   }
 
   /// Makes it derive from the value on whose account its publisher was subscribed to.
@@ -39,17 +41,17 @@ package struct Item: Sendable {
   }
 
   /// This item, released by a later event.
-  package func released(at age: Age) -> Item {
-    Item(payload, age: age, time: time, hops: hops, sequence: sequence)
+  package func released(at order: EventOrder) -> Item {
+    Item(payload, order: order, time: time, hops: hops, sequence: sequence)
   }
 }
 
 extension Item: Transferable {
-  package static var blank: Self { Self(.blank, age: .blank, time: .earliest) }
+  package static var blank: Self { Self(.blank, order: .blank, time: .earliest) }
 
   package mutating func transfer(_ archive: Archive) {
     archive.transfer(&payload)
-    archive.transfer(&age)
+    archive.transfer(&order)
     archive.transfer(&hops)
     if archive.version >= 2 { archive.transfer(&sequence) }
     archive.transfer(publishTime: &time)

@@ -4,7 +4,7 @@ import Signals
 import Streams
 
 /// A running `sse` source. It reads one event ahead, so that an ending needs no demand.
-final class Listening: Operator {
+final class RunningSSESource: Operator {
   private static let defaultDelay = Interval.seconds(1)
   private static let minDelay = Interval.milliseconds(10)
   /// The delay doubles up to this while attempts fail, unless the server asked for more.
@@ -18,9 +18,9 @@ final class Listening: Operator {
   private let alarm: Alarm
   private var call: (any OutboundCall)?
   /// What has come and is yet to be looked at. The call is paused while there is any.
-  private var news = Deque<(event: OutboundEvent, age: Age)>()
-  private var newsFootprint = 0
-  private var age: Age
+  private var received = Deque<(event: OutboundEvent, order: EventOrder)>()
+  private var receivedFootprint = 0
+  private var order: EventOrder
   private var events: RemoteEvents
   /// Whether the attempt has had its 200.
   private var isOpen = false
@@ -34,7 +34,7 @@ final class Listening: Operator {
     self.request = request
     self.reconnects = reconnects
     alarm = Alarm(in: context)
-    age = context.age
+    order = context.order
     events = RemoteEvents(format: format, limits: context.limits)
     if !context.isRestoring { connect(in: context) }
   }
@@ -42,16 +42,16 @@ final class Listening: Operator {
   deinit { call?.cancel() }
 
   var footprint: Int {
-    request.footprint + newsFootprint + events.footprint + (next?.footprint ?? 0)
+    request.footprint + receivedFootprint + events.footprint + (next?.footprint ?? 0)
   }
   var holdsState: Bool { false }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     _ = alarm.takeFiring()
-    if call == nil, !alarm.isSet, news.isEmpty { connect(in: context) }
-    if let age = refused?.deadline.takeFiring() { news.append((.end, age)) }
+    if call == nil, !alarm.isSet, received.isEmpty { connect(in: context) }
+    if let order = refused?.deadline.takeFiring() { received.append((.end, order)) }
     while next == nil {
-      guard events.hasInput || !news.isEmpty else {
+      guard events.hasInput || !received.isEmpty else {
         call?.isPaused = false
         return .pending
       }
@@ -60,14 +60,14 @@ final class Listening: Operator {
       do {
         if events.hasInput {
           next = try events.next(paying: context.meter).map {
-            Item($0, age: age, time: context.date)
+            Item($0, order: order, time: context.date)
           }
-        } else if try !takeNews(in: context) {
-          return .finished(age)
+        } else if try !handleNextEvent(in: context) {
+          return .finished(order)
         }
       } catch {
-        hangUp()
-        throw .failed(error, age)
+        disconnect()
+        throw .failed(error, order)
       }
     }
     return demand ? next.take().map(Poll.value) ?? .pending : .pending
@@ -76,7 +76,9 @@ final class Listening: Operator {
   /// What was not yet parsed is asked for again, by the id of the last event that was.
   func transfer(_ archive: Archive, in context: Context) {
     var failure: End?
-    if case (.failure(let error), let age)? = news.first { failure = End(failure: error, at: age) }
+    if case (.failure(let error), let order)? = received.first {
+      failure = End(failure: error, at: order)
+    }
     archive.transfer(&failure)
     archive.transfer(&events.parser.lastEventID)
     archive.transfer(&events.parser.retry)
@@ -84,7 +86,7 @@ final class Listening: Operator {
     archive.transfer(&failedAttempts)
     archive.transfer(alarm)
     guard archive.isRestoring, let failure, let error = failure.failure else { return }
-    news.append((.failure(error), failure.age))
+    received.append((.failure(error), failure.order))
   }
 
   private func connect(in context: Context) {
@@ -96,16 +98,16 @@ final class Listening: Operator {
     call = context.call(request) { [weak self] event in
       guard let self else { return }
       call?.isPaused = true
-      if case .body(let bytes) = event { newsFootprint += bytes.count }
-      news.append((event, context.wakeForNews()))
+      if case .body(let bytes) = event { receivedFootprint += bytes.count }
+      received.append((event, context.wakeForExternalEvent()))
     }
   }
 
   /// Returns `false` if there will be no more.
-  private func takeNews(in context: Context) throws(StreamError) -> Bool {
-    guard let (event, age) = news.popFirst() else { return true }
-    self.age = age
-    if case .body(let bytes) = event { newsFootprint -= bytes.count }
+  private func handleNextEvent(in context: Context) throws(StreamError) -> Bool {
+    guard let (event, order) = received.popFirst() else { return true }
+    self.order = order
+    if case .body(let bytes) = event { receivedFootprint -= bytes.count }
     switch event {
     case .head(200, let headers):
       try events.begin(ReplyHead(status: 200, headers: headers))
@@ -137,17 +139,17 @@ final class Listening: Operator {
   }
 
   private func reconnectLater(atLeast requested: Interval) {
-    hangUp()
+    disconnect()
     let delay = max(events.parser.retry ?? Self.defaultDelay, Self.minDelay)
     let backoff = min(delay * (1 << min(failedAttempts, 16)), max(delay, Self.maxDelay))
     alarm.set(after: max(backoff, requested))
     failedAttempts += 1
   }
 
-  private func hangUp() {
+  private func disconnect() {
     call.take()?.cancel()
-    news = Deque()
-    newsFootprint = 0
+    received = Deque()
+    receivedFootprint = 0
     isOpen = false
     refused = nil
     events.end()

@@ -3,7 +3,7 @@ import Signals
 import Streams
 
 /// What `handleEvents` and `print` see happen to a stream.
-enum Occurrence {
+enum LifecycleEvent {
   case subscription
   case value(Item)
   case completion(Completion)

@@ -3,27 +3,27 @@ import Signals
 import Streams
 
 /// Runs an `Effect` as a stage, and holds the stream back while its publishes wait for room.
-final class Observing: Operator {
+final class RunningEffect: Operator {
   private let upstream: Input
   private let effect: Effect
-  private let outbox: Outbox
+  private let publishes: PublishQueue
   private var taken: Item?
   /// More than one only while their publishes share a commit.
   private var observed = Deque<Item>()
   private var observedSize = 0
-  private var isAhead = false
+  private var hasReadAhead = false
   private var hasEnded = false
 
-  init(_ upstream: Input, with effect: Effect, outbox: Outbox, in context: Context) {
+  init(_ upstream: Input, with effect: Effect, publishes: PublishQueue, in context: Context) {
     self.upstream = upstream
     self.effect = effect
-    self.outbox = outbox
-    if !context.isRestoring { try? effect.react(.subscription, outbox) }
+    self.publishes = publishes
+    if !context.isRestoring { try? effect.react(.subscription, publishes) }
   }
 
-  deinit { if !hasEnded, !outbox.isSuperseded { try? effect.react(.cancel, outbox) } }
+  deinit { if !hasEnded, !publishes.isSuperseded { try? effect.react(.cancel, publishes) } }
 
-  var footprint: Int { outbox.footprint + (taken?.footprint ?? 0) + observedSize }
+  var footprint: Int { publishes.footprint + (taken?.footprint ?? 0) + observedSize }
 
   var holdsState: Bool { false }
 
@@ -32,27 +32,30 @@ final class Observing: Operator {
   }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    outbox.sendWhatWasRestored()
+    publishes.resendRestored()
     while true {
       if taken != nil { try context.yieldIfExhausted() }
       if taken != nil { try observeAllThatAreReady(demand: demand, in: context) }
       try context.yieldIfSuspended()
-      if outbox.count > effect.backlog || outbox.isFull { return try waitForRoom() }
+      if publishes.count > effect.backlog || publishes.isFull { return try waitForRoom() }
       if demand, let item = observed.popFirst() {
         observedSize -= item.footprint
         return .value(item)
       }
       // A failure must not overtake what was taken ahead.
-      if isAhead, !observed.isEmpty { return .pending }
+      if hasReadAhead, !observed.isEmpty { return .pending }
       do {
         switch try upstream.poll(demand: demand) {
         case .value(let item): taken = item
         case .pending: return .pending
-        case .finished(let age):
-          return try settle(.finished, in: context) && observed.isEmpty ? .finished(age) : .pending
+        case .finished(let order):
+          return try observeCompletion(.finished, in: context) && observed.isEmpty
+            ? .finished(order) : .pending
         }
       } catch {
-        if case .failed(let failure, _, _) = error, try !settle(.failure(failure), in: context) {
+        if case .failed(let failure, _, _) = error,
+          try !observeCompletion(.failure(failure), in: context)
+        {
           return .pending
         }
         throw error
@@ -64,24 +67,24 @@ final class Observing: Operator {
     archive.transfer(upstream)
     archive.transfer(&taken)
     archive.transfer(&observed)
-    archive.transfer(&isAhead)
+    archive.transfer(&hasReadAhead)
     observedSize = observed.reduce(0) { $0 + $1.footprint }
     archive.transfer(&hasEnded)
-    outbox.transfer(archive)
+    publishes.transfer(archive)
   }
 
   /// Waiting for the disk once for each value would hold a run to a few hundred values a second.
   private func observeAllThatAreReady(demand: Bool, in context: Context) throws(Halt) {
     // A stage further down might not want the values that would be taken ahead.
-    (outbox.mayGather, isAhead) = (demand && context.isOutermost, false)
+    (publishes.allowsBatching, hasReadAhead) = (demand && context.isOutermost, false)
     defer {
-      outbox.mayGather = false
-      outbox.seal()
+      publishes.allowsBatching = false
+      publishes.closeBatch()
     }
     while let item = taken.take() {
       try observe(item, in: context)
-      guard outbox.isGathering else { return }
-      isAhead = true
+      guard publishes.isBatchOpen else { return }
+      hasReadAhead = true
       // An input repeats its ending, and a yield comes again.
       if case .value(let next)? = try? upstream.poll(demand: true) { taken = next }
     }
@@ -90,7 +93,7 @@ final class Observing: Operator {
   private func observe(_ item: Item, in context: Context) throws(Halt) {
     context.meter.spend(bytes: item.payload.size)
     do {
-      try effect.react(.value(item), outbox)
+      try effect.react(.value(item), publishes)
       observed.append(item)
       observedSize += item.footprint
     } catch {
@@ -99,11 +102,12 @@ final class Observing: Operator {
   }
 
   /// Reacts to the completion once, and returns whether it may be passed on.
-  private func settle(_ completion: Completion, in context: Context) throws(Halt) -> Bool {
-    if !hasEnded { try? effect.react(.completion(completion), outbox) }
+  private func observeCompletion(_ completion: Completion, in context: Context) throws(Halt) -> Bool
+  {
+    if !hasEnded { try? effect.react(.completion(completion), publishes) }
     hasEnded = true
     try context.yieldIfSuspended()
-    return outbox.count == 0
+    return publishes.count == 0
   }
 
   private func waitForRoom() throws(Halt) -> Poll {

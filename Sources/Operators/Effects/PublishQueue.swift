@@ -6,8 +6,8 @@ import Streams
 /// What a stage has published, until the subjects have answered. They answer in order.
 ///
 /// Dropping it gives up on whatever waits for room, so that nothing piles up behind a full subject.
-final class Outbox {
-  private struct Letter {
+final class PublishQueue {
+  private struct Pending {
     let number: Int
     let assignment: Assignment
     let ticket: Assignment.Ticket
@@ -22,40 +22,41 @@ final class Outbox {
   private static let maxHops = 16
 
   /// The most letters and bytes that share a commit.
-  private static let batch = (letters: 256, bytes: 128 << 10)
+  private static let batch = (count: 256, bytes: 128 << 10)
 
   private let context: Context
   private let inheritedHops: () -> Int
-  private var letters: [Letter] = []
+  private var pending: [Pending] = []
   /// What was unanswered in a snapshot, until the restored run is polled.
   private var restored: [Assignment] = []
-  private var unsealed: [Suspension] = []
+  private var awaitingCommit: [Suspension] = []
   private var sent = 0
   private(set) var footprint = 0
-  /// Whoever sets this has to call `seal` before the loop turns.
-  var mayGather = false
+  /// Whoever sets this has to call `closeBatch` before the loop turns.
+  var allowsBatching = false
 
   init(in context: Context, inheritedHops: @escaping () -> Int) {
     self.context = context
     self.inheritedHops = inheritedHops
   }
 
-  deinit { for letter in letters.reversed() { letter.ticket.withdraw() } }
+  deinit { for publish in pending.reversed() { publish.ticket.withdraw() } }
 
-  var count: Int { letters.count }
+  var count: Int { pending.count }
   var isSuperseded: Bool { context.isSuperseded }
 
   var isFull: Bool { footprint > context.limits.value }
 
   /// Whether it has letters that the run has yet to wait for, and more may join them.
-  var isGathering: Bool {
-    unsealed.count < Self.batch.letters && footprint < Self.batch.bytes && !unsealed.isEmpty
+  var isBatchOpen: Bool {
+    awaitingCommit.count < Self.batch.count && footprint < Self.batch.bytes
+      && !awaitingCommit.isEmpty
   }
 
   /// Suspends the run until what has been gathered is committed.
-  func seal() {
-    for commit in unsealed { commit.resume = context.suspend(publishing: true) }
-    unsealed = []
+  func closeBatch() {
+    for commit in awaitingCommit { commit.resume = context.suspend(publishing: true) }
+    awaitingCommit = []
   }
 
   /// `hops` is the count of the value that this one derives from.
@@ -74,7 +75,7 @@ final class Outbox {
 
   /// What was unanswered is published again. In a durable run it has not been published before.
   func transfer(_ archive: Archive) {
-    var unanswered = (restored + letters.map(\.assignment)).map(SavedAssignment.init)
+    var unanswered = (restored + pending.map(\.assignment)).map(SavedAssignment.init)
     archive.transfer(&unanswered)
     guard archive.isRestoring else { return }
     for saved in unanswered {
@@ -83,7 +84,7 @@ final class Outbox {
     }
   }
 
-  func sendWhatWasRestored() {
+  func resendRestored() {
     guard !restored.isEmpty else { return }
     let assignments = restored
     restored = []
@@ -94,19 +95,19 @@ final class Outbox {
     sent += 1
     let suspension = Suspension()
     let ticket = context.environment.publish(assignment) { [weak self, sent] outcome in
-      self?.settle(letter: sent, as: outcome)
+      self?.resolve(publish: sent, as: outcome)
       suspension.resume?()
     }
     if let outcome = ticket.outcome { return report(outcome, of: assignment) }
-    if !ticket.isWaitingForRoom { unsealed.append(suspension) }
-    if !ticket.allowsMore || !mayGather { seal() }
-    letters.append(Letter(number: sent, assignment: assignment, ticket: ticket))
+    if !ticket.isWaitingForRoom { awaitingCommit.append(suspension) }
+    if !ticket.allowsMore || !allowsBatching { closeBatch() }
+    pending.append(Pending(number: sent, assignment: assignment, ticket: ticket))
     footprint += assignment.size
   }
 
-  private func settle(letter number: Int, as outcome: Assignment.Outcome) {
-    guard let index = letters.firstIndex(where: { $0.number == number }) else { return }
-    let assignment = letters.remove(at: index).assignment
+  private func resolve(publish number: Int, as outcome: Assignment.Outcome) {
+    guard let index = pending.firstIndex(where: { $0.number == number }) else { return }
+    let assignment = pending.remove(at: index).assignment
     footprint -= assignment.size
     report(outcome, of: assignment)
     context.wake()

@@ -1,6 +1,6 @@
 /// Numbered parts of a stage's state that are stored apart, so that saving costs only as much as
 /// has changed. A `groupBy` has one part for each group.
-package final class Shelf {
+package final class PartSet {
   /// Tells it from the run's other shelves. It has none until it is first saved.
   private var number = 0
   /// The parts that have changed, come or gone since then.
@@ -8,13 +8,13 @@ package final class Shelf {
 
   package init() {}
 
-  package func touch(_ part: Int) { if number != 0 { changed.insert(part) } }
+  package func markChanged(_ part: Int) { if number != 0 { changed.insert(part) } }
 
-  /// Saves or restores each of `parts` with `transfer`. A part that `isUnsettled` when it is saved
+  /// Saves or restores each of `parts` with `transfer`. A part that `mayStillChange` when it is saved
   /// may change without being touched, and so is saved again the next time.
   package func transfer<Part>(
     _ parts: [Int: Part], _ archive: Archive, in context: Context,
-    isUnsettled: (Int) -> Bool, _ transfer: (Int) -> Void
+    mayStillChange: (Int) -> Bool, _ transfer: (Int) -> Void
   ) {
     // A shelf within a part is saved whole with it, since it has changed if that has.
     guard !archive.isInPart else {
@@ -23,23 +23,23 @@ package final class Shelf {
       return numbers.forEach(transfer)
     }
     if number == 0, !archive.isRestoring {
-      (number, changed) = (context.run.nextShelf(), Set(parts.keys))
+      (number, changed) = (context.run.nextPartSetNumber(), Set(parts.keys))
     }
     var count = parts.count
     archive.transfer(&number)
     archive.transfer(&count)
-    archive.shelves.insert(number)
+    archive.partSets.insert(number)
     archive.isInPart = true
     defer { archive.isInPart = false }
     if archive.isRestoring {
       restore(count: count, archive, transfer)
     } else {
       let saved = (archive.savesAllParts ? Set(parts.keys) : changed).map { part in
-        (part, parts[part].map { _ in archive.detached { transfer(part) }.sealed() })
+        (part, parts[part].map { _ in archive.saveSection { transfer(part) }.encoded() })
       }
       archive.parts[number] = Dictionary(uniqueKeysWithValues: saved)
       guard !archive.savesAllParts else { return }
-      changed = changed.filter { parts[$0] != nil && isUnsettled($0) }
+      changed = changed.filter { parts[$0] != nil && mayStillChange($0) }
     }
   }
 

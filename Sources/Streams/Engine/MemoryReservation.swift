@@ -1,5 +1,5 @@
 /// Memory that counts against a run for as long as this lives, and is in no stage's `footprint`.
-package final class Holding {
+package final class MemoryReservation {
   private let run: RunState
 
   package var bytes: Int {

@@ -2,7 +2,7 @@
 ///
 /// A chain is a source and the operators after it. A stage's upstream is in the same chain, and each
 /// of its other inputs is the end of a chain of its own.
-package struct Site: Sendable {
+package struct StageLocation: Sendable {
   /// No other source or operator of the definition has it, with the named pipelines written out.
   package var id: Int
   package let isEndOfChain: Bool

@@ -1,12 +1,12 @@
 import Streams
 
 /// What combines publishers: a source, or an operator whose upstream is the first of them.
-protocol Junction: Source, Stage {
+protocol Combiner: Source, Stage {
   var publishers: [Publisher] { get }
   func combine(_ inputs: [Input], in context: Context) -> any Operator
 }
 
-extension Junction {
+extension Combiner {
   func subscribe(in scope: Scope, context: Context) -> any Operator {
     combine(publishers.map { context.subscribe(to: $0, in: scope) }, in: context)
   }

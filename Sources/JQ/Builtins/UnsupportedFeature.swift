@@ -1,5 +1,5 @@
 /// The parts of jq that a program cannot use, and why.
-enum Omission: CaseIterable {
+enum UnsupportedFeature: CaseIterable {
   case input, environment, exit, logging, modules
 
   /// For a name or a `$NAME`.

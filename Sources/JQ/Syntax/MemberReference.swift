@@ -1,7 +1,7 @@
 import JSON
 
 /// A place where a program reads a member of a supplied variable, as in `$claims.team.id`.
-struct MemberMention {
+struct MemberReference {
   /// The variable's position among the supplied ones.
   let position: Int
   private(set) var path: [String] = []

@@ -3,7 +3,7 @@ import Signals
 import Streams
 
 /// A running `http` source. It calls at once, and its one value waits for demand.
-final class Fetching: Operator {
+final class RunningHTTPSource: Operator {
   private let request: OutboundRequest
   private let timeout: Interval
   private let expectation: Expectation?
@@ -21,9 +21,9 @@ final class Fetching: Operator {
     self.timeout = timeout
     self.expectation = expectation
     alarm = Alarm(in: context)
-    alarm.onFiring = { [weak self] age in
+    alarm.onFiring = { [weak self] order in
       let error = StreamError(code: "network", message: "No reply came within \(timeout).")
-      self?.hangUp(with: End(failure: self?.reply?.refusal ?? error, at: age))
+      self?.disconnect(with: End(failure: self?.reply?.refusal ?? error, at: order))
     }
     if !context.isRestoring { start(in: context) }
   }
@@ -60,15 +60,15 @@ final class Fetching: Operator {
       // Being polled is how the run learns that the reply has grown.
       guard let payload = try reply?.receive(event, at: context.date) else { return context.wake() }
       context.meter.spend(bytes: payload.size)
-      let age = context.wakeForNews()
-      item = Item(payload, age: age, time: context.date)
-      hangUp(with: End(at: age))
+      let order = context.wakeForExternalEvent()
+      item = Item(payload, order: order, time: context.date)
+      disconnect(with: End(at: order))
     } catch {
-      hangUp(with: End(failure: error, at: context.wakeForNews()))
+      disconnect(with: End(failure: error, at: context.wakeForExternalEvent()))
     }
   }
 
-  private func hangUp(with end: End) {
+  private func disconnect(with end: End) {
     self.end = end
     call.take()?.cancel()
     alarm.cancel()
