@@ -53,11 +53,14 @@ extension ByteWriter {
       write(UInt8(ascii: "-"))
       return write(number: idField, radix: 36)
     }
-    var (rest, word, length) = (UInt32(truncatingIfNeeded: idField), UInt64(0), 1)
+    var rest = UInt32(truncatingIfNeeded: idField)
+    var word: UInt64 = 0
+    var length = 1
     repeat {
       let digit = UInt64(rest % 36)
       word = word << 8 | digit &+ UInt64(digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
-      (rest, length) = (rest / 36, length &+ 1)
+      rest /= 36
+      length &+= 1
     } while rest > 0
     write(length, bytesOf: word << 8 | UInt64(UInt8(ascii: "-")))
   }

@@ -1,7 +1,9 @@
 /// Every bound on what a client can make Weir hold or do. Sizes are in bytes.
 package struct Limits: Sendable {
   /// The most that the three limits on nesting can be raised to, with the stack that a thread has.
-  package static let (deepestJSON, deepestPublishers, mostOperators) = (1024, 64, 1024)
+  package static let deepestJSON = 1024
+  package static let deepestPublishers = 64
+  package static let mostOperators = 1024
 
   package var value = 1 << 20
   package var body = 16 << 20

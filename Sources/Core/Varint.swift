@@ -14,7 +14,8 @@ extension [UInt8] {
 extension ArraySlice<UInt8> {
   /// Returns `nil` if the number is cut short or too long.
   package mutating func popVarint() -> UInt64? {
-    var (number, shift) = (0 as UInt64, 0)
+    var number: UInt64 = 0
+    var shift = 0
     while shift < UInt64.bitWidth, let byte = popFirst() {
       number |= UInt64(byte & 0x7f) << shift
       if byte < 0x80 { return number }

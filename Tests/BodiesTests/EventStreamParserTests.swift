@@ -7,7 +7,8 @@ struct EventStreamParserTests {
 
   /// Each event as `type:data`.
   private mutating func read(_ text: String, inPiecesOf size: Int = .max) throws -> [String] {
-    var (rest, events) = (ArraySlice(text.utf8), [String]())
+    var rest = ArraySlice(text.utf8)
+    var events: [String] = []
     while !rest.isEmpty {
       var piece = rest.prefix(size)
       rest = rest.dropFirst(size)

@@ -8,7 +8,9 @@ let form = "application/x-www-form-urlencoded"
 extension Limits {
   static let tight: Limits = {
     var limits = Limits()
-    (limits.value, limits.body, limits.jsonDepth) = (16, 64, 2)
+    limits.value = 16
+    limits.body = 64
+    limits.jsonDepth = 2
     return limits
   }()
 }

@@ -61,8 +61,10 @@ struct LineReaderTests {
     for _ in 0..<200 {
       let body = randomBody(&random)
       let type = random.pick([nil, nil, "text/plain; charset=windows-1252"])
-      let (asText, skips) = (random.chance(oneIn: 2), random.chance(oneIn: 2))
-      var (pieces, rest) = ([[UInt8]](), body[...])
+      let asText = random.chance(oneIn: 2)
+      let skips = random.chance(oneIn: 2)
+      var pieces: [[UInt8]] = []
+      var rest = body[...]
       while !rest.isEmpty {
         let size = random.number(in: 0...random.pick([1, 3, 40]))
         pieces.append(Array(rest.prefix(size)))

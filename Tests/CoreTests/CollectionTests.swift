@@ -10,7 +10,8 @@ struct CollectionTests {
 
   @Test(arguments: 1...5) func aDequeAgreesWithAnArrayAsItGrowsAndShrinks(seed: Int) {
     var random = SeededRandom(seed: seed)
-    var (deque, array) = (Deque<Int>(), [Int]())
+    var deque = Deque<Int>()
+    var array: [Int] = []
     for step in 0..<3000 {
       if random.chance(oneIn: 5) == (step % 1000 < 450) {
         #expect(deque.popFirst() == (array.isEmpty ? nil : array.removeFirst()))

@@ -36,7 +36,8 @@ struct LanesTests {
     var random = SeededRandom(seed: count)
     for search in searches {
       let all = Array(UInt8.min...UInt8.max)
-      let (hits, misses) = (all.filter(search.singly), all.filter { !search.singly($0) })
+      let hits = all.filter(search.singly)
+      let misses = all.filter { !search.singly($0) }
       for _ in 0..<10 {
         let bytes = (0..<count).map { _ in random.pick(random.chance(oneIn: 9) ? hits : misses) }
         let padded = [hits[0]] + bytes + [hits[0]]

@@ -51,7 +51,8 @@ struct LoopTests {
   }
 
   @Test func aLoopThatWokeByItselfGetsItsMailWithoutBeingWoken() {
-    let (wakes, runs) = (Locked(0), Locked(0))
+    let wakes = Locked(0)
+    let runs = Locked(0)
     let mailbox = Mailbox { wakes.withLock { $0 += 1 } }
     #expect(mailbox.fallAsleep())
     mailbox.wakeUp()

@@ -7,7 +7,8 @@ struct DocumentationTests {
     let page = URL(filePath: #filePath).appending(path: "../../../docs/expressions.md")
     let text = FileManager.default.contents(atPath: page.standardized.path) ?? Data()
     var examples: [Example] = []
-    var (program, input) = ("", "null")
+    var program = ""
+    var input = "null"
     for line in String(decoding: text, as: UTF8.self).split(separator: "\n") {
       let rest = String(line.dropFirst("# output: ".count))
       if line.hasPrefix("# input:") {
@@ -15,7 +16,8 @@ struct DocumentationTests {
       } else if line.hasPrefix("# output:") {
         examples.append((program, input, rest))
       } else {
-        (program, input) = (String(line), "null")
+        program = String(line)
+        input = "null"
       }
     }
     return examples

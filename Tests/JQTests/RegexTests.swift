@@ -82,7 +82,8 @@ struct RegexTests {
   }
 
   @Test func costsTheSameWhetherOrNotThePatternIsCached() throws {
-    let (program, evaluator) = (try Program("test(.)", variables: []), makeEvaluator())
+    let program = try Program("test(.)", variables: [])
+    let evaluator = makeEvaluator()
     let costs = try (0..<2).map { _ in
       _ = try program.all("abc", variables: [], in: evaluator)
       return evaluator.stepsUsed

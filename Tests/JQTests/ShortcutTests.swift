@@ -43,7 +43,10 @@ struct ShortcutTests {
   @Test(arguments: 1...4) func agreesWithTheGeneralWay(seed: Int) throws {
     var random = SeededRandom(seed: seed)
     var limits = Limits()
-    if seed == 4 { (limits.value, limits.jsonDepth) = (60, 2) }
+    if seed == 4 {
+      limits.value = 60
+      limits.jsonDepth = 2
+    }
     let evaluator = makeEvaluator(limits: limits)
     var taken = 0
     for _ in 0..<1000 {
@@ -51,7 +54,8 @@ struct ShortcutTests {
         random.chance(oneIn: 2)
         ? term(&random, depth: 3)
         : "{a, \"k\\n\": \(term(&random, depth: 2)), z: \(term(&random, depth: 1))}"
-      let (program, text) = (try Program(source, variables: ["v"]), input(&random))
+      let program = try Program(source, variables: ["v"])
+      let text = input(&random)
       let general: String
       do throws(RuntimeError) {
         general = observe(try program.first(JSON(minified: text), variables: [2], in: evaluator))

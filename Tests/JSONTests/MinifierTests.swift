@@ -60,7 +60,8 @@ struct MinifierTests {
 
   @Test(arguments: ["{}1", "1\"a\"", "truefalse", "1-2", "1,2"])
   func wantsWhiteSpaceInASequence(text: String) {
-    var (minifier, output) = (Minifier(slice(text.utf8), maxDepth: 1), [UInt8]([7]))
+    var minifier = Minifier(slice(text.utf8), maxDepth: 1)
+    var output = [UInt8]([7])
     #expect(throws: JSONSyntaxError.self) { try minifier.next(into: &output) }
     #expect(output == [7])
   }
@@ -103,7 +104,8 @@ struct MinifierTests {
   }
 
   private func values(_ minifier: consuming Minifier) throws -> [String] {
-    var (values, output) = ([String](), [UInt8]())
+    var values: [String] = []
+    var output: [UInt8] = []
     while try minifier.next(into: &output) {
       values.append(String(utf8: output))
       output = []

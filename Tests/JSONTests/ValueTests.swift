@@ -62,7 +62,9 @@ struct ValueTests {
 
   @Test func objectsKeepTheirOrderAtAnySize() {
     var random = SeededRandom(seed: 1)
-    var (object, keys, values) = (JSON.Object(), [String](), [String: JSON]())
+    var object = JSON.Object()
+    var keys: [String] = []
+    var values: [String: JSON] = [:]
     for step in 0..<2000 {
       let key = "\(random.number(in: 0...32))"
       let value = random.chance(oneIn: 2) ? JSON(step) : nil

@@ -14,7 +14,8 @@ struct LimitTests {
     let subscriber = try Subscriber(
       to: pipeline(range(10_000), ["flatMap": inner]), in: environment)
     let polls = { environment.readers.reduce(0) { $0 + $1.demands.count } }
-    let (pollsBefore, yieldsBefore) = (polls(), subscriber.yields)
+    let pollsBefore = polls()
+    let yieldsBefore = subscriber.yields
     environment.publish(JSON(1).encoded, to: try #require(Name("s5000")))
     subscriber.settle()
     #expect(environment.readers.count == 10_000)

@@ -63,7 +63,8 @@ struct PromiseTests {
   }
 
   @Test func everyNameInTheCatalogueKeepsThePromises() throws {
-    var (sources, operators) = (Set<String>(), Set<String>())
+    var sources = Set<String>()
+    var operators = Set<String>()
     for seed in 0..<600 {
       var generator = RandomPipelines(seed: seed)
       let example = generator.makeCase()

@@ -4,7 +4,8 @@ import Testing
 
 struct ReferencePageTests {
   @Test func thePageIsUpToDate() throws {
-    let (path, text) = ("docs/operators.md", ReferencePage.text)
+    let path = "docs/operators.md"
+    let text = ReferencePage.text
     if ProcessInfo.processInfo.environment["WEIR_UPDATE_DOCS"] == "1" {
       try Data(text.utf8).write(to: Fixture.url(of: path))
     }

@@ -11,7 +11,10 @@ struct RunTests {
   private let a: Name
   private let b: Name
 
-  init() throws { (a, b) = (try #require(Name("a")), try #require(Name("b"))) }
+  init() throws {
+    a = try #require(Name("a"))
+    b = try #require(Name("b"))
+  }
 
   @Test func startingSubscribesButTakesNothing() throws {
     let definition = pipeline(["subject": "a"], ["merge": [["subject": "b"]]], "collect")

@@ -45,7 +45,8 @@ package struct ContentType {
 
   /// Takes what comes before the next semicolon outside quotes.
   private static func popParameter(from rest: inout ArraySlice<UInt8>) -> ArraySlice<UInt8> {
-    var (isQuoted, isEscaped) = (false, false)
+    var isQuoted = false
+    var isEscaped = false
     let part = rest.prefix { byte in
       if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
       isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")

@@ -30,7 +30,8 @@ struct LineReader: ValueSplitter {
   ) throws(BodyError) {
     self.charset = charset
     batch.reserveCapacity(bytes: batch.bytes.count + unfinished.count + text.count)
-    let (bytes, base) = (text.span, text.startIndex)
+    let bytes = text.span
+    let base = text.startIndex
     var start = 0
     while let end = bytes.firstIndex(of: UInt8(ascii: "\n"), from: start) {
       if takeIfPlain(bytes.extracting(start..<end), into: &batch) {
@@ -64,14 +65,19 @@ struct LineReader: ValueSplitter {
     guard unfinished.count + part.count - 1 > limits.value else {
       return unfinished.append(contentsOf: part)
     }
-    (unfinished, isDiscarding) = ([], true)
+    unfinished = []
+    isDiscarding = true
     try reject(.valueTooLarge(limit: limits.value))
   }
 
   private mutating func endLine(
     with tail: ArraySlice<UInt8>, into batch: inout ValueBatch
   ) throws(BodyError) {
-    defer { (unfinished, isDiscarding, lineNumber) = ([], false, lineNumber + 1) }
+    defer {
+      unfinished = []
+      isDiscarding = false
+      lineNumber += 1
+    }
     if !unfinished.isEmpty { try hold(tail) }
     guard !isDiscarding else { return }
     let line = unfinished.isEmpty ? tail : unfinished[...]

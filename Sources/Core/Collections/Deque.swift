@@ -49,7 +49,8 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
   @inlinable package mutating func removeFirst(_ count: Int) {
     precondition(count >= 0 && count <= length)
     for index in 0..<count { slots[slot(index)] = nil }
-    (head, length) = (slot(count), length - count)
+    head = slot(count)
+    length -= count
     shrinkIfSparse()
   }
 
@@ -64,7 +65,8 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
   @inlinable mutating func resize(to capacity: Int) {
     var resized = ContiguousArray<Element?>(repeating: nil, count: capacity)
     for index in 0..<length { resized[index] = slots[slot(index)].take() }
-    (slots, head) = (resized, 0)
+    slots = resized
+    head = 0
   }
 }
 

@@ -44,7 +44,8 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
 
   /// Whether this text is part of it, whatever the case of the name.
   package func contains(lowercase text: String) -> Bool {
-    var (name, text) = (description, text)
+    var name = description
+    var text = text
     return name.withUTF8 { name in
       text.withUTF8 { text in
         name.indices.contains { start in

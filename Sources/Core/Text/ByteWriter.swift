@@ -36,15 +36,19 @@ package struct ByteWriter {
   /// In lower case, padded with zeros to `width`. Inlined, so that the division is by a constant.
   @inlinable @inline(__always)
   package mutating func write(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
-    var (length, bound) = (1, (partialValue: radix, overflow: false))
+    var length = 1
+    var bound = (partialValue: radix, overflow: false)
     while !bound.overflow, bound.partialValue <= number {
-      (length, bound) = (length &+ 1, bound.partialValue.multipliedReportingOverflow(by: radix))
+      length &+= 1
+      bound = bound.partialValue.multipliedReportingOverflow(by: radix)
     }
     let digits = claim(max(length, width))
-    var (rest, index) = (number, digits.count)
+    var rest = number
+    var index = digits.count
     repeat {
       let digit = UInt8(truncatingIfNeeded: rest % radix)
-      (rest, index) = (rest / radix, index &- 1)
+      rest /= radix
+      index &-= 1
       digits[index] = digit &+ (digit < 10 ? UInt8(ascii: "0") : UInt8(ascii: "a") - 10)
     } while index > 0
   }

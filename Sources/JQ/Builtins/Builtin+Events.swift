@@ -48,7 +48,8 @@ extension Builtin {
   /// The input says how many keys to drop from each path.
   private static func truncate(_ events: Node) -> Node {
     .generator { input, context, emit throws(Fault) in
-      let (depth, meter) = (input.value, context.meter)
+      let depth = input.value
+      let meter = context.meter
       try events.each(.null, context) { event throws(Fault) in
         let path = try event.indexed(by: 0, meter)
         guard try meter.order(path.length(meter), depth) == .descending else { return }

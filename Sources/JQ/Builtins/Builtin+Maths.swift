@@ -149,7 +149,8 @@ extension Builtin {
     _ name: String, _ body: @escaping @Sendable (Double, Double) -> Double
   ) -> Self {
     Builtin(name) { _, left, right, meter throws(Fault) in
-      let (left, right) = try (left.requireNumber().double, right.requireNumber().double)
+      let left = try left.requireNumber().double
+      let right = try right.requireNumber().double
       // A remainder is found bit by bit, from one exponent down to the other.
       try meter.spend(steps: abs(Int(left.exponentBitPattern) - Int(right.exponentBitPattern)) / 32)
       return JSON(body(left, right))

@@ -66,7 +66,8 @@ extension Builtin {
     in text: [UInt8], of needle: [UInt8], _ meter: Meter
   ) throws(Fault) -> JSON {
     var found: [JSON] = []
-    var (rest, characters) = (text[...], 0)
+    var rest = text[...]
+    var characters = 0
     while !needle.isEmpty, let start = try meter.position(of: needle, in: rest) {
       characters += rest[...start].count { !UTF8.isContinuation($0) }
       try meter.append(JSON(characters - 1), to: &found)

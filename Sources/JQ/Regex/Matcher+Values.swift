@@ -4,7 +4,8 @@ import JSON
 extension Matcher {
   /// Turns offsets in bytes into offsets in code points, counting on from the last one.
   struct CodePointCounter {
-    fileprivate var (byte, codePoint) = (0, 0)
+    fileprivate var byte = 0
+    fileprivate var codePoint = 0
   }
 
   func text(of range: Range<Int>?) throws(Fault) -> JSON {

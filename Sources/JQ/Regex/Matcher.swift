@@ -52,7 +52,8 @@ final class Matcher {
     guard try search(from: start, for: &goal), let bounds = pcre2_get_ovector_pointer_8(data)
     else { return nil }
     func range(of group: Int) -> Range<Int>? {
-      let (start, end) = (bounds[2 * group], bounds[2 * group + 1])
+      let start = bounds[2 * group]
+      let end = bounds[2 * group + 1]
       return start < 0 ? nil : min(start, end)..<end
     }
     return range(of: 0).map { ($0, regex.groupNames.indices.map { range(of: $0 + 1) }) }

@@ -18,7 +18,8 @@ final class Regex: @unchecked Sendable {
 
   init(_ source: RegexSource, cost: RegexCost) throws(Fault) {
     let pattern = source.translated
-    var (failure, offset) = (0 as Int32, 0)
+    var failure: Int32 = 0
+    var offset = 0
     let options = Self.options(for: source.flags)
     guard let code = pcre2_compile_8(pattern + [0], pattern.count, options, &failure, &offset, nil)
     else { throw Fault("Regex failure: \(Self.message(for: failure))") }

@@ -50,7 +50,8 @@ protocol TailCalling: Filter {}
 
 extension TailCalling {
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
-    var (input, context) = (input, context)
+    var input = input
+    var context = context
     try runUntilTailCall(&input, &context, emit)?.run(input, context, emit)
   }
 }

@@ -60,7 +60,8 @@ extension Meter {
   /// Charges for the text that was there only if it had to move.
   func append(_ suffix: String, to string: inout String) throws(Fault) {
     try build(bytes: suffix.utf8.count)
-    let (count, address) = (string.utf8.count, string.storageAddress)
+    let count = string.utf8.count
+    let address = string.storageAddress
     string += suffix
     if string.storageAddress != address { try build(bytes: count) }
   }

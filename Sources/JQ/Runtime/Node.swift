@@ -15,7 +15,9 @@ final class Node: Sendable {
   }
 
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
-    var (node, input, context) = (self, input, context)
+    var node = self
+    var input = input
+    var context = context
     while !node.isSingular || input.isTracked {
       try context.meter.descend()
       guard let next = try node.filter.runUntilTailCall(&input, &context, emit) else { return }

@@ -51,11 +51,13 @@ extension Shortcut {
   private func object(of members: [Member], _ input: borrowing Input, _ context: Context)
     throws(Fault) -> Program.Result?
   {
-    let (meter, members) = (context.meter, members.span)
+    let meter = context.meter
+    let members = members.span
     var text: [UInt8] = []
     text.reserveCapacity(96)
     for index in members.indices {
-      let (label, term) = (members[index].label, members[index].term)
+      let label = members[index].label
+      let term = members[index].term
       text.append(span: label.span)
       if case .member(let member) = terms[term],
         JSON.isWrittenAsIs(input.text.extracting(input.places[member]))

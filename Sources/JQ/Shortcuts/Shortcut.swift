@@ -43,7 +43,9 @@ final class Shortcut: Sendable {
       guard builder.add(main) != nil else { return nil }
       members = nil
     }
-    (finder, terms, nodes) = (builder.finder, builder.terms, builder.nodes)
+    finder = builder.finder
+    terms = builder.terms
+    nodes = builder.nodes
   }
 
   private struct Builder {

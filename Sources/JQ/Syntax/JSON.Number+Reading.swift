@@ -4,7 +4,8 @@ import JSON
 extension JSON.Number {
   /// Reads an unsigned number off the front of `text`. Beyond JSON, jq allows `007`, `1.` and `.5`.
   init?(reading text: inout ArraySlice<UInt8>, isNegative: Bool = false) {
-    let (point, zero) = (UInt8(ascii: "."), UInt8(ascii: "0"))
+    let point = UInt8(ascii: ".")
+    let zero = UInt8(ascii: "0")
     var rest = text
     let whole = rest.popDigits()
     let fraction = rest.pop(oneOf: ".") ? rest.popDigits() : []

@@ -4,7 +4,8 @@ import JSON
 // Uses of variables and functions.
 extension Parser {
   mutating func variable() throws(SyntaxError) -> Node {
-    let (start, line) = (lexer.start, lexer.line)
+    let start = lexer.start
+    let line = lexer.line
     let name = try variableName()
     if let distance = names.distance(to: .variable(name)) {
       return Node(Variable(distance: distance))

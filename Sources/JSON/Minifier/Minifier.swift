@@ -67,7 +67,8 @@ package struct Minifier {
 
   /// Appends the next value, or returns false at the end. On an error, `output` is as it was.
   package mutating func next(into output: inout [UInt8]) throws(JSONSyntaxError) -> Bool {
-    let (text, count) = (text, output.count)
+    let text = text
+    let count = output.count
     return try text.withUnsafeBufferPointer { bytes throws(JSONSyntaxError) in
       var scanner = Scanner(bytes, offset: offset)
       do throws(Fault) {

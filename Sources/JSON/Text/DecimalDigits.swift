@@ -9,7 +9,8 @@ struct DecimalDigits {
 
   /// Zeros at the end of the digits are dropped, unless they are asked for.
   init(_ text: some Collection<UInt8>, keepingZeros: Bool = false) {
-    let (minus, zero) = (UInt8(ascii: "-"), UInt8(ascii: "0"))
+    let minus = UInt8(ascii: "-")
+    let zero = UInt8(ascii: "0")
     let mantissa = text.prefix { $0.lowercased != UInt8(ascii: "e") }
     let exponentText = text[mantissa.endIndex...]
     let exponent = Int(digits: exponentText.drop { !$0.isDigit }) ?? 0

@@ -72,8 +72,12 @@ extension JSON.Number {
 
 extension Int {
   fileprivate var digitCount: Int {
-    var (count, rest) = (1, magnitude)
-    while rest >= 10 { (count, rest) = (count + 1, rest / 10) }
+    var count = 1
+    var rest = magnitude
+    while rest >= 10 {
+      count += 1
+      rest /= 10
+    }
     return count
   }
 }

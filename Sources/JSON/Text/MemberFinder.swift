@@ -42,12 +42,15 @@ package struct MemberFinder: Sendable {
 
   @inline(always)
   private func index(of key: Span<UInt8>) -> Int? {
-    let (names, ranges) = (names.span, ranges.span)
+    let names = names.span
+    let ranges = ranges.span
     for index in ranges.indices
     where ranges[index].upperBound &- ranges[index].lowerBound == key.count {
-      var (offset, start) = (0, ranges[index].lowerBound)
+      var offset = 0
+      var start = ranges[index].lowerBound
       while offset < key.count, key[unchecked: offset] == names[start] {
-        (offset, start) = (offset &+ 1, start &+ 1)
+        offset &+= 1
+        start &+= 1
       }
       if offset == key.count { return index }
     }
@@ -57,7 +60,8 @@ package struct MemberFinder: Sendable {
   /// The offset of the comma or the brace that follows a member's value.
   @inline(always)
   private static func endOfValue(in text: Span<UInt8>, from start: Int) -> Int {
-    var (offset, depth) = (start, 0)
+    var offset = start
+    var depth = 0
     while offset < text.count {
       let byte = text[offset]
       if byte == UInt8(ascii: "\"") {

@@ -28,7 +28,8 @@ extension Collection<UInt8> {
   /// The value of a `\uXXXX` at the start.
   fileprivate var leadingCodeUnit: UInt32? {
     guard first == UInt8(ascii: "\\"), dropFirst().first == UInt8(ascii: "u") else { return nil }
-    var (unit, digits) = (0 as UInt32, dropFirst(2))
+    var unit: UInt32 = 0
+    var digits = dropFirst(2)
     for _ in 0..<4 {
       guard let digit = digits.popFirst()?.hexValue else { return nil }
       unit = unit << 4 | UInt32(digit)

@@ -100,10 +100,15 @@ private struct ValueReader {
   private mutating func string() -> String {
     skip()
     let start = offset
-    var (end, hasEscapes, bits) = (start, false, UInt8(0))
+    var end = start
+    var hasEscapes = false
+    var bits: UInt8 = 0
     while end < text.count, text[end] != UInt8(ascii: "\"") {
       bits |= text[end]
-      if text[end] == UInt8(ascii: "\\") { (end, hasEscapes) = (end &+ 1, true) }
+      if text[end] == UInt8(ascii: "\\") {
+        end &+= 1
+        hasEscapes = true
+      }
       end &+= 1
     }
     skip(end - start)
@@ -116,7 +121,8 @@ private struct ValueReader {
 
   private mutating func number() -> JSON {
     let start = offset
-    var (number, end) = (PlainNumber(), start)
+    var number = PlainNumber()
+    var end = start
     while end < text.count, number.take(text[end]) { end += 1 }
     if end == text.count || text[end].endsNumber, let storage = number.storage {
       offset = end

@@ -67,7 +67,8 @@ package struct Comparer {
 
   /// The sorted keys decide first, and then the values in that order.
   private mutating func order(members left: JSON.Object, _ right: JSON.Object) -> Order {
-    let (left, right) = (sortedByKey(left), sortedByKey(right))
+    let left = sortedByKey(left)
+    let right = sortedByKey(right)
     let byKeys = order(elements: left.map { .string($0.key) }, right.map { .string($0.key) })
     return byKeys == .same ? order(elements: left.map(\.value), right.map(\.value)) : byKeys
   }

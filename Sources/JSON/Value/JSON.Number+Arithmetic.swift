@@ -55,7 +55,8 @@ extension JSON.Number: Hashable {
     {
       return Order(left, right)
     }
-    let (left, right) = (double, other.double)
+    let left = double
+    let right = other.double
     if left.isNaN || right.isNaN { return Order(left.isNaN ? 0 : 1, right.isNaN ? 0 : 1) }
     guard left == right, heldBytes + other.heldBytes > 0 else { return Order(left, right) }
     if case .computed = storage { return .same }

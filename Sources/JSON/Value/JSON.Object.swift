@@ -74,7 +74,8 @@ extension JSON {
 
     private func position(of key: String) -> Int? {
       if let positions { return positions[ExactString(key)] }
-      let (key, members) = (ExactString(key), members.span)
+      let key = ExactString(key)
+      let members = members.span
       for position in members.indices where ExactString(members[position].key).isIdentical(to: key)
       {
         return position

@@ -30,7 +30,8 @@ struct Collect: Stage {
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
-    let (count, period) = (try count?.value(in: scope), try period?.value(in: scope))
+    let count = try count?.value(in: scope)
+    let period = try period?.value(in: scope)
     let running = Running(
       upstream: context.subscribe(to: upstream, in: scope), alarm: Alarm(in: context), count: count,
       emitsEmpty: emitsEmpty, takesAll: count == nil && period == nil)

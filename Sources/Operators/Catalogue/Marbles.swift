@@ -18,7 +18,8 @@ struct Marbles: Sendable, ExpressibleByStringLiteral {
   var events: [JSON] { steps(subject: nil) }
 
   private func steps(subject: String?) -> [JSON] {
-    var (time, subject) = (0, subject)
+    var time = 0
+    var subject = subject
     return words.compactMap { word in
       if word.hasPrefix("@"), let next = Int(word.dropFirst()) {
         time = next
@@ -47,7 +48,8 @@ struct Marbles: Sendable, ExpressibleByStringLiteral {
   }
 
   private var words: [Substring] {
-    var (isQuoted, isEscaped) = (false, false)
+    var isQuoted = false
+    var isEscaped = false
     return text.split { character in
       if character == "\"", !isEscaped { isQuoted.toggle() }
       isEscaped = character == "\\" && !isEscaped

@@ -51,9 +51,10 @@ struct Zipping: Operator {
       archive.transfer(&held[index])
     }
     for _ in inputs.count..<max(count, inputs.count) {
-      var removed: (input: Input?, held: Item?) = (nil, nil)
-      archive.transfer(&removed.input)
-      archive.transfer(&removed.held)
+      var removedInput: Input?
+      var removedValue: Item?
+      archive.transfer(&removedInput)
+      archive.transfer(&removedValue)
     }
     for added in inputs.dropFirst(count) { archive.start(added) }
     archive.transfer(&lastEvent)
@@ -79,7 +80,8 @@ struct Zipping: Operator {
 
   private mutating func takeArray(at order: EventOrder, in context: Context) throws(Halt) -> Item? {
     let items = held.indices.compactMap { held[$0].take() }
-    (footprint, lastEvent) = (0, order)
+    footprint = 0
+    lastEvent = order
     do {
       let hops = items.lazy.map(\.hops).max() ?? 0
       let sequence = items.lazy.map(\.sequence).max() ?? 0

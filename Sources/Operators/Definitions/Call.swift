@@ -9,9 +9,11 @@ struct Call {
   init(_ node: DefinitionNode, of role: Catalogue.Role) throws(DefinitionError) {
     self.node = node
     if let name = node.json.string {
-      (self.name, argument) = (name, nil)
+      self.name = name
+      argument = nil
     } else if node.json.object?.count == 1, let only = try node.members().first {
-      (name, argument) = (only.key, only.node)
+      name = only.key
+      argument = only.node
     } else {
       throw node.error("Write each \(role) as an object with exactly one key, or as a bare name.")
     }

@@ -44,7 +44,8 @@ struct EditPlan {
       let topLevel = Set(outline.topLevelSources.map(\.stageID))
       return outline.steps.filter { !$0.log.isNull && !topLevel.contains($0.stageID) }
     }
-    var (before, after) = (innerSources(of: old), innerSources(of: new))
+    var before = innerSources(of: old)
+    var after = innerSources(of: new)
     after.removeAll { source in
       guard let migration = migrations[source.stageID], migration.takesState,
         let index = before.firstIndex(where: {
@@ -70,7 +71,8 @@ struct EditPlan {
     }
     for step in after { migrations[step.stageID] = StagePairing.Migration(predecessor: nil) }
 
-    let (source, newSource) = (before[0], after[0])
+    let source = before[0]
+    let newSource = after[0]
     var hasNewSource = true
     if source.name == newSource.name, source.definingArguments == newSource.definingArguments {
       hasNewSource =
@@ -103,7 +105,8 @@ struct EditPlan {
   private mutating func carryOver(_ step: Step, to successor: Step, isTopLevel: Bool) -> Bool {
     migrations[successor.stageID]?.predecessor = step.stageID
     migrations[successor.stageID]?.keepsArguments = step.arguments == successor.arguments
-    let (before, after) = (old.chains(of: step), new.chains(of: successor))
+    let before = old.chains(of: step)
+    let after = new.chains(of: successor)
     if after.count < before.count, step.statefulness == .stateByInput {
       stagesLosingState.insert(step.stageID)
     }

@@ -21,8 +21,9 @@ final class PublishQueue {
   /// A value that pipelines have published this often goes no further, so that loops end.
   private static let maxHops = 16
 
-  /// The most letters and bytes that share a commit.
-  private static let batch = (count: 256, bytes: 128 << 10)
+  /// The most publishes, and the most bytes, that share one commit.
+  private static let maxBatchCount = 256
+  private static let maxBatchBytes = 128 << 10
 
   private let context: Context
   private let inheritedHops: () -> Int
@@ -49,7 +50,7 @@ final class PublishQueue {
 
   /// Whether it has letters that the run has yet to wait for, and more may join them.
   var isBatchOpen: Bool {
-    awaitingCommit.count < Self.batch.count && footprint < Self.batch.bytes
+    awaitingCommit.count < Self.maxBatchCount && footprint < Self.maxBatchBytes
       && !awaitingCommit.isEmpty
   }
 

@@ -76,7 +76,8 @@ final class RunningEffect: Operator {
   /// Waiting for the disk once for each value would hold a run to a few hundred values a second.
   private func observeAllThatAreReady(demand: Bool, in context: Context) throws(Halt) {
     // A stage further down might not want the values that would be taken ahead.
-    (publishes.allowsBatching, hasReadAhead) = (demand && context.isOutermost, false)
+    publishes.allowsBatching = demand && context.isOutermost
+    hasReadAhead = false
     defer {
       publishes.allowsBatching = false
       publishes.closeBatch()

@@ -16,7 +16,9 @@ struct SavedAssignment: Transferable {
   init(_ assignment: Assignment) {
     subject = assignment.subject
     switch assignment.content {
-    case .value(let bytes, let hops): (self.bytes, self.hops) = (bytes, hops)
+    case .value(let bytes, let hops):
+      self.bytes = bytes
+      self.hops = hops
     case .completion(let completion): self.completion = completion
     }
   }

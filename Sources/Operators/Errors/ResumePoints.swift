@@ -46,22 +46,21 @@ final class ResumePoints {
   ) {
     for index in 0..<archive.exchange(count: own?.points.count ?? 0) {
       let point = archive.isRestoring ? nil : own?.points[index]
-      var saved = (
-        address: point?.address.description ?? "", stageID: point?.stageID ?? 0,
-        bookmark: point?.reader.bookmark ?? ""
-      )
-      archive.transfer(&saved.address)
-      archive.transfer(&saved.stageID)
-      archive.transfer(&saved.bookmark)
-      guard archive.isRestoring, let points, let address = LogAddress(saved.address) else {
+      var savedAddress = point?.address.description ?? ""
+      var stageID = point?.stageID ?? 0
+      var bookmark = point?.reader.bookmark ?? ""
+      archive.transfer(&savedAddress)
+      archive.transfer(&stageID)
+      archive.transfer(&bookmark)
+      guard archive.isRestoring, let points, let address = LogAddress(savedAddress) else {
         continue
       }
       var query = LogQuery(address)
-      query.resume = LogQuery.Resume(bookmark: saved.bookmark)
+      query.resume = LogQuery.Resume(bookmark: bookmark)
       if points.isTopLevel { query.site = "" }
       if let reader = try? points.environment.read(query, wake: {}) {
         points.points.append(
-          Point(address: address, stageID: saved.stageID, reader: reader, isRestored: true))
+          Point(address: address, stageID: stageID, reader: reader, isRestored: true))
       }
     }
   }

@@ -45,7 +45,8 @@ struct Retry: Stage {
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
-    let (times, delay) = (try times.value(in: scope), try delay?.value(in: scope) ?? .zero)
+    let times = try times.value(in: scope)
+    let delay = try delay?.value(in: scope) ?? .zero
     let maxDelay = try maxDelay?.value(in: scope) ?? Interval(nanoseconds: .max)
     guard times != nil || min(delay, maxDelay) >= Self.shortestPeriod else {
       throw .expression(Self.needsDelay, at: place)

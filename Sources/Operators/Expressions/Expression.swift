@@ -115,7 +115,8 @@ final class Expression: Sendable {
   private func evaluate<Result>(
     in scope: Scope, _ evaluation: ([JSON], Evaluator) throws(RuntimeError) -> Result
   ) throws(Rejection) -> Result {
-    let (evaluator, meter) = (scope.evaluator, scope.meter)
+    let evaluator = scope.evaluator
+    let meter = scope.meter
     defer { meter.spend(steps: evaluator.stepsUsed) }
     do {
       return try evaluation(scope.variables, evaluator)

@@ -10,7 +10,8 @@ enum Template {
     _ node: DefinitionNode, compiler: Compiler
   ) throws(DefinitionError) -> Computed<Payload> {
     let template = try read(node, compiler: compiler)
-    let (place, limits) = (node.place, compiler.limits)
+    let place = node.place
+    let limits = compiler.limits
     if let constant = template.constant {
       guard let payload = Payload(constant, within: limits) else {
         throw node.error(limits.refusal(of: "This"))

@@ -57,7 +57,8 @@ package final class Transform {
   /// This cannot yield, and maps can multiply each other's results. So a value that takes too much
   /// work or room is skipped as a whole, with the warning `limit`.
   package func apply(to publication: Publication, into outputs: inout [Output]) -> Int {
-    let (firstStep, firstOutput) = (scope.meter.steps, outputs.count)
+    let firstStep = scope.meter.steps
+    let firstOutput = outputs.count
     var room = scope.limits.runMemory
     for index in branches.indices
     where branches.count == 1 || branches[index].query.pattern.matches(publication.subject) {
@@ -69,7 +70,10 @@ package final class Transform {
       }
       if outputs.count > firstOutput, case .failure = outputs[outputs.count - 1] { break }
     }
-    if waiting.capacity > 1024 || results.capacity > 1024 { (waiting, results) = ([], []) }
+    if waiting.capacity > 1024 || results.capacity > 1024 {
+      waiting = []
+      results = []
+    }
     return scope.meter.steps - firstStep
   }
 
@@ -79,7 +83,8 @@ package final class Transform {
     since firstStep: Int
   ) -> Bool {
     let meter = scope.meter
-    var (item, stage) = (first, start)
+    var item = first
+    var stage = start
     while true {
       meter.spend(steps: Self.stepsPerStage)
       meter.spend(bytes: item.payload.size)
@@ -89,7 +94,8 @@ package final class Transform {
         if !waiting.isEmpty || !results.isEmpty,
           room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding
         {
-          (waiting, results) = ([], [])
+          waiting = []
+          results = []
           return false
         }
         stage = stages[current].next
@@ -101,7 +107,8 @@ package final class Transform {
       if !results.isEmpty {
         item = results.removeLast()
       } else if let next = waiting.popLast() {
-        (item, stage) = (next.item, next.stage)
+        item = next.item
+        stage = next.stage
       } else {
         return true
       }

@@ -25,7 +25,8 @@ struct Extreme: Reducer {
     scope.meter.spend(bytes: bestKey?.size ?? 0)
     let value = candidate.parse()
     if let best = bestKey?.parse(), !isBetter(value, best) { return }
-    (result, bestKey) = (item.payload, candidate)
+    result = item.payload
+    bestKey = candidate
   }
 
   mutating func transfer(_ archive: Archive) {

@@ -80,13 +80,14 @@ final class LogReading: Operator {
   func transfer(_ archive: Archive, in context: Context) {
     var bookmark = reopening?.bookmark ?? reader?.bookmark
     var address = (reopening?.formerAddress ?? query.address).description
-    var progress = (startBookmark: retry?.startBookmark ?? "", lastTaken: retry?.lastTaken ?? 0)
+    var startBookmark = retry?.startBookmark ?? ""
+    var lastTaken = retry?.lastTaken ?? 0
     archive.transfer(&bookmark)
     if archive.version >= 2 {
       archive.transfer(&address)
       archive.transfer(&expectsNewIncarnation)
-      archive.transfer(&progress.startBookmark)
-      archive.transfer(&progress.lastTaken)
+      archive.transfer(&startBookmark)
+      archive.transfer(&lastTaken)
     } else {
       var failureToOpen: StreamError?
       archive.transfer(&failureToOpen)
@@ -95,9 +96,9 @@ final class LogReading: Operator {
     var place = LogQuery.Resume(bookmark: bookmark ?? "")
     if address != query.address.description {
       place.formerAddress = LogAddress(address)
-    } else if !progress.startBookmark.isEmpty {
-      retry?.startBookmark = progress.startBookmark
-      retry?.lastTaken = progress.lastTaken
+    } else if !startBookmark.isEmpty {
+      retry?.startBookmark = startBookmark
+      retry?.lastTaken = lastTaken
     }
     // If it cannot be opened now, the first poll tries again and reports that.
     reopening = place

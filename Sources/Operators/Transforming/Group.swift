@@ -18,7 +18,10 @@ final class Group {
     let group: Group?
     let isLast: Bool
 
-    init(group: Group?, isLast: Bool) { (self.group, self.isLast) = (group, isLast) }
+    init(group: Group?, isLast: Bool) {
+      self.group = group
+      self.isLast = isLast
+    }
 
     deinit { if isLast { group?.stopListening() } }
 
@@ -64,7 +67,8 @@ final class Group {
   func offer(_ item: Item) -> Bool {
     guard waiting == nil else { return false }
     if isListening {
-      (waiting, hops) = (item, item.hops)
+      waiting = item
+      hops = item.hops
       readerContext?.wake()
     }
     return true
@@ -76,7 +80,11 @@ final class Group {
     readerContext?.wake()
   }
 
-  func stopListening() { (isListening, waiting, readerContext) = (false, nil, nil) }
+  func stopListening() {
+    isListening = false
+    waiting = nil
+    readerContext = nil
+  }
 
   func transfer(_ archive: Archive) {
     archive.transfer(alarm)

@@ -61,7 +61,9 @@ struct Grouping: Operator {
     guard upstreamEnd == nil else { return false }
     do {
       switch try upstream.poll(demand: next == nil) {
-      case .value(let item): (next, lastTaken) = (item, item.order)
+      case .value(let item):
+        next = item
+        lastTaken = item.order
       case .finished(let order) where next == nil:
         upstreamEnd = order
         groups.finishAll(at: order)
@@ -82,13 +84,15 @@ struct Grouping: Operator {
     do {
       let key = if let nextKey { nextKey } else { try key(of: &item) }
       guard try groups.offer(item, for: key) else {
-        (next, nextKey) = (item, key)
+        next = item
+        nextKey = key
         return false
       }
     } catch {
       try context.reject(item, as: error)
     }
-    (next, nextKey) = (nil, nil)
+    next = nil
+    nextKey = nil
     return true
   }
 

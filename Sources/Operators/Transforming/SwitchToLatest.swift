@@ -72,7 +72,8 @@ struct SwitchToLatest: Stage {
       let poll = try upstream.poll(demand: true)
       lastUpstreamPoll = context.order
       if case .value(let item) = poll {
-        (inner, outer) = (nil, item)
+        inner = nil
+        outer = item
         subscribe(in: context)
       }
       return poll

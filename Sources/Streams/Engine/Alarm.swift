@@ -58,17 +58,20 @@ package final class Alarm {
   }
 
   fileprivate func transfer(_ archive: Archive) {
-    var saved = (deadline: deadline, period: period, firing: firing, settingNumber: settingNumber)
-    archive.transfer(&saved.deadline)
-    archive.transfer(&saved.period)
-    archive.transfer(&saved.firing)
-    archive.transfer(&saved.settingNumber)
+    var savedDeadline = deadline
+    var savedPeriod = period
+    var savedFiring = firing
+    var savedSettingNumber = settingNumber
+    archive.transfer(&savedDeadline)
+    archive.transfer(&savedPeriod)
+    archive.transfer(&savedFiring)
+    archive.transfer(&savedSettingNumber)
     // The period is the one that the stage has just set, since an edit may have changed it. If the
     // stage had none before, the alarm stays as it was just set.
-    guard archive.isRestoring, saved.period != nil || period == nil else { return }
-    deadline = saved.deadline
-    firing = saved.firing
-    settingNumber = saved.settingNumber
+    guard archive.isRestoring, savedPeriod != nil || period == nil else { return }
+    deadline = savedDeadline
+    firing = savedFiring
+    settingNumber = savedSettingNumber
     timer?.cancel()
     archive.alarms.append(self)
   }

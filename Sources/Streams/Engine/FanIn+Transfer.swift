@@ -36,7 +36,8 @@ extension FanIn {
   /// Saves or restores one input and the value that it holds, or the fact that it is gone.
   package func transferInput(ranked rank: Int, _ archive: Archive, subscribe: (Item?) -> Input?) {
     guard archive.exchange(branches[rank] != nil) else { return }
-    var (origin, held) = (branches[rank]?.origin, branches[rank]?.held)
+    var origin = branches[rank]?.origin
+    var held = branches[rank]?.held
     archive.require((0..<max(0, nextRank)).contains(rank) && held == nil)
     archive.transfer(&origin)
     archive.transfer(&held)

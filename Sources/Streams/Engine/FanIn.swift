@@ -22,7 +22,9 @@ package final class FanIn {
     var heapIndex: Int?
 
     init(rank: Int, input: Input, origin: Item?) {
-      (self.rank, self.input, self.origin) = (rank, input, origin)
+      self.rank = rank
+      self.input = input
+      self.origin = origin
     }
   }
 
@@ -137,7 +139,8 @@ package final class FanIn {
   func hold(_ item: Item, in branch: Branch) {
     ready.set(ReadyBranch(branch), key: Ranked(key: item.order, rank: branch.rank))
     footprint += item.footprint
-    (branch.held, branch.hasEmitted) = (item, true)
+    branch.held = item
+    branch.hasEmitted = true
     schedule(branch)
   }
 
@@ -181,6 +184,7 @@ package final class FanIn {
 
   private func end(with candidate: End, rank: Int) {
     guard endingPlace.map({ Ranked(key: candidate.order, rank: rank) < $0 }) ?? true else { return }
-    (ending, endingRank) = (candidate, rank)
+    ending = candidate
+    endingRank = rank
   }
 }

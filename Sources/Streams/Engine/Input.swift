@@ -79,7 +79,8 @@ package final class Input {
   }
 
   private func subscribe(_ start: @escaping Start) {
-    let (run, outerStart) = (context.run, context.run.subscriptionStart)
+    let run = context.run
+    let outerStart = context.run.subscriptionStart
     run.subscriptionStart = outerStart ?? run.meter.steps
     defer { run.subscriptionStart = outerStart }
     run.meter.spend(steps: Self.stepsPerSubscription)

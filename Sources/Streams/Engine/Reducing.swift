@@ -32,7 +32,9 @@ package struct Reducing: Operator {
       switch try upstream?.poll(demand: true) {
       case .value(let item): taken = item
       case .pending: return .pending
-      case .finished(let order): (upstream, end) = (nil, order)
+      case .finished(let order):
+        upstream = nil
+        end = order
       case nil:
         guard !hasEmitted, let result = reducer.result else { return .finished(end) }
         hasEmitted = demand
@@ -58,7 +60,10 @@ package struct Reducing: Operator {
       try reducer.add(item)
       hops = max(hops, item.hops)
       time = max(time, item.time)
-      if reducer.isFinished { (upstream, end) = (nil, item.order) }
+      if reducer.isFinished {
+        upstream = nil
+        end = item.order
+      }
     } catch {
       taken = item
       try context.reject(item, as: error)

@@ -108,7 +108,8 @@ package final class Run {
           continue
         }
         state.renewBudget()
-        (isWaiting, state.ownPublishes) = (true, 0)
+        isWaiting = true
+        state.ownPublishes = 0
         return .pending
       }
       guard !state.isExhausted else {
@@ -133,7 +134,8 @@ package final class Run {
 
   /// Releases every timer and reader. Later polls are `pending`, and nothing wakes.
   package func cancel() {
-    (isWaiting, isSuspended) = (false, false)
+    isWaiting = false
+    isSuspended = false
     output = nil
     value = nil
     completion = nil

@@ -51,7 +51,8 @@ final class RunState {
     self.meter = meter
     self.budget = budget
     isDurable = environment.isDurable
-    (limits, allRuns) = (environment.limits, environment.runMemory)
+    limits = environment.limits
+    allRuns = environment.runMemory
     budgetEnd = meter.steps.saturatingAdding(budget)
     order = EventOrder(sequence: environment.sequence)
     clockOffset = Interval(nanoseconds: environment.loop.now.nanoseconds)
@@ -108,7 +109,8 @@ final class RunState {
   func advanceToLatestPublish() {
     let sequence = environment.sequence
     guard EventOrder(sequence: sequence - min(sequence, ownPublishes)) > order else { return }
-    (order, ownPublishes) = (EventOrder(sequence: sequence), 0)
+    order = EventOrder(sequence: sequence)
+    ownPublishes = 0
   }
 
   /// Starts an event that is no publish.

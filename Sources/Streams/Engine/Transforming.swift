@@ -45,7 +45,10 @@ package struct Transforming: Operator {
     archive.transfer(&earlyEnd)
     transformer.transfer(archive)
     // An edit may have lowered a count to one that has been reached.
-    if archive.isRestoring, transformer.isFinished { (upstream, taken) = (nil, nil) }
+    if archive.isRestoring, transformer.isFinished {
+      upstream = nil
+      taken = nil
+    }
     resultsFootprint = results.reduce(0) { $0 + $1.footprint }
   }
 
@@ -55,7 +58,10 @@ package struct Transforming: Operator {
       try transformer.receive(item, into: &results)
       results.reverse()
       resultsFootprint = results.reduce(0) { $0 + $1.footprint }
-      if transformer.isFinished { (upstream, earlyEnd) = (nil, item.order) }
+      if transformer.isFinished {
+        upstream = nil
+        earlyEnd = item.order
+      }
     } catch {
       taken = item
       try context.reject(item, as: error)

@@ -38,7 +38,8 @@ package final class ScriptedOutbound: Outbound {
   package func send(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
   ) -> any OutboundCall {
-    let (call, reply) = (Call(), nextReply(to: request))
+    let call = Call()
+    let reply = nextReply(to: request)
     call.timer = Timer(on: loop) {
       for event in reply.events where call.timer != nil { handler(event) }
       call.timer = nil

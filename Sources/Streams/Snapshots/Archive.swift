@@ -38,7 +38,9 @@ package final class Archive {
   init() { isRestoring = false }
 
   init(restoring bytes: ArraySlice<UInt8>, parts: Snapshot.Parts) {
-    (isRestoring, unread, self.parts) = (true, bytes, parts)
+    isRestoring = true
+    unread = bytes
+    self.parts = parts
   }
 
   package func transfer(_ field: inout some Transferable) { field.transfer(self) }

@@ -73,7 +73,8 @@ extension Archive {
   }
 
   private func restoreChain(endingAt end: Input?, from records: [Int: StageRecord]) {
-    let (outerUpstream, outerRerouted) = (upstream.take(), rerouted)
+    let outerUpstream = upstream.take()
+    let outerRerouted = rerouted
     var chain = SavedChain(records)
     var next = end
     var released: Item?
@@ -89,7 +90,8 @@ extension Archive {
         released = input.releaseInputOfStage()
       }
     }
-    (upstream, rerouted) = (outerUpstream, outerRerouted)
+    upstream = outerUpstream
+    rerouted = outerRerouted
   }
 }
 

@@ -23,7 +23,8 @@ package final class PartSet {
       return numbers.forEach(transfer)
     }
     if number == 0, !archive.isRestoring {
-      (number, changed) = (context.run.nextPartSetNumber(), Set(parts.keys))
+      number = context.run.nextPartSetNumber()
+      changed = Set(parts.keys)
     }
     var count = parts.count
     archive.transfer(&number)

@@ -37,7 +37,8 @@ struct StageRecord {
 
 extension Archive {
   func save(_ record: StageRecord, at stageID: Int, fields: () -> Void) {
-    var (stageID, record) = (stageID, record)
+    var stageID = stageID
+    var record = record
     transfer(&stageID)
     record.transferHeader(self)
     saveDelimited(fields)
@@ -48,7 +49,8 @@ extension Archive {
     var records: [Int: StageRecord] = [:]
     restore(from: restoreDelimited()) {
       while !unread.isEmpty {
-        var (stageID, record) = (0, StageRecord())
+        var stageID = 0
+        var record = StageRecord()
         transfer(&stageID)
         record.transferHeader(self)
         record.fields = restoreDelimited()

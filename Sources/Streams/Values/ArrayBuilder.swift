@@ -44,7 +44,11 @@ package struct ArrayBuilder {
   }
 
   private static func shape(of text: ArraySlice<UInt8>) -> (depth: Int, parts: Int) {
-    var (depth, deepest, parts, isInString, isEscaped) = (0, 0, 0, false, false)
+    var depth = 0
+    var deepest = 0
+    var parts = 0
+    var isInString = false
+    var isEscaped = false
     for byte in text {
       if isEscaped {
         isEscaped = false

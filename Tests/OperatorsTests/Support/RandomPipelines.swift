@@ -34,7 +34,8 @@ struct RandomPipelines {
   }
 
   private mutating func step(at time: Int) -> JSON {
-    let (at, subject) = (JSON(time), random.pick(["a", "b"] as [JSON]))
+    let at = JSON(time)
+    let subject = random.pick(["a", "b"] as [JSON])
     return switch random.number(in: 0...29) {
     case 0: ["at": at, "cancel": true]
     case 1: ["at": at, "subject": subject, "fail": "boom"]
