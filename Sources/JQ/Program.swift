@@ -23,11 +23,11 @@ package struct Program: Sendable {
   package init(_ source: String, variables: [String]) throws(SyntaxError) {
     var parser = Parser(source, variables: variables)
     main = try parser.program()
-    functions = parser.functions
-    usedVariables = parser.usedVariables
+    functions = parser.symbols.functions
+    usedVariables = parser.symbols.usedVariables
     requiredMembers = parser.references.filter { !$0.isOptional && !$0.path.isEmpty }
       .map { (variables[$0.position], $0.path) }
-    isDeterministic = parser.isDeterministic
+    isDeterministic = parser.symbols.isDeterministic
     // It may give up half way, and the program then runs again.
     shortcut = isDeterministic ? Shortcut(main) : nil
   }

@@ -3,22 +3,24 @@ import JSON
 /// A function that every program can call. Each family of them has a file, and a line here.
 struct Builtin: Sendable {
   private static let families = [
-    typeBuiltins, resultBuiltins, loopBuiltins, pathBuiltins, arrayBuiltins, objectBuiltins,
-    sortingBuiltins, searchBuiltins, stringBuiltins, regexBuiltins, dateBuiltins, eventBuiltins,
-    mathBuiltins, weirBuiltins,
+    TypeBuiltins.all, GeneratorBuiltins.all, LoopBuiltins.all, PathBuiltins.all, ArrayBuiltins.all,
+    ObjectBuiltins.all,
+    SortingBuiltins.all, SearchBuiltins.all, StringBuiltins.all, RegexBuiltins.all,
+    DateBuiltins.all, StreamingBuiltins.all,
+    MathBuiltins.all, WeirBuiltins.all,
   ]
 
   static let catalogue = Dictionary(
     uniqueKeysWithValues: families.joined().map { ($0.signature, $0) })
 
-  let signature: Signature
+  let signature: FunctionSignature
   var isDeterministic = true
   /// Makes a call from as many arguments as the signature has.
   let compile: @Sendable ([Node]) -> Node
 
   /// A builtin that takes filters as arguments, and runs them as it sees fit.
   init(_ name: String, arity: Int, compile: @escaping @Sendable ([Node]) -> Node) {
-    signature = Signature(name: name, arity: arity)
+    signature = FunctionSignature(name: name, arity: arity)
     self.compile = compile
   }
 

@@ -75,3 +75,8 @@ struct Iterate: Filter {
     try input.eachChild(context.meter, emit)
   }
 }
+
+extension Node {
+  /// `.[]`
+  static let elements = Node(Iterate())
+}

@@ -32,12 +32,3 @@ struct Try: Filter {
     }
   }
 }
-
-extension Fault {
-  /// The value that was raised, once its message is paid for. Any other fault goes on.
-  func caught(_ meter: Meter) throws(Fault) -> JSON {
-    guard case .raised(let value) = self else { throw self }
-    try meter.spend(steps: 24)
-    return value
-  }
-}

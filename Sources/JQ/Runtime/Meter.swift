@@ -111,7 +111,7 @@ final class Meter {
   /// Which of a value's limits this is over, if any. The cost falls due at the next step, so
   /// that passing on a value of any allowed size succeeds.
   func excess(of value: JSON) -> String? {
-    var measurer = JSON.Tape(room: limits.value)
+    var measurer = JSONMeasurer(room: limits.value)
     let fits = measurer.measure(value, depth: limits.jsonDepth)
     stepsLeft -= (limits.value - max(0, measurer.room)) / Comparer.bytesPerStep
     stepsLeft -= measurer.doubles * Self.stepsPerDouble

@@ -25,6 +25,11 @@ struct Lexer {
     "//= // |= += -= *= /= %= == != <= >= .. . , | : ; ? ( ) [ ] { } + - * / % < > ="
     .split(separator: " ").map { (text: String($0), bytes: Array($0.utf8)) }
 
+  static let keywords: Set = [
+    "and", "as", "break", "catch", "def", "elif", "else", "end", "foreach", "if", "label", "or",
+    "reduce", "then", "try",
+  ]
+
   private let text: [UInt8]
   private var rest: ArraySlice<UInt8>
   private(set) var token = Token.end
@@ -75,6 +80,37 @@ struct Lexer {
       }
       token = .number(number)
     }
+  }
+
+  func isAt(_ text: String) -> Bool { token == .symbol(text) || token == .word(text) }
+
+  /// Moves past a symbol or a keyword, if it is next.
+  mutating func accept(_ text: String) throws(SyntaxError) -> Bool {
+    guard isAt(text) else { return false }
+    try advance()
+    return true
+  }
+
+  mutating func expect(_ text: String) throws(SyntaxError) {
+    guard try accept(text) else { throw expected("\"\(text)\"") }
+  }
+
+  func expected(_ what: String) -> SyntaxError {
+    error("Expected \(what), found \(found)")
+  }
+
+  mutating func variableName() throws(SyntaxError) -> String {
+    guard case .variable(let name) = token else { throw expected("a name that starts with $") }
+    try advance()
+    return name
+  }
+
+  mutating func functionName() throws(SyntaxError) -> String {
+    guard case .word(let name) = token, !Self.keywords.contains(name) else {
+      throw expected("a name")
+    }
+    try advance()
+    return name
   }
 
   /// Reads a string's content up to its closing quote, or up to the next `\(`.

@@ -19,11 +19,11 @@ enum Operation: String {
   /// Replaces the left operand with the result, which is never deeper than both operands.
   func apply(to left: inout JSON, _ right: JSON, _ meter: Meter) throws(Fault) {
     switch self {
-    case .add: try left.add(right, meter)
-    case .subtract: left = try left.subtracting(right, meter)
-    case .multiply: left = try left.multiplied(by: right, meter)
-    case .divide: left = try left.divided(by: right, meter)
-    case .remainder: left = try left.remainder(dividingBy: right)
+    case .add: try Arithmetic.add(right, to: &left, meter)
+    case .subtract: left = try Arithmetic.subtract(right, from: left, meter)
+    case .multiply: left = try Arithmetic.multiply(left, by: right, meter)
+    case .divide: left = try Arithmetic.divide(left, by: right, meter)
+    case .remainder: left = try Arithmetic.remainder(of: left, dividedBy: right)
     case .equal: left = .bool(try meter.areEqual(left, right))
     case .notEqual: left = .bool(try !meter.areEqual(left, right))
     case .less: left = .bool(try Self.order(left, right, meter) == .ascending)

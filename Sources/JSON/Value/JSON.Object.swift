@@ -100,3 +100,23 @@ extension JSON.Object: RandomAccessCollection {
   package var endIndex: Int { members.count }
   package subscript(position: Int) -> Element { (members[position].key, members[position].value) }
 }
+
+extension JSON.Object: Hashable {
+  package static func == (left: Self, right: Self) -> Bool { JSON.object(left) == .object(right) }
+
+  package func hash(into hasher: inout Hasher) {
+    // A sum does not depend on the order of the members.
+    var sum = 0
+    for (key, value) in self {
+      var member = Hasher()
+      member.combine(ExactString(key))
+      member.combine(value)
+      sum &+= member.finalize()
+    }
+    hasher.combine(sum)
+  }
+}
+
+extension JSON.Object: ExpressibleByDictionaryLiteral {
+  package init(dictionaryLiteral members: (String, JSON)...) { self.init(members) }
+}

@@ -55,4 +55,99 @@ package enum JSON: Sendable {
     case .object: "object"
     }
   }
+
+  /// Reads exactly one value from text that nothing has checked yet.
+  package init(parsing text: ArraySlice<UInt8>, maxDepth: Int) throws(JSONSyntaxError) {
+    self.init(minified: try Minifier.single(text, maxDepth: maxDepth))
+  }
+
+  /// The size of `encoded`, or `nil` if the value is over either limit. A scalar has depth 0.
+  ///
+  /// The work is bounded by `maxBytes`, however much structure the value shares.
+  package func measured(maxBytes: Int, maxDepth: Int) -> Int? {
+    var room = maxBytes
+    return fits(in: &room, depth: maxDepth) ? maxBytes - room : nil
+  }
+
+  /// Takes the size of `encoded` from `room`, and stops as soon as it or the depth runs out.
+  package func fits(in room: inout Int, depth: Int) -> Bool {
+    var measurer = JSONMeasurer(room: room)
+    defer { room = measurer.room }
+    return measurer.measure(self, depth: depth)
+  }
+
+  /// About how much memory the arrays and objects take, besides their text.
+  package var structureSize: Int {
+    var size = 0
+    switch self {
+    case .array(let array):
+      let elements = array.span
+      for index in elements.indices { size += elements[index].structureSize }
+      return size + Self.structureSize(ofElements: array.count)
+    case .object(let object):
+      let members = object.members
+      for index in members.indices { size += members[index].value.structureSize }
+      return size + Self.structureSize(ofMembers: members.count)
+    case .null, .bool, .number, .string: return 0
+    }
+  }
+
+  static func structureSize(ofElements count: Int) -> Int {
+    allocationHeader + count * MemoryLayout<JSON>.stride
+  }
+
+  static func structureSize(ofMembers count: Int) -> Int {
+    allocationHeader + count * MemoryLayout<Object.Member>.stride
+  }
+
+  private static var allocationHeader: Int { 32 }
+}
+
+extension JSON: Hashable, Comparable {
+  package static func == (left: JSON, right: JSON) -> Bool {
+    var comparer = Comparer(steps: .max)
+    return comparer.areEqual(left, right)
+  }
+
+  package static func < (left: JSON, right: JSON) -> Bool {
+    var comparer = Comparer(steps: .max)
+    return comparer.order(left, right) == .ascending
+  }
+
+  package func hash(into hasher: inout Hasher) {
+    switch self {
+    case .null: hasher.combine(0 as UInt8)
+    case .bool(let bool): hasher.combine(bool)
+    case .number(let number): hasher.combine(number)
+    case .string(let string): hasher.combine(ExactString(string))
+    case .array(let elements): hasher.combine(elements)
+    case .object(let object): hasher.combine(object)
+    }
+  }
+}
+
+// There is no `nil` literal: it would make `nil` ambiguous wherever a `JSON?` is expected.
+
+extension JSON: ExpressibleByStringInterpolation {
+  package init(stringLiteral value: String) { self = .string(value) }
+}
+
+extension JSON: ExpressibleByIntegerLiteral {
+  package init(integerLiteral value: Int) { self.init(value) }
+}
+
+extension JSON: ExpressibleByFloatLiteral {
+  package init(floatLiteral value: Double) { self.init(value) }
+}
+
+extension JSON: ExpressibleByBooleanLiteral {
+  package init(booleanLiteral value: Bool) { self = .bool(value) }
+}
+
+extension JSON: ExpressibleByArrayLiteral {
+  package init(arrayLiteral elements: JSON...) { self = .array(elements) }
+}
+
+extension JSON: ExpressibleByDictionaryLiteral {
+  package init(dictionaryLiteral members: (String, JSON)...) { self = .object(Object(members)) }
 }

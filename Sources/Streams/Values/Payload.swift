@@ -69,13 +69,15 @@ extension Payload: Transferable {
     let text = archive.exchange(encoded)
     if archive.isRestoring { self = Self(minified: text) }
     guard archive.version >= 2 else { return }
-    var numbers = tree?.computedNumbers ?? []
+    var numbers = tree.map(ComputedNumber.all) ?? []
     archive.transfer(&numbers)
-    if archive.isRestoring, !numbers.isEmpty { self = Self(checked: value.restoring(numbers)) }
+    if archive.isRestoring, !numbers.isEmpty {
+      self = Self(checked: ComputedNumber.restoring(numbers, in: value))
+    }
   }
 }
 
-extension JSON.ComputedNumber: Transferable {
+extension ComputedNumber: Transferable {
   package static var blank: Self { Self(index: 0, value: 0) }
 
   package mutating func transfer(_ archive: Archive) {

@@ -1,0 +1,77 @@
+/// Measures the text of values without writing it.
+package struct JSONMeasurer {
+  /// The bytes that are left, which is negative once they have run out.
+  package private(set) var room: Int
+  /// How many computed numbers were met. Their digits take far longer to find than other text.
+  package private(set) var doubles = 0
+  private let maxDoubles: Int
+
+  package init(room: Int, maxDoubles: Int = .max) {
+    self.room = room
+    self.maxDoubles = maxDoubles
+  }
+
+  /// Returns false as soon as any limit is passed.
+  package mutating func measure(_ value: JSON, depth: Int) -> Bool {
+    switch value {
+    case .null, .bool(true): room -= 4
+    case .bool(false): room -= 5
+    case .number(let number):
+      if case .computed = number.storage { doubles += 1 }
+      room -= number.encodedSize
+    case .string(let string): room -= string.encodedSize
+    case .array(let array):
+      let elements = array.span
+      room -= 1 + max(1, elements.count)
+      guard depth > 0, room >= 0 else { return false }
+      for index in elements.indices where !measure(elements[index], depth: depth - 1) {
+        return false
+      }
+    case .object(let object):
+      room -= 1 + max(1, 2 * object.count)
+      guard depth > 0, room >= 0 else { return false }
+      let array = object.members
+      let members = array.span
+      for index in members.indices {
+        room -= members[index].key.encodedSize
+        guard measure(members[index].value, depth: depth - 1) else { return false }
+      }
+    }
+    return room >= 0 && doubles <= maxDoubles
+  }
+}
+
+extension JSON.Number {
+  fileprivate var encodedSize: Int {
+    switch storage {
+    case .integer(let int): return (int < 0 ? 1 : 0) + int.digitCount
+    case .decimal(let digits, let scale):
+      return (digits < 0 ? 2 : 1) + max(digits.digitCount, Int(scale) + 1)
+    case .written: return heldBytes
+    case .computed: return JSON.number(self).encoded.count
+    }
+  }
+}
+
+extension Int {
+  fileprivate var digitCount: Int {
+    var count = 1
+    var rest = magnitude
+    while rest >= 10 {
+      count += 1
+      rest /= 10
+    }
+    return count
+  }
+}
+
+extension String {
+  fileprivate var encodedSize: Int {
+    ExactString(self).withBytes { bytes in
+      var size = bytes.count + 2
+      guard bytes.needEscapes else { return size }
+      for byte in bytes where byte.needsEscape { size += byte.escapeLetter == nil ? 5 : 1 }
+      return size
+    }
+  }
+}
