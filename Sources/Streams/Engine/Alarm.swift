@@ -11,7 +11,9 @@ package final class Alarm {
   private let context: Context
   private var timer: Timer?
   private var deadline: Instant? {
-    didSet { context.run.runningAlarms += (deadline == nil ? 0 : 1) - (oldValue == nil ? 0 : 1) }
+    didSet {
+      context.run.clock.addRunningAlarms((deadline == nil ? 0 : 1) - (oldValue == nil ? 0 : 1))
+    }
   }
   private var period: Interval?
   private var firing: EventOrder?
@@ -54,7 +56,7 @@ package final class Alarm {
   func startTimer() {
     guard let deadline, firing == nil else { return }
     timer = timer ?? Timer(on: context.environment.loop) { [weak self] in self?.fire() }
-    timer?.set(at: deadline + context.run.clockOffset)
+    timer?.set(at: context.run.clock.loopTime(at: deadline))
   }
 
   fileprivate func transfer(_ archive: Archive) {
@@ -73,15 +75,14 @@ package final class Alarm {
     firing = savedFiring
     settingNumber = savedSettingNumber
     timer?.cancel()
-    archive.alarms.append(self)
+    archive.restoredAlarms.append(self)
   }
 
   private func set(at deadline: Instant, period: Interval?) {
     self.deadline = deadline
     self.period = period
     firing = nil
-    context.run.alarmsSet += 1
-    settingNumber = context.run.alarmsSet
+    settingNumber = context.run.clock.nextSettingNumber()
     startTimer()
   }
 

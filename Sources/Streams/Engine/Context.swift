@@ -40,9 +40,9 @@ package final class Context {
 
   package var environment: any Environment { run.environment }
   package var limits: Limits { run.limits }
-  package var meter: Meter { run.meter }
+  package var meter: Meter { run.budget.meter }
   /// The age of the event being handled.
-  package var order: EventOrder { run.order }
+  package var order: EventOrder { run.events.current }
   /// The run's own clock. It starts at zero, and stands still from a save to the restore.
   package var now: Instant { run.now }
   /// The system's clock.
@@ -65,13 +65,13 @@ package final class Context {
   package var propagatingFailure: End? { run.propagatingFailure }
 
   /// When the run last tried again after a stall.
-  package var lastAttempt: Instant? { run.lastAttempt }
+  package var lastAttempt: Instant? { run.stall.lastAttempt }
 
   /// This context, and then each downstream of it.
-  var pathToSubscriber: some Sequence<Context> { sequence(first: self, next: \.consumer) }
+  private var pathToSubscriber: some Sequence<Context> { sequence(first: self, next: \.consumer) }
 
   /// The work done for the subscription under way, which cannot yield.
-  package var stepsSubscribing: Int { run.subscriptionStart.map { meter.steps - $0 } ?? 0 }
+  package var stepsSubscribing: Int { run.budget.stepsSubscribing }
 
   /// Adds an input to this stage. If `start` throws, the input fails with that error.
   ///
@@ -90,7 +90,7 @@ package final class Context {
   /// For what a stage computes while subscribing, and might not compute the same again. A restored
   /// stage gets the first result back.
   package func recording(_ compute: () throws(StreamError) -> JSON) throws(StreamError) -> JSON {
-    guard run.subscriptionStart != nil else { return try compute() }
+    guard run.budget.isSubscribing else { return try compute() }
     let replayed = resultsToReplay.popFirst()
     let result = if let replayed { replayed } else { Payload(checked: try compute()) }
     recordedResults.append(result)
@@ -114,13 +114,13 @@ package final class Context {
   }
 
   package func yieldIfExhausted() throws(Halt) {
-    if run.isExhausted { throw .yield }
+    if run.mustYield { throw .yield }
   }
 
   /// Tells the subscriber, passing the operators by.
   package func report(_ signal: Signal) { report(Notice(signal: signal)) }
 
-  func report(_ notice: Notice) {
+  private func report(_ notice: Notice) {
     meter.spend(steps: Self.stepsPerNotice)
     run.notices.append(notice)
     noticeTracer?(notice.event)
@@ -132,5 +132,89 @@ package final class Context {
     onWake = nil
     mapFailure = nil
     recordedResults = []
+  }
+
+  /// Wakes the stage for news from outside that is neither a publish nor a timer, and gives its age.
+  package func wakeForExternalEvent() -> EventOrder {
+    run.beginEvent()
+    defer { wake() }
+    return order
+  }
+
+  /// Stops the whole run, as a yield does, until the result is called. It is for the store, which
+  /// should seem to take no time: a stage that was merely pending would be overtaken by the others.
+  package func suspend(publishing: Bool) -> () -> Void {
+    run.suspensions.begin()
+    return { [run] in
+      let onResume = run.suspensions.end()
+      if publishing { run.events.countOwnPublish() }
+      onResume?()
+    }
+  }
+
+  package func yieldIfSuspended() throws(Halt) {
+    if !run.suspensions.isEmpty { throw .yield }
+  }
+}
+
+// MARK: Failures
+
+extension Context {
+  /// Warns of a value that is skipped, or fails the stream with it.
+  package func reject(_ item: Item, as rejection: Rejection) throws(Halt) {
+    if case .fail(let error) = rejection,
+      !isDurable || disposition(of: error, causedByValue: true) != .skipsValue
+    {
+      throw .failed(error, item.order, causeSequence: item.sequence)
+    }
+    reportSkip(of: item.payload, because: rejection.error)
+  }
+
+  /// A durable run keeps a list of such values. Any other only warns.
+  package func reportSkip(of value: Payload, because error: StreamError) {
+    report(Notice(signal: .warning(error), skippedValue: isDurable ? value : nil))
+  }
+
+  /// - Parameter isOfValue: Whether the stage failed on a value that it was given.
+  func disposition(of error: StreamError, causedByValue: Bool) -> FailureDisposition {
+    var disposition = causedByValue ? FailureDisposition.skipsValue : .stallsRun
+    var mapped = error
+    for context in pathToSubscriber {
+      if context !== self { mapped = context.mapFailure?(mapped) ?? mapped }
+      switch context.role {
+      case .passesOn: break
+      case .handles: return .propagates
+      case .handlesIf(let accepts) where accepts(mapped): return .propagates
+      case .handlesIf, .retriesExhausted: disposition = .stallsRun
+      case .innerPublisher where error.code != "limit": disposition = .propagates
+      case .innerPublisher: break
+      }
+    }
+    return disposition
+  }
+
+  /// Whether a `catch`, a `replaceError` or a `retry` stands anywhere downstream.
+  var hasHandlerDownstream: Bool {
+    pathToSubscriber.contains { context in
+      switch context.role {
+      case .handles, .handlesIf, .retriesExhausted: true
+      case .passesOn, .innerPublisher: false
+      }
+    }
+  }
+
+  /// Stops the run where it is, with the error as its subscriber would have got it.
+  func stall(on error: StreamError) {
+    guard run.stall.error == nil else { return }
+    let mapped = pathToSubscriber.dropFirst().reduce(error) { $1.mapFailure?($0) ?? $0 }
+    run.stall.begin(with: mapped)
+  }
+
+  /// For a source that is about to bring in a value, and is to be pending if this is true. A durable
+  /// run that holds too much first hands on what it can, and stalls only if that is not enough.
+  package func mustWaitForMemory() -> Bool {
+    guard run.isDurable, run.memoryShortage != nil else { return false }
+    run.memory.addWaitingSource(self)
+    return true
   }
 }

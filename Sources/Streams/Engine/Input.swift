@@ -80,10 +80,9 @@ package final class Input {
 
   private func subscribe(_ start: @escaping Start) {
     let run = context.run
-    let outerStart = context.run.subscriptionStart
-    run.subscriptionStart = outerStart ?? run.meter.steps
-    defer { run.subscriptionStart = outerStart }
-    run.meter.spend(steps: Self.stepsPerSubscription)
+    let isOutermost = run.budget.beginSubscription()
+    defer { if isOutermost { run.budget.endSubscription() } }
+    context.meter.spend(steps: Self.stepsPerSubscription)
     do {
       stage = try start(context)
       for result in context.recordedResults { fixedFootprint += result.footprint }
@@ -145,7 +144,7 @@ package final class Input {
 
   private func updateFootprint() {
     let newFootprint = stage.map { fixedFootprint + $0.footprint } ?? 0
-    context.run.footprint += newFootprint - footprint
+    context.run.memory.add(newFootprint - footprint)
     footprint = newFootprint
   }
 
@@ -163,7 +162,7 @@ package final class Input {
   }
 }
 
-/// Saving and restoring. `ChainArchiving` calls these for each stage of a chain, from its end on.
+/// Saving and restoring. `ChainArchiver` calls these for each stage of a chain, from its end on.
 extension Input {
   /// Saves what `StageRecord` reads.
   func save(to archive: Archive) {
@@ -175,8 +174,8 @@ extension Input {
       record.inTransit = stage.valuesInTransit
       record.recordedResults = context.recordedResults
     }
-    if ending != nil || stage?.holdsState == true { archive.stagesWithState.insert(location.id) }
-    archive.save(record, at: location.id) { stage?.transfer(archive, in: context) }
+    if ending != nil || stage?.holdsState == true { archive.markHoldingState(stageID: location.id) }
+    record.save(stageID: location.id, to: archive) { stage?.transfer(archive, in: context) }
   }
 
   /// Subscribes, and puts back the state that a stage had, here or before an edit.

@@ -3,14 +3,14 @@ package final class MemoryReservation {
   private let run: RunState
 
   package var bytes: Int {
-    didSet { run.footprint += bytes - oldValue }
+    didSet { run.memory.add(bytes - oldValue) }
   }
 
   package init(_ bytes: Int, in context: Context) {
     self.bytes = bytes
     run = context.run
-    run.footprint += bytes
+    run.memory.add(bytes)
   }
 
-  deinit { run.footprint -= bytes }
+  deinit { run.memory.add(-bytes) }
 }

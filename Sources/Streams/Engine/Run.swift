@@ -35,7 +35,6 @@ package final class Run {
   private var completion: Completion?
   private var isWaiting = false
   private var isSuspended = false
-  private var hasReportedStall = false
   /// Those of the last snapshot, or `nil` before the first.
   private var partSets: Set<Int>?
 
@@ -65,7 +64,7 @@ package final class Run {
       throw error
     }
     state.isRestoring = false
-    state.renewBudget()
+    state.budget.renew()
     if isWaiting { state.beginEvent() }
     isWaiting = false
   }
@@ -77,44 +76,47 @@ package final class Run {
     state.beginEvent()
     let context = Context(run: state, stageID: plan.location.id, consumer: nil)
     context.onWake = { [weak self] in self?.wakeIfWaiting() }
-    state.onResume = { [weak self] in self?.wakeIfSuspended() }
+    state.suspensions.onResume = { [weak self] in self?.wakeIfSuspended() }
     output = Input(
       at: plan.location, context: context, isPostponed: state.isRestoring, start: plan.start)
   }
 
   /// What the run holds, in bytes, as counted against `Limits.runMemory`.
-  package var footprint: Int { state.footprint }
+  package var footprint: Int { state.memory.footprint }
 
   /// The work that it has done so far.
-  package var steps: Int { state.meter.steps }
+  package var steps: Int { state.budget.meter.steps }
 
   /// Whether its last poll was `pending` only because it waits for the store.
   package var isWaitingForStore: Bool { isSuspended }
 
   package func poll(demand: Bool) -> RunEvent {
     // A poll that no wake asked for is the subscriber's own event: a request.
-    if isWaiting { state.beginEvent() } else { state.advanceToLatestPublish() }
+    if isWaiting {
+      state.beginEvent()
+    } else {
+      state.events.advance(toPublish: state.environment.sequence)
+    }
     isWaiting = false
     while true {
       if let event = nextWaitingEvent(demand: demand) { return event }
-      if let error = state.stall {
-        defer { hasReportedStall = true }
-        return hasReportedStall ? .pending : .stalled(error)
+      if let error = state.stall.error {
+        return state.stall.shouldReport() ? .stalled(error) : .pending
       }
       guard let output, output.needsPoll(demand: demand) else {
-        if !state.sourcesWaitingForMemory.isEmpty {
-          state.stall = state.memoryShortage
-          if state.stall == nil { state.wakeSourcesWaitingForMemory() }
+        if state.memory.hasWaitingSources {
+          state.stall.begin(with: state.memoryShortage)
+          if state.stall.error == nil { state.wakeSourcesWaitingForMemory() }
           continue
         }
-        state.renewBudget()
+        state.budget.renew()
         isWaiting = true
-        state.ownPublishes = 0
+        state.events.endEvent()
         return .pending
       }
-      guard !state.isExhausted else {
-        state.renewBudget()
-        isSuspended = state.suspensions > 0
+      guard !state.mustYield else {
+        state.budget.renew()
+        isSuspended = !state.suspensions.isEmpty
         return isSuspended ? .pending : .yielded
       }
       pull(from: output, demand: demand)
@@ -123,11 +125,9 @@ package final class Run {
 
   /// Lets a run that has stalled try again. Poll it next.
   package func tryAgain() {
-    state.stall = nil
-    state.lastAttempt = state.now
-    state.footprintAtLastAttempt = state.footprint
-    hasReportedStall = false
-    state.renewBudget()
+    state.stall.end(at: state.now)
+    state.memory.beginAttempt()
+    state.budget.renew()
     state.beginEvent()
     state.wakeSourcesWaitingForMemory()
   }
@@ -140,7 +140,7 @@ package final class Run {
     value = nil
     completion = nil
     state.notices = NoticeQueue()
-    state.sourcesWaitingForMemory = []
+    _ = state.memory.removeWaitingSources()
   }
 
   /// Like `cancel`, for a run whose state lives on in another. Its stages tell nobody.
@@ -150,23 +150,22 @@ package final class Run {
   }
 
   /// Whether any of its timers is running, so that the mere passing of time changes its state.
-  package var hasTimers: Bool { state.runningAlarms > 0 }
+  package var hasTimers: Bool { state.clock.hasRunningAlarms }
 
   /// Takes a snapshot, at any time between two polls. The first has all parts, and each later one
   /// has those that have changed since.
   package func saveChanges() -> Snapshot {
-    let archive = Archive()
+    let archive = Archive(savingAllParts: false)
     var snapshot = Snapshot(
       into: archive, outline: partSets == nil ? outline() : nil, saving: transfer)
-    snapshot.droppedShelves = partSets?.subtracting(archive.partSets).sorted() ?? []
-    partSets = archive.partSets
+    snapshot.droppedShelves = partSets?.subtracting(archive.parts.setNumbers).sorted() ?? []
+    partSets = archive.parts.setNumbers
     return snapshot
   }
 
   /// Takes a snapshot with all parts, which has no bearing on what `saveChanges` gives.
   package func saveAll() -> Snapshot {
-    let archive = Archive()
-    archive.savesAllParts = true
+    let archive = Archive(savingAllParts: true)
     return Snapshot(into: archive, outline: outline(), saving: transfer)
   }
 
@@ -178,9 +177,13 @@ package final class Run {
     archive.transfer(&value)
     archive.transfer(&completion)
     archive.transfer(&isWaiting)
-    archive.version >= 2 ? state.transferPartSetCount(archive) : state.transfer(archive)
+    if archive.version >= 2 {
+      state.transferPartSetCount(archive)
+    } else {
+      state.transfer(archive)
+    }
     guard archive.isRestoring, !archive.isDamaged else { return }
-    for alarm in archive.alarms.sorted(by: { $0.settingNumber < $1.settingNumber }) {
+    for alarm in archive.restoredAlarms.sorted(by: { $0.settingNumber < $1.settingNumber }) {
       alarm.startTimer()
     }
   }
@@ -197,7 +200,7 @@ package final class Run {
     do {
       switch try input.poll(demand: demand) {
       case .value(let item):
-        state.meter.spend(bytes: item.payload.size)
+        state.budget.meter.spend(bytes: item.payload.size)
         value = item
       case .finished: completion = .finished
       case .pending: break
@@ -205,11 +208,15 @@ package final class Run {
     } catch {
       guard case .failed(let failure, _, _) = error else { return }
       // A snapshot of version 1 may hold a failure that is already on its way.
-      if state.isDurable { state.stall = failure } else { completion = .failure(failure) }
+      if state.isDurable {
+        state.stall.replaceError(with: failure)
+      } else {
+        completion = .failure(failure)
+      }
     }
     guard completion != nil else { return }
     output = nil
-    state.sourcesWaitingForMemory = []
+    _ = state.memory.removeWaitingSources()
   }
 
   private func wakeIfSuspended() {

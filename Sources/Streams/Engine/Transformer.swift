@@ -47,20 +47,3 @@ package enum Rejection: Error {
     }
   }
 }
-
-extension Context {
-  /// Warns of a value that is skipped, or fails the stream with it.
-  package func reject(_ item: Item, as rejection: Rejection) throws(Halt) {
-    if case .fail(let error) = rejection,
-      !isDurable || disposition(of: error, causedByValue: true) != .skipsValue
-    {
-      throw .failed(error, item.order, causeSequence: item.sequence)
-    }
-    reportSkip(of: item.payload, because: rejection.error)
-  }
-
-  /// A durable run keeps a list of such values. Any other only warns.
-  package func reportSkip(of value: Payload, because error: StreamError) {
-    report(Notice(signal: .warning(error), skippedValue: isDurable ? value : nil))
-  }
-}

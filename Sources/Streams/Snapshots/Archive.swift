@@ -7,41 +7,44 @@ import Signals
 /// reads as empty, no further stage is started, and the run as a whole is refused.
 package final class Archive {
   package let isRestoring: Bool
+  /// The snapshot's version. A stage whose fields have changed checks it to read the old ones.
+  package let version: Int
+  /// True once anything that was restored has made no sense.
   private(set) var isDamaged = false
-  private(set) var written: [UInt8] = []
-  private(set) var unread: ArraySlice<UInt8> = []
-  /// Restored alarms that have yet to be set, which must happen in their first order.
-  var alarms: [Alarm] = []
-  /// The version of the snapshot, for a stage whose fields have changed since.
-  package internal(set) var version = Snapshot.version
-
-  /// When it is being restored.
-  var date = Timestamp.earliest
-  /// What is saved or restored apart from the root.
-  var parts = Snapshot.Parts()
-  /// The shelves that have been transferred.
-  var partSets: Set<Int> = []
-  var isInPart = false
-  /// Whether all parts are saved, and not only those that have changed.
-  var savesAllParts = false
-  /// The sites whose stages hold state, in the root or the part that is being saved.
-  var stagesWithState: Set<Int> = []
-
-  var pairing = StagePairing.unchanged
-  /// The upstream of the stage that is being transferred, which has its turn next.
-  var upstream: Input?
-  /// What the stage that is being restored leaves on the edge after it.
-  var rerouted: [Item] = []
-  /// Why a stage that had state could not be subscribed to.
+  /// Set if the snapshot is refused because a stage with state could not be subscribed to.
   private(set) var refusal: StreamError?
+  /// The current date, which stands in for the times that version 1 did not save.
+  var date = Timestamp.earliest
+  /// Alarms whose timers start once the whole run is restored, in the order they were first set.
+  var restoredAlarms: [Alarm] = []
+  var parts: ArchivedParts
 
-  init() { isRestoring = false }
+  private let chains: ChainArchiver
+  /// The root or the part that is being saved.
+  private var section = Snapshot.Section()
+  private var unread: ArraySlice<UInt8> = []
 
-  init(restoring bytes: ArraySlice<UInt8>, parts: Snapshot.Parts) {
-    isRestoring = true
-    unread = bytes
-    self.parts = parts
+  /// Makes an archive that saves: either all parts, or those that changed since the last save.
+  init(savingAllParts: Bool) {
+    isRestoring = false
+    version = Snapshot.version
+    parts = ArchivedParts(savesAll: savingAllParts)
+    chains = ChainArchiver(pairing: .unchanged)
   }
+
+  /// Makes an archive that restores from the contents of a root and its parts.
+  init(
+    restoring root: ArraySlice<UInt8>, parts: Snapshot.Parts, version: Int, pairing: StagePairing
+  ) {
+    isRestoring = true
+    self.version = version
+    self.parts = ArchivedParts(contents: parts)
+    chains = ChainArchiver(pairing: pairing)
+    unread = root
+  }
+
+  /// Whether all the bytes that are being restored from have been read.
+  var isAtEnd: Bool { unread.isEmpty }
 
   package func transfer(_ field: inout some Transferable) { field.transfer(self) }
 
@@ -67,30 +70,31 @@ package final class Archive {
     return isDamaged ? 0 : count
   }
 
-  /// Returns a root or a part with what `transfer` saves, which is no part of this archive's own.
+  /// Returns what `transfer` saves as a section of its own: the root, or one part.
   func saveSection(_ transfer: () -> Void) -> Snapshot.Section {
-    var section = Snapshot.Section()
-    swap(&written, &section.content)
-    swap(&stagesWithState, &section.stagesWithState)
+    var other = Snapshot.Section()
+    swap(&section, &other)
     transfer()
-    swap(&written, &section.content)
-    swap(&stagesWithState, &section.stagesWithState)
-    return section
+    swap(&section, &other)
+    return other
   }
+
+  /// Records that a stage holds state, so that an edit can be checked without restoring the run.
+  func markHoldingState(stageID: Int) { section.stagesWithState.insert(stageID) }
 
   /// Saves what `transfer` does with its length before it, so that it can be passed over.
   func saveDelimited(_ transfer: () -> Void) {
-    let start = written.count
-    written.append(0)
+    let start = section.content.count
+    section.content.append(0)
     transfer()
-    let length = written.count - start - 1
+    let length = section.content.count - start - 1
     guard length >= 0x80 else {
-      written[start] = UInt8(length)
+      section.content[start] = UInt8(length)
       return
     }
     var prefix: [UInt8] = []
     prefix.append(varint: UInt64(length))
-    written.replaceSubrange(start...start, with: prefix)
+    section.content.replaceSubrange(start...start, with: prefix)
   }
 
   func restoreDelimited() -> ArraySlice<UInt8> {
@@ -111,7 +115,7 @@ package final class Archive {
   func exchange(_ bytes: [UInt8]) -> [UInt8] {
     let count = exchange(count: bytes.count)
     guard isRestoring else {
-      written += bytes
+      section.content += bytes
       return bytes
     }
     defer { unread = unread.dropFirst(count) }
@@ -120,11 +124,49 @@ package final class Archive {
 
   func exchange(_ number: UInt64) -> UInt64 {
     guard isRestoring else {
-      written.append(varint: number)
+      section.content.append(varint: number)
       return number
     }
     let read = unread.popVarint()
     require(read != nil)
     return read ?? 0
   }
+}
+
+// MARK: Inputs
+
+extension Archive {
+  /// Saves or restores an input, with all the stages upstream of it.
+  package func transfer(_ input: Input) {
+    guard version >= 2 else { return input.restoreVersion1(from: self) }
+    var input: Input? = input
+    transfer(&input)
+    require(input != nil)
+  }
+
+  /// Saves or restores an input that its stage may have released, or an edit may have removed.
+  package func transfer(_ input: inout Input?) {
+    guard version < 2 else { return chains.transfer(&input, self) }
+    guard exchange(true) else {
+      input = nil
+      return
+    }
+    require(input != nil)
+    input?.restoreVersion1(from: self)
+  }
+
+  /// Saves or restores the only input of a stage that had no record of its own in version 1.
+  package func transfer(_ input: Input, formerlyPartOf context: Context) {
+    guard version < 2 else { return transfer(input) }
+    input.restoreVersion1(from: self, sharingFieldsOf: context)
+  }
+
+  /// Starts an input that is not in the snapshot, because an edit has added it to a restored stage.
+  package func start(_ input: Input) { chains.start(input) }
+
+  /// Whether an edit has given the input's chain a new source, so that it runs even if it had ended.
+  func hasNewSource(_ input: Input) -> Bool { chains.pairing[input.location].hasNewSource }
+
+  /// Has the stage that is being restored emit this value ahead of its own.
+  func carry(_ item: Item) { chains.carry(item) }
 }

@@ -17,7 +17,7 @@ package final class PartSet {
     mayStillChange: (Int) -> Bool, _ transfer: (Int) -> Void
   ) {
     // A shelf within a part is saved whole with it, since it has changed if that has.
-    guard !archive.isInPart else {
+    guard !archive.parts.isWithinPart else {
       var numbers = parts.keys.sorted()
       archive.transfer(&numbers)
       return numbers.forEach(transfer)
@@ -29,27 +29,38 @@ package final class PartSet {
     var count = parts.count
     archive.transfer(&number)
     archive.transfer(&count)
-    archive.partSets.insert(number)
-    archive.isInPart = true
-    defer { archive.isInPart = false }
+    archive.parts.setNumbers.insert(number)
+    archive.parts.isWithinPart = true
+    defer { archive.parts.isWithinPart = false }
     if archive.isRestoring {
       restore(count: count, archive, transfer)
     } else {
-      let saved = (archive.savesAllParts ? Set(parts.keys) : changed).map { part in
+      let saved = (archive.parts.savesAll ? Set(parts.keys) : changed).map { part in
         (part, parts[part].map { _ in archive.saveSection { transfer(part) }.encoded() })
       }
-      archive.parts[number] = Dictionary(uniqueKeysWithValues: saved)
-      guard !archive.savesAllParts else { return }
+      archive.parts.contents[number] = Dictionary(uniqueKeysWithValues: saved)
+      guard !archive.parts.savesAll else { return }
       changed = changed.filter { parts[$0] != nil && mayStillChange($0) }
     }
   }
 
   private func restore(count: Int, _ archive: Archive, _ transfer: (Int) -> Void) {
-    let stored = archive.parts[number] ?? [:]
+    let stored = archive.parts.contents[number] ?? [:]
     archive.require(stored.count == count && stored.values.allSatisfy { $0 != nil })
     for (part, bytes) in stored.sorted(by: { $0.key < $1.key }) {
       archive.restore(from: bytes?[...] ?? []) { transfer(part) }
     }
     changed = Set(stored.keys)
   }
+}
+
+/// What an `Archive` holds of a run's part sets, apart from the root.
+struct ArchivedParts {
+  var contents = Snapshot.Parts()
+  /// Whether every part is saved, rather than only those that have changed.
+  var savesAll = false
+  /// The sets that have been transferred. One that a later save lacks has been dropped.
+  var setNumbers: Set<Int> = []
+  /// True while the contents of a part are being transferred.
+  var isWithinPart = false
 }

@@ -58,7 +58,7 @@ package struct Snapshot: Hashable, Sendable {
 
   init(into archive: Archive, outline: [UInt8]?, saving state: (Archive) -> Void) {
     bytes = archive.saveSection { state(archive) }.encoded(after: [UInt8(Self.version)])
-    parts = archive.parts
+    parts = archive.parts.contents
     if let outline { parts[Self.outlinePartSet] = [0: Section(content: outline).encoded()] }
   }
 
@@ -82,22 +82,24 @@ package struct Snapshot: Hashable, Sendable {
   func restore(identity: [UInt8], by pairing: StagePairing, into state: (Archive) -> Void)
     throws(SnapshotError)
   {
-    let archive = version == 1 ? try openVersion1(identity: identity) : try open()
-    archive.pairing = pairing
+    let archive =
+      version == 1 ? try openVersion1(identity: identity, by: pairing) : try open(by: pairing)
     state(archive)
     if let error = archive.refusal { throw .cannotSubscribe(error) }
-    guard !archive.isDamaged, archive.unread.isEmpty else { throw .damaged }
+    guard !archive.isDamaged, archive.isAtEnd else { throw .damaged }
   }
 
-  private func open() throws(SnapshotError) -> Archive {
+  private func open(by pairing: StagePairing) throws(SnapshotError) -> Archive {
     guard let root = Section.decoded(bytes, skipping: 1) else { throw .damaged }
     guard version == Self.version else { throw .unknownVersion(version) }
     let parts = parts.mapValues { $0.mapValues { $0.flatMap { Section.decoded($0)?.content } } }
-    return Archive(restoring: root.content[...], parts: parts)
+    return Archive(restoring: root.content[...], parts: parts, version: version, pairing: pairing)
   }
 
   /// Its root has a hash of the identity after the version. It and each part end with their FNV-1a.
-  private func openVersion1(identity: [UInt8]) throws(SnapshotError) -> Archive {
+  private func openVersion1(identity: [UInt8], by pairing: StagePairing) throws(SnapshotError)
+    -> Archive
+  {
     func hash(_ bytes: ArraySlice<UInt8>) -> [UInt8] {
       withUnsafeBytes(of: Checksum(of: bytes).value.littleEndian) { Array($0) }
     }
@@ -108,8 +110,7 @@ package struct Snapshot: Hashable, Sendable {
     guard let content = decoded(bytes) else { throw .damaged }
     let archive = Archive(
       restoring: content.dropFirst(),
-      parts: parts.mapValues { $0.mapValues { $0.flatMap(decoded) } })
-    archive.version = 1
+      parts: parts.mapValues { $0.mapValues { $0.flatMap(decoded) } }, version: 1, pairing: pairing)
     guard archive.exchange([]) == hash(identity[...]) else { throw .mismatched }
     return archive
   }

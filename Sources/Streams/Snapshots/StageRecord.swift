@@ -17,8 +17,32 @@ struct StageRecord {
 
   var isRunning: Bool { if case .running = state { true } else { false } }
 
+  /// Saves the record, followed by the fields that `saveFields` writes.
+  consuming func save(stageID: Int, to archive: Archive, saveFields: () -> Void) {
+    var stageID = stageID
+    archive.transfer(&stageID)
+    transferHeader(archive)
+    archive.saveDelimited(saveFields)
+  }
+
+  /// Reads the records of one chain, by stage id.
+  static func restoreChain(from archive: Archive) -> [Int: StageRecord] {
+    var records: [Int: StageRecord] = [:]
+    archive.restore(from: archive.restoreDelimited()) {
+      while !archive.isAtEnd {
+        var stageID = 0
+        var record = StageRecord()
+        archive.transfer(&stageID)
+        record.transferHeader(archive)
+        record.fields = archive.restoreDelimited()
+        records[stageID] = record
+      }
+    }
+    return records
+  }
+
   /// Transfers all but `fields`. Most stages are running and have no values, which takes one byte.
-  mutating func transferHeader(_ archive: Archive) {
+  private mutating func transferHeader(_ archive: Archive) {
     let hasValues = carried.count + inTransit.inputs.count + inTransit.outputs.count > 0
     if archive.exchange(isRunning && !hasValues && recordedResults.isEmpty) {
       state = .running
@@ -32,31 +56,5 @@ struct StageRecord {
     archive.transfer(&inTransit.inputs)
     archive.transfer(&inTransit.outputs)
     archive.transfer(&recordedResults)
-  }
-}
-
-extension Archive {
-  func save(_ record: StageRecord, at stageID: Int, fields: () -> Void) {
-    var stageID = stageID
-    var record = record
-    transfer(&stageID)
-    record.transferHeader(self)
-    saveDelimited(fields)
-  }
-
-  /// The records of one chain, by site.
-  func restoreRecords() -> [Int: StageRecord] {
-    var records: [Int: StageRecord] = [:]
-    restore(from: restoreDelimited()) {
-      while !unread.isEmpty {
-        var stageID = 0
-        var record = StageRecord()
-        transfer(&stageID)
-        record.transferHeader(self)
-        record.fields = restoreDelimited()
-        records[stageID] = record
-      }
-    }
-    return records
   }
 }

@@ -5,42 +5,34 @@ import Signals
 ///
 /// A chain is saved as a list of its stages, each under its site. So a stage's fields do not hold its
 /// upstream, and an edit can add, remove and reorder the stages of a chain that is running.
-extension Archive {
+final class ChainArchiver {
   /// What stands in a stage's fields for one of its inputs.
   private enum InputTag: UInt64 {
     case none, upstream, chain
   }
 
-  package func transfer(_ input: Input) {
-    guard version >= 2 else { return input.restoreVersion1(from: self) }
-    var input: Input? = input
-    transfer(&input)
-    require(input != nil)
-  }
+  let pairing: StagePairing
+  /// The upstream of the stage that is being transferred. It is transferred next.
+  private var upstream: Input?
+  /// The values that the stage being restored is to emit ahead of its own.
+  private var carried: [Item] = []
+
+  init(pairing: StagePairing) { self.pairing = pairing }
 
   /// For an input that its stage may have let go of, or that an edit may have removed.
-  package func transfer(_ input: inout Input?) {
-    guard version >= 2 else { return restoreVersion1(&input) }
+  func transfer(_ input: inout Input?, _ archive: Archive) {
     let own: InputTag = input.map { $0.location.isEndOfChain ? .chain : .upstream } ?? .none
-    switch InputTag(rawValue: exchange(own.rawValue)) {
+    switch InputTag(rawValue: archive.exchange(own.rawValue)) {
     case .none?: input = nil
     case .upstream: upstream = input
-    case .chain where !isRestoring: saveChain(endingAt: input)
-    case .chain: restoreChain(endingAt: input, from: restoreRecords())
-    case nil: require(false)
+    case .chain where !archive.isRestoring: saveChain(endingAt: input, to: archive)
+    case .chain: restoreChain(endingAt: input, from: archive)
+    case nil: archive.require(false)
     }
   }
 
-  /// For the one input of a stage that, in snapshots of version 1, had no fields of its own.
-  package func transfer(_ input: Input, formerlyPartOf context: Context) {
-    version >= 2 ? transfer(input) : input.restoreVersion1(from: self, sharingFieldsOf: context)
-  }
-
-  /// Whether an edit has given the input's chain a new source, so that it runs even if it had ended.
-  package func hasNewSource(_ input: Input) -> Bool { pairing[input.location].hasNewSource }
-
   /// Starts an input of a restored stage of which nothing was saved.
-  package func start(_ input: Input) {
+  func start(_ input: Input) {
     if input.location.isEndOfChain {
       _ = input.startAfresh(isInserted: false)
     } else {
@@ -49,41 +41,33 @@ extension Archive {
   }
 
   /// Leaves a value on the edge after the stage that is being restored.
-  package func carry(_ item: Item) { rerouted.append(item) }
+  func carry(_ item: Item) { carried.append(item) }
 
-  private func restoreVersion1(_ input: inout Input?) {
-    guard exchange(true) else {
-      input = nil
-      return
-    }
-    require(input != nil)
-    input?.restoreVersion1(from: self)
-  }
-
-  private func saveChain(endingAt end: Input?) {
+  private func saveChain(endingAt end: Input?, to archive: Archive) {
     let outerUpstream = upstream.take()
-    saveDelimited {
+    archive.saveDelimited {
       var next = end
       while let input = next {
-        input.save(to: self)
+        input.save(to: archive)
         next = upstream.take()
       }
     }
     upstream = outerUpstream
   }
 
-  private func restoreChain(endingAt end: Input?, from records: [Int: StageRecord]) {
+  private func restoreChain(endingAt end: Input?, from archive: Archive) {
+    let records = StageRecord.restoreChain(from: archive)
     let outerUpstream = upstream.take()
-    let outerRerouted = rerouted
-    var chain = SavedChain(records)
+    let outerCarried = carried
+    var chain = SavedChain(records, pairing: pairing)
     var next = end
     var released: Item?
-    while let input = next, !isDamaged {
+    while let input = next, !archive.isDamaged {
       let migration = pairing[input.location]
       if !migration.isEmptyInsertion, let item = released.take() { input.carry([item]) }
-      rerouted = []
-      chain.restore(input, by: migration, from: self)
-      input.carry(rerouted)
+      carried = []
+      chain.restore(input, by: migration, from: archive)
+      input.carry(carried)
       next = upstream.take() ?? input.context.run.upstreamOfInsertion.take()
       if let item = released, next == nil { input.carry([item]) }
       if released == nil, let next, pairing[next.location].isEmptyInsertion {
@@ -91,19 +75,21 @@ extension Archive {
       }
     }
     upstream = outerUpstream
-    rerouted = outerRerouted
+    carried = outerCarried
   }
 }
 
 /// The saved stages of one chain, as its stages are restored from the last to the source.
 private struct SavedChain {
   private let records: [Int: StageRecord]
+  private let predecessors: Set<Int>
   /// The running stages that no stage has gone on from yet.
   private var unclaimed: Set<Int>
   /// How the part of the chain that has no records ended, or `nil` if it has yet to start.
   private let ending: End?
 
-  init(_ records: [Int: StageRecord]) {
+  init(_ records: [Int: StageRecord], pairing: StagePairing) {
+    predecessors = pairing.predecessors
     self.records = records
     unclaimed = Set(records.filter(\.value.isRunning).keys)
     // The stages upstream of one that has ended, or that has let go of them, are not saved.
@@ -128,7 +114,7 @@ private struct SavedChain {
       error = input.restore(record, replayingResults: migration.keepsArguments, from: archive)
     } else if let ending, migration.predecessor != nil, record?.isRunning != true,
       !migration.hasNewSource,
-      !hasStateUpstream(in: archive)
+      !hasStateUpstream
     {
       return input.restoreAsEnded(ending)
     } else {
@@ -144,8 +130,8 @@ private struct SavedChain {
   }
 
   /// An edit that reorders a chain can put a running stage upstream of one that has ended.
-  private func hasStateUpstream(in archive: Archive) -> Bool {
-    !unclaimed.isDisjoint(with: archive.pairing.predecessors)
+  private var hasStateUpstream: Bool {
+    !unclaimed.isDisjoint(with: predecessors)
   }
 
   private func values(of rerouted: StagePairing.Migration.ReroutedValues) -> [Item] {
