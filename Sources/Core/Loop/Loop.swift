@@ -1,11 +1,3 @@
-/// Work that a loop does later, once, however often it was scheduled meanwhile.
-package protocol Job: AnyObject {
-  /// Belongs to the loop. Start it at `false`.
-  var isScheduled: Bool { get set }
-  /// Does a bounded share of the work. A job with more to do schedules itself again.
-  func run()
-}
-
 /// One thread's scheduler: its mail, its timers and its jobs.
 ///
 /// It knows no sockets and no system clock. The reactor turns it between polls, and tests turn it

@@ -2,14 +2,6 @@ import Core
 import JQ
 import JSON
 
-/// A pipeline that a definition names.
-struct PipelineLink: Sendable {
-  let name: Name
-  let pipeline: Pipeline
-  /// A cold pipeline runs as part of the definition. This is added to its sites there.
-  let firstStageID: Int
-}
-
 /// Numbers the sources and operators of a definition as it is compiled, and notes how they nest.
 final class OutlineDraft {
   /// A source or an operator as it was written.

@@ -1,5 +1,7 @@
 package import Core
 package import JSON
+import Signals
+package import Streams
 
 /// A checked definition. It holds no state, and can be started any number of times on any loop.
 package final class Pipeline: Sendable {
@@ -27,7 +29,7 @@ package final class Pipeline: Sendable {
   /// Its own, and those of the pipelines that it names.
   package let requiredClaims: RequiredClaims
 
-  let chain: Chain
+  private let chain: Chain
   let publisher: Publisher
   let usesClaims: Bool
   /// False if it uses `now` or `random`.
@@ -139,5 +141,108 @@ package final class Pipeline: Sendable {
     var checksum = Checksum(of: significant.encoded[...])
     for other in others { checksum.add(other.sharing == nil ? other.fingerprint : 0) }
     return checksum.value
+  }
+}
+
+extension Pipeline {
+  /// Hears what one of `stagePointers` emits, and the gaps, resets and warnings that it raises.
+  package typealias Trace = (_ pointer: String, _ event: RunEvent) -> Void
+
+  /// `/source`, and then `/operators/N` for each top-level operator.
+  package var stagePointers: [String] { chain.pointers }
+
+  /// By its return the run has subscribed to its sources, and has taken no value.
+  package func start(
+    _ arguments: Arguments, in environment: any Environment, budget: Int = Run.standardBudget,
+    trace: Trace? = nil, wake: @escaping () -> Void
+  ) -> Run {
+    let scope = Scope(arguments, in: environment, trace: trace)
+    return Run(of: plan(in: scope), in: environment, budget: budget, wake: wake)
+  }
+
+  /// Goes on from a snapshot, which may be of an earlier definition.
+  ///
+  /// Its timers have as long to go as they had then, and its readers resume from their bookmarks.
+  package func start(
+    _ arguments: Arguments, in environment: any Environment, restoring snapshot: Snapshot,
+    budget: Int = Run.standardBudget, trace: Trace? = nil, wake: @escaping () -> Void
+  ) throws(SnapshotError) -> Run {
+    let scope = Scope(arguments, in: environment, trace: trace)
+    return try Run(
+      of: plan(in: scope), restoring: snapshot, by: pairing(for: snapshot),
+      identity: String(fingerprint).utf8 + arguments.text, in: environment, budget: budget,
+      wake: wake)
+  }
+
+  private func plan(in scope: Scope) -> Run.Plan {
+    let publisher = scope.trace == nil ? publisher : chain.tracedPublisher
+    return Run.Plan(
+      location: publisher.location, meter: scope.meter, outline: { self.outline.stored },
+      start: { context throws(StreamError) in try publisher.subscribe(in: scope, context: context) }
+    )
+  }
+}
+
+extension Pipeline {
+  /// Only a run with the default parameters is ever saved.
+  private var outline: Outline {
+    var outline = Outline()
+    outline.add(drafts, with: defaults(replacedBy: nil))
+    return outline
+  }
+
+  /// Patterns that match every subject which its sources could read. A computed name could be any.
+  package var subjectsRead: [NamePattern] {
+    let sources = outline.steps.filter { $0.name == SubjectSource.entry.name }
+    return Set(sources.map { $0.log.string ?? "**" }).compactMap(NamePattern.init)
+  }
+
+  /// What the sources that are subscribed to once for the run read.
+  package struct TopLevelLogs {
+    package var subjects: Set<NamePattern> = []
+    package var hasComputedName = false
+    package var pipelines: Set<Name> = []
+
+    package init() {}
+  }
+
+  package var topLevelLogs: TopLevelLogs {
+    var logs = TopLevelLogs()
+    for source in outline.topLevelSources where !source.log.isNull {
+      if let pattern = source.pattern {
+        logs.subjects.insert(pattern)
+      } else if let name = source.log.string.flatMap(Name.init) {
+        logs.pipelines.insert(name)
+      } else {
+        logs.hasComputedName = true
+      }
+    }
+    return logs
+  }
+
+  /// The first operator, if any, that keeps a run from going on from a snapshot under this
+  /// definition. Only an `always` run can go on from one.
+  package func conflict(with snapshot: Snapshot) -> StateConflict? {
+    guard let saved = snapshot.outline.flatMap(Outline.init(stored:)) else { return nil }
+    var successor = Outline()
+    if sharing?.connect == .always { successor = outline }
+    return EditPlan(from: saved, to: successor).conflict(with: snapshot)
+  }
+
+  /// Whether it has the same sources as another, so that it has nothing to do if that has finished.
+  package func hasSameSources(as other: Pipeline) -> Bool {
+    outline.topLevelSources.elementsEqual(other.outline.topLevelSources) {
+      $0.name == $1.name && $0.arguments == $1.arguments
+    }
+  }
+
+  /// How the stages in a snapshot pair with this definition's.
+  private func pairing(for snapshot: Snapshot) throws(SnapshotError) -> StagePairing {
+    // Version 1 has no outline, and any other version is refused as it is opened.
+    guard snapshot.version == Snapshot.version else { return .unchanged }
+    guard let saved = snapshot.outline.flatMap(Outline.init(stored:)) else { throw .damaged }
+    let plan = EditPlan(from: saved, to: outline)
+    if let conflict = plan.conflict(with: snapshot) { throw .cannotSubscribe(conflict.error) }
+    return plan.pairing
   }
 }
