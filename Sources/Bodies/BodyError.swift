@@ -3,12 +3,13 @@ import JSON
 
 /// Why a body is refused.
 package struct BodyError: Error, Equatable {
+  /// Decides the HTTP status and the code of the response.
   package enum Kind: Sendable {
     case invalidJSON, badRequest, tooLarge, unsupportedMediaType, unsupportedCoding
   }
 
   package let kind: Kind
-  /// Says where, why, and what to do.
+  /// Says where the body is wrong, why, and what to do about it.
   package var message: String {
     let place = line.map { "Line \($0)\(column.map { ", column \($0)" } ?? ""): " } ?? ""
     return place + reason
@@ -35,14 +36,15 @@ package struct BodyError: Error, Equatable {
     self.init(.invalidJSON, reason, line: error.line, column: error.column)
   }
 
-  /// This error, which was found in a line on its own, placed in the whole body.
+  /// This error with its line number in the whole body. It was found by reading that line alone.
   func placed(onLine line: Int) -> Self {
     var placed = self
     placed.line = line
     return placed
   }
 
-  /// This error, which was found in an event's data, placed in the whole body.
+  /// This error with the line on which its event begins. A column within the event's data would
+  /// mislead, so it is dropped.
   func placed(inEventOnLine line: Int) -> Self { Self(kind, reason, line: line) }
 
   static func bodyTooLarge(limit: Int, once step: String) -> Self {

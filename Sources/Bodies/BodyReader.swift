@@ -11,6 +11,7 @@ package struct BodyReader: Sendable {
   private static let plainTextAdvice = "To publish plain text, add as=text to the URL."
 
   private let format: Format
+  /// How the body is compressed, and its charset.
   package let encoding: BodyEncoding
   private let limits: Limits
 
@@ -31,12 +32,13 @@ package struct BodyReader: Sendable {
     }
   }
 
-  /// The body as it was before it was compressed.
+  /// Decompresses the body, if it is compressed.
   package func inflate(_ body: ArraySlice<UInt8>) throws(BodyError) -> ArraySlice<UInt8> {
     try encoding.inflate(body, limit: limits.body)
   }
 
-  /// All the values of an inflated body, of which there is at least one. Only `as=request` calls `headers`.
+  /// Reads all the values of a decompressed body, and throws if there are none. `headers` is called
+  /// only for `as=request`.
   package func values(
     in body: ArraySlice<UInt8>, headers: () -> [(name: String, value: String)]
   ) throws(BodyError) -> ValueBatch {
@@ -50,7 +52,7 @@ package struct BodyReader: Sendable {
   private func values(
     inAny body: ArraySlice<UInt8>, headers: () -> [(name: String, value: String)]
   ) throws(BodyError) -> ValueBatch {
-    // A signature covers the byte order mark too.
+    // `as=request` keeps a byte order mark, because a webhook's signature covers it too.
     var transcoder = Transcoder(
       declared: encoding.charset, keepsMark: format == .override(.request))
     let text = try transcoder.convert(whole: body, limit: limits.body)

@@ -3,7 +3,8 @@ import JSON
 
 /// The fields of an `application/x-www-form-urlencoded` body.
 enum Form {
-  /// How JSON starts, also in a shell's quotes, in a Markdown fence or after a comment.
+  /// The ways in which a body that was meant as JSON can start, including with a shell's quotes, a
+  /// Markdown fence or a comment.
   private static let jsonStarts = ["{", "[", "\"", "'", "```", "//", "/*"]
 
   /// Whether this is a real form, and not JSON that `curl -d` has labelled as one.

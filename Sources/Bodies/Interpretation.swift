@@ -1,4 +1,4 @@
-/// The values of `as=`, which overrides a body's media type.
+/// The values of the query parameter `as`, which overrides a body's media type.
 package enum Interpretation: String, CaseIterable, Sendable {
   /// The body is one or more JSON values.
   case json

@@ -1,6 +1,6 @@
 import CZlib
 
-/// zlib's CRC-32, by which damage to what is stored is found.
+/// zlib's CRC-32, which detects damage to stored data.
 package struct CRC32 {
   package private(set) var value: UInt32 = 0
 

@@ -1,5 +1,7 @@
-/// FNV-1a, for fingerprints that are stored, because `Hasher` differs from one process to the next.
-/// It is too weak to find damage, which is the job of `CRC32`.
+/// An FNV-1a hash, for fingerprints that are stored or sent to other nodes. Swift's `Hasher` cannot
+/// serve, because it is seeded differently in each process.
+///
+/// It is too weak to detect damage. Use `CRC32` for that.
 package struct Checksum {
   package private(set) var value: UInt64 = 0xcbf2_9ce4_8422_2325
 
@@ -7,7 +9,8 @@ package struct Checksum {
 
   package mutating func add(_ number: UInt64) { value = (value ^ number) &* 0x100_0000_01b3 }
 
-  /// Takes eight bytes a step, little-endian, and any rest singly.
+  /// Hashes eight bytes at a time, little-endian, and the remainder singly. This is faster than
+  /// `add(_:)`, and gives a different result.
   package mutating func add(words bytes: [UInt8]) {
     let whole = bytes.count / 8 * 8
     bytes.withUnsafeBytes { bytes in

@@ -1,6 +1,7 @@
-/// The identity of one run of a server, or of a whole cluster.
+/// Identifies one run of a server, or a whole cluster. It lets a server recognise an event id that
+/// another run gave out.
 ///
-/// Event ids start with a tag and this, then have `-` before each field.
+/// An event id is a one-letter tag, the epoch, and then numbers in base 36, each after a `-`.
 package struct Epoch: Hashable, Sendable {
   fileprivate static let width = 8
   fileprivate let digits: DigitWord
@@ -10,11 +11,13 @@ package struct Epoch: Hashable, Sendable {
 
   package var value: UInt64 { digits.number }
 
+  /// Appends the start of an event id.
   package func write(tag: Unicode.Scalar, to text: inout [UInt8]) {
     text.append(atMost: 1 + Self.width) { $0.write(self, tag: tag) }
   }
 
-  /// Splits an id into its epoch and fields. Every field is small enough to add to as an `Int`.
+  /// Splits an event id into its epoch and its fields, or returns `nil` if it is malformed or has
+  /// another tag. Each field is at most `maxIDField`, so arithmetic on it cannot overflow.
   package static func read(_ text: String, tag: Unicode.Scalar) -> (Epoch, [UInt64])? {
     guard text.utf8.first == UInt8(ascii: tag) else { return nil }
     let parts = text.utf8.dropFirst().split(
@@ -31,6 +34,7 @@ extension UInt64 {
   /// The largest number in an event id.
   package static let maxIDField: UInt64 = 1 << 61
 
+  /// Reads one field of an event id: base 36, in lower case.
   package init?(idField text: some Collection<UInt8>) {
     guard text.allSatisfy({ $0.isDigit || ($0.isLetter && $0 == $0.lowercased) }),
       let number = UInt64(String(utf8: text), radix: 36), number <= .maxIDField
@@ -40,13 +44,15 @@ extension UInt64 {
 }
 
 extension [UInt8] {
+  /// Appends a `-` and one field of an event id.
   package mutating func append(idField: UInt64) {
     append(atMost: 1 + ByteWriter.maxNumberLength) { $0.write(idField: idField) }
   }
 }
 
 extension ByteWriter {
-  /// It needs room for the longest field. One that fits 32 bits is put together in a register.
+  /// Writes a `-` and one field of an event id. There must be room for the longest field, even if
+  /// this one is short, because a field that fits 32 bits is stored as a whole word.
   @inlinable @inline(__always)
   package mutating func write(idField: UInt64) {
     guard idField < 1 << 32 else {

@@ -1,3 +1,4 @@
+// Arithmetic that clamps instead of trapping, for numbers that come from clients.
 extension Int {
   @inlinable package func saturatingAdding(_ other: Int) -> Int {
     let (sum, overflow) = addingReportingOverflow(other)

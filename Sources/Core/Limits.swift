@@ -1,16 +1,23 @@
 /// Every bound on what a client can make Weir hold or do. Sizes are in bytes.
 package struct Limits: Sendable {
-  /// The most that the three limits on nesting can be raised to, with the stack that a thread has.
+  /// The highest that `jsonDepth` may be set. This and the next two keep recursion within a
+  /// thread's stack.
   package static let deepestJSON = 1024
+  /// The highest that `publisherDepth` may be set.
   package static let deepestPublishers = 64
+  /// The highest that `operators` may be set.
   package static let mostOperators = 1024
 
+  /// One published value, minified.
   package var value = 1 << 20
+  /// The body of one request.
   package var body = 16 << 20
+  /// The definition of one pipeline.
   package var definition = 256 << 10
   /// The request line and the headers together.
   package var head = 32 << 10
 
+  /// Arrays and objects nested in a value.
   package var jsonDepth = 256
   /// Publishers nested in a definition.
   package var publisherDepth = 16
@@ -27,10 +34,10 @@ package struct Limits: Sendable {
   package var memory = 512 << 20
   /// What the store may take on disk.
   package var disk = 10 << 30
-  /// How much a cluster's journal grows, at least, from one snapshot to the next.
+  /// The least that a cluster's journal grows between two snapshots.
   package var journal = 64 << 20
 
-  /// The limit on open files comes first, unless this is lowered.
+  /// Unless this is lowered, the process's limit on open files is reached first.
   package var connections = Int.max
   package var subjects = 1_000_000
   package var pipelines = 10_000
@@ -41,13 +48,14 @@ package struct Limits: Sendable {
 
   package var headTimeout = Interval.seconds(10)
   package var bodyTimeout = Interval.seconds(60)
-  /// Between requests. It is longer than the minute after which load balancers give up first.
+  /// How long a connection may be idle between requests. Load balancers usually close theirs after
+  /// a minute, and this is longer so that they never reuse one that Weir is closing.
   package var idleTimeout = Interval.seconds(75)
-  /// For a socket that takes nothing, and for a reader that holds up a full subject.
+  /// How long a socket may accept no data, or a reader may block a full subject.
   package var stallTimeout = Interval.minutes(5)
 
   package init() {}
 
-  /// What runs may hold together. They take it from the logs' share of `memory`.
+  /// What all runs may hold together. It is part of `memory`, so the logs get less as runs grow.
   package var allRunsMemory: Int { max(memory / 4 * 3, 1 << 20) }
 }

@@ -1,5 +1,6 @@
-/// The bounds of a subject's or a shared pipeline's log, and what happens at them.
+/// The retention of a subject's or a shared pipeline's log, and what a full log does.
 package struct LogSettings: Hashable, Sendable {
+  /// Whether a full log drops values that a subscriber has yet to read, or makes publishers wait.
   package enum WhenFull: String, CaseIterable, Sendable {
     case dropOldest, block
   }

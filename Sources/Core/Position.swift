@@ -1,8 +1,9 @@
-/// A place in a subject's log, between two values. Its text is the id of the value before it.
+/// A place in a subject's log, between two values. As text, it is the event id of the value before
+/// it, which is what a client resumes from.
 package struct Position: Hashable, Sendable {
   /// The run of the server that gave out `sequence`.
   package var epoch: Epoch
-  /// Tells the incarnations of a name apart. No two logs of a store have the same.
+  /// Distinguishes a subject from an earlier one of the same name. It is unique within a store.
   package var incarnation: UInt64
   /// How many of the subject's values lie before this place.
   package var offset: Int
@@ -16,9 +17,10 @@ package struct Position: Hashable, Sendable {
     self.sequence = sequence
   }
 
-  /// The longest that its text can be.
+  /// The most bytes that an event id takes.
   package static var maxLength: Int { 51 }
 
+  /// Appends the event id.
   package func write(to text: inout [UInt8]) {
     text.append(atMost: Self.maxLength) { $0.write(self) }
   }
@@ -33,14 +35,14 @@ extension ByteWriter {
     self = writer
   }
 
-  /// The part of an id that is the same throughout a log.
+  /// Writes the start of an event id, which is the same for every value of a log.
   @inline(__always)
   package mutating func write(stemOf position: Position) {
     write(position.epoch, tag: "s")
     write(idField: position.incarnation)
   }
 
-  /// The rest of it.
+  /// Writes the rest of an event id, after its stem.
   @inlinable @inline(__always)
   package mutating func write(offset: Int, sequence: UInt64) {
     write(idField: UInt64(offset))

@@ -1,9 +1,12 @@
-/// How a subscriber or a pipeline's source reads a subject. `nil` is the subject's own way.
+/// How a subscriber or a pipeline's source reads a subject. An option that is `nil` takes the
+/// default of the subject's kind.
 package struct ReadOptions: Hashable, Sendable {
+  /// What happens when more values wait than `buffer` allows.
   package enum Overflow: String, CaseIterable, Sendable {
     case dropOldest, fail
   }
 
+  /// Where in a subject's history reading begins.
   package enum Start: Hashable, Sendable, LosslessStringConvertible {
     case start
     case now
@@ -48,7 +51,8 @@ package struct ReadOptions: Hashable, Sendable {
       }
     }
 
-    /// In a URL's query, the `+` of a time's offset that was not escaped arrives as a space.
+    /// Turns ` 02:00` back into `+02:00`. Clients often leave the `+` unescaped in a URL's query,
+    /// where it means a space.
     private static func restoringPlus(in text: String) -> String {
       let offset = text.suffix("+00:00".count)
       return offset.first == " " ? text[..<offset.startIndex] + "+" + offset.dropFirst() : text
@@ -59,12 +63,13 @@ package struct ReadOptions: Hashable, Sendable {
   package var buffer: Int?
   package var overflow: Overflow?
   package var from: Start?
-  /// Whether it goes on with every value after its place, even in a `currentValue` subject. A run
-  /// does, since to it a restart takes no time.
+  /// Whether the reader gets every value after its position, even from a `currentValue` subject. A
+  /// restored run needs this, because a restart must not change what it sees.
   package var resumesExactly = false
-  /// Whether it is asked for one value at a time, as by a run, and so should fetch a page ahead.
+  /// Whether to fetch a page at a time for a reader that takes single values, as a run does.
   package var readsAhead = false
-  /// Whether `from` is Weir's own doing, and so leaves a `currentValue` subject conflated.
+  /// A client that gives `from` gets every value of a `currentValue` subject. This is set when Weir
+  /// chose `from` itself, so that the reader still gets only the newest.
   package var conflatesDespiteStart = false
 
   package init(buffer: Int? = nil, overflow: Overflow? = nil, from: Start? = nil) {
@@ -73,7 +78,7 @@ package struct ReadOptions: Hashable, Sendable {
     self.from = from
   }
 
-  /// These options, with the others' wherever these say nothing.
+  /// Fills in `buffer`, `overflow` and `from` where they are `nil`. The flags are reset.
   package func merging(defaults: Self) -> Self {
     Self(
       buffer: buffer ?? defaults.buffer, overflow: overflow ?? defaults.overflow,

@@ -1,4 +1,4 @@
-/// A generator that repeats for a seed, so that a simulation or a test can be replayed. It is SplitMix64.
+/// SplitMix64. One seed always gives the same numbers, so a simulation or a test can be replayed.
 package struct SeededRandom: RandomNumberGenerator, Sendable {
   private var state: UInt64
 

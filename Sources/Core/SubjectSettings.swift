@@ -1,5 +1,6 @@
-/// What `PUT` defines about a subject.
+/// The settings of a subject, as a `PUT` defines them.
 package struct SubjectSettings: Hashable, Sendable {
+  /// Decides what a new subscriber gets of the values that were published before it came.
   package enum Kind: Hashable, Sendable {
     case passthrough
     /// `initial` is minified JSON.
@@ -27,6 +28,7 @@ package struct SubjectSettings: Hashable, Sendable {
   package var kind = Kind.passthrough
   package var retention = Retention()
   package var whenFull = LogSettings.WhenFull.dropOldest
+  /// Whether its values are written to the store.
   package var isDurable = true
   /// How long a subject that was created by first use outlives its last use.
   package var expire: Interval? = .hours(24)

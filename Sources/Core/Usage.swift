@@ -1,4 +1,4 @@
-/// What the process takes of its machine.
+/// The process's use of its machine, for metrics.
 package struct Usage: Sendable {
   package var residentBytes = 0
   package var processorSeconds = 0.0

@@ -1,4 +1,5 @@
-// Numbers as they are stored: seven bits a byte, lowest first. The high bit says that more follow.
+// Unsigned LEB128, the form in which numbers are stored: seven bits a byte, lowest first. The high
+// bit is set on every byte but the last.
 
 extension [UInt8] {
   package mutating func append(varint number: UInt64) {

@@ -1,7 +1,8 @@
 package import Core
 import JSON
 
-/// What one thread needs to run programs, one at a time.
+/// The mutable state that running a `Program` needs: its budgets, and a cache of regular
+/// expressions. One thread owns it, and it runs one program at a time.
 package final class Evaluator {
   let meter: Meter
   let now: () -> Double

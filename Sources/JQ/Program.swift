@@ -1,8 +1,14 @@
 import Core
 package import JSON
 
-/// A jq program, compiled once and then run by any thread.
+/// A compiled jq program.
+///
+/// A program is immutable, so all threads may share one. Each runs it with an `Evaluator` of its
+/// own, which holds all the mutable state. Every evaluation is bounded in steps, memory and stack,
+/// and every result is within the limits of a value. A program that exceeds any of them throws, and
+/// never traps or hangs. It can reach nothing but its input, its variables, `now` and `random`.
 package struct Program: Sendable {
+  /// What a program gives when it runs directly on text.
   package enum Result {
     case nothing
     case value(JSON)
@@ -19,7 +25,8 @@ package struct Program: Sendable {
   /// False if the program calls `now` or `random`.
   package let isDeterministic: Bool
 
-  /// The names of the variables have no `$`, and later ones shadow earlier ones.
+  /// Compiles `source`. `variables` names those that the caller will supply, without their `$`. A
+  /// later name shadows an earlier one.
   package init(_ source: String, variables: [String]) throws(SyntaxError) {
     var parser = Parser(source, variables: variables)
     main = try parser.program()
@@ -28,22 +35,27 @@ package struct Program: Sendable {
     requiredMembers = parser.references.filter { !$0.isOptional && !$0.path.isEmpty }
       .map { (variables[$0.position], $0.path) }
     isDeterministic = parser.symbols.isDeterministic
-    // It may give up half way, and the program then runs again.
+    // A shortcut can give up half way, and the program then runs again. That would be visible if it
+    // drew a random number or read the time.
     shortcut = isDeterministic ? Shortcut(main) : nil
   }
 
   /// Whether it never has more than one result.
   package var isSingular: Bool { main.isSingular }
+  /// Whether `result(forText:variables:in:)` can ever succeed.
   package var mayRunOnText: Bool { shortcut != nil }
 
+  /// Whether the program reads a supplied variable.
   package func uses(variable: String) -> Bool { usedVariables.contains(variable) }
 
-  /// The paths into a variable that the program reads with no `?` after them and no `//`.
+  /// The paths into a supplied variable that the program reads without a fallback, such as `?` or
+  /// `//`.
   package func requiredMembers(of variable: String) -> [[String]] {
     requiredMembers.filter { $0.variable == variable }.map(\.path)
   }
 
-  /// Every result. The variables are in the order of their names, and a missing one is null.
+  /// Returns every result. `variables` has the values in the order of the names given to `init`,
+  /// and a missing one is null.
   package func all(
     _ input: JSON, variables: [JSON], in evaluator: Evaluator
   ) throws(RuntimeError) -> [JSON] {
@@ -61,7 +73,8 @@ package struct Program: Sendable {
     return results
   }
 
-  /// The only result for an input that is still minified text, or `nil` if that has to be parsed.
+  /// Runs the program on minified text without parsing it, which is faster. Returns `nil` if it
+  /// cannot, and the caller must then parse the text and use `first` or `all`.
   package func result(
     forText text: [UInt8], variables: [JSON], in evaluator: Evaluator
   ) throws(RuntimeError) -> Result? {
@@ -70,7 +83,8 @@ package struct Program: Sendable {
     do throws(Fault) {
       return try shortcut.result(for: text.span, context)
     } catch {
-      // The general way counts its steps differently, and is the one to say that they ran out.
+      // A shortcut counts steps differently, so only a full evaluation may report that they ran
+      // out.
       if case .exhausted = error { return nil }
       throw RuntimeError(error, meter: context.meter)
     }

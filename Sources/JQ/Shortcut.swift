@@ -1,10 +1,10 @@
 import Core
 import JSON
 
-/// A program that sees its input only as `.name`, as most filters and maps do.
+/// A fast path for a program that reads its input only as `.name`, as most filters and maps do.
 ///
-/// It runs on the input's text and reads just those members. What is done to them is left to the
-/// program's own nodes and operations, so that the language is not implemented twice.
+/// It runs on the input's text and parses only those members. It leaves what is done with them to
+/// the program's own nodes and operations, so that the language is not implemented twice.
 final class Shortcut: Sendable {
   /// Each number is an index: into the finder's places, into `terms` or into `nodes`.
   private enum Term {
@@ -49,7 +49,7 @@ final class Shortcut: Sendable {
   }
 
   private struct Builder {
-    /// It also bounds the recursion, here and when the terms are evaluated.
+    /// How many more terms there may be. It bounds the recursion here and when they are evaluated.
     private var room = 64
 
     var finder = MemberFinder()
@@ -88,7 +88,7 @@ final class Shortcut: Sendable {
     }
   }
 
-  /// `nil` if this input needs the general way.
+  /// Returns `nil` if this input needs a full evaluation.
   func result(for text: Span<UInt8>, _ context: Context) throws(Fault) -> Program.Result? {
     var input = Input(text)
     guard finder.find(in: text, &input.places) else { return nil }
@@ -160,8 +160,8 @@ final class Shortcut: Sendable {
     return .text(text)
   }
 
-  /// Returns `false` if the value is over a limit, or if a later stage could tell it from its text.
-  /// That is so for NaN, and for a computed number with an exponent.
+  /// Writes a value. Returns `false` if it is over a limit, or if it would read back from its text
+  /// as a different number, as NaN and a computed number with an exponent would.
   private func append(_ value: JSON, to text: inout [UInt8], limits: Limits) -> Bool {
     var measurer = JSONMeasurer(room: limits.value, maxDoubles: value.isContainer ? 0 : 1)
     guard measurer.measure(value, depth: limits.jsonDepth - 1) else { return false }

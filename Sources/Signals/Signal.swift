@@ -2,12 +2,12 @@ package import Core
 
 /// What a stream tells its subscriber besides values.
 ///
-/// This one type goes all the way: logs store it, readers and runs pass it on, and the event encoders
-/// write it. None of it needs demand, although a gap waits for some so that it stands just before
-/// the next value.
+/// The same type is used from the log to the wire: logs store it, readers and runs pass it on, and
+/// the event encoders write it. A signal needs no demand. A gap waits for demand all the same, so
+/// that it arrives just before the next value.
 package enum Signal: Hashable, Sendable {
-  /// Values were dropped. `missed` is `nil` if their number is unknown, and `subject` if they were
-  /// not those of a subject that the subscriber could name.
+  /// Values were dropped. `missed` is `nil` if their number is unknown. `subject` is `nil` if they
+  /// did not come from a subject that the subscriber could name.
   case gap(missed: Int?, subject: Name?)
   /// What follows does not continue what came before.
   case reset(ResetReason)

@@ -1,8 +1,10 @@
 package import JSON
 
-/// An error in a stream: a JSON object with a string `code`.
+/// The error of a failure or a warning. It is a JSON object with a string `code`, so that pipelines
+/// can inspect it and make their own.
 package struct StreamError: Error, Hashable, Sendable {
   package let code: String
+  /// The whole object, including `code`.
   package let json: JSON
 
   package init(code: String, message: String) {
@@ -10,7 +12,8 @@ package struct StreamError: Error, Hashable, Sendable {
     json = ["code": .string(code), "message": .string(message)]
   }
 
-  /// The name is kept out of the message, since not every subscriber may see it.
+  /// Makes an error about a subject. The name is a member of its own rather than part of the
+  /// message, so that it can be hidden from subscribers who may not see it.
   package init(code: String, message: String, subject: some CustomStringConvertible) {
     self.code = code
     json = [

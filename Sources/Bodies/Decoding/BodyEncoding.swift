@@ -1,8 +1,8 @@
 import Core
 
-/// How a request's or a reply's headers say that its text is compressed and encoded.
+/// The compression and the charset of a request's or a reply's body, as its headers declare them.
 package struct BodyEncoding: Sendable {
-  /// For the header `Accept-Encoding`.
+  /// The compressions that Weir reads, as the value of an `Accept-Encoding` header.
   package static let knownCodings = "gzip, deflate"
   /// UTF-8, uncompressed.
   package static let plain = Self(compression: nil, charset: .utf8)
@@ -12,7 +12,7 @@ package struct BodyEncoding: Sendable {
 
   package var isCompressed: Bool { compression != nil }
 
-  /// The body as it was before it was compressed. Inflating stops at the limit.
+  /// Decompresses the body, if it is compressed. It throws as soon as the result exceeds `limit`.
   package func inflate(_ body: ArraySlice<UInt8>, limit: Int) throws(BodyError) -> ArraySlice<UInt8>
   {
     guard let inflater = compression.map(Inflater.init) else { return body }

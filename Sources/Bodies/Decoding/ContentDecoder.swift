@@ -1,10 +1,10 @@
-/// Turns a body into UTF-8 as it arrives, in pieces that may be cut anywhere.
+/// Decompresses a body and converts it to UTF-8 as it arrives, in pieces that may be cut anywhere.
 ///
-/// A small piece can inflate to a great deal, so the text is pulled from it, a bounded part at a time.
+/// A small piece can decompress to a huge one, so the caller pulls the text in bounded parts.
 package struct ContentDecoder {
   /// Whether it has returned all of the text.
   package private(set) var isAtEnd = false
-  /// The size of what it has returned, before that was converted to UTF-8.
+  /// How many bytes it has returned, counted after decompressing and before converting to UTF-8.
   package private(set) var inflatedSize = 0
 
   private let inflater: Inflater?
@@ -45,7 +45,7 @@ package struct ContentDecoder {
     return try transcoder.convert([], isLast: true)
   }
 
-  /// Text that it has returned, as a string. The error says where the first bad byte is.
+  /// Makes a string of text that `next` returned. The error says where the first invalid byte is.
   package func string(from text: ArraySlice<UInt8>) throws(BodyError) -> String {
     try charset.checkForInvalidBytes(in: text)
     return try String(checking: text)

@@ -30,7 +30,8 @@ package struct ContentType {
       || (mediaType.suffix(5).matches("+json") && mediaType.contains(UInt8(ascii: "/")))
   }
 
-  /// Whether the body is any number of JSON values. Clients put the vague labels on JSON unasked.
+  /// Whether the body is any number of JSON values. The generic types count, because many clients
+  /// send JSON under them by default.
   var isJSONSequence: Bool {
     mediaType.isEmpty || mediaType.matches("application/x-ndjson")
       || mediaType.matches("application/ndjson") || mediaType.matches("application/jsonl")

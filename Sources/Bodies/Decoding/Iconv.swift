@@ -4,8 +4,8 @@ import Glibc
 ///
 /// It owns its descriptor. The pointers that it gives to iconv last only for one call.
 final class Iconv {
-  /// Stands in for input that is not in the charset. UTF-8 never has this byte, so the fault can be
-  /// located later, and spoils only its own line of a stream.
+  /// Written in place of input that is not in the charset. UTF-8 never has this byte, so the error
+  /// can be located later, and spoils only its own line of a stream.
   static let invalidMarker: UInt8 = 0xff
 
   private static let bufferSize = 4096
@@ -44,7 +44,7 @@ final class Iconv {
     }
     incomplete = Array(input.dropFirst(offset))
     guard isLast else { return text }
-    // Some charsets hold a letter back in case an accent follows.
+    // Flush the converter: some charsets hold a letter back in case an accent follows.
     _ = convert(nil, count: nil, into: &text)
     if !incomplete.isEmpty { text.append(Self.invalidMarker) }
     incomplete = []

@@ -35,7 +35,8 @@ final class Inflater {
     if input.isEmpty { input = bytes } else { input += bytes }
   }
 
-  /// Returns `nil` when it needs more input. What came before any damage is returned first.
+  /// Returns the next piece, or `nil` if it needs more input. If the input is corrupt, everything
+  /// before that point is returned before it throws.
   func next() throws(BodyError) -> ArraySlice<UInt8>? {
     let output = [UInt8](unsafeUninitializedCapacity: Self.pieceSize) { buffer, count in
       stream.pointee.next_out = buffer.baseAddress
@@ -53,14 +54,15 @@ final class Inflater {
     }
   }
 
-  /// Checks that the input was whole, once `next` has returned all of it. No input at all is whole.
+  /// Throws if the input was cut short. Call it after `next` has returned `nil`. Empty input is
+  /// valid.
   func finish() throws(BodyError) {
     if status != Z_STREAM_END, stream.pointee.total_in > 0 { throw invalidData("it is cut short") }
   }
 
   /// Returns whether another call may get further.
   private func inflateSome() -> Bool {
-    // A gzip file may be several, end to end.
+    // A gzip file may consist of several members, end to end.
     if status == Z_STREAM_END, compression == .gzip, !input.isEmpty {
       status = inflateReset(stream)
     }

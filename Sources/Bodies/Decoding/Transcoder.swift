@@ -34,7 +34,8 @@ struct Transcoder {
     return text
   }
 
-  /// What is not in the charset is marked in the text, for `Charset.checkForInvalidBytes` to find.
+  /// Converts one piece. Invalid input is marked in the text, for `Charset.checkForInvalidBytes` to
+  /// find.
   mutating func convert(_ piece: ArraySlice<UInt8>, isLast: Bool) throws(BodyError)
     -> ArraySlice<UInt8>
   {
@@ -45,7 +46,8 @@ struct Transcoder {
     return converter.convert(bytes, isLast: isLast)[...]
   }
 
-  /// Settles the charset, and returns the bytes to convert, or `nil` if it is too early to tell.
+  /// Takes the charset from a byte order mark, if the body starts with one. Returns the bytes to
+  /// convert, or `nil` if too few have come to tell.
   private mutating func skipByteOrderMark(of piece: ArraySlice<UInt8>, isLast: Bool) -> ArraySlice<
     UInt8
   >? {

@@ -2,12 +2,13 @@ package import Core
 
 /// Reads `text/event-stream`, as the HTML standard has it, from decoded text in pieces of any size.
 package struct EventStreamParser {
+  /// One complete event.
   package struct Event: Equatable {
     /// Empty for a plain message.
     package var type: [UInt8] = []
     package var data: [UInt8] = []
 
-    /// Whether it is one of the events by which a Weir describes its stream.
+    /// Whether it is one of the `weir-` events, by which another Weir describes its stream.
     package var isControl: Bool { type.starts(with: "weir-".utf8) }
   }
 
@@ -16,7 +17,8 @@ package struct EventStreamParser {
   /// What a line may have besides a value.
   private static let lineOverhead = "retry: ".utf8.count
 
-  /// The id as of the last whole event, so that one which is torn off is asked for again.
+  /// The id as of the last complete event, so that a reconnection asks again for one that was cut
+  /// off.
   package var lastEventID = ""
   /// How long the server wants a client to wait before it reconnects.
   package var retry: Interval?
@@ -31,18 +33,19 @@ package struct EventStreamParser {
   private var isAfterCR = false
   private var isWithinLine = false
   private var isWithinEvent = false
-  /// Set from the refusal of an event that is too large until that ends.
+  /// True while the rest of an event that is too large is being skipped.
   private var isDiscarding = false
 
-  /// `limit` is the size of the largest data.
+  /// `limit` is the most bytes that an event's data may have.
   package init(limit: Int) { self.limit = limit }
 
+  /// The bytes that it holds.
   package var footprint: Int {
     line.capacity + event.type.count + event.data.capacity + lastEventID.utf8.count
       + (newID?.utf8.count ?? 0)
   }
 
-  /// Forgets what is incomplete, for a new connection.
+  /// Discards any incomplete event, ready for a new connection. It keeps `lastEventID` and `retry`.
   package mutating func restart() {
     var fresh = Self(limit: limit)
     fresh.lastEventID = lastEventID

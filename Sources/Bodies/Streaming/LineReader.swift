@@ -49,7 +49,7 @@ struct LineReader: ValueSplitter {
     if !unfinished.isEmpty { try endLine(with: [], into: &batch) }
   }
 
-  /// Takes a whole line of good JSON, which most are. `endLine` deals with all others.
+  /// The fast path, for a complete line of valid JSON. `endLine` handles every other line.
   private func takeIfPlain(_ line: Span<UInt8>, into batch: inout ValueBatch) -> Bool {
     guard unfinished.isEmpty, !isDiscarding, !asText, line.count <= limits.value else {
       return false

@@ -12,6 +12,7 @@ package struct UploadReader {
     case sse
   }
 
+  /// What the caller of `read` is to do next.
   package enum Progress {
     /// It may have more values without more input.
     case hasMore
@@ -35,6 +36,7 @@ package struct UploadReader {
   /// How many bad lines or events were passed over.
   package var skipped: Int { splitter.skipped }
 
+  /// Adds a piece of the body, which may be cut anywhere.
   package mutating func append(_ piece: ArraySlice<UInt8>, isLast: Bool) {
     decoder.append(piece, isLast: isLast)
   }

@@ -1,7 +1,8 @@
-/// A queue in a ring, with constant-time access by index. It gives memory back as it empties.
+/// A first-in, first-out queue in a ring buffer, with constant-time access by index. It shrinks as
+/// it empties, so that one burst does not pin memory.
 @usableFromInline
 package struct Deque<Element>: RandomAccessCollection, MutableCollection {
-  /// Empty, or a power of two long.
+  /// The count is zero or a power of two, so that an index wraps with a mask.
   @usableFromInline var slots: ContiguousArray<Element?> = []
   @usableFromInline var head = 0
   @usableFromInline var length = 0

@@ -1,7 +1,8 @@
-/// An object that remembers its place in a `Heap`, so that it can be moved or removed cheaply.
+/// An object that records its index in a `Heap`, so that it can be moved or removed without a
+/// search.
 @usableFromInline
 package protocol HeapElement: AnyObject {
-  /// Belongs to the heap. Start it at `nil`.
+  /// Only the heap may change it. Initialise it to `nil`.
   var heapIndex: Int? { get set }
 }
 
@@ -12,9 +13,11 @@ package struct Heap<Key: Comparable, Element: HeapElement> {
 
   @inlinable package init() {}
 
+  /// The element with the least key.
   @inlinable package var first: (key: Key, element: Element)? { entries.first }
   @inlinable package var count: Int { entries.count }
 
+  /// Returns `nil` if the element is in no heap.
   @inlinable package func key(of element: Element) -> Key? {
     element.heapIndex.map { entries[$0].key }
   }

@@ -1,9 +1,11 @@
-/// Counts of durations, in fixed buckets.
+/// Counts durations in fixed buckets, for metrics.
 package struct Histogram: Sendable {
+  /// The inclusive upper bound of each bucket.
   package static let bounds = [100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 100_000, 1_000_000]
     .map { microseconds in Interval(nanoseconds: microseconds * 1000) }
 
-  /// One for each bound, of the durations above the bound before it, and one for the rest.
+  /// The count of each bucket, which is not cumulative. A last one counts the durations above every
+  /// bound.
   package private(set) var counts = [Int](repeating: 0, count: bounds.count + 1)
   package private(set) var sum = Interval.zero
 

@@ -15,7 +15,7 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
 
   @inlinable package var startIndex: Int { 0 }
   @inlinable package var endIndex: Int { bytes.isEmpty ? 0 : boundaries.count + 1 }
-  // The defaults of these two go through the protocol's witnesses in other targets.
+  // `Collection` has defaults for these two, but other targets could not inline them.
   @inlinable package var count: Int { endIndex }
   @inlinable package var isEmpty: Bool { bytes.isEmpty }
 
@@ -23,11 +23,12 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
     bytes[size(ofFirst: index)..<size(ofFirst: index + 1)]
   }
 
+  /// The length in bytes of one value.
   @inlinable package func size(at index: Int) -> Int {
     size(ofFirst: index + 1) - size(ofFirst: index)
   }
 
-  /// The values at some of its indices, in one copy.
+  /// Copies the values at these indices into a batch of their own.
   package func part(at indices: Range<Int>) -> Self {
     guard indices.count < count else { return self }
     guard !indices.isEmpty else { return Self() }
@@ -37,6 +38,7 @@ package struct ValueBatch: RandomAccessCollection, Hashable, Sendable {
     return part
   }
 
+  /// The length in bytes of the first `count` values together.
   @inlinable package func size(ofFirst count: Int) -> Int {
     count == 0 ? 0 : count <= boundaries.count ? boundaries[count - 1] : bytes.count
   }

@@ -1,6 +1,6 @@
 import Synchronization
 
-/// A number that any thread may add to.
+/// An atomic counter that any thread may read and add to.
 package final class Gauge: Sendable {
   private let number = Atomic(0)
 
@@ -8,7 +8,8 @@ package final class Gauge: Sendable {
 
   package var value: Int { number.load(ordering: .relaxed) }
 
-  /// Returns the sum. It wraps rather than traps, which a counter's reader takes for a restart.
+  /// Returns the new value. Overflow wraps rather than traps, and a metrics scraper reads that as a
+  /// counter reset.
   @discardableResult
   package func add(_ amount: Int) -> Int { number.wrappingAdd(amount, ordering: .relaxed).newValue }
 }

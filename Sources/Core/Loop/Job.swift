@@ -1,6 +1,6 @@
-/// Work that a loop does later, once, however often it was scheduled meanwhile.
+/// Work that a `Loop` runs later. A job that is scheduled several times before its turn runs once.
 package protocol Job: AnyObject {
-  /// Belongs to the loop. Start it at `false`.
+  /// Only the loop may change it. Initialise it to `false`.
   var isScheduled: Bool { get set }
   /// Does a bounded share of the work. A job with more to do schedules itself again.
   func run()

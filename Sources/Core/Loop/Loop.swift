@@ -1,17 +1,23 @@
-/// One thread's scheduler: its mail, its timers and its jobs.
+/// The scheduler of one thread: it delivers messages from other threads, fires timers and runs
+/// jobs.
 ///
-/// It knows no sockets and no system clock. The reactor turns it between polls, and tests turn it
-/// by hand. Only `mailbox` may be used from another thread.
+/// One thread owns a loop, and with it every job and timer on it, so none of those needs a lock.
+/// Other threads may use only `mailbox`. Nothing is pre-empted: a message, a timer or a job runs to
+/// its end before the next begins, and so must not block.
+///
+/// A loop knows no sockets and no system clock. In the server the reactor turns it between polls of
+/// the sockets, and tests turn it by hand on a `VirtualClock`.
 package final class Loop {
-  /// After this long on jobs, a turn ends so that sockets are served.
+  /// How long jobs may run before the turn ends, so that sockets are not starved.
   private static let timeSlice = Interval.milliseconds(1)
-  /// Ends a turn on a clock that stands still.
+  /// Ends a turn on a virtual clock, where the time slice would never run out.
   private static let jobsPerTurn = 1024
 
   package let mailbox: Mailbox
   private let clock: any Clock
   private var jobs = Deque<any Job>()
   private var timers = Heap<Timer.Key, Timer>()
+  /// Numbers each setting of a timer, to order those with equal deadlines.
   private var timersSet = 0
 
   package init(clock: any Clock, mailbox: Mailbox) {
@@ -23,27 +29,31 @@ package final class Loop {
   package var date: Timestamp { clock.date }
 
   package var hasJobs: Bool { !jobs.isEmpty }
+  /// When the earliest timer is due, and so how long the thread may sleep.
   package var nextDeadline: Instant? { timers.first?.key.deadline }
 
+  /// Queues the job behind the others, unless it is queued already.
   package func schedule(_ job: some Job) {
     guard !job.isScheduled else { return }
     job.isScheduled = true
     jobs.append(job)
   }
 
-  /// Spares a wide fan-out the queue's growing step by step, and the memory that each step leaves.
+  /// Makes room for `count` more jobs. Call it before a wide fan-out, so that the queue grows once
+  /// rather than by repeated doubling.
   package func expect(jobs count: Int) { jobs.reserveCapacity(jobs.count + count) }
 
-  /// Both phases, for a driver that has no sockets to serve between them.
+  /// Calls `attendToNews` and then `runJobs`, for a caller that has no sockets to serve in between.
   package func turn() {
     attendToNews()
     runJobs()
   }
 
-  /// Reads the mail, and fires the timers that are due.
+  /// Delivers the mailbox's messages, and then fires the timers that are due.
   package func attendToNews() {
     mailbox.deliver()
     let start = now
+    // The bound keeps a timer that sets itself again from holding the loop for ever.
     for _ in 0..<timers.count {
       guard fireTimer(dueBy: start) else { break }
     }
@@ -66,7 +76,8 @@ package final class Loop {
     return true
   }
 
-  /// Fires the earliest timer, if it is due. Timers with one deadline go in the order they were set.
+  /// Fires the earliest timer if it is due, and returns whether it was. Timers with equal deadlines
+  /// fire in the order they were set.
   @discardableResult
   package func fireTimer(dueBy instant: Instant) -> Bool {
     guard let (key, timer) = timers.first, key.deadline <= instant else { return false }

@@ -1,14 +1,19 @@
-/// A loop's own value, wrapped so that it can visit other threads. It opens only back on its loop.
+/// A reference to something that one loop owns, which other threads may hold but cannot touch.
+///
+/// The only way to the value is `send`, which runs on the owning loop. That is what makes the
+/// wrapper `Sendable` although the value is not. If another thread drops the last reference, the
+/// value is released on that thread.
 package struct LoopBound<Value>: @unchecked Sendable {
   private let value: Value
   private let mailbox: Mailbox
 
+  /// Wraps a value that `loop` owns.
   package init(_ value: Value, on loop: Loop) {
     self.value = value
     self.mailbox = loop.mailbox
   }
 
-  /// Hands a value over for good to the loop that reads this mailbox.
+  /// Gives a value to the loop that reads `mailbox`. The caller must not use the value afterwards.
   package init(_ value: Value, behind mailbox: Mailbox) {
     self.value = value
     self.mailbox = mailbox

@@ -1,4 +1,7 @@
-/// Calls its action on a loop at a set time. While it is set, the loop keeps it alive.
+/// A one-shot timer that can be set again. Only its loop's thread may use it, and the action runs
+/// there.
+///
+/// The loop keeps a timer alive while it is set, so dropping one does not cancel it.
 package final class Timer: HeapElement {
   struct Key: Comparable {
     let deadline: Instant

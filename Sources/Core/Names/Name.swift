@@ -20,7 +20,8 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
     description = bytes.withUnsafeBufferPointer { String(utf8: $0) }
   }
 
-  /// A name for a log of Weir's own, which no client can write and no pattern matches.
+  /// Makes a private name, for one of Weir's internal logs. No client can write such a name, and no
+  /// pattern matches it.
   package init(privateNumber: UInt64) { description = "~\(privateNumber)" }
 
   /// The private name of the log of the values that a pipeline's run has skipped.
@@ -28,7 +29,7 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
 
   private init(privateText: String) { description = privateText }
 
-  /// Also reads a private name.
+  /// Reads a name from storage, where it may be a private one.
   package static func stored(_ text: String) -> Self? {
     guard text.first == "~" else { return Self(text) }
     let isSafe = text.utf8.dropFirst().allSatisfy {
@@ -37,12 +38,13 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
     return isSafe ? Self(privateText: text) : nil
   }
 
+  /// Whether it names one of Weir's internal logs.
   package var isPrivate: Bool { description.utf8.first == UInt8(ascii: "~") }
 
-  /// Whether it is a private name that was made from a number.
+  /// Whether it was made by `init(privateNumber:)`.
   package var isNumbered: Bool { isPrivate && description.utf8.dropFirst().first?.isDigit == true }
 
-  /// Whether this text is part of it, whatever the case of the name.
+  /// Whether the name contains `text`, ignoring case. `text` must be in lower case.
   package func contains(lowercase text: String) -> Bool {
     var name = description
     var text = text

@@ -1,4 +1,4 @@
-/// A name in which the segment `*` matches one segment, and a last `**` one or more.
+/// A name with wildcards: the segment `*` matches any one segment, and a final `**` one or more.
 package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
   private enum Segment: Hashable {
     case literal([UInt8])
@@ -35,6 +35,7 @@ package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
   /// The one name that matches, if there is no wildcard.
   package var name: Name? { Name(description) }
 
+  /// No pattern matches a private name.
   package func matches(_ name: Name) -> Bool {
     guard !name.isPrivate else { return false }
     var text = name.description
@@ -71,7 +72,8 @@ package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
     return segments.count == other.segments.count
   }
 
-  /// More literal segments win. In a tie, the narrower segment at the first difference does.
+  /// The pattern with more literal segments is the more specific. In a tie, it is the one with the
+  /// narrower segment where they first differ.
   package func isMoreSpecific(than other: Self) -> Bool {
     other.specificity.lexicographicallyPrecedes(specificity)
   }

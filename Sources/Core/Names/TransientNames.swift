@@ -1,4 +1,5 @@
-/// Names of which the store is told nothing: no definition, no value and no tombstone.
+/// The names that are kept in memory only, such as the demo's. Their definitions, values and
+/// tombstones never reach the store.
 package struct TransientNames: Sendable {
   private let patterns: [NamePattern]
 
@@ -7,6 +8,7 @@ package struct TransientNames: Sendable {
   package var isEmpty: Bool { patterns.isEmpty }
 
   package func contains(_ name: Name) -> Bool { patterns.contains { $0.matches(name) } }
+  /// Whether one of the transient patterns covers every name that this one matches.
   package func contains(_ pattern: NamePattern) -> Bool {
     patterns.contains { $0.contains(pattern) }
   }

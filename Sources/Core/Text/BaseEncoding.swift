@@ -1,14 +1,16 @@
 /// An encoding of RFC 4648: base64, base64url or base32.
 package struct BaseEncoding: Sendable {
+  /// Why text cannot be decoded.
   package enum Flaw: Error {
+    /// A character is not in the alphabet.
     case foreignCharacter
-    /// The last character is too few bits to be part of any byte.
+    /// The last character has too few bits to complete a byte.
     case trailingCharacter
   }
 
   package static let base64 = Self(alphanumerics + "+/", blockLength: 4)
-  /// As tokens have it (RFC 7515, 2). It writes no padding, but reads it, since some libraries
-  /// leave it on.
+  /// The form that JSON Web Tokens use (RFC 7515, section 2). It writes no padding but accepts it,
+  /// because some libraries leave it on.
   package static let base64URL = Self(
     alphanumerics + "-_", blockLength: 1, ignoresTrailingCharacter: true)
   package static let base32 = Self("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", blockLength: 8)
@@ -18,7 +20,7 @@ package struct BaseEncoding: Sendable {
   private static let padding = UInt8(ascii: "=")
 
   private let alphabet: [UInt8]
-  /// The place in the alphabet of each byte.
+  /// For each byte, its index in the alphabet.
   private let digits: [Int?]
   private let bitsPerDigit: Int
   /// Text is padded to a multiple of this.
@@ -52,7 +54,7 @@ package struct BaseEncoding: Sendable {
     return text
   }
 
-  /// Padding is optional, and ends the data.
+  /// Padding is optional. Anything after the first `=` is ignored.
   package func decode(_ text: ArraySlice<UInt8>) throws(Flaw) -> [UInt8] {
     var bytes: [UInt8] = []
     var bits = 0

@@ -1,10 +1,11 @@
-/// Writes into room that has been made beforehand, and so needs none of an array's checks.
+/// Writes bytes into capacity that was reserved beforehand, which avoids an array's checks for
+/// uniqueness and growth on each append.
 ///
-/// It is valid only within `append(atMost:)`. `count` never exceeds the buffer's: asking for too
-/// little room is a mistake of the program, and traps.
+/// A writer is valid only within the closure of `append(atMost:)`. `count` never exceeds the size
+/// of the buffer: reserving too little is a programming error, and traps.
 @usableFromInline
 package struct ByteWriter {
-  /// The most that a number takes, in a radix of ten or more.
+  /// The most digits that a `UInt64` has in a radix of ten or more.
   @inlinable package static var maxNumberLength: Int { 20 }
 
   @usableFromInline let buffer: UnsafeMutableRawBufferPointer
@@ -26,14 +27,15 @@ package struct ByteWriter {
     claim(length).baseAddress.unsafelyUnwrapped.copyMemory(from: text.utf8Start, byteCount: length)
   }
 
-  /// Writes again what it has written at these offsets.
+  /// Appends a copy of the bytes that it has already written at these offsets.
   @inlinable @inline(__always)
   package mutating func `repeat`(_ written: Range<Int>) {
     precondition(written.lowerBound >= 0 && written.upperBound <= count)
     claim(written.count).copyMemory(from: UnsafeRawBufferPointer(rebasing: buffer[written]))
   }
 
-  /// In lower case, padded with zeros to `width`. Inlined, so that the division is by a constant.
+  /// Writes a number in lower case, padded with zeros to `width`. It is inlined so that the
+  /// division is by a constant.
   @inlinable @inline(__always)
   package mutating func write(number: UInt64, radix: UInt64 = 10, width: Int = 1) {
     var length = 1
@@ -61,6 +63,7 @@ package struct ByteWriter {
     count &-= 8 &- length
   }
 
+  /// Advances by `length` bytes, and returns them for the caller to fill.
   @inlinable @inline(__always)
   mutating func claim(_ length: Int) -> UnsafeMutableRawBufferPointer {
     precondition(length <= buffer.count &- count)
@@ -74,6 +77,7 @@ extension [UInt8] {
   @inlinable @inline(__always)
   package mutating func append(span: Span<UInt8>) { append(atMost: span.count) { $0.write(span) } }
 
+  /// Reserves `length` bytes, and appends as many of them as `write` writes.
   @inlinable @inline(__always)
   package mutating func append(atMost length: Int, _ write: (inout ByteWriter) -> Void) {
     append(addingCapacity: Swift.max(1, length)) { span in

@@ -3,6 +3,7 @@ extension UInt8 {
   @inlinable package var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
   @inlinable package var lowercased: UInt8 { isLetter ? self | 0x20 : self }
 
+  /// The value of a hexadecimal digit in either case, or `nil` for any other byte.
   @inlinable package var hexValue: UInt8? {
     if isDigit { return self - UInt8(ascii: "0") }
     let letter = (self | 0x20) &- UInt8(ascii: "a")
@@ -56,7 +57,7 @@ extension ArraySlice<UInt8> {
 }
 
 extension Collection<UInt8> {
-  /// Undoes `%XX` escapes, and `+` for a space if asked. A stray `%` stays, as in browsers.
+  /// Decodes `%XX` escapes, and with `plusIsSpace` also `+`. A stray `%` is kept, as in browsers.
   package func percentDecoded(plusIsSpace: Bool = false) -> [UInt8] {
     var decoded: [UInt8] = []
     decoded.reserveCapacity(count)

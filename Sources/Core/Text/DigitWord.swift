@@ -1,4 +1,5 @@
-/// Up to eight digits of base 36, kept as their text, since every event id begins with some.
+/// A number of up to eight digits in base 36, stored as its text. Every event id starts with such
+/// digits, and copying them is faster than formatting them each time.
 package struct DigitWord: Hashable, Sendable {
   /// The first digit is in the lowest byte.
   private let text: UInt64
@@ -14,6 +15,7 @@ package struct DigitWord: Hashable, Sendable {
     withUnsafeBytes(of: text.littleEndian) { UInt64(idField: $0.prefix { $0 != 0 }) ?? 0 }
   }
 
+  /// `width` must be the one that it was made with.
   @inline(__always)
   package func write(width: Int, to writer: inout ByteWriter) {
     withUnsafeBytes(of: text.littleEndian) { bytes in

@@ -1,14 +1,16 @@
-/// Eight bytes that are tested at once. Most of what Weir scans for is not much further away.
+/// Eight bytes that one SIMD operation tests together. Scanners of JSON and HTTP usually find what
+/// they seek within a few bytes, so a wider vector would not help.
 @usableFromInline
 package typealias Lanes = SIMD8<UInt8>
 
 extension SIMD8<UInt8> {
+  /// Which lanes hold this ASCII character.
   @inlinable @inline(__always)
   package func are(_ character: Unicode.Scalar) -> SIMDMask<MaskStorage> {
     self .== Self(repeating: UInt8(truncatingIfNeeded: character.value))
   }
 
-  /// Which lie outside a range of ASCII.
+  /// Which lanes hold a byte outside `first...last`.
   @inlinable @inline(__always)
   package func areOutside(_ first: Unicode.Scalar, _ last: Unicode.Scalar) -> SIMDMask<MaskStorage>
   {
@@ -16,13 +18,14 @@ extension SIMD8<UInt8> {
       .> Self(repeating: UInt8(truncatingIfNeeded: last.value &- first.value))
   }
 
-  /// Which are at most this character.
+  /// Which lanes hold a byte no greater than `last`.
   @inlinable @inline(__always)
   package func areUpTo(_ last: Unicode.Scalar) -> SIMDMask<MaskStorage> {
     self .<= Self(repeating: UInt8(truncatingIfNeeded: last.value))
   }
 
-  /// In lower case if they are letters. It also takes `[` and `]` to `{` and `}`.
+  /// The bytes with bit 5 set. That makes letters lower case, and turns `[` and `]` into `{` and
+  /// `}`.
   @inlinable package var folded: Self {
     @inline(__always) get {
       unsafeBitCast(unsafeBitCast(self, to: UInt64.self) | 0x2020_2020_2020_2020, to: Self.self)
@@ -49,7 +52,8 @@ extension Span<UInt8> {
     return Swift.min(count, offset &+ finds(in: lastWord(from: offset)).trailingZeroBitCount / 8)
   }
 
-  /// The last few bytes, and zeros after them. Inlined, it would crowd the loops that seldom need it.
+  /// The bytes from `start` on, of which there are fewer than eight, padded with zeros. It is kept
+  /// out of line because the callers' loops seldom need it.
   @usableFromInline @inline(never)
   func lastWord(from start: Int) -> UInt64 {
     guard start < count else { return 0 }

@@ -1,7 +1,7 @@
 import Glibc
 
 extension Span<UInt8> {
-  /// It is `memchr`, which looks at many bytes at once.
+  /// Searches with `memchr`, which is faster than a loop over long text.
   package func firstIndex(of byte: UInt8, from start: Int = 0) -> Int? {
     guard indices.contains(start) else { return nil }
     return withUnsafeBytes { bytes in
@@ -30,7 +30,7 @@ extension Span<UInt8> {
     bytes.equals(text, ignoringCase: false)
   }
 
-  /// Inlined, so that it comes down to comparing the length and a word or two with constants.
+  /// Inlined, so that a call compiles to comparing the length and a word or two with constants.
   @inlinable @inline(__always)
   func equals(_ text: StaticString, ignoringCase: Bool) -> Bool {
     let length = text.utf8CodeUnitCount
@@ -39,7 +39,8 @@ extension Span<UInt8> {
     @inline(__always)
     func agrees<Word: FixedWidthInteger & BitwiseCopyable>(_: Word.Type, at offset: Int) -> Bool {
       let word = wanted.loadUnaligned(fromByteOffset: offset, as: Word.self)
-      // In ASCII, adding these carries into the top bit from "a" on, and from after "z" on.
+      // Adding 0x1f sets the top bit of each byte from "a" up, and adding 0x05 that of each byte
+      // after "z". The difference marks the letters.
       let ones = Word.max / 255
       let letters = (word &+ ones &* 0x1f) & ~(word &+ ones &* 0x05) & (ones &* 0x80)
       let caseBits = ignoringCase ? letters &>> 2 : 0

@@ -25,7 +25,7 @@ package struct BrokenDownTime: Equatable, Sendable {
   private static let baseYear = 1900
   /// glibc works out years in 32 bits. These leave room for that, and for an ISO week's year.
   private static let years = Int(Int32.min) + baseYear...Int(Int32.max) - 1
-  /// Categories that the mask leaves out are those of the C locale, so this has them all.
+  /// The C locale. An empty mask takes every category from it.
   nonisolated(unsafe) private static let cLocale = newlocale(0, "C", nil)
 
   package init() {}

@@ -1,4 +1,4 @@
-/// A reading of a clock that never goes back. Timers run on it.
+/// A reading of a monotonic clock. Timers use it, and it means nothing in another process.
 package struct Instant: Hashable, Comparable, Sendable {
   package var nanoseconds: Int
 

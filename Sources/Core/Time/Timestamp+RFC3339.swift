@@ -12,10 +12,11 @@ extension Timestamp {
   /// A space may stand for the `T`, and letters may be in lower case. Digits beyond a microsecond
   /// are dropped. A leap second is the same moment as the second after it, as in POSIX.
   package init?(rfc3339 text: some StringProtocol) {
+    /// Like `init(rfc3339:)`, but it throws the reason why the text is refused.
     try? self.init(parsingRFC3339: ArraySlice(text.utf8))
   }
 
-  /// In UTC, to the microsecond.
+  /// The time in RFC 3339's form, in UTC and to the microsecond.
   package var rfc3339: String {
     let fraction = (microseconds % 1_000_000 + 1_000_000) % 1_000_000
     let time = BrokenDownTime(seconds: (microseconds - fraction) / 1_000_000)
@@ -35,7 +36,8 @@ extension Timestamp {
   }
 }
 
-/// The grammar of RFC 3339, 5.6. `strptime` has no fractions, and takes fields of any width.
+/// Reads the grammar of RFC 3339, section 5.6. `strptime` cannot, because it has no fractions of a
+/// second and accepts fields of any width.
 private struct RFC3339Reader {
   typealias Failure = Timestamp.RFC3339Error
 

@@ -1,11 +1,13 @@
-/// A date, as clients see it. Unlike an `Instant`, it keeps its meaning across restarts.
+/// A wall-clock time. Unlike an `Instant`, it can be stored and shown to clients.
 package struct Timestamp: Hashable, Comparable, Sendable {
   /// Since the Unix epoch.
   package var microseconds: Int
 
   package init(microseconds: Int) { self.microseconds = microseconds }
 
+  /// Earlier than every real time.
   package static var earliest: Self { Self(microseconds: .min) }
+  /// Later than every real time.
   package static var never: Self { Self(microseconds: .max) }
 
   package var seconds: Double { Double(microseconds) / 1_000_000 }

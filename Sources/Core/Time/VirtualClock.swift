@@ -1,4 +1,4 @@
-/// A clock that moves only when told to. Its date starts at the epoch.
+/// A clock that moves only when told to, for simulations and tests. Its date starts at 1970.
 package final class VirtualClock: Clock {
   private let instant = Locked(Instant(nanoseconds: 0))
   private let dateError = Locked(Interval.zero)
@@ -11,7 +11,7 @@ package final class VirtualClock: Clock {
     Timestamp(microseconds: now.nanoseconds / 1000) + dateError.withLock { $0 }
   }
 
-  /// It never goes back.
+  /// Moves the clock forward, and ignores an earlier instant. It fires no timers.
   package func move(to later: Instant) { instant.withLock { $0 = max($0, later) } }
 
   /// Moves the date alone, in either direction, as setting a system's clock does.

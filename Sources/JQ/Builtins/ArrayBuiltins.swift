@@ -1,7 +1,7 @@
 import Core
 import JSON
 
-// Taking from arrays, and reshaping them.
+/// The builtins that take from arrays and reshape them.
 enum ArrayBuiltins {
   static let all: [Builtin] = [
     Builtin("first", is: Node(Field(key: 0))),
@@ -60,7 +60,7 @@ enum ArrayBuiltins {
       (0..<width).map { column in .array(rows.map { column < $0.count ? $0[column] : .null }) })
   }
 
-  /// Counts through the choices like an odometer.
+  /// Emits every way to pick one element from each array. The last array changes fastest.
   private static let combinations = Node.generator { input, context, emit throws(Fault) in
     let meter = context.meter
     let choices = try input.value.elements(meter).map { row throws(Fault) in

@@ -1,6 +1,7 @@
 import JSON
 
-/// A function that every program can call. Each family of them has a file, and a line here.
+/// A function that every jq program can call. Each family of them is a type in this folder, and is
+/// listed in `families`.
 struct Builtin: Sendable {
   private static let families = [
     TypeBuiltins.all, GeneratorBuiltins.all, LoopBuiltins.all, PathBuiltins.all, ArrayBuiltins.all,
@@ -15,7 +16,7 @@ struct Builtin: Sendable {
 
   let signature: FunctionSignature
   var isDeterministic = true
-  /// Makes a call from as many arguments as the signature has.
+  /// Compiles a call, given as many arguments as the signature has.
   let compile: @Sendable ([Node]) -> Node
 
   /// A builtin that takes filters as arguments, and runs them as it sees fit.

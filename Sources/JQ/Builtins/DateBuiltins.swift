@@ -1,7 +1,7 @@
 import Core
 import JSON
 
-// Dates. Local time is UTC, so that a program gives the same results on every machine.
+/// The builtins for dates. Local time is UTC, so that a program gives the same results everywhere.
 enum DateBuiltins {
   static let all: [Builtin] =
     [
@@ -126,7 +126,8 @@ enum DateBuiltins {
 
 // jq holds a broken-down time as an array of numbers.
 extension BrokenDownTime {
-  /// Reads jq's array, of which any end may be missing. Fails if a field is NaN or not a number.
+  /// Reads jq's array, in which trailing fields may be missing. Fails if one is NaN or not a
+  /// number.
   fileprivate init?(fields: [JSON]) {
     self.init()
     for (position, field) in fields.prefix(8).enumerated() {

@@ -1,6 +1,6 @@
 import JSON
 
-// Choosing among the results of a filter, and summing them up.
+/// The builtins that choose among the results of a filter, or combine them into one.
 enum GeneratorBuiltins {
   static let all: [Builtin] = [
     Builtin("empty", is: Node(Comma(branches: []))),
@@ -95,7 +95,7 @@ enum GeneratorBuiltins {
   private static func some(_ verdicts: Node) -> Node { search(verdicts, for: true) }
   private static func every(_ verdicts: Node) -> Node { search(verdicts, for: false) }
 
-  /// Gives `wanted` at the first verdict that is so, and its opposite if none is.
+  /// Gives `wanted` as soon as a result has that truth value, and the opposite if none has.
   private static func search(_ verdicts: Node, for wanted: Bool) -> Node {
     .computation { input, context throws(Fault) in
       var verdict = !wanted

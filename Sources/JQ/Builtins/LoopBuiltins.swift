@@ -1,6 +1,6 @@
 import JSON
 
-// Counting and repeating. Where each round has at most one successor, a loop takes no stack.
+/// The builtins that count and repeat. A loop takes no stack if each round has at most one result.
 enum LoopBuiltins {
   static let all: [Builtin] = [
     Builtin("range", arity: 1) { range([.literal(0), $0[0], .literal(1)]) },

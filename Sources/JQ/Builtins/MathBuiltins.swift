@@ -1,6 +1,7 @@
 import Glibc
 import JSON
 
+/// The builtins for mathematics, most of which call the C library.
 enum MathBuiltins {
   static let all: [Builtin] = [
     Builtin("infinite", is: .literal(JSON(.infinity))),
@@ -85,7 +86,8 @@ enum MathBuiltins {
     Builtin("fma", arity: 3, compile: multiplyAndAdd),
   ]
 
-  /// Plain `lgamma` leaves the sign in a global, for threads to race on.
+  /// Uses `lgamma_r`, because plain `lgamma` writes the sign to a global that threads would race
+  /// on.
   private static func logGamma(_ number: Double) -> (value: Double, sign: Double) {
     var sign: Int32 = 0
     return (lgamma_r(number, &sign), Double(sign))
@@ -95,7 +97,7 @@ enum MathBuiltins {
     Int32(clamping: JSON.Number(number).truncated ?? 0)
   }
 
-  /// These take time in proportion to their order.
+  /// A Bessel function. It takes time in proportion to its order, and is charged accordingly.
   private static func bessel(
     _ name: String, _ body: @escaping @Sendable (Int32, Double) -> Double
   ) -> Builtin {
@@ -153,7 +155,7 @@ enum MathBuiltins {
     Builtin(name) { _, left, right, meter throws(Fault) in
       let left = try left.requireNumber().double
       let right = try right.requireNumber().double
-      // A remainder is found bit by bit, from one exponent down to the other.
+      // `fmod` and its kin take time in proportion to the difference between the exponents.
       try meter.spend(steps: abs(Int(left.exponentBitPattern) - Int(right.exponentBitPattern)) / 32)
       return JSON(body(left, right))
     }

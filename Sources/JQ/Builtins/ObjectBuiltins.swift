@@ -1,6 +1,6 @@
 import JSON
 
-// Keys and entries.
+/// The builtins for keys and entries.
 enum ObjectBuiltins {
   static let all: [Builtin] = [
     Builtin("keys_unsorted", keys),

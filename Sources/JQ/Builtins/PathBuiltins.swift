@@ -1,6 +1,6 @@
 import JSON
 
-// Paths as values.
+/// The builtins that treat paths as values.
 enum PathBuiltins {
   static let all: [Builtin] = [
     Builtin("path", arity: 1) { paths(of: $0[0]) },

@@ -1,6 +1,6 @@
 import JSON
 
-// Regular expressions.
+/// The builtins for regular expressions.
 enum RegexBuiltins {
   static let all: [Builtin] =
     [("test", test), ("match", match), ("capture", capture)].flatMap { name, make in
@@ -71,7 +71,7 @@ enum RegexBuiltins {
       })
   }
 
-  /// The nth result has the nth replacement of each match.
+  /// `sub` and `gsub`. If `text` has several results, the nth output uses the nth for every match.
   private static func replace(_ pattern: Node, with text: Node, flags: Node, all: Bool) -> Node {
     let arguments = Matching.Arguments.flagsFastest(pattern: pattern, flags: flags)
     return Node(

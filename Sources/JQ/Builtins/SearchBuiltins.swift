@@ -1,6 +1,6 @@
 import JSON
 
-// Looking for one value in another.
+/// The builtins that look for one value in another.
 enum SearchBuiltins {
   static let all: [Builtin] = [
     Builtin("contains", checkedContains),

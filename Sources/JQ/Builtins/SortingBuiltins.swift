@@ -1,6 +1,6 @@
 import JSON
 
-// Everything that puts elements in order, by themselves or by a key.
+/// The builtins that order elements, by themselves or by a key.
 enum SortingBuiltins {
   static let all: [Builtin] =
     [
@@ -79,7 +79,7 @@ enum SortingBuiltins {
     return groups
   }
 
-  /// `wins` is told how a key sorts against the best so far.
+  /// The position of the best key. `wins` is given the order of a key against the best so far.
   private static func best(
     of keys: [JSON], _ meter: Meter, wins: (Order) -> Bool
   ) throws(Fault) -> Int? {
@@ -89,7 +89,7 @@ enum SortingBuiltins {
     }
   }
 
-  /// The target's position, or -1 less the position at which it belongs.
+  /// `bsearch`: the target's position or, if it is absent, -1 minus the position where it belongs.
   private static func search(_ input: JSON, for target: JSON, _ meter: Meter) throws(Fault) -> JSON
   {
     var candidates = try input.requireArray("cannot be searched from")[...]

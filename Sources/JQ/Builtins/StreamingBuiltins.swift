@@ -1,7 +1,7 @@
 import JSON
 
-// jq's streaming form of a value: `[path, leaf]` for each leaf, and `[path]` after the last thing
-// in each container.
+/// The builtins for jq's streaming form of a value: `[path, leaf]` for each leaf, and `[path]`
+/// after the last element of each container.
 enum StreamingBuiltins {
   static let all: [Builtin] = [
     Builtin(

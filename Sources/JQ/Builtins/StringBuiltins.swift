@@ -1,7 +1,8 @@
 import Core
 import JSON
 
-// Strings are sequences of code points here, never of Swift's characters.
+/// The builtins for strings. As in jq, a string is a sequence of code points, not of Swift's
+/// `Character`s.
 enum StringBuiltins {
   static let all: [Builtin] = [
     Builtin("utf8bytelength") { input, _ throws(Fault) in
@@ -59,7 +60,8 @@ enum StringBuiltins {
     return text
   }
 
-  /// jq's complaint may name the builtin on which it bases this one.
+  /// A builtin of two strings. jq defines some in terms of another, whose name then appears in the
+  /// error message, and `reportedAs` reproduces that.
   private static func pair(
     _ name: String, reportedAs basis: String? = nil,
     _ body: @escaping @Sendable (ArraySlice<UInt8>, [UInt8], Meter) throws(Fault) -> JSON

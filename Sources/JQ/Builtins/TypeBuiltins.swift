@@ -1,7 +1,7 @@
 import Core
 import JSON
 
-// Asking what a value is, and converting it.
+/// The builtins that test a value's type, and convert between types.
 enum TypeBuiltins {
   static let all: [Builtin] = [
     Builtin("type") { input, _ in .string(input.typeName) },

@@ -2,7 +2,7 @@
 enum UnsupportedFeature: CaseIterable {
   case input, environment, exit, logging, modules
 
-  /// For a name or a `$NAME`.
+  /// Explains why a function or a `$variable` is missing, or returns `nil` if it is none of these.
   static func message(for name: String) -> String? {
     allCases.first { $0.names.split(separator: " ").contains(name[...]) }
       .map { "\(name) is not available\($0.reason)" }

@@ -1,7 +1,7 @@
 import Core
 import JSON
 
-// What Weir adds to jq, or gives a meaning of its own.
+/// The builtins that Weir adds to jq, or defines differently.
 enum WeirBuiltins {
   static let all: [Builtin] = [
     reading("now") { $0.now() },
@@ -24,7 +24,8 @@ enum WeirBuiltins {
     return builtin
   }
 
-  /// Lets a value become part of a subject's name without reaching any other part of it.
+  /// Checks that a value is exactly one segment of a name. A computed subject name can then include
+  /// a client's value without letting it add segments of its own.
   private static func segment(_ input: JSON, _ meter: Meter) throws(Fault) -> JSON {
     if input.string != nil || input.double?.isFinite == true {
       let text = try meter.text(of: input)

@@ -19,6 +19,7 @@ struct Call: TailCalling {
   private let arguments: [Node]
   /// The arguments for `$name`.
   private let values: [Node]
+  /// Whether every `$name` argument is singular, so that the body runs at most once.
   private let hasOneChoice: Bool
 
   init(_ function: Int, definition: Definition, distance: Int, arguments: [Node]) {
@@ -66,7 +67,9 @@ struct Call: TailCalling {
     return callee
   }
 
-  /// Keeps the caller's scope alive only where it must, so that a loop of calls holds nothing.
+  /// Makes the callee's context, with the arguments bound as filters. It captures the caller's
+  /// scope only for arguments that the body runs, so that a loop of tail calls takes constant
+  /// memory.
   private func passingFilters(from caller: Context) throws(Fault) -> Context {
     try caller.meter.spend(steps: arguments.count + values.count)
     var callee = caller.entering(try caller.scope(at: distance))

@@ -6,7 +6,8 @@ struct Fold: Filter {
   let pattern: Pattern
   let initial: Node
   let step: Node
-  /// Turns every state into results. Without it, the last state is the only result.
+  /// Turns each state into results, for `foreach`. If it is `nil`, the last state is the only
+  /// result.
   let extract: Node?
 
   var isSingular: Bool { extract == nil && initial.isSingular }

@@ -27,7 +27,7 @@ struct Field: Filter {
 struct Index: Filter {
   let target: Node
   let key: Node
-  /// `target[key]?` forgives the indexing, but not the target or the key.
+  /// `target[key]?` ignores an error of the indexing, but not one of the target or the key.
   let isOptional: Bool
 
   var isSingular: Bool { target.isSingular && key.isSingular }

@@ -2,7 +2,7 @@ import JSON
 
 /// `left and right`, or `left or right`
 struct Logical: Filter {
-  /// What the left side must be to settle the result alone: true for `or`, false for `and`.
+  /// The value of the left side that decides the result alone: true for `or`, false for `and`.
   let shortCircuitsOn: Bool
   let left: Node
   let right: Node

@@ -1,8 +1,10 @@
 import JSON
 
-/// A builtin that applies a regular expression to its input, once for each that its arguments give.
+/// A builtin that applies a regular expression to its input, once for each pattern and set of flags
+/// that its arguments give.
 struct Matching: Filter {
-  /// What a builtin does with its arguments.
+  /// The arguments of the builtin. jq's builtins differ in which one changes fastest if both have
+  /// several results.
   enum Arguments {
     /// A pattern, or `[pattern, flags]`.
     case combined(Node)

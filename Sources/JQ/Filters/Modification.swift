@@ -4,7 +4,7 @@ import JSON
 struct Modification: Computation {
   let targets: Node
   let change: Node
-  /// What is added, if the change is `. + addend`.
+  /// The right side, if the change is `. + addend`. That case is done in place.
   private let addend: Node?
 
   init(targets: Node, change: Node) {

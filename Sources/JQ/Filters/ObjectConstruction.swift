@@ -2,7 +2,7 @@ import JSON
 
 /// `{key: value, …}`, with an object for each combination of their results.
 struct ObjectConstruction: Filter {
-  /// Keys and values in turn.
+  /// The keys and the values, alternating.
   private let parts: [Node]
   /// The members, if their keys are constants that all differ, as they usually are.
   let plainMembers: [(key: String, value: Node)]?

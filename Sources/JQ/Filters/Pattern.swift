@@ -2,7 +2,8 @@ import JSON
 
 /// What follows `as`: one way to take a value apart, or several joined by `?//`.
 struct Pattern {
-  /// One way, flattened. Part 0 is the whole value, and each lookup makes the next part.
+  /// One alternative, flattened into lookups. Part 0 is the whole value, and each lookup indexes an
+  /// earlier part to make the next.
   struct Shape {
     var lookups: [(part: Int, key: Node)] = []
     /// The part that each variable takes, by its place in the pattern. The others are null.
@@ -35,7 +36,7 @@ struct Pattern {
     }
   }
 
-  /// The direct way, for a singular pattern.
+  /// Binds the variables of a singular pattern, and returns the new context.
   func binding(_ value: JSON, in context: Context) throws(Fault) -> Context {
     if shapes[0].lookups.isEmpty { return context.binding(.value(value)) }
     var bound = context

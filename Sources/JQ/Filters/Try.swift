@@ -8,7 +8,8 @@ struct Try: Filter {
   var isSingular: Bool { body.isSingular && handler?.isSingular != false }
 
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
-    // What consumes a result runs inside the body's call, but its errors are not the body's.
+    // Downstream filters run inside `emit`, and so inside the body's call. Their errors must not be
+    // caught here.
     var isEmitting = false
     do throws(Fault) {
       try body.run(input, context) { item throws(Fault) in

@@ -1,10 +1,11 @@
 import CPCRE2
 import Core
 
-/// Hears from PCRE2 before each item of a pattern that it tries, and stops it when it has done too
-/// much. Work is counted in bytes read.
+/// Meters a regular expression's search. PCRE2 calls it before each item of the pattern that it
+/// tries, and it stops the search when the budget is spent. Work is counted in bytes read.
 struct MatchMonitor {
-  /// Which complete matches to accept. Refusing one makes PCRE2 look for another.
+  /// Which complete matches to accept. Refusing one makes PCRE2 look for another, which is how the
+  /// flag `l` finds the longest.
   enum Goal {
     case first
     /// Refuses all, and notes the greatest length.
@@ -19,6 +20,7 @@ struct MatchMonitor {
 
   private let patternLength: Int
   private let hasBackreferences: Bool
+  /// The most characters that one item can read and then fail.
   private let reach: Int
   private let workPerItem: Int
   private let leastWorkPerByte: Int
@@ -26,7 +28,7 @@ struct MatchMonitor {
   // The item that was tried last.
   private var position: Int
   private var workPerByte = 1
-  /// How far it may have read before it failed, which leaves no trace.
+  /// How many bytes the item may have read if it fails. PCRE2 does not report those.
   private var unseenBytes = 0
 
   init(for regex: Regex, subjectLength: Int, start: Int, goal: Goal, steps: Int) {
@@ -53,7 +55,8 @@ struct MatchMonitor {
     let repeated = hasBackreferences ? Self.longestGroup(in: item) : 1
     unseenBytes = min(item.subject_length, reach * repeated)
 
-    // One item cannot be interrupted, so a dear one starts only if it could run to the end.
+    // An item cannot be interrupted, so an expensive one starts only if the budget would let it
+    // read to the end of the subject.
     let mostWork = workPerByte > 4 ? (item.subject_length - position) * workPerByte : 0
     guard workLeft >= mostWork else { return PCRE2_ERROR_CALLOUT }
     guard item.pattern_position == patternLength else { return 0 }

@@ -1,7 +1,7 @@
 import Core
 import JSON
 
-/// What a pattern's text shows about work that PCRE2 does without reporting it. It errs high.
+/// An upper estimate, from a pattern's text, of the work that PCRE2 does without reporting it.
 struct RegexCost {
   /// The largest `n` of any `{n}` or `{n,m}`: so many repeats may match before the item fails.
   private(set) var longestRepeat = 1

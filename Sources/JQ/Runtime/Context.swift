@@ -1,6 +1,6 @@
 import JSON
 
-/// Everything a filter can see besides its input.
+/// Everything that a filter can see besides its input: variables, functions and the meter.
 struct Context {
   /// What a name in the program stands for.
   enum Binding {
@@ -12,7 +12,8 @@ struct Context {
 
   /// A binding and those outside it. The parser resolves each name to a distance along the chain.
   final class Scope {
-    /// Freeing a scope recurses, and calls that take no stack could otherwise chain any number.
+    /// Freeing a chain of scopes recurses. Tail calls take no stack, so without this limit they
+    /// could build a chain long enough to overflow it.
     static let maxHeight = 4096
 
     let binding: Binding

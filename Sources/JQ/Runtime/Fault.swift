@@ -7,7 +7,7 @@ enum Fault: Error {
   /// The only kind that jq's `try` catches.
   case raised(JSON)
   case exhausted(Budget)
-  /// Ends a generator early. Whoever made the label catches it.
+  /// Ends a generator early, as `limit` does. The `runWhile` that made the label catches it.
   case stop(label: Int)
 
   init(_ message: String) { self = .raised(.string(message)) }
@@ -25,7 +25,8 @@ enum Fault: Error {
     Fault("Cannot index \(value.typeName) with \(key.summary)")
   }
 
-  /// The value that was raised, once its message is paid for. Any other fault goes on.
+  /// Returns the value that was raised, and charges for making it. It rethrows any fault that `try`
+  /// must not catch, such as an exhausted budget.
   func caught(_ meter: Meter) throws(Fault) -> JSON {
     guard case .raised(let value) = self else { throw self }
     try meter.spend(steps: 24)

@@ -5,18 +5,20 @@ typealias Emit = (Item) throws(Fault) -> Void
 
 /// A piece of a program: it turns an input into any number of results. Run it through a `Node`.
 protocol Filter: Sendable {
-  /// Whether there is never more than one result. Most of what people write is like that.
+  /// Whether it never has more than one result. Most programs are singular, and can then use the
+  /// faster `result` and `update` in place of `run`.
   var isSingular: Bool { get }
 
-  /// The general way: hands over each result in turn, and keeps track of paths.
+  /// Passes each result to `emit` in turn, and keeps track of paths.
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault)
 
-  /// The same, but it may leave its last results to a node that it returns, with that node's input
-  /// and context. Running that node then takes no more stack, so a call in last place can loop.
+  /// Like `run`, but it may stop before its last step and return the node for that, after setting
+  /// `input` and `context` for it. The caller runs that node in a loop, so a tail call takes no
+  /// stack.
   func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
     -> Node?
 
-  /// The direct way, which only a singular filter is asked for.
+  /// Returns the one result, if there is one. It is called only on a singular filter.
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON?
 
   /// Replaces a value with its result, or returns false if there is none. Only a singular filter is
@@ -45,7 +47,7 @@ extension Filter {
   }
 }
 
-/// A filter that is written as `runUntilTailCall`, because it ends by running another.
+/// A filter that ends by running another, and so implements `runUntilTailCall` rather than `run`.
 protocol TailCalling: Filter {}
 
 extension TailCalling {

@@ -1,6 +1,7 @@
 import JSON
 
-/// A value that flows between filters, and inside `path(…)` or an assignment, where it came from.
+/// A value that flows between filters. Inside `path(…)` or the target of an assignment, it also
+/// tracks where in the input it came from.
 struct Item {
   enum Origin {
     case untracked
@@ -25,7 +26,8 @@ struct Item {
     return Item(result, origin: .computed(from: value, at: path))
   }
 
-  /// A variable's value, which has this item's path if it is what was found there.
+  /// The item for a variable's value. As in jq, it keeps this item's path if it equals the value
+  /// there. Containers are left to `path`, which compares them by identity.
   func fromVariable(_ result: JSON, _ meter: Meter) throws(Fault) -> Item {
     let item = computed(result)
     guard case .computed(let original, let path) = item.origin,
@@ -42,7 +44,8 @@ struct Item {
 
   func path() throws(Fault) -> [JSON] { try path(or: "with result") ?? [] }
 
-  /// As in jq, a computed value is no part of the input, unless it is the very value that was there.
+  /// The path, or `nil` if it is not tracked. As in jq, a computed value has no path and throws,
+  /// unless it is the same instance as the value that it was computed from.
   private func path(or problem: @autoclosure () -> String) throws(Fault)
     -> [JSON]?
   {

@@ -57,7 +57,7 @@ extension Meter {
     elements.append(element)
   }
 
-  /// Charges for the text that was there only if it had to move.
+  /// Appends to a string. The existing text is charged for only if it had to be copied.
   func append(_ suffix: String, to string: inout String) throws(Fault) {
     try build(bytes: suffix.utf8.count)
     let count = string.utf8.count
@@ -73,7 +73,7 @@ extension Meter {
     if object.count > count { try build(members: 1) }
   }
 
-  /// Readies an array for change, which is free unless something else holds it too.
+  /// Makes an array's storage unique before a change, and charges for the copy if that takes one.
   func detach(_ elements: inout [JSON]) throws(Fault) {
     if elements.detach() { try build(elements: elements.count) }
   }
@@ -136,7 +136,7 @@ extension Meter {
 }
 
 extension String {
-  /// Only ever compared, to see whether the bytes moved.
+  /// The address of the bytes, which is only compared, to see whether they moved.
   fileprivate var storageAddress: Int? {
     utf8.withContiguousStorageIfAvailable { Int(bitPattern: $0.baseAddress) }
   }

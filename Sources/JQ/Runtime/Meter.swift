@@ -5,8 +5,8 @@ import JSON
 ///
 /// A step is about the time one filter takes. Work in bulk is charged at rates that match it.
 final class Meter {
-  /// Well under half of an ordinary thread's stack, since handing a result back through the
-  /// suspended generators, and walking a value, come on top of it unchecked.
+  /// Well under half of a thread's usual 8 MiB. Passing a result back through the suspended
+  /// generators, and traversing a value, use more stack that is not checked.
   private static let stackBudget = 3 << 20
   /// How far a value may be nested beyond the limit while it is being worked on.
   private static let spareLevels = 64
@@ -44,7 +44,7 @@ final class Meter {
     return lastLabel
   }
 
-  /// One step of something that may recurse.
+  /// Charges one step, and checks the stack. Everything that can recurse calls it.
   @inline(__always)
   func descend() throws(Fault) {
     try spend(steps: 1)
@@ -82,10 +82,12 @@ final class Meter {
     try build(bytes: count.saturatingMultiplied(by: MemoryLayout<JSON.Object.Element>.stride))
   }
 
-  /// Must be told of every value that is put `levels` deep into another.
+  /// Checks the depth of a value that is about to be put `levels` deep into another. Everything
+  /// that builds a container must call it.
   ///
-  /// So no value ever gets much deeper than the limit, and it is safe to compare, write and free
-  /// values by recursion. The first few levels cannot add up to too many, and go unmeasured.
+  /// This keeps every value near the limit on depth, so that comparing, writing and freeing values
+  /// can safely recurse. The first `spareLevels` levels of an evaluation cannot exceed that, and
+  /// are not measured.
   func nest(_ value: JSON, levels: Int = 1) throws(Fault) {
     guard levels > 1 || value.isContainer else { return }
     unmeasuredLevels -= levels
@@ -108,8 +110,9 @@ final class Meter {
     if let excess = excess(of: result) { throw Fault("The result \(excess)") }
   }
 
-  /// Which of a value's limits this is over, if any. The cost falls due at the next step, so
-  /// that passing on a value of any allowed size succeeds.
+  /// Describes the limit on size or depth that the value exceeds, if any. The cost of measuring is
+  /// charged but not checked until the next step, so that returning a large value never fails for
+  /// it.
   func excess(of value: JSON) -> String? {
     var measurer = JSONMeasurer(room: limits.value)
     let fits = measurer.measure(value, depth: limits.jsonDepth)

@@ -1,7 +1,7 @@
 import JSON
 
-/// A filter in a compiled program. Every use goes through here, where it is metered and takes the
-/// direct way if it can.
+/// A filter in a compiled program. Filters run each other only through nodes, which charge the
+/// meter, run tail calls in a loop, and use a singular filter's faster methods.
 final class Node: Sendable {
   let filter: any Filter
   let isSingular: Bool
@@ -35,8 +35,8 @@ final class Node: Sendable {
     return result != nil
   }
 
-  /// What to run for this node's one result, unless it may have more. For a function's parameter,
-  /// that depends on the call.
+  /// The node and context to run if this gives at most one result here, and otherwise `nil`. For a
+  /// function's parameter, that depends on the argument of the current call.
   func singular(in context: Context) throws(Fault) -> (node: Node, context: Context)? {
     if isSingular { return (self, context) }
     guard let parameter,
@@ -46,7 +46,7 @@ final class Node: Sendable {
     return (argument, context.entering(scope))
   }
 
-  /// Runs for as long as `wantsMore` says so.
+  /// Runs the filter, and stops it as soon as `wantsMore` returns false.
   func runWhile(
     _ input: Item, _ context: Context, while wantsMore: (Item) throws(Fault) -> Bool
   ) throws(Fault) {
@@ -60,7 +60,7 @@ final class Node: Sendable {
     }
   }
 
-  /// Runs for the values alone.
+  /// Visits each result's value, without tracking paths.
   func each(_ input: JSON, _ context: Context, _ body: (JSON) throws(Fault) -> Void) throws(Fault) {
     guard isSingular else {
       return try run(Item(input), context) { item throws(Fault) in try body(item.value) }
@@ -68,7 +68,7 @@ final class Node: Sendable {
     if let result = try first(input, context) { try body(result) }
   }
 
-  /// Runs for the paths alone.
+  /// Visits each result's path in the input.
   func eachPath(
     _ input: JSON, _ context: Context, _ body: ([JSON]) throws(Fault) -> Void
   ) throws(Fault) {
@@ -100,7 +100,8 @@ final class Node: Sendable {
     return try filter.result(input, context)
   }
 
-  /// Replaces a value with its first result. If there is none, the value is of no further use.
+  /// Replaces a value with its first result. If there is none it returns false, and the value must
+  /// be discarded.
   func update(_ value: inout JSON, _ context: Context) throws(Fault) -> Bool {
     if isSingular {
       try context.meter.descend()

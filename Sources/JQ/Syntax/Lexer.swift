@@ -25,6 +25,7 @@ struct Lexer {
     "//= // |= += -= *= /= %= == != <= >= .. . , | : ; ? ( ) [ ] { } + - * / % < > ="
     .split(separator: " ").map { (text: String($0), bytes: Array($0.utf8)) }
 
+  /// The words that cannot name a function.
   static let keywords: Set = [
     "and", "as", "break", "catch", "def", "elif", "else", "end", "foreach", "if", "label", "or",
     "reduce", "then", "try",
@@ -43,7 +44,7 @@ struct Lexer {
     rest = text[...]
   }
 
-  /// The token as the program has it, for a message.
+  /// The current token as it is written, for an error message.
   var found: String {
     token == .end ? "the end of the expression" : String(utf8: text[start..<rest.startIndex]).quoted
   }

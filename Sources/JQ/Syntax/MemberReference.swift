@@ -7,7 +7,7 @@ struct MemberReference {
   private(set) var path: [String] = []
   /// Whether the program says what to do without the member, by `?` or `//`.
   var isOptional = false
-  /// The term that the mention makes up so far.
+  /// The term that has been parsed so far.
   private(set) var node: Node
 
   /// `nil` unless the node is a supplied variable.
@@ -17,7 +17,8 @@ struct MemberReference {
     self.node = node
   }
 
-  /// Takes in the suffix by which `longer` extends the mention, if that is a name or a `?`.
+  /// `longer` is `node` with one more suffix. If that is a member's name or a `?`, this extends the
+  /// reference and returns true.
   mutating func extend(to longer: Node) -> Bool {
     switch longer.filter {
     case let pipe as Pipe:

@@ -37,6 +37,7 @@ struct Parser {
 
   // MARK: Pipes, commas and definitions
 
+  /// A pipe of comma-separated branches, which is the loosest level of the grammar.
   private mutating func query() throws(SyntaxError) -> Node {
     let outer = try enter()
     defer { leave(outer) }
@@ -52,6 +53,7 @@ struct Parser {
     return node
   }
 
+  /// One operand of a comma. A definition, a label or a binding takes in the rest of the pipe.
   private mutating func branch() throws(SyntaxError) -> Node {
     let outer = symbols.count
     defer { symbols.endScope(keeping: outer) }
@@ -124,7 +126,7 @@ struct Parser {
 
   private mutating func term() throws(SyntaxError) -> Node {
     var term = try primary()
-    // A mention in parentheses may go on after them.
+    // A reference may continue after parentheses, as in `($claims.team).id`.
     var reference =
       references.last?.node === term ? references.popLast() : MemberReference(startingAt: term)
     while let longer = try suffix(on: term) {
@@ -435,7 +437,8 @@ struct Parser {
 
   // MARK: Limits
 
-  /// Every cycle in the grammar passes through this and `leave`.
+  /// Enters a nested rule, and returns the height to pass to `leave`. Every recursive cycle in the
+  /// grammar passes through here, so this bounds the stack.
   private mutating func enter() throws(SyntaxError) -> Int {
     nesting += 1
     guard nesting <= Self.maxNesting else { throw tooDeep }
@@ -448,7 +451,7 @@ struct Parser {
     height = max(outerHeight, height + 1)
   }
 
-  /// A loop that wraps what it has parsed so far, as in `a + b + c`, deepens the tree too.
+  /// Counts a level that a loop adds to the tree without recursing, as in `a + b + c`.
   private mutating func deepen() throws(SyntaxError) {
     height += 1
     guard height <= Self.maxHeight else { throw tooDeep }

@@ -40,7 +40,7 @@ extension JSON {
     }
   }
 
-  /// The elements, for a builtin that takes anything of length 0 for an empty array.
+  /// The elements of an array. Like jq, it takes anything of length 0 for an empty array.
   func elements(_ meter: Meter) throws(Fault) -> [JSON] {
     if let array { return array }
     guard try length(meter) == 0 else { throw .notIndexable(self, by: 0) }

@@ -1,8 +1,8 @@
 import Core
 import JSON
 
-/// Reads JSON as `fromjson` does, which allows `nan`, `.5` and the like. Programs can see its
-/// complaints, so they have jq's words and positions.
+/// Reads JSON as `fromjson` does, which allows `nan`, `.5` and the like. Programs can catch its
+/// errors, so they have jq's exact words and positions.
 struct LenientReader {
   private struct ParseError: Error {
     let text: String
@@ -41,7 +41,7 @@ struct LenientReader {
   private mutating func value() throws(ParseError) -> JSON {
     if rest.starts(with: "\u{feff}".utf8) { rest.removeFirst(3) }
     while !isAtEnd {
-      // A word is judged at the byte that ends it.
+      // Like jq, report a bad word at the position of the byte that ends it.
       let word = rest.prefix { !$0.endsWord }
       rest = rest[word.endIndex...]
       let byte = rest.popFirst()

@@ -13,7 +13,8 @@ enum Operation: String {
   case lessOrEqual = "<="
   case greater = ">"
   case greaterOrEqual = ">="
-  /// Only in `//=`. On its own, `//` works on whole streams.
+  /// Used only by `//=`. A plain `//` works on all the results of its left side, and is
+  /// `Alternative`.
   case otherwise = "//"
 
   /// Replaces the left operand with the result, which is never deeper than both operands.

@@ -19,8 +19,8 @@ enum PathEditor {
     }
   }
 
-  /// Changes what is at a path, and makes what is missing on the way unless the change declines.
-  /// It is for the caller to tell the meter of nesting.
+  /// Changes the value at a path, and returns what `change` returned. Missing containers on the way
+  /// are created only if that is true. The caller must call `Meter.nest` for what it inserts.
   @discardableResult
   static func edit(
     _ value: inout JSON, at path: ArraySlice<JSON>, _ meter: Meter, _ change: Change

@@ -1,7 +1,8 @@
 import Core
 
 extension Minifier {
-  /// Why scanning stopped. It is cheap to throw, and is put into words afterwards.
+  /// Why scanning stopped. Throwing one costs nothing, and the message is built only if it is
+  /// needed.
   enum Fault: Error, Equatable {
     case expectedValue, expectedArray, expectedKey, expectedColon
     case expectedEndOfArray, expectedEndOfObject, expectedSpace, expectedEnd

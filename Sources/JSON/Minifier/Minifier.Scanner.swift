@@ -20,7 +20,8 @@ extension Minifier {
     /// The end reads as NUL, which JSON allows nowhere, so no token has to look out for the end.
     private var current: UInt8 { offset < bytes.count ? bytes[offset] : 0 }
 
-    /// Copies the value that starts here. A value without white space is one copy.
+    /// Copies the value that starts here, without its white space. Each run of text between white
+    /// space is copied in one piece.
     mutating func copyValue(maxDepth: Int, into output: inout [UInt8]) throws(Fault) {
       // A local copy stays in registers, which `self` could not while bytes are being written.
       var scanner = self
@@ -42,7 +43,7 @@ extension Minifier {
           dropSpace(endingRunFrom: &runStart, into: &output)
         }
 
-        // The two differ in this bit alone.
+        // `[` and `{` differ only in this bit.
         if current | 0x20 == UInt8(ascii: "{") {
           let opensObject = current == UInt8(ascii: "{")
           guard nesting.depth < maxDepth else { throw .tooDeep(limit: maxDepth) }
@@ -103,7 +104,7 @@ extension Minifier {
       return true
     }
 
-    /// Returns whether there was any.
+    /// Returns whether there was any white space.
     @inline(always) @discardableResult
     mutating func skipSpace() -> Bool {
       guard current <= UInt8(ascii: " ") else { return false }

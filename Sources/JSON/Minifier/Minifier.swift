@@ -46,7 +46,8 @@ package struct Minifier {
     _ = try minifier.next(into: &output)
   }
 
-  /// Appends the text's one value, or else nothing. It does not say what is wrong, and so needs less.
+  /// Appends the text's one value and returns `true`, or appends nothing. It is faster than
+  /// `single` because it does not say what is wrong.
   package static func append(ifValid text: Span<UInt8>, maxDepth: Int, to output: inout [UInt8])
     -> Bool
   {
@@ -91,7 +92,7 @@ package struct Minifier {
     switch layout {
     case .single: try scanner.expectEnd()
     case .sequence:
-      // `curl -d @file` takes the line breaks out of a file of objects.
+      // Objects and arrays need no space between them, because `curl -d @file` strips line breaks.
       let isClosed = output.last == UInt8(ascii: "}") || output.last == UInt8(ascii: "]")
       guard scanner.skipSpace() || scanner.isAtEnd || (isClosed && scanner.isAtContainer) else {
         throw .expectedSpace

@@ -7,7 +7,7 @@ struct DecimalDigits {
   let digits: ArraySlice<UInt8>
   let point: Int
 
-  /// Zeros at the end of the digits are dropped, unless they are asked for.
+  /// Reads a JSON number. Trailing zeros are dropped from the digits, unless `keepingZeros` is set.
   init(_ text: some Collection<UInt8>, keepingZeros: Bool = false) {
     let minus = UInt8(ascii: "-")
     let zero = UInt8(ascii: "0")
@@ -32,7 +32,7 @@ struct DecimalDigits {
     return left.digits.lexicographicallyPrecedes(right.digits) ? .ascending : .descending
   }
 
-  /// Writes no sign.
+  /// Writes the magnitude in scientific notation.
   func write(exponentMark: Unicode.Scalar, exponentWidth: Int, to text: inout [UInt8]) {
     write(wholeDigits: 1, to: &text)
     text.append(UInt8(ascii: exponentMark))
@@ -40,7 +40,7 @@ struct DecimalDigits {
     text.append(number: UInt64(point.saturatingAdding(-1).magnitude), width: exponentWidth)
   }
 
-  /// Writes no sign. The point must be near the digits.
+  /// Writes the magnitude in plain notation. `point` must be small, since zeros fill the gap.
   func writeWithoutExponent(to text: inout [UInt8]) {
     let zero = UInt8(ascii: "0")
     if point <= 0 {

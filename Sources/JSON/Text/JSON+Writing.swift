@@ -11,7 +11,7 @@ extension JSON: CustomStringConvertible {
     return text
   }
 
-  /// The same, but with each number laid out as jq's `tojson` has it.
+  /// Compact JSON text, with each number formatted as jq's `tojson` formats it.
   package var canonicalText: [UInt8] {
     var text: [UInt8] = []
     text.reserveCapacity(24)
@@ -19,7 +19,7 @@ extension JSON: CustomStringConvertible {
     return text
   }
 
-  /// Returns `structureSize`, which saves another walk.
+  /// Appends `encoded`. It returns `structureSize`, to save the caller a second traversal.
   @discardableResult
   package func write(to text: inout [UInt8]) -> Int { write(to: &text, isCanonical: false) }
 
@@ -78,7 +78,7 @@ extension JSON.Number {
       let start = text.count
       let finite = max(-.greatestFiniteMagnitude, min(double, .greatestFiniteMagnitude))
       text += finite.description.utf8
-      // Swift's layout is jq's, but for the size at which an exponent takes over.
+      // Swift formats a double as jq does, except for the size at which it switches to an exponent.
       guard (1e15..<1e33).contains(abs(finite)) else { return }
       let number = DecimalDigits(text[start...])
       text.removeSubrange((finite < 0 ? start + 1 : start)...)

@@ -1,8 +1,9 @@
-/// Measures the text of values without writing it.
+/// Measures the text of values without writing it, and stops early at a limit.
 package struct JSONMeasurer {
   /// The bytes that are left, which is negative once they have run out.
   package private(set) var room: Int
-  /// How many computed numbers were met. Their digits take far longer to find than other text.
+  /// How many computed doubles it has met. Formatting one takes far longer than other text, so
+  /// callers charge for them separately.
   package private(set) var doubles = 0
   private let maxDoubles: Int
 

@@ -2,17 +2,18 @@ import Core
 
 /// Finds a few members in the text of an object, without reading the others.
 package struct MemberFinder: Sendable {
-  /// For each name, where its value lies. The range is empty if there is no such member.
+  /// For each name, the range of its value in the text, which is empty if there is no such member.
   package typealias Places = InlineArray<12, Range<Int>>
 
+  /// The names end to end. `ranges` has the bounds of each.
   private var names: [UInt8] = []
   private var ranges: [Range<Int>] = []
-  /// A bit for each length that a name has.
+  /// A bit for the length of each name, which rules out most keys without comparing them.
   private var lengths: UInt64 = 0
 
   package init() {}
 
-  /// The name's index among the places, or `nil` if there is no room for another.
+  /// Adds a name to look for. Returns its index in `Places`, or `nil` if there are too many.
   package mutating func add(_ name: String) -> Int? {
     if let known = ranges.firstIndex(where: { names[$0].elementsEqual(name.utf8) }) { return known }
     guard ranges.count < Places.count else { return nil }
@@ -92,7 +93,8 @@ package struct MemberFinder: Sendable {
 }
 
 extension JSON {
-  /// Whether this minified text is what reading and then writing it would give. It may say no in doubt.
+  /// Whether parsing and then writing this minified text would give the same bytes. It may return
+  /// `false` when they would, but never `true` when they would not.
   package static func isWrittenAsIs(_ text: Span<UInt8>) -> Bool {
     guard !text.isEmpty, text[0] | 0x20 != UInt8(ascii: "{") else { return false }
     guard text[0] == UInt8(ascii: "\"") else { return true }

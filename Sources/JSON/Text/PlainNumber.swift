@@ -1,6 +1,6 @@
 import Core
 
-/// Reads, a byte at a time, a number that can be kept without its text.
+/// Reads, a byte at a time, an integer or a short decimal that can be stored without its text.
 struct PlainNumber {
   private var isNegative = false
   private var magnitude: UInt64 = 0

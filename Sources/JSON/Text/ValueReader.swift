@@ -11,7 +11,7 @@ extension JSON {
     }
   }
 
-  /// The same, with what `structureSize` would take another walk to find.
+  /// Builds a value, and also returns its `structureSize` to save the caller a second traversal.
   package static func read(minified text: [UInt8]) -> (value: JSON, structureSize: Int) {
     text.withUnsafeBufferPointer {
       var reader = ValueReader(text: $0)
@@ -20,7 +20,7 @@ extension JSON {
     }
   }
 
-  /// A key that an object has twice, among the objects that are nested at most `depth` deep.
+  /// Finds a key that occurs twice in one object. Only objects nested at most `depth` deep count.
   package static func repeatedKey(inMinified text: [UInt8], within depth: Int) -> String? {
     text.withUnsafeBufferPointer {
       var reader = ValueReader(text: $0, watchedDepth: depth)
@@ -40,6 +40,7 @@ private struct ValueReader {
   let text: UnsafeBufferPointer<UInt8>
   var offset = 0
   var structureSize = 0
+  /// Objects down to this depth are checked for a repeated key.
   var watchedDepth = 0
   var repeatedKey: String?
 
@@ -75,12 +76,12 @@ private struct ValueReader {
     structureSize += JSON.structureSize(ofMembers: 0)
     guard next != "}" else { return JSON.Object() }
     var object = JSON.Object(minimumCapacity: depth == 1 ? 8 : 2)
-    // One bit for each key so far. Most keys find theirs clear, and need no search for a twin.
+    // A Bloom filter of the keys so far. A key whose bit is clear is new, and needs no search.
     var seen: UInt64 = 0
     repeat {
       let start = offset
       let key = string()
-      // Keys that are the same once unescaped need not look it, so one with an escape takes all bits.
+      // A key with an escape could equal any other once it is unescaped, so it takes every bit.
       let roughHash = (offset &- start) &* 7 &+ Int(text[max(0, min(start &+ 1, offset &- 1))])
       let bit: UInt64 =
         key.utf8.count &+ 2 == offset &- start ? 1 &<< UInt64(truncatingIfNeeded: roughHash) : .max

@@ -1,10 +1,11 @@
-/// Compares values as jq does, within a budget: values that share structure can be far larger
-/// than the memory they take.
+/// Compares values as jq does, within a budget of steps. The budget is needed because values that
+/// share structure can be far larger than the memory they take.
 package struct Comparer {
   /// How much text one step pays for.
   package static var bytesPerStep: Int { 16 }
 
-  /// What is left. Once it is negative, answers come at once and mean nothing.
+  /// The steps that are left. Once this is negative, every comparison returns at once and its
+  /// result is meaningless.
   package private(set) var steps: Int
 
   package init(steps: Int) { self.steps = steps }
@@ -28,7 +29,7 @@ package struct Comparer {
   }
 
   package mutating func order(_ left: JSON, _ right: JSON) -> Order {
-    // Matching a pair copies both, which numbers are spared.
+    // Numbers are tested first, because switching on the pair copies both values.
     if case .number(let left) = left, case .number(let right) = right {
       return order(numbers: left, right)
     }

@@ -1,5 +1,5 @@
-/// A string that is compared and hashed by its bytes. `String` itself takes "é" and "e" with a
-/// combining accent for the same, which JSON does not.
+/// A string that is compared and hashed by its bytes. `String` treats "é" and "e" with a combining
+/// accent as equal, and JSON does not.
 package struct ExactString: Hashable, Sendable {
   package let string: String
 
@@ -11,7 +11,8 @@ package struct ExactString: Hashable, Sendable {
     return left.isIdentical(to: right) || left.order(against: right) == .same
   }
 
-  /// Whatever they mean, the same bits are the same string. Short ones are held in them whole.
+  /// A fast test that implies equality: the two `String`s have the same bits. That is so for equal
+  /// short strings, which are stored inline, and for long ones that share storage.
   @inline(__always)
   func isIdentical(to other: Self) -> Bool { bits == other.bits }
 

@@ -52,7 +52,7 @@ extension JSON {
       return abs(double) < 0x1p63 ? Int(exactly: double) : nil
     }
 
-    /// The length of the text that this keeps outside itself.
+    /// The length of the text that it keeps on the heap, which is 0 for most numbers.
     package var heldBytes: Int {
       if case .written(let text, _) = storage { text.utf8.count } else { 0 }
     }

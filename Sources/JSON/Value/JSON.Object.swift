@@ -1,9 +1,10 @@
 extension JSON {
-  /// Members in the order in which their keys were first set.
+  /// A JSON object. Its members stay in the order in which their keys were first set.
   package struct Object: Sendable {
     package typealias Element = (key: String, value: JSON)
 
-    /// Not a tuple, whose arrays the runtime frees field by field, at four times the cost.
+    /// A struct rather than a tuple, because the runtime frees an array of tuples field by field,
+    /// which takes four times as long.
     struct Member {
       let key: String
       var value: JSON
@@ -20,7 +21,7 @@ extension JSON {
 
     package init(minimumCapacity: Int) { members.reserveCapacity(minimumCapacity) }
 
-    /// Of members with the same key, the first gives the place and the last gives the value.
+    /// If a key is repeated, the member has the position of the first and the value of the last.
     package init(_ members: some Sequence<(String, JSON)>) {
       self.init(minimumCapacity: members.underestimatedCount)
       for (key, value) in members { set(key, to: value) }
@@ -52,7 +53,7 @@ extension JSON {
       return members[position].value
     }
 
-    /// Stops sharing members with other objects, and says whether that took a copy.
+    /// Makes the storage of the members unique, and returns whether that took a copy.
     package mutating func detach() -> Bool { members.detach() }
 
     package mutating func removeAll(where isRemoved: (Element) -> Bool) {

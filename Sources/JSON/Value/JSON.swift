@@ -1,4 +1,7 @@
-/// A JSON value. Equality, hashing and order are jq's.
+/// A parsed JSON value. Equality, hashing and ordering follow jq.
+///
+/// Objects keep the order of their members and numbers keep their digits, so a value that is read
+/// and written again says exactly what it said before.
 package enum JSON: Sendable {
   case null
   case bool(Bool)
@@ -24,8 +27,8 @@ package enum JSON: Sendable {
   /// A member, if this is an object that has it.
   package subscript(key: String) -> JSON? { object?[key] }
 
-  /// Whether the two are known to be one value, rather than equal ones. Numbers, strings and empty
-  /// containers have no identity to tell by.
+  /// Whether the two are known to be the same instance, rather than merely equal. It is always
+  /// false for numbers, strings and empty containers, which have no storage to compare.
   package func isIdentical(to other: JSON) -> Bool {
     switch (self, other) {
     case (.null, .null): true
@@ -37,7 +40,7 @@ package enum JSON: Sendable {
     }
   }
 
-  /// Everything is true but `false` and `null`.
+  /// As in jq, everything but `false` and `null` is true.
   package var isTruthy: Bool {
     switch self {
     case .null, .bool(false): false
@@ -45,6 +48,7 @@ package enum JSON: Sendable {
     }
   }
 
+  /// The name that jq's `type` gives.
   package var typeName: String {
     switch self {
     case .null: "null"

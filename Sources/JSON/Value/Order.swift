@@ -1,4 +1,4 @@
-/// How one thing sorts against another.
+/// The result of a three-way comparison.
 package enum Order: Sendable {
   case ascending, same, descending
 

@@ -39,6 +39,7 @@ struct Buffer: Stage {
     let whenFull: WhenFull
     let upstream: Input
     var items = Deque<Item>()
+    /// How many values have been dropped since the last gap was reported.
     var missed = 0
     var footprint = 0
 

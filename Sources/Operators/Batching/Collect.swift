@@ -44,14 +44,17 @@ struct Collect: Stage {
     let alarm: Alarm
     let count: Int?
     let emitsEmpty: Bool
-    /// The reducer: it needs no demand to take values, and has a result even if there are none.
+    /// True for a plain `collect`, which takes values without demand and emits an array even if
+    /// there were none.
     let takesAll: Bool
     var open = ArrayBuilder()
     var hops = 0
-    /// The latest among the values of the open array.
+    /// The latest time among the values of the open array.
     var time = Timestamp.earliest
-    /// Whether this period has had no value, not even one that has left in a full array.
+    /// Whether no value has come in this period, not even one that was already emitted in a full
+    /// array.
     var isQuiet = true
+    /// A complete array that waits for demand.
     var closed: Item?
     var upstreamEnd: EventOrder?
 
@@ -60,7 +63,8 @@ struct Collect: Stage {
     var holdsState: Bool { open.count > 0 || closed != nil || upstreamEnd != nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      // While a closed array waits nothing is taken, so a period that ends then has no values.
+      // No value is taken while a closed array waits, so a period that ends then has nothing to
+      // emit.
       if let order = alarm.takeFiring() {
         if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) {
           close(at: order, in: context)

@@ -2,8 +2,8 @@ import Core
 package import JSON
 
 extension Catalogue {
-  /// The body of `GET /schema.json`. It accepts every valid definition, and knows only their
-  /// shape: a jq program, a name or a rule between members is checked by `PUT` alone.
+  /// The body of `GET /schema.json`. It accepts every valid definition, and some invalid ones: only
+  /// `PUT` checks jq programs, names, and rules between members.
   package static let schema = JSON.object([
     "$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A Weir pipeline",
   ]).adding(pipelineSchema.object ?? [:]).adding(["$defs": definitions])

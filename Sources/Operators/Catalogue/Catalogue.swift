@@ -2,7 +2,8 @@ import Core
 
 /// Every source and operator that a definition can name.
 ///
-/// The build finds them: `listings` has each type in this target that declares an `entry`.
+/// A build plugin generates `listings` from each type in this target that declares an `entry`, so
+/// there is no list to keep by hand.
 package enum Catalogue {
   enum Role: String, CaseIterable {
     case source, `operator`
@@ -17,7 +18,7 @@ package enum Catalogue {
 
   static func names(of role: Role) -> [String] { entries(of: role).flatMap(\.names) }
 
-  /// Why a name that is not in the catalogue cannot stand here, and what to write instead.
+  /// The message for a name that cannot be used in this role, with advice on what to write instead.
   static func refusal(of name: String, as role: Role) -> String {
     if let reason = reasonNotNeeded(name) { return "\(name.quoted) is not needed: \(reason)." }
     if names(of: role == .source ? .operator : .source).contains(name) {

@@ -1,9 +1,10 @@
-/// A type that a definition can name.
+/// A source or an operator that a definition can name. An instance is one checked use of it.
 protocol Catalogued: Sendable {
   static var entry: Entry { get }
   static var statefulness: Statefulness { get }
 
-  /// The members that give its state its meaning. If an edit changes one, the state cannot go on.
+  /// The members that its state depends on, such as a `scan`'s `initial`. If an edit changes one,
+  /// the state cannot be carried over.
   static var definingMembers: [String] { get }
 
   init(_ operands: Operands) throws(DefinitionError)
@@ -17,14 +18,15 @@ extension Catalogued {
 
 /// What a source or an operator remembers, which decides what an edit may do to it.
 enum Statefulness: String {
-  /// Nothing, so it may be added, changed and removed freely.
+  /// It remembers nothing, so it may be added, changed and removed freely.
   case none
-  /// Like `none`, but what it has published may be waiting for room.
+  /// Like `none`, but it may have publishes that are waiting for room.
   case effect
+  /// It may remember something, and while it does it cannot be removed.
   case state
-  /// State for each of its inputs, which would change its meaning if one were removed.
+  /// It has state for each of its inputs, as `zip` does, so none of them can be removed either.
   case stateByInput
-  /// Its publishers are subscribed to on account of values, groups or errors.
+  /// It subscribes to a publisher for each value, group or error.
   case stateWithInnerPublishers
 
   var hasState: Bool { self != .none && self != .effect }

@@ -1,9 +1,10 @@
 /// What the catalogue says of a source or an operator. Definitions are checked against it.
 struct Entry: Sendable {
   let name: String
-  /// `tryMap` for `map`: the same, but a failed expression fails the stream.
+  /// The name of its `try` twin, such as `tryMap` for `map`. In the twin, an expression's error
+  /// fails the stream rather than skipping the value.
   let tryName: String?
-  /// Another name for the very same thing.
+  /// Another name with exactly the same behaviour.
   let alias: String?
   let signature: Signature
   let summary: String

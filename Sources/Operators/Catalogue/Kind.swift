@@ -3,7 +3,7 @@ import JSON
 import Signals
 import Streams
 
-/// A type of member: how it is written, and how it is checked and read.
+/// The type of a member of an operator's argument: how it is written, checked and read.
 struct Kind<Value: Sendable>: Sendable {
   typealias Reader = @Sendable (DefinitionNode, Compiler) throws(DefinitionError) -> Value
 
@@ -79,7 +79,7 @@ extension Kind<Computed<StreamError>> {
 }
 
 extension Kind {
-  /// A kind that `{"$jq": …}` may stand for. The same check holds for what that computes.
+  /// A kind whose value may also be computed by `{"$jq": …}`. `check` applies to either.
   static func computable<Result>(
     _ notation: Notation, check: @escaping Computed<Result>.Check
   ) -> Self where Value == Computed<Result> {

@@ -1,6 +1,6 @@
 import JSON
 
-/// A type in the catalogue, and what follows from where and how it is declared.
+/// A type in the catalogue, with what the build plugin knows about it.
 struct Listing: Sendable {
   /// The folder that the type is in.
   let family: String
@@ -8,7 +8,7 @@ struct Listing: Sendable {
 
   var entry: Entry { type.entry }
 
-  /// A few, such as `merge`, have both.
+  /// Whether it is a source or an operator. A few, such as `merge`, are both.
   var roles: [Catalogue.Role] {
     (type is any Source.Type ? [.source] : []) + (type is any Stage.Type ? [.operator] : [])
   }

@@ -1,10 +1,11 @@
 import JSON
 
-/// A timeline on one line, such as `1 2 @500 3 finish`. Spaces outside strings part its words:
+/// A marble diagram as one line of words, such as `1 2 @500 3 finish`:
 ///
 /// - JSON is a value, and `finish` and `fail:CODE` are completions.
 /// - `@500` moves the clock to that millisecond.
-/// - In a script, `NAME:` turns to another subject, and `request:N` and `cancel` are the subscriber's.
+/// - In a script, `NAME:` switches to another subject, and `request:N` and `cancel` are the
+///   subscriber's actions.
 /// - Among events, there are also `warning:CODE` and `gap:N`.
 struct Marbles: Sendable, ExpressibleByStringLiteral {
   static let defaultSubject = "in"

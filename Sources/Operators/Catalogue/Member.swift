@@ -8,12 +8,12 @@ protocol DeclaredMember: Sendable {
   var isRequired: Bool { get }
 }
 
-/// A member of an argument: declared once, for the signature and for reading it.
+/// A member of an operator's argument. One declaration serves to document it, check it and read it.
 struct Member<Value: Sendable>: DeclaredMember {
   let name: String
   let notation: Notation
   let `default`: JSON?
-  /// Set only for an optional member, to its `nil`.
+  /// `.some(nil)` for an optional member, and `nil` for any other.
   let whenAbsent: Value?
   let read: Kind<Value>.Reader
 

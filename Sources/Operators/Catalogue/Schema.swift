@@ -1,6 +1,6 @@
 import JSON
 
-/// Words for writing JSON Schema.
+/// Helpers for building JSON Schema.
 enum Schema {
   static func type(_ name: JSON) -> JSON { ["type": name] }
 

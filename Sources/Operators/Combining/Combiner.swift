@@ -1,6 +1,6 @@
 import Streams
 
-/// What combines publishers: a source, or an operator whose upstream is the first of them.
+/// Combines several publishers. It can be a source, or an operator with its upstream as the first.
 protocol Combiner: Source, Stage {
   var publishers: [Publisher] { get }
   func combine(_ inputs: [Input], in context: Context) -> any Operator

@@ -14,7 +14,7 @@ struct Concatenating: Operator {
     subscribe(in: context)
   }
 
-  /// An `append` that is still at its upstream is no different from a new one.
+  /// An `append` that is still reading its upstream is no different from a new one.
   var holdsState: Bool { index > 0 || publishers.first?.location.isEndOfChain == true }
 
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
@@ -29,7 +29,7 @@ struct Concatenating: Operator {
   mutating func transfer(_ archive: Archive, in context: Context) {
     var saved = index
     archive.transfer(&saved)
-    // Version 1 has how many are left.
+    // Version 1 saved how many publishers were left.
     if archive.version < 2 { saved = publishers.count - min(max(0, saved), publishers.count) }
     if saved != index {
       index = max(0, saved)

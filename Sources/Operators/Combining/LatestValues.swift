@@ -17,6 +17,7 @@ struct LatestValues {
 
   var isEmpty: Bool { missing == values.count }
 
+  /// Whether any input from `index` on has had a value.
   func hasValue(from index: Int) -> Bool { values[index...].contains { $0 != nil } }
 
   mutating func set(_ item: Item, at index: Int) {
@@ -30,7 +31,8 @@ struct LatestValues {
     values[index] = value
   }
 
-  /// The array that `item` brings about, once every input has had a value.
+  /// The array of the newest values, as an item derived from `item`, or `nil` until every input has
+  /// had a value.
   func combined(for item: Item, in context: Context) throws(Halt) -> Item? {
     guard missing == 0 else { return nil }
     do {

@@ -16,7 +16,8 @@ struct Prepend: Stage {
   }
 
   func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
-    // A stream that is running already has no beginning left to put anything before.
+    // If an edit inserts it into a running stream, the beginning has passed, so it prepends
+    // nothing.
     Concatenating(
       [publisher, upstream], from: context.isInserted ? 1 : 0, in: scope, context: context)
   }

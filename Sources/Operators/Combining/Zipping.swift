@@ -19,7 +19,7 @@ struct Zipping: Operator {
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     guard !inputs.isEmpty else { return .finished(lastEvent) }
     while true {
-      // An input repeats its ending, so nothing is lost if this yields half way.
+      // `ends` can be a local: after a yield, each input that has ended reports that again.
       var ends = [End?](repeating: nil, count: inputs.count)
       for index in inputs.indices where held[index] == nil {
         ends[index] = try pollInput(at: index)
@@ -61,7 +61,7 @@ struct Zipping: Operator {
     footprint = held.reduce(0) { $0 + ($1?.footprint ?? 0) }
   }
 
-  /// Polls an input, with demand if it holds no value. Returns its ending if that ends the whole.
+  /// Polls an input, with demand if it holds no value. Returns its ending if that ends the `zip`.
   private mutating func pollInput(at index: Int) throws(Halt) -> End? {
     do {
       switch try inputs[index].poll(demand: held[index] == nil) {

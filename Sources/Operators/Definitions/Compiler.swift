@@ -3,9 +3,10 @@ import JSON
 
 /// Checks a definition, and builds the publishers that it describes.
 ///
-/// A copy goes down into each nested part, with what is in scope there.
+/// Each nested part gets its own copy, with the variables that are in scope there. All copies share
+/// one `summary`.
 struct Compiler {
-  /// What is known of the definition as a whole.
+  /// What has been learned about the definition as a whole.
   final class Summary {
     var operators = 0
     var sources = 0
@@ -14,7 +15,7 @@ struct Compiler {
     var claimsUse: DefinitionNode?
     var requiredClaims = RequiredClaims()
     let draft = OutlineDraft()
-    /// The pipelines that it names, each as often as it does.
+    /// The pipelines that it names, with an element for each mention.
     var links: [(name: Name, pipeline: Pipeline, node: DefinitionNode)] = []
   }
 
@@ -65,7 +66,7 @@ struct Compiler {
     try chain(from: node.required("source"), through: node["operators"])
   }
 
-  /// Reads operators that go on from a source which is not written in the definition.
+  /// Reads a list of operators whose source is implicit, as those of a `groupBy` are.
   func chain(after source: ([any Stage]) -> any Subscribable, through node: DefinitionNode)
     throws(DefinitionError) -> Chain
   {

@@ -1,7 +1,8 @@
 package import Core
 package import JSON
 
-/// A part of a definition that knows where it stands, so that each refusal has a pointer.
+/// A part of a JSON definition together with its location, so that each error can point at it. Each
+/// accessor checks the type of the value, and throws an error that is fit to show to a client.
 package struct DefinitionNode: Sendable {
   package let json: JSON
   let place: Pointer
@@ -14,7 +15,7 @@ package struct DefinitionNode: Sendable {
     self.place = place
   }
 
-  /// RFC 6901.
+  /// Its location, as a JSON pointer (RFC 6901).
   package var pointer: String { place.description }
 
   package func error(_ message: String) -> DefinitionError {
@@ -48,7 +49,8 @@ package struct DefinitionNode: Sendable {
     return object.map { ($0.key, DefinitionNode($0.value, at: .child(place, $0.key))) }
   }
 
-  /// Requires an object with no members but these.
+  /// Throws unless this is an object with no members but these. It suggests a name for a misspelt
+  /// one.
   package func checkMembers(among known: [String]) throws(DefinitionError) {
     let list = known.joined(separator: ", ")
     guard json.object != nil else { throw expected("an object with members among \(list)") }
@@ -88,6 +90,7 @@ package struct DefinitionNode: Sendable {
     return interval
   }
 
+  /// Reads a string that names one of an enum's cases.
   package func choice<Choice: CaseIterable & RawRepresentable<String>>(
     of _: Choice.Type = Choice.self
   ) throws(DefinitionError) -> Choice {

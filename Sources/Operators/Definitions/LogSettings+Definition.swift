@@ -15,6 +15,7 @@ extension LogSettings {
 }
 
 extension DefinitionNode {
+  /// Reads a duration of at least a millisecond, or returns `nil` for `null`.
   package func durationOrNull() throws(DefinitionError) -> Interval? {
     json.isNull ? nil : try duration(atLeast: .milliseconds(1))
   }

@@ -1,6 +1,7 @@
 import Core
 
-/// A place in a JSON document. It shares its ancestors, and is spelled out only for an error.
+/// A JSON pointer as a linked list. Making a child is cheap, and the text is built only when
+/// needed.
 indirect enum Pointer: Sendable, CustomStringConvertible {
   case root
   case child(Pointer, String)

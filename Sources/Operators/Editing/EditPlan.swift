@@ -1,20 +1,21 @@
 import JSON
 import Streams
 
-/// Pairs the steps of a run's outline with those of a new definition.
+/// Works out how a saved run continues under an edited definition, by pairing the steps of the old
+/// outline with those of the new.
 ///
-/// Chains pair by position. Within a chain, operators with state pair by name and in order. Those
-/// without state pair where they can, so that values on their way stay between the same operators.
+/// Chains pair by position. Within a chain, stateful operators pair by name and in order. Stateless
+/// ones pair where they can, so that values in transit stay between the same operators.
 struct EditPlan {
   private typealias Step = Outline.Step
 
   private let old: Outline
   private let new: Outline
   private var migrations: [Int: StagePairing.Migration] = [:]
-  /// The old sites whose state would be lost, or would change its meaning.
+  /// The old stages whose state, if they hold any, would be lost or would change its meaning.
   private var stagesLosingState: Set<Int> = []
 
-  /// With an empty outline as the new one, nothing goes on.
+  /// An empty `new` outline means that the run does not continue, so all its state would be lost.
   init(from old: Outline, to new: Outline) {
     self.old = old
     self.new = new
@@ -26,7 +27,7 @@ struct EditPlan {
     }
   }
 
-  /// The first endangered operator that holds something.
+  /// The first operator that holds state in the snapshot and would lose it.
   func conflict(with snapshot: Snapshot) -> StateConflict? {
     guard !stagesLosingState.isEmpty else { return nil }
     let stageIDs = stagesLosingState.intersection(snapshot.stagesWithState)
@@ -37,8 +38,8 @@ struct EditPlan {
 
   var pairing: StagePairing { StagePairing(byStage: migrations) }
 
-  /// An inner source keeps its place only where it stands. If it were moved, the one that stands for it
-  /// would begin anew, and lose or repeat values.
+  /// Flags each source within an inner publisher that the edit moves. Its read position is saved
+  /// with its stage, so the moved source would start anew, and lose or repeat values.
   private mutating func flagMovedInnerSources() {
     func innerSources(of outline: Outline) -> [Step] {
       let topLevel = Set(outline.topLevelSources.map(\.stageID))
@@ -60,11 +61,13 @@ struct EditPlan {
     }
   }
 
-  /// Returns whether the chain is renewed: it reads something else, and so runs even if it had ended.
+  /// Pairs the steps of two chains. Returns whether the new chain reads something else, in which
+  /// case it runs even if the old one had ended.
   @discardableResult
   private mutating func pair(_ before: [Step], with after: [Step], isTopLevel: Bool) -> Bool {
     var successors = Self.pairStateful(before, with: after)
-    // Effects go first, so that a `map` which has moved past one cannot part it from its publishes.
+    // Effects pair first. Otherwise a `map` that has moved past one could keep it from pairing, and
+    // it would lose its pending publishes.
     for kind in [Statefulness.effect, .none] {
       Self.pair(kind, of: before, with: after, into: &successors) { $0.arguments == $1.arguments }
       Self.pair(kind, of: before, with: after, into: &successors) { _, _ in true }
@@ -89,8 +92,8 @@ struct EditPlan {
         continue
       }
       discard(before[index], isSource: false)
-      // What it had made goes on to the next operator that stays. What it had yet to look at goes
-      // through whatever now stands in its place.
+      // The removed stage's outputs go to the next operator that stays. The inputs that it had not
+      // handled go through whatever now stands in its place.
       let gap = Self.gap(around: index, successors: successors, count: after.count)
       reroute(.outputs(ofStage: before[index].stageID), after: after[gap.end - 1])
       reroute(.inputs(ofStage: before[index].stageID), after: after[gap.start - 1])
@@ -100,7 +103,8 @@ struct EditPlan {
     return true
   }
 
-  /// Returns whether the step has one chain, and that is renewed.
+  /// Pairs two steps, and then their chains. Returns whether there is exactly one such chain and it
+  /// has a new source.
   @discardableResult
   private mutating func carryOver(_ step: Step, to successor: Step, isTopLevel: Bool) -> Bool {
     migrations[successor.stageID]?.predecessor = step.stageID
@@ -115,7 +119,8 @@ struct EditPlan {
     return zip(before, after).map { pair($0, with: $1, isTopLevel: isTopLevel) } == [true]
   }
 
-  /// A source's place is no state to lose, but what it combines is.
+  /// Notes that a step has no successor. Removing a source loses no state, unless it is one that
+  /// combines inputs, such as `zip`.
   private mutating func discard(_ step: Step, isSource: Bool) {
     if isSource ? step.statefulness == .stateByInput : step.statefulness.hasState {
       stagesLosingState.insert(step.stageID)
@@ -127,8 +132,8 @@ struct EditPlan {
     for (index, step) in chain.enumerated() { discard(step, isSource: index == 0) }
   }
 
-  /// Steps are gone through from downstream up, so each leftover is newer than those before it. A
-  /// replaced source's own are the newest of all.
+  /// Has `step` emit the values of a removed stage. Stages are visited from downstream up, so these
+  /// values are newer than any rerouted so far. Only those of a replaced source are newer still.
   private mutating func reroute(_ values: StagePairing.Migration.ReroutedValues, after step: Step) {
     guard var migration = migrations[step.stageID] else { return }
     migration.rerouted.insert(
@@ -136,7 +141,8 @@ struct EditPlan {
     migrations[step.stageID] = migration
   }
 
-  /// For each old step, the index of the new one that goes on from it. The sources always pair.
+  /// For each old step, the index of the new step that takes over its state. The sources always
+  /// pair.
   private static func pairStateful(_ before: [Step], with after: [Step]) -> [Int?] {
     func indicesByName(_ chain: [Step]) -> [String: [Int]] {
       Dictionary(grouping: chain.indices.dropFirst().filter { chain[$0].statefulness.hasState }) {
@@ -169,7 +175,8 @@ struct EditPlan {
     }
   }
 
-  /// The new steps between the successors of an old step's nearest neighbours that have one.
+  /// The range of new steps that lies between the successors of an old step's nearest paired
+  /// neighbours.
   private static func gap(around index: Int, successors: [Int?], count: Int) -> (
     start: Int, end: Int
   ) {

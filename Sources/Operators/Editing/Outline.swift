@@ -1,16 +1,17 @@
 import Core
 import JSON
 
-/// The shape of a definition, with its parameters filled in and its cold pipelines written out.
+/// The shape of a definition, with its parameters filled in and the cold pipelines that it names
+/// expanded in place.
 ///
-/// A snapshot holds the outline of its run. That is all it takes to go on under another definition,
-/// so an edit needs neither the old definition nor the process that ran it.
+/// A snapshot holds the outline of its run. That is enough to continue under another definition, so
+/// an edit needs neither the old definition nor the process that ran it.
 struct Outline: Sendable {
-  /// Names a chain.
+  /// Identifies a chain.
   struct Position: Hashable, Sendable {
     static let main = Self(parent: nil, chain: 0)
 
-    /// The site of the step that it is an input of.
+    /// The id of the stage that it is an input of, or `nil` for the main chain.
     let parent: Int?
     /// Its index among that step's chains.
     let chain: Int
@@ -23,9 +24,9 @@ struct Outline: Sendable {
     /// A `try` twin has the name of the plain operator.
     let name: String
     let statefulness: Statefulness
-    /// The members that give its state its meaning.
+    /// The values of its `Catalogued.definingMembers`.
     let definingArguments: JSON
-    /// What it reads, if it is a source that reads a log.
+    /// The name or pattern that it reads if it is a source of a log, and otherwise null.
     let log: JSON
     /// A hash of all its members but the publishers.
     let arguments: UInt64
@@ -63,7 +64,8 @@ struct Outline: Sendable {
     return found
   }
 
-  /// The sources that are subscribed to once for the run.
+  /// The sources that are subscribed to once for the whole run, rather than for each value or
+  /// group.
   var topLevelSources: [Step] {
     var sources: [Step] = []
     var pending = [mainChain]
@@ -80,7 +82,7 @@ struct Outline: Sendable {
   }
 }
 
-/// As it is stored: an array of steps, each an array of its fields.
+// The stored form is a JSON array of steps, each an array of its fields.
 extension Outline {
   init?(stored: [UInt8]) {
     self.init()

@@ -2,13 +2,14 @@ import Core
 import JQ
 import JSON
 
-/// Numbers the sources and operators of a definition as it is compiled, and notes how they nest.
+/// Numbers the sources and operators of a definition as it is compiled, and records how they nest.
+/// Filling in the parameters later turns the draft into an `Outline`.
 final class OutlineDraft {
   /// A source or an operator as it was written.
   struct Step: Sendable {
     let stageID: Int
     let position: Outline.Position
-    /// `nil` for the input of a group.
+    /// `nil` for the implicit source of a `groupBy`'s operators.
     let type: (any Catalogued.Type)?
     let members: [String: DefinitionNode]
     let place: Pointer
@@ -22,7 +23,7 @@ final class OutlineDraft {
 
   func beginChain() { if !open.isEmpty { open[open.count - 1].chainCount += 1 } }
 
-  /// Returns its site. Any chains until `endStep` are its inputs.
+  /// Adds a step and returns its stage id. The chains that begin before `endStep` are its inputs.
   func beginStep(of type: any Catalogued.Type, with operands: Operands, at node: DefinitionNode)
     -> Int
   {
@@ -59,8 +60,8 @@ final class OutlineDraft {
 }
 
 extension Outline {
-  /// Writes out a pipeline's steps with these values of its parameters, and those of the cold
-  /// pipelines that it names.
+  /// Adds a pipeline's steps with these values of its parameters, and those of the cold pipelines
+  /// that it names.
   mutating func add(
     _ drafts: [OutlineDraft.Step], with parameters: JSON.Object, at position: Position = .main,
     in link: (name: Name, firstStageID: Int)? = nil
@@ -106,7 +107,7 @@ extension OutlineDraft.Step {
     return canonical
   }
 
-  /// A program that is only a constant stands for that.
+  /// The canonical form of a jq program. One that is only a constant becomes that constant.
   private static func program(_ source: JSON, with parameters: JSON.Object) -> JSON {
     let text = Program.canonicalText(of: source.string ?? "", constants: parameters)
     let constant = try? JSON(parsing: ArraySlice(text.utf8), maxDepth: Limits.deepestJSON)

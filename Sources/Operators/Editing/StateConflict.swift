@@ -4,9 +4,11 @@ import Signals
 
 /// An operator whose state an edit would lose, or give another meaning.
 package struct StateConflict: Error, Sendable {
+  /// The operator's name.
   package let name: String
-  /// Its place in the stored definition of `pipeline`, or else in that of the run's own.
+  /// Its JSON pointer in the stored definition.
   package let pointer: String
+  /// The pipeline that it is in, or `nil` if that is the run's own.
   package let pipeline: Name?
 }
 

@@ -1,11 +1,11 @@
 import Signals
 import Streams
 
-/// What an operator does on the side as a stream goes by. It remembers nothing.
+/// The side effect of an operator such as `assign` or `print`. It holds no state.
 struct Effect {
-  /// How many of its publishes may be unanswered while the stream goes on.
+  /// How many of its publishes may be unanswered before the stream is held back.
   var backlog = 0
-  /// Only a value can be rejected.
+  /// Performs the effect. It may throw only for a value.
   let react: (LifecycleEvent, PublishQueue) throws(Rejection) -> Void
 }
 

@@ -16,7 +16,8 @@ struct HandleEvents: EffectStage {
       ]))
 
   private static let subject = Member("subject", .subjectName)
-  /// Watching a stream should not reorder it, so values go on ahead of their events.
+  /// Observing a stream should not delay it, so values go on while their events are being
+  /// published.
   private static let backlog = 256
 
   private let subject: Computed<Name>

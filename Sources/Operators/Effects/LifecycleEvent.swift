@@ -2,7 +2,7 @@ import JSON
 import Signals
 import Streams
 
-/// What `handleEvents` and `print` see happen to a stream.
+/// Something that happens to a stream, as an `Effect` sees it.
 enum LifecycleEvent {
   case subscription
   case value(Item)

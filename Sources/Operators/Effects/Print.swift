@@ -8,7 +8,8 @@ struct Print: EffectStage {
     example: Example(["print": "temps"], given: "1 2 finish", emits: "1 2 finish"))
 
   private static let prefix = Member("prefix", .text, default: "print")
-  /// A write blocks the loop, so each line is short and a turn has few.
+  /// Writing to the log blocks the loop, so lines are cut short, and charged for so that a turn
+  /// writes only a few.
   private static let maxLineLength = 4096
   private static let stepsPerLine = 256
 

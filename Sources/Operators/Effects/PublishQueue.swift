@@ -3,9 +3,10 @@ import JSON
 import Signals
 import Streams
 
-/// What a stage has published, until the subjects have answered. They answer in order.
+/// The publishes that one stage has made and the subjects have yet to answer.
 ///
-/// Dropping it gives up on whatever waits for room, so that nothing piles up behind a full subject.
+/// Dropping it withdraws those that wait for room, so that the publishes of cancelled runs do not
+/// pile up behind a full subject.
 final class PublishQueue {
   private struct Pending {
     let number: Int
@@ -13,12 +14,13 @@ final class PublishQueue {
     let ticket: Assignment.Ticket
   }
 
-  /// It outlives the outbox, since the rest of the run has to go on when the commit is done.
+  /// Resumes the run when a commit is done. It is an object of its own because the rest of the run
+  /// must resume even if this stage has been dropped by then.
   private final class Suspension {
     var resume: (() -> Void)?
   }
 
-  /// A value that pipelines have published this often goes no further, so that loops end.
+  /// A value that pipelines have published this many times is dropped, so that a loop of them ends.
   private static let maxHops = 16
 
   /// The most publishes, and the most bytes, that share one commit.
@@ -28,12 +30,14 @@ final class PublishQueue {
   private let context: Context
   private let inheritedHops: () -> Int
   private var pending: [Pending] = []
-  /// What was unanswered in a snapshot, until the restored run is polled.
+  /// Publishes that were unanswered in a snapshot. They are sent again at the first poll.
   private var restored: [Assignment] = []
+  /// The publishes of the open batch, for which the run has not been suspended yet.
   private var awaitingCommit: [Suspension] = []
   private var sent = 0
   private(set) var footprint = 0
-  /// Whoever sets this has to call `closeBatch` before the loop turns.
+  /// Lets several publishes share a commit. Whoever sets it must call `closeBatch` before returning
+  /// to the loop.
   var allowsBatching = false
 
   init(in context: Context, inheritedHops: @escaping () -> Int) {
@@ -48,19 +52,19 @@ final class PublishQueue {
 
   var isFull: Bool { footprint > context.limits.value }
 
-  /// Whether it has letters that the run has yet to wait for, and more may join them.
+  /// Whether a batch has been started and has room for more.
   var isBatchOpen: Bool {
     awaitingCommit.count < Self.maxBatchCount && footprint < Self.maxBatchBytes
       && !awaitingCommit.isEmpty
   }
 
-  /// Suspends the run until what has been gathered is committed.
+  /// Suspends the run until the publishes of the batch are committed.
   func closeBatch() {
     for commit in awaitingCommit { commit.resume = context.suspend(publishing: true) }
     awaitingCommit = []
   }
 
-  /// `hops` is the count of the value that this one derives from.
+  /// Publishes a value. `hops` is that of the value which it derives from.
   func publish(_ payload: Payload, after hops: Int, to subject: Name) {
     let hops = max(hops, inheritedHops())
     guard hops < Self.maxHops else {
@@ -74,7 +78,8 @@ final class PublishQueue {
     send(Assignment(.completion(completion), to: subject))
   }
 
-  /// What was unanswered is published again. In a durable run it has not been published before.
+  /// Saves the unanswered publishes, to be sent again after a restore. That repeats none in a
+  /// durable run, which commits its snapshot and its publishes together.
   func transfer(_ archive: Archive) {
     var unanswered = (restored + pending.map(\.assignment)).map(SavedAssignment.init)
     archive.transfer(&unanswered)

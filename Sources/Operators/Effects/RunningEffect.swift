@@ -7,10 +7,13 @@ final class RunningEffect: Operator {
   private let upstream: Input
   private let effect: Effect
   private let publishes: PublishQueue
+  /// A value that the effect has yet to see. It is kept here across a yield or a stall.
   private var taken: Item?
-  /// More than one only while their publishes share a commit.
+  /// Values that the effect has seen and that wait to be emitted. There are several only while
+  /// their publishes share a commit.
   private var observed = Deque<Item>()
   private var observedSize = 0
+  /// Whether `observed` was filled by taking values ahead of demand.
   private var hasReadAhead = false
   private var hasEnded = false
 
@@ -73,9 +76,10 @@ final class RunningEffect: Operator {
     publishes.transfer(archive)
   }
 
-  /// Waiting for the disk once for each value would hold a run to a few hundred values a second.
+  /// Applies the effect to every value that upstream has ready, so that their publishes share a
+  /// commit. Waiting for the disk once for each would limit a run to a few hundred values a second.
   private func observeAllThatAreReady(demand: Bool, in context: Context) throws(Halt) {
-    // A stage further down might not want the values that would be taken ahead.
+    // Only the last stage reads ahead. A later one, such as `prefix`, might not want those values.
     publishes.allowsBatching = demand && context.isOutermost
     hasReadAhead = false
     defer {
@@ -86,7 +90,7 @@ final class RunningEffect: Operator {
       try observe(item, in: context)
       guard publishes.isBatchOpen else { return }
       hasReadAhead = true
-      // An input repeats its ending, and a yield comes again.
+      // Ignoring a failure or a yield is safe here, because the next poll throws it again.
       if case .value(let next)? = try? upstream.poll(demand: true) { taken = next }
     }
   }
@@ -115,7 +119,7 @@ final class RunningEffect: Operator {
     do {
       _ = try upstream.poll(demand: false)
     } catch {
-      // An input repeats its ending, so a failure can wait for its turn.
+      // A failure is ignored until there is room. The input will throw it again then.
       if case .yield = error { throw error }
     }
     return .pending

@@ -8,7 +8,8 @@ struct AssertNoFailure: Stage {
     summary: "Logs a failure as an error, and fails with the code assertion.",
     example: Example("assertNoFailure", given: "1 fail:jammed", emits: "1 fail:assertion"))
 
-  /// A write blocks the loop, so each line is short and a turn has few.
+  /// Writing to the log blocks the loop, so lines are cut short, and charged for so that a turn
+  /// writes only a few.
   private static let maxLineLength = 4096
   private static let stepsPerLine = 256
 

@@ -1,7 +1,7 @@
 import Signals
 import Streams
 
-/// Passes upstream on, with another error in place of its own.
+/// Passes on upstream's values, and replaces its error if it fails.
 struct MappingFailure: Operator {
   private let upstream: Input
   private let transform: (StreamError) -> StreamError
@@ -19,7 +19,8 @@ struct MappingFailure: Operator {
       return try upstream.poll(demand: demand)
     } catch {
       guard case .failed(let failure, let order, let causeSequence) = error else { throw error }
-      // Upstream repeats its failure, so one error need not climb a whole chain in one turn.
+      // Without this check, one error could go through a whole chain of expensive expressions in a
+      // single turn. Yielding is safe, because upstream repeats its failure.
       try context.yieldIfExhausted()
       throw .failed(transform(failure), order, causeSequence: causeSequence)
     }

@@ -2,7 +2,7 @@ import JSON
 import Signals
 import Streams
 
-/// Passes upstream on, and if that fails, goes on with another input.
+/// A running `catch`. It passes on upstream's values, and switches to another input if that fails.
 struct Recovering: Operator {
   private var current: Input
   private let recover: (StreamError, Context) -> Input

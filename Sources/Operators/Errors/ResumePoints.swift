@@ -1,8 +1,9 @@
 import Streams
 
-/// The places of the sources upstream of a durable run's `retry`, from a failure to the next attempt.
+/// Keeps the read positions of the sources upstream of a `retry` in a durable run, from a failure
+/// until the next attempt subscribes.
 ///
-/// Each place is an open reader, so that its log holds what the next attempt is to read.
+/// Each position is an open reader, so that retention cannot remove what that attempt is to read.
 final class ResumePoints {
   private struct Point {
     let address: LogAddress
@@ -26,7 +27,8 @@ final class ResumePoints {
     points.append(Point(address: address, stageID: stageID, reader: reader))
   }
 
-  /// The caller cancels it. After an edit the site is another, and the address has to do.
+  /// Removes and returns a source's reader, which the caller must cancel. An edit can change a
+  /// stage's id, so the address alone is tried if nothing matches both.
   func take(for address: LogAddress, at stageID: Int) -> (any SubjectReader)? {
     let index =
       points.firstIndex { $0.address == address && $0.stageID == stageID }
@@ -34,13 +36,15 @@ final class ResumePoints {
     return index.map { points.remove(at: $0).reader }
   }
 
-  /// Called once an attempt has subscribed. What it has left may be of sources that an edit removed.
+  /// Closes the restored readers that the new attempt has not taken, since an edit may have removed
+  /// their sources.
   func dropRestored() {
     for point in points where point.isRestored { point.reader.cancel() }
     points.removeAll(where: \.isRestored)
   }
 
-  /// An edit may have made another `retry` the owner, so they are restored into whichever are in scope.
+  /// Saves `own`, or restores into `points`. The two differ if an edit has added an outer `retry`,
+  /// which then owns the positions.
   static func transfer(
     _ own: ResumePoints?, restoringInto points: ResumePoints?, _ archive: Archive
   ) {

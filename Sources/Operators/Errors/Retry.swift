@@ -52,7 +52,8 @@ struct Retry: Stage {
       throw .expression(Self.needsDelay, at: place)
     }
     var scope = scope
-    // Nested ones share them, since a failure may pass the inner one by.
+    // Nested retries share the outermost one's resume points, because a failure that the inner one
+    // gives up on reaches the outer one.
     let ownPoints =
       context.isDurable && scope.resumePoints == nil
       ? ResumePoints(in: scope, context: context) : nil
@@ -77,7 +78,7 @@ struct Retry: Stage {
     let jitter: Double
     let test: Expression?
     let alarm: Alarm
-    /// Its own delay before the next attempt, without jitter.
+    /// The delay before the next attempt, before jitter or a `Retry-After` is applied.
     var wait: Interval
     var retries = 0
     var attempt: Input?
@@ -89,7 +90,7 @@ struct Retry: Stage {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
         if attempt == nil {
-          // An attempt that fails as it subscribes is never polled, so it would never yield.
+          // An attempt that fails while subscribing never checks the budget, so this loop has to.
           try context.yieldIfExhausted()
           if alarm.isSet, alarm.takeFiring() == nil { return .pending }
           subscribe(in: context)

@@ -35,7 +35,7 @@ final class Expression: Sendable {
     }
   }
 
-  /// Hands over every result, unless it throws.
+  /// Calls `body` with every result. If it throws, it has called it with none.
   func forEach(for input: Payload, in scope: Scope, _ body: (Payload) -> Void) throws(Rejection) {
     switch try result(forTextOf: input, in: scope) {
     case .nothing: break
@@ -48,7 +48,7 @@ final class Expression: Sendable {
     }
   }
 
-  /// Like the test of a value. `nil` if the payload has to be parsed for that.
+  /// Tests a value without parsing it. Returns `nil` if it has to be parsed after all.
   func test(textOf input: Payload, in scope: Scope) throws(Rejection) -> Bool? {
     switch try result(forTextOf: input, in: scope) {
     case .nothing: false

@@ -3,7 +3,8 @@ import JQ
 import JSON
 import Streams
 
-/// What expressions see at one place in a run, and what they are evaluated with.
+/// The variables that expressions see at one place in a run, and the evaluator that runs them. Each
+/// subscription passes a copy upstream, with any variables that it adds.
 struct Scope {
   /// The same throughout a run, and kept apart so that a scope is cheap to copy.
   private final class Shared {
@@ -30,19 +31,19 @@ struct Scope {
   private(set) var variables: [JSON]
   /// What `.` is in a `$jq` argument.
   private(set) var input = JSON.null
-  /// The loop count of the values that this publisher was subscribed to for.
+  /// The greatest `Item.hops` among the values that the enclosing inner publishers were made for.
   private(set) var hops = 0
-  /// The time of the value that this publisher was subscribed to for. What the publisher makes at
-  /// once has that time too, so that a replay gives the same times as the live run.
+  /// The time of the value that this inner publisher was made for. Values that it emits at once get
+  /// that time too, so that a replay gives the same times as the live run.
   private(set) var outerTime: Timestamp?
   private var isForValue = false
   /// The stage whose arguments are being computed. A stateless pipeline has none.
   private(set) var context: Context?
-  /// What the operators of the innermost `groupBy` read.
+  /// The group of the innermost `groupBy`, which its operators read.
   var group: Group?
-  /// In a durable run, where sources leave their places for the `retry` downstream of them.
+  /// In a durable run, where sources leave their positions for the `retry` downstream of them.
   var resumePoints: ResumePoints?
-  /// What is added to the sites of the pipeline whose publishers are subscribed to here.
+  /// Added to the stage ids of a pipeline that runs inline, to make them unique in the run.
   private(set) var firstStageID = 0
   private var reservation: MemoryReservation?
 
@@ -81,7 +82,7 @@ struct Scope {
     return inner
   }
 
-  /// Like `binding`, for a copy that lives on, and so counts towards the run's memory.
+  /// Like `binding`, for a scope that a stage keeps. Its variables count against the run's memory.
   func bindingAndReserving(_ value: JSON) -> Self {
     var inner = binding(value)
     inner.reservation = context.map {
@@ -99,7 +100,8 @@ struct Scope {
     return inner
   }
 
-  /// The scope of publishers whose failures go no further than this stage.
+  /// The scope for an input whose failure this stage handles, so that no `retry` downstream sees
+  /// it.
   var withoutResumePoints: Self {
     var inner = self
     inner.resumePoints = nil
@@ -109,7 +111,7 @@ struct Scope {
   /// Changes the variable that was bound last.
   mutating func rebind(to value: JSON) { variables[variables.count - 1] = value }
 
-  /// The scope of a publisher that is subscribed to on account of `value`.
+  /// The scope of an inner publisher that is made for `value`.
   func subscribing(for value: JSON, origin: Item? = nil) -> Self {
     var inner = bindingAndReserving(value)
     inner.input = value

@@ -31,7 +31,7 @@ struct DropFirst: TransformingStage {
 
     mutating func transfer(_ archive: Archive) {
       archive.transfer(&seen)
-      // Version 1 has how many are left to drop.
+      // Version 1 saved how many were left to drop.
       if archive.version < 2 { seen = count - min(max(0, seen), count) }
     }
   }

@@ -1,9 +1,10 @@
 import Streams
 
 extension Context {
-  /// Dear enough that one turn opens only a few dozen connections.
+  /// High enough that one turn opens only a few dozen connections.
   private static let stepsPerCall = 512
 
+  /// Starts an HTTP request, and charges the meter for it.
   func call(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
   ) -> any OutboundCall {
@@ -13,7 +14,8 @@ extension Context {
 }
 
 extension OutboundRequest {
-  /// Small enough that a run can have as many calls as `flatMap` starts by default.
+  /// Low enough that the default memory of a run covers as many calls as `flatMap` starts by
+  /// default.
   private static let baseFootprint = 4096
 
   var footprint: Int {

@@ -3,7 +3,7 @@ import JSON
 import Streams
 
 extension Kind<Computed<String>> {
-  /// Which hosts may be called is the server's affair, so only the form is checked here.
+  /// Only the form is checked here. The server decides which hosts may be called.
   static let url = computable(.string) { node throws(DefinitionError) in
     guard let url = node.json.string, !url.hasControlCharacter,
       ["http://", "https://"].contains(where: url.prefix(8).lowercased().hasPrefix)
@@ -22,7 +22,8 @@ extension Kind<String> {
 }
 
 extension Kind<Computed<[OutboundHeader]>> {
-  /// An object of strings, numbers and booleans. `{"$jq": …}` may stand for all of it, or for any of them.
+  /// An object of strings, numbers and booleans. `{"$jq": …}` may stand for the whole object, or
+  /// for any of its values.
   static let headers = Self(.headers) { node, compiler throws(DefinitionError) in
     if let literal = node.only("$literal") { return .constant(try literal.headers()) }
     if node.only("$jq") != nil {

@@ -23,6 +23,7 @@ struct RefusedReply {
   /// Whether the error has all of the body that it will get.
   var isComplete: Bool { decoder == nil }
 
+  /// Whether the status suggests that a later attempt may succeed.
   var isTemporary: Bool { head.status == 429 || (500..<600).contains(head.status) }
 
   var error: StreamError {
@@ -49,7 +50,7 @@ struct RefusedReply {
       self.decoder = decoder
       return
     }
-    // The byte too many shows whether the cut is within a character.
+    // One byte more than the excerpt was read, to show whether the cut falls within a character.
     while let removed = excerpt.popLast(), UTF8.isContinuation(removed),
       excerpt.count > Self.excerptSize - 3
     {}

@@ -13,7 +13,7 @@ struct RemoteEvents {
 
   private static let stepsPerEvent = 16
 
-  /// It outlives a connection, and knows the id and the delay for the next.
+  /// It outlives each connection, to keep the event id and the delay for the next.
   var parser: EventStreamParser
   /// Whether `next` may find more without more input.
   private(set) var hasInput = false
@@ -45,7 +45,7 @@ struct RemoteEvents {
     hasInput = true
   }
 
-  /// Forgets what is incomplete.
+  /// Discards any incomplete event when a connection ends.
   mutating func end() {
     decoder = nil
     unparsed = []

@@ -37,7 +37,7 @@ struct ReplyHead {
   }
 }
 
-/// What a remote's text is wanted as.
+/// The member `expect`: whether a remote's data is emitted as a string or parsed as JSON.
 enum Expectation: String, CaseIterable {
   case text, json
 }

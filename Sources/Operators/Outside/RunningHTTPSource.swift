@@ -2,7 +2,7 @@ import Core
 import Signals
 import Streams
 
-/// A running `http` source. It calls at once, and its one value waits for demand.
+/// A running `http` source. It makes its request at once, and its one value waits for demand.
 final class RunningHTTPSource: Operator {
   private let request: OutboundRequest
   private let timeout: Interval
@@ -43,7 +43,7 @@ final class RunningHTTPSource: Operator {
     return try end.poll()
   }
 
-  /// A call that was in flight is made again, with all its time.
+  /// A request in flight is not saved. The restored source makes it again, with a fresh timeout.
   func transfer(_ archive: Archive, in context: Context) {
     archive.transfer(&item)
     archive.transfer(&end)
@@ -57,7 +57,8 @@ final class RunningHTTPSource: Operator {
 
   private func receive(_ event: OutboundEvent, in context: Context) {
     do {
-      // Being polled is how the run learns that the reply has grown.
+      // Wake the stage although there is no value yet, because its memory is counted only in a
+      // poll.
       guard let payload = try reply?.receive(event, at: context.date) else { return context.wake() }
       context.meter.spend(bytes: payload.size)
       let order = context.wakeForExternalEvent()

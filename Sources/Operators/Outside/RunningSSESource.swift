@@ -14,15 +14,15 @@ final class RunningSSESource: Operator {
 
   private let request: OutboundRequest
   private let reconnects: Bool
-  /// Set until the next attempt.
+  /// Set while it waits to reconnect.
   private let alarm: Alarm
   private var call: (any OutboundCall)?
-  /// What has come and is yet to be looked at. The call is paused while there is any.
+  /// What the call has delivered and the stage has yet to handle. The call is paused meanwhile.
   private var received = Deque<(event: OutboundEvent, order: EventOrder)>()
   private var receivedFootprint = 0
   private var order: EventOrder
   private var events: RemoteEvents
-  /// Whether the attempt has had its 200.
+  /// Whether the current connection has been answered with 200.
   private var isOpen = false
   private var refused: (reply: RefusedReply, deadline: Alarm)?
   private var next: Item?
@@ -73,7 +73,8 @@ final class RunningSSESource: Operator {
     return demand ? next.take().map(Poll.value) ?? .pending : .pending
   }
 
-  /// What was not yet parsed is asked for again, by the id of the last event that was.
+  /// Text that has not been parsed is not saved. The restored source asks for it again with
+  /// `Last-Event-ID`.
   func transfer(_ archive: Archive, in context: Context) {
     var failure: End?
     if case (.failure(let error), let order)? = received.first {
@@ -103,7 +104,7 @@ final class RunningSSESource: Operator {
     }
   }
 
-  /// Returns `false` if there will be no more.
+  /// Handles the oldest of `received`. Returns `false` if the stream has finished.
   private func handleNextEvent(in context: Context) throws(StreamError) -> Bool {
     guard let (event, order) = received.popFirst() else { return true }
     self.order = order

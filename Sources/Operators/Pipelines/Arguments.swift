@@ -15,6 +15,7 @@ package struct Arguments: Hashable, Sendable {
 
   var claims: JSON.Object { variables.last?.object ?? [:] }
 
+  /// The same parameters, with the claims of a subscriber's token.
   package func with(claims: JSON.Object) -> Self {
     Self(parameters: variables.dropLast(), claims: claims)
   }

@@ -6,8 +6,11 @@ package struct Library {
   private let ownName: Name?
   private let isAwaited: (Name) -> Bool
 
-  /// `ownName` is the name that the definition is to have, which it must not reach again.
-  /// Where many are compiled in order, one that `isAwaited` and is not there yet is part of a cycle.
+  /// - Parameters:
+  ///   - pipelines: The pipelines that exist, by name.
+  ///   - ownName: The name that the definition will have. Reaching it again is a cycle.
+  ///   - isAwaited: When many definitions are compiled in order of dependency, whether a name is one
+  ///     of them. If such a name is still missing, it is part of a cycle.
   package init(
     _ pipelines: [Name: Pipeline] = [:], defining ownName: Name? = nil,
     awaiting isAwaited: @escaping (Name) -> Bool = { _ in false }

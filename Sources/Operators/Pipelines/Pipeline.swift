@@ -3,9 +3,13 @@ package import JSON
 import Signals
 package import Streams
 
-/// A checked definition. It holds no state, and can be started any number of times on any loop.
+/// A checked and compiled definition, from which runs are started.
+///
+/// A pipeline is immutable and holds no state of any run, so all threads share one and may start it
+/// any number of times. Everything that can be checked without a subscriber was checked by `init`.
+/// The pipelines that it names are fixed then too, so it must be compiled again when one changes.
 package final class Pipeline: Sendable {
-  /// How much of a run the definition makes, with the pipelines that it names written out.
+  /// The size of a run, counting the stages of the pipelines that the definition names.
   private struct ExpandedSize {
     /// Bounds the stack, since each stage calls the one before it.
     static let maxHeight = 1024
@@ -16,17 +20,19 @@ package final class Pipeline: Sendable {
     var size: Int
   }
 
+  /// The definition as it was written.
   package let definition: JSON
-  /// The same in every process. It ignores `description`, `onChange` and the order of members.
-  /// It covers the cold pipelines that this one names, since they run as part of it.
+  /// A hash of what the pipeline does, which is the same in every process. It ignores
+  /// `description`, `onChange` and the order of members. It covers the cold pipelines that this one
+  /// names, since they run as part of it.
   package let fingerprint: UInt64
   /// Set if it is cold, reads only subjects, and no operator remembers anything.
   package let stateless: StatelessPipeline?
-  /// `nil` if it is cold.
+  /// How subscribers share one run, or `nil` if the pipeline is cold and each gets its own.
   package let sharing: Sharing?
   /// The pipelines that it names, and those that they name in turn.
   package let dependencies: Set<Name>
-  /// Its own, and those of the pipelines that it names.
+  /// The claims that it needs, including those of the pipelines that it names.
   package let requiredClaims: RequiredClaims
 
   private let chain: Chain
@@ -39,6 +45,7 @@ package final class Pipeline: Sendable {
   private let parameters: Parameters
   private let expandedSize: ExpandedSize
 
+  /// Compiles a definition. `library` has the other pipelines that it may name.
   package init(
     _ definition: JSON, limits: Limits, library: Library = Library()
   ) throws(DefinitionError) {
@@ -83,9 +90,11 @@ package final class Pipeline: Sendable {
     try checked(parameters.arguments(values: values))
   }
 
+  /// The default of each parameter, and no claims.
   package var defaultArguments: Arguments { parameters.defaultArguments }
 
-  /// The parameters by name. If `values` is computed as a whole, it stands for each of them.
+  /// The parameters by name, with `values` in place of their defaults. If `values` is one `$jq`
+  /// expression for the whole object, that expression stands for each parameter.
   func defaults(replacedBy values: JSON?) -> JSON.Object {
     let isComputed = values?["$jq"] != nil
     return JSON.Object(
@@ -145,13 +154,14 @@ package final class Pipeline: Sendable {
 }
 
 extension Pipeline {
-  /// Hears what one of `stagePointers` emits, and the gaps, resets and warnings that it raises.
+  /// Receives what the stage at one of `stagePointers` emits, and its gaps, resets and warnings.
   package typealias Trace = (_ pointer: String, _ event: RunEvent) -> Void
 
   /// `/source`, and then `/operators/N` for each top-level operator.
   package var stagePointers: [String] { chain.pointers }
 
-  /// By its return the run has subscribed to its sources, and has taken no value.
+  /// Starts a run on the environment's loop. On return it has subscribed to its sources but taken
+  /// no value, so poll it next.
   package func start(
     _ arguments: Arguments, in environment: any Environment, budget: Int = Run.standardBudget,
     trace: Trace? = nil, wake: @escaping () -> Void
@@ -184,22 +194,25 @@ extension Pipeline {
 }
 
 extension Pipeline {
-  /// Only a run with the default parameters is ever saved.
+  /// The outline with the default parameters, since only a run with those is ever saved.
   private var outline: Outline {
     var outline = Outline()
     outline.add(drafts, with: defaults(replacedBy: nil))
     return outline
   }
 
-  /// Patterns that match every subject which its sources could read. A computed name could be any.
+  /// Patterns that cover every subject which its sources could read. A computed name counts as
+  /// `**`.
   package var subjectsRead: [NamePattern] {
     let sources = outline.steps.filter { $0.name == SubjectSource.entry.name }
     return Set(sources.map { $0.log.string ?? "**" }).compactMap(NamePattern.init)
   }
 
-  /// What the sources that are subscribed to once for the run read.
+  /// The logs that a pipeline reads for the whole of its run, leaving out those of inner
+  /// publishers.
   package struct TopLevelLogs {
     package var subjects: Set<NamePattern> = []
+    /// Whether a source's name is computed, and so is missing from `subjects`.
     package var hasComputedName = false
     package var pipelines: Set<Name> = []
 
@@ -220,8 +233,8 @@ extension Pipeline {
     return logs
   }
 
-  /// The first operator, if any, that keeps a run from going on from a snapshot under this
-  /// definition. Only an `always` run can go on from one.
+  /// The first operator whose state in the snapshot would be lost if the run continued under this
+  /// definition. Only an `always` run keeps state, so under any other all state conflicts.
   package func conflict(with snapshot: Snapshot) -> StateConflict? {
     guard let saved = snapshot.outline.flatMap(Outline.init(stored:)) else { return nil }
     var successor = Outline()
@@ -229,7 +242,8 @@ extension Pipeline {
     return EditPlan(from: saved, to: successor).conflict(with: snapshot)
   }
 
-  /// Whether it has the same sources as another, so that it has nothing to do if that has finished.
+  /// Whether its top-level sources equal the other's. If so, an edit does not restart a finished
+  /// run.
   package func hasSameSources(as other: Pipeline) -> Bool {
     outline.topLevelSources.elementsEqual(other.outline.topLevelSources) {
       $0.name == $1.name && $0.arguments == $1.arguments

@@ -4,6 +4,6 @@ import Core
 struct PipelineLink: Sendable {
   let name: Name
   let pipeline: Pipeline
-  /// A cold pipeline runs as part of the definition. This is added to its sites there.
+  /// A cold pipeline runs inline. This is added to its stages' ids to make them unique in the run.
   let firstStageID: Int
 }

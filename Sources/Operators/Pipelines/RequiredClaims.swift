@@ -1,9 +1,9 @@
 package import JSON
 
-/// The claims without which a pipeline is not run.
+/// The claims that a subscriber's token must have for a pipeline to run.
 ///
-/// A missing claim reads as null, so `.team == $claims.team` would otherwise hand every value that
-/// has no team to every token that has none.
+/// A missing claim reads as null. Without this check, `.team == $claims.team` would send every
+/// value that has no team to every token that has none.
 package struct RequiredClaims: Sendable {
   private var paths: Set<[String]> = []
 
@@ -11,7 +11,8 @@ package struct RequiredClaims: Sendable {
 
   mutating func add(_ other: Self) { paths.formUnion(other.paths) }
 
-  /// The first that is absent or null, with dots between the parts of its path.
+  /// The dotted path of a required claim that is absent or null. Of several, it is the
+  /// alphabetically first.
   package func firstMissing(from claims: JSON.Object) -> String? {
     paths.filter { path in
       path.reduce(JSON.object(claims)) { $0[$1] ?? .null }.isNull

@@ -1,19 +1,21 @@
 package import Core
 import JSON
 
-/// The member `share` of a definition.
+/// The member `share` of a definition, which makes all subscribers read the log of one run.
 package struct Sharing: Sendable {
+  /// When the run starts: with its first subscriber, on request, or as soon as it is defined. Only
+  /// an `always` run is durable.
   package enum Connect: String, CaseIterable, Sendable {
     case auto, manual, always
   }
 
   /// What an edit does to an `always` run.
   package enum OnChange: String, CaseIterable, Sendable {
-    /// It goes on with its state, its places and its log.
+    /// It continues with its state, its read positions and its log.
     case keep
-    /// It starts afresh from the oldest retained values, in a new log.
+    /// It starts with fresh state from the oldest retained values, in a new log.
     case rebuild
-    /// It starts afresh from its places, in a new log.
+    /// It starts with fresh state from its read positions, in a new log.
     case discard
   }
 
@@ -21,6 +23,7 @@ package struct Sharing: Sendable {
   package private(set) var connect = Connect.auto
   /// How many of the last values a new subscriber gets first.
   package private(set) var replay = 0
+  /// The retention of the run's log.
   package private(set) var log = LogSettings()
 
   /// `nil` for a cold pipeline.

@@ -3,8 +3,9 @@ package import Streams
 
 /// A pipeline whose output for a published value depends on no other value.
 ///
-/// It reads subjects, passes their values through operators that remember nothing, and merges. So it
-/// needs no run: it can resume from the subjects' logs, and serve many subscribers at once.
+/// It only reads subjects, merges them, and applies stateless operators. So it needs no run: a
+/// subscriber can resume from the subjects' own logs, and one evaluation can serve many
+/// subscribers.
 package struct StatelessPipeline: Sendable {
   private indirect enum Node: Sendable {
     case subject(SubjectSource)
@@ -23,7 +24,7 @@ package struct StatelessPipeline: Sendable {
     self.isDeterministic = isDeterministic
   }
 
-  /// Evaluates the `$jq` arguments.
+  /// Evaluates the `$jq` arguments, and returns the pipeline as a function of one value.
   package func instantiate(
     _ arguments: Arguments, in environment: any Environment
   ) throws(StreamError) -> Transform {
@@ -31,7 +32,7 @@ package struct StatelessPipeline: Sendable {
     var branches: [Transform.Branch] = []
     var stages: [Transform.Stage] = []
     var hasMerge = false
-    // From the subscriber up, which is the order in which a run subscribes.
+    // Stages are added from the subscriber upstream, which is the order in which a run subscribes.
     func add(_ node: Node, feeding next: Int?, in scope: Scope) throws(StreamError) {
       switch node {
       case .subject(let source):

@@ -7,10 +7,11 @@ package import Streams
 ///
 /// It belongs to the loop of the environment that it was made in.
 package final class Transform {
+  /// One thing that the pipeline emits for a value.
   package enum Output: Hashable, Sendable {
     case value([UInt8])
     case warning(StreamError)
-    /// Nothing follows.
+    /// The stream fails. Nothing follows.
     case failure(StreamError)
   }
 
@@ -34,11 +35,13 @@ package final class Transform {
 
   private static let stepsPerStage = 4
 
+  /// Whether the pipeline has a `merge`.
   package let hasMerge: Bool
   private let branches: [Branch]
   private var stages: [Stage]
   private let scope: Scope
-  /// Items yet to go through a stage, next last. These two are kept to save allocating them.
+  /// Items that have yet to go through a stage, with the next one last. This and `results` are
+  /// properties only so that their storage is reused.
   private var waiting: [Waiting] = []
   private var results: [Item] = []
 
@@ -118,7 +121,7 @@ package final class Transform {
   private static let overrun = StreamError(
     code: "limit", message: "The operators made too much of one value, so it was skipped.")
 
-  /// Returns the room taken by what comes of the item.
+  /// Runs one stage, and returns the bytes that its results or its warning take.
   private func transform(_ item: Item, at stage: Int, into outputs: inout [Output]) -> Int {
     do {
       try stages[stage].transformer.receive(item, into: &results)

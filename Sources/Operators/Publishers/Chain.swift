@@ -1,6 +1,6 @@
 import Streams
 
-/// A source followed by operators, each with its site.
+/// A source followed by operators, each with its stage id.
 struct Chain {
   let source: (source: any Subscribable, stageID: Int)
   let stages: [(stage: any Stage, stageID: Int)]

@@ -10,7 +10,7 @@ final class Publisher: Sendable {
   }
 
   let step: Step
-  /// Within its own definition.
+  /// Its location within its own definition, before `Scope.firstStageID` is added.
   let location: StageLocation
   /// Set if it reports to the scope's `trace`.
   private let tracePointer: String?
@@ -33,12 +33,12 @@ final class Publisher: Sendable {
   }
 }
 
-/// What a chain begins with.
+/// The start of a chain.
 protocol Subscribable: Sendable {
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator
 }
 
-/// A beginning of a chain that a definition can name.
+/// A start of a chain that a definition can name.
 protocol Source: Subscribable, Catalogued {}
 
 extension Context {

@@ -1,14 +1,15 @@
 import Signals
 import Streams
 
-/// A checked operator. It is handed its upstream unsubscribed, to subscribe to when it sees fit.
+/// A checked operator. It is given its upstream as a publisher, so that it can subscribe late, as
+/// `prepend` does, or repeatedly, as `retry` does.
 protocol Stage: Catalogued {
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator
 }
 
-/// An operator that deals with each value there and then.
+/// An operator that handles each value at once, as a `Transformer`.
 protocol TransformingStage: Stage {
   func makeTransformer(in scope: Scope) throws(StreamError) -> any Transformer
 }

@@ -1,7 +1,7 @@
 import JSON
 import Streams
 
-/// Answers a question about a stream that one value can settle.
+/// A reducer that looks for one value which decides a question, as `contains` and `allSatisfy` do.
 struct Search: Reducer {
   let footprint: Int
   private let answer: Bool

@@ -4,12 +4,13 @@ import Streams
 
 /// A running source that reads a log: a subject's, or a shared pipeline's.
 final class LogReading: Operator {
-  /// What it needs to tell a `retry` where its next attempt goes on.
+  /// What the source needs in order to tell a `retry` downstream where the next attempt resumes.
   private struct RetryProgress {
     let points: ResumePoints
     let stageID: Int
-    /// Where it began to read, and the sequence of the last value that it took.
+    /// Where this attempt began to read.
     var startBookmark = ""
+    /// The sequence of the last value that it emitted.
     var lastTaken: UInt64 = 0
   }
 
@@ -20,7 +21,8 @@ final class LogReading: Operator {
   private var retry: RetryProgress?
   /// Where to open the log at the next poll, after a failure that may have stalled the run.
   private var reopening: LogQuery.Resume?
-  /// Set while a reset would only say that the subject whose end was reported has a new incarnation.
+  /// Set after reporting a subject's failure. The reset that comes when the subject is created
+  /// again then says nothing new, and is dropped.
   private var expectsNewIncarnation = false
   /// Set while the run waits for this reader's values to come back from disk.
   private var resume: (() -> Void)?
@@ -46,7 +48,8 @@ final class LogReading: Operator {
     resume?()
   }
 
-  /// The run keeps the places of its top-level sources, whatever an edit does to them.
+  /// The position of a top-level source is kept outside its stage, so only an inner one has state
+  /// that an edit could lose.
   var holdsState: Bool { query.site == nil }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
@@ -105,7 +108,8 @@ final class LogReading: Operator {
     try? open(at: place)
   }
 
-  /// The reader before it is cancelled only afterwards, so that the log's values stay held.
+  /// Opens a reader. The previous one is cancelled only afterwards, so that retention cannot remove
+  /// its values in between.
   private func open(at place: LogQuery.Resume?) throws(StreamError) {
     var query = query
     query.resume = place
@@ -119,17 +123,20 @@ final class LogReading: Operator {
     if retry?.startBookmark == "" { retry?.startBookmark = opened.bookmark }
   }
 
-  /// The next attempt goes on after the value that failed, and so reads again what came after that.
+  /// Leaves a reader for the next attempt, just after the value that caused the failure. Any later
+  /// values that this attempt had taken are thus read again.
   private func saveResumePoint(after failure: End, in retry: RetryProgress) {
     guard let reader else { return }
-    // Fresh state has to be told a current value again, unless that is what it failed on.
+    // The next attempt has fresh state, so it needs a current value again, unless that value is
+    // what caused the failure.
     guard !reader.isState || retry.lastTaken == failure.causeSequence else { return }
     var rewound = query
     rewound.resume = LogQuery.Resume(bookmark: retry.startBookmark)
     rewound.resume?.passing = failure.causeSequence
     let hasReadPastFailure = failure.causeSequence != 0 && retry.lastTaken > failure.causeSequence
     let earlier = hasReadPastFailure ? try? context.environment.read(rewound, wake: {}) : nil
-    // What the run had taken and committed is held no longer, and a bookmark cannot say that it is gone.
+    // Retention may have removed values that the run had already committed. A bookmark cannot
+    // record that, so the gap is reported now.
     if let gap = earlier?.takeUntoldGap() {
       context.report(gap)
     }

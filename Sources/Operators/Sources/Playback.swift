@@ -2,7 +2,7 @@ import Core
 import Signals
 import Streams
 
-/// Hands out fixed values on demand, then ends. All are as old as the subscription.
+/// Emits fixed values on demand, and then ends. They all have the subscription's `EventOrder`.
 struct Playback: Operator {
   private var values: ArraySlice<Payload>
   private let failure: StreamError?
@@ -39,7 +39,7 @@ struct Playback: Operator {
     archive.transfer(&order)
     archive.transfer(publishTime: &time)
     archive.require(played >= 0)
-    // Version 1 has how many are left.
+    // Version 1 saved how many were left.
     if archive.version < 2 { played = values.endIndex - max(0, played) }
     values = values.dropFirst(max(0, played - values.startIndex))
   }

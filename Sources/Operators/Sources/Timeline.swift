@@ -25,7 +25,8 @@ struct Timeline: Source {
       (offset: try step.offset.value(in: scope), event: try step.event.value(in: scope))
     }
     context.meter.spend(bytes: timed.count * Alarm.footprint)
-    // An alarm for each step gives each its own age, and its place among timers of one instant.
+    // Each step has its own alarm, so that it is an event of its own and keeps its place among
+    // other timers with the same deadline.
     var running = Running()
     for (offset, event) in timed.sorted(by: { $0.offset < $1.offset }) {
       let alarm = Alarm(in: context)

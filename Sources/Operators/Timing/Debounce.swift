@@ -33,7 +33,9 @@ struct Debounce: Stage {
     let flushes: Bool
     let upstream: Input
     let alarm: Alarm
+    /// The newest value, while it waits for the pause to pass.
     var held: Item?
+    /// A value whose pause has passed, while it waits for demand.
     var due: Item?
 
     var footprint: Int { (held?.footprint ?? 0) + (due?.footprint ?? 0) }

@@ -33,7 +33,8 @@ struct Delay: Stage {
     let endAlarm: Alarm
     var failure: StreamError?
     var items = Deque<Item>()
-    /// One for each item, which gives it its own age and its place among timers of one instant.
+    /// One for each item, so that each is released by an event of its own and keeps its place among
+    /// other timers with the same deadline.
     var alarms = Deque<Alarm>()
     var footprint = 0
 

@@ -32,7 +32,7 @@ struct Throttle: Stage {
     let interval: Interval
     let keepsLatest: Bool
     let upstream: Input
-    /// Set from emitting a value until the next may go. Otherwise the held value is due.
+    /// Set from emitting a value until the next may go. While it is not set, `held` is due.
     let alarm: Alarm
     var held: Item?
 

@@ -39,7 +39,8 @@ struct Timeout: Stage {
     var holdsState: Bool { false }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      // No value could come while the run was stalled, so its clock starts with each attempt.
+      // No value could come while the run was stalled, so the timeout starts again with each
+      // attempt.
       if let attempt = context.lastAttempt, attempt != lastAttempt {
         lastAttempt = attempt
         if alarm.isSet { alarm.set(at: attempt + interval) }

@@ -9,7 +9,7 @@ struct Accumulator {
   private var scope: Scope
   private let initial: Payload
   private(set) var value: Payload
-  /// The latest among the values that it has added.
+  /// The latest time among the values that it has added.
   private(set) var time = Timestamp.earliest
 
   init(_ initial: Computed<Payload>, next: Expression, in scope: Scope) throws(StreamError) {

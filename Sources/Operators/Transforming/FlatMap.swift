@@ -49,8 +49,8 @@ struct FlatMap: Stage {
     var holdsState: Bool { inners.count > 0 }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      // What is due goes out before the next value is taken. But upstream gets a look for each new
-      // event, or a busy inner publisher would starve it.
+      // Inner values that are due go out before the next outer value is taken. But upstream is
+      // polled once for each new event, or a busy inner publisher would starve it.
       if demand, let oldest = try inners.oldestOrder(), oldest > lastUpstreamPoll, hasRoom {
         try takeValue(in: context)
       }
@@ -76,7 +76,7 @@ struct FlatMap: Stage {
       return context.subscribe(to: publisher, in: scope, role: .innerPublisher(item))
     }
 
-    /// Polls upstream, and returns whether it had news.
+    /// Polls upstream, and returns whether it gave a value or ended.
     @discardableResult
     private mutating func takeValue(in context: Context) throws(Halt) -> Bool {
       guard upstreamEnd == nil else { return false }

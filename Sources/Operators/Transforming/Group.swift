@@ -1,11 +1,11 @@
 import Core
 import Streams
 
-/// The input of one key's operators, with room for one waiting value.
+/// One key's group in a `groupBy`: the input of that key's operators, with room for one value.
 final class Group {
-  /// What the operators of a `groupBy` subscribe to: the group that their scope is in.
+  /// The implicit source of a `groupBy`'s operators. It reads the group in their scope.
   struct Source: Subscribable {
-    /// Whether it may be subscribed to again, so that values should wait when it is cancelled.
+    /// Whether a `retry` may subscribe to it again. If so, values wait while it is cancelled.
     let isRetried: Bool
 
     func subscribe(in scope: Scope, context: Context) -> any Operator {
@@ -42,7 +42,7 @@ final class Group {
   let rank: Int
   /// Fires when the group has been idle for too long.
   let alarm: Alarm
-  /// The loop count of its latest value, which whatever the group makes up inherits.
+  /// The `Item.hops` of its latest value, which whatever the group emits inherits.
   private(set) var hops = 0
   private let reservation: MemoryReservation
   private var readerContext: Context?

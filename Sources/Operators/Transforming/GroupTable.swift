@@ -3,7 +3,7 @@ import JSON
 import Signals
 import Streams
 
-/// The groups of one `groupBy`. No value costs work for any group but its own.
+/// The groups of one `groupBy`. Handling a value takes the same time however many groups there are.
 final class GroupTable {
   /// What the groups emit. A group's rank here is its place in the order of creation.
   let outputs: FanIn
@@ -15,7 +15,7 @@ final class GroupTable {
   private let context: Context
   /// The groups whose input has not finished, by key.
   private var open: [JSON: Group] = [:]
-  /// Those, and the groups that are still running although their input has finished, by rank.
+  /// Every group by rank, including those that are still emitting after their input has finished.
   private var all: [Int: Group] = [:]
   private let partSet = PartSet()
 

@@ -31,7 +31,8 @@ struct Grouping: Operator {
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
       if demand, let oldest = try groups.outputs.oldestOrder() {
-        // What is due goes out before the next value is taken, unless that may be older still.
+        // Output that is due goes out before the next value is taken, unless that value could be
+        // older.
         if try deliver(in: context) { continue }
         if oldest > lastTaken, try takeValue() { continue }
       }
@@ -56,7 +57,7 @@ struct Grouping: Operator {
     groups.transfer(archive)
   }
 
-  /// Polls upstream, and returns whether it had news.
+  /// Polls upstream, and returns whether it gave a value or ended.
   private mutating func takeValue() throws(Halt) -> Bool {
     guard upstreamEnd == nil else { return false }
     do {
@@ -77,7 +78,8 @@ struct Grouping: Operator {
     return true
   }
 
-  /// Returns whether there was a value to deal with, and it has been.
+  /// Hands `next` to its group, or skips it. Returns `false` if there is none, or its group is
+  /// full.
   private mutating func deliver(in context: Context) throws(Halt) -> Bool {
     guard var item = next else { return false }
     if nextKey == nil { try context.yieldIfExhausted() }
@@ -99,7 +101,8 @@ struct Grouping: Operator {
   private func key(of item: inout Item) throws(Rejection) -> Payload {
     scope.meter.spend(bytes: item.payload.size)
     let value = try key.first(for: item.payload.parse(), in: scope)
-    // Read back from its text, as a restored key is, so that NaN and infinity keep their group.
+    // A restored key is read back from its text, which changes NaN and infinity. Doing the same
+    // here keeps such keys in one group across a restore.
     return Payload(checked: JSON(minified: value.encoded))
   }
 }

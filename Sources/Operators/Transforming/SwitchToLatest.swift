@@ -40,8 +40,8 @@ struct SwitchToLatest: Stage {
     var holdsState: Bool { inner?.hasEnded == false }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      // What is due goes out before the next value is taken. But each new event reaches upstream
-      // first, or a busy inner publisher could never be cancelled.
+      // Inner values that are due go out before the next outer value is taken. But each new event
+      // reaches upstream first, or a busy inner publisher could never be cancelled.
       if context.order > lastUpstreamPoll { try takeValue(in: context) }
       while true {
         let poll = try inner?.poll(demand: demand)

@@ -1,11 +1,14 @@
 package import Core
 
-/// A stage's timer. It wakes the stage, and is cancelled by being dropped.
+/// A timer for a stage. When it fires it wakes the stage, whose next poll calls `takeFiring`.
+///
+/// It runs on the run's own clock, so it can be saved and restored. Dropping it cancels it.
 package final class Alarm {
-  /// What one takes, for a stage that has many.
+  /// Roughly the bytes that one alarm takes, for a stage that has many.
   package static let footprint = 192
 
-  /// If set, this is called with each firing, and the stage is woken after it.
+  /// If set, it takes each firing just before the stage is woken. A stage with many alarms uses
+  /// this to learn which one fired without asking them all.
   package var onFiring: ((EventOrder) -> Void)?
 
   private let context: Context
@@ -16,8 +19,9 @@ package final class Alarm {
     }
   }
   private var period: Interval?
+  /// The event of a firing that has not been taken yet.
   private var firing: EventOrder?
-  /// Its place among the settings of the run's alarms, which decides between equal deadlines.
+  /// Orders alarms that have equal deadlines when they are restored.
   private(set) var settingNumber = 0
 
   package init(in context: Context) { self.context = context }
@@ -30,11 +34,11 @@ package final class Alarm {
   /// Replaces any earlier setting, and forgets a firing that was not taken.
   package func set(after interval: Interval) { set(at: context.now + interval, period: nil) }
 
-  /// Fires at each multiple of `period` from now. Firings that a late loop missed count as one,
-  /// and lateness does not move the ones after it.
+  /// Fires at each multiple of `period` from now. If the firing is taken late, the missed ones
+  /// count as one, and the later ones keep their times.
   package func set(every period: Interval) { set(at: context.now + period, period: period) }
 
-  /// The deadline is on the clock of `Context.now`.
+  /// Fires at a time on the run's clock, `Context.now`.
   package func set(at deadline: Instant) { set(at: deadline, period: nil) }
 
   package func cancel() {
@@ -43,7 +47,7 @@ package final class Alarm {
     firing = nil
   }
 
-  /// If the alarm has fired, returns the age of that event, once.
+  /// Returns the event of the firing, once, or `nil` if the alarm has not fired.
   package func takeFiring() -> EventOrder? {
     guard let order = firing.take() else { return nil }
     if let last = deadline.take(), let period, period > .zero {
@@ -68,8 +72,8 @@ package final class Alarm {
     archive.transfer(&savedPeriod)
     archive.transfer(&savedFiring)
     archive.transfer(&savedSettingNumber)
-    // The period is the one that the stage has just set, since an edit may have changed it. If the
-    // stage had none before, the alarm stays as it was just set.
+    // The saved period is ignored, because an edit may have changed it and the stage has just set
+    // the new one. If an edit has given the stage its first period, the alarm stays as just set.
     guard archive.isRestoring, savedPeriod != nil || period == nil else { return }
     deadline = savedDeadline
     firing = savedFiring

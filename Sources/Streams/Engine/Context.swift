@@ -2,32 +2,39 @@ package import Core
 package import JSON
 package import Signals
 
-/// A stage's place in its run: its way to the environment, the subscriber and its own consumer.
+/// A stage's handle on its run: the environment, the budget, the subscriber, and the stage
+/// downstream, which is called its consumer.
 ///
-/// A context points only downstream, and stages own only what is upstream, so there are no cycles.
+/// Each `Input` has one context, and it belongs to the run's loop. A context refers only downstream
+/// and a stage owns only what is upstream, so they form no reference cycle. Once its stage has
+/// ended, a context is detached and waking it does nothing.
 package final class Context {
-  /// Dear enough that one budget can queue only a few dozen.
+  /// High enough that one turn's budget can queue only a few dozen notices.
   private static let stepsPerNotice = 256
 
   let run: RunState
   private var consumer: Context?
+  /// Whether something has happened to the stage, or upstream of it, since its last poll.
   var isWoken = false
   var onWake: (() -> Void)?
-  /// Hears this stage's values and its completion.
+  /// Receives this stage's values and its completion, when a simulation traces the run.
   private(set) var tracer: ((RunEvent) -> Void)?
   /// The tracer of this stage, or else of the nearest one downstream that has one.
   private var noticeTracer: ((RunEvent) -> Void)?
-  /// The results of `recording`.
+  /// The results of `recording`, which are saved with the stage.
   var recordedResults: [Payload] = []
-  /// While the stage is restored, the results that it had and is yet to ask for.
+  /// While the stage is being restored, the saved results that `recording` has yet to return.
   var resultsToReplay: ArraySlice<Payload> = []
+  /// What the consumer does if this stage fails.
   let role: FailureRole
-  /// Set by a stage that passes a failure on as another one.
+  /// A stage that replaces upstream's error sets this, so that a durable run can tell what a
+  /// handler downstream would get without sending the failure there.
   package var mapFailure: ((StreamError) -> StreamError)?
-  /// True while an edit adds this stage to a chain that is running. Its upstream is then restored.
+  /// True while an edit subscribes to this stage in the middle of a running chain. The stage starts
+  /// empty, but its upstream is restored.
   package internal(set) var isInserted = false
 
-  /// The `StageLocation.id` of its stage.
+  /// The `StageLocation.id` of the stage.
   package let stageID: Int
 
   init(run: RunState, stageID: Int, consumer: Context?, role: FailureRole = .passesOn) {
@@ -40,28 +47,32 @@ package final class Context {
 
   package var environment: any Environment { run.environment }
   package var limits: Limits { run.limits }
+  /// Counts the run's work. A stage pays here for anything that costs more than a plain poll.
   package var meter: Meter { run.budget.meter }
-  /// The age of the event being handled.
+  /// The event that the run is handling.
   package var order: EventOrder { run.events.current }
   /// The run's own clock. It starts at zero, and stands still from a save to the restore.
   package var now: Instant { run.now }
-  /// The system's clock.
+  /// The wall-clock time.
   package var date: Timestamp { environment.loop.date }
 
   /// Whether this stage's values go straight to the subscriber.
   package var isOutermost: Bool { consumer == nil }
 
-  /// True while a stage is subscribed to only so that its state can be put back. It must then
-  /// leave the world alone until its `transfer`, which follows at once.
+  /// True while a stage is subscribed to only so that its state can be restored. It must have no
+  /// side effects, such as opening a reader, until its `transfer`, which follows at once.
   package var isRestoring: Bool { run.isRestoring }
 
-  /// Whether failures cost one value or stall the run, rather than end it.
+  /// Whether this is an `always` run. There a failure skips one value or stalls the run, rather
+  /// than ending it.
   package var isDurable: Bool { run.isDurable }
 
-  /// Whether the run is being dropped for another that goes on from its state, which is no cancel.
+  /// Whether the run is being replaced by one that continues from its state. Its stages must not
+  /// report that as a cancellation.
   package var isSuperseded: Bool { run.isSuperseded }
 
-  /// While stages are dropped because of a failure that travels, that failure.
+  /// If the stage is being released because of a failure, that failure. A source reads it to decide
+  /// where a `retry` resumes.
   package var propagatingFailure: End? { run.propagatingFailure }
 
   /// When the run last tried again after a stall.
@@ -70,12 +81,14 @@ package final class Context {
   /// This context, and then each downstream of it.
   private var pathToSubscriber: some Sequence<Context> { sequence(first: self, next: \.consumer) }
 
-  /// The work done for the subscription under way, which cannot yield.
+  /// The steps that the subscription in progress has taken. Subscribing cannot yield, so whoever
+  /// does expensive work in it checks this against a limit.
   package var stepsSubscribing: Int { run.budget.stepsSubscribing }
 
-  /// Adds an input to this stage. If `start` throws, the input fails with that error.
+  /// Subscribes to a stage with `start`, and returns it as an input of this one. If `start` throws,
+  /// the input fails with that error.
   ///
-  /// While the run is being restored, `start` is put off until the input is transferred.
+  /// While the run is being restored, `start` is not called until the input is transferred.
   package func makeInput(
     at location: StageLocation, role: FailureRole = .passesOn, _ start: @escaping Input.Start
   ) -> Input {
@@ -87,8 +100,8 @@ package final class Context {
     return input
   }
 
-  /// For what a stage computes while subscribing, and might not compute the same again. A restored
-  /// stage gets the first result back.
+  /// Computes a value that may differ each time, such as an argument that uses `random`. During a
+  /// subscription the result is recorded, so that a restored stage gets the same one.
   package func recording(_ compute: () throws(StreamError) -> JSON) throws(StreamError) -> JSON {
     guard run.budget.isSubscribing else { return try compute() }
     let replayed = resultsToReplay.popFirst()
@@ -97,13 +110,15 @@ package final class Context {
     return result.value
   }
 
-  /// Reports what this stage emits, and the notices that it and its untraced inputs raise.
+  /// Sends `tracer` what this stage emits, and the notices of this stage and of untraced ones
+  /// upstream.
   package func trace(to tracer: @escaping (RunEvent) -> Void) {
     self.tracer = tracer
     noticeTracer = tracer
   }
 
-  /// Has this stage polled soon, by marking the path from it to the subscriber.
+  /// Has this stage polled soon. It marks every stage from here to the subscriber, so that the next
+  /// poll of the run reaches it.
   package func wake() {
     var next: Context? = self
     while let context = next, !context.isWoken {
@@ -113,11 +128,13 @@ package final class Context {
     }
   }
 
+  /// Yields if the budget is spent, or the run is suspended or stalled. Call it before expensive
+  /// work.
   package func yieldIfExhausted() throws(Halt) {
     if run.mustYield { throw .yield }
   }
 
-  /// Tells the subscriber, passing the operators by.
+  /// Sends a gap, a reset or a warning straight to the subscriber, bypassing the stages downstream.
   package func report(_ signal: Signal) { report(Notice(signal: signal)) }
 
   private func report(_ notice: Notice) {
@@ -134,15 +151,20 @@ package final class Context {
     recordedResults = []
   }
 
-  /// Wakes the stage for news from outside that is neither a publish nor a timer, and gives its age.
+  /// Starts a new event for something that is neither a publish nor a timer, such as an HTTP reply,
+  /// and wakes the stage. Returns the event's order.
   package func wakeForExternalEvent() -> EventOrder {
     run.beginEvent()
     defer { wake() }
     return order
   }
 
-  /// Stops the whole run, as a yield does, until the result is called. It is for the store, which
-  /// should seem to take no time: a stage that was merely pending would be overtaken by the others.
+  /// Stops the whole run until the returned closure is called, which must happen exactly once.
+  ///
+  /// A stage does this while it waits for the store. If it only returned `pending`, other stages
+  /// would overtake it, and the order of the output would depend on the speed of the disk. Pass
+  /// `publishing` if the wait is for the run's own publish, which then counts as part of the
+  /// current event.
   package func suspend(publishing: Bool) -> () -> Void {
     run.suspensions.begin()
     return { [run] in
@@ -160,7 +182,8 @@ package final class Context {
 // MARK: Failures
 
 extension Context {
-  /// Warns of a value that is skipped, or fails the stream with it.
+  /// Deals with a value that the stage could not handle. It either warns and returns, so that the
+  /// stage skips the value, or throws the failure.
   package func reject(_ item: Item, as rejection: Rejection) throws(Halt) {
     if case .fail(let error) = rejection,
       !isDurable || disposition(of: error, causedByValue: true) != .skipsValue
@@ -170,12 +193,14 @@ extension Context {
     reportSkip(of: item.payload, because: rejection.error)
   }
 
-  /// A durable run keeps a list of such values. Any other only warns.
+  /// Warns that a value was skipped. A durable run also reports the value, for its list of
+  /// failures.
   package func reportSkip(of value: Payload, because error: StreamError) {
     report(Notice(signal: .warning(error), skippedValue: isDurable ? value : nil))
   }
 
-  /// - Parameter isOfValue: Whether the stage failed on a value that it was given.
+  /// Decides what a failure of this stage does to a durable run, from the roles of the stages
+  /// downstream. `causedByValue` is true if the stage failed on a value that it was given.
   func disposition(of error: StreamError, causedByValue: Bool) -> FailureDisposition {
     var disposition = causedByValue ? FailureDisposition.skipsValue : .stallsRun
     var mapped = error
@@ -186,6 +211,7 @@ extension Context {
       case .handles: return .propagates
       case .handlesIf(let accepts) where accepts(mapped): return .propagates
       case .handlesIf, .retriesExhausted: disposition = .stallsRun
+      // A `limit` is no fault of the value, so it is no reason to skip that.
       case .innerPublisher where error.code != "limit": disposition = .propagates
       case .innerPublisher: break
       }
@@ -203,15 +229,17 @@ extension Context {
     }
   }
 
-  /// Stops the run where it is, with the error as its subscriber would have got it.
+  /// Stalls the run. The error is mapped as it would have been on its way to the subscriber.
   func stall(on error: StreamError) {
     guard run.stall.error == nil else { return }
     let mapped = pathToSubscriber.dropFirst().reduce(error) { $1.mapFailure?($0) ?? $0 }
     run.stall.begin(with: mapped)
   }
 
-  /// For a source that is about to bring in a value, and is to be pending if this is true. A durable
-  /// run that holds too much first hands on what it can, and stalls only if that is not enough.
+  /// A source asks this before it emits a value, and returns `pending` if it is true.
+  ///
+  /// It is true only in a durable run that is over its limit on memory. That run first emits what
+  /// it holds, and then either wakes the source or, if it still holds too much, stalls.
   package func mustWaitForMemory() -> Bool {
     guard run.isDurable, run.memoryShortage != nil else { return false }
     run.memory.addWaitingSource(self)

@@ -1,21 +1,24 @@
 import Core
 
-/// Many inputs read as one: it takes one value ahead from each, and gives out the oldest first.
+/// Reads many inputs as one, for operators such as `merge`, `flatMap` and `groupBy`.
 ///
-/// Only inputs that were woken or emptied are polled, so idle ones cost nothing.
+/// It takes one value ahead from each input, and emits the one with the least `EventOrder`. A tie
+/// goes to the input that was added first, and an input's *rank* is its number in that order. Only
+/// inputs that were woken or have just given a value are polled, so idle ones cost nothing.
 package final class FanIn {
   package enum Event {
-    /// `rank` counts the inputs in the order they were added.
+    /// The oldest waiting value, and the rank of its input.
     case value(Item, rank: Int)
     case pending
     /// Every input so far has finished, and has no value left.
     case finished(EventOrder)
   }
 
+  /// One input, and the value that has been taken ahead from it.
   private final class Branch: HeapElement {
     let rank: Int
     let input: Input
-    /// The value on whose account the input was subscribed to.
+    /// For an inner publisher, the value that it was made for.
     let origin: Item?
     var held: Item?
     var hasEmitted = false
@@ -28,7 +31,8 @@ package final class FanIn {
     }
   }
 
-  /// A lane's place among those that hold a value, since an object can be in only one heap.
+  /// A branch's entry in `ready`. An object can be in only one heap, and the branch itself is in
+  /// `due`.
   private final class ReadyBranch: HeapElement {
     let branch: Branch
     var heapIndex: Int?
@@ -44,27 +48,32 @@ package final class FanIn {
     static func < (lhs: Self, rhs: Self) -> Bool { (lhs.key, lhs.rank) < (rhs.key, rhs.rank) }
   }
 
+  /// Why a branch is due for a poll. Refills come first.
   private enum Need: Comparable {
+    /// It holds no value, so it is polled with demand.
     case refill
-    /// A poll without demand, to let an input that holds a value make progress or end.
+    /// It holds a value, so it is polled without demand, which lets it make progress or end.
     case progress
   }
 
   /// Called with the rank of an input that has finished and has no value left.
   package var onRemoval: ((Int) -> Void)?
-  /// Called with the rank of an input that becomes due.
+  /// Called with the rank of an input that is about to be polled, and so may change.
   package var onActivity: ((Int) -> Void)?
+  /// The bytes of the values that it holds.
   package private(set) var footprint = 0
 
   private var branches: [Int: Branch] = [:]
   /// The rank that the next input gets.
   package private(set) var nextRank = 0
-  /// The oldest event that ends the whole. It waits its turn like a value.
+  /// The oldest failure, or other ending, that ends the whole. Older values are emitted before it.
   private var ending: End?
   private var endingRank = 0
   private var lastFinish: EventOrder
   private let needsValueFromEach: Bool
+  /// The branches that need a poll.
   private var due = Heap<Ranked<Need>, Branch>()
+  /// The branches that hold a value, oldest value first.
   private var ready = Heap<Ranked<EventOrder>, ReadyBranch>()
 
   /// With `needsValueFromEach`, an input that finishes with no value finishes the whole.
@@ -87,26 +96,30 @@ package final class FanIn {
 
   package func hasInput(ranked rank: Int) -> Bool { branches[rank] != nil }
 
-  /// Whether the input will be polled without anything further happening to it.
+  /// Whether the input is waiting for a poll.
   package func isDue(inputRanked rank: Int) -> Bool { branches[rank]?.heapIndex != nil }
 
-  /// Adds an input. Its values have at least the hops of the `origin` that it was started for.
+  /// Adds an input. If it is an inner publisher, its values inherit from `origin`, the value that
+  /// it was made for.
   package func add(_ input: Input, for origin: Item? = nil) {
     insert(Branch(rank: nextRank, input: input, origin: origin))
     nextRank += 1
   }
 
-  /// Orders a failure among the inputs' values, as if it came from an input before them all.
+  /// Fails the whole once all older values are emitted. It is for a failure from outside, such as
+  /// that of `flatMap`'s upstream.
   package func fail(with ending: End) { end(with: ending, rank: -1) }
 
-  /// Refills the inputs, and returns the age of the oldest value that then waits.
+  /// Takes a value ahead from each input that has one, and returns the order of the oldest.
   package func oldestOrder() throws(Halt) -> EventOrder? {
     try pollBranches(upTo: .refill)
     return ready.first?.key.key
   }
 
+  /// Returns the oldest value, if there is demand. It throws the failure of any input.
   package func poll(demand: Bool) throws(Halt) -> Event {
-    // While there is demand no input is told that there is none, which would trim its burst.
+    // While there is demand, no input is polled without it. A source would take that for a slow
+    // subscriber, and drop values beyond its buffer.
     try pollBranches(upTo: demand ? .refill : .progress)
     if demand, let (place, oldest) = ready.first, endingPlace.map({ place <= $0 }) ?? true,
       let item = oldest.branch.held.take()
@@ -192,8 +205,8 @@ package final class FanIn {
 // MARK: Saving and restoring
 
 extension FanIn {
-  /// Saves or restores it with the inputs that it was made with, of which an edit may have added or
-  /// removed some at the end.
+  /// Saves or restores a fan-in with fixed inputs. An edit may have added or removed some at the
+  /// end.
   package func transfer(_ archive: Archive) {
     let inputCount = nextRank
     var ranks = branches.keys.sorted()
@@ -210,7 +223,7 @@ extension FanIn {
     nextRank = inputCount
   }
 
-  /// Saves or restores it with inputs that were each made for a value. `subscribe` makes one again.
+  /// Saves or restores a fan-in of inner publishers. `subscribe` makes the one for a value again.
   package func transfer(_ archive: Archive, subscribe: (Item) -> Input) {
     var ranks = branches.keys.sorted()
     transferWithoutInputs(archive)
@@ -218,7 +231,7 @@ extension FanIn {
     for rank in ranks { transferInput(ranked: rank, archive) { $0.map(subscribe) } }
   }
 
-  /// For a stage that transfers each input together with state of its own.
+  /// Saves or restores everything but the inputs, for a stage that calls `transferInput` itself.
   package func transferWithoutInputs(_ archive: Archive) {
     archive.transfer(&nextRank)
     archive.transfer(&ending)
@@ -243,7 +256,8 @@ extension FanIn {
     if archive.isRestoring, let held { hold(held, in: branch) }
   }
 
-  /// An input that was not saved had finished, unless an edit has added it or renewed its source.
+  /// Deals with the inputs that the snapshot lacks. Those that an edit has added or given a new
+  /// source are started. The others had finished, and are removed.
   private func restoreInputs(otherThan saved: [Int], savedCount: Int, _ archive: Archive) {
     for rank in Set(branches.keys).subtracting(saved).sorted() {
       guard let branch = branches[rank] else { continue }
@@ -255,7 +269,8 @@ extension FanIn {
     }
   }
 
-  /// Reads what `transferInput` saved. The value that was taken ahead still goes on.
+  /// Reads past what `transferInput` saved of an input that an edit has removed. The value that had
+  /// been taken ahead from it is still emitted.
   private func restoreRemovedInput(_ archive: Archive) {
     guard archive.exchange(false) else { return }
     var origin: Item?

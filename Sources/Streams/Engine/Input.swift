@@ -1,18 +1,25 @@
 import Core
 package import Signals
 
-/// An edge of a run: it owns the stage upstream of it, and dropping it cancels that stage.
+/// An edge of a run: a stage's handle on one stage upstream of it. The input owns that stage, so
+/// dropping the input cancels it and everything further upstream.
 ///
-/// The rules that hold for every stage are kept here, once: a stage is polled only if it may have
-/// news, its work and its memory are counted, and it ends once and is then released.
+/// An input belongs to its run's loop. It enforces these rules, so that no operator has to:
+///
+/// - A stage is polled only if it was woken, its demand changed, or its last poll was not pending.
+/// - Its work counts against the run's budget, and its memory against the run's limit.
+/// - It ends once. It is then released, and every later poll repeats the ending.
+/// - In a durable run, a failure that nothing would handle stalls the run and leaves the stage
+///   intact.
 package final class Input {
   package typealias Failure = StreamError
+  /// Subscribes: makes the stage, and any inputs of its own.
   package typealias Start = (Context) throws(Failure) -> any Operator
 
   /// A stage that has yet to be subscribed to.
   private struct Unstarted {
     let start: Start
-    /// Why the last try failed, until a poll has dealt with that.
+    /// Why the last attempt to subscribe failed, until a poll has thrown it.
     var error: StreamError?
   }
 
@@ -27,11 +34,12 @@ package final class Input {
   private var ending: End?
   /// Set while the run is being restored, and in a durable run after a subscription that failed.
   private var unstarted: Unstarted?
-  /// Values that an edit has left on this edge, last first. They go ahead of the stage's own.
+  /// Values that an edit has left on this edge, in reverse order. They are emitted before the
+  /// stage's own.
   private var carried: [Item] = []
   private var fixedFootprint = baseFootprint
   private var footprint = 0
-  /// The demand with which the last poll was pending, if it was.
+  /// If the last poll returned `pending`, the demand that it had.
   private var pendingDemand: Bool?
 
   init(at location: StageLocation, context: Context, isPostponed: Bool, start: @escaping Start) {
@@ -42,9 +50,11 @@ package final class Input {
 
   deinit { release() }
 
+  /// Whether the stage has ended and there is no value left to emit.
   package var hasEnded: Bool { ending != nil && carried.isEmpty }
 
-  /// Polls the stage. Once that has ended, every poll repeats the ending.
+  /// Polls the stage, unless nothing can have changed. After the end, every poll repeats the
+  /// ending.
   package func poll(demand: Bool) throws(Halt) -> Poll {
     guard carried.isEmpty else { return pollCarried(demand: demand) }
     if let ending { return try ending.poll() }
@@ -61,7 +71,8 @@ package final class Input {
       case .pending: pendingDemand = demand
       case .finished(let order): end(End(at: order))
       }
-      // Paying on the way back lets every turn reach the deepest stage that has work.
+      // The poll is charged after it returns. If it were charged first, a long chain could spend
+      // the whole budget on the way up and never reach the stage that has work.
       context.meter.spend(steps: Self.stepsPerPoll)
       return poll
     } catch {
@@ -108,12 +119,13 @@ package final class Input {
     return poll
   }
 
-  /// Fails with what went wrong in the last try, or else tries again.
+  /// Throws the error of the last attempt to subscribe or, if that has been thrown, tries again.
   private func subscribeAgain() throws(Halt) {
     if unstarted?.error == nil, let start = unstarted.take()?.start { subscribe(start) }
     if let error = unstarted?.error.take() { throw .failed(error, context.order) }
   }
 
+  /// Ends the stage with a failure, unless a durable run stalls on it or only skips a value.
   private func fail(with error: StreamError, at order: EventOrder, causeSequence: UInt64)
     throws(Halt) -> Poll
   {
@@ -162,9 +174,9 @@ package final class Input {
   }
 }
 
-/// Saving and restoring. `ChainArchiver` calls these for each stage of a chain, from its end on.
+// Saving and restoring. `ChainArchiver` calls these for each stage, from the last to the source.
 extension Input {
-  /// Saves what `StageRecord` reads.
+  /// Saves the stage as a `StageRecord`.
   func save(to archive: Archive) {
     var record = StageRecord(carried: carried.reversed())
     if let ending {
@@ -178,8 +190,7 @@ extension Input {
     record.save(stageID: location.id, to: archive) { stage?.transfer(archive, in: context) }
   }
 
-  /// Subscribes, and puts back the state that a stage had, here or before an edit.
-  /// Returns the error if the subscription fails.
+  /// Subscribes, and gives the stage the state in `record`. Returns the error if subscribing fails.
   func restore(_ record: StageRecord, replayingResults: Bool, from archive: Archive) -> StreamError?
   {
     guard let start = unstarted.take()?.start else { return nil }
@@ -192,7 +203,7 @@ extension Input {
     return nil
   }
 
-  /// Subscribes as a run that is not being restored would. Returns the error if that fails.
+  /// Subscribes to a stage that has no saved state. Returns the error if that fails.
   func startAfresh(isInserted: Bool) -> StreamError? {
     guard let start = unstarted.take()?.start else { return nil }
     context.run.isRestoring = false
@@ -216,7 +227,8 @@ extension Input {
   /// Leaves values on this edge, behind any that are there.
   func carry(_ items: [Item]) { carried.insert(contentsOf: items.reversed(), at: 0) }
 
-  /// A snapshot of version 1 has each input's fields within those of its consumer, and no sites.
+  /// Restores from version 1, which nests each input's fields in its consumer's and has no stage
+  /// ids.
   func restoreVersion1(from archive: Archive, sharingFieldsOf consumer: Context? = nil) {
     let start = unstarted.take()?.start
     archive.require(start != nil)

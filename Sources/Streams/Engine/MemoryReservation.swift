@@ -1,4 +1,5 @@
-/// Memory that counts against a run for as long as this lives, and is in no stage's `footprint`.
+/// Counts memory against a run's limit for as long as this object lives. It is for memory that no
+/// stage includes in its `footprint`.
 package final class MemoryReservation {
   private let run: RunState
 

@@ -1,4 +1,5 @@
-/// Counts work in steps, each about as long as one step of a jq program.
+/// Counts a run's work in steps, each about as long as one step of a jq program. Steps rather than
+/// time decide when a run yields, so a run behaves the same on every machine.
 package final class Meter {
   private static let bytesPerStep = 16
 

@@ -4,7 +4,7 @@ import Signals
 /// A signal that a stage sends straight to the subscriber, past the stages downstream of it.
 struct Notice {
   var signal: Signal
-  /// In a durable run, the value that a warning is about, if that value went no further.
+  /// In a durable run, the skipped value that a warning is about.
   var skippedValue: Payload?
 
   var event: RunEvent {

@@ -1,14 +1,18 @@
 import Core
 import Signals
 
-/// Notices on their way to the subscriber. Gaps wait for demand, and add up while they do.
+/// Notices on their way to the subscriber.
+///
+/// Warnings and resets go out at once. A gap waits for demand, so that it arrives just before the
+/// next value, and the gaps of one subject are added together while they wait.
 struct NoticeQueue {
-  /// Beyond this many subjects, waiting gaps add up under no name.
+  /// Bounds the memory of waiting gaps. Those of any further subjects are added together, unnamed.
   private static let maxNamedGaps = 256
 
   private var unread = Deque<Notice>()
+  /// The subjects that have a waiting gap, in the order of their first.
   private var waitingSubjects = Deque<Name?>()
-  /// `nil` where the number is unknown.
+  /// The size of each waiting gap, or `nil` where it is unknown.
   private var missed: [Name?: Int?] = [:]
 
   mutating func append(_ notice: Notice) { unread.append(notice) }

@@ -2,35 +2,40 @@ package import Signals
 
 /// One stage of one run: a source or an operator, with its state.
 ///
-/// A stage is pulled, so it is never re-entered and needs no lock. It is cancelled by being
-/// dropped: its inputs, alarms and readers let go of what they hold when it does.
+/// A stage is pulled by its consumer on the run's loop, so it is never re-entered and needs no
+/// lock. It is cancelled by being dropped, which also drops its inputs, alarms and readers.
 package protocol Operator {
-  /// What it holds, in bytes, counted against `Limits.runMemory` after each poll.
+  /// The bytes that it holds, which are counted against `Limits.runMemory` after each poll.
   var footprint: Int { get }
 
-  /// Whether it remembers anything that a new one would not. An edit may not take that away.
+  /// Whether it remembers anything that a new one would not. An edit that would remove such a stage
+  /// is refused.
   var holdsState: Bool { get }
 
   /// The values that are only passing through, which stay in the run if an edit removes the stage.
   var valuesInTransit: ValuesInTransit { get }
 
-  /// Gives up a value that it has taken and not dealt with, such as the one that stalled the run.
-  /// An edit puts that before any stages that it adds, so that a new `filter` can clear a stall.
+  /// Gives back a value that it has taken but not handled, such as the one that stalled the run. An
+  /// edit sends that value through any stages that it inserts just before this one, so that a new
+  /// `filter` can clear a stall.
   mutating func releaseInput() -> Item?
 
-  /// Returns the next value if there is demand. Without demand it makes progress, and may end.
+  /// Returns the next value if there is demand. Without demand it makes what progress it can, and
+  /// may end.
   ///
-  /// - Whoever gets a value polls again, with or without demand.
+  /// - After getting a value from an input, poll it again, with or without demand. It will not wake
+  ///   you until it has returned `pending`.
   /// - Before returning `pending`, poll each input until it is pending or has ended.
   /// - Any `try` may yield, so keep state in `self`, never in a local across one.
-  /// - A durable run may stall on a failure, and poll again later. So before failing by itself, a
-  ///   stage makes ready to try again, and keeps the value that it failed on.
+  /// - A durable run may stall on a failure and poll again later. So a stage that throws a failure
+  ///   of its own must stay ready to try again, and keep the value that it failed on.
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll
 
   /// Saves or restores its inputs, its alarms and whatever else has changed since subscription.
   ///
-  /// A stage is restored by subscribing to it again and then calling this. After an edit its
-  /// arguments may be other ones, so it saves what has happened, not what is left to do.
+  /// A stage is restored by subscribing to it again and then calling this. An edit may have changed
+  /// its arguments, so save what has happened (three values were dropped) rather than what is left
+  /// to do (two remain to drop).
   mutating func transfer(_ archive: Archive, in context: Context)
 }
 
@@ -41,9 +46,10 @@ extension Operator {
   package mutating func releaseInput() -> Item? { nil }
 }
 
-/// Each list is oldest first.
+/// The values that a stage holds only because they are passing through it. Each list is oldest
+/// first.
 package struct ValuesInTransit {
-  /// Taken from upstream, and not looked at yet.
+  /// Taken from upstream, and not yet handled.
   var inputs: [Item]
   /// Ready, and waiting for demand.
   var outputs: [Item]
@@ -54,6 +60,7 @@ package struct ValuesInTransit {
   }
 }
 
+/// What a stage answers to a poll. A failure is thrown as a `Halt`.
 package enum Poll {
   case value(Item)
   /// Nothing more happens until the stage is woken or its demand changes.
@@ -63,8 +70,10 @@ package enum Poll {
 
 /// Why a poll was cut short. Most operators let both pass with a plain `try`.
 package enum Halt: Error {
-  /// `causeSequence` is the sequence of the publish whose value caused it, or 0.
+  /// The stage failed. `causeSequence` is the sequence of the publish whose value caused that, or
+  /// 0.
   case failed(StreamError, EventOrder, causeSequence: UInt64 = 0)
-  /// The run's budget is used, or it has stalled. The same poll is made again on a later turn.
+  /// The run's budget is spent, or the run is suspended or stalled. The same poll is made again
+  /// later.
   case yield
 }

@@ -6,13 +6,13 @@ package protocol Reducer {
   /// Whether it remembers anything that a new one would not.
   var holdsState: Bool { get }
 
-  /// What to emit if no more values count.
+  /// What to emit if the stream ends now.
   var result: Payload? { get }
 
   /// True once no further value could change the result. Upstream is then cancelled.
   var isFinished: Bool { get }
 
-  /// If it throws, its state is as it was.
+  /// Takes in one value. If it throws, it must leave its state unchanged.
   mutating func add(_ item: Item) throws(Rejection)
 
   mutating func transfer(_ archive: Archive)

@@ -1,12 +1,14 @@
 import Core
 
-/// Runs a `Reducer` as a stage: it always takes values, and its result waits for demand.
+/// Runs a `Reducer` as a stage. It takes values whether or not there is demand, and only the result
+/// waits for some.
 package struct Reducing: Operator {
   private var upstream: Input?
   private var reducer: any Reducer
+  /// A value that has yet to be added. It is kept here across a yield or a stall.
   private var taken: Item?
   private var hops = 0
-  /// The latest among the values that it has taken.
+  /// The latest time among the values that it has taken.
   private var time = Timestamp.earliest
   /// The event that settled the result.
   private var end = EventOrder.blank

@@ -1,15 +1,25 @@
 import Core
 import Signals
 
-/// One subscription to a pipeline, as its subscriber sees it. It belongs to one loop.
+/// One running instance of a pipeline: a tree of stages that its subscriber pulls events from.
+///
+/// A run belongs to the loop of its environment, and only that thread may use it. Its stages run
+/// only inside `poll`, so back-pressure is simply a poll without demand. These always hold:
+///
+/// - No value is returned without demand.
+/// - Work is bounded: when the budget is spent, a poll returns `yielded`.
+/// - After `pending`, `wake` is called once when there may be more.
+/// - The completion comes once and last. By then every timer and reader has been released.
+/// - Between any two polls the run can be saved, and a run restored from that continues
+///   identically.
 package final class Run {
-  /// What a run is a run of.
+  /// All that the engine needs of a pipeline in order to run it.
   package struct Plan {
     /// The last stage of the main chain.
     let location: StageLocation
     let start: Input.Start
     let meter: Meter
-    /// What its snapshots say of the definition.
+    /// Encodes the shape of the definition, which snapshots keep so that it can be edited.
     let outline: () -> [UInt8]
 
     package init(
@@ -23,22 +33,25 @@ package final class Run {
     }
   }
 
-  /// Steps between yields: about a millisecond's worth.
+  /// The steps that a run may take between yields: about a millisecond's worth.
   package static let standardBudget = 20_000
 
   private let state: RunState
   private let outline: () -> [UInt8]
   private let wake: () -> Void
   private var output: Input?
-  /// A value and an ending wait here while the notices that came before them go out.
+  /// A value, and likewise a completion, waits here until the notices raised before it have gone
+  /// out.
   private var value: Item?
   private var completion: Completion?
+  /// Whether the last poll was `pending`, and `wake` has not been called since.
   private var isWaiting = false
   private var isSuspended = false
-  /// Those of the last snapshot, or `nil` before the first.
+  /// The part sets in the last result of `saveChanges`, or `nil` before the first.
   private var partSets: Set<Int>?
 
-  /// Subscribes, and takes no value. `wake` is called only after a poll that was `pending`.
+  /// Subscribes to the pipeline's sources, but takes no value yet. Poll it next: `wake` is called
+  /// only after a poll that was `pending`.
   package convenience init(
     of plan: Plan, in environment: any Environment, budget: Int,
     wake: @escaping () -> Void
@@ -47,9 +60,10 @@ package final class Run {
     self.init(state, of: plan, wake: wake)
   }
 
-  /// Goes on where a snapshot was taken. Poll it next, as after subscribing.
+  /// Continues from a snapshot. Poll it next, as after subscribing.
   ///
-  /// - Parameter identity: What a snapshot of version 1 has to be of.
+  /// - Parameter identity: Identifies the definition and its arguments. A snapshot of version 1 is
+  ///   refused unless it was saved with the same.
   package convenience init(
     of plan: Plan, restoring snapshot: Snapshot, by pairing: StagePairing,
     identity: [UInt8], in environment: any Environment, budget: Int, wake: @escaping () -> Void
@@ -84,14 +98,16 @@ package final class Run {
   /// What the run holds, in bytes, as counted against `Limits.runMemory`.
   package var footprint: Int { state.memory.footprint }
 
-  /// The work that it has done so far.
+  /// The work that it has done so far, in the steps of `Meter`.
   package var steps: Int { state.budget.meter.steps }
 
   /// Whether its last poll was `pending` only because it waits for the store.
   package var isWaitingForStore: Bool { isSuspended }
 
+  /// Does the run's work until it has an event to return. `demand` says whether that may be a
+  /// value.
   package func poll(demand: Bool) -> RunEvent {
-    // A poll that no wake asked for is the subscriber's own event: a request.
+    // A poll that no wake asked for is a request from the subscriber, which is an event of its own.
     if isWaiting {
       state.beginEvent()
     } else {
@@ -104,6 +120,7 @@ package final class Run {
         return state.stall.shouldReport() ? .stalled(error) : .pending
       }
       guard let output, output.needsPoll(demand: demand) else {
+        // The run has emitted all that it can. If it still holds too much, it stalls.
         if state.memory.hasWaitingSources {
           state.stall.begin(with: state.memoryShortage)
           if state.stall.error == nil { state.wakeSourcesWaitingForMemory() }
@@ -143,7 +160,7 @@ package final class Run {
     _ = state.memory.removeWaitingSources()
   }
 
-  /// Like `cancel`, for a run whose state lives on in another. Its stages tell nobody.
+  /// Like `cancel`, for a run whose state continues in another. Its stages report no cancellation.
   package func supersede() {
     state.isSuperseded = true
     cancel()
@@ -152,8 +169,8 @@ package final class Run {
   /// Whether any of its timers is running, so that the mere passing of time changes its state.
   package var hasTimers: Bool { state.clock.hasRunningAlarms }
 
-  /// Takes a snapshot, at any time between two polls. The first has all parts, and each later one
-  /// has those that have changed since.
+  /// Takes an incremental snapshot, at any time between two polls. The first has all parts, and
+  /// each later one only those that have changed since the one before.
   package func saveChanges() -> Snapshot {
     let archive = Archive(savingAllParts: false)
     var snapshot = Snapshot(
@@ -163,7 +180,7 @@ package final class Run {
     return snapshot
   }
 
-  /// Takes a snapshot with all parts, which has no bearing on what `saveChanges` gives.
+  /// Takes a snapshot with all parts. It does not affect what the next `saveChanges` returns.
   package func saveAll() -> Snapshot {
     let archive = Archive(savingAllParts: true)
     return Snapshot(into: archive, outline: outline(), saving: transfer)

@@ -1,9 +1,10 @@
-/// Where a stage stands in its definition.
+/// Where a stage stands in its pipeline's definition.
 ///
-/// A chain is a source and the operators after it. A stage's upstream is in the same chain, and each
-/// of its other inputs is the end of a chain of its own.
+/// A *chain* is a source and the operators after it. A stage's upstream is in the same chain. Each
+/// of its other inputs, such as those of `merge`, is the end of a chain of its own.
 package struct StageLocation: Sendable {
-  /// No other source or operator of the definition has it, with the named pipelines written out.
+  /// Unique among the stages of the definition, including those of the pipelines that it runs
+  /// inline.
   package var id: Int
   package let isEndOfChain: Bool
 

@@ -1,9 +1,9 @@
 package import Signals
 
-/// An operator that turns each value into any number of values, there and then.
+/// An operator that turns each value into any number of values at once, such as `map` or `filter`.
 ///
-/// It knows nothing of demand or endings. `Transforming` adds those, the same for all, and
-/// its caller pays the meter for reading the value once.
+/// It knows nothing of demand or endings: `Transforming` handles those. Its caller charges the
+/// meter for reading the value once.
 package protocol Transformer {
   /// What it holds, in bytes.
   var footprint: Int { get }
@@ -14,7 +14,8 @@ package protocol Transformer {
   /// True once it wants no more values. Upstream is then cancelled, and the stream finishes.
   var isFinished: Bool { get }
 
-  /// Appends the results. If it throws, it has appended none, and its state is as it was.
+  /// Appends the results for one value. If it throws, it must append none and leave its state
+  /// unchanged.
   mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection)
 
   /// Saves or restores what it remembers of earlier values.
@@ -39,6 +40,7 @@ extension StatelessTransformer {
 package enum Rejection: Error {
   /// The value is dropped with a warning.
   case skip(StreamError)
+  /// The stream fails. A durable run skips the value instead, unless a handler stands downstream.
   case fail(StreamError)
 
   package var error: StreamError {

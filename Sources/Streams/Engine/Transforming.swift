@@ -1,9 +1,11 @@
-/// Runs a `Transformer` as a stage: one value is taken when the last one's results are gone.
+/// Runs a `Transformer` as a stage. It takes the next value only when all the results of the last
+/// one have been emitted.
 package struct Transforming: Operator {
   private var upstream: Input?
   private var transformer: any Transformer
+  /// A value that has yet to be transformed. It is kept here across a yield or a stall.
   private var taken: Item?
-  /// Last first, so that handing one out is cheap.
+  /// In reverse order, so that emitting one is a `popLast`.
   private var results: [Item] = []
   private var resultsFootprint = 0
   /// The event with which the transformer finished by itself.
@@ -26,7 +28,8 @@ package struct Transforming: Operator {
 
   package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
-      // Without this, one value could climb a whole chain of dear expressions in one turn.
+      // Polls are charged on their way back, so without this check one value could go through a
+      // whole chain of expensive expressions in a single turn.
       if taken != nil { try context.yieldIfExhausted() }
       if let item = taken.take() { try transform(item, in: context) }
       if demand, let item = nextResult() { return .value(item) }

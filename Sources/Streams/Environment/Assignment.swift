@@ -4,29 +4,32 @@ package import Signals
 /// A value or a completion that a run publishes to a subject.
 package struct Assignment: Sendable {
   package enum Content: Sendable {
-    /// Minified JSON.
+    /// Minified JSON, and how many times pipelines have published it or a value that it derives
+    /// from.
     case value([UInt8], hops: Int)
     case completion(Completion)
   }
 
+  /// The subject's answer.
   package enum Outcome: Sendable {
     case published
     /// The subject had completed, and took nothing.
     case completed
-    /// It can never be published, or not now: `limit` or `unavailable`.
+    /// The subject refused it: for good with the code `limit`, or for now with `unavailable`.
     case refused(StreamError)
   }
 
-  /// An assignment that has been made.
+  /// What `Environment.publish` returns at once, before the subject may have answered.
   package struct Ticket {
-    /// Set if it was answered at once.
+    /// Set if the subject answered at once.
     package private(set) var outcome: Outcome?
-    /// Whether it waits for a subject's readers, which may take any time, or only for a commit.
+    /// True if it waits for the readers of a full subject, which may take any time. False if it
+    /// waits only for a commit.
     package let isWaitingForRoom: Bool
-    /// Whether nobody could tell if the run went on to its next values, and published those too,
-    /// before this one is answered. They then share one commit.
+    /// Whether the run may publish its next values before this one is answered, so that they share
+    /// one commit. It is set only when nobody could observe the difference.
     package var allowsMore = false
-    /// Gives up on it if it still waits for room. Otherwise it goes ahead.
+    /// Cancels the publish if it is still waiting for room, and otherwise does nothing.
     package let withdraw: () -> Void
 
     package init(outcome: Outcome) {

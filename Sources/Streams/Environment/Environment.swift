@@ -1,24 +1,28 @@
 package import Core
 package import Signals
 
-/// All that a run sees of the world. The server gives the real one, and a simulation its own.
+/// Everything outside a run that it can see or affect. The server supplies the real one, and
+/// simulations and tests their own. It is used only on its `loop`.
 package protocol Environment: AnyObject {
   var loop: Loop { get }
   var limits: Limits { get }
   /// What all runs hold together, in bytes.
   var runMemory: Gauge { get }
-  /// The store-wide sequence of the newest publish that this loop has seen. It gives timers and
-  /// subscriptions an age among publishes.
+  /// The store-wide sequence of the newest publish that this loop has seen. It places timers and
+  /// subscriptions among publishes in the `EventOrder`.
   var sequence: UInt64 { get }
 
   /// A number from 0 up to but not including 1.
   func random() -> Double
 
-  /// Whether the run has to count every value once. Its failures then cost one value or stall it.
+  /// Whether the run must count every value exactly once. A failure then skips one value or stalls
+  /// the run, rather than ending it.
   var isDurable: Bool { get }
 
-  /// Starts to read, and starts a shared pipeline's run if that is due. The new reader's `wake` is
-  /// never called from within this or its `next`, but other readers' may be.
+  /// Opens a reader, and starts the shared pipeline that it reads if that is not running.
+  ///
+  /// `wake` is never called from within this method or the reader's `next`, but the `wake` of other
+  /// readers may be.
   func read(_ query: LogQuery, wake: @escaping () -> Void) throws(StreamError) -> any SubjectReader
 
   /// Publishes to a subject, waiting for as long as it is full. Unless the ticket has the outcome,
@@ -27,16 +31,17 @@ package protocol Environment: AnyObject {
     _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
   ) -> Assignment.Ticket
 
-  /// A durable run's publishes are seen only once it commits. If it could read back what it has just
-  /// published to that subject, this calls `suspend`, and calls the result of that after the commit.
+  /// A durable run's publishes become visible only when it commits. If the run itself reads
+  /// `subject`, it must wait for that to keep its events in order. In that case this calls
+  /// `suspend`, and calls the closure which that returns after the commit.
   func awaitCommit(afterPublishingTo subject: Name, suspend: () -> () -> Void)
 
-  /// Notes that an operator has dropped a value.
+  /// Counts, for metrics, a value that an operator has dropped.
   func countMissedValue()
 
-  /// Writes one line to the server's log. It escapes whatever could break the line.
+  /// Writes one line to the server's log, escaping anything that could break the line.
   func log(_ message: String, isError: Bool)
 
-  /// The way out to other servers.
+  /// Makes HTTP requests to other servers.
   var outbound: any Outbound { get }
 }

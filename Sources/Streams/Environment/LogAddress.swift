@@ -1,7 +1,8 @@
 package import Core
 package import JSON
 
-/// What a source reads. Its text is stored in snapshots and checkpoints.
+/// The log or logs that a source reads. Its text is stored in snapshots and checkpoints, and so
+/// must not change.
 package enum LogAddress: Hashable, Sendable, LosslessStringConvertible {
   /// One subject if the pattern has a `name`, and otherwise all that match.
   case subjects(NamePattern)

@@ -2,7 +2,8 @@ package import Signals
 
 /// Makes HTTP requests for the runs of one loop: over the network, or from a simulation's script.
 package protocol Outbound: AnyObject {
-  /// Follows redirects. `handler` is called later, on the loop, and never after `cancel` or an ending.
+  /// Starts a request, and follows redirects. `handler` is called later, on the loop, and never
+  /// after `cancel` or after an event that ends the call.
   func send(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
   ) -> any OutboundCall
@@ -10,10 +11,11 @@ package protocol Outbound: AnyObject {
 
 package typealias OutboundHeader = (name: String, value: String)
 
+/// An HTTP request that an `http` or `sse` source makes.
 package struct OutboundRequest: Sendable {
   package var url: String
   package var method = "GET"
-  /// They may be secret, so a redirect to another origin drops them.
+  /// These may hold secrets, so a redirect to another origin drops them.
   package var headers: [OutboundHeader] = []
   /// Sent to any origin, unless `headers` has one of the same name.
   package var defaultHeaders: [OutboundHeader] = []
@@ -24,19 +26,23 @@ package struct OutboundRequest: Sendable {
   package init(url: String) { self.url = url }
 }
 
+/// A part of a reply. A call has a head, any number of body pieces, and then one of the three
+/// endings. It may be interrupted or fail at any point.
 package enum OutboundEvent: Sendable {
   /// The names are in lower case.
   case head(status: Int, headers: [OutboundHeader])
   case body([UInt8])
   case end
-  /// An ending by a fault of the network, which another attempt may not meet.
+  /// The call ended with a network fault, so another attempt may succeed.
   case interruption(StreamError)
-  /// An ending that another attempt would meet too, or whatever a simulation says.
+  /// The call failed in a way that another attempt would too. A simulation's failures are all of
+  /// this kind.
   case failure(StreamError)
 }
 
+/// A request in flight.
 package protocol OutboundCall: AnyObject {
-  /// While this is set, the reply is not read, and in time the remote server has to wait.
+  /// While this is set the reply is not read, so that TCP's flow control slows the remote server.
   var isPaused: Bool { get set }
   /// Aborts the request.
   func cancel()

@@ -1,6 +1,6 @@
 package import Core
 
-/// A value as a subject holds it.
+/// A published value, as a run's source reads it from a log.
 package struct Publication: Sendable {
   /// Minified JSON.
   package var bytes: [UInt8]
@@ -8,7 +8,8 @@ package struct Publication: Sendable {
   package var time: Timestamp
   /// Its place among all the store's publishes.
   package var sequence: UInt64
-  /// How many times pipelines have published it, or the value that it derives from.
+  /// How many times pipelines have published it, or a value that it derives from. A limit on this
+  /// stops loops of pipelines.
   package var hops: Int
 
   package init(bytes: [UInt8], subject: Name, time: Timestamp, sequence: UInt64, hops: Int) {

@@ -3,6 +3,7 @@ package import Signals
 
 /// Answers requests with canned replies, on the loop's clock. Nothing leaves the process.
 package final class ScriptedOutbound: Outbound {
+  /// The scripted answer to one call.
   package struct Reply: Sendable {
     let delay: Interval
     let events: [OutboundEvent]
@@ -29,7 +30,7 @@ package final class ScriptedOutbound: Outbound {
   private let replies: [String: [Reply]]
   private var callCounts: [String: Int] = [:]
 
-  /// Each URL has one reply for each call, and the last of them repeats.
+  /// `replies` has, for each URL, the answers to successive calls. The last one repeats.
   package init(on loop: Loop, replies: [String: [Reply]] = [:]) {
     self.loop = loop
     self.replies = replies

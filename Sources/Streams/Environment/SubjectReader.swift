@@ -3,26 +3,30 @@ package import Signals
 
 /// A run's cursor into a subject, or into all that match a pattern.
 package protocol SubjectReader: AnyObject {
-  /// Returns `nil` when there is nothing now, and then the reader's `wake` will be called.
+  /// Returns the next event, or `nil` if there is none now. The reader's `wake` is then called when
+  /// there may be one.
   ///
-  /// Without demand it returns no value, and notes that there is no demand, which is what makes
-  /// `buffer` and a current value's conflation apply. So a source that stops being wanted must be
-  /// asked once with `false`.
+  /// Without demand it returns no value, and notes that the subscriber is behind. Only then do
+  /// `buffer` and the conflation of a current value apply, so a source whose demand stops must call
+  /// this once with `false`.
   func next(demand: Bool) -> SubjectEvent?
 
-  /// Whether `next` returned `nil` only because it is waiting for values to come back from disk,
-  /// or for a shared run that it has started to have its first turn.
+  /// Whether `next` returned `nil` only because values are being read from disk, or because a
+  /// shared run that this reader started has yet to have its first turn.
   var isLoading: Bool { get }
 
-  /// The place after all that `next` has returned. Given as `resume`, it opens a reader there.
+  /// The position after everything that `next` has returned. `LogQuery.Resume` opens a reader
+  /// there.
   var bookmark: String { get }
 
-  /// Whether it reads one subject whose newest value stays true, and would be given that again.
+  /// Whether it reads a single `currentValue` or `future` subject, whose newest value any new
+  /// reader would be given again.
   var isState: Bool { get }
 
-  /// The gap that lies at its place, if it has yet to report one.
+  /// Returns the gap at the reader's position, if there is one that `next` has yet to report.
   func takeUntoldGap() -> Signal?
 
+  /// Closes the reader, and releases the values that it kept in the log.
   func cancel()
 }
 
@@ -33,6 +37,6 @@ extension SubjectReader {
 /// What a run's source reads.
 package enum SubjectEvent: Sendable {
   case value(Publication)
-  /// `sequence` is that of a completion, which takes its turn among values.
+  /// For a completion, `sequence` orders it among values.
   case signal(Signal, sequence: UInt64 = 0)
 }

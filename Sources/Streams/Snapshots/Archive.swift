@@ -1,10 +1,14 @@
 import Core
 import Signals
 
-/// Saves a run's state or restores it, so that one list of fields serves both directions.
+/// Saves a run's state or restores it. A stage lists its fields once, in `transfer`, and that one
+/// list serves both directions, so saving and restoring cannot drift apart.
 ///
-/// Fields have no names, only an order. Restoring never throws half way: after a fault every field
-/// reads as empty, no further stage is started, and the run as a whole is refused.
+/// An archive is made for one save or one restore, and is used on the run's loop. Fields have no
+/// names, only an order, so changing what a stage transfers needs a new `Snapshot.version`.
+///
+/// Restoring never throws half way. After a fault every field reads as empty and no further stage
+/// is started, and the run as a whole is then refused.
 package final class Archive {
   package let isRestoring: Bool
   /// The snapshot's version. A stage whose fields have changed checks it to read the old ones.
@@ -46,9 +50,10 @@ package final class Archive {
   /// Whether all the bytes that are being restored from have been read.
   var isAtEnd: Bool { unread.isEmpty }
 
+  /// Saves the field, or overwrites it with the one that was saved.
   package func transfer(_ field: inout some Transferable) { field.transfer(self) }
 
-  /// Refuses the snapshot unless what was restored makes sense.
+  /// When restoring, refuses the snapshot as damaged unless the condition holds.
   package func require(_ condition: Bool) {
     guard isRestoring, !condition else { return }
     isDamaged = true
@@ -60,10 +65,11 @@ package final class Archive {
     require(false)
   }
 
-  /// Saves a flag, or ignores it and returns the one that was saved.
+  /// When saving, saves the flag and returns it. When restoring, returns the one that was saved.
   package func exchange(_ flag: Bool) -> Bool { exchange(UInt64(flag ? 1 : 0)) != 0 }
 
-  /// Saves how many parts follow, or returns how many do. Each must take at least a byte.
+  /// The same for a count of things that follow. Each must take at least a byte, which keeps a
+  /// damaged count from causing a huge allocation.
   package func exchange(count: Int) -> Int {
     let count = Int(clamping: exchange(UInt64(count)))
     require(count <= unread.count)
@@ -82,9 +88,10 @@ package final class Archive {
   /// Records that a stage holds state, so that an edit can be checked without restoring the run.
   func markHoldingState(stageID: Int) { section.stagesWithState.insert(stageID) }
 
-  /// Saves what `transfer` does with its length before it, so that it can be passed over.
+  /// Saves what `transfer` writes with its length before it, so that a reader can skip it.
   func saveDelimited(_ transfer: () -> Void) {
     let start = section.content.count
+    // Most lengths fit one byte, so one is reserved and the content seldom has to move.
     section.content.append(0)
     transfer()
     let length = section.content.count - start - 1
@@ -103,7 +110,8 @@ package final class Archive {
     return unread.prefix(count)
   }
 
-  /// Has `transfer` restore from other bytes than this archive's own.
+  /// Has `transfer` restore from `bytes`, all of which it must read, and then goes back to the
+  /// bytes that were being read before.
   func restore(from bytes: ArraySlice<UInt8>, _ transfer: () -> Void) {
     let rest = unread
     unread = isDamaged ? [] : bytes

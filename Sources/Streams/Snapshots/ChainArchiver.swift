@@ -1,12 +1,14 @@
 import Core
 import Signals
 
-/// Inputs in a snapshot.
+/// Saves and restores the chains of a run, for one `Archive`.
 ///
-/// A chain is saved as a list of its stages, each under its site. So a stage's fields do not hold its
-/// upstream, and an edit can add, remove and reorder the stages of a chain that is running.
+/// A chain is saved as a flat list of `StageRecord`s, each under its stage's id. A stage's fields
+/// hold only a tag for its upstream rather than the upstream's state, so an edit can add, remove
+/// and reorder the stages of a running chain.
 final class ChainArchiver {
-  /// What stands in a stage's fields for one of its inputs.
+  /// What a stage's fields hold for one of its inputs: nothing, a mark for its upstream, whose
+  /// record follows its own, or a whole nested chain.
   private enum InputTag: UInt64 {
     case none, upstream, chain
   }
@@ -19,7 +21,6 @@ final class ChainArchiver {
 
   init(pairing: StagePairing) { self.pairing = pairing }
 
-  /// For an input that its stage may have let go of, or that an edit may have removed.
   func transfer(_ input: inout Input?, _ archive: Archive) {
     let own: InputTag = input.map { $0.location.isEndOfChain ? .chain : .upstream } ?? .none
     switch InputTag(rawValue: archive.exchange(own.rawValue)) {
@@ -31,7 +32,7 @@ final class ChainArchiver {
     }
   }
 
-  /// Starts an input of a restored stage of which nothing was saved.
+  /// Starts an input that is not in the snapshot.
   func start(_ input: Input) {
     if input.location.isEndOfChain {
       _ = input.startAfresh(isInserted: false)
@@ -40,7 +41,6 @@ final class ChainArchiver {
     }
   }
 
-  /// Leaves a value on the edge after the stage that is being restored.
   func carry(_ item: Item) { carried.append(item) }
 
   private func saveChain(endingAt end: Input?, to archive: Archive) {
@@ -61,6 +61,8 @@ final class ChainArchiver {
     let outerCarried = carried
     var chain = SavedChain(records, pairing: pairing)
     var next = end
+    // When an edit inserts stages, the value that the stage after them had taken but not handled is
+    // moved upstream of them, so that it goes through them.
     var released: Item?
     while let input = next, !archive.isDamaged {
       let migration = pairing[input.location]
@@ -83,16 +85,16 @@ final class ChainArchiver {
 private struct SavedChain {
   private let records: [Int: StageRecord]
   private let predecessors: Set<Int>
-  /// The running stages that no stage has gone on from yet.
+  /// The saved stages that were running, and that no restored stage has taken over yet.
   private var unclaimed: Set<Int>
-  /// How the part of the chain that has no records ended, or `nil` if it has yet to start.
+  /// How the stages that have no record ended, or `nil` if they have yet to start.
   private let ending: End?
 
   init(_ records: [Int: StageRecord], pairing: StagePairing) {
     predecessors = pairing.predecessors
     self.records = records
     unclaimed = Set(records.filter(\.value.isRunning).keys)
-    // The stages upstream of one that has ended, or that has let go of them, are not saved.
+    // A stage that has ended, or has released its upstream, saves nothing of the stages before it.
     var ending: End? = End(at: .blank)
     for record in records.values {
       switch record.state {
@@ -104,6 +106,7 @@ private struct SavedChain {
     self.ending = ending
   }
 
+  /// Restores one stage in one of three ways: with its saved state, as ended, or as new.
   mutating func restore(_ input: Input, by migration: StagePairing.Migration, from archive: Archive)
   {
     let record = migration.predecessor.flatMap { records[$0] }
@@ -121,7 +124,9 @@ private struct SavedChain {
       let isMidStream = !unclaimed.isEmpty || (ending != nil && !migration.hasNewSource)
       error = input.startAfresh(isInserted: isMidStream)
     }
-    // A stage that cannot be subscribed to has no upstream, so the state there would be lost.
+    // A stage that cannot be subscribed to makes no upstream, so any state saved at or before it
+    // would be lost. Refuse the snapshot, unless the failure would have discarded that state
+    // anyway.
     guard let error, record?.isRunning == true || !unclaimed.isEmpty,
       !input.context.run.isDurable
         || input.context.disposition(of: error, causedByValue: false) == .stallsRun

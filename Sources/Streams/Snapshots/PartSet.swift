@@ -1,22 +1,25 @@
-/// Numbered parts of a stage's state that are stored apart, so that saving costs only as much as
-/// has changed. A `groupBy` has one part for each group.
+/// A collection in a stage's state whose elements are stored as separate, numbered parts, so that a
+/// save costs only as much as has changed. A `groupBy` has one part for each group.
 package final class PartSet {
-  /// Tells it from the run's other shelves. It has none until it is first saved.
+  /// Identifies the set within its run. It is 0 until the first save.
   private var number = 0
-  /// The parts that have changed, come or gone since then.
+  /// The parts that have been added, changed or removed since the last save.
   private var changed: Set<Int> = []
 
   package init() {}
 
+  /// Call it whenever a part is added, changed or removed.
   package func markChanged(_ part: Int) { if number != 0 { changed.insert(part) } }
 
-  /// Saves or restores each of `parts` with `transfer`. A part that `mayStillChange` when it is saved
-  /// may change without being touched, and so is saved again the next time.
+  /// Saves or restores each part by calling `transfer` with its number.
+  ///
+  /// `mayStillChange` says whether a part could change with no further call of `markChanged`. Such
+  /// a part is saved again the next time.
   package func transfer<Part>(
     _ parts: [Int: Part], _ archive: Archive, in context: Context,
     mayStillChange: (Int) -> Bool, _ transfer: (Int) -> Void
   ) {
-    // A shelf within a part is saved whole with it, since it has changed if that has.
+    // A set nested within a part is saved inline, since any change to it changes that part too.
     guard !archive.parts.isWithinPart else {
       var numbers = parts.keys.sorted()
       archive.transfer(&numbers)

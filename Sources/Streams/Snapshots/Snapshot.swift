@@ -1,18 +1,24 @@
 import Core
 package import Signals
 
-/// All that a run needs to go on in another process, or under another definition.
+/// All that a run needs to continue in another process, or under an edited definition.
 ///
-/// It is a root, and parts that are stored apart. The root begins with the format's version. One part
-/// is the outline of the definition, by which the saved stages are paired with those of another.
+/// It is an immutable value that any thread may hold. It consists of a root, `bytes`, and of
+/// `parts` that are stored separately so that unchanged ones need not be written again. One part is
+/// the outline of the definition, by which saved stages are paired with those of an edited one.
+///
+/// The root begins with the format's version, and the root and each part end with a checksum.
+/// Stored bytes are not trusted: restoring from damaged ones throws, and never traps.
 package struct Snapshot: Hashable, Sendable {
-  /// By shelf and number. `nil` stands for a part that has gone.
+  /// Parts by the number of their `PartSet`, and then by their own. `nil` marks a removed part.
   package typealias Parts = [Int: [Int: [UInt8]?]]
 
-  /// The root or a part. As bytes it is the sites, the content and a CRC-32.
+  /// The root or one part. It is encoded as the ids of the stages with state, the content and a
+  /// CRC-32.
   struct Section {
     private static let checksumLength = 4
 
+    /// The ids, as in the outline, of the stages that hold state.
     var stagesWithState: Set<Int> = []
     var content: [UInt8] = []
 
@@ -38,16 +44,19 @@ package struct Snapshot: Hashable, Sendable {
     }
   }
 
-  /// Goes up whenever a stage changes what it transfers. That stage goes on reading its earlier
-  /// fields if `Archive.version` is earlier.
+  /// The version that is written. Raise it whenever a stage changes what it transfers, and have
+  /// that stage still read its old fields when `Archive.version` is lower.
   package static let version = 2
-  /// Shelves of stages are numbered from 1.
+  /// The outline is the only part of set 0. The stages' sets are numbered from 1.
   static let outlinePartSet = 0
 
+  /// The root.
   package let bytes: [UInt8]
-  /// To restore a run takes all of its parts, but `Run.saveChanges` gives only those that changed.
+  /// Restoring needs all the parts, but `Run.saveChanges` returns only those that have changed.
+  /// Whoever stores snapshots has to merge them.
   package private(set) var parts: Parts
-  /// The shelves that were in the last such snapshot, and have gone with all their parts.
+  /// The part sets that the previous `Run.saveChanges` had and this one lacks. All their parts are
+  /// to be deleted.
   package internal(set) var droppedShelves: [Int] = []
 
   /// Takes what was stored. It is checked when a run is restored from it.
@@ -62,7 +71,8 @@ package struct Snapshot: Hashable, Sendable {
     if let outline { parts[Self.outlinePartSet] = [0: Section(content: outline).encoded()] }
   }
 
-  /// `nil` if it is damaged, or of version 1, which can be restored only under its own definition.
+  /// The encoded shape of the definition. It is `nil` if it is damaged, and in version 1, which can
+  /// be restored only under an unchanged definition.
   package var outline: [UInt8]? {
     guard version >= 2, let bytes = parts[Self.outlinePartSet]?[0] ?? nil else { return nil }
     return Section.decoded(bytes)?.content
@@ -76,9 +86,10 @@ package struct Snapshot: Hashable, Sendable {
     }
   }
 
+  /// The version that this snapshot was written in.
   package var version: Int { Int(bytes.first ?? 0) }
 
-  /// - Parameter identity: What a snapshot of version 1 has to be of.
+  /// Opens the snapshot, has `state` read it, and checks that all of it was read and made sense.
   func restore(identity: [UInt8], by pairing: StagePairing, into state: (Archive) -> Void)
     throws(SnapshotError)
   {
@@ -96,7 +107,8 @@ package struct Snapshot: Hashable, Sendable {
     return Archive(restoring: root.content[...], parts: parts, version: version, pairing: pairing)
   }
 
-  /// Its root has a hash of the identity after the version. It and each part end with their FNV-1a.
+  /// In version 1 the root has a hash of `identity` after the version, and the checksums are
+  /// FNV-1a.
   private func openVersion1(identity: [UInt8], by pairing: StagePairing) throws(SnapshotError)
     -> Archive
   {
@@ -122,6 +134,7 @@ package enum SnapshotError: Error, Hashable {
   case unknownVersion(Int)
   /// It is of version 1, and of another definition or other arguments.
   case mismatched
-  /// A stage with state at or before it fails as it is subscribed to, or that state has no place.
+  /// State would be lost: subscribing failed at or downstream of a stage that holds some, or the
+  /// new definition has no stage to take it over.
   case cannotSubscribe(StreamError)
 }

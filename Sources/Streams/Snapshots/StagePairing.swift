@@ -1,23 +1,25 @@
-/// Says which saved stage each stage of a definition goes on from, after an edit.
+/// Maps each stage of an edited definition to the saved stage that it takes over from.
 package struct StagePairing: Sendable {
+  /// What one stage of the new definition gets from the snapshot.
   package struct Migration: Sendable {
-    /// Values of a stage that the edit has removed.
+    /// The values that were in transit in a stage which the edit has removed.
     package enum ReroutedValues: Sendable {
       case inputs(ofStage: Int)
       case outputs(ofStage: Int)
     }
 
-    /// The saved stage in whose place it stands, or `nil` if it is new.
+    /// The id of the saved stage that it replaces, or `nil` if it is new.
     package var predecessor: Int?
-    /// If not, it takes over only whether that one has ended.
+    /// If false, it starts empty and takes over only whether its predecessor had ended.
     package var takesState = true
-    /// Whether its computed arguments are written as before, so that their results still hold.
+    /// Whether its arguments are written as before, so that their recorded results still apply.
     package var keepsArguments = true
     /// Whether its chain has a new source, and so runs even if it had ended.
     package var hasNewSource = false
-    /// What is put on the edge after it, oldest first.
+    /// The values that it emits ahead of its own, oldest first.
     package var rerouted: [ReroutedValues] = []
 
+    /// Whether the stage is new and has no values to emit.
     var isEmptyInsertion: Bool { predecessor == nil && rerouted.isEmpty }
 
     package init(predecessor: Int?) { self.predecessor = predecessor }
@@ -31,6 +33,7 @@ package struct StagePairing: Sendable {
   /// The saved stages that an edit has given a successor.
   let predecessors: Set<Int>
 
+  /// `byStage` is keyed by the ids of the new definition. `nil` pairs each stage with itself.
   package init(byStage: [Int: Migration]?) {
     self.byStage = byStage
     predecessors = Set(byStage?.values.compactMap(\.predecessor) ?? [])

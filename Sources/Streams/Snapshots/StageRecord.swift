@@ -1,4 +1,5 @@
-/// What a snapshot holds of one stage. All but `fields` can be read without knowing what stage it is.
+/// What a snapshot holds of one stage. Everything but `fields` can be read without knowing the kind
+/// of stage, so the values in transit survive an edit that removes it.
 struct StageRecord {
   enum State {
     /// Its subscription failed, and is to be tried again.
@@ -8,7 +9,7 @@ struct StageRecord {
   }
 
   var state = State.unstarted
-  /// The values on the edge after it.
+  /// Values that an earlier edit left on the edge after it, and that it has yet to emit.
   var carried: [Item] = []
   var inTransit = ValuesInTransit()
   var recordedResults: [Payload] = []

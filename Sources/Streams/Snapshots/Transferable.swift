@@ -4,7 +4,7 @@ package import Signals
 
 /// A value that can be part of a snapshot.
 package protocol Transferable {
-  /// What is restored into, where there is no value yet.
+  /// A placeholder to restore into, as for each element of an array.
   static var blank: Self { get }
 
   /// Hands each field to the archive, which saves it or overwrites it.

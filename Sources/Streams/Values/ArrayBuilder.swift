@@ -16,7 +16,8 @@ package struct ArrayBuilder {
   /// Counts the array as if it were parsed, since the next stage may do that in one go.
   package var footprint: Int { text.count + parts * MemoryLayout<JSON>.stride }
 
-  /// Adds nothing if it throws: to skip an element that is too deep, or to fail for want of room.
+  /// Appends an element, or throws and appends nothing. An element that is too deep is skipped, and
+  /// one that would exceed the run's memory fails the stream.
   package mutating func append(_ element: Payload, in context: Context) throws(Rejection) {
     let limits = context.limits
     // A durable run keeps the element, and stalls before it takes another.
@@ -82,7 +83,7 @@ extension ArrayBuilder: Transferable {
 }
 
 extension Context {
-  /// Makes an array of values, and pays for it.
+  /// Makes an array of the values, and charges the meter for it.
   package func array(of elements: some Sequence<Payload>) throws(Rejection) -> Payload {
     var array = ArrayBuilder()
     for element in elements {

@@ -1,6 +1,6 @@
 package import Signals
 
-/// A completion, and the event that it came with.
+/// How a stage ended, and with which event.
 package struct End: Sendable {
   /// `nil` for a finish.
   package private(set) var failure: StreamError?
@@ -15,7 +15,7 @@ package struct End: Sendable {
     self.order = order
   }
 
-  /// `nil` for a yield.
+  /// Returns `nil` for a yield, which is not an ending.
   package init?(_ halt: Halt) {
     guard case .failed(let error, let order, let causeSequence) = halt else { return nil }
     self.init(failure: error, at: order, causeSequence: causeSequence)
@@ -23,7 +23,7 @@ package struct End: Sendable {
 
   var completion: Completion { failure.map(Completion.failure) ?? .finished }
 
-  /// Ends a poll in this way.
+  /// Returns the finish or throws the failure, as the result of a poll.
   package func poll() throws(Halt) -> Poll {
     if let failure { throw .failed(failure, order, causeSequence: causeSequence) }
     return .finished(order)

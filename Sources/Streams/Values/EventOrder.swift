@@ -1,11 +1,16 @@
 /// A place in the order of events. The lesser of two is the older.
+///
+/// An event is a publish, or something that happens to one run between publishes: its start, a
+/// timer, a request for values, or a reply. Every value carries the order of the event that
+/// produced it. Operators that combine inputs emit the oldest first, so the output of a run does
+/// not depend on the order in which its stages happen to be polled.
 package struct EventOrder: Hashable, Comparable, Sendable {
   /// The store-wide sequence of the newest publish at the time.
   private var sequence: UInt64
-  /// Counts the run's own events since that publish: its start, timers and requests.
+  /// Counts the run's own events since that publish.
   var eventsSincePublish = 0
 
-  /// The age of a publish.
+  /// The order of the publish with this sequence.
   package init(sequence: UInt64) { self.sequence = sequence }
 
   package static func < (lhs: Self, rhs: Self) -> Bool {

@@ -11,7 +11,8 @@ package struct Item: Sendable {
   /// How many times pipelines have published it, or the value that it derives from.
   package var hops: Int
 
-  /// The sequence of the publish that it derives from, or 0. After a failure, a source goes on there.
+  /// The sequence of the publish that it derives from, or 0. If the item causes a failure, a
+  /// `retry` resumes its source after that publish.
   package var sequence: UInt64
 
   package init(
@@ -28,19 +29,20 @@ package struct Item: Sendable {
   package var encoded: [UInt8] { payload.encoded }
   package var footprint: Int { payload.footprint }
 
-  /// An item derived from this one.
+  /// An item with another value, and this one's order, time, hops and sequence.
   package func replacing(_ payload: Payload) -> Item {
     Item(payload, order: order, time: time, hops: hops, sequence: sequence)
   }
 
-  /// Makes it derive from the value on whose account its publisher was subscribed to.
+  /// Makes an inner publisher's item derive from `origin`, the value that the publisher was made
+  /// for.
   package mutating func inherit(from origin: Item) {
     time = max(time, origin.time)
     hops = max(hops, origin.hops)
     sequence = origin.sequence
   }
 
-  /// This item, released by a later event.
+  /// This item as emitted by a later event, such as the timer that it was waiting for.
   package func released(at order: EventOrder) -> Item {
     Item(payload, order: order, time: time, hops: hops, sequence: sequence)
   }
@@ -59,7 +61,8 @@ extension Item: Transferable {
 }
 
 extension Archive {
-  /// A snapshot of version 1 has no times, so its values count as published when it is restored.
+  /// Saves or restores a value's time. Version 1 saved none, so its values get the time of the
+  /// restore.
   package func transfer(publishTime time: inout Timestamp) {
     guard version >= 2 else {
       time = date

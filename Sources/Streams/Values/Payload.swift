@@ -12,13 +12,15 @@ package struct Payload: Sendable {
   /// What holding this counts against `Limits.runMemory`. A tree can be many times its text.
   package private(set) var footprint: Int
 
+  /// Wraps text that `Minifier` has checked.
   package init(minified text: [UInt8]) {
     self.text = text
     size = text.count
     footprint = MemoryLayout<Item>.stride + size
   }
 
-  /// For a value known to be within a value's limits. Writing it costs no more than measuring it.
+  /// Wraps a value that is known to be within the limits on size and depth. Its text is written at
+  /// once, because that costs no more than measuring it.
   package init(checked value: JSON) {
     var text: [UInt8] = []
     text.reserveCapacity(96)
@@ -40,7 +42,9 @@ package struct Payload: Sendable {
     footprint = MemoryLayout<Item>.stride + size + value.structureSize
   }
 
+  /// The parsed value. Unless `parse` has been called, each use parses the text again.
   package var value: JSON { tree ?? JSON(minified: text ?? []) }
+  /// Minified JSON.
   package var encoded: [UInt8] { text ?? tree?.encoded ?? [] }
 
   /// Its text, if nobody has parsed that yet.
@@ -48,7 +52,7 @@ package struct Payload: Sendable {
 
   package var isNull: Bool { tree?.isNull ?? (text?.first == UInt8(ascii: "n")) }
 
-  /// Returns the value, and keeps it so that the next to look need not parse.
+  /// Returns the value, and keeps it so that later stages need not parse the text again.
   package mutating func parse() -> JSON {
     if let tree { return tree }
     let (value, structureSize) = JSON.read(minified: text ?? [])
