@@ -1,14 +1,6 @@
-/// How much of its past a log keeps.
-package struct Retention: Hashable, Sendable {
-  package var values = 100_000
-  package var bytes = 16 << 20
-  package var age: Interval? = .hours(24)
-
-  package init() {}
-}
-
-/// The bounds of a subject's or a shared pipeline's log, and what happens at them.
+/// The retention of a subject's or a shared pipeline's log, and what a full log does.
 package struct LogSettings: Hashable, Sendable {
+  /// Whether a full log drops values that a subscriber has yet to read, or makes publishers wait.
   package enum WhenFull: String, CaseIterable, Sendable {
     case dropOldest, block
   }

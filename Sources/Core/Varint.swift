@@ -1,4 +1,5 @@
-// Numbers as they are stored: seven bits a byte, lowest first. The high bit says that more follow.
+// Unsigned LEB128, the form in which numbers are stored: seven bits a byte, lowest first. The high
+// bit is set on every byte but the last.
 
 extension [UInt8] {
   package mutating func append(varint number: UInt64) {
@@ -14,7 +15,8 @@ extension [UInt8] {
 extension ArraySlice<UInt8> {
   /// Returns `nil` if the number is cut short or too long.
   package mutating func popVarint() -> UInt64? {
-    var (number, shift) = (0 as UInt64, 0)
+    var number: UInt64 = 0
+    var shift = 0
     while shift < UInt64.bitWidth, let byte = popFirst() {
       number |= UInt64(byte & 0x7f) << shift
       if byte < 0x80 { return number }

@@ -30,7 +30,8 @@ package struct ContentType {
       || (mediaType.suffix(5).matches("+json") && mediaType.contains(UInt8(ascii: "/")))
   }
 
-  /// Whether the body is any number of JSON values. Clients put the vague labels on JSON unasked.
+  /// Whether the body is any number of JSON values. The generic types count, because many clients
+  /// send JSON under them by default.
   var isJSONSequence: Bool {
     mediaType.isEmpty || mediaType.matches("application/x-ndjson")
       || mediaType.matches("application/ndjson") || mediaType.matches("application/jsonl")
@@ -45,7 +46,8 @@ package struct ContentType {
 
   /// Takes what comes before the next semicolon outside quotes.
   private static func popParameter(from rest: inout ArraySlice<UInt8>) -> ArraySlice<UInt8> {
-    var (isQuoted, isEscaped) = (false, false)
+    var isQuoted = false
+    var isEscaped = false
     let part = rest.prefix { byte in
       if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
       isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")

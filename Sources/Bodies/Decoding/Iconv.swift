@@ -4,9 +4,9 @@ import Glibc
 ///
 /// It owns its descriptor. The pointers that it gives to iconv last only for one call.
 final class Iconv {
-  /// Stands in for input that is not in the charset. UTF-8 never has this byte, so the fault can be
-  /// located later, and spoils only its own line of a stream.
-  static let damage: UInt8 = 0xff
+  /// Written in place of input that is not in the charset. UTF-8 never has this byte, so the error
+  /// can be located later, and spoils only its own line of a stream.
+  static let invalidMarker: UInt8 = 0xff
 
   private static let bufferSize = 4096
 
@@ -39,14 +39,14 @@ final class Iconv {
       }
       if failure == EINVAL { break }
       guard failure != 0, failure != E2BIG else { continue }
-      text.append(Self.damage)
+      text.append(Self.invalidMarker)
       offset += unitSize
     }
     incomplete = Array(input.dropFirst(offset))
     guard isLast else { return text }
-    // Some charsets hold a letter back in case an accent follows.
+    // Flush the converter: some charsets hold a letter back in case an accent follows.
     _ = convert(nil, count: nil, into: &text)
-    if !incomplete.isEmpty { text.append(Self.damage) }
+    if !incomplete.isEmpty { text.append(Self.invalidMarker) }
     incomplete = []
     return text
   }

@@ -30,7 +30,8 @@ struct LineReader: ValueSplitter {
   ) throws(BodyError) {
     self.charset = charset
     batch.reserveCapacity(bytes: batch.bytes.count + unfinished.count + text.count)
-    let (bytes, base) = (text.span, text.startIndex)
+    let bytes = text.span
+    let base = text.startIndex
     var start = 0
     while let end = bytes.firstIndex(of: UInt8(ascii: "\n"), from: start) {
       if takeIfPlain(bytes.extracting(start..<end), into: &batch) {
@@ -48,7 +49,7 @@ struct LineReader: ValueSplitter {
     if !unfinished.isEmpty { try endLine(with: [], into: &batch) }
   }
 
-  /// Takes a whole line of good JSON, which most are. `endLine` deals with all others.
+  /// The fast path, for a complete line of valid JSON. `endLine` handles every other line.
   private func takeIfPlain(_ line: Span<UInt8>, into batch: inout ValueBatch) -> Bool {
     guard unfinished.isEmpty, !isDiscarding, !asText, line.count <= limits.value else {
       return false
@@ -64,14 +65,19 @@ struct LineReader: ValueSplitter {
     guard unfinished.count + part.count - 1 > limits.value else {
       return unfinished.append(contentsOf: part)
     }
-    (unfinished, isDiscarding) = ([], true)
+    unfinished = []
+    isDiscarding = true
     try reject(.valueTooLarge(limit: limits.value))
   }
 
   private mutating func endLine(
     with tail: ArraySlice<UInt8>, into batch: inout ValueBatch
   ) throws(BodyError) {
-    defer { (unfinished, isDiscarding, lineNumber) = ([], false, lineNumber + 1) }
+    defer {
+      unfinished = []
+      isDiscarding = false
+      lineNumber += 1
+    }
     if !unfinished.isEmpty { try hold(tail) }
     guard !isDiscarding else { return }
     let line = unfinished.isEmpty ? tail : unfinished[...]
@@ -84,7 +90,7 @@ struct LineReader: ValueSplitter {
 
   private func append(_ line: ArraySlice<UInt8>, to batch: inout ValueBatch) throws(BodyError) {
     guard line.count <= limits.value else { throw .valueTooLarge(limit: limits.value) }
-    try charset.checkForDamage(in: line)
+    try charset.checkForInvalidBytes(in: line)
     if asText { return try batch.append(text: line, limit: limits.value) }
     guard !line.allSatisfy(\.isWhiteSpace) else { return }
     do {

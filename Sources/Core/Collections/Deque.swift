@@ -1,7 +1,8 @@
-/// A queue in a ring, with constant-time access by index. It gives memory back as it empties.
+/// A first-in, first-out queue in a ring buffer, with constant-time access by index. It shrinks as
+/// it empties, so that one burst does not pin memory.
 @usableFromInline
 package struct Deque<Element>: RandomAccessCollection, MutableCollection {
-  /// Empty, or a power of two long.
+  /// The count is zero or a power of two, so that an index wraps with a mask.
   @usableFromInline var slots: ContiguousArray<Element?> = []
   @usableFromInline var head = 0
   @usableFromInline var length = 0
@@ -49,7 +50,8 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
   @inlinable package mutating func removeFirst(_ count: Int) {
     precondition(count >= 0 && count <= length)
     for index in 0..<count { slots[slot(index)] = nil }
-    (head, length) = (slot(count), length - count)
+    head = slot(count)
+    length -= count
     shrinkIfSparse()
   }
 
@@ -64,7 +66,8 @@ package struct Deque<Element>: RandomAccessCollection, MutableCollection {
   @inlinable mutating func resize(to capacity: Int) {
     var resized = ContiguousArray<Element?>(repeating: nil, count: capacity)
     for index in 0..<length { resized[index] = slots[slot(index)].take() }
-    (slots, head) = (resized, 0)
+    slots = resized
+    head = 0
   }
 }
 

@@ -11,7 +11,7 @@ struct Definition: Sendable {
 }
 
 /// A call of a function that the program defines.
-struct Call: Relay {
+struct Call: TailCalling {
   let isSingular: Bool
   private let function: Int
   /// How many bindings were made between the definition and the call.
@@ -19,6 +19,7 @@ struct Call: Relay {
   private let arguments: [Node]
   /// The arguments for `$name`.
   private let values: [Node]
+  /// Whether every `$name` argument is singular, so that the body runs at most once.
   private let hasOneChoice: Bool
 
   init(_ function: Int, definition: Definition, distance: Int, arguments: [Node]) {
@@ -30,7 +31,9 @@ struct Call: Relay {
     isSingular = hasOneChoice && definition.body.isSingular
   }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     let body = context.functions[function].body
     if hasOneChoice {
       guard let callee = try callee(on: input.value, from: context) else { return nil }
@@ -64,7 +67,9 @@ struct Call: Relay {
     return callee
   }
 
-  /// Keeps the caller's scope alive only where it must, so that a loop of calls holds nothing.
+  /// Makes the callee's context, with the arguments bound as filters. It captures the caller's
+  /// scope only for arguments that the body runs, so that a loop of tail calls takes constant
+  /// memory.
   private func passingFilters(from caller: Context) throws(Fault) -> Context {
     try caller.meter.spend(steps: arguments.count + values.count)
     var callee = caller.entering(try caller.scope(at: distance))
@@ -83,12 +88,14 @@ struct Call: Relay {
 }
 
 /// A use of a function's parameter, which runs the argument in the scope of the caller.
-struct Parameter: Relay {
+struct Parameter: TailCalling {
   let distance: Int
 
   var isSingular: Bool { false }
 
-  func lead(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault) -> Node? {
+  func runUntilTailCall(_ input: inout Item, _ context: inout Context, _ emit: Emit) throws(Fault)
+    -> Node?
+  {
     guard case .closure(let argument, let scope) = try context.scope(at: distance)?.binding else {
       return nil
     }

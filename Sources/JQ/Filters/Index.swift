@@ -27,7 +27,7 @@ struct Field: Filter {
 struct Index: Filter {
   let target: Node
   let key: Node
-  /// `target[key]?` forgives the indexing, but not the target or the key.
+  /// `target[key]?` ignores an error of the indexing, but not one of the target or the key.
   let isOptional: Bool
 
   var isSingular: Bool { target.isSingular && key.isSingular }
@@ -35,7 +35,7 @@ struct Index: Filter {
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
     try key.each(input.value, context) { key throws(Fault) in
       try target.run(input, context) { target throws(Fault) in
-        let child = try forgiving(context.meter) { () throws(Fault) in
+        let child = try ignoringErrorIfOptional(context.meter) { () throws(Fault) in
           try target.child(at: key, context.meter)
         }
         if let child { try emit(child) }
@@ -46,12 +46,12 @@ struct Index: Filter {
   func result(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     guard let key = try key.first(input, context), let target = try target.first(input, context)
     else { return nil }
-    return try forgiving(context.meter) { () throws(Fault) in
+    return try ignoringErrorIfOptional(context.meter) { () throws(Fault) in
       try target.indexed(by: key, context.meter)
     }
   }
 
-  private func forgiving<Child>(
+  private func ignoringErrorIfOptional<Child>(
     _ meter: Meter, _ lookUp: () throws(Fault) -> Child
   ) throws(Fault) -> Child? {
     do {
@@ -74,4 +74,9 @@ struct Iterate: Filter {
     if isOptional, !input.value.isContainer { return }
     try input.eachChild(context.meter, emit)
   }
+}
+
+extension Node {
+  /// `.[]`
+  static let elements = Node(Iterate())
 }

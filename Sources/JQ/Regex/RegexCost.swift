@@ -1,7 +1,7 @@
 import Core
 import JSON
 
-/// What a pattern's text shows about work that PCRE2 does without reporting it. It errs high.
+/// An upper estimate, from a pattern's text, of the work that PCRE2 does without reporting it.
 struct RegexCost {
   /// The largest `n` of any `{n}` or `{n,m}`: so many repeats may match before the item fails.
   private(set) var longestRepeat = 1
@@ -49,7 +49,9 @@ struct RegexCost {
 
   private static func steps(forRangeUpTo end: ArraySlice<UInt8>) -> Int {
     let isEscape = [#"\x{"#, #"\o"#, #"\N"#, #"\Q"#, #"\E"#].contains { end.starts(with: $0.utf8) }
-    guard let lead = isEscape ? 0xf0 : end.first, lead >= 0xe0 else { return 0 }
-    return lead >= 0xf0 ? 100_000 : 6000
+    guard let runUntilTailCall = isEscape ? 0xf0 : end.first, runUntilTailCall >= 0xe0 else {
+      return 0
+    }
+    return runUntilTailCall >= 0xf0 ? 100_000 : 6000
   }
 }

@@ -1,6 +1,7 @@
 import JSON
 
-/// A value that flows between filters, and inside `path(…)` or an assignment, where it came from.
+/// A value that flows between filters. Inside `path(…)` or the target of an assignment, it also
+/// tracks where in the input it came from.
 struct Item {
   enum Origin {
     case untracked
@@ -25,8 +26,9 @@ struct Item {
     return Item(result, origin: .computed(from: value, at: path))
   }
 
-  /// A variable's value, which has this item's path if it is what was found there.
-  func recalled(_ result: JSON, _ meter: Meter) throws(Fault) -> Item {
+  /// The item for a variable's value. As in jq, it keeps this item's path if it equals the value
+  /// there. Containers are left to `path`, which compares them by identity.
+  func fromVariable(_ result: JSON, _ meter: Meter) throws(Fault) -> Item {
     let item = computed(result)
     guard case .computed(let original, let path) = item.origin,
       result.array?.isEmpty ?? result.object?.isEmpty ?? true, try meter.areEqual(result, original)
@@ -42,8 +44,9 @@ struct Item {
 
   func path() throws(Fault) -> [JSON] { try path(or: "with result") ?? [] }
 
-  /// As in jq, a computed value is no part of the input, unless it is the very value that was there.
-  private func path(or complaint: @autoclosure () -> String) throws(Fault)
+  /// The path, or `nil` if it is not tracked. As in jq, a computed value has no path and throws,
+  /// unless it is the same instance as the value that it was computed from.
+  private func path(or problem: @autoclosure () -> String) throws(Fault)
     -> [JSON]?
   {
     switch origin {
@@ -51,7 +54,7 @@ struct Item {
     case .path(let path): return path
     case .computed(let original, let path):
       if value.isIdentical(to: original) { return path }
-      throw Fault("Invalid path expression \(complaint()) \(value.excerpt)")
+      throw Fault("Invalid path expression \(problem()) \(value.excerpt)")
     }
   }
 

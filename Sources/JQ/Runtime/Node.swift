@@ -1,7 +1,7 @@
 import JSON
 
-/// A filter in a compiled program. Every use goes through here, where it is metered and takes the
-/// direct way if it can.
+/// A filter in a compiled program. Filters run each other only through nodes, which charge the
+/// meter, run tail calls in a loop, and use a singular filter's faster methods.
 final class Node: Sendable {
   let filter: any Filter
   let isSingular: Bool
@@ -15,10 +15,12 @@ final class Node: Sendable {
   }
 
   func run(_ input: Item, _ context: Context, _ emit: Emit) throws(Fault) {
-    var (node, input, context) = (self, input, context)
+    var node = self
+    var input = input
+    var context = context
     while !node.isSingular || input.isTracked {
       try context.meter.descend()
-      guard let next = try node.filter.lead(&input, &context, emit) else { return }
+      guard let next = try node.filter.runUntilTailCall(&input, &context, emit) else { return }
       node = next
     }
     if let result = try node.first(input.value, context) { try emit(Item(result)) }
@@ -33,8 +35,8 @@ final class Node: Sendable {
     return result != nil
   }
 
-  /// What to run for this node's one result, unless it may have more. For a function's parameter,
-  /// that depends on the call.
+  /// The node and context to run if this gives at most one result here, and otherwise `nil`. For a
+  /// function's parameter, that depends on the argument of the current call.
   func singular(in context: Context) throws(Fault) -> (node: Node, context: Context)? {
     if isSingular { return (self, context) }
     guard let parameter,
@@ -44,8 +46,8 @@ final class Node: Sendable {
     return (argument, context.entering(scope))
   }
 
-  /// Runs for as long as `wantsMore` says so.
-  func sample(
+  /// Runs the filter, and stops it as soon as `wantsMore` returns false.
+  func runWhile(
     _ input: Item, _ context: Context, while wantsMore: (Item) throws(Fault) -> Bool
   ) throws(Fault) {
     let label = context.meter.makeLabel()
@@ -58,7 +60,7 @@ final class Node: Sendable {
     }
   }
 
-  /// Runs for the values alone.
+  /// Visits each result's value, without tracking paths.
   func each(_ input: JSON, _ context: Context, _ body: (JSON) throws(Fault) -> Void) throws(Fault) {
     guard isSingular else {
       return try run(Item(input), context) { item throws(Fault) in try body(item.value) }
@@ -66,7 +68,7 @@ final class Node: Sendable {
     if let result = try first(input, context) { try body(result) }
   }
 
-  /// Runs for the paths alone.
+  /// Visits each result's path in the input.
   func eachPath(
     _ input: JSON, _ context: Context, _ body: ([JSON]) throws(Fault) -> Void
   ) throws(Fault) {
@@ -98,7 +100,8 @@ final class Node: Sendable {
     return try filter.result(input, context)
   }
 
-  /// Replaces a value with its first result. If there is none, the value is of no further use.
+  /// Replaces a value with its first result. If there is none it returns false, and the value must
+  /// be discarded.
   func update(_ value: inout JSON, _ context: Context) throws(Fault) -> Bool {
     if isSingular {
       try context.meter.descend()
@@ -111,10 +114,37 @@ final class Node: Sendable {
 
   private func firstOfMany(_ input: JSON, _ context: Context) throws(Fault) -> JSON? {
     var result: JSON?
-    try sample(Item(input), context) {
+    try runWhile(Item(input), context) {
       result = $0.value
       return false
     }
     return result
+  }
+}
+
+extension [Node] {
+  var areSingular: Bool { allSatisfy(\.isSingular) }
+
+  /// Visits every choice of one result from each node. The first node changes most slowly.
+  func eachCombination(
+    _ input: JSON, _ context: Context, _ body: ([JSON]) throws(Fault) -> Void
+  ) throws(Fault) {
+    try context.meter.spend(steps: 2)
+    var chosen: [JSON] = []
+    func chooseRest() throws(Fault) {
+      let count = chosen.count
+      defer { chosen.removeLast(chosen.count - count) }
+      while chosen.count < self.count, self[chosen.count].isSingular {
+        guard let result = try self[chosen.count].first(input, context) else { return }
+        chosen.append(result)
+      }
+      guard chosen.count < self.count else { return try body(chosen) }
+      try self[chosen.count].each(input, context) { result throws(Fault) in
+        chosen.append(result)
+        try chooseRest()
+        chosen.removeLast()
+      }
+    }
+    try chooseRest()
   }
 }

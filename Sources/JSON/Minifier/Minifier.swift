@@ -46,7 +46,8 @@ package struct Minifier {
     _ = try minifier.next(into: &output)
   }
 
-  /// Appends the text's one value, or else nothing. It does not say what is wrong, and so needs less.
+  /// Appends the text's one value and returns `true`, or appends nothing. It is faster than
+  /// `single` because it does not say what is wrong.
   package static func append(ifValid text: Span<UInt8>, maxDepth: Int, to output: inout [UInt8])
     -> Bool
   {
@@ -67,7 +68,8 @@ package struct Minifier {
 
   /// Appends the next value, or returns false at the end. On an error, `output` is as it was.
   package mutating func next(into output: inout [UInt8]) throws(JSONSyntaxError) -> Bool {
-    let (text, count) = (text, output.count)
+    let text = text
+    let count = output.count
     return try text.withUnsafeBufferPointer { bytes throws(JSONSyntaxError) in
       var scanner = Scanner(bytes, offset: offset)
       do throws(Fault) {
@@ -90,7 +92,7 @@ package struct Minifier {
     switch layout {
     case .single: try scanner.expectEnd()
     case .sequence:
-      // `curl -d @file` takes the line breaks out of a file of objects.
+      // Objects and arrays need no space between them, because `curl -d @file` strips line breaks.
       let isClosed = output.last == UInt8(ascii: "}") || output.last == UInt8(ascii: "]")
       guard scanner.skipSpace() || scanner.isAtEnd || (isClosed && scanner.isAtContainer) else {
         throw .expectedSpace

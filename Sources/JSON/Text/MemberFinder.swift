@@ -2,17 +2,18 @@ import Core
 
 /// Finds a few members in the text of an object, without reading the others.
 package struct MemberFinder: Sendable {
-  /// For each name, where its value lies. The range is empty if there is no such member.
+  /// For each name, the range of its value in the text, which is empty if there is no such member.
   package typealias Places = InlineArray<12, Range<Int>>
 
+  /// The names end to end. `ranges` has the bounds of each.
   private var names: [UInt8] = []
   private var ranges: [Range<Int>] = []
-  /// A bit for each length that a name has.
+  /// A bit for the length of each name, which rules out most keys without comparing them.
   private var lengths: UInt64 = 0
 
   package init() {}
 
-  /// The name's index among the places, or `nil` if there is no room for another.
+  /// Adds a name to look for. Returns its index in `Places`, or `nil` if there are too many.
   package mutating func add(_ name: String) -> Int? {
     if let known = ranges.firstIndex(where: { names[$0].elementsEqual(name.utf8) }) { return known }
     guard ranges.count < Places.count else { return nil }
@@ -42,12 +43,15 @@ package struct MemberFinder: Sendable {
 
   @inline(always)
   private func index(of key: Span<UInt8>) -> Int? {
-    let (names, ranges) = (names.span, ranges.span)
+    let names = names.span
+    let ranges = ranges.span
     for index in ranges.indices
     where ranges[index].upperBound &- ranges[index].lowerBound == key.count {
-      var (offset, start) = (0, ranges[index].lowerBound)
+      var offset = 0
+      var start = ranges[index].lowerBound
       while offset < key.count, key[unchecked: offset] == names[start] {
-        (offset, start) = (offset &+ 1, start &+ 1)
+        offset &+= 1
+        start &+= 1
       }
       if offset == key.count { return index }
     }
@@ -57,7 +61,8 @@ package struct MemberFinder: Sendable {
   /// The offset of the comma or the brace that follows a member's value.
   @inline(always)
   private static func endOfValue(in text: Span<UInt8>, from start: Int) -> Int {
-    var (offset, depth) = (start, 0)
+    var offset = start
+    var depth = 0
     while offset < text.count {
       let byte = text[offset]
       if byte == UInt8(ascii: "\"") {
@@ -88,7 +93,8 @@ package struct MemberFinder: Sendable {
 }
 
 extension JSON {
-  /// Whether this minified text is what reading and then writing it would give. It may say no in doubt.
+  /// Whether parsing and then writing this minified text would give the same bytes. It may return
+  /// `false` when they would, but never `true` when they would not.
   package static func isWrittenAsIs(_ text: Span<UInt8>) -> Bool {
     guard !text.isEmpty, text[0] | 0x20 != UInt8(ascii: "{") else { return false }
     guard text[0] == UInt8(ascii: "\"") else { return true }

@@ -11,7 +11,7 @@ extension JSON {
     }
   }
 
-  /// The same, with what `structureSize` would take another walk to find.
+  /// Builds a value, and also returns its `structureSize` to save the caller a second traversal.
   package static func read(minified text: [UInt8]) -> (value: JSON, structureSize: Int) {
     text.withUnsafeBufferPointer {
       var reader = ValueReader(text: $0)
@@ -20,7 +20,7 @@ extension JSON {
     }
   }
 
-  /// A key that an object has twice, among the objects that are nested at most `depth` deep.
+  /// Finds a key that occurs twice in one object. Only objects nested at most `depth` deep count.
   package static func repeatedKey(inMinified text: [UInt8], within depth: Int) -> String? {
     text.withUnsafeBufferPointer {
       var reader = ValueReader(text: $0, watchedDepth: depth)
@@ -40,6 +40,7 @@ private struct ValueReader {
   let text: UnsafeBufferPointer<UInt8>
   var offset = 0
   var structureSize = 0
+  /// Objects down to this depth are checked for a repeated key.
   var watchedDepth = 0
   var repeatedKey: String?
 
@@ -75,15 +76,15 @@ private struct ValueReader {
     structureSize += JSON.structureSize(ofMembers: 0)
     guard next != "}" else { return JSON.Object() }
     var object = JSON.Object(minimumCapacity: depth == 1 ? 8 : 2)
-    // One bit for each key so far. Most keys find theirs clear, and need no search for a twin.
+    // A Bloom filter of the keys so far. A key whose bit is clear is new, and needs no search.
     var seen: UInt64 = 0
     repeat {
       let start = offset
       let key = string()
-      // Keys that are the same once unescaped need not look it, so one with an escape takes all bits.
-      let looks = (offset &- start) &* 7 &+ Int(text[max(0, min(start &+ 1, offset &- 1))])
+      // A key with an escape could equal any other once it is unescaped, so it takes every bit.
+      let roughHash = (offset &- start) &* 7 &+ Int(text[max(0, min(start &+ 1, offset &- 1))])
       let bit: UInt64 =
-        key.utf8.count &+ 2 == offset &- start ? 1 &<< UInt64(truncatingIfNeeded: looks) : .max
+        key.utf8.count &+ 2 == offset &- start ? 1 &<< UInt64(truncatingIfNeeded: roughHash) : .max
       skip()
       if seen & bit == 0 {
         object.append(value(depth: depth), forNewKey: key)
@@ -100,10 +101,15 @@ private struct ValueReader {
   private mutating func string() -> String {
     skip()
     let start = offset
-    var (end, hasEscapes, bits) = (start, false, UInt8(0))
+    var end = start
+    var hasEscapes = false
+    var bits: UInt8 = 0
     while end < text.count, text[end] != UInt8(ascii: "\"") {
       bits |= text[end]
-      if text[end] == UInt8(ascii: "\\") { (end, hasEscapes) = (end &+ 1, true) }
+      if text[end] == UInt8(ascii: "\\") {
+        end &+= 1
+        hasEscapes = true
+      }
       end &+= 1
     }
     skip(end - start)
@@ -116,7 +122,8 @@ private struct ValueReader {
 
   private mutating func number() -> JSON {
     let start = offset
-    var (number, end) = (PlainNumber(), start)
+    var number = PlainNumber()
+    var end = start
     while end < text.count, number.take(text[end]) { end += 1 }
     if end == text.count || text[end].endsNumber, let storage = number.storage {
       offset = end

@@ -1,9 +1,10 @@
 extension JSON {
-  /// Members in the order in which their keys were first set.
+  /// A JSON object. Its members stay in the order in which their keys were first set.
   package struct Object: Sendable {
     package typealias Element = (key: String, value: JSON)
 
-    /// Not a tuple, whose arrays the runtime frees field by field, at four times the cost.
+    /// A struct rather than a tuple, because the runtime frees an array of tuples field by field,
+    /// which takes four times as long.
     struct Member {
       let key: String
       var value: JSON
@@ -20,7 +21,7 @@ extension JSON {
 
     package init(minimumCapacity: Int) { members.reserveCapacity(minimumCapacity) }
 
-    /// Of members with the same key, the first gives the place and the last gives the value.
+    /// If a key is repeated, the member has the position of the first and the value of the last.
     package init(_ members: some Sequence<(String, JSON)>) {
       self.init(minimumCapacity: members.underestimatedCount)
       for (key, value) in members { set(key, to: value) }
@@ -52,7 +53,7 @@ extension JSON {
       return members[position].value
     }
 
-    /// Stops sharing members with other objects, and says whether that took a copy.
+    /// Makes the storage of the members unique, and returns whether that took a copy.
     package mutating func detach() -> Bool { members.detach() }
 
     package mutating func removeAll(where isRemoved: (Element) -> Bool) {
@@ -74,7 +75,8 @@ extension JSON {
 
     private func position(of key: String) -> Int? {
       if let positions { return positions[ExactString(key)] }
-      let (key, members) = (ExactString(key), members.span)
+      let key = ExactString(key)
+      let members = members.span
       for position in members.indices where ExactString(members[position].key).isIdentical(to: key)
       {
         return position
@@ -98,4 +100,24 @@ extension JSON.Object: RandomAccessCollection {
   package var startIndex: Int { 0 }
   package var endIndex: Int { members.count }
   package subscript(position: Int) -> Element { (members[position].key, members[position].value) }
+}
+
+extension JSON.Object: Hashable {
+  package static func == (left: Self, right: Self) -> Bool { JSON.object(left) == .object(right) }
+
+  package func hash(into hasher: inout Hasher) {
+    // A sum does not depend on the order of the members.
+    var sum = 0
+    for (key, value) in self {
+      var member = Hasher()
+      member.combine(ExactString(key))
+      member.combine(value)
+      sum &+= member.finalize()
+    }
+    hasher.combine(sum)
+  }
+}
+
+extension JSON.Object: ExpressibleByDictionaryLiteral {
+  package init(dictionaryLiteral members: (String, JSON)...) { self.init(members) }
 }

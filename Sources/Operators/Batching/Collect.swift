@@ -30,7 +30,8 @@ struct Collect: Stage {
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
-    let (count, period) = (try count?.value(in: scope), try period?.value(in: scope))
+    let count = try count?.value(in: scope)
+    let period = try period?.value(in: scope)
     let running = Running(
       upstream: context.subscribe(to: upstream, in: scope), alarm: Alarm(in: context), count: count,
       emitsEmpty: emitsEmpty, takesAll: count == nil && period == nil)
@@ -43,25 +44,31 @@ struct Collect: Stage {
     let alarm: Alarm
     let count: Int?
     let emitsEmpty: Bool
-    /// The reducer: it needs no demand to take values, and has a result even if there are none.
+    /// True for a plain `collect`, which takes values without demand and emits an array even if
+    /// there were none.
     let takesAll: Bool
     var open = ArrayBuilder()
     var hops = 0
-    /// The latest among the values of the open array.
+    /// The latest time among the values of the open array.
     var time = Timestamp.earliest
-    /// Whether this period has had no value, not even one that has left in a full array.
+    /// Whether no value has come in this period, not even one that was already emitted in a full
+    /// array.
     var isQuiet = true
+    /// A complete array that waits for demand.
     var closed: Item?
-    var upstreamEnd: Age?
+    var upstreamEnd: EventOrder?
 
     var footprint: Int { open.footprint + (closed?.footprint ?? 0) }
 
     var holdsState: Bool { open.count > 0 || closed != nil || upstreamEnd != nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      // While a closed array waits nothing is taken, so a period that ends then has no values.
-      if let age = alarm.takeFiring() {
-        if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) { close(at: age, in: context) }
+      // No value is taken while a closed array waits, so a period that ends then has nothing to
+      // emit.
+      if let order = alarm.takeFiring() {
+        if closed == nil, open.count > 0 || (emitsEmpty && isQuiet) {
+          close(at: order, in: context)
+        }
         isQuiet = true
       }
       while true {
@@ -70,10 +77,10 @@ struct Collect: Stage {
         switch try upstream.poll(demand: demand || takesAll) {
         case .value(let item): try add(item, in: context)
         case .pending: return .pending
-        case .finished(let age):
-          upstreamEnd = age
+        case .finished(let order):
+          upstreamEnd = order
           alarm.cancel()
-          if open.count > 0 || takesAll { close(at: age, in: context) }
+          if open.count > 0 || takesAll { close(at: order, in: context) }
         }
       }
     }
@@ -89,7 +96,7 @@ struct Collect: Stage {
       archive.transfer(&upstreamEnd)
       // An edit may have lowered the count to one that has been reached.
       if archive.isRestoring, closed == nil, open.count >= count ?? .max {
-        close(at: context.age, in: context)
+        close(at: context.order, in: context)
       }
     }
 
@@ -104,13 +111,13 @@ struct Collect: Stage {
       hops = max(hops, item.hops)
       time = max(time, item.time)
       guard open.count >= count ?? .max else { return }
-      close(at: item.age, in: context)
+      close(at: item.order, in: context)
       closed?.sequence = item.sequence
     }
 
-    private mutating func close(at age: Age, in context: Context) {
+    private mutating func close(at order: EventOrder, in context: Context) {
       if open.count == 0 { time = context.date }
-      closed = Item(open.close(), age: age, time: time, hops: hops)
+      closed = Item(open.close(), order: order, time: time, hops: hops)
       time = .earliest
       hops = 0
     }

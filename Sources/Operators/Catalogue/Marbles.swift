@@ -1,10 +1,11 @@
 import JSON
 
-/// A timeline on one line, such as `1 2 @500 3 finish`. Spaces outside strings part its words:
+/// A marble diagram as one line of words, such as `1 2 @500 3 finish`:
 ///
 /// - JSON is a value, and `finish` and `fail:CODE` are completions.
 /// - `@500` moves the clock to that millisecond.
-/// - In a script, `NAME:` turns to another subject, and `request:N` and `cancel` are the subscriber's.
+/// - In a script, `NAME:` switches to another subject, and `request:N` and `cancel` are the
+///   subscriber's actions.
 /// - Among events, there are also `warning:CODE` and `gap:N`.
 struct Marbles: Sendable, ExpressibleByStringLiteral {
   static let defaultSubject = "in"
@@ -18,7 +19,8 @@ struct Marbles: Sendable, ExpressibleByStringLiteral {
   var events: [JSON] { steps(subject: nil) }
 
   private func steps(subject: String?) -> [JSON] {
-    var (time, subject) = (0, subject)
+    var time = 0
+    var subject = subject
     return words.compactMap { word in
       if word.hasPrefix("@"), let next = Int(word.dropFirst()) {
         time = next
@@ -47,7 +49,8 @@ struct Marbles: Sendable, ExpressibleByStringLiteral {
   }
 
   private var words: [Substring] {
-    var (isQuoted, isEscaped) = (false, false)
+    var isQuoted = false
+    var isEscaped = false
     return text.split { character in
       if character == "\"", !isEscaped { isQuoted.toggle() }
       isEscaped = character == "\\" && !isEscaped

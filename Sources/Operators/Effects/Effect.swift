@@ -1,12 +1,12 @@
 import Signals
 import Streams
 
-/// What an operator does on the side as a stream goes by. It remembers nothing.
+/// The side effect of an operator such as `assign` or `print`. It holds no state.
 struct Effect {
-  /// How many of its publishes may be unanswered while the stream goes on.
+  /// How many of its publishes may be unanswered before the stream is held back.
   var backlog = 0
-  /// Only a value can be rejected.
-  let react: (Occurrence, Outbox) throws(Rejection) -> Void
+  /// Performs the effect. It may throw only for a value.
+  let react: (LifecycleEvent, PublishQueue) throws(Rejection) -> Void
 }
 
 /// An operator that passes its stream on as it is, and has an effect.
@@ -21,9 +21,9 @@ extension EffectStage {
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let effect = try makeEffect(in: scope, context: context)
-    return Observing(
+    return RunningEffect(
       context.subscribe(to: upstream, in: scope), with: effect,
-      outbox: Outbox(in: context) { [hops = scope.hops, group = scope.group] in
+      publishes: PublishQueue(in: context) { [hops = scope.hops, group = scope.group] in
         max(hops, group?.hops ?? 0)
       }, in: context)
   }

@@ -45,13 +45,15 @@ struct Retry: Stage {
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
-    let (times, delay) = (try times.value(in: scope), try delay?.value(in: scope) ?? .zero)
+    let times = try times.value(in: scope)
+    let delay = try delay?.value(in: scope) ?? .zero
     let maxDelay = try maxDelay?.value(in: scope) ?? Interval(nanoseconds: .max)
     guard times != nil || min(delay, maxDelay) >= Self.shortestPeriod else {
       throw .expression(Self.needsDelay, at: place)
     }
     var scope = scope
-    // Nested ones share them, since a failure may pass the inner one by.
+    // Nested retries share the outermost one's resume points, because a failure that the inner one
+    // gives up on reaches the outer one.
     let ownPoints =
       context.isDurable && scope.resumePoints == nil
       ? ResumePoints(in: scope, context: context) : nil
@@ -76,19 +78,19 @@ struct Retry: Stage {
     let jitter: Double
     let test: Expression?
     let alarm: Alarm
-    /// Its own delay before the next attempt, without jitter.
+    /// The delay before the next attempt, before jitter or a `Retry-After` is applied.
     var wait: Interval
     var retries = 0
     var attempt: Input?
 
     var holdsState: Bool { retries > 0 }
 
-    private var isUsedUp: Bool { retries >= times ?? .max }
+    private var isExhausted: Bool { retries >= times ?? .max }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
         if attempt == nil {
-          // An attempt that fails as it subscribes is never polled, so it would never yield.
+          // An attempt that fails while subscribing never checks the budget, so this loop has to.
           try context.yieldIfExhausted()
           if alarm.isSet, alarm.takeFiring() == nil { return .pending }
           subscribe(in: context)
@@ -97,7 +99,8 @@ struct Retry: Stage {
         do {
           return try attempt?.poll(demand: demand) ?? .pending
         } catch {
-          guard case .failed(let failure, _, _) = error, !isUsedUp, passesTest(failure, in: context)
+          guard case .failed(let failure, _, _) = error, !isExhausted,
+            passesTest(failure, in: context)
           else { throw error }
           attempt = nil
           retries += 1
@@ -132,7 +135,7 @@ struct Retry: Stage {
     }
 
     private var role: FailureRole {
-      if isUsedUp { return .givesUp }
+      if isExhausted { return .retriesExhausted }
       guard let test else { return .handles }
       return .handlesIf { [scope] in (try? test.test($0.json, in: scope)) == true }
     }

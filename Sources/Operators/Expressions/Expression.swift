@@ -21,10 +21,10 @@ final class Expression: Sendable {
     }
     place = node.place
     failsStream = compiler.isTrying
-    if !program.isDeterministic { compiler.tally.isDeterministic = false }
+    if !program.isDeterministic { compiler.summary.isDeterministic = false }
     if program.uses(variable: "claims") {
-      compiler.tally.claimsUse = compiler.tally.claimsUse ?? node
-      compiler.tally.requiredClaims.add(program.requiredMembers(of: "claims"))
+      compiler.summary.claimsUse = compiler.summary.claimsUse ?? node
+      compiler.summary.requiredClaims.add(program.requiredMembers(of: "claims"))
     }
   }
 
@@ -35,7 +35,7 @@ final class Expression: Sendable {
     }
   }
 
-  /// Hands over every result, unless it throws.
+  /// Calls `body` with every result. If it throws, it has called it with none.
   func forEach(for input: Payload, in scope: Scope, _ body: (Payload) -> Void) throws(Rejection) {
     switch try result(forTextOf: input, in: scope) {
     case .nothing: break
@@ -48,7 +48,7 @@ final class Expression: Sendable {
     }
   }
 
-  /// Like the test of a value. `nil` if the payload has to be parsed for that.
+  /// Tests a value without parsing it. Returns `nil` if it has to be parsed after all.
   func test(textOf input: Payload, in scope: Scope) throws(Rejection) -> Bool? {
     switch try result(forTextOf: input, in: scope) {
     case .nothing: false
@@ -94,7 +94,7 @@ final class Expression: Sendable {
       do { return try evaluation() } catch { throw error.error }
     }
     guard let context = scope.context, !program.isDeterministic else { return try evaluate() }
-    return try context.remembering(evaluate)
+    return try context.recording(evaluate)
   }
 
   private func result(forTextOf input: Payload, in scope: Scope) throws(Rejection) -> Program
@@ -115,7 +115,8 @@ final class Expression: Sendable {
   private func evaluate<Result>(
     in scope: Scope, _ evaluation: ([JSON], Evaluator) throws(RuntimeError) -> Result
   ) throws(Rejection) -> Result {
-    let (evaluator, meter) = (scope.evaluator, scope.meter)
+    let evaluator = scope.evaluator
+    let meter = scope.meter
     defer { meter.spend(steps: evaluator.stepsUsed) }
     do {
       return try evaluation(scope.variables, evaluator)

@@ -3,7 +3,8 @@ import JQ
 import JSON
 import Streams
 
-/// What expressions see at one place in a run, and what they are evaluated with.
+/// The variables that expressions see at one place in a run, and the evaluator that runs them. Each
+/// subscription passes a copy upstream, with any variables that it adds.
 struct Scope {
   /// The same throughout a run, and kept apart so that a scope is cheap to copy.
   private final class Shared {
@@ -30,21 +31,21 @@ struct Scope {
   private(set) var variables: [JSON]
   /// What `.` is in a `$jq` argument.
   private(set) var input = JSON.null
-  /// The loop count of the values that this publisher was subscribed to for.
+  /// The greatest `Item.hops` among the values that the enclosing inner publishers were made for.
   private(set) var hops = 0
-  /// The time of the value that this publisher was subscribed to for. What the publisher makes at
-  /// once has that time too, so that a replay gives the same times as the live run.
+  /// The time of the value that this inner publisher was made for. Values that it emits at once get
+  /// that time too, so that a replay gives the same times as the live run.
   private(set) var outerTime: Timestamp?
   private var isForValue = false
   /// The stage whose arguments are being computed. A stateless pipeline has none.
   private(set) var context: Context?
-  /// What the operators of the innermost `groupBy` read.
+  /// The group of the innermost `groupBy`, which its operators read.
   var group: Group?
-  /// In a durable run, where sources leave their places for the `retry` downstream of them.
+  /// In a durable run, where sources leave their positions for the `retry` downstream of them.
   var resumePoints: ResumePoints?
-  /// What is added to the sites of the pipeline whose publishers are subscribed to here.
-  private(set) var firstSite = 0
-  private var holding: Holding?
+  /// Added to the stage ids of a pipeline that runs inline, to make them unique in the run.
+  private(set) var firstStageID = 0
+  private var reservation: MemoryReservation?
 
   init(_ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil) {
     shared = Shared(environment, claims: arguments.claims, trace: trace)
@@ -81,11 +82,11 @@ struct Scope {
     return inner
   }
 
-  /// Like `binding`, for a copy that lives on, and so counts towards the run's memory.
-  func holding(_ value: JSON) -> Self {
+  /// Like `binding`, for a scope that a stage keeps. Its variables count against the run's memory.
+  func bindingAndReserving(_ value: JSON) -> Self {
     var inner = binding(value)
-    inner.holding = context.map {
-      Holding(inner.variables.count * MemoryLayout<JSON>.stride, in: $0)
+    inner.reservation = context.map {
+      MemoryReservation(inner.variables.count * MemoryLayout<JSON>.stride, in: $0)
     }
     return inner
   }
@@ -93,14 +94,15 @@ struct Scope {
   /// The scope of another pipeline that runs within this one, for the same subscriber.
   func entering(_ link: PipelineLink, with arguments: Arguments) -> Self {
     var inner = self
-    inner.firstSite += link.firstSite
+    inner.firstStageID += link.firstStageID
     inner.variables = arguments.with(claims: shared.claims).variables
     inner.input = .null
     return inner
   }
 
-  /// The scope of publishers whose failures go no further than this stage.
-  var shielded: Self {
+  /// The scope for an input whose failure this stage handles, so that no `retry` downstream sees
+  /// it.
+  var withoutResumePoints: Self {
     var inner = self
     inner.resumePoints = nil
     return inner
@@ -109,9 +111,9 @@ struct Scope {
   /// Changes the variable that was bound last.
   mutating func rebind(to value: JSON) { variables[variables.count - 1] = value }
 
-  /// The scope of a publisher that is subscribed to on account of `value`.
+  /// The scope of an inner publisher that is made for `value`.
   func subscribing(for value: JSON, origin: Item? = nil) -> Self {
-    var inner = holding(value)
+    var inner = bindingAndReserving(value)
     inner.input = value
     inner.isForValue = true
     inner.resumePoints = nil

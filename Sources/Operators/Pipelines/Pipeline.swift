@@ -1,10 +1,16 @@
 package import Core
 package import JSON
+import Signals
+package import Streams
 
-/// A checked definition. It holds no state, and can be started any number of times on any loop.
+/// A checked and compiled definition, from which runs are started.
+///
+/// A pipeline is immutable and holds no state of any run, so all threads share one and may start it
+/// any number of times. Everything that can be checked without a subscriber was checked by `init`.
+/// The pipelines that it names are fixed then too, so it must be compiled again when one changes.
 package final class Pipeline: Sendable {
-  /// How much of a run the definition makes, with the pipelines that it names written out.
-  private struct Extent {
+  /// The size of a run, counting the stages of the pipelines that the definition names.
+  private struct ExpandedSize {
     /// Bounds the stack, since each stage calls the one before it.
     static let maxHeight = 1024
     /// Bounds the work of subscribing, which cannot yield.
@@ -14,29 +20,32 @@ package final class Pipeline: Sendable {
     var size: Int
   }
 
+  /// The definition as it was written.
   package let definition: JSON
-  /// The same in every process. It ignores `description`, `onChange` and the order of members.
-  /// It covers the cold pipelines that this one names, since they run as part of it.
+  /// A hash of what the pipeline does, which is the same in every process. It ignores
+  /// `description`, `onChange` and the order of members. It covers the cold pipelines that this one
+  /// names, since they run as part of it.
   package let fingerprint: UInt64
   /// Set if it is cold, reads only subjects, and no operator remembers anything.
   package let stateless: StatelessPipeline?
-  /// `nil` if it is cold.
+  /// How subscribers share one run, or `nil` if the pipeline is cold and each gets its own.
   package let sharing: Sharing?
   /// The pipelines that it names, and those that they name in turn.
   package let dependencies: Set<Name>
-  /// Its own, and those of the pipelines that it names.
+  /// The claims that it needs, including those of the pipelines that it names.
   package let requiredClaims: RequiredClaims
 
-  let chain: Chain
+  private let chain: Chain
   let publisher: Publisher
   let usesClaims: Bool
   /// False if it uses `now` or `random`.
   let isDeterministic: Bool
   let drafts: [OutlineDraft.Step]
-  let siteCount: Int
+  let stageCount: Int
   private let parameters: Parameters
-  private let extent: Extent
+  private let expandedSize: ExpandedSize
 
+  /// Compiles a definition. `library` has the other pipelines that it may name.
   package init(
     _ definition: JSON, limits: Limits, library: Library = Library()
   ) throws(DefinitionError) {
@@ -53,20 +62,20 @@ package final class Pipeline: Sendable {
     chain = try compiler.chain(root)
     publisher = chain.publisher
 
-    let tally = compiler.tally
-    if sharing != nil, let use = tally.claimsUse {
+    let summary = compiler.summary
+    if sharing != nil, let use = summary.claimsUse {
       throw use.error("A shared pipeline has one run for all, so it cannot use $claims.")
     }
-    usesClaims = tally.claimsUse != nil
-    requiredClaims = tally.requiredClaims
-    isDeterministic = tally.isDeterministic
-    drafts = tally.draft.steps
-    siteCount = tally.draft.siteCount
-    dependencies = Set(tally.links.flatMap { [$0.name] + $0.pipeline.dependencies })
-    extent = try Self.extent(of: tally)
-    fingerprint = Self.fingerprint(of: definition, naming: tally.links.map(\.pipeline))
+    usesClaims = summary.claimsUse != nil
+    requiredClaims = summary.requiredClaims
+    isDeterministic = summary.isDeterministic
+    drafts = summary.draft.steps
+    stageCount = summary.draft.stageCount
+    dependencies = Set(summary.links.flatMap { [$0.name] + $0.pipeline.dependencies })
+    expandedSize = try Self.expandedSize(of: summary)
+    fingerprint = Self.fingerprint(of: definition, naming: summary.links.map(\.pipeline))
     stateless =
-      sharing == nil ? StatelessPipeline(publisher, isDeterministic: tally.isDeterministic) : nil
+      sharing == nil ? StatelessPipeline(publisher, isDeterministic: summary.isDeterministic) : nil
   }
 
   /// Reads parameters as a query gives them: as JSON, unless the default is a string.
@@ -81,9 +90,11 @@ package final class Pipeline: Sendable {
     try checked(parameters.arguments(values: values))
   }
 
+  /// The default of each parameter, and no claims.
   package var defaultArguments: Arguments { parameters.defaultArguments }
 
-  /// The parameters by name. If `values` is computed as a whole, it stands for each of them.
+  /// The parameters by name, with `values` in place of their defaults. If `values` is one `$jq`
+  /// expression for the whole object, that expression stands for each parameter.
   func defaults(replacedBy values: JSON?) -> JSON.Object {
     let isComputed = values?["$jq"] != nil
     return JSON.Object(
@@ -100,17 +111,20 @@ package final class Pipeline: Sendable {
       message: "A pipeline shared as \(connect.rawValue) takes only its default parameters.")
   }
 
-  private static func extent(of tally: Compiler.Tally) throws(DefinitionError) -> Extent {
-    let own = tally.operators + 1
-    var extent = Extent(height: own, size: tally.operators + tally.sources)
-    for (name, pipeline, node) in tally.links {
-      extent.height = max(extent.height, own + pipeline.extent.height)
-      extent.size += pipeline.extent.size
-      guard extent.height <= Extent.maxHeight, extent.size <= Extent.maxSize else {
+  private static func expandedSize(of summary: Compiler.Summary) throws(DefinitionError)
+    -> ExpandedSize
+  {
+    let own = summary.operators + 1
+    var expandedSize = ExpandedSize(height: own, size: summary.operators + summary.sources)
+    for (name, pipeline, node) in summary.links {
+      expandedSize.height = max(expandedSize.height, own + pipeline.expandedSize.height)
+      expandedSize.size += pipeline.expandedSize.size
+      guard expandedSize.height <= ExpandedSize.maxHeight, expandedSize.size <= ExpandedSize.maxSize
+      else {
         throw node.error("With \"\(name)\" and all that it names, this pipeline is too large.")
       }
     }
-    return extent
+    return expandedSize
   }
 
   private static func sorted(_ json: JSON) -> JSON {
@@ -128,13 +142,121 @@ package final class Pipeline: Sendable {
       members["onChange"] = nil
       share = .object(members)
     }
-    let essence: JSON = [
+    let significant: JSON = [
       sorted(definition["params"] ?? [:]), sorted(definition["source"] ?? .null),
       sorted(definition["operators"] ?? []),
       sorted(share),
     ]
-    var checksum = Checksum(of: essence.encoded[...])
+    var checksum = Checksum(of: significant.encoded[...])
     for other in others { checksum.add(other.sharing == nil ? other.fingerprint : 0) }
     return checksum.value
+  }
+}
+
+extension Pipeline {
+  /// Receives what the stage at one of `stagePointers` emits, and its gaps, resets and warnings.
+  package typealias Trace = (_ pointer: String, _ event: RunEvent) -> Void
+
+  /// `/source`, and then `/operators/N` for each top-level operator.
+  package var stagePointers: [String] { chain.pointers }
+
+  /// Starts a run on the environment's loop. On return it has subscribed to its sources but taken
+  /// no value, so poll it next.
+  package func start(
+    _ arguments: Arguments, in environment: any Environment, budget: Int = Run.standardBudget,
+    trace: Trace? = nil, wake: @escaping () -> Void
+  ) -> Run {
+    let scope = Scope(arguments, in: environment, trace: trace)
+    return Run(of: plan(in: scope), in: environment, budget: budget, wake: wake)
+  }
+
+  /// Goes on from a snapshot, which may be of an earlier definition.
+  ///
+  /// Its timers have as long to go as they had then, and its readers resume from their bookmarks.
+  package func start(
+    _ arguments: Arguments, in environment: any Environment, restoring snapshot: Snapshot,
+    budget: Int = Run.standardBudget, trace: Trace? = nil, wake: @escaping () -> Void
+  ) throws(SnapshotError) -> Run {
+    let scope = Scope(arguments, in: environment, trace: trace)
+    return try Run(
+      of: plan(in: scope), restoring: snapshot, by: pairing(for: snapshot),
+      identity: String(fingerprint).utf8 + arguments.text, in: environment, budget: budget,
+      wake: wake)
+  }
+
+  private func plan(in scope: Scope) -> Run.Plan {
+    let publisher = scope.trace == nil ? publisher : chain.tracedPublisher
+    return Run.Plan(
+      location: publisher.location, meter: scope.meter, outline: { self.outline.stored },
+      start: { context throws(StreamError) in try publisher.subscribe(in: scope, context: context) }
+    )
+  }
+}
+
+extension Pipeline {
+  /// The outline with the default parameters, since only a run with those is ever saved.
+  private var outline: Outline {
+    var outline = Outline()
+    outline.add(drafts, with: defaults(replacedBy: nil))
+    return outline
+  }
+
+  /// Patterns that cover every subject which its sources could read. A computed name counts as
+  /// `**`.
+  package var subjectsRead: [NamePattern] {
+    let sources = outline.steps.filter { $0.name == SubjectSource.entry.name }
+    return Set(sources.map { $0.log.string ?? "**" }).compactMap(NamePattern.init)
+  }
+
+  /// The logs that a pipeline reads for the whole of its run, leaving out those of inner
+  /// publishers.
+  package struct TopLevelLogs {
+    package var subjects: Set<NamePattern> = []
+    /// Whether a source's name is computed, and so is missing from `subjects`.
+    package var hasComputedName = false
+    package var pipelines: Set<Name> = []
+
+    package init() {}
+  }
+
+  package var topLevelLogs: TopLevelLogs {
+    var logs = TopLevelLogs()
+    for source in outline.topLevelSources where !source.log.isNull {
+      if let pattern = source.pattern {
+        logs.subjects.insert(pattern)
+      } else if let name = source.log.string.flatMap(Name.init) {
+        logs.pipelines.insert(name)
+      } else {
+        logs.hasComputedName = true
+      }
+    }
+    return logs
+  }
+
+  /// The first operator whose state in the snapshot would be lost if the run continued under this
+  /// definition. Only an `always` run keeps state, so under any other all state conflicts.
+  package func conflict(with snapshot: Snapshot) -> StateConflict? {
+    guard let saved = snapshot.outline.flatMap(Outline.init(stored:)) else { return nil }
+    var successor = Outline()
+    if sharing?.connect == .always { successor = outline }
+    return EditPlan(from: saved, to: successor).conflict(with: snapshot)
+  }
+
+  /// Whether its top-level sources equal the other's. If so, an edit does not restart a finished
+  /// run.
+  package func hasSameSources(as other: Pipeline) -> Bool {
+    outline.topLevelSources.elementsEqual(other.outline.topLevelSources) {
+      $0.name == $1.name && $0.arguments == $1.arguments
+    }
+  }
+
+  /// How the stages in a snapshot pair with this definition's.
+  private func pairing(for snapshot: Snapshot) throws(SnapshotError) -> StagePairing {
+    // Version 1 has no outline, and any other version is refused as it is opened.
+    guard snapshot.version == Snapshot.version else { return .unchanged }
+    guard let saved = snapshot.outline.flatMap(Outline.init(stored:)) else { throw .damaged }
+    let plan = EditPlan(from: saved, to: outline)
+    if let conflict = plan.conflict(with: snapshot) { throw .cannotSubscribe(conflict.error) }
+    return plan.pairing
   }
 }

@@ -7,10 +7,11 @@ package import Streams
 ///
 /// It belongs to the loop of the environment that it was made in.
 package final class Transform {
+  /// One thing that the pipeline emits for a value.
   package enum Output: Hashable, Sendable {
     case value([UInt8])
     case warning(StreamError)
-    /// Nothing follows.
+    /// The stream fails. Nothing follows.
     case failure(StreamError)
   }
 
@@ -34,11 +35,13 @@ package final class Transform {
 
   private static let stepsPerStage = 4
 
+  /// Whether the pipeline has a `merge`.
   package let hasMerge: Bool
   private let branches: [Branch]
   private var stages: [Stage]
   private let scope: Scope
-  /// Items yet to go through a stage, next last. These two are kept to save allocating them.
+  /// Items that have yet to go through a stage, with the next one last. This and `results` are
+  /// properties only so that their storage is reused.
   private var waiting: [Waiting] = []
   private var results: [Item] = []
 
@@ -57,7 +60,8 @@ package final class Transform {
   /// This cannot yield, and maps can multiply each other's results. So a value that takes too much
   /// work or room is skipped as a whole, with the warning `limit`.
   package func apply(to publication: Publication, into outputs: inout [Output]) -> Int {
-    let (firstStep, firstOutput) = (scope.meter.steps, outputs.count)
+    let firstStep = scope.meter.steps
+    let firstOutput = outputs.count
     var room = scope.limits.runMemory
     for index in branches.indices
     where branches.count == 1 || branches[index].query.pattern.matches(publication.subject) {
@@ -69,7 +73,10 @@ package final class Transform {
       }
       if outputs.count > firstOutput, case .failure = outputs[outputs.count - 1] { break }
     }
-    if waiting.capacity > 1024 || results.capacity > 1024 { (waiting, results) = ([], []) }
+    if waiting.capacity > 1024 || results.capacity > 1024 {
+      waiting = []
+      results = []
+    }
     return scope.meter.steps - firstStep
   }
 
@@ -79,7 +86,8 @@ package final class Transform {
     since firstStep: Int
   ) -> Bool {
     let meter = scope.meter
-    var (item, stage) = (first, start)
+    var item = first
+    var stage = start
     while true {
       meter.spend(steps: Self.stepsPerStage)
       meter.spend(bytes: item.payload.size)
@@ -89,7 +97,8 @@ package final class Transform {
         if !waiting.isEmpty || !results.isEmpty,
           room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding
         {
-          (waiting, results) = ([], [])
+          waiting = []
+          results = []
           return false
         }
         stage = stages[current].next
@@ -101,7 +110,8 @@ package final class Transform {
       if !results.isEmpty {
         item = results.removeLast()
       } else if let next = waiting.popLast() {
-        (item, stage) = (next.item, next.stage)
+        item = next.item
+        stage = next.stage
       } else {
         return true
       }
@@ -111,7 +121,7 @@ package final class Transform {
   private static let overrun = StreamError(
     code: "limit", message: "The operators made too much of one value, so it was skipped.")
 
-  /// Returns the room taken by what comes of the item.
+  /// Runs one stage, and returns the bytes that its results or its warning take.
   private func transform(_ item: Item, at stage: Int, into outputs: inout [Output]) -> Int {
     do {
       try stages[stage].transformer.receive(item, into: &results)

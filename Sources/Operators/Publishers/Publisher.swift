@@ -10,14 +10,14 @@ final class Publisher: Sendable {
   }
 
   let step: Step
-  /// Within its own definition.
-  let site: Site
+  /// Its location within its own definition, before `Scope.firstStageID` is added.
+  let location: StageLocation
   /// Set if it reports to the scope's `trace`.
   private let tracePointer: String?
 
-  init(_ step: Step, at site: Site, tracedAs tracePointer: String? = nil) {
+  init(_ step: Step, at location: StageLocation, tracedAs tracePointer: String? = nil) {
     self.step = step
-    self.site = site
+    self.location = location
     self.tracePointer = tracePointer
   }
 
@@ -33,20 +33,20 @@ final class Publisher: Sendable {
   }
 }
 
-/// What a chain begins with.
+/// The start of a chain.
 protocol Subscribable: Sendable {
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator
 }
 
-/// A beginning of a chain that a definition can name.
+/// A start of a chain that a definition can name.
 protocol Source: Subscribable, Catalogued {}
 
 extension Context {
   /// Makes a publisher an input of this stage.
   func subscribe(to publisher: Publisher, in scope: Scope, role: FailureRole = .passesOn) -> Input {
-    var site = publisher.site
-    site.id += scope.firstSite
-    return makeInput(at: site, role: role) { context throws(StreamError) in
+    var location = publisher.location
+    location.id += scope.firstStageID
+    return makeInput(at: location, role: role) { context throws(StreamError) in
       try publisher.subscribe(in: scope, context: context)
     }
   }

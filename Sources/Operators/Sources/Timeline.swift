@@ -25,7 +25,8 @@ struct Timeline: Source {
       (offset: try step.offset.value(in: scope), event: try step.event.value(in: scope))
     }
     context.meter.spend(bytes: timed.count * Alarm.footprint)
-    // An alarm for each step gives each its own age, and its place among timers of one instant.
+    // Each step has its own alarm, so that it is an event of its own and keeps its place among
+    // other timers with the same deadline.
     var running = Running()
     for (offset, event) in timed.sorted(by: { $0.offset < $1.offset }) {
       let alarm = Alarm(in: context)
@@ -79,18 +80,18 @@ struct Timeline: Source {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       guard let (alarm, event) = steps.first else { return .pending }
       if case .value = event, !demand { return .pending }
-      guard let age = alarm.takeFiring() else { return .pending }
+      guard let order = alarm.takeFiring() else { return .pending }
       switch event {
       case .value(let payload):
         steps.popFirst()
         footprint -= event.footprint
-        return .value(Item(payload, age: age, time: context.date))
+        return .value(Item(payload, order: order, time: context.date))
       case .finish:
-        return .finished(age)
+        return .finished(order)
       case .fail(let error):
         // If the run stalls on the failure, its next attempt meets it again.
         alarm.set(after: .zero)
-        throw .failed(error, age)
+        throw .failed(error, order)
       }
     }
 

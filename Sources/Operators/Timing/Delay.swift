@@ -33,20 +33,21 @@ struct Delay: Stage {
     let endAlarm: Alarm
     var failure: StreamError?
     var items = Deque<Item>()
-    /// One for each item, which gives it its own age and its place among timers of one instant.
+    /// One for each item, so that each is released by an event of its own and keeps its place among
+    /// other timers with the same deadline.
     var alarms = Deque<Alarm>()
     var footprint = 0
 
     var holdsState: Bool { !items.isEmpty || upstream == nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      if demand, let age = alarms.first?.takeFiring(), let item = items.popFirst() {
+      if demand, let order = alarms.first?.takeFiring(), let item = items.popFirst() {
         alarms.popFirst()
         footprint -= item.footprint + Alarm.footprint
-        return .value(item.released(at: age))
+        return .value(item.released(at: order))
       }
-      if items.isEmpty || failure != nil, let age = endAlarm.takeFiring() {
-        return try End(failure: failure, at: age).poll()
+      if items.isEmpty || failure != nil, let order = endAlarm.takeFiring() {
+        return try End(failure: failure, at: order).poll()
       }
       guard let upstream else { return .pending }
       do {

@@ -39,12 +39,13 @@ struct Timeout: Stage {
     var holdsState: Bool { false }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      // No value could come while the run was stalled, so its clock starts with each attempt.
+      // No value could come while the run was stalled, so the timeout starts again with each
+      // attempt.
       if let attempt = context.lastAttempt, attempt != lastAttempt {
         lastAttempt = attempt
         if alarm.isSet { alarm.set(at: attempt + interval) }
       }
-      if let age = alarm.takeFiring() { return try End(failure: failure, at: age).poll() }
+      if let order = alarm.takeFiring() { return try End(failure: failure, at: order).poll() }
       if !demand { alarm.cancel() } else if !alarm.isSet { alarm.set(after: interval) }
       let poll = try upstream.poll(demand: demand)
       if case .value = poll { alarm.cancel() }

@@ -9,14 +9,14 @@ struct Accumulator {
   private var scope: Scope
   private let initial: Payload
   private(set) var value: Payload
-  /// The latest among the values that it has added.
+  /// The latest time among the values that it has added.
   private(set) var time = Timestamp.earliest
 
   init(_ initial: Computed<Payload>, next: Expression, in scope: Scope) throws(StreamError) {
     self.next = next
     value = try initial.value(in: scope)
     self.initial = value
-    self.scope = scope.holding(value.value)
+    self.scope = scope.bindingAndReserving(value.value)
   }
 
   var footprint: Int { value.footprint }

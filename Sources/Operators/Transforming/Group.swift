@@ -1,11 +1,11 @@
 import Core
 import Streams
 
-/// The input of one key's operators, with room for one waiting value.
+/// One key's group in a `groupBy`: the input of that key's operators, with room for one value.
 final class Group {
-  /// What the operators of a `groupBy` subscribe to: the group that their scope is in.
+  /// The implicit source of a `groupBy`'s operators. It reads the group in their scope.
   struct Source: Subscribable {
-    /// Whether it may be subscribed to again, so that values should wait when it is cancelled.
+    /// Whether a `retry` may subscribe to it again. If so, values wait while it is cancelled.
     let isRetried: Bool
 
     func subscribe(in scope: Scope, context: Context) -> any Operator {
@@ -18,7 +18,10 @@ final class Group {
     let group: Group?
     let isLast: Bool
 
-    init(group: Group?, isLast: Bool) { (self.group, self.isLast) = (group, isLast) }
+    init(group: Group?, isLast: Bool) {
+      self.group = group
+      self.isLast = isLast
+    }
 
     deinit { if isLast { group?.stopListening() } }
 
@@ -39,14 +42,14 @@ final class Group {
   let rank: Int
   /// Fires when the group has been idle for too long.
   let alarm: Alarm
-  /// The loop count of its latest value, which whatever the group makes up inherits.
+  /// The `Item.hops` of its latest value, which whatever the group emits inherits.
   private(set) var hops = 0
-  private let holding: Holding
+  private let reservation: MemoryReservation
   private var readerContext: Context?
   private var isListening = true
-  private var end: Age?
+  private var end: EventOrder?
   private var waiting: Item? {
-    didSet { holding.bytes = Self.baseFootprint + key.footprint + (waiting?.footprint ?? 0) }
+    didSet { reservation.bytes = Self.baseFootprint + key.footprint + (waiting?.footprint ?? 0) }
   }
 
   init(key: Payload, rank: Int, in context: Context) {
@@ -55,7 +58,7 @@ final class Group {
     self.key = key
     self.rank = rank
     alarm = Alarm(in: context)
-    holding = Holding(Self.baseFootprint + key.footprint, in: context)
+    reservation = MemoryReservation(Self.baseFootprint + key.footprint, in: context)
   }
 
   var isOpen: Bool { end == nil }
@@ -64,19 +67,24 @@ final class Group {
   func offer(_ item: Item) -> Bool {
     guard waiting == nil else { return false }
     if isListening {
-      (waiting, hops) = (item, item.hops)
+      waiting = item
+      hops = item.hops
       readerContext?.wake()
     }
     return true
   }
 
-  func finishInput(at age: Age) {
-    end = age
+  func finishInput(at order: EventOrder) {
+    end = order
     alarm.cancel()
     readerContext?.wake()
   }
 
-  func stopListening() { (isListening, waiting, readerContext) = (false, nil, nil) }
+  func stopListening() {
+    isListening = false
+    waiting = nil
+    readerContext = nil
+  }
 
   func transfer(_ archive: Archive) {
     archive.transfer(alarm)

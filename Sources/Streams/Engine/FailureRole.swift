@@ -1,68 +1,29 @@
 package import Signals
 
-/// What the consumer of an input does when that fails. It matters only in a durable run, where a
-/// failure that nothing would handle must not travel, since it would end every stage on its way.
+/// What the consumer of an input does when that input fails.
+///
+/// Only a durable run looks at it. A failure ends every stage that it passes, and so destroys their
+/// state. A durable run therefore lets one propagate only if something downstream will stop it.
 package enum FailureRole {
+  /// The consumer fails too.
   case passesOn
-  /// A `catch`, a `replaceError`, or a `retry` with attempts left.
+  /// The consumer is a `catch`, a `replaceError`, or a `retry` with attempts left.
   case handles
-  /// A `retry` with a test. It gives up on an error that does not pass.
+  /// The consumer is a `retry` that handles only the errors which pass its test.
   case handlesIf((StreamError) -> Bool)
-  /// A `retry` that is used up.
-  case givesUp
-  /// The input is the publisher that was made for this value.
-  indirect case servesValue(Item)
+  /// The consumer is a `retry` with no attempts left.
+  case retriesExhausted
+  /// The input is the publisher that `flatMap` or `switchToLatest` made for this value. If no
+  /// handler stands downstream, its failure only skips the value.
+  indirect case innerPublisher(Item)
 }
 
 /// What becomes of a failure in a durable run.
-enum FailureFate {
-  /// It costs the value that caused it, and nothing else.
+enum FailureDisposition {
+  /// The value that caused it is skipped, and all state is kept.
   case skipsValue
-  /// It goes downstream as in Combine, as far as a handler or the end of a value's publisher.
-  case travels
+  /// It goes downstream as in Combine, as far as a handler or the end of an inner publisher.
+  case propagates
+  /// The run stops with all its state, and tries again later.
   case stallsRun
-}
-
-extension Context {
-  /// - Parameter isOfValue: Whether the stage failed on a value that it was given.
-  func fate(of error: StreamError, isOfValue: Bool) -> FailureFate {
-    var fate = isOfValue ? FailureFate.skipsValue : .stallsRun
-    var mapped = error
-    for context in pathToSubscriber {
-      if context !== self { mapped = context.mapFailure?(mapped) ?? mapped }
-      switch context.role {
-      case .passesOn: break
-      case .handles: return .travels
-      case .handlesIf(let accepts) where accepts(mapped): return .travels
-      case .handlesIf, .givesUp: fate = .stallsRun
-      case .servesValue where error.code != "limit": fate = .travels
-      case .servesValue: break
-      }
-    }
-    return fate
-  }
-
-  /// Whether a `catch`, a `replaceError` or a `retry` stands anywhere downstream.
-  var hasHandlerDownstream: Bool {
-    pathToSubscriber.contains { context in
-      switch context.role {
-      case .handles, .handlesIf, .givesUp: true
-      case .passesOn, .servesValue: false
-      }
-    }
-  }
-
-  /// Stops the run where it is, with the error as its subscriber would have got it.
-  func stall(on error: StreamError) {
-    guard run.stall == nil else { return }
-    run.stall = pathToSubscriber.dropFirst().reduce(error) { $1.mapFailure?($0) ?? $0 }
-  }
-
-  /// For a source that is about to bring in a value, and is to be pending if this is true. A durable
-  /// run that holds too much first hands on what it can, and stalls only if that is not enough.
-  package func mustWaitForMemory() -> Bool {
-    guard run.isDurable, run.memoryShortage != nil else { return false }
-    run.starvedSources.append(self)
-    return true
-  }
 }

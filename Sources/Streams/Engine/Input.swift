@@ -1,18 +1,25 @@
 import Core
 package import Signals
 
-/// An edge of a run: it owns the stage upstream of it, and dropping it cancels that stage.
+/// An edge of a run: a stage's handle on one stage upstream of it. The input owns that stage, so
+/// dropping the input cancels it and everything further upstream.
 ///
-/// The rules that hold for every stage are kept here, once: a stage is polled only if it may have
-/// news, its work and its memory are counted, and it ends once and is then released.
+/// An input belongs to its run's loop. It enforces these rules, so that no operator has to:
+///
+/// - A stage is polled only if it was woken, its demand changed, or its last poll was not pending.
+/// - Its work counts against the run's budget, and its memory against the run's limit.
+/// - It ends once. It is then released, and every later poll repeats the ending.
+/// - In a durable run, a failure that nothing would handle stalls the run and leaves the stage
+///   intact.
 package final class Input {
   package typealias Failure = StreamError
+  /// Subscribes: makes the stage, and any inputs of its own.
   package typealias Start = (Context) throws(Failure) -> any Operator
 
   /// A stage that has yet to be subscribed to.
   private struct Unstarted {
     let start: Start
-    /// Why the last try failed, until a poll has dealt with that.
+    /// Why the last attempt to subscribe failed, until a poll has thrown it.
     var error: StreamError?
   }
 
@@ -21,34 +28,37 @@ package final class Input {
   private static let stepsPerSubscription = 32
   private static let stepsPerPoll = 4
 
-  let site: Site
+  let location: StageLocation
   let context: Context
   private var stage: (any Operator)?
   private var ending: End?
   /// Set while the run is being restored, and in a durable run after a subscription that failed.
   private var unstarted: Unstarted?
-  /// Values that an edit has left on this edge, last first. They go ahead of the stage's own.
+  /// Values that an edit has left on this edge, in reverse order. They are emitted before the
+  /// stage's own.
   private var carried: [Item] = []
   private var fixedFootprint = baseFootprint
   private var footprint = 0
-  /// The demand with which the last poll was pending, if it was.
+  /// If the last poll returned `pending`, the demand that it had.
   private var pendingDemand: Bool?
 
-  init(at site: Site, context: Context, isPostponed: Bool, start: @escaping Start) {
-    self.site = site
+  init(at location: StageLocation, context: Context, isPostponed: Bool, start: @escaping Start) {
+    self.location = location
     self.context = context
     if isPostponed { unstarted = Unstarted(start: start) } else { subscribe(start) }
   }
 
   deinit { release() }
 
+  /// Whether the stage has ended and there is no value left to emit.
   package var hasEnded: Bool { ending != nil && carried.isEmpty }
 
-  /// Polls the stage. Once that has ended, every poll repeats the ending.
+  /// Polls the stage, unless nothing can have changed. After the end, every poll repeats the
+  /// ending.
   package func poll(demand: Bool) throws(Halt) -> Poll {
     guard carried.isEmpty else { return pollCarried(demand: demand) }
     if let ending { return try ending.poll() }
-    guard mayHaveNews(demand: demand) else { return .pending }
+    guard needsPoll(demand: demand) else { return .pending }
     try context.yieldIfExhausted()
     context.isWoken = false
     pendingDemand = nil
@@ -59,18 +69,19 @@ package final class Input {
         assert(demand, "A stage returned a value that nobody asked for")
         context.tracer?(.value(item))
       case .pending: pendingDemand = demand
-      case .finished(let age): end(End(at: age))
+      case .finished(let order): end(End(at: order))
       }
-      // Paying on the way back lets every turn reach the deepest stage that has work.
+      // The poll is charged after it returns. If it were charged first, a long chain could spend
+      // the whole budget on the way up and never reach the stage that has work.
       context.meter.spend(steps: Self.stepsPerPoll)
       return poll
     } catch {
-      guard case .failed(let failure, let age, let culprit) = error else { throw error }
-      return try fail(with: failure, at: age, culprit: culprit)
+      guard case .failed(let failure, let order, let causeSequence) = error else { throw error }
+      return try fail(with: failure, at: order, causeSequence: causeSequence)
     }
   }
 
-  func mayHaveNews(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
+  func needsPoll(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
 
   private func pollCarried(demand: Bool) -> Poll {
     context.isWoken = false
@@ -79,19 +90,19 @@ package final class Input {
   }
 
   private func subscribe(_ start: @escaping Start) {
-    let (run, outerStart) = (context.run, context.run.subscriptionStart)
-    run.subscriptionStart = outerStart ?? run.meter.steps
-    defer { run.subscriptionStart = outerStart }
-    run.meter.spend(steps: Self.stepsPerSubscription)
+    let run = context.run
+    let isOutermost = run.budget.beginSubscription()
+    defer { if isOutermost { run.budget.endSubscription() } }
+    context.meter.spend(steps: Self.stepsPerSubscription)
     do {
       stage = try start(context)
-      for memory in context.memories { fixedFootprint += memory.footprint }
-      weigh()
+      for result in context.recordedResults { fixedFootprint += result.footprint }
+      updateFootprint()
     } catch  where run.isDurable {
       unstarted = Unstarted(start: start, error: error)
-      context.memories = []
+      context.recordedResults = []
     } catch {
-      end(End(failure: error, at: context.age))
+      end(End(failure: error, at: context.order))
     }
   }
 
@@ -108,42 +119,45 @@ package final class Input {
     return poll
   }
 
-  /// Fails with what went wrong in the last try, or else tries again.
+  /// Throws the error of the last attempt to subscribe or, if that has been thrown, tries again.
   private func subscribeAgain() throws(Halt) {
     if unstarted?.error == nil, let start = unstarted.take()?.start { subscribe(start) }
-    if let error = unstarted?.error.take() { throw .failed(error, context.age) }
+    if let error = unstarted?.error.take() { throw .failed(error, context.order) }
   }
 
-  private func fail(with error: StreamError, at age: Age, culprit: UInt64) throws(Halt) -> Poll {
-    var ending = End(failure: error, at: age, culprit: culprit)
+  /// Ends the stage with a failure, unless a durable run stalls on it or only skips a value.
+  private func fail(with error: StreamError, at order: EventOrder, causeSequence: UInt64)
+    throws(Halt) -> Poll
+  {
+    var ending = End(failure: error, at: order, causeSequence: causeSequence)
     if context.run.isDurable {
-      guard context.fate(of: error, isOfValue: false) == .travels else {
+      guard context.disposition(of: error, causedByValue: false) == .propagates else {
         context.stall(on: error)
         throw .yield
       }
-      if case .servesValue(let origin) = context.role {
-        ending.culprit = origin.sequence
+      if case .innerPublisher(let origin) = context.role {
+        ending.causeSequence = origin.sequence
         if !context.hasHandlerDownstream {
           context.reportSkip(of: origin.payload, because: error)
-          ending = End(at: age)
+          ending = End(at: order)
         }
       }
     }
-    context.run.travellingFailure = ending.failure == nil ? nil : ending
+    context.run.propagatingFailure = ending.failure == nil ? nil : ending
     end(ending)
-    context.run.travellingFailure = nil
+    context.run.propagatingFailure = nil
     return try ending.poll()
   }
 
   private func checkMemory() throws(Halt) {
-    weigh()
-    if let error = context.run.accountForMemory() { throw .failed(error, context.age) }
+    updateFootprint()
+    if let error = context.run.accountForMemory() { throw .failed(error, context.order) }
   }
 
-  private func weigh() {
-    let weight = stage.map { fixedFootprint + $0.footprint } ?? 0
-    context.run.footprint += weight - footprint
-    footprint = weight
+  private func updateFootprint() {
+    let newFootprint = stage.map { fixedFootprint + $0.footprint } ?? 0
+    context.run.memory.add(newFootprint - footprint)
+    footprint = newFootprint
   }
 
   private func end(_ ending: End) {
@@ -156,13 +170,13 @@ package final class Input {
     context.detach()
     stage = nil
     unstarted = nil
-    weigh()
+    updateFootprint()
   }
 }
 
-/// Saving and restoring. `ChainArchiving` calls these for each stage of a chain, from its end on.
+// Saving and restoring. `ChainArchiver` calls these for each stage, from the last to the source.
 extension Input {
-  /// Saves what `StageRecord` reads.
+  /// Saves the stage as a `StageRecord`.
   func save(to archive: Archive) {
     var record = StageRecord(carried: carried.reversed())
     if let ending {
@@ -170,27 +184,26 @@ extension Input {
     } else if let stage {
       record.state = .running
       record.inTransit = stage.valuesInTransit
-      record.memories = context.memories
+      record.recordedResults = context.recordedResults
     }
-    if ending != nil || stage?.holdsState == true { archive.sitesWithState.insert(site.id) }
-    archive.save(record, at: site.id) { stage?.transfer(archive, in: context) }
+    if ending != nil || stage?.holdsState == true { archive.markHoldingState(stageID: location.id) }
+    record.save(stageID: location.id, to: archive) { stage?.transfer(archive, in: context) }
   }
 
-  /// Subscribes, and puts back the state that a stage had, here or before an edit.
-  /// Returns the error if the subscription fails.
-  func restore(_ record: StageRecord, keepingMemories: Bool, from archive: Archive) -> StreamError?
+  /// Subscribes, and gives the stage the state in `record`. Returns the error if subscribing fails.
+  func restore(_ record: StageRecord, replayingResults: Bool, from archive: Archive) -> StreamError?
   {
     guard let start = unstarted.take()?.start else { return nil }
-    if keepingMemories { context.recollections = record.memories[...] }
+    if replayingResults { context.resultsToReplay = record.recordedResults[...] }
     subscribe(start)
-    context.recollections = []
+    context.resultsToReplay = []
     guard stage != nil else { return subscriptionError }
     archive.restore(from: record.fields) { stage?.transfer(archive, in: context) }
-    weigh()
+    updateFootprint()
     return nil
   }
 
-  /// Subscribes as a run that is not being restored would. Returns the error if that fails.
+  /// Subscribes to a stage that has no saved state. Returns the error if that fails.
   func startAfresh(isInserted: Bool) -> StreamError? {
     guard let start = unstarted.take()?.start else { return nil }
     context.run.isRestoring = false
@@ -207,29 +220,30 @@ extension Input {
   }
 
   func releaseInputOfStage() -> Item? {
-    defer { weigh() }
+    defer { updateFootprint() }
     return stage?.releaseInput()
   }
 
   /// Leaves values on this edge, behind any that are there.
   func carry(_ items: [Item]) { carried.insert(contentsOf: items.reversed(), at: 0) }
 
-  /// A snapshot of version 1 has each input's fields within those of its consumer, and no sites.
+  /// Restores from version 1, which nests each input's fields in its consumer's and has no stage
+  /// ids.
   func restoreVersion1(from archive: Archive, sharingFieldsOf consumer: Context? = nil) {
     let start = unstarted.take()?.start
     archive.require(start != nil)
-    var memories = Array(consumer?.recollections ?? [])
+    var recordedResults = Array(consumer?.resultsToReplay ?? [])
     if consumer == nil {
       archive.transfer(&ending)
       guard ending == nil else { return }
-      archive.transfer(&memories)
+      archive.transfer(&recordedResults)
     }
-    context.recollections = memories[...]
+    context.resultsToReplay = recordedResults[...]
     if let start, !archive.isDamaged { subscribe(start) }
     archive.require(stage != nil)
     stage?.transfer(archive, in: context)
-    context.recollections = []
-    weigh()
+    context.resultsToReplay = []
+    updateFootprint()
   }
 
   private var subscriptionError: StreamError? { unstarted?.error ?? ending?.failure }

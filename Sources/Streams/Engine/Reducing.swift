@@ -1,15 +1,17 @@
 import Core
 
-/// Runs a `Reducer` as a stage: it always takes values, and its result waits for demand.
+/// Runs a `Reducer` as a stage. It takes values whether or not there is demand, and only the result
+/// waits for some.
 package struct Reducing: Operator {
   private var upstream: Input?
   private var reducer: any Reducer
+  /// A value that has yet to be added. It is kept here across a yield or a stall.
   private var taken: Item?
   private var hops = 0
-  /// The latest among the values that it has taken.
+  /// The latest time among the values that it has taken.
   private var time = Timestamp.earliest
   /// The event that settled the result.
-  private var end = Age.blank
+  private var end = EventOrder.blank
   private var hasEmitted = false
 
   package init(_ upstream: Input, with reducer: any Reducer) {
@@ -32,12 +34,14 @@ package struct Reducing: Operator {
       switch try upstream?.poll(demand: true) {
       case .value(let item): taken = item
       case .pending: return .pending
-      case .finished(let age): (upstream, end) = (nil, age)
+      case .finished(let order):
+        upstream = nil
+        end = order
       case nil:
         guard !hasEmitted, let result = reducer.result else { return .finished(end) }
         hasEmitted = demand
         let time = time == .earliest ? context.date : time
-        return demand ? .value(Item(result, age: end, time: time, hops: hops)) : .pending
+        return demand ? .value(Item(result, order: end, time: time, hops: hops)) : .pending
       }
     }
   }
@@ -58,7 +62,10 @@ package struct Reducing: Operator {
       try reducer.add(item)
       hops = max(hops, item.hops)
       time = max(time, item.time)
-      if reducer.isFinished { (upstream, end) = (nil, item.age) }
+      if reducer.isFinished {
+        upstream = nil
+        end = item.order
+      }
     } catch {
       taken = item
       try context.reject(item, as: error)

@@ -1,62 +1,76 @@
 import Core
 import Signals
 
-/// One subscription to a pipeline, as its subscriber sees it. It belongs to one loop.
+/// One running instance of a pipeline: a tree of stages that its subscriber pulls events from.
+///
+/// A run belongs to the loop of its environment, and only that thread may use it. Its stages run
+/// only inside `poll`, so back-pressure is simply a poll without demand. These always hold:
+///
+/// - No value is returned without demand.
+/// - Work is bounded: when the budget is spent, a poll returns `yielded`.
+/// - After `pending`, `wake` is called once when there may be more.
+/// - The completion comes once and last. By then every timer and reader has been released.
+/// - Between any two polls the run can be saved, and a run restored from that continues
+///   identically.
 package final class Run {
-  /// What a run is a run of.
-  package struct Blueprint {
+  /// All that the engine needs of a pipeline in order to run it.
+  package struct Plan {
     /// The last stage of the main chain.
-    let site: Site
+    let location: StageLocation
     let start: Input.Start
     let meter: Meter
-    /// What its snapshots say of the definition.
+    /// Encodes the shape of the definition, which snapshots keep so that it can be edited.
     let outline: () -> [UInt8]
 
     package init(
-      site: Site, meter: Meter, outline: @escaping () -> [UInt8], start: @escaping Input.Start
+      location: StageLocation, meter: Meter, outline: @escaping () -> [UInt8],
+      start: @escaping Input.Start
     ) {
-      self.site = site
+      self.location = location
       self.meter = meter
       self.outline = outline
       self.start = start
     }
   }
 
-  /// Steps between yields: about a millisecond's worth.
+  /// The steps that a run may take between yields: about a millisecond's worth.
   package static let standardBudget = 20_000
 
   private let state: RunState
   private let outline: () -> [UInt8]
   private let wake: () -> Void
   private var output: Input?
-  /// A value and an ending wait here while the notices that came before them go out.
+  /// A value, and likewise a completion, waits here until the notices raised before it have gone
+  /// out.
   private var value: Item?
   private var completion: Completion?
+  /// Whether the last poll was `pending`, and `wake` has not been called since.
   private var isWaiting = false
   private var isSuspended = false
-  private var hasToldOfStall = false
-  /// Those of the last snapshot, or `nil` before the first.
-  private var shelves: Set<Int>?
+  /// The part sets in the last result of `saveChanges`, or `nil` before the first.
+  private var partSets: Set<Int>?
 
-  /// Subscribes, and takes no value. `wake` is called only after a poll that was `pending`.
+  /// Subscribes to the pipeline's sources, but takes no value yet. Poll it next: `wake` is called
+  /// only after a poll that was `pending`.
   package convenience init(
-    of blueprint: Blueprint, in environment: any Environment, budget: Int,
+    of plan: Plan, in environment: any Environment, budget: Int,
     wake: @escaping () -> Void
   ) {
-    let state = RunState(environment: environment, meter: blueprint.meter, budget: budget)
-    self.init(state, of: blueprint, wake: wake)
+    let state = RunState(environment: environment, meter: plan.meter, budget: budget)
+    self.init(state, of: plan, wake: wake)
   }
 
-  /// Goes on where a snapshot was taken. Poll it next, as after subscribing.
+  /// Continues from a snapshot. Poll it next, as after subscribing.
   ///
-  /// - Parameter identity: What a snapshot of version 1 has to be of.
+  /// - Parameter identity: Identifies the definition and its arguments. A snapshot of version 1 is
+  ///   refused unless it was saved with the same.
   package convenience init(
-    of blueprint: Blueprint, restoring snapshot: Snapshot, by pairing: StagePairing,
+    of plan: Plan, restoring snapshot: Snapshot, by pairing: StagePairing,
     identity: [UInt8], in environment: any Environment, budget: Int, wake: @escaping () -> Void
   ) throws(SnapshotError) {
-    let state = RunState(environment: environment, meter: blueprint.meter, budget: budget)
+    let state = RunState(environment: environment, meter: plan.meter, budget: budget)
     state.isRestoring = true
-    self.init(state, of: blueprint, wake: wake)
+    self.init(state, of: plan, wake: wake)
     do {
       try snapshot.restore(identity: identity, by: pairing, into: transfer)
     } catch {
@@ -64,55 +78,62 @@ package final class Run {
       throw error
     }
     state.isRestoring = false
-    state.renewBudget()
+    state.budget.renew()
     if isWaiting { state.beginEvent() }
     isWaiting = false
   }
 
-  private init(_ state: RunState, of blueprint: Blueprint, wake: @escaping () -> Void) {
+  private init(_ state: RunState, of plan: Plan, wake: @escaping () -> Void) {
     self.state = state
     self.wake = wake
-    outline = blueprint.outline
+    outline = plan.outline
     state.beginEvent()
-    let context = Context(run: state, site: blueprint.site.id, consumer: nil)
+    let context = Context(run: state, stageID: plan.location.id, consumer: nil)
     context.onWake = { [weak self] in self?.wakeIfWaiting() }
-    state.onResume = { [weak self] in self?.wakeIfSuspended() }
+    state.suspensions.onResume = { [weak self] in self?.wakeIfSuspended() }
     output = Input(
-      at: blueprint.site, context: context, isPostponed: state.isRestoring, start: blueprint.start)
+      at: plan.location, context: context, isPostponed: state.isRestoring, start: plan.start)
   }
 
   /// What the run holds, in bytes, as counted against `Limits.runMemory`.
-  package var footprint: Int { state.footprint }
+  package var footprint: Int { state.memory.footprint }
 
-  /// The work that it has done so far.
-  package var steps: Int { state.meter.steps }
+  /// The work that it has done so far, in the steps of `Meter`.
+  package var steps: Int { state.budget.meter.steps }
 
   /// Whether its last poll was `pending` only because it waits for the store.
   package var isWaitingForStore: Bool { isSuspended }
 
+  /// Does the run's work until it has an event to return. `demand` says whether that may be a
+  /// value.
   package func poll(demand: Bool) -> RunEvent {
-    // A poll that no wake asked for is the subscriber's own event: a request.
-    if isWaiting { state.beginEvent() } else { state.noticePublishes() }
+    // A poll that no wake asked for is a request from the subscriber, which is an event of its own.
+    if isWaiting {
+      state.beginEvent()
+    } else {
+      state.events.advance(toPublish: state.environment.sequence)
+    }
     isWaiting = false
     while true {
       if let event = nextWaitingEvent(demand: demand) { return event }
-      if let error = state.stall {
-        defer { hasToldOfStall = true }
-        return hasToldOfStall ? .pending : .stalled(error)
+      if let error = state.stall.error {
+        return state.stall.shouldReport() ? .stalled(error) : .pending
       }
-      guard let output, output.mayHaveNews(demand: demand) else {
-        if !state.starvedSources.isEmpty {
-          state.stall = state.memoryShortage
-          if state.stall == nil { state.wakeStarvedSources() }
+      guard let output, output.needsPoll(demand: demand) else {
+        // The run has emitted all that it can. If it still holds too much, it stalls.
+        if state.memory.hasWaitingSources {
+          state.stall.begin(with: state.memoryShortage)
+          if state.stall.error == nil { state.wakeSourcesWaitingForMemory() }
           continue
         }
-        state.renewBudget()
-        (isWaiting, state.ownPublishes) = (true, 0)
+        state.budget.renew()
+        isWaiting = true
+        state.events.endEvent()
         return .pending
       }
-      guard !state.isExhausted else {
-        state.renewBudget()
-        isSuspended = state.suspensions > 0
+      guard !state.mustYield else {
+        state.budget.renew()
+        isSuspended = !state.suspensions.isEmpty
         return isSuspended ? .pending : .yielded
       }
       pull(from: output, demand: demand)
@@ -121,49 +142,47 @@ package final class Run {
 
   /// Lets a run that has stalled try again. Poll it next.
   package func tryAgain() {
-    state.stall = nil
-    state.lastAttempt = state.now
-    state.footprintAtLastAttempt = state.footprint
-    hasToldOfStall = false
-    state.renewBudget()
+    state.stall.end(at: state.now)
+    state.memory.beginAttempt()
+    state.budget.renew()
     state.beginEvent()
-    state.wakeStarvedSources()
+    state.wakeSourcesWaitingForMemory()
   }
 
   /// Releases every timer and reader. Later polls are `pending`, and nothing wakes.
   package func cancel() {
-    (isWaiting, isSuspended) = (false, false)
+    isWaiting = false
+    isSuspended = false
     output = nil
     value = nil
     completion = nil
     state.notices = NoticeQueue()
-    state.starvedSources = []
+    _ = state.memory.removeWaitingSources()
   }
 
-  /// Like `cancel`, for a run whose state lives on in another. Its stages tell nobody.
+  /// Like `cancel`, for a run whose state continues in another. Its stages report no cancellation.
   package func supersede() {
     state.isSuperseded = true
     cancel()
   }
 
   /// Whether any of its timers is running, so that the mere passing of time changes its state.
-  package var hasTimers: Bool { state.runningAlarms > 0 }
+  package var hasTimers: Bool { state.clock.hasRunningAlarms }
 
-  /// Takes a snapshot, at any time between two polls. The first has all parts, and each later one
-  /// has those that have changed since.
+  /// Takes an incremental snapshot, at any time between two polls. The first has all parts, and
+  /// each later one only those that have changed since the one before.
   package func saveChanges() -> Snapshot {
-    let archive = Archive()
+    let archive = Archive(savingAllParts: false)
     var snapshot = Snapshot(
-      into: archive, outline: shelves == nil ? outline() : nil, saving: transfer)
-    snapshot.droppedShelves = shelves?.subtracting(archive.shelves).sorted() ?? []
-    shelves = archive.shelves
+      into: archive, outline: partSets == nil ? outline() : nil, saving: transfer)
+    snapshot.droppedShelves = partSets?.subtracting(archive.parts.setNumbers).sorted() ?? []
+    partSets = archive.parts.setNumbers
     return snapshot
   }
 
-  /// Takes a snapshot with all parts, which has no bearing on what `saveChanges` gives.
+  /// Takes a snapshot with all parts. It does not affect what the next `saveChanges` returns.
   package func saveAll() -> Snapshot {
-    let archive = Archive()
-    archive.savesAllParts = true
+    let archive = Archive(savingAllParts: true)
     return Snapshot(into: archive, outline: outline(), saving: transfer)
   }
 
@@ -175,9 +194,15 @@ package final class Run {
     archive.transfer(&value)
     archive.transfer(&completion)
     archive.transfer(&isWaiting)
-    archive.version >= 2 ? state.transferShelfCount(archive) : state.transfer(archive)
+    if archive.version >= 2 {
+      state.transferPartSetCount(archive)
+    } else {
+      state.transfer(archive)
+    }
     guard archive.isRestoring, !archive.isDamaged else { return }
-    for alarm in archive.alarms.sorted(by: { $0.order < $1.order }) { alarm.startTimer() }
+    for alarm in archive.restoredAlarms.sorted(by: { $0.settingNumber < $1.settingNumber }) {
+      alarm.startTimer()
+    }
   }
 
   private func nextWaitingEvent(demand: Bool) -> RunEvent? {
@@ -192,7 +217,7 @@ package final class Run {
     do {
       switch try input.poll(demand: demand) {
       case .value(let item):
-        state.meter.spend(bytes: item.payload.size)
+        state.budget.meter.spend(bytes: item.payload.size)
         value = item
       case .finished: completion = .finished
       case .pending: break
@@ -200,11 +225,15 @@ package final class Run {
     } catch {
       guard case .failed(let failure, _, _) = error else { return }
       // A snapshot of version 1 may hold a failure that is already on its way.
-      if state.isDurable { state.stall = failure } else { completion = .failure(failure) }
+      if state.isDurable {
+        state.stall.replaceError(with: failure)
+      } else {
+        completion = .failure(failure)
+      }
     }
     guard completion != nil else { return }
     output = nil
-    state.starvedSources = []
+    _ = state.memory.removeWaitingSources()
   }
 
   private func wakeIfSuspended() {

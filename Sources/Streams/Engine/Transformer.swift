@@ -1,9 +1,9 @@
 package import Signals
 
-/// An operator that turns each value into any number of values, there and then.
+/// An operator that turns each value into any number of values at once, such as `map` or `filter`.
 ///
-/// It knows nothing of demand or endings. `Transforming` adds those, the same for all, and
-/// its caller pays the meter for reading the value once.
+/// It knows nothing of demand or endings: `Transforming` handles those. Its caller charges the
+/// meter for reading the value once.
 package protocol Transformer {
   /// What it holds, in bytes.
   var footprint: Int { get }
@@ -14,7 +14,8 @@ package protocol Transformer {
   /// True once it wants no more values. Upstream is then cancelled, and the stream finishes.
   var isFinished: Bool { get }
 
-  /// Appends the results. If it throws, it has appended none, and its state is as it was.
+  /// Appends the results for one value. If it throws, it must append none and leave its state
+  /// unchanged.
   mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection)
 
   /// Saves or restores what it remembers of earlier values.
@@ -39,28 +40,12 @@ extension StatelessTransformer {
 package enum Rejection: Error {
   /// The value is dropped with a warning.
   case skip(StreamError)
+  /// The stream fails. A durable run skips the value instead, unless a handler stands downstream.
   case fail(StreamError)
 
   package var error: StreamError {
     switch self {
     case .skip(let error), .fail(let error): error
     }
-  }
-}
-
-extension Context {
-  /// Warns of a value that is skipped, or fails the stream with it.
-  package func reject(_ item: Item, as rejection: Rejection) throws(Halt) {
-    if case .fail(let error) = rejection,
-      !isDurable || fate(of: error, isOfValue: true) != .skipsValue
-    {
-      throw .failed(error, item.age, culprit: item.sequence)
-    }
-    reportSkip(of: item.payload, because: rejection.error)
-  }
-
-  /// A durable run keeps a list of such values. Any other only warns.
-  package func reportSkip(of value: Payload, because error: StreamError) {
-    report(Notice(signal: .warning(error), skippedValue: isDurable ? value : nil))
   }
 }

@@ -1,13 +1,15 @@
-/// Runs a `Transformer` as a stage: one value is taken when the last one's results are gone.
+/// Runs a `Transformer` as a stage. It takes the next value only when all the results of the last
+/// one have been emitted.
 package struct Transforming: Operator {
   private var upstream: Input?
   private var transformer: any Transformer
+  /// A value that has yet to be transformed. It is kept here across a yield or a stall.
   private var taken: Item?
-  /// Last first, so that handing one out is cheap.
+  /// In reverse order, so that emitting one is a `popLast`.
   private var results: [Item] = []
   private var resultsFootprint = 0
   /// The event with which the transformer finished by itself.
-  private var earlyEnd: Age?
+  private var earlyEnd: EventOrder?
 
   package init(_ upstream: Input, with transformer: any Transformer) {
     self.upstream = transformer.isFinished ? nil : upstream
@@ -26,14 +28,15 @@ package struct Transforming: Operator {
 
   package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     while true {
-      // Without this, one value could climb a whole chain of dear expressions in one turn.
+      // Polls are charged on their way back, so without this check one value could go through a
+      // whole chain of expensive expressions in a single turn.
       if taken != nil { try context.yieldIfExhausted() }
       if let item = taken.take() { try transform(item, in: context) }
       if demand, let item = nextResult() { return .value(item) }
-      switch try upstream?.poll(demand: demand) ?? .finished(earlyEnd ?? context.age) {
+      switch try upstream?.poll(demand: demand) ?? .finished(earlyEnd ?? context.order) {
       case .value(let item): taken = item
       case .pending: return .pending
-      case .finished(let age): return results.isEmpty ? .finished(age) : .pending
+      case .finished(let order): return results.isEmpty ? .finished(order) : .pending
       }
     }
   }
@@ -45,7 +48,10 @@ package struct Transforming: Operator {
     archive.transfer(&earlyEnd)
     transformer.transfer(archive)
     // An edit may have lowered a count to one that has been reached.
-    if archive.isRestoring, transformer.isFinished { (upstream, taken) = (nil, nil) }
+    if archive.isRestoring, transformer.isFinished {
+      upstream = nil
+      taken = nil
+    }
     resultsFootprint = results.reduce(0) { $0 + $1.footprint }
   }
 
@@ -55,7 +61,10 @@ package struct Transforming: Operator {
       try transformer.receive(item, into: &results)
       results.reverse()
       resultsFootprint = results.reduce(0) { $0 + $1.footprint }
-      if transformer.isFinished { (upstream, earlyEnd) = (nil, item.age) }
+      if transformer.isFinished {
+        upstream = nil
+        earlyEnd = item.order
+      }
     } catch {
       taken = item
       try context.reject(item, as: error)

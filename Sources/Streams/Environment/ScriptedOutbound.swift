@@ -3,6 +3,7 @@ package import Signals
 
 /// Answers requests with canned replies, on the loop's clock. Nothing leaves the process.
 package final class ScriptedOutbound: Outbound {
+  /// The scripted answer to one call.
   package struct Reply: Sendable {
     let delay: Interval
     let events: [OutboundEvent]
@@ -29,7 +30,7 @@ package final class ScriptedOutbound: Outbound {
   private let replies: [String: [Reply]]
   private var callCounts: [String: Int] = [:]
 
-  /// Each URL has one reply for each call, and the last of them repeats.
+  /// `replies` has, for each URL, the answers to successive calls. The last one repeats.
   package init(on loop: Loop, replies: [String: [Reply]] = [:]) {
     self.loop = loop
     self.replies = replies
@@ -38,7 +39,8 @@ package final class ScriptedOutbound: Outbound {
   package func send(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
   ) -> any OutboundCall {
-    let (call, reply) = (Call(), nextReply(to: request))
+    let call = Call()
+    let reply = nextReply(to: request)
     call.timer = Timer(on: loop) {
       for event in reply.events where call.timer != nil { handler(event) }
       call.timer = nil

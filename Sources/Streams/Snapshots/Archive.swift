@@ -1,49 +1,59 @@
 import Core
 import Signals
 
-/// Saves a run's state or restores it, so that one list of fields serves both directions.
+/// Saves a run's state or restores it. A stage lists its fields once, in `transfer`, and that one
+/// list serves both directions, so saving and restoring cannot drift apart.
 ///
-/// Fields have no names, only an order. Restoring never throws half way: after a fault every field
-/// reads as empty, no further stage is started, and the run as a whole is refused.
+/// An archive is made for one save or one restore, and is used on the run's loop. Fields have no
+/// names, only an order, so changing what a stage transfers needs a new `Snapshot.version`.
+///
+/// Restoring never throws half way. After a fault every field reads as empty and no further stage
+/// is started, and the run as a whole is then refused.
 package final class Archive {
   package let isRestoring: Bool
+  /// The snapshot's version. A stage whose fields have changed checks it to read the old ones.
+  package let version: Int
+  /// True once anything that was restored has made no sense.
   private(set) var isDamaged = false
-  private(set) var written: [UInt8] = []
-  private(set) var unread: ArraySlice<UInt8> = []
-  /// Restored alarms that have yet to be set, which must happen in their first order.
-  var alarms: [Alarm] = []
-  /// The version of the snapshot, for a stage whose fields have changed since.
-  package internal(set) var version = Snapshot.version
-
-  /// When it is being restored.
-  var date = Timestamp.earliest
-  /// What is saved or restored apart from the root.
-  var parts = Snapshot.Parts()
-  /// The shelves that have been transferred.
-  var shelves: Set<Int> = []
-  var isInPart = false
-  /// Whether all parts are saved, and not only those that have changed.
-  var savesAllParts = false
-  /// The sites whose stages hold state, in the root or the part that is being saved.
-  var sitesWithState: Set<Int> = []
-
-  var pairing = StagePairing.unchanged
-  /// The upstream of the stage that is being transferred, which has its turn next.
-  var upstream: Input?
-  /// What the stage that is being restored leaves on the edge after it.
-  var leftovers: [Item] = []
-  /// Why a stage that had state could not be subscribed to.
+  /// Set if the snapshot is refused because a stage with state could not be subscribed to.
   private(set) var refusal: StreamError?
+  /// The current date, which stands in for the times that version 1 did not save.
+  var date = Timestamp.earliest
+  /// Alarms whose timers start once the whole run is restored, in the order they were first set.
+  var restoredAlarms: [Alarm] = []
+  var parts: ArchivedParts
 
-  init() { isRestoring = false }
+  private let chains: ChainArchiver
+  /// The root or the part that is being saved.
+  private var section = Snapshot.Section()
+  private var unread: ArraySlice<UInt8> = []
 
-  init(restoring bytes: ArraySlice<UInt8>, parts: Snapshot.Parts) {
-    (isRestoring, unread, self.parts) = (true, bytes, parts)
+  /// Makes an archive that saves: either all parts, or those that changed since the last save.
+  init(savingAllParts: Bool) {
+    isRestoring = false
+    version = Snapshot.version
+    parts = ArchivedParts(savesAll: savingAllParts)
+    chains = ChainArchiver(pairing: .unchanged)
   }
 
+  /// Makes an archive that restores from the contents of a root and its parts.
+  init(
+    restoring root: ArraySlice<UInt8>, parts: Snapshot.Parts, version: Int, pairing: StagePairing
+  ) {
+    isRestoring = true
+    self.version = version
+    self.parts = ArchivedParts(contents: parts)
+    chains = ChainArchiver(pairing: pairing)
+    unread = root
+  }
+
+  /// Whether all the bytes that are being restored from have been read.
+  var isAtEnd: Bool { unread.isEmpty }
+
+  /// Saves the field, or overwrites it with the one that was saved.
   package func transfer(_ field: inout some Transferable) { field.transfer(self) }
 
-  /// Refuses the snapshot unless what was restored makes sense.
+  /// When restoring, refuses the snapshot as damaged unless the condition holds.
   package func require(_ condition: Bool) {
     guard isRestoring, !condition else { return }
     isDamaged = true
@@ -55,40 +65,43 @@ package final class Archive {
     require(false)
   }
 
-  /// Saves a flag, or ignores it and returns the one that was saved.
+  /// When saving, saves the flag and returns it. When restoring, returns the one that was saved.
   package func exchange(_ flag: Bool) -> Bool { exchange(UInt64(flag ? 1 : 0)) != 0 }
 
-  /// Saves how many parts follow, or returns how many do. Each must take at least a byte.
+  /// The same for a count of things that follow. Each must take at least a byte, which keeps a
+  /// damaged count from causing a huge allocation.
   package func exchange(count: Int) -> Int {
     let count = Int(clamping: exchange(UInt64(count)))
     require(count <= unread.count)
     return isDamaged ? 0 : count
   }
 
-  /// Returns a root or a part with what `transfer` saves, which is no part of this archive's own.
-  func detached(_ transfer: () -> Void) -> Snapshot.Section {
-    var section = Snapshot.Section()
-    swap(&written, &section.content)
-    swap(&sitesWithState, &section.sitesWithState)
+  /// Returns what `transfer` saves as a section of its own: the root, or one part.
+  func saveSection(_ transfer: () -> Void) -> Snapshot.Section {
+    var other = Snapshot.Section()
+    swap(&section, &other)
     transfer()
-    swap(&written, &section.content)
-    swap(&sitesWithState, &section.sitesWithState)
-    return section
+    swap(&section, &other)
+    return other
   }
 
-  /// Saves what `transfer` does with its length before it, so that it can be passed over.
+  /// Records that a stage holds state, so that an edit can be checked without restoring the run.
+  func markHoldingState(stageID: Int) { section.stagesWithState.insert(stageID) }
+
+  /// Saves what `transfer` writes with its length before it, so that a reader can skip it.
   func saveDelimited(_ transfer: () -> Void) {
-    let start = written.count
-    written.append(0)
+    let start = section.content.count
+    // Most lengths fit one byte, so one is reserved and the content seldom has to move.
+    section.content.append(0)
     transfer()
-    let length = written.count - start - 1
+    let length = section.content.count - start - 1
     guard length >= 0x80 else {
-      written[start] = UInt8(length)
+      section.content[start] = UInt8(length)
       return
     }
     var prefix: [UInt8] = []
     prefix.append(varint: UInt64(length))
-    written.replaceSubrange(start...start, with: prefix)
+    section.content.replaceSubrange(start...start, with: prefix)
   }
 
   func restoreDelimited() -> ArraySlice<UInt8> {
@@ -97,7 +110,8 @@ package final class Archive {
     return unread.prefix(count)
   }
 
-  /// Has `transfer` restore from other bytes than this archive's own.
+  /// Has `transfer` restore from `bytes`, all of which it must read, and then goes back to the
+  /// bytes that were being read before.
   func restore(from bytes: ArraySlice<UInt8>, _ transfer: () -> Void) {
     let rest = unread
     unread = isDamaged ? [] : bytes
@@ -109,7 +123,7 @@ package final class Archive {
   func exchange(_ bytes: [UInt8]) -> [UInt8] {
     let count = exchange(count: bytes.count)
     guard isRestoring else {
-      written += bytes
+      section.content += bytes
       return bytes
     }
     defer { unread = unread.dropFirst(count) }
@@ -118,11 +132,49 @@ package final class Archive {
 
   func exchange(_ number: UInt64) -> UInt64 {
     guard isRestoring else {
-      written.append(varint: number)
+      section.content.append(varint: number)
       return number
     }
     let read = unread.popVarint()
     require(read != nil)
     return read ?? 0
   }
+}
+
+// MARK: Inputs
+
+extension Archive {
+  /// Saves or restores an input, with all the stages upstream of it.
+  package func transfer(_ input: Input) {
+    guard version >= 2 else { return input.restoreVersion1(from: self) }
+    var input: Input? = input
+    transfer(&input)
+    require(input != nil)
+  }
+
+  /// Saves or restores an input that its stage may have released, or an edit may have removed.
+  package func transfer(_ input: inout Input?) {
+    guard version < 2 else { return chains.transfer(&input, self) }
+    guard exchange(true) else {
+      input = nil
+      return
+    }
+    require(input != nil)
+    input?.restoreVersion1(from: self)
+  }
+
+  /// Saves or restores the only input of a stage that had no record of its own in version 1.
+  package func transfer(_ input: Input, formerlyPartOf context: Context) {
+    guard version < 2 else { return transfer(input) }
+    input.restoreVersion1(from: self, sharingFieldsOf: context)
+  }
+
+  /// Starts an input that is not in the snapshot, because an edit has added it to a restored stage.
+  package func start(_ input: Input) { chains.start(input) }
+
+  /// Whether an edit has given the input's chain a new source, so that it runs even if it had ended.
+  func hasNewSource(_ input: Input) -> Bool { chains.pairing[input.location].hasNewSource }
+
+  /// Has the stage that is being restored emit this value ahead of its own.
+  func carry(_ item: Item) { chains.carry(item) }
 }

@@ -1,53 +1,62 @@
 import Core
 package import Signals
 
-/// All that a run needs to go on in another process, or under another definition.
+/// All that a run needs to continue in another process, or under an edited definition.
 ///
-/// It is a root, and parts that are stored apart. The root begins with the format's version. One part
-/// is the outline of the definition, by which the saved stages are paired with those of another.
+/// It is an immutable value that any thread may hold. It consists of a root, `bytes`, and of
+/// `parts` that are stored separately so that unchanged ones need not be written again. One part is
+/// the outline of the definition, by which saved stages are paired with those of an edited one.
+///
+/// The root begins with the format's version, and the root and each part end with a checksum.
+/// Stored bytes are not trusted: restoring from damaged ones throws, and never traps.
 package struct Snapshot: Hashable, Sendable {
-  /// By shelf and number. `nil` stands for a part that has gone.
+  /// Parts by the number of their `PartSet`, and then by their own. `nil` marks a removed part.
   package typealias Parts = [Int: [Int: [UInt8]?]]
 
-  /// The root or a part. As bytes it is the sites, the content and a CRC-32.
+  /// The root or one part. It is encoded as the ids of the stages with state, the content and a
+  /// CRC-32.
   struct Section {
     private static let checksumLength = 4
 
-    var sitesWithState: Set<Int> = []
+    /// The ids, as in the outline, of the stages that hold state.
+    var stagesWithState: Set<Int> = []
     var content: [UInt8] = []
 
-    func sealed(after prefix: [UInt8] = []) -> [UInt8] {
+    func encoded(after prefix: [UInt8] = []) -> [UInt8] {
       var bytes = prefix
       bytes.reserveCapacity(content.count + 16)
-      bytes.append(varint: UInt64(sitesWithState.count))
-      for site in sitesWithState.sorted() { bytes.append(varint: UInt64(site)) }
+      bytes.append(varint: UInt64(stagesWithState.count))
+      for stageID in stagesWithState.sorted() { bytes.append(varint: UInt64(stageID)) }
       bytes += content
       withUnsafeBytes(of: CRC32(of: bytes[...]).value.littleEndian) { bytes += $0 }
       return bytes
     }
 
-    static func unsealed(_ bytes: [UInt8], skipping prefixLength: Int = 0) -> Self? {
+    static func decoded(_ bytes: [UInt8], skipping prefixLength: Int = 0) -> Self? {
       var rest = bytes.dropLast(checksumLength)
-      let isSound = withUnsafeBytes(of: CRC32(of: rest).value.littleEndian) {
+      let isIntact = withUnsafeBytes(of: CRC32(of: rest).value.littleEndian) {
         $0.elementsEqual(bytes[rest.endIndex...])
       }
       rest = rest.dropFirst(prefixLength)
-      guard isSound, let count = rest.popVarint(), count <= rest.count else { return nil }
-      let sites = (0..<count).compactMap { _ in rest.popVarint().map { Int(clamping: $0) } }
-      return Self(sitesWithState: Set(sites), content: Array(rest))
+      guard isIntact, let count = rest.popVarint(), count <= rest.count else { return nil }
+      let stageIDs = (0..<count).compactMap { _ in rest.popVarint().map { Int(clamping: $0) } }
+      return Self(stagesWithState: Set(stageIDs), content: Array(rest))
     }
   }
 
-  /// Goes up whenever a stage changes what it transfers. That stage goes on reading its earlier
-  /// fields if `Archive.version` is earlier.
+  /// The version that is written. Raise it whenever a stage changes what it transfers, and have
+  /// that stage still read its old fields when `Archive.version` is lower.
   package static let version = 2
-  /// Shelves of stages are numbered from 1.
-  static let outlineShelf = 0
+  /// The outline is the only part of set 0. The stages' sets are numbered from 1.
+  static let outlinePartSet = 0
 
+  /// The root.
   package let bytes: [UInt8]
-  /// To restore a run takes all of its parts, but `Run.saveChanges` gives only those that changed.
+  /// Restoring needs all the parts, but `Run.saveChanges` returns only those that have changed.
+  /// Whoever stores snapshots has to merge them.
   package private(set) var parts: Parts
-  /// The shelves that were in the last such snapshot, and have gone with all their parts.
+  /// The part sets that the previous `Run.saveChanges` had and this one lacks. All their parts are
+  /// to be deleted.
   package internal(set) var droppedShelves: [Int] = []
 
   /// Takes what was stored. It is checked when a run is restored from it.
@@ -57,59 +66,63 @@ package struct Snapshot: Hashable, Sendable {
   }
 
   init(into archive: Archive, outline: [UInt8]?, saving state: (Archive) -> Void) {
-    bytes = archive.detached { state(archive) }.sealed(after: [UInt8(Self.version)])
-    parts = archive.parts
-    if let outline { parts[Self.outlineShelf] = [0: Section(content: outline).sealed()] }
+    bytes = archive.saveSection { state(archive) }.encoded(after: [UInt8(Self.version)])
+    parts = archive.parts.contents
+    if let outline { parts[Self.outlinePartSet] = [0: Section(content: outline).encoded()] }
   }
 
-  /// `nil` if it is damaged, or of version 1, which can be restored only under its own definition.
+  /// The encoded shape of the definition. It is `nil` if it is damaged, and in version 1, which can
+  /// be restored only under an unchanged definition.
   package var outline: [UInt8]? {
-    guard version >= 2, let bytes = parts[Self.outlineShelf]?[0] ?? nil else { return nil }
-    return Section.unsealed(bytes)?.content
+    guard version >= 2, let bytes = parts[Self.outlinePartSet]?[0] ?? nil else { return nil }
+    return Section.decoded(bytes)?.content
   }
 
   /// The sites, in the outline, at which some stage holds state.
-  package var sitesWithState: Set<Int> {
-    let root = Section.unsealed(bytes, skipping: 1)?.sitesWithState ?? []
-    return parts.values.lazy.flatMap(\.values).reduce(into: root) { sites, part in
-      sites.formUnion(part.flatMap { Section.unsealed($0) }?.sitesWithState ?? [])
+  package var stagesWithState: Set<Int> {
+    let root = Section.decoded(bytes, skipping: 1)?.stagesWithState ?? []
+    return parts.values.lazy.flatMap(\.values).reduce(into: root) { stageIDs, part in
+      stageIDs.formUnion(part.flatMap { Section.decoded($0) }?.stagesWithState ?? [])
     }
   }
 
+  /// The version that this snapshot was written in.
   package var version: Int { Int(bytes.first ?? 0) }
 
-  /// - Parameter identity: What a snapshot of version 1 has to be of.
+  /// Opens the snapshot, has `state` read it, and checks that all of it was read and made sense.
   func restore(identity: [UInt8], by pairing: StagePairing, into state: (Archive) -> Void)
     throws(SnapshotError)
   {
-    let archive = version == 1 ? try openVersion1(identity: identity) : try open()
-    archive.pairing = pairing
+    let archive =
+      version == 1 ? try openVersion1(identity: identity, by: pairing) : try open(by: pairing)
     state(archive)
     if let error = archive.refusal { throw .cannotSubscribe(error) }
-    guard !archive.isDamaged, archive.unread.isEmpty else { throw .damaged }
+    guard !archive.isDamaged, archive.isAtEnd else { throw .damaged }
   }
 
-  private func open() throws(SnapshotError) -> Archive {
-    guard let root = Section.unsealed(bytes, skipping: 1) else { throw .damaged }
+  private func open(by pairing: StagePairing) throws(SnapshotError) -> Archive {
+    guard let root = Section.decoded(bytes, skipping: 1) else { throw .damaged }
     guard version == Self.version else { throw .unknownVersion(version) }
-    let parts = parts.mapValues { $0.mapValues { $0.flatMap { Section.unsealed($0)?.content } } }
-    return Archive(restoring: root.content[...], parts: parts)
+    let parts = parts.mapValues { $0.mapValues { $0.flatMap { Section.decoded($0)?.content } } }
+    return Archive(restoring: root.content[...], parts: parts, version: version, pairing: pairing)
   }
 
-  /// Its root has a hash of the identity after the version. It and each part end with their FNV-1a.
-  private func openVersion1(identity: [UInt8]) throws(SnapshotError) -> Archive {
+  /// In version 1 the root has a hash of `identity` after the version, and the checksums are
+  /// FNV-1a.
+  private func openVersion1(identity: [UInt8], by pairing: StagePairing) throws(SnapshotError)
+    -> Archive
+  {
     func hash(_ bytes: ArraySlice<UInt8>) -> [UInt8] {
       withUnsafeBytes(of: Checksum(of: bytes).value.littleEndian) { Array($0) }
     }
-    func unsealed(_ bytes: [UInt8]) -> [UInt8]? {
+    func decoded(_ bytes: [UInt8]) -> [UInt8]? {
       let content = bytes.dropLast(MemoryLayout<UInt64>.size)
       return hash(content).elementsEqual(bytes[content.endIndex...]) ? Array(content) : nil
     }
-    guard let content = unsealed(bytes) else { throw .damaged }
+    guard let content = decoded(bytes) else { throw .damaged }
     let archive = Archive(
       restoring: content.dropFirst(),
-      parts: parts.mapValues { $0.mapValues { $0.flatMap(unsealed) } })
-    archive.version = 1
+      parts: parts.mapValues { $0.mapValues { $0.flatMap(decoded) } }, version: 1, pairing: pairing)
     guard archive.exchange([]) == hash(identity[...]) else { throw .mismatched }
     return archive
   }
@@ -121,6 +134,7 @@ package enum SnapshotError: Error, Hashable {
   case unknownVersion(Int)
   /// It is of version 1, and of another definition or other arguments.
   case mismatched
-  /// A stage with state at or before it fails as it is subscribed to, or that state has no place.
+  /// State would be lost: subscribing failed at or downstream of a stage that holds some, or the
+  /// new definition has no stage to take it over.
   case cannotSubscribe(StreamError)
 }

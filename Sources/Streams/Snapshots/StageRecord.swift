@@ -1,4 +1,5 @@
-/// What a snapshot holds of one stage. All but `fields` can be read without knowing what stage it is.
+/// What a snapshot holds of one stage. Everything but `fields` can be read without knowing the kind
+/// of stage, so the values in transit survive an edit that removes it.
 struct StageRecord {
   enum State {
     /// Its subscription failed, and is to be tried again.
@@ -8,19 +9,43 @@ struct StageRecord {
   }
 
   var state = State.unstarted
-  /// The values on the edge after it.
+  /// Values that an earlier edit left on the edge after it, and that it has yet to emit.
   var carried: [Item] = []
   var inTransit = ValuesInTransit()
-  var memories: [Payload] = []
+  var recordedResults: [Payload] = []
   /// What the stage transfers itself.
   var fields: ArraySlice<UInt8> = []
 
   var isRunning: Bool { if case .running = state { true } else { false } }
 
+  /// Saves the record, followed by the fields that `saveFields` writes.
+  consuming func save(stageID: Int, to archive: Archive, saveFields: () -> Void) {
+    var stageID = stageID
+    archive.transfer(&stageID)
+    transferHeader(archive)
+    archive.saveDelimited(saveFields)
+  }
+
+  /// Reads the records of one chain, by stage id.
+  static func restoreChain(from archive: Archive) -> [Int: StageRecord] {
+    var records: [Int: StageRecord] = [:]
+    archive.restore(from: archive.restoreDelimited()) {
+      while !archive.isAtEnd {
+        var stageID = 0
+        var record = StageRecord()
+        archive.transfer(&stageID)
+        record.transferHeader(archive)
+        record.fields = archive.restoreDelimited()
+        records[stageID] = record
+      }
+    }
+    return records
+  }
+
   /// Transfers all but `fields`. Most stages are running and have no values, which takes one byte.
-  mutating func transferHeader(_ archive: Archive) {
+  private mutating func transferHeader(_ archive: Archive) {
     let hasValues = carried.count + inTransit.inputs.count + inTransit.outputs.count > 0
-    if archive.exchange(isRunning && !hasValues && memories.isEmpty) {
+    if archive.exchange(isRunning && !hasValues && recordedResults.isEmpty) {
       state = .running
       return
     }
@@ -31,30 +56,6 @@ struct StageRecord {
     archive.transfer(&carried)
     archive.transfer(&inTransit.inputs)
     archive.transfer(&inTransit.outputs)
-    archive.transfer(&memories)
-  }
-}
-
-extension Archive {
-  func save(_ record: StageRecord, at site: Int, fields: () -> Void) {
-    var (site, record) = (site, record)
-    transfer(&site)
-    record.transferHeader(self)
-    saveDelimited(fields)
-  }
-
-  /// The records of one chain, by site.
-  func restoreRecords() -> [Int: StageRecord] {
-    var records: [Int: StageRecord] = [:]
-    restore(from: restoreDelimited()) {
-      while !unread.isEmpty {
-        var (site, record) = (0, StageRecord())
-        transfer(&site)
-        record.transferHeader(self)
-        record.fields = restoreDelimited()
-        records[site] = record
-      }
-    }
-    return records
+    archive.transfer(&recordedResults)
   }
 }

@@ -1,9 +1,10 @@
 package import Core
 package import JSON
+package import Signals
 
 /// A value that can be part of a snapshot.
 package protocol Transferable {
-  /// What is restored into, where there is no value yet.
+  /// A placeholder to restore into, as for each element of an array.
   static var blank: Self { get }
 
   /// Hands each field to the archive, which saves it or overwrites it.
@@ -98,5 +99,25 @@ extension Archive {
     var text = name?.description
     transfer(&text)
     name = text.flatMap(Name.init)
+  }
+}
+
+extension StreamError: Transferable {
+  package static var blank: Self { Self(normalizing: .null) }
+
+  package mutating func transfer(_ archive: Archive) {
+    var value = json
+    archive.transfer(&value)
+    self = Self(normalizing: value)
+  }
+}
+
+extension Completion: Transferable {
+  package static var blank: Self { .finished }
+
+  package mutating func transfer(_ archive: Archive) {
+    var failure: StreamError? = if case .failure(let error) = self { error } else { nil }
+    archive.transfer(&failure)
+    self = failure.map(Self.failure) ?? .finished
   }
 }
