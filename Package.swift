@@ -48,7 +48,8 @@ let package = Package(
     library("Subjects", imports: ["Core", "Signals", "Log"]),
     library(
       "Broker", imports: ["Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects"]),
-    library("HTTP", imports: ["Core"]),
+    library("Transport", imports: ["Core"]),
+    library("HTTP", imports: ["Core", "Transport"]),
     .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
     library("Access", imports: ["Core", "JSON", "CCrypto"]),
     .plugin(name: "EmbedFiles", capability: .buildTool()),
@@ -62,7 +63,7 @@ let package = Package(
       ]),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
-    library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
+    library("Reactor", imports: ["Core", "Transport", "CLibevent"]),
     .systemLibrary(
       name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
     library("Curl", imports: ["Core", "Signals", "Streams", "HTTP", "Reactor", "CCurl"]),

@@ -6,7 +6,8 @@ package struct Address {
   private var storage = sockaddr_storage()
   private var length = socklen_t(MemoryLayout<sockaddr_storage>.size)
 
-  /// Resolves a name or a literal, which may be in brackets. It blocks, so it is for start-up only.
+  /// Resolves a name or a literal address, which may be in brackets. The lookup blocks the thread,
+  /// so this is for start-up only.
   package init(host: String, port: Int) throws(SystemError) {
     let bare = host.first == "[" && host.last == "]" ? String(host.dropFirst().dropLast()) : host
     var hints = addrinfo()
@@ -18,7 +19,7 @@ package struct Address {
         "cannot find the host \(host.quoted): \(String(cString: gai_strerror(code)))")
     }
     defer { freeaddrinfo(list) }
-    // More clients reach a name such as localhost over IPv4.
+    // IPv4 is preferred, because more clients reach a name such as localhost that way.
     let all = sequence(first: list.pointee) { $0.ai_next?.pointee }
     let chosen = all.first { $0.ai_family == AF_INET } ?? list.pointee
     length = chosen.ai_addrlen
@@ -38,9 +39,9 @@ package struct Address {
 
   var family: Int32 { Int32(storage.ss_family) }
 
-  /// The host in digits, in brackets if it is IPv6, as in a URL.
-  package var host: String { family == AF_INET6 ? "[\(digits.host)]" : digits.host }
-  package var port: String { digits.port }
+  /// The numeric host as a URL has it, which is in brackets for IPv6.
+  package var host: String { family == AF_INET6 ? "[\(numericName.host)]" : numericName.host }
+  package var port: String { numericName.port }
   package var authority: String { "\(host):\(port)" }
 
   package var isLoopback: Bool {
@@ -53,8 +54,9 @@ package struct Address {
     }
   }
 
-  private var digits: (host: String, port: String) {
-    var (host, port) = ([CChar](repeating: 0, count: 128), [CChar](repeating: 0, count: 8))
+  private var numericName: (host: String, port: String) {
+    var host = [CChar](repeating: 0, count: 128)
+    var port = [CChar](repeating: 0, count: 8)
     _ = withSockaddr { getnameinfo($0, $1, &host, 128, &port, 8, NI_NUMERICHOST | NI_NUMERICSERV) }
     func text(_ buffer: [CChar]) -> String {
       String(utf8: buffer.prefix { $0 != 0 }.map { UInt8(bitPattern: $0) })

@@ -1,14 +1,14 @@
 import CLibevent
 import Core
 
-/// A libevent event that calls a closure: for a timeout, a signal, or a descriptor of the loop's own.
+/// A libevent event that calls a closure on a timeout, a signal, or a descriptor's readiness.
 ///
 /// libevent holds an unretained pointer to this object, and the event is freed with it.
 final class Event {
   private var event: OpaquePointer?
   private let action: () -> Void
 
-  /// `kinds` are libevent's `EV_` flags. With none, it is a timeout.
+  /// `kinds` are libevent's `EV_` flags. An event with none of them is a timeout.
   init(
     on base: OpaquePointer, descriptor: Int32 = -1, kinds: Int32 = 0, action: @escaping () -> Void
   ) {
@@ -17,7 +17,7 @@ final class Event {
       base, descriptor, Int16(kinds),
       { _, _, context in
         guard let context else { return }
-        // The action may drop the event.
+        // The action may release the last reference to its own event.
         let event = Unmanaged<Event>.fromOpaque(context).takeUnretainedValue()
         withExtendedLifetime(event) { event.action() }
       }, Unmanaged.passUnretained(self).toOpaque())

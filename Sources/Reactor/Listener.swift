@@ -2,10 +2,12 @@ import CLibevent
 import Core
 import Glibc
 
-/// The listening socket. libevent holds an unretained pointer to it until `close`.
+/// The listening socket, which belongs to the main thread.
+///
+/// libevent holds an unretained pointer to this object until `close`.
 final class Listener {
-  /// Out of descriptors, accepting again at once would spin, so it waits this long.
-  private static let pause = Interval.milliseconds(100)
+  /// How long accepting pauses after an error. Without descriptors, retrying at once would spin.
+  private static let retryDelay = Interval.milliseconds(100)
   /// Caps what the kernel keeps for a stalled reader at about 120 KB, where it would keep 3 MB.
   private static let unsentLowWater: Int32 = 16 << 10
 
@@ -13,7 +15,7 @@ final class Listener {
   var onAccept: (Int32) -> Void = { Glibc.close($0) }
 
   private var listener: OpaquePointer?
-  private var resumption: Timer?
+  private var retryTimer: Timer?
 
   init(at wanted: Address, on eventLoop: EventLoop) throws(SystemError) {
     let type = SOCK_STREAM.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue
@@ -25,7 +27,7 @@ final class Listener {
     guard descriptor >= 0 else { throw SystemError(cannot: "listen on \(wanted.authority)") }
     set(SO_REUSEADDR, to: 1, at: Int(SOL_SOCKET))
     if wanted.family == AF_INET6 { set(IPV6_V6ONLY, to: 0, at: IPPROTO_IPV6) }
-    // Accepted sockets inherit these two.
+    // Accepted sockets inherit these two options.
     set(TCP_NODELAY, to: 1, at: IPPROTO_TCP)
     set(TCP_NOTSENT_LOWAT, to: Self.unsentLowWater, at: IPPROTO_TCP)
     guard wanted.withSockaddr({ bind(descriptor, $0, $1) }) == 0, listen(descriptor, .max) == 0
@@ -37,27 +39,27 @@ final class Listener {
     address = Address(of: descriptor)
 
     listener = evconnlistener_new(
-      eventLoop.base, { _, accepted, _, _, context in Listener.at(context)?.onAccept(accepted) },
+      eventLoop.base, { _, accepted, _, _, context in Listener.from(context)?.onAccept(accepted) },
       Unmanaged.passUnretained(self).toOpaque(),
       LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_DISABLED, 0,
       descriptor)
     guard let listener else { throw SystemError(cannot: "listen on \(wanted.authority)") }
     evconnlistener_set_error_cb(listener) { listener, context in
       evconnlistener_disable(listener)
-      Listener.at(context)?.resumption?.set(after: Listener.pause)
+      Listener.from(context)?.retryTimer?.set(after: Listener.retryDelay)
     }
-    resumption = Timer(on: eventLoop.loop) { evconnlistener_enable(listener) }
+    retryTimer = Timer(on: eventLoop.loop) { evconnlistener_enable(listener) }
   }
 
-  /// Until now, connections have waited in the kernel's queue.
+  /// Begins to accept. Until then, connections wait in the kernel's queue.
   func start() { if let listener { evconnlistener_enable(listener) } }
 
   func close() {
-    resumption?.cancel()
+    retryTimer?.cancel()
     if let listener = listener.take() { evconnlistener_free(listener) }
   }
 
-  private static func at(_ context: UnsafeMutableRawPointer?) -> Listener? {
+  private static func from(_ context: UnsafeMutableRawPointer?) -> Listener? {
     context.map { Unmanaged<Listener>.fromOpaque($0).takeUnretainedValue() }
   }
 }

@@ -1,16 +1,22 @@
-import Core
+package import Core
 import Glibc
-package import HTTP
+package import Transport
 
-/// Accepts connections on the main thread, and deals them to the workers in turn.
+/// A TCP server: one listening socket, a worker thread for each event loop, and an orderly shutdown.
+///
+/// The server belongs to the main thread, which only accepts connections and handles signals. It
+/// hands connections to the workers in turn. It knows no protocol: whoever creates the server
+/// supplies the `TransportHandler` that speaks on each connection.
 package final class Server {
-  /// From the signal on: for connections, for their last answers, and for everything. Weir promises
-  /// to exit within five seconds.
+  // Weir promises to exit within five seconds of a signal. These timeouts all count from the signal.
+  /// Until then, connections may finish by themselves.
   private static let drainTimeout = Interval.milliseconds(2000)
+  /// Then, requests that still have no answer are refused.
   private static let answerTimeout = Interval.milliseconds(4200)
+  /// Then, `run` returns whatever is unfinished.
   private static let exitTimeout = Interval.milliseconds(4600)
 
-  /// Something to wait for. It calls `done` once, on any thread.
+  /// An asynchronous step of start-up or shutdown. It calls `done` once, on any thread.
   package typealias Step = (_ done: @escaping @Sendable () -> Void) -> Void
 
   private let main: EventLoop
@@ -21,39 +27,51 @@ package final class Server {
   private var settle: Step?
   private var finish: Step?
 
-  /// Listens at once, but no loop turns until `run`. Each worker's context is made by `makeContext`.
-  package init(at address: Address, threads: Int, makeContext: (EventLoop) -> ConnectionContext)
-    throws(SystemError)
-  {
+  /// Binds the address at once, although no loop turns until `run`.
+  ///
+  /// - Parameters:
+  ///   - address: Where to listen.
+  ///   - threads: How many workers serve connections.
+  ///   - checkInterval: How often each handler checks its deadlines. It is clamped to between 5
+  ///     milliseconds and a second.
+  ///   - setUpWorker: Called once for each worker, to create the objects that live on its loop.
+  /// - Throws: If the address cannot be bound, or an event loop cannot be created.
+  package init(
+    at address: Address, threads: Int, checkingDeadlinesEvery checkInterval: Interval,
+    setUpWorker: (EventLoop) -> TransportHandlerFactory
+  ) throws(SystemError) {
     Self.raiseFileLimit()
     main = try EventLoop()
     listener = try Listener(at: address, on: main)
     for _ in 0..<threads {
       let eventLoop = try EventLoop()
-      let worker = Worker(on: eventLoop, context: makeContext(eventLoop))
+      let worker = Worker(
+        on: eventLoop, checkingDeadlinesEvery: checkInterval, makeHandler: setUpWorker(eventLoop))
       workers.append(LoopBound(worker, on: eventLoop.loop))
       eventLoops.append(eventLoop)
     }
 
-    var turn = 0
+    var next = 0
     listener.onAccept = { [workers] descriptor in
-      workers[turn].send { $0.adopt(descriptor) }
-      turn = (turn + 1) % workers.count
+      workers[next].send { $0.adopt(descriptor) }
+      next = (next + 1) % workers.count
     }
     for number in [SIGTERM, SIGINT] { main.onSignal(number) { [unowned self] in drain() } }
   }
 
-  /// Where it listens, with the port that was chosen if 0 was asked for.
+  /// Where the server listens, with the port that was chosen if 0 was asked for.
   package var address: Address { listener.address }
 
-  /// The action runs on the main thread, unless the server is stopping.
+  /// Runs the action on the main thread at each `SIGHUP`, unless the server is stopping.
   package func onHangUp(perform action: @escaping () -> Void) {
     main.onSignal(SIGHUP) { [unowned self] in if !isStopping { action() } }
   }
 
-  /// Starts the loops, waits for `prepare`, and serves until `SIGTERM` or `SIGINT`. ///
-  /// It then lets connections finish for a while. `settle` answers the requests whose values are being
-  /// stored, the others are refused, and it returns after `finish`. Each step has only so much time.
+  /// Starts the loops, waits for `prepare`, and serves until `SIGTERM` or `SIGINT`.
+  ///
+  /// Shutdown has four steps, and timeouts keep any of them from delaying the exit. Connections get
+  /// time to finish. `settle` then answers the requests whose values are being stored. All other
+  /// requests are refused. Last, `finish` runs, and this method returns.
   package func run(
     prepare: Step, didStart: @escaping () -> Void, settle: @escaping Step, finish: @escaping Step
   ) throws(SystemError) {
@@ -70,7 +88,8 @@ package final class Server {
     main.run()
   }
 
-  /// Workers keep turning until the process exits, since they may still be asked things by others.
+  /// Begins the shutdown. Workers keep turning until the process exits, because other loops may
+  /// still post to them.
   private func drain() {
     guard !isStopping else { return }
     isStopping = true
@@ -95,15 +114,16 @@ package final class Server {
     }
   }
 
+  /// Runs `work` on every worker's thread, and then `completion` on the main thread.
   private func onEachWorker(
     _ work: @escaping @Sendable (Worker, _ done: @escaping () -> Void) -> Void,
     then completion: @escaping () -> Void
   ) {
-    var awaited = workers.count
+    var remaining = workers.count
     let report = LoopBound(
       {
-        awaited -= 1
-        if awaited == 0 { completion() }
+        remaining -= 1
+        if remaining == 0 { completion() }
       }, on: main.loop)
     for worker in workers { worker.send { work($0) { report.send { $0() } } } }
   }

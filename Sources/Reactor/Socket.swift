@@ -1,32 +1,39 @@
 import CLibevent
 import Glibc
-import HTTP
+import Transport
 
-/// A client's socket. While it is idle it owns no buffer, and a subscriber's owns no event either.
+/// The `Transport` of one accepted TCP connection.
 ///
-/// libevent holds an unretained pointer to it. Its worker owns it until `close` frees the event, and
-/// lasts as long as the process.
+/// A socket belongs to its worker's thread. It owns a buffer only while the kernel has no room for
+/// what was written, and a subscriber's socket owns no libevent event either.
+///
+/// libevent and `IdleSocketSet` hold unretained pointers to the socket. That is safe because the
+/// worker retains the socket until `close` has taken it out of both, and the worker itself lasts as
+/// long as the process.
 final class Socket: Transport {
-  /// What the kernel had no room for: the bytes from `sent` on.
-  private final class Backlog {
+  /// Output that the kernel had no room for: the bytes from `sentCount` on.
+  private final class SendBuffer {
     var bytes: [UInt8]
-    var sent: Int
+    var sentCount: Int
 
-    init(_ bytes: [UInt8], sent: Int) { (self.bytes, self.sent) = (bytes, sent) }
+    init(_ bytes: [UInt8], sentCount: Int) {
+      self.bytes = bytes
+      self.sentCount = sentCount
+    }
   }
 
-  var connection: Connection?
+  /// `nil` once the socket is closed.
+  var handler: (any TransportHandler)?
   private unowned(unsafe) let worker: Worker
   private var event: OpaquePointer?
-  private var backlog: Backlog?
-  /// -1 once closed.
+  private var sendBuffer: SendBuffer?
+  /// -1 once the socket is closed.
   private var descriptor: Int32
   var indexInWorker: Int32 = 0
-  private var hasFailed = false
-  private var isDeparting = false
-  private var expectsSilence = false
-  /// Whether the worker's `QuietSockets` have it.
-  private var isQuiet = false
+  private var hasSendFailed = false
+  private var hasBatchedWrite = false
+  private var expectsNoMoreInput = false
+  private var isInIdleSet = false
 
   var isReading = true {
     didSet { if isReading != oldValue { updateInterest() } }
@@ -38,72 +45,116 @@ final class Socket: Transport {
     updateInterest()
   }
 
-  var isCongested: Bool {
-    catchUp()
-    return backlog != nil
+  // MARK: Transport
+
+  var isWritable: Bool {
+    flushBatchedWrite()
+    return sendBuffer == nil
   }
 
   func write(_ bytes: [UInt8]) {
     guard descriptor >= 0, !bytes.isEmpty else { return }
-    catchUp()
-    if let backlog {
-      backlog.bytes.removeFirst(backlog.sent)
-      backlog.sent = 0
-      backlog.bytes += bytes
-      return
+    flushBatchedWrite()
+    if let sendBuffer {
+      sendBuffer.bytes.removeFirst(sendBuffer.sentCount)
+      sendBuffer.sentCount = 0
+      sendBuffer.bytes += bytes
+    } else if bytes.count <= WriteBatch.maxWriteSize {
+      hasBatchedWrite = true
+      worker.writeBatch.add(bytes, for: self)
+    } else {
+      let count = send(bytes.span)
+      if count < bytes.count { sendLater(SendBuffer(bytes, sentCount: count)) }
     }
-    guard bytes.count > Departures.maxSize else {
-      isDeparting = true
-      return worker.departures.add(bytes, for: self)
-    }
-    let count = send(bytes.span)
-    if count < bytes.count { keep(Backlog(bytes, sent: count)) }
   }
 
-  /// Sends what it gave to the worker's `Departures`.
-  func depart(_ bytes: Span<UInt8>) {
-    isDeparting = false
-    let count = send(bytes)
-    if count < bytes.count { keep(Backlog(bytes.withUnsafeBufferPointer(Array.init), sent: count)) }
-  }
-
-  func expectSilence() {
-    expectsSilence = true
+  func expectNoMoreInput() {
+    expectsNoMoreInput = true
     updateInterest()
   }
 
   func finishWriting() {
-    catchUp()
+    flushBatchedWrite()
     shutdown(descriptor, Int32(SHUT_WR))
   }
 
   func close() {
     guard descriptor >= 0 else { return }
-    catchUp()
+    flushBatchedWrite()
     if let event = event.take() { event_free(event) }
-    if isQuiet { worker.quietSockets.remove(descriptor) }
+    if isInIdleSet { worker.idleSockets.remove(descriptor) }
     Glibc.close(descriptor)
-    (descriptor, backlog, connection) = (-1, nil, nil)
+    descriptor = -1
+    sendBuffer = nil
+    handler = nil
     worker.remove(self)
   }
 
-  /// Whatever depends on a write comes after this, and so cannot tell that it was put off.
-  private func catchUp() { if isDeparting { worker.departures.send() } }
+  // MARK: Sending
 
-  /// A failure is left for the event to report, since the caller may be in the middle of something.
-  private func keep(_ rest: Backlog) {
-    backlog = rest
+  /// Sends the bytes that `write` gave to the worker's `WriteBatch`.
+  func sendBatched(_ bytes: Span<UInt8>) {
+    hasBatchedWrite = false
+    let count = send(bytes)
+    guard count < bytes.count else { return }
+    sendLater(SendBuffer(bytes.withUnsafeBufferPointer(Array.init), sentCount: count))
+  }
+
+  /// Everything that depends on an earlier write calls this first, so batching cannot be observed.
+  private func flushBatchedWrite() {
+    if hasBatchedWrite { worker.writeBatch.flush() }
+  }
+
+  /// A failed send also ends up here. The write event then reports the failure, because the handler
+  /// must not be called from within `write`.
+  private func sendLater(_ buffer: SendBuffer) {
+    sendBuffer = buffer
     updateInterest()
   }
 
+  private func drainSendBuffer() {
+    guard let sendBuffer else { return }
+    let bytes = sendBuffer.bytes
+    let count = send(bytes.span.extracting(droppingFirst: sendBuffer.sentCount))
+    guard !hasSendFailed else { return fail() }
+    guard count > 0 else { return }
+    sendBuffer.sentCount += count
+    if sendBuffer.sentCount == bytes.count {
+      self.sendBuffer = nil
+      updateInterest()
+    }
+    handler?.transportDidSend()
+  }
+
+  /// Returns how many bytes the kernel took.
+  private func send(_ bytes: Span<UInt8>) -> Int {
+    let count = bytes.withUnsafeBytes {
+      Glibc.send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL))
+    }
+    if count < 0, !Self.isTransient(errno) { hasSendFailed = true }
+    return max(0, count)
+  }
+
+  // MARK: Events
+
+  /// Acts on the socket's readiness. `kinds` are libevent's `EV_` flags.
+  func handle(_ kinds: Int32) {
+    if kinds & EV_WRITE != 0 { drainSendBuffer() }
+    if kinds & EV_READ != 0, isReading, descriptor >= 0 { receive() }
+  }
+
+  /// Registers for exactly the events that the socket now waits for.
   private func updateInterest() {
     guard descriptor >= 0 else { return }
     if let event = event.take() { event_free(event) }
-    if isQuiet != (isReading && expectsSilence) {
-      if isQuiet { worker.quietSockets.remove(descriptor) }
-      isQuiet = !isQuiet && worker.quietSockets.add(self, at: descriptor)
+    let belongsInIdleSet = isReading && expectsNoMoreInput
+    if belongsInIdleSet, !isInIdleSet {
+      isInIdleSet = worker.idleSockets.add(self, at: descriptor)
+    } else if !belongsInIdleSet, isInIdleSet {
+      worker.idleSockets.remove(descriptor)
+      isInIdleSet = false
     }
-    let kinds = (isReading && !isQuiet ? EV_READ : 0) | (backlog != nil ? EV_WRITE : 0)
+    let kinds = (isReading && !isInIdleSet ? EV_READ : 0) | (sendBuffer != nil ? EV_WRITE : 0)
     guard kinds != 0 else { return }
     event = event_new(
       worker.eventLoop.base, descriptor, Int16(kinds | EV_PERSIST),
@@ -115,46 +166,18 @@ final class Socket: Transport {
     if let event { event_add(event, nil) }
   }
 
-  func handle(_ kinds: Int32) {
-    if kinds & EV_WRITE != 0 { sendUnsent() }
-    if kinds & EV_READ != 0, isReading, descriptor >= 0 { receive() }
-  }
-
-  private func sendUnsent() {
-    guard let backlog else { return }
-    let bytes = backlog.bytes
-    let count = send(bytes.span.extracting(droppingFirst: backlog.sent))
-    guard !hasFailed else { return fail() }
-    guard count > 0 else { return }
-    backlog.sent += count
-    if backlog.sent == bytes.count {
-      self.backlog = nil
-      updateInterest()
-    }
-    connection?.transportDidSend()
-  }
-
-  /// Returns how many bytes the kernel took.
-  private func send(_ bytes: Span<UInt8>) -> Int {
-    let count = bytes.withUnsafeBytes {
-      Glibc.send(descriptor, $0.baseAddress, $0.count, Int32(MSG_NOSIGNAL))
-    }
-    if count < 0, !Self.isTransient(errno) { hasFailed = true }
-    return max(0, count)
-  }
-
-  /// Reads once, so that a fast client cannot keep the loop from the others.
+  /// Reads only once, so that a fast client cannot keep the loop from the others.
   private func receive() {
-    guard let connection else { return }
-    let count = worker.arrivals.receive(from: descriptor, for: connection)
-    if count == 0 { connection.transportDidReceiveEnd() }
+    guard let handler else { return }
+    let count = worker.readBatch.read(from: descriptor, for: handler)
+    if count == 0 { handler.transportDidReceiveEnd() }
     if count < 0, !Self.isTransient(errno) { fail() }
   }
 
   private func fail() {
-    let connection = connection
+    let handler = handler
     close()
-    connection?.transportDidFail()
+    handler?.transportDidFail()
   }
 
   private static func isTransient(_ code: Int32) -> Bool { code == EAGAIN || code == EINTR }

@@ -1,6 +1,7 @@
 package import Core
 import Glibc
 
+/// The monotonic clock and the wall clock of the operating system.
 package struct SystemClock: Clock {
   package init() {}
 

@@ -6,7 +6,7 @@ package struct SystemError: Error, CustomStringConvertible {
 
   init(_ description: String) { self.description = description }
 
-  /// Call it straight after the failure, while `errno` still says why.
+  /// Unless `code` is given, this must directly follow the failed call, while `errno` is still set.
   init(cannot action: @autoclosure () -> String, code: Int32 = errno) {
     description = "cannot \(action()): \(String(cString: strerror(code)))"
   }

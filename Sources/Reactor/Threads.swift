@@ -2,7 +2,7 @@ import CLibevent
 package import Core
 import Glibc
 
-/// Hands an event loop to a new thread for good. The caller must not touch it again.
+/// Runs an event loop on a new thread, which owns it from then on.
 ///
 /// The stack is sized for the deepest expression allowed, whatever the system's default is.
 func startThread(running eventLoop: EventLoop) throws(SystemError) {
@@ -20,15 +20,18 @@ func startThread(running eventLoop: EventLoop) throws(SystemError) {
   guard code == 0 else { throw SystemError(cannot: "start a thread", code: code) }
 }
 
-/// Starts a loop that has no connections, for slow work, and returns the way to it.
+/// Starts a loop that has no connections, for slow work, and returns its mailbox.
 package func startBackgroundLoop() throws -> Mailbox { try startBackgroundLoop(\.mailbox) }
 
-/// The same, once `prepare` has given the loop its objects.
-package func startBackgroundLoop<Way: Sendable>(_ prepare: (Loop) throws -> Way) throws -> Way {
+/// Starts a loop that has no connections, after `prepare` has created the objects that live on it.
+/// Returns what `prepare` does, which is how other threads reach those objects.
+package func startBackgroundLoop<Handle: Sendable>(_ prepare: (Loop) throws -> Handle) throws
+  -> Handle
+{
   let eventLoop = try EventLoop()
-  let way = try prepare(eventLoop.loop)
+  let handle = try prepare(eventLoop.loop)
   try startThread(running: eventLoop)
-  return way
+  return handle
 }
 
 /// How many cores this process may run on.

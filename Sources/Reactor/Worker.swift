@@ -1,64 +1,76 @@
 import Core
-import HTTP
+import Transport
 
-/// One event loop with its connections. A connection stays with its worker for life.
+/// One event loop and the sockets that it serves.
+///
+/// A worker belongs to its loop's thread, and lasts as long as the process. A socket stays with the
+/// same worker from when it is accepted until it is closed.
 final class Worker {
+  private static let minCheckInterval = Interval.milliseconds(5)
+  private static let maxCheckInterval = Interval.seconds(1)
+
   let eventLoop: EventLoop
-  let quietSockets: QuietSockets
-  let arrivals = Arrivals()
-  let departures = Departures()
+  let idleSockets: IdleSocketSet
+  let readBatch = ReadBatch()
+  let writeBatch = WriteBatch()
 
-  private let context: ConnectionContext
+  private let makeHandler: TransportHandlerFactory
   private var sockets: [Socket] = []
-  private var ticker: Timer?
-  private var cutoff: Timer?
+  private var deadlineTimer: Timer?
+  /// Exists only while the worker is draining.
+  private var drainTimer: Timer?
 
-  init(on eventLoop: EventLoop, context: ConnectionContext) {
+  init(
+    on eventLoop: EventLoop, checkingDeadlinesEvery wantedInterval: Interval,
+    makeHandler: @escaping TransportHandlerFactory
+  ) {
     self.eventLoop = eventLoop
-    self.context = context
-    quietSockets = QuietSockets(on: eventLoop)
-    eventLoop.didFinishPhase = { [arrivals, departures] in
-      arrivals.deliver()
-      departures.send()
+    self.makeHandler = makeHandler
+    idleSockets = IdleSocketSet(on: eventLoop)
+    eventLoop.didFinishPhase = { [readBatch, writeBatch] in
+      readBatch.flush()
+      writeBatch.flush()
     }
-    let quarterBeat = Interval(nanoseconds: context.heartbeat.nanoseconds / 4)
-    let period = min(max(quarterBeat, .milliseconds(5)), .seconds(1))
-    ticker = Timer(on: eventLoop.loop) { [unowned self] in
-      ticker?.set(after: period)
+    let interval = min(max(wantedInterval, Self.minCheckInterval), Self.maxCheckInterval)
+    deadlineTimer = Timer(on: eventLoop.loop) { [unowned self] in
+      deadlineTimer?.set(after: interval)
       let now = eventLoop.loop.now
-      for socket in sockets { socket.connection?.checkDeadlines(at: now) }
+      for socket in sockets { socket.handler?.checkDeadlines(at: now) }
     }
-    ticker?.set(after: period)
+    deadlineTimer?.set(after: interval)
   }
 
+  /// Takes over a connection that the listener has accepted.
   func adopt(_ descriptor: Int32) {
     let socket = Socket(descriptor: descriptor, worker: self)
-    socket.connection = Connection(on: socket, context: context)
+    socket.handler = makeHandler(socket)
     socket.indexInWorker = Int32(sockets.count)
     sockets.append(socket)
   }
 
+  /// Releases a socket that has closed. The last socket takes its index.
   func remove(_ socket: Socket) {
     sockets.swapAt(Int(socket.indexInWorker), sockets.count - 1)
     sockets[Int(socket.indexInWorker)].indexInWorker = socket.indexInWorker
     sockets.removeLast()
-    if sockets.isEmpty { cutoff?.set(after: .zero) }
+    if sockets.isEmpty { drainTimer?.set(after: .zero) }
   }
 
-  /// Lets each connection finish what it has accepted, and calls `done` when all have, or in time.
-  func drain(within grace: Interval, then done: @escaping () -> Void) {
-    cutoff = Timer(on: eventLoop.loop) { [unowned self] in
-      cutoff = nil
-      departures.send()
+  /// Lets each connection finish the work that it has accepted. Calls `done` when all have closed,
+  /// or when the timeout has passed.
+  func drain(within timeout: Interval, then done: @escaping () -> Void) {
+    drainTimer = Timer(on: eventLoop.loop) { [unowned self] in
+      drainTimer = nil
+      writeBatch.flush()
       done()
     }
-    cutoff?.set(after: sockets.isEmpty ? .zero : grace)
-    for socket in sockets { socket.connection?.shutDown() }
+    drainTimer?.set(after: sockets.isEmpty ? .zero : timeout)
+    for socket in sockets { socket.handler?.shutDown() }
   }
 
-  /// Sends 503 to every request that has had no answer.
+  /// Has each connection refuse the requests that it has not answered.
   func refuseUnanswered() {
-    for socket in sockets { socket.connection?.refuseUnanswered() }
-    departures.send()
+    for socket in sockets { socket.handler?.refuseUnanswered() }
+    writeBatch.flush()
   }
 }

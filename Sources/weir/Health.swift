@@ -25,7 +25,9 @@ struct Health: Command {
   func run() throws {
     let listensEverywhere = ["0.0.0.0", "::", "[::]"].contains(host)
     let address = try Address(host: listensEverywhere ? "127.0.0.1" : host, port: port)
-    let status = try probe("/readyz", at: address)
+    let request = "GET /readyz HTTP/1.0\r\nHost: \(address.authority)\r\n\r\n"
+    let reply = try BlockingClient.send(Array(request.utf8), to: address)
+    let status = String(utf8: reply.prefix { $0 >= 32 })
     guard status.hasPrefix("HTTP/1.1 200") else {
       throw NotReady(description: "\(address.authority) is not ready: it answered \(status.quoted)")
     }

@@ -7,6 +7,7 @@ import JSON
 import Log
 import Streams
 import Subjects
+import Transport
 
 /// The bytes of one connection, in pieces of a size that the first byte gives.
 func fuzzHTTP(_ input: [UInt8]) {
@@ -40,7 +41,7 @@ func fuzzEventIDs(_ input: [UInt8]) {
 /// The whole of Weir but its sockets, on a virtual clock.
 private final class Server {
   private final class Client: Transport {
-    let isCongested = false
+    let isWritable = true
     var isReading = true
     var isClosed = false
 

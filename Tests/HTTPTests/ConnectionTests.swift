@@ -83,10 +83,10 @@ struct ConnectionTests {
   }
 
   @Test func aClientThatReadsNoResponsesIsServedNoMore() {
-    peer.isCongested = true
+    peer.isWritable = false
     peer.send(request("GET /"))
     #expect(peer.receive() == "")
-    peer.isCongested = false
+    peer.isWritable = true
     peer.connection.transportDidSend()
     #expect(peer.receive() == echo(""))
   }
@@ -126,7 +126,7 @@ struct ConnectionTests {
     peer.stream?.write(Chunk { $0 += "hello".utf8 })
     peer.stream?.flush()
     #expect(peer.receive().hasSuffix("\r\n\r\n00000005\r\nhello\r\n"))
-    peer.isCongested = true
+    peer.isWritable = false
     peer.wait(seconds: 299)
     #expect(peer.happenings == ["idle"])
     peer.wait(seconds: 1)

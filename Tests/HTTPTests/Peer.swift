@@ -1,11 +1,12 @@
 import Core
 import HTTP
 import TestSupport
+import Transport
 
 /// The client's end of a connection, with no socket. The server echoes bodies.
 final class Peer: Transport, Responder, ResponseStreamDelegate {
   let commonHeaders = Headers()
-  var isCongested = false
+  var isWritable = true
   var isReading = true
   private(set) var isClosed = false
   private(set) var hasFinished = false

@@ -13,7 +13,7 @@ final class Multi {
   private let handle: UnsafeMutableRawPointer
   private let eventLoop: EventLoop
   private var timer: Timer?
-  private var watches: [Int32: [Watch]] = [:]
+  private var watchers: [Int32: [DescriptorWatcher]] = [:]
   private var transfers: [UnsafeMutableRawPointer: Transfer] = [:]
 
   init?(on eventLoop: EventLoop) {
@@ -58,15 +58,16 @@ final class Multi {
   }
 
   private func watch(_ socket: Int32, for interest: Int32) {
-    watches[socket] = nil
-    let kinds: [(interest: Int32, readiness: Watch.Readiness, event: Int32)] = [
+    watchers[socket] = nil
+    let kinds: [(interest: Int32, readiness: DescriptorWatcher.Readiness, event: Int32)] = [
       (CURL_POLL_IN, .readable, CURL_CSELECT_IN), (CURL_POLL_OUT, .writable, CURL_CSELECT_OUT),
     ]
     for kind in kinds where interest == kind.interest || interest == CURL_POLL_INOUT {
-      let watch = Watch(socket, until: kind.readiness, on: eventLoop) { [unowned self] in
+      let watcher = DescriptorWatcher(socket, until: kind.readiness, on: eventLoop) {
+        [unowned self] in
         act(on: socket, kind.event)
       }
-      watches[socket, default: []].append(watch)
+      watchers[socket, default: []].append(watcher)
     }
   }
 

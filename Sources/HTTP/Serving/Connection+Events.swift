@@ -1,4 +1,5 @@
 package import Core
+import Transport
 
 /// What the owner of the transport tells a connection.
 extension Connection {
@@ -26,7 +27,7 @@ extension Connection {
   /// A congested transport has sent some of what it kept, or all.
   package func transportDidSend() {
     since = context.loop.now
-    guard !transport.isCongested else { return }
+    guard transport.isWritable else { return }
     if case .streaming(let stream) = state { stream.delegate?.streamDidDrain() } else { advance() }
   }
 
@@ -46,7 +47,7 @@ extension Connection {
   /// Called regularly, so that a connection needs no timer of its own.
   package func checkDeadlines(at now: Instant) {
     let (waited, limits) = (now - since, context.limits)
-    if transport.isCongested {
+    if !transport.isWritable {
       if waited >= limits.stallTimeout { close() }
       return
     }

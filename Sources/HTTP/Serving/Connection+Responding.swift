@@ -1,4 +1,5 @@
 import Core
+import Transport
 
 extension Connection {
   /// After an early response, a body with more than this still to come ends the connection.
@@ -41,7 +42,7 @@ extension Connection {
       return nil
     }
     streamsInChunks = isChunked
-    transport.expectSilence()
+    transport.expectNoMoreInput()
     let stream = ResponseStream(on: self, head: wire)
     enter(.streaming(stream))
     return stream
@@ -50,7 +51,7 @@ extension Connection {
   /// Sends part of a streamed body.
   @inline(never)
   func stream(_ bytes: [UInt8]) {
-    if !transport.isCongested { since = context.loop.now }
+    if transport.isWritable { since = context.loop.now }
     transport.write(bytes)
   }
 

@@ -1,7 +1,8 @@
 import Core
+package import Transport
 
 /// HTTP/1.1 on one transport: bytes in, exchanges out, one at a time and in order.
-package final class Connection {
+package final class Connection: TransportHandler {
   enum State {
     /// `isFresh` is false between requests, when silence is no fault.
     case head(HeadDecoder, isFresh: Bool)
@@ -80,7 +81,7 @@ package final class Connection {
     if case .streaming(let stream) = old { stream.connectionDidClose() }
   }
 
-  private var needsInput: Bool { if case .head = state { !transport.isCongested } else { false } }
+  private var needsInput: Bool { if case .head = state { transport.isWritable } else { false } }
 
   /// Returns whether there may be another step to take.
   private func step() throws(HTTPFault) -> Bool {
@@ -88,7 +89,7 @@ package final class Connection {
     case .head(var decoder, let isFresh):
       if input.isEmpty, !hasInputEnded, !isShuttingDown { return false }
       // A client that pipelines requests without reading the responses has to wait.
-      guard !transport.isCongested else { return false }
+      guard transport.isWritable else { return false }
       guard let head = try decoder.decode(&input, limit: context.limits.head) else {
         state = .head(decoder, isFresh: isFresh || !input.isEmpty)
         if hasInputEnded || (isShuttingDown && input.isEmpty) { close() }
@@ -115,7 +116,7 @@ package final class Connection {
       return true
     case .closing(let lingers):
       input = InputBuffer()
-      guard !transport.isCongested else { return false }
+      guard transport.isWritable else { return false }
       if lingers, !hasInputEnded { transport.finishWriting() } else { close() }
       return false
     case .closed:

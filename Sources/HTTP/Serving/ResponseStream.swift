@@ -1,4 +1,5 @@
 import Core
+import Transport
 
 package protocol ResponseStreamDelegate: AnyObject {
   /// The stream has become writable again.
@@ -26,7 +27,7 @@ package final class ResponseStream {
 
   private var isChunked: Bool { connection?.streamsInChunks == true }
 
-  package var isWritable: Bool { connection?.transport.isCongested == false }
+  package var isWritable: Bool { connection?.transport.isWritable == true }
 
   /// A chunk that is written alone goes to the transport without being copied.
   package func write(_ chunk: Chunk) {

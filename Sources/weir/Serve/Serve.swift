@@ -116,15 +116,18 @@ struct Serve {
     let traffic = Traffic()
     let host = API.Host(traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
     var ports: [BrokerPort] = []
-    let server = try Server(at: address, threads: threads) { eventLoop in
+    let checkInterval = Interval(nanoseconds: heartbeat.nanoseconds / 4)
+    let server = try Server(at: address, threads: threads, checkingDeadlinesEvery: checkInterval) {
+      eventLoop in
       let loop = eventLoop.loop
       let outbound = CurlOutbound(on: eventLoop, allowing: outboundHosts, limits: limits)
       let services = Services(outbound: outbound) { logger.log($1 ? .error : .info, $0) }
       let port = BrokerPort(to: broker, on: loop, services: services)
       ports.append(port)
       let api = API(port: port, access: policy, background: background, host: host)
-      return ConnectionContext(
+      let context = ConnectionContext(
         loop: loop, limits: limits, heartbeat: heartbeat, responder: api, traffic: traffic)
+      return { transport in Connection(on: transport, context: context) }
     }
     return (server, ports)
   }

@@ -1,14 +1,16 @@
 import CLibevent
 
-/// Calls its action whenever a descriptor that someone else owns is ready, until it is dropped.
-package final class Watch {
+/// Calls an action on an event loop whenever a descriptor is ready, for as long as the watcher lives.
+///
+/// The watcher does not own the descriptor, and must be released before the descriptor is closed.
+package final class DescriptorWatcher {
+  /// What the descriptor has to be ready for.
   package enum Readiness {
     case readable, writable
   }
 
   private let event: Event
 
-  /// Drop it before the descriptor is closed.
   package init(
     _ descriptor: Int32, until readiness: Readiness, on eventLoop: EventLoop,
     action: @escaping () -> Void
