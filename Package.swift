@@ -49,7 +49,8 @@ let package = Package(
     library(
       "Broker", imports: ["Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects"]),
     library("Transport", imports: ["Core"]),
-    library("HTTP", imports: ["Core", "Transport"]),
+    library("HTTP", imports: ["Core"]),
+    library("HTTP1", imports: ["Core", "Transport", "HTTP"]),
     .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
     library("Access", imports: ["Core", "JSON", "CCrypto"]),
     .plugin(name: "EmbedFiles", capability: .buildTool()),
@@ -75,7 +76,7 @@ let package = Package(
       name: "weir",
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "HTTP",
+        "HTTP", "HTTP1",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream",
       ],
       swiftSettings: settings,
@@ -97,7 +98,7 @@ let package = Package(
     tests(of: "SQLiteStore"),
     tests(of: "Broker", with: ["SQLiteStore"]),
     tests(of: "Bodies"),
-    tests(of: "HTTP"),
+    tests(of: "HTTP1"),
     tests(of: "Access"),
     tests(of: "API"),
   ]
@@ -110,7 +111,7 @@ if Context.environment["WEIR_FUZZ"] != nil {
       name: "Fuzz",
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "HTTP",
+        "Transport", "HTTP", "HTTP1",
         "Access", "API",
       ],
       path: "Tests/Fuzz", exclude: ["seeds.py"],

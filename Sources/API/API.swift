@@ -22,9 +22,11 @@ package final class API: Responder {
   package struct Host {
     let log: (String) -> Void
     let usage: () -> Usage
-    let traffic: Traffic
+    let traffic: TrafficMetrics
 
-    package init(traffic: Traffic, log: @escaping (String) -> Void, usage: @escaping () -> Usage) {
+    package init(
+      traffic: TrafficMetrics, log: @escaping (String) -> Void, usage: @escaping () -> Usage
+    ) {
       (self.traffic, self.log, self.usage) = (traffic, log, usage)
     }
   }
@@ -51,7 +53,7 @@ package final class API: Responder {
     gate = Gate(access, loop: port.loop, log: host.log)
   }
 
-  package func handle(_ exchange: Exchange) {
+  package func handle(_ exchange: any Exchange) {
     let match = Route.match(exchange.head.path)
     var request = Request(exchange, nameAt: match?.name ?? exchange.head.path.indices)
     do {
@@ -69,7 +71,9 @@ package final class API: Responder {
       if request.head.path == "*" { return request.respond(Response(.noContent)) }
     }
     if !audience.needsNoToken {
-      if request.exchange.isOverLimit, audience != .monitors { throw Problem.tooManyConnections }
+      if request.exchange.isOverConnectionLimit, audience != .monitors {
+        throw Problem.tooManyConnections
+      }
       request.grant = try gate.grant(for: request)
     }
     guard let endpoint = route?.endpoint(for: method) else {
@@ -85,9 +89,9 @@ package final class API: Responder {
   private func serveOnceCaughtUp(_ request: Request, by endpoint: Route.Endpoint) {
     port.catchUp { [self] error in
       if let error, !port.subjects.hasJoined { return request.refuse(Refusal.unavailable(error)) }
-      request.exchange.handleLate { request.attempt { try endpoint.serve(self, request) } }
+      request.exchange.runDeferred { request.attempt { try endpoint.serve(self, request) } }
     }
   }
 
-  package func response(to fault: HTTPFault) -> Response { Problem(fault, limits: limits).response }
+  package func response(to fault: HTTPError) -> Response { Problem(fault, limits: limits).response }
 }

@@ -3,6 +3,7 @@ import Access
 import Broker
 import Core
 import HTTP
+import HTTP1
 import JSON
 import Log
 import Streams
@@ -63,7 +64,7 @@ private final class Server {
     let api = API(
       port: port, access: AccessPolicy(.open),
       background: API.Background(bodies: loop.mailbox, simulations: loop.mailbox),
-      host: API.Host(traffic: Traffic(), log: { _ in }, usage: Usage.init))
+      host: API.Host(traffic: TrafficMetrics(), log: { _ in }, usage: Usage.init))
     context = ConnectionContext(loop: loop, limits: limits, heartbeat: .seconds(1), responder: api)
   }
 
@@ -74,7 +75,7 @@ private final class Server {
 
   func connect(sending pieces: [[UInt8]]) {
     let client = Client()
-    let connection = Connection(on: client, context: context)
+    let connection = HTTP1Connection(on: client, context: context)
     for piece in pieces where !client.isClosed {
       connection.transportDidRead(piece.span)
       connection.transportDidFinishReading()

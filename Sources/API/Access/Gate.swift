@@ -97,7 +97,7 @@ final class Gate {
       "Access-Control-Expose-Headers": "Weir-Subscription, Retry-After, ETag",
     ]
     if trust == .withCredentials { headers.add("Access-Control-Allow-Credentials", "true") }
-    request.exchange.headers = headers
+    request.exchange.responseHeaders = headers
   }
 
   /// Without a token, these are all that keeps a web page or a proxy's clients out.

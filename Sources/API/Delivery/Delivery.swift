@@ -11,14 +11,14 @@ import Subjects
 /// as demand. The two keep it alive, and both let go when either ends.
 final class Delivery {
   private let subscription: Subscription
-  private let stream: ResponseStream
+  private let stream: any ResponseStream
   private let frames: FrameCache
   private var expiry: Timer?
   private let format: StreamFormat
   private var isForAdmin = false
 
   init(
-    of subscription: Subscription, to stream: ResponseStream, format: StreamFormat,
+    of subscription: Subscription, to stream: any ResponseStream, format: StreamFormat,
     frames: FrameCache
   ) {
     self.subscription = subscription
@@ -38,7 +38,7 @@ final class Delivery {
     if format.framing == .sse {
       let status = subscription.status
       stream.write(
-        Chunk { text in
+        Payload { text in
           text.appendRetryField()
           if let id {
             text += "id: \(id)".utf8.filter { $0 >= 32 } + [UInt8(ascii: "\n")]
@@ -55,8 +55,8 @@ final class Delivery {
 
   private func expire() {
     subscription.close()
-    guard format.framing == .sse else { return stream.cutOff() }
-    stream.write(Chunk { $0.appendControlEvent("expired", data: [:]) })
+    guard format.framing == .sse else { return stream.abort() }
+    stream.write(Payload { $0.appendControlEvent("expired", data: [:]) })
     stream.finish()
   }
 
@@ -83,7 +83,7 @@ final class Delivery {
       if let pipeline = source.pipeline { data["pipeline"] = .string(pipeline.description) }
     }
     stream.write(
-      Chunk { text in
+      Payload { text in
         if let id { text.appendIDField(id) }
         text.appendControlEvent(name, data: data)
       })
@@ -92,7 +92,7 @@ final class Delivery {
   /// NDJSON has no control events. All it can say is that the stream is not whole, by breaking off.
   private func breakOff() {
     subscription.close()
-    stream.cutOff()
+    stream.abort()
   }
 }
 
@@ -132,11 +132,11 @@ extension Delivery: Sink {
 }
 
 extension Delivery: ResponseStreamDelegate {
-  func streamDidDrain() { subscription.resume() }
+  func streamDidBecomeWritable() { subscription.resume() }
 
   func streamIsIdle() {
     // Several popular clients take any blank line for an event.
-    stream.write(Chunk { $0.append(ascii: format.framing == .sse ? ":\n" : "\n") })
+    stream.write(Payload { $0.append(ascii: format.framing == .sse ? ":\n" : "\n") })
     stream.flush()
   }
 

@@ -20,13 +20,13 @@ extension API {
 
   private func describeTraffic(on page: inout Exposition) {
     let traffic = host.traffic
-    page.gauge("weir_connections", "Open connections.", traffic.openConnections.value)
+    page.gauge("weir_connections", "Open connections.", traffic.openConnections)
     page.counter(
-      "weir_connections_total", "Connections accepted.", traffic.acceptedConnections.value)
-    let errors = traffic.errors.sorted { $0.key.rawValue < $1.key.rawValue }
+      "weir_connections_total", "Connections accepted.", traffic.acceptedConnections)
+    let errors = traffic.errorCounts
     page.family(
       "weir_http_errors_total", "counter", "Requests answered with an error.",
-      errors.map { ("{status=\"\($0.rawValue)\"}", "\($1.value)") })
+      errors.map { ("{status=\"\($0.rawValue)\"}", "\($1)") })
   }
 
   private func describeFlow(_ metrics: BrokerMetrics, on page: inout Exposition) {

@@ -3,7 +3,7 @@ import HTTP
 
 /// What is wrong with a request before it reaches a subject or a pipeline.
 extension Problem {
-  init(_ fault: HTTPFault, limits: Limits) {
+  init(_ fault: HTTPError, limits: Limits) {
     switch fault {
     case .malformed(let reason):
       self.init(.badRequest, "The request is not valid HTTP: \(reason).")

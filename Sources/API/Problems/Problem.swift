@@ -79,8 +79,8 @@ struct Problem: Error {
   }
 
   /// The problem as the start of an event stream: a comment, and when to try again.
-  var retryNotice: Chunk {
-    Chunk { text in
+  var retryNotice: Payload {
+    Payload { text in
       text += ": \(code.rawValue): \(detail)".utf8.filter { $0 >= 32 }
       text.append(ascii: "\n")
       text.appendRetryField()

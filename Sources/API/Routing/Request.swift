@@ -6,12 +6,12 @@ import JSON
 
 /// An exchange that has been routed, with the ways of reading and answering that handlers share.
 struct Request {
-  let exchange: Exchange
+  let exchange: any Exchange
   var grant = Grant.nothing
   /// What the route's `*` stands for, as indices into the path.
   private let nameRange: Range<Int>
 
-  init(_ exchange: Exchange, nameAt range: Range<Int>) {
+  init(_ exchange: any Exchange, nameAt range: Range<Int>) {
     (self.exchange, nameRange) = (exchange, range)
   }
 
@@ -78,7 +78,7 @@ struct Request {
     // on a clean end.
     let stream = exchange.beginStream(Response(streaming: .sse))
     stream?.write(problem.retryNotice)
-    stream?.cutOff()
+    stream?.abort()
   }
 
   /// A publisher is never told 200 in place of a refusal, whatever it says that it accepts.

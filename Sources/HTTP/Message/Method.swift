@@ -1,5 +1,6 @@
 import Core
 
+/// A request's method.
 package enum Method: String, CaseIterable, Sendable {
   case get = "GET"
   case head = "HEAD"
@@ -7,13 +8,17 @@ package enum Method: String, CaseIterable, Sendable {
   case put = "PUT"
   case delete = "DELETE"
   case options = "OPTIONS"
-  /// Any that Weir has no use for.
+  /// Any method that no route of Weir takes.
   case other = ""
 
-  init(_ token: Span<UInt8>) {
-    self =
-      if token == "POST" { .post } else if token == "GET" { .get } else {
-        Self(rawValue: token.withUnsafeBufferPointer { String(utf8: $0) }) ?? .other
-      }
+  package init(_ token: Span<UInt8>) {
+    // The two common methods are recognised without making a string.
+    if token == "POST" {
+      self = .post
+    } else if token == "GET" {
+      self = .get
+    } else {
+      self = Self(rawValue: token.withUnsafeBufferPointer { String(utf8: $0) }) ?? .other
+    }
   }
 }

@@ -20,5 +20,6 @@ package struct Query {
   /// The last value of a key, so that a client can override one by appending another.
   package subscript(key: String) -> String? { items.last { $0.key == key }?.value }
 
+  /// Every value of a key, in order.
   package func all(_ key: String) -> [String] { items.filter { $0.key == key }.map(\.value) }
 }

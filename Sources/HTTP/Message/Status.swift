@@ -1,3 +1,4 @@
+/// The statuses that Weir responds with.
 package enum Status: Int, CaseIterable, Sendable {
   case ok = 200
   case created = 201
@@ -17,6 +18,9 @@ package enum Status: Int, CaseIterable, Sendable {
   case headersTooLarge = 431
   case serviceUnavailable = 503
 
+  var isError: Bool { rawValue >= 400 }
+
+  /// The standard reason phrase, such as `Not Found`.
   package var reason: StaticString {
     switch self {
     case .ok: "OK"

@@ -1,135 +1,60 @@
-import Core
+/// One request and its response, whichever protocol carries them.
+///
+/// A `Responder` is given an exchange as soon as the request's head has arrived. It may ask for the
+/// body in one of three ways, and it answers once, with `respond` or `beginStream`, at once or later.
+/// It need not read the body first.
+///
+/// An exchange belongs to the loop of its connection. Once it has been answered, or its client has
+/// gone, it releases the closures that it was given, and its methods do nothing. A handler therefore
+/// never has to check whether the client is still there.
+package protocol Exchange: AnyObject {
+  var head: RequestHead { get }
 
-/// One request and its response. Once the client has gone, answering it does nothing.
-package final class Exchange {
-  package enum Interruption: Int {
-    /// The client has sent all of its request and closed its side. It may or may not be listening.
-    case halfClose
-    /// The connection has failed or has been answered with a fault, so no answer can be given.
-    case abandoned
-    case shutdown
-  }
+  /// Headers that are added to whichever response is given, including the protocol's own refusals.
+  var responseHeaders: Headers? { get set }
 
-  enum BodyUse {
-    /// Nobody has asked for the body, or all of it has been handed over.
-    case none
-    case collect(limit: Int, then: (ArraySlice<UInt8>) -> Void)
-    case stream((ArraySlice<UInt8>, _ isLast: Bool) -> Void)
-  }
+  /// Tells a handler that is waiting why it might want to stop. Each reason is given at most once.
+  var onInterruption: ((ExchangeInterruption) -> Void)? { get set }
 
-  package let head: RequestHead
-  /// Added to whichever response is given.
-  package var headers: Headers?
-  /// Tells a handler that is waiting, once for each kind, why it might want to stop.
-  package var onInterruption: ((Interruption) -> Void)?
+  /// Whether the server is stopping.
+  var isShuttingDown: Bool { get }
 
-  /// While this is set, a streamed body is not handed over, and soon not read either.
-  package var isBodyPaused = false {
-    didSet { if !isBodyPaused { connection?.bodyWasRequested() } }
-  }
+  /// Whether the request's connection was opened when the server had as many as it allows.
+  var isOverConnectionLimit: Bool { get }
 
-  /// `nil` once answered or abandoned.
-  private(set) var connection: Connection?
-  var body: BodyDecoder
-  private(set) var bodyUse = BodyUse.none
-  /// Whether the client holds its body back until it is told to go on.
-  var awaitsContinue: Bool
-  /// A bit for each that the handler has been told of.
-  private var interruptions = 0
-  private var gathered: ArraySlice<UInt8>?
+  /// While this is true, `streamBody` delivers nothing, and in time the client has to wait.
+  var isBodyPaused: Bool { get set }
 
-  init(_ head: RequestHead, on connection: Connection) {
-    self.head = head
-    self.connection = connection
-    body = BodyDecoder(head.framing)
-    awaitsContinue = head.expectsContinue
-  }
+  /// Returns the whole body if it has already arrived and is within the limit, as a small one usually
+  /// has. This saves the closure that `readBody` needs. After `nil`, the body is still unread.
+  func takeBody(limit: Int) -> ArraySlice<UInt8>?
 
-  package var isShuttingDown: Bool { connection?.isShuttingDown ?? false }
-  /// Whether its connection is one more than the server allows.
-  package var isOverLimit: Bool { connection?.isOverLimit ?? false }
+  /// Calls `completion` with the whole body. If the body is over the limit, or stalls, the exchange
+  /// refuses the request itself and never calls `completion`.
+  func readBody(limit: Int, then completion: @escaping (ArraySlice<UInt8>) -> Void)
 
-  /// The whole body, if it has arrived and is within the limit, as a small one usually has.
-  package func takeBody(limit: Int) -> ArraySlice<UInt8>? {
-    guard case .length(let length) = head.framing, length <= limit, !body.isAtEnd,
-      let connection, connection.input.count >= length
-    else { return nil }
-    (body, awaitsContinue) = (BodyDecoder(.length(0)), false)
-    return connection.input.take(upTo: length)
-  }
+  /// Delivers the body piece by piece as it arrives, with no limit on its size or on its pauses.
+  func streamBody(to receiver: @escaping (ArraySlice<UInt8>, _ isLast: Bool) -> Void)
 
-  /// Reads the whole body. One over the limit is refused as soon as that is known.
-  package func readBody(limit: Int, then completion: @escaping (ArraySlice<UInt8>) -> Void) {
-    if case .length(let length) = head.framing, length > limit {
-      connection?.fail(.bodyTooLarge(limit: limit))
-      return
-    }
-    bodyUse = .collect(limit: limit, then: completion)
-    connection?.bodyWasRequested()
-  }
+  /// Runs a handler that could not start during `Responder.handle`, and then tells that handler of
+  /// any interruption that came in the meantime.
+  func runDeferred(_ handler: () -> Void)
 
-  /// Hands over the body as it arrives, with no limit on its size or its pauses.
-  package func streamBody(to receiver: @escaping (ArraySlice<UInt8>, _ isLast: Bool) -> Void) {
-    bodyUse = .stream(receiver)
-    connection?.bodyWasRequested()
-  }
+  /// Answers with a whole response.
+  func respond(_ response: Response)
 
-  /// For a handler that begins late: the connection then attends to what has happened meanwhile.
-  package func handleLate(_ handler: () -> Void) {
-    let connection = connection
-    handler()
-    connection?.advance()
-  }
+  /// Answers with a response whose body is written as it happens. The head is sent with the stream's
+  /// first flush. Returns `nil` if the client has gone, or if the request is `HEAD` and so is now
+  /// fully answered.
+  func beginStream(_ response: Response) -> (any ResponseStream)?
+}
 
-  package func respond(_ response: Response) { connection?.respond(response, to: self) }
-
-  /// Begins a response of unknown length, which ends with its connection. Its head is sent with
-  /// the first flush. Returns `nil` if there is nobody to send to, or no body is wanted.
-  package func beginStream(_ response: Response) -> ResponseStream? {
-    connection?.beginStream(response, to: self)
-  }
-
-  var wantsBody: Bool { if case .none = bodyUse { false } else { !isBodyPaused } }
-
-  /// Takes what the input has of the body, so that many small chunks are handed over as one piece.
-  func gatherBody(from input: inout InputBuffer) throws(HTTPFault) {
-    while case .piece(let piece) = try body.decode(&input) {
-      if case .collect(let limit, _) = bodyUse, (gathered?.count ?? 0) + piece.count > limit {
-        throw .bodyTooLarge(limit: limit)
-      }
-      if gathered == nil { gathered = piece } else { gathered? += piece }
-    }
-  }
-
-  /// Gives the handler what it is due of the gathered body. Returns whether that was anything.
-  @discardableResult
-  func deliverBody() -> Bool {
-    let (use, piece, isLast) = (bodyUse, gathered ?? [], body.isAtEnd)
-    switch use {
-    case .collect(_, let completion) where isLast:
-      (bodyUse, gathered) = (.none, nil)
-      completion(piece)
-    case .stream(let receiver) where isLast || !piece.isEmpty:
-      (bodyUse, gathered) = (isLast ? .none : use, nil)
-      receiver(piece, isLast)
-    default:
-      return false
-    }
-    return true
-  }
-
-  /// Lets go of everything that could keep this alive.
-  func detach() {
-    connection = nil
-    bodyUse = .none
-    onInterruption = nil
-  }
-
-  /// Returns whether the handler was told.
-  func interrupt(_ interruption: Interruption) -> Bool {
-    guard let onInterruption, interruptions & 1 << interruption.rawValue == 0 else { return false }
-    interruptions |= 1 << interruption.rawValue
-    onInterruption(interruption)
-    return true
-  }
+/// Why a handler that has not yet answered might want to stop waiting.
+package enum ExchangeInterruption: Int {
+  /// The client has sent its whole request and closed its side. It may or may not still be reading.
+  case halfClose
+  /// No answer can be given, because the connection has failed or the protocol has refused the request.
+  case abandoned
+  /// The server is stopping.
+  case shutdown
 }

@@ -1,74 +1,37 @@
-import Core
-import Transport
+/// The body of a response that is written as it happens.
+///
+/// Each stream has its own writability. A write always succeeds and is buffered if need be, so the
+/// writer must stop while `isWritable` is false, and go on after `streamDidBecomeWritable`.
+///
+/// A stream belongs to the loop of its connection. It ends in exactly one way: by `finish`, by
+/// `abort`, or by an interruption that its delegate is told of. Later writes are dropped.
+package protocol ResponseStream: AnyObject {
+  /// The stream keeps its delegate alive until it ends.
+  var delegate: (any ResponseStreamDelegate)? { get set }
 
-package protocol ResponseStreamDelegate: AnyObject {
-  /// The stream has become writable again.
-  func streamDidDrain()
-  /// Nothing has been sent for a heartbeat's time.
-  func streamIsIdle()
-  /// The stream is over, though it was not finished or cut off by its writer.
-  func streamWasInterrupted()
+  /// Whether the client is keeping up with this stream.
+  var isWritable: Bool { get }
+
+  /// Adds to the body. The bytes may be held back until `flush`.
+  func write(_ payload: Payload)
+
+  /// Sends everything that has been written.
+  func flush()
+
+  /// Flushes, and ends the body.
+  func finish()
+
+  /// Flushes, and ends the response in a way that tells the client that the body is incomplete.
+  func abort()
 }
 
-/// The body of a response that is written as it happens.
-package final class ResponseStream {
-  /// Writes are gathered up to this size, or until a flush.
-  private static let flushSize = 16 << 10
+/// What a `ResponseStream` tells its writer.
+package protocol ResponseStreamDelegate: AnyObject {
+  func streamDidBecomeWritable()
 
-  /// Held until the stream is over.
-  package var delegate: (any ResponseStreamDelegate)?
-  private var connection: Connection?
-  private var unflushed: [UInt8]
+  /// Nothing has been sent for the heartbeat interval.
+  func streamIsIdle()
 
-  init(on connection: Connection, head: [UInt8]) {
-    self.connection = connection
-    self.unflushed = head
-  }
-
-  private var isChunked: Bool { connection?.streamsInChunks == true }
-
-  package var isWritable: Bool { connection?.transport.isWritable == true }
-
-  /// A chunk that is written alone goes to the transport without being copied.
-  package func write(_ chunk: Chunk) {
-    if !isChunked {
-      unflushed += chunk.payload
-    } else if unflushed.isEmpty {
-      unflushed = chunk.wire
-    } else {
-      unflushed += chunk.wire
-    }
-    if unflushed.count >= Self.flushSize { flush() }
-  }
-
-  package func flush() {
-    guard !unflushed.isEmpty else { return }
-    var bytes: [UInt8] = []
-    swap(&bytes, &unflushed)
-    connection?.stream(bytes)
-  }
-
-  package func finish() {
-    if isChunked { unflushed.append(ascii: "0\r\n\r\n") }
-    cutOff()
-  }
-
-  /// Ends without the last chunk, so that the client can tell that the body is incomplete.
-  package func cutOff() {
-    flush()
-    delegate = nil
-    guard let connection = connection.take() else { return }
-    connection.enter(.closing(lingers: false))
-    connection.advance()
-  }
-
-  func interrupt() {
-    delegate.take()?.streamWasInterrupted()
-    cutOff()
-  }
-
-  func connectionDidClose() {
-    connection = nil
-    delegate.take()?.streamWasInterrupted()
-  }
+  /// The stream has ended because the client has gone or stalled, or the server is stopping.
+  func streamWasInterrupted()
 }

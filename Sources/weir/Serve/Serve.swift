@@ -5,6 +5,7 @@ import Core
 import Curl
 import Glibc
 import HTTP
+import HTTP1
 import Log
 import Reactor
 import Subjects
@@ -113,7 +114,7 @@ struct Serve {
   ) throws -> (Server, [BrokerPort]) {
     let background = API.Background(
       bodies: try startBackgroundLoop(), simulations: try startBackgroundLoop())
-    let traffic = Traffic()
+    let traffic = TrafficMetrics()
     let host = API.Host(traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
     var ports: [BrokerPort] = []
     let checkInterval = Interval(nanoseconds: heartbeat.nanoseconds / 4)
@@ -127,7 +128,7 @@ struct Serve {
       let api = API(port: port, access: policy, background: background, host: host)
       let context = ConnectionContext(
         loop: loop, limits: limits, heartbeat: heartbeat, responder: api, traffic: traffic)
-      return { transport in Connection(on: transport, context: context) }
+      return { transport in HTTP1Connection(on: transport, context: context) }
     }
     return (server, ports)
   }

@@ -3,6 +3,7 @@ import Core
 /// Bytes that have arrived and are not yet decoded. When there are none, it holds no memory.
 struct InputBuffer {
   private(set) var bytes: [UInt8] = []
+  /// The index in `bytes` of the first byte that has not been taken.
   private(set) var start = 0
 
   var unread: ArraySlice<UInt8> { bytes[start...] }
@@ -15,7 +16,10 @@ struct InputBuffer {
       bytes = more.withUnsafeBufferPointer(Array.init)
       return
     }
-    if start > 0 { (bytes, start) = (Array(unread), 0) }
+    if start > 0 {
+      bytes = Array(unread)
+      start = 0
+    }
     bytes.append(span: more)
   }
 

@@ -1,6 +1,13 @@
 import Core
+import HTTP
 
-/// Takes a body out of its framing, piece by piece, and keeps none of it.
+/// How the end of a request's body is found.
+enum BodyFraming {
+  case length(Int)
+  case chunked
+}
+
+/// Takes a request's body out of its framing, piece by piece, and keeps none of it.
 struct BodyDecoder {
   enum Step: Equatable {
     case piece(ArraySlice<UInt8>)
@@ -8,19 +15,20 @@ struct BodyDecoder {
   }
 
   private enum State: Equatable {
+    /// A body of known length. Every body ends in this state, with nothing remaining.
     case counted(remaining: Int)
     case chunkSize
     case chunk(remaining: Int)
     case chunkEnd
-    case trailers(allowance: Int)
+    case trailers(limit: Int)
   }
 
-  /// Bounds a chunk's size line with its extensions, and all trailers together.
+  /// The limit on a chunk's size line with its extensions, and on all trailers together.
   private static let maxFramingLength = 8 << 10
 
   private var state: State
 
-  init(_ framing: RequestHead.Framing) {
+  init(_ framing: BodyFraming) {
     state =
       if case .length(let length) = framing { .counted(remaining: length) } else { .chunkSize }
   }
@@ -29,7 +37,7 @@ struct BodyDecoder {
   var isAtEnd: Bool { if case .counted(remaining: 0) = state { true } else { false } }
 
   /// Returns `nil` until more input arrives.
-  mutating func decode(_ input: inout InputBuffer) throws(HTTPFault) -> Step? {
+  mutating func decode(_ input: inout InputBuffer) throws(HTTPError) -> Step? {
     while true {
       switch state {
       case .counted(remaining: 0):
@@ -49,7 +57,7 @@ struct BodyDecoder {
           return nil
         }
         let size = try Self.size(on: line)
-        state = size > 0 ? .chunk(remaining: size) : .trailers(allowance: Self.maxFramingLength)
+        state = size > 0 ? .chunk(remaining: size) : .trailers(limit: Self.maxFramingLength)
       case .chunkEnd:
         guard [.cr, .lf].starts(with: input.unread.prefix(2)) else {
           throw .malformed("a chunk is longer than its stated size")
@@ -57,15 +65,16 @@ struct BodyDecoder {
         guard input.count >= 2 else { return nil }
         input.skip(2)
         state = .chunkSize
-      case .trailers(let allowance):
-        guard let line = try Self.line(from: &input, limit: allowance) else { return nil }
+      case .trailers(let limit):
+        guard let line = try Self.line(from: &input, limit: limit) else { return nil }
         state =
-          line.isEmpty ? .counted(remaining: 0) : .trailers(allowance: allowance - line.count - 2)
+          line.isEmpty ? .counted(remaining: 0) : .trailers(limit: limit - line.count - 2)
       }
     }
   }
 
-  private static func line(from input: inout InputBuffer, limit: Int) throws(HTTPFault)
+  /// Takes one line off the input and returns it without its CRLF, or `nil` if it is incomplete.
+  private static func line(from input: inout InputBuffer, limit: Int) throws(HTTPError)
     -> ArraySlice<UInt8>?
   {
     let window = input.unread.prefix(limit)
@@ -82,7 +91,7 @@ struct BodyDecoder {
     return line.dropLast()
   }
 
-  private static func size(on line: ArraySlice<UInt8>) throws(HTTPFault) -> Int {
+  private static func size(on line: ArraySlice<UInt8>) throws(HTTPError) -> Int {
     let digits = line.prefix { $0 != UInt8(ascii: ";") && !$0.isBlank }
     let rest = line.dropFirst(digits.count).trimmed
     guard digits.allSatisfy({ $0.hexValue != nil }),

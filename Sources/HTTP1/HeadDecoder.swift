@@ -1,4 +1,5 @@
 import Core
+import HTTP
 
 /// Finds a request's head in bytes that arrive in pieces, looking at each byte once.
 struct HeadDecoder {
@@ -6,27 +7,30 @@ struct HeadDecoder {
   private var scanned = 0
 
   /// Takes a whole head off the front of the input, or returns `nil` until there is one.
-  mutating func decode(_ input: inout InputBuffer, limit: Int) throws(HTTPFault) -> RequestHead? {
+  mutating func decode(_ input: inout InputBuffer, limit: Int) throws(HTTPError) -> ParsedHead? {
     guard !input.isEmpty else { return nil }
     // Old clients send a line break after a body (RFC 9112, 2.2).
     while scanned == 0, input.first == .cr || input.first == .lf { input.skip(1) }
     if let first = input.first, !first.isToken {
+      // A TLS handshake begins with this byte.
       let isTLS = first == 0x16
       throw .malformed(
         isTLS
           ? "this port speaks plain HTTP, so use http:// and not https://"
           : "it does not start with a method")
     }
-    let (bytes, start) = (input.bytes, input.start)
+    let bytes = input.bytes
+    let start = input.start
     let window = bytes.span.extracting(start..<start + min(input.count, limit))
     guard let length = Self.lengthOfHead(in: window, from: scanned) else {
       guard input.count <= limit else { throw .headTooLarge(limit: limit) }
+      // The blank line may have begun in the last two bytes.
       scanned = max(0, window.count - 2)
       return nil
     }
     scanned = 0
     input.skip(length)
-    return try RequestHead(parsing: bytes, in: start..<start + length)
+    return try ParsedHead(parsing: bytes, in: start..<start + length)
   }
 
   /// The head ends at its first empty line. A bare LF ends a line too, for people who type requests.

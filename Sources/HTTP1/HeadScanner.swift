@@ -1,9 +1,14 @@
 import Core
+import HTTP
 
-/// Steps through the bytes of a request's head.
+/// Steps through the bytes of a request's head, and validates them as it goes.
+///
+/// Each `take` method advances past what it matches and returns its range. Each `skip` method
+/// advances only if it matches, and returns whether it did.
 struct HeadScanner: ~Escapable {
   enum Line {
     case field(name: Range<Int>, value: Range<Int>)
+    /// The empty line after the last field.
     case end
     case badName, badValue
   }
@@ -40,6 +45,7 @@ struct HeadScanner: ~Escapable {
     return Range(uncheckedBounds: (start, index))
   }
 
+  /// Like `take(while:)`, but tests eight bytes at a time.
   @inline(always)
   mutating func takeLanes(until test: (Lanes) -> SIMDMask<Lanes.MaskStorage>) -> Range<Int> {
     let start = index
@@ -49,6 +55,7 @@ struct HeadScanner: ~Escapable {
 
   @inline(always)
   mutating func takeToken() -> Range<Int> {
+    // Most tokens have only letters and hyphens, which can be tested eight at a time.
     let start = takeLanes(until: { $0.folded.areOutside("a", "z") .& .!$0.are("-") }).lowerBound
     return Range(uncheckedBounds: (start, take(while: \.isToken).upperBound))
   }
@@ -70,4 +77,9 @@ struct HeadScanner: ~Escapable {
     if index &+ 1 < bytes.count, bytes[index] == .cr, bytes[index &+ 1] == .lf { index &+= 1 }
     return skip(.lf)
   }
+}
+
+extension UInt8 {
+  static var cr: Self { 13 }
+  static var lf: Self { 10 }
 }

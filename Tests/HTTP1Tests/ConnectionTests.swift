@@ -1,5 +1,6 @@
 import Core
 import HTTP
+import HTTP1
 import TestSupport
 import Testing
 
@@ -123,7 +124,7 @@ struct ConnectionTests {
   @Test func aStreamHasHeartbeatsAndIsDroppedWhenItsSocketTakesNothing() {
     peer.send(request("GET /stream"))
     peer.wait(seconds: 15)
-    peer.stream?.write(Chunk { $0 += "hello".utf8 })
+    peer.stream?.write(Payload(Array("hello".utf8)))
     peer.stream?.flush()
     #expect(peer.receive().hasSuffix("\r\n\r\n00000005\r\nhello\r\n"))
     peer.isWritable = false

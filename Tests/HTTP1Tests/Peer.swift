@@ -1,5 +1,6 @@
 import Core
 import HTTP
+import HTTP1
 import TestSupport
 import Transport
 
@@ -10,15 +11,15 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
   var isReading = true
   private(set) var isClosed = false
   private(set) var hasFinished = false
-  private(set) var faults: [HTTPFault] = []
+  private(set) var faults: [HTTPError] = []
   /// The request to `/hold`, which is left for a test to answer.
-  private(set) var held: Exchange?
-  private(set) var stream: ResponseStream?
+  private(set) var held: (any Exchange)?
+  private(set) var stream: (any ResponseStream)?
   private(set) var happenings: [String] = []
 
   private let clock = VirtualClock()
   private var output: [UInt8] = []
-  private(set) lazy var connection = Connection(
+  private(set) lazy var connection = HTTP1Connection(
     on: self,
     context: ConnectionContext(
       loop: clock.makeLoop(), limits: Limits(), heartbeat: .seconds(15), responder: self))
@@ -30,8 +31,7 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
     connection.transportDidFinishReading()
   }
 
-  /// What the server has written since the last call.
-  /// All that has been sent, less the headers that every response has.
+  /// What the server has written since the last call, without the headers that every response has.
   func receive() -> String {
     receiveWhole().replacing(
       /Cache-Control: no-store\r\nDate: [^\r]*\r\n/.matchingSemantics(.unicodeScalar), with: "")
@@ -52,7 +52,7 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
   func finishWriting() { hasFinished = true }
   func close() { isClosed = true }
 
-  func handle(_ exchange: Exchange) {
+  func handle(_ exchange: any Exchange) {
     switch String(utf8: exchange.head.path) {
     case "/hold":
       held = exchange
@@ -68,12 +68,12 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
     }
   }
 
-  func response(to fault: HTTPFault) -> Response {
-    faults.append(fault)
+  func response(to error: HTTPError) -> Response {
+    faults.append(error)
     return Response(.badRequest)
   }
 
-  func streamDidDrain() { happenings.append("drained") }
+  func streamDidBecomeWritable() { happenings.append("drained") }
   func streamIsIdle() { happenings.append("idle") }
   func streamWasInterrupted() { happenings.append("interrupted") }
 }
