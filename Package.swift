@@ -48,6 +48,7 @@ let package = Package(
     library("Subjects", imports: ["Core", "Signals", "Log"]),
     library(
       "Broker", imports: ["Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects"]),
+    library("EventWire", imports: ["Core", "JSON", "Signals", "Log", "Subjects", "Broker"]),
     library("Transport", imports: ["Core"]),
     library("HTTP", imports: ["Core"]),
     library("HTTP1", imports: ["Core", "Transport", "HTTP"]),
@@ -59,8 +60,7 @@ let package = Package(
       "API",
       imports: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "HTTP",
-        "Access", "Assets",
+        "EventWire", "HTTP", "Access", "Assets",
       ]),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),

@@ -36,7 +36,7 @@ package final class API: Responder {
 
   let port: BrokerPort
   let limits: Limits
-  let frames = FrameCache()
+  let payloads = PayloadCache()
   /// The body of the last receipt, whose room serves for the next.
   var receiptText: [UInt8] = []
   let background: Background

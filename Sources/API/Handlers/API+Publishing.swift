@@ -1,6 +1,7 @@
 import Bodies
 import Broker
 import Core
+import EventWire
 import HTTP
 import JSON
 import Log

@@ -1,6 +1,7 @@
 import Access
 import Broker
 import Core
+import EventWire
 import HTTP
 import JSON
 
@@ -58,7 +59,7 @@ extension API {
     guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
     var wanted = query.request(for: source)
     wanted.claims = request.grant.claims ?? [:]
-    var head = Response(streaming: query.format.framing)
+    var head = Response(streaming: query.format.syntax)
     if request.head.method == .head {
       try port.check(wanted)
       _ = request.exchange.beginStream(head)
@@ -70,8 +71,11 @@ extension API {
     // An id that lacks some of the streams would start them anew at the next resume too.
     let hasNewStreams =
       if case .after(let id) = query.resume { subscription.hasStreams(beyond: id) } else { false }
-    Delivery(of: subscription, to: stream, format: query.format, frames: frames)
-      .start(resuming: hasNewStreams ? nil : query.resumedID, for: request.grant, on: port.loop)
+    func start(on stream: some ResponseStream) {
+      ResponseSink(from: subscription, to: stream, format: query.format, payloads: payloads)
+        .start(resumedID: hasNewStreams ? nil : query.resumedID, for: request.grant, on: port.loop)
+    }
+    start(on: stream)
   }
 }
 

@@ -1,6 +1,6 @@
 import Broker
 import Core
-import HTTP
+import EventWire
 import JSON
 import Log
 import Signals
@@ -27,19 +27,6 @@ extension JSON {
     for (key, value) in more { members[key] = value }
     return .object(members)
   }
-}
-
-extension Completion {
-  var members: JSON.Object {
-    switch self {
-    case .finished: ["status": "finished"]
-    case .failure(let error): ["status": "failure", "error": error.json]
-    }
-  }
-}
-
-extension Demand {
-  var json: JSON { count.map { JSON($0) } ?? "unlimited" }
 }
 
 extension Subscription.Status {

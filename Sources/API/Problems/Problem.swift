@@ -77,13 +77,4 @@ struct Problem: Error {
     if isTemporary { response.headers.add("Retry-After", "1") }
     return response
   }
-
-  /// The problem as the start of an event stream: a comment, and when to try again.
-  var retryNotice: Payload {
-    Payload { text in
-      text += ": \(code.rawValue): \(detail)".utf8.filter { $0 >= 32 }
-      text.append(ascii: "\n")
-      text.appendRetryField()
-    }
-  }
 }

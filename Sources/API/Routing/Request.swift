@@ -1,6 +1,7 @@
 import Access
 import Bodies
 import Core
+import EventWire
 import HTTP
 import JSON
 
@@ -74,11 +75,9 @@ struct Request {
 
   func refuse(_ problem: Problem) {
     guard problem.isTemporary, wantsEventStream else { return respond(problem.response) }
-    // `EventSource` gives up for good on any status but 200, and clients that are built on `fetch`
-    // on a clean end.
-    let stream = exchange.beginStream(Response(streaming: .sse))
-    stream?.write(problem.retryNotice)
-    stream?.abort()
+    // `EventSource` gives up for good on any status but 200, so the refusal is an event stream.
+    let notice = ControlEvent.retryLater(reason: "\(problem.code.rawValue): \(problem.detail)")
+    exchange.beginStream(Response(streaming: .sse))?.send(EventFormat(.sse).encode(notice))
   }
 
   /// A publisher is never told 200 in place of a refusal, whatever it says that it accepts.
@@ -93,5 +92,11 @@ extension Response {
   init(_ status: Status = .ok, json: consuming [UInt8]) {
     json.append(UInt8(ascii: "\n"))
     self.init(status, contentType: "application/json", body: json)
+  }
+
+  /// The head of an event stream. It keeps caches, compressors and nginx from holding events back.
+  init(streaming syntax: EventFormat.Syntax) {
+    self.init(contentType: syntax.contentType, headers: ["X-Accel-Buffering": "no"])
+    cacheControl = "no-cache, no-transform"
   }
 }

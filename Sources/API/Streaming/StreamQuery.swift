@@ -1,10 +1,11 @@
 import Broker
 import Core
+import EventWire
 import HTTP
 
 /// The query keys and the header that every subscribing route takes.
 struct StreamQuery {
-  var format: StreamFormat
+  var format: EventFormat
   var isTraced = false
   private(set) var resume: SubscriptionRequest.Resume?
   /// The id that the client resumes from, as it sent it.
@@ -15,7 +16,7 @@ struct StreamQuery {
 
   init(_ request: Request) throws(Problem) {
     let query = request.query
-    format = try StreamFormat(query)
+    format = try Self.format(in: query)
     demand =
       try query.value("demand", as: "a whole number, 0 or more, or unlimited") { text in
         text == "unlimited" ? Demand.unlimited : Int(digits: text.utf8).map(Demand.init)
@@ -43,5 +44,23 @@ struct StreamQuery {
     request.resume = resume
     request.isTraced = isTraced
     return request
+  }
+
+  private static func format(in query: Query) throws(Problem) -> EventFormat {
+    let syntax: EventFormat.Syntax = try query.choice("format") ?? .sse
+    let isRaw = try query.flag("raw")
+    let isEnveloped = try query.flag("envelope")
+    guard !isRaw || !isEnveloped else {
+      throw Problem(
+        .invalidParameter, "raw and envelope cannot both be true, since an envelope is JSON.")
+    }
+    let style: EventFormat.ValueStyle =
+      if isRaw { .raw } else if isEnveloped { .envelope } else { .json }
+    let name = try query.value("event", as: EventNaming.syntax) {
+      EventNaming.isValidName($0) ? $0 : nil
+    }
+    let member = try query.value("eventField", as: "the name of a member") { $0.isEmpty ? nil : $0 }
+    let naming = member.map { .member($0, otherwise: name) } ?? name.map(EventNaming.fixed)
+    return EventFormat(syntax, style: style, naming: naming)
   }
 }
