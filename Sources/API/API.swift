@@ -4,11 +4,16 @@ package import Core
 package import HTTP
 import Subjects
 
-/// Weir's HTTP interface on one loop. `Routes.swift` lists what it serves.
+/// Weir's HTTP interface. It checks each request's origin and token, and passes the request to the
+/// controller that `Router` names.
+///
+/// There is one `API` for each loop that serves clients, and it and its controllers are used only on
+/// that loop. It sees a request only as an `Exchange`, so it works the same under every protocol.
+/// Every exchange is answered: an error that a handler throws becomes a `Problem`.
 package final class API: Responder {
-  /// Loops that serve no clients, for work that would hold this one up. There is one for each kind,
-  /// so that no publish waits for a simulation.
-  package struct Background {
+  /// Loops that serve no clients, for work that would hold up the API's own loop. There is one for
+  /// each kind of work, so that no publish waits for a simulation.
+  package struct BackgroundLoops {
     let bodies: Mailbox
     let simulations: Mailbox
 
@@ -18,80 +23,91 @@ package final class API: Responder {
     }
   }
 
-  /// What it needs of the process that it runs in.
-  package struct Host {
+  /// The process's log and its measurements.
+  package struct Diagnostics {
+    let traffic: TrafficMetrics
     let log: (String) -> Void
     let usage: () -> Usage
-    let traffic: TrafficMetrics
 
     package init(
       traffic: TrafficMetrics, log: @escaping (String) -> Void, usage: @escaping () -> Usage
     ) {
-      (self.traffic, self.log, self.usage) = (traffic, log, usage)
+      self.traffic = traffic
+      self.log = log
+      self.usage = usage
     }
   }
 
-  /// Whether a reply may be read, and even whether it is given, depends on the origin.
+  /// Caches must know that a response depends on the request's origin.
   package let commonHeaders: Headers = ["Vary": "Origin"]
 
-  let port: BrokerPort
-  let limits: Limits
-  let payloads = PayloadCache()
-  /// The body of the last receipt, whose room serves for the next.
-  var receiptText: [UInt8] = []
-  let background: Background
-  let host: Host
-  let gate: Gate
+  let router: Router
+  private let port: BrokerPort
+  private let limits: Limits
   private let isClustered: Bool
+  private let accessControl: AccessControl
+  private let accessController: AccessController
 
-  package init(port: BrokerPort, access: AccessPolicy, background: Background, host: Host) {
-    self.host = host
+  package init(
+    port: BrokerPort, access: AccessPolicy, background: BackgroundLoops, diagnostics: Diagnostics
+  ) {
     self.port = port
-    self.limits = port.broker.limits
-    self.background = background
+    limits = port.broker.limits
     isClustered = port.subjects.isClustered
-    gate = Gate(access, loop: port.loop, log: host.log)
+    accessControl = AccessControl(access, loop: port.loop, log: diagnostics.log)
+    accessController = AccessController(accessControl: accessControl)
+    router = Router(
+      port: port, limits: limits, access: accessController, background: background,
+      diagnostics: diagnostics)
   }
 
   package func handle(_ exchange: any Exchange) {
-    let match = Route.match(exchange.head.path)
-    var request = Request(exchange, nameAt: match?.name ?? exchange.head.path.indices)
+    let head = exchange.head
+    let path = head.path
+    let match = router.match(path)
+    var request = Request(exchange, head: head, nameAt: match?.name ?? path.indices)
     do {
-      try route(&request, to: match?.route)
+      try dispatch(&request, to: match?.route)
     } catch {
       request.refuse(error)
     }
   }
 
-  private func route(_ request: inout Request, to route: Route?) throws {
-    let (method, audience) = (request.head.method, route?.audience ?? .admin)
-    try gate.admit(request, isLinkable: audience == .visitors)
-    if method == .options {
-      if let route { return try answerOptions(&request, for: route) }
+  package func response(to error: HTTPError) -> Response { Problem(error, limits: limits).response }
+
+  private func dispatch(_ request: inout Request, to route: Route?) throws {
+    let method = request.head.method
+    let permission = route?.permission ?? .admin
+    try accessControl.checkSource(
+      of: request, allowsCrossSiteLinks: permission == .anyoneFromAnySite)
+    if case .options = method {
+      if let route { return try accessController.answerOptions(request, for: route) }
       if request.head.path == "*" { return request.respond(Response(.noContent)) }
     }
-    if !audience.needsNoToken {
-      if request.exchange.isOverConnectionLimit, audience != .monitors {
+    if permission.needsAuthentication {
+      if request.exchange.isOverConnectionLimit, permission != .monitoring {
         throw Problem.tooManyConnections
       }
-      request.grant = try gate.grant(for: request)
+      request.grant = try accessControl.authenticate(request)
     }
-    guard let endpoint = route?.endpoint(for: method) else {
-      throw route.map { Problem.methodNotAllowed(allowing: $0.allowedMethods) }
-        ?? Problem.noRoute(for: request.head.path)
+    guard let route else { throw Problem.noRoute(for: request.head.path) }
+    guard let endpoint = route.endpoint(for: method) else {
+      throw Problem.methodNotAllowed(allowing: route.allowedMethods)
     }
-    try request.require(endpoint.audience)
-    guard isClustered, endpoint.readsSharedState else { return try endpoint.serve(self, request) }
-    serveOnceCaughtUp(request, by: endpoint)
+    try request.require(endpoint.permission)
+    if isClustered, endpoint.readsSharedState {
+      serveOnceCaughtUp(request, by: endpoint)
+    } else {
+      try endpoint.handler(request)
+    }
   }
 
-  /// So that a request sees what any node has acknowledged. A node that is cut off serves what it has.
+  /// Waits until this node has everything that any node has acknowledged, so that the request sees
+  /// it. A node that has joined the cluster and is now cut off from it serves what it has.
   private func serveOnceCaughtUp(_ request: Request, by endpoint: Route.Endpoint) {
     port.catchUp { [self] error in
       if let error, !port.subjects.hasJoined { return request.refuse(Refusal.unavailable(error)) }
-      request.exchange.runDeferred { request.attempt { try endpoint.serve(self, request) } }
+      request.exchange.runDeferred { request.attempt { try endpoint.handler(request) } }
     }
   }
-
-  package func response(to fault: HTTPError) -> Response { Problem(fault, limits: limits).response }
 }

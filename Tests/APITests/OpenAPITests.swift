@@ -21,15 +21,15 @@ struct OpenAPITests {
     }
 
     var served: [String: String] = [:]
-    for route in Route.all
+    for route in TestServer().api.router.routes
     where !route.path.hasPrefix("/console/") && !route.path.hasPrefix("/demo/") {
       for endpoint in route.endpoints where endpoint.method != .head {
         served["\(endpoint.method.rawValue) \(route.path)"] =
-          switch endpoint.audience {
-          case .admin, .monitors: "admin"
-          case .holders(let right): right.rawValue
-          case .asTheQuerySays: "subscribe, pipelines"
-          case .anyone, .visitors: "nothing"
+          switch endpoint.permission {
+          case .admin, .monitoring: "admin"
+          case .right(let right): right.rawValue
+          case .checkedByHandler: "subscribe, pipelines"
+          case .anyone, .anyoneFromAnySite: "nothing"
           }
       }
     }

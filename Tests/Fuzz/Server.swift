@@ -63,8 +63,8 @@ private final class Server {
       to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
     let api = API(
       port: port, access: AccessPolicy(.open),
-      background: API.Background(bodies: loop.mailbox, simulations: loop.mailbox),
-      host: API.Host(traffic: TrafficMetrics(), log: { _ in }, usage: Usage.init))
+      background: API.BackgroundLoops(bodies: loop.mailbox, simulations: loop.mailbox),
+      diagnostics: API.Diagnostics(traffic: TrafficMetrics(), log: { _ in }, usage: Usage.init))
     context = ConnectionContext(loop: loop, limits: limits, heartbeat: .seconds(1), responder: api)
   }
 

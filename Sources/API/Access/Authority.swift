@@ -17,9 +17,10 @@ struct Authority: Equatable {
     }
   }
 
-  /// Whether it names this machine in a way that no DNS server can change.
+  /// Whether the host names this machine in a way that no DNS server can change.
   var isLoopback: Bool {
     let bytes = text.span
+    // The host ends before the port, if there is one.
     var end = bytes.count
     while end > 0, bytes[end - 1].isDigit { end -= 1 }
     end = end > 0 && bytes[end - 1] == UInt8(ascii: ":") ? end - 1 : bytes.count

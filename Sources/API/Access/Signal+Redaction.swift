@@ -4,7 +4,8 @@ import Signals
 import Streams
 
 extension Signal {
-  /// Without what can quote a value or a remote's reply, which the subscriber may have no right to see.
+  /// This signal without the parts of an error that can quote a value or a remote's reply. A
+  /// subscriber may have no right to see those.
   var redacted: Self {
     switch self {
     case .warning(let error, let suppressed): .warning(error.redacted, suppressed: suppressed)
@@ -21,9 +22,10 @@ extension Completion {
 }
 
 extension StreamError {
-  /// Errors are plain JSON once they have been through a log, so Weir's are known by their codes.
+  /// The errors whose message can quote a value. They are recognised by their codes, because an error
+  /// is plain JSON once it has been through a log.
   private static let quotingCodes = ["expression", "decode", "forbidden_host", "network"]
-  /// These name a subject, and the name may be computed from a value.
+  /// The errors that name a subject. That name may have been computed from a value.
   private static let namingCodes = ["completed", "loop", "limit"]
 
   fileprivate var redacted: Self { Self(normalizing: Self.redacting(json)) }
@@ -38,7 +40,7 @@ extension StreamError {
   }
 
   private static func hiddenMembers(of error: JSON) -> [String] {
-    // Its members give away a remote's reply to which `mapError` has given another code.
+    // `mapError` may have changed the code, so a remote's reply is also recognised by its members.
     let isReply =
       error["code"] == "status" || (error["status"]?.int != nil && error["headers"]?.object != nil)
     return (isReply ? ["headers", "body"] : []) + [quotingMember(of: error)].compactMap(\.self)
@@ -46,7 +48,7 @@ extension StreamError {
 
   private static func quotingMember(of error: JSON) -> String? {
     guard let code = error["code"]?.string else { return nil }
-    // The pointer gives away an expression's error to which `mapError` has given another code.
+    // `mapError` may have changed the code, so an expression's error is also recognised by its pointer.
     let pointer = error["pointer"]?.string ?? ""
     let isFromDefinition = pointer.hasPrefix("/source") || pointer.hasPrefix("/operators/")
     if isFromDefinition || quotingCodes.contains(code) { return "message" }

@@ -7,7 +7,8 @@ import Log
 import Operators
 import Subjects
 
-/// Every error that a handler can throw. Those of the lower layers know nothing of HTTP.
+/// An error that a handler can throw. The lower layers know nothing of HTTP, so this file gives each
+/// of their errors a status and a message.
 protocol ProblemConvertible: Error {
   var problem: Problem { get }
 }

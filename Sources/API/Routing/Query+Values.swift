@@ -31,7 +31,7 @@ extension Query {
     try value(key, as: Interval.syntax, Interval.init)
   }
 
-  /// `from`, where one log is read. The id of a shared pipeline's value is a place in its log too.
+  /// The key `from`, on a route that reads one log. It may be the id of a shared pipeline's value.
   func start() throws(Problem) -> ReadOptions.Start? {
     try value("from", as: ReadOptions.Start.syntax) {
       ReadOptions.Start($0) ?? EventID($0)?.position.map(ReadOptions.Start.after)
@@ -43,5 +43,28 @@ extension Query {
   ) throws(Problem) -> Choice? {
     try value(
       key, as: "one of " + Choice.allCases.map(\.rawValue).joined(separator: ", "), Choice.init)
+  }
+
+  /// How many items one page of a list may have.
+  func pageLimit() throws(Problem) -> Int { try count("limit", in: 1...1000) ?? 100 }
+
+  /// The keys that begin with `param.`, without that prefix, and their values.
+  var parameters: Parameters {
+    items.filter { $0.key.hasPrefix("param.") }.map { (String($0.key.dropFirst(6)), $0.value) }
+  }
+
+  /// The values of a key that may repeat, in order and without duplicates.
+  func distinct<Value: Hashable>(
+    _ key: String, as expectation: String, _ parse: (String) -> Value?
+  ) throws -> [Value] {
+    var values: [Value] = []
+    var seen: Set<Value> = []
+    for text in all(key) {
+      guard let value = parse(text) else {
+        throw Problem.invalidParameter(key, text, expected: expectation)
+      }
+      if seen.insert(value).inserted { values.append(value) }
+    }
+    return values
   }
 }

@@ -5,28 +5,35 @@ import EventWire
 import HTTP
 import JSON
 
-/// An exchange that has been routed, with the ways of reading and answering that handlers share.
+/// An exchange that has been routed, with the ways of reading, authorising and answering it that all
+/// handlers share.
 struct Request {
   let exchange: any Exchange
+  let head: RequestHead
+  /// What the sender may do. It is set only on routes that need a token.
   var grant = Grant.nothing
   /// What the route's `*` stands for, as indices into the path.
   private let nameRange: Range<Int>
 
-  init(_ exchange: any Exchange, nameAt range: Range<Int>) {
-    (self.exchange, nameRange) = (exchange, range)
+  init(_ exchange: any Exchange, head: RequestHead, nameAt range: Range<Int>) {
+    self.exchange = exchange
+    self.head = head
+    nameRange = range
   }
 
-  var head: RequestHead { exchange.head }
-  var query: Query { exchange.head.query }
-  var contentType: ArraySlice<UInt8>? { exchange.head.contentType }
-  var contentEncoding: ArraySlice<UInt8>? { exchange.head.list(header: "content-encoding") }
+  // MARK: Reading
+
+  var query: Query { head.query }
+  var contentType: ArraySlice<UInt8>? { head.contentType }
+  var contentEncoding: ArraySlice<UInt8>? { head.list(header: "content-encoding") }
 
   func bodyEncoding() throws(BodyError) -> BodyEncoding {
     try BodyEncoding(contentType: contentType, contentEncoding: contentEncoding)
   }
 
-  private var segment: ArraySlice<UInt8> { exchange.head.path[nameRange] }
+  private var segment: ArraySlice<UInt8> { head.path[nameRange] }
 
+  /// What the route's `*` stands for, percent-decoded.
   var nameText: String {
     String(utf8: segment.percentDecoded())
   }
@@ -56,6 +63,37 @@ struct Request {
     }
   }
 
+  // MARK: Authorising
+
+  func require(_ permission: Route.Permission) throws {
+    switch permission {
+    case .admin, .monitoring: if !grant.isAdmin { throw refusal(needing: "the admin token") }
+    case .right(let right): if !grant.isAdmin { try require(right, on: name()) }
+    case .checkedByHandler, .anyone, .anyoneFromAnySite: break
+    }
+  }
+
+  func require(_ right: Right, on name: Name) throws(Problem) {
+    guard grant.rights?.allow(right, on: name) == false else { return }
+    throw refusal(needing: "a token with the right \"\(right)\" on \(name)")
+  }
+
+  func require(_ right: Right, on pattern: NamePattern) throws(Problem) {
+    guard grant.rights?.allow(right, on: pattern) == false else { return }
+    throw refusal(needing: "a token with the right \"\(right)\" on all of \(pattern)")
+  }
+
+  /// A client that sent a JWT is forbidden, and any other is asked for a token.
+  private func refusal(needing what: String) -> Problem {
+    guard grant.claims == nil else { return Problem(.forbidden, "This needs \(what).") }
+    return Problem(
+      .unauthorized,
+      "This needs \(what). Send it as Authorization: Bearer TOKEN, or as access_token=TOKEN.",
+      headers: ["WWW-Authenticate": "Bearer"])
+  }
+
+  // MARK: Answering
+
   /// Answers with a problem if `body` throws.
   func attempt(_ body: () throws -> Void) {
     do { try body() } catch { refuse(error) }
@@ -80,23 +118,9 @@ struct Request {
     exchange.beginStream(Response(streaming: .sse))?.send(EventFormat(.sse).encode(notice))
   }
 
-  /// A publisher is never told 200 in place of a refusal, whatever it says that it accepts.
+  /// Only subscribers count. A publisher must never get 200 for a refusal, whatever its `Accept` says.
   private var wantsEventStream: Bool {
     (head.method == .get || head.path == "/run")
       && head[header: "accept"]?.lists("text/event-stream") == true
-  }
-}
-
-extension Response {
-  /// The body ends with a line break, for people who read it in a terminal.
-  init(_ status: Status = .ok, json: consuming [UInt8]) {
-    json.append(UInt8(ascii: "\n"))
-    self.init(status, contentType: "application/json", body: json)
-  }
-
-  /// The head of an event stream. It keeps caches, compressors and nginx from holding events back.
-  init(streaming syntax: EventFormat.Syntax) {
-    self.init(contentType: syntax.contentType, headers: ["X-Accel-Buffering": "no"])
-    cacheControl = "no-cache, no-transform"
   }
 }

@@ -24,7 +24,7 @@ struct StreamQuery {
     limit = try query.count("limit").map(Demand.init) ?? .unlimited
     options = ReadOptions(buffer: try query.count("buffer"), overflow: try query.choice("overflow"))
 
-    // A source's `from` knows only the ids of single subjects. Any other id is resumed from.
+    // `ReadOptions.from` takes only the ids of single subjects. Any other id is treated as a resume.
     var fromID: String?
     options.from = try query.value("from", as: ReadOptions.Start.syntax) { text in
       if let start = ReadOptions.Start(text) { return start }

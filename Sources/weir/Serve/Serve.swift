@@ -112,10 +112,11 @@ struct Serve {
   private func makeServer(
     at address: Address, for broker: Broker, policy: AccessPolicy, logger: Logger
   ) throws -> (Server, [BrokerPort]) {
-    let background = API.Background(
+    let background = API.BackgroundLoops(
       bodies: try startBackgroundLoop(), simulations: try startBackgroundLoop())
     let traffic = TrafficMetrics()
-    let host = API.Host(traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
+    let diagnostics = API.Diagnostics(
+      traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
     var ports: [BrokerPort] = []
     let checkInterval = Interval(nanoseconds: heartbeat.nanoseconds / 4)
     let server = try Server(at: address, threads: threads, checkingDeadlinesEvery: checkInterval) {
@@ -125,7 +126,7 @@ struct Serve {
       let services = Services(outbound: outbound) { logger.log($1 ? .error : .info, $0) }
       let port = BrokerPort(to: broker, on: loop, services: services)
       ports.append(port)
-      let api = API(port: port, access: policy, background: background, host: host)
+      let api = API(port: port, access: policy, background: background, diagnostics: diagnostics)
       let context = ConnectionContext(
         loop: loop, limits: limits, heartbeat: heartbeat, responder: api, traffic: traffic)
       return { transport in HTTP1Connection(on: transport, context: context) }

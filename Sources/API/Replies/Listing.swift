@@ -2,12 +2,13 @@ import Core
 import HTTP
 import JSON
 
-/// The page of a list that a query asks for.
+/// The filters and the page that a query asks of a list.
 struct Listing<Key: Comparable & LosslessStringConvertible> {
   struct Page {
     let keys: [Key]
+    /// The `after` of the next page, if there is one.
     let next: Key?
-    /// On all pages, if details were asked for.
+    /// How many keys there are on all pages together. It is `nil` unless details were asked for.
     let total: Int?
 
     func json(_ items: [JSON]) -> JSON {
@@ -16,7 +17,7 @@ struct Listing<Key: Comparable & LosslessStringConvertible> {
   }
 
   let pattern: NamePattern?
-  /// In lower case.
+  /// The text that a name must contain, in lower case.
   let search: String?
   let isDetailed: Bool
   private let after: Key?
@@ -36,26 +37,23 @@ struct Listing<Key: Comparable & LosslessStringConvertible> {
     pattern?.matches(name) != false && search.map(name.contains(lowercase:)) != false
   }
 
-  /// The least keys after `after`, in order. It makes one pass and sorts only a few at a time.
+  /// The smallest keys after `after`, in order. There may be a million keys, so this makes one pass
+  /// and never sorts more than about two pages of them.
   func page(of keys: some Sequence<Key>) -> Page {
-    var least: [Key] = []
+    var smallest: [Key] = []
     var bound: Key?
     var total = 0
     for key in keys {
       total += 1
       guard after.map({ key > $0 }) ?? true, bound.map({ key < $0 }) ?? true else { continue }
-      least.append(key)
-      if least.count > 2 * limit + 1 {
-        least = Array(least.sorted().prefix(limit + 1))
-        bound = least.last
+      smallest.append(key)
+      if smallest.count > 2 * limit + 1 {
+        smallest = Array(smallest.sorted().prefix(limit + 1))
+        bound = smallest.last
       }
     }
-    let page = Array(least.sorted().prefix(limit))
+    let page = Array(smallest.sorted().prefix(limit))
     return Page(
-      keys: page, next: least.count > limit ? page.last : nil, total: isDetailed ? total : nil)
+      keys: page, next: smallest.count > limit ? page.last : nil, total: isDetailed ? total : nil)
   }
-}
-
-extension Query {
-  func pageLimit() throws(Problem) -> Int { try count("limit", in: 1...1000) ?? 100 }
 }

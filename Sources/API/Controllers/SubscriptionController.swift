@@ -4,13 +4,31 @@ import Core
 import HTTP
 import JSON
 
-extension API {
+/// Lists open subscriptions, and acts on one of them from outside its own connection.
+///
+/// A subscription's id cannot be guessed, so knowing it is all the permission that a client needs.
+final class SubscriptionController {
   private static let maxDemandLength = 1 << 10
 
-  private static var unknownSubscription: Problem {
-    Problem(
-      .notFound,
-      "There is no such subscription. It ends with its connection, and a reconnect has a new id.")
+  private let port: BrokerPort
+  private let limits: Limits
+
+  init(port: BrokerPort, limits: Limits) {
+    self.port = port
+    self.limits = limits
+  }
+
+  func list(_ request: Request) throws {
+    let listing = try Listing<SubscriptionID>(request.query)
+    let page =
+      if let id = listing.search.flatMap(SubscriptionID.init), listing.pattern == nil {
+        listing.page(of: [id].filter(port.hasSubscription))
+      } else {
+        listing.page(of: port.subscriptionIDs(reading: listing.isFiltered ? listing.matches : nil))
+      }
+    port.details(of: page.keys) {
+      request.respond(page.json($0.map(listing.isDetailed ? \.json : \.status.json)))
+    }
   }
 
   func addDemand(_ request: Request) throws {
@@ -23,21 +41,21 @@ extension API {
     }
   }
 
-  func describeSubscription(_ request: Request) throws {
+  func describe(_ request: Request) throws {
     port.carryOut(.describe, for: try subscriptionID(in: request)) {
       Self.respond(to: request, with: $0)
     }
   }
 
-  func cancelSubscription(_ request: Request) throws {
+  func cancel(_ request: Request) throws {
     port.carryOut(.cancel, for: try subscriptionID(in: request)) { status in
-      status == nil
-        ? request.refuse(Self.unknownSubscription) : request.respond(Response(.noContent))
+      guard status != nil else { return request.refuse(.unknownSubscription) }
+      request.respond(Response(.noContent))
     }
   }
 
   private func subscriptionID(in request: Request) throws -> SubscriptionID {
-    guard let id = SubscriptionID(request.nameText) else { throw Self.unknownSubscription }
+    guard let id = SubscriptionID(request.nameText) else { throw Problem.unknownSubscription }
     return id
   }
 
@@ -55,6 +73,14 @@ extension API {
   }
 
   private static func respond(to request: Request, with status: Subscription.Status?) {
-    if let status { request.respond(status.json) } else { request.refuse(unknownSubscription) }
+    if let status { request.respond(status.json) } else { request.refuse(.unknownSubscription) }
+  }
+}
+
+extension Problem {
+  fileprivate static var unknownSubscription: Self {
+    Problem(
+      .notFound,
+      "There is no such subscription. It ends with its connection, and a reconnect has a new id.")
   }
 }

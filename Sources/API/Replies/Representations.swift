@@ -7,7 +7,7 @@ import Signals
 import Streams
 import Subjects
 
-// The JSON that replies and control events give of the broker's things.
+// How subjects, pipelines and subscriptions appear in the API's replies.
 
 extension JSON {
   /// The text of an id or a key, or null.

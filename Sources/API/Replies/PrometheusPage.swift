@@ -1,7 +1,9 @@
 import Core
 
-/// Prometheus's text format. No name, label or help comes from a client, so nothing needs escaping.
-struct Exposition {
+/// A page of metrics in Prometheus's text format.
+///
+/// No name, label or help text comes from a client, so nothing needs escaping.
+struct PrometheusPage {
   private(set) var text = ""
 
   mutating func counter(_ name: String, _ help: String, _ value: some Numeric) {
@@ -23,9 +25,9 @@ struct Exposition {
     family(name, "histogram", help, buckets + totals)
   }
 
-  /// Each sample has what follows the name, and its value.
+  /// Adds a metric with several samples. A sample's suffix follows the name, and holds any labels.
   mutating func family(
-    _ name: String, _ type: String, _ help: String, _ samples: [(String, String)]
+    _ name: String, _ type: String, _ help: String, _ samples: [(suffix: String, value: String)]
   ) {
     text += "# HELP \(name) \(help)\n# TYPE \(name) \(type)\n"
     for (suffix, value) in samples { text += "\(name)\(suffix) \(value)\n" }

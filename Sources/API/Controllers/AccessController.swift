@@ -1,16 +1,34 @@
 import Access
 import Core
 import HTTP
+import JSON
 
-extension API {
+/// Answers questions about what a client would be allowed to do.
+final class AccessController {
+  private let accessControl: AccessControl
+
+  init(accessControl: AccessControl) {
+    self.accessControl = accessControl
+  }
+
+  /// A bad token is an ordinary answer here and not an error, so that a page can ask as its user types.
+  func describe(_ request: Request) {
+    do {
+      request.respond(["admin": .bool(try accessControl.authenticate(request).isAdmin)])
+    } catch {
+      request.respond(["admin": false, "problem": error.json])
+    }
+  }
+
   /// Answers a browser's preflight, or the handshake by which a sender of CloudEvents asks whether
   /// it may deliver here.
-  func answerOptions(_ request: inout Request, for route: Route) throws {
+  func answerOptions(_ request: Request, for route: Route) throws {
     var headers: Headers = ["Allow": route.allowedMethods]
     if let sender = request.head[header: "webhook-request-origin"],
-      route.endpoint(for: .post)?.audience == .holders(of: .publish)
+      route.endpoint(for: .post)?.permission == .right(.publish)
     {
-      request.grant = try gate.grant(for: request)
+      var request = request
+      request.grant = try accessControl.authenticate(request)
       try request.require(.publish, on: request.name())
       headers.add("WebHook-Allowed-Origin", String(utf8: sender))
       headers.add("WebHook-Allowed-Rate", "*")

@@ -5,7 +5,17 @@ import EventWire
 import HTTP
 import JSON
 
-extension API {
+/// Opens subscriptions, each as a streamed response.
+final class EventStreamController {
+  private let payloads = PayloadCache()
+  private let port: BrokerPort
+  private let limits: Limits
+
+  init(port: BrokerPort, limits: Limits) {
+    self.port = port
+    self.limits = limits
+  }
+
   func subscribeToSubject(_ request: Request) throws {
     try subscribe(request, to: .subject(request.name()), as: StreamQuery(request))
   }
@@ -15,6 +25,7 @@ extension API {
       request, to: .pipeline(request.name(), request.query.parameters), as: StreamQuery(request))
   }
 
+  /// Runs the pipeline that the body defines, without storing it.
   func run(_ request: Request) throws {
     var query = try StreamQuery(request)
     query.isTraced = try request.query.flag("trace")
@@ -33,8 +44,18 @@ extension API {
     }
     for pattern in patterns { try request.require(.subscribe, on: pattern) }
     for name in names { try request.require(.pipelines, on: name) }
+    let pipelines = try Self.assign(request.query.parameters, toPipelines: names)
+    var query = try StreamQuery(request)
+    query.format.namesStreams = true
+    try subscribe(request, to: .many(subjects: patterns, pipelines: pipelines), as: query)
+  }
+
+  /// Gives each `param.PIPELINE.KEY` to the pipeline that it names.
+  private static func assign(
+    _ parameters: Parameters, toPipelines names: [Name]
+  ) throws -> [(name: Name, parameters: Parameters)] {
     var pipelines = names.map { (name: $0, parameters: Parameters()) }
-    for (key, text) in request.query.parameters {
+    for (key, text) in parameters {
       // Names have dots too, so the longest that fits is the one meant.
       let owners = names.indices.filter { key.hasPrefix("\(names[$0]).") }
       guard let owner = owners.max(by: { names[$0] < names[$1] }) else {
@@ -46,15 +67,13 @@ extension API {
       pipelines[owner].parameters.append(
         (String(key.dropFirst(names[owner].description.count + 1)), text))
     }
-    var query = try StreamQuery(request)
-    query.format.namesStreams = true
-    try subscribe(request, to: .many(subjects: patterns, pipelines: pipelines), as: query)
+    return pipelines
   }
 
   private func subscribe(
     _ request: Request, to source: SubscriptionRequest.Source, as query: StreamQuery
   ) throws {
-    // It is the only answer that stops an EventSource from reconnecting without an error.
+    // 204 is the only answer that stops an EventSource from reconnecting without an error.
     guard query.resume != .after(.completion) else { return request.respond(Response(.noContent)) }
     guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
     var wanted = query.request(for: source)
@@ -68,34 +87,14 @@ extension API {
     let subscription = try port.subscribe(wanted)
     head.headers.add("Weir-Subscription", subscription.status.id.description)
     guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
-    // An id that lacks some of the streams would start them anew at the next resume too.
+    // If the client's id lacks some of the streams, repeating it would restart those at every resume.
     let hasNewStreams =
       if case .after(let id) = query.resume { subscription.hasStreams(beyond: id) } else { false }
+    // This function exists to give the sink the concrete type of the stream.
     func start(on stream: some ResponseStream) {
       ResponseSink(from: subscription, to: stream, format: query.format, payloads: payloads)
         .start(resumedID: hasNewStreams ? nil : query.resumedID, for: request.grant, on: port.loop)
     }
     start(on: stream)
-  }
-}
-
-extension Query {
-  /// The values of the `param.` keys.
-  var parameters: Parameters {
-    items.filter { $0.key.hasPrefix("param.") }.map { (String($0.key.dropFirst(6)), $0.value) }
-  }
-
-  /// The values of a key that repeats, each once.
-  fileprivate func distinct<Value: Hashable>(
-    _ key: String, as expectation: String, _ parse: (String) -> Value?
-  ) throws -> [Value] {
-    var (values, seen) = ([Value](), Set<Value>())
-    for text in all(key) {
-      guard let value = parse(text) else {
-        throw Problem.invalidParameter(key, text, expected: expectation)
-      }
-      if seen.insert(value).inserted { values.append(value) }
-    }
-    return values
   }
 }

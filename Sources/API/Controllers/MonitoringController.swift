@@ -4,11 +4,32 @@ import HTTP
 import Log
 import Subjects
 
-extension API {
-  /// No series is for one subject, pipeline or client, so there are always the same few.
+/// Reports on the server: whether it is alive, whether it is ready, and its metrics.
+final class MonitoringController {
+  private let port: BrokerPort
+  private let diagnostics: API.Diagnostics
+
+  init(port: BrokerPort, diagnostics: API.Diagnostics) {
+    self.port = port
+    self.diagnostics = diagnostics
+  }
+
+  func liveness(_ request: Request) {
+    request.respond(Response(json: Array(#"{"status":"ok"}"#.utf8)))
+  }
+
+  func readiness(_ request: Request) throws {
+    if let failure = port.subjects.failure {
+      throw Problem(
+        .unavailable, "Storage failed: \(failure.message). Weir is ready again once it works.")
+    }
+    liveness(request)
+  }
+
+  /// No series is labelled with a subject, a pipeline or a client, so their number is fixed.
   func metrics(_ request: Request) {
     port.metrics { [self] metrics in
-      var page = Exposition()
+      var page = PrometheusPage()
       describeTraffic(on: &page)
       describeFlow(metrics, on: &page)
       describeResources(metrics, on: &page)
@@ -18,8 +39,8 @@ extension API {
     }
   }
 
-  private func describeTraffic(on page: inout Exposition) {
-    let traffic = host.traffic
+  private func describeTraffic(on page: inout PrometheusPage) {
+    let traffic = diagnostics.traffic
     page.gauge("weir_connections", "Open connections.", traffic.openConnections)
     page.counter(
       "weir_connections_total", "Connections accepted.", traffic.acceptedConnections)
@@ -29,7 +50,7 @@ extension API {
       errors.map { ("{status=\"\($0.rawValue)\"}", "\($1)") })
   }
 
-  private func describeFlow(_ metrics: BrokerMetrics, on page: inout Exposition) {
+  private func describeFlow(_ metrics: BrokerMetrics, on page: inout PrometheusPage) {
     let subjects = metrics.subjects
     page.gauge("weir_subscriptions", "Open subscriptions.", metrics.subscriptions)
     page.counter("weir_published_total", "Values committed to subjects.", subjects.published)
@@ -50,8 +71,9 @@ extension API {
     page.gauge("weir_ready", "1 unless storage is failing.", port.subjects.failure == nil ? 1 : 0)
   }
 
-  private func describeResources(_ metrics: BrokerMetrics, on page: inout Exposition) {
-    let (subjects, usage) = (metrics.subjects, host.usage())
+  private func describeResources(_ metrics: BrokerMetrics, on page: inout PrometheusPage) {
+    let subjects = metrics.subjects
+    let usage = diagnostics.usage()
     page.gauge("weir_subjects", "Subjects, and logs of shared pipelines.", subjects.subjects)
     page.gauge("weir_pipelines", "Stored pipelines.", metrics.pipelines)
     page.gauge("weir_runs", "Runs of pipelines that have state.", metrics.runs)

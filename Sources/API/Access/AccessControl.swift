@@ -2,23 +2,24 @@ import Access
 import Core
 import HTTP
 
-/// Holds each request on one loop to the access policy.
-final class Gate {
-  /// What a page may do, by its origin.
+/// Applies the server's `AccessPolicy` to the requests of one loop: where a request may come from,
+/// and what its token grants.
+final class AccessControl {
+  /// What the pages of an origin may do.
   private enum Trust {
     case refused
-    /// Every origin may call, or this one is `null`, which any page can pose as.
+    /// The origin is allowed only as `*`, or it is `null`, which any page can pose as.
     case withoutCredentials
     case withCredentials
   }
 
-  /// A page that retries without end must not fill the log.
-  private static let logSpacing = Interval.seconds(1)
+  /// Refusals are logged no more often than this, so that a page that keeps retrying cannot fill the log.
+  private static let minLogInterval = Interval.seconds(1)
 
   private let policy: AccessPolicy
   private let loop: Loop
   private let log: (String) -> Void
-  private var nextLog = Instant(nanoseconds: .min)
+  private var nextLogTime = Instant(nanoseconds: .min)
 
   init(_ policy: AccessPolicy, loop: Loop, log: @escaping (String) -> Void) {
     self.log = log
@@ -26,15 +27,17 @@ final class Gate {
     self.loop = loop
   }
 
-  /// Also gives the response its CORS headers, which errors need as much as successes do.
-  func admit(_ request: Request, isLinkable: Bool) throws(Problem) {
+  /// Refuses a request from an origin or a host that is not allowed. Otherwise it gives the exchange
+  /// its CORS headers, which errors need as much as successes do.
+  func checkSource(of request: Request, allowsCrossSiteLinks: Bool) throws(Problem) {
     let origin = request.head[header: "origin"]
-    if let origin { try admit(origin: origin, of: request) }
+    if let origin { try check(origin: origin, of: request) }
     guard case .loopback = policy.mode else { return }
-    try requireLocal(request.head, mayBeCrossSite: origin != nil || isLinkable)
+    try requireLocal(request.head, mayBeCrossSite: origin != nil || allowsCrossSiteLinks)
   }
 
-  func grant(for request: Request) throws(Problem) -> Grant {
+  /// Returns what the request's token grants, or what a request without a token is granted.
+  func authenticate(_ request: Request) throws(Problem) -> Grant {
     guard policy.readsTokens else { return .admin }
     let token = try token(in: request)
     do {
@@ -44,13 +47,13 @@ final class Gate {
     }
   }
 
-  /// Another scheme than Bearer or Basic is a proxy's or a webhook's business, and is no token.
+  /// A scheme other than Bearer or Basic is meant for a proxy or comes from a webhook, and is ignored.
   private func token(in request: Request) throws(Problem) -> [UInt8]? {
     let authorization = request.head[header: "authorization"] ?? []
     let scheme = authorization.prefix { $0 != UInt8(ascii: " ") }
     let credentials = authorization.dropFirst(scheme.count).trimmed
     if scheme.matches("bearer") { return Array(credentials) }
-    // No token has a space, so that was a plus sign which the client did not escape.
+    // No token has a space, so a space here is a plus sign that the client did not escape.
     if let token = request.query["access_token"] {
       return Array(token.replacing(" ", with: "+").utf8)
     }
@@ -81,13 +84,13 @@ final class Gate {
       ? .withoutCredentials : .refused
   }
 
-  private func admit(origin: ArraySlice<UInt8>, of request: Request) throws(Problem) {
+  private func check(origin: ArraySlice<UInt8>, of request: Request) throws(Problem) {
     let text = String(utf8: origin)
     let trust = trust(in: origin, of: request.head)
     guard trust != .refused else {
       let advice = "To allow it, start Weir with --cors \(text.quoted)."
-      if loop.now >= nextLog {
-        nextLog = loop.now + Self.logSpacing
+      if loop.now >= nextLogTime {
+        nextLogTime = loop.now + Self.minLogInterval
         log("refused a request from another origin. \(advice)")
       }
       throw Problem(.forbidden, "Pages of this origin may not use this server. \(advice)")
@@ -100,7 +103,7 @@ final class Gate {
     request.exchange.responseHeaders = headers
   }
 
-  /// Without a token, these are all that keeps a web page or a proxy's clients out.
+  /// On a server that has no token, only these checks keep out web pages and a proxy's clients.
   private func requireLocal(_ head: RequestHead, mayBeCrossSite: Bool) throws(Problem) {
     let reason: StaticString
     if head.host.map(Authority.init)?.isLoopback == false {

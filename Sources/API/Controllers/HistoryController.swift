@@ -5,34 +5,44 @@ import JSON
 import Log
 import Subjects
 
-/// Reading the log of a subject or a shared pipeline without subscribing.
-extension API {
+/// Reads the values that a subject or a shared pipeline retains, without subscribing.
+final class HistoryController {
+  /// The subject that holds the values, and how a position in it becomes the id that clients see.
   private typealias Source = (subject: Name, id: (Position) -> EventID)
 
-  func newestValue(_ request: Request) throws { try newestValue(of: request.name(), for: request) }
+  private let port: BrokerPort
+
+  init(port: BrokerPort) {
+    self.port = port
+  }
+
+  func newestValueOfSubject(_ request: Request) throws {
+    try respondWithNewestValue(of: request.name(), for: request)
+  }
 
   func newestValueOfPipeline(_ request: Request) throws {
-    try newestValue(of: pipelineLog(request)?.subject, for: request)
+    try respondWithNewestValue(of: pipelineLog(request)?.subject, for: request)
   }
 
-  func retainedValues(_ request: Request) throws {
-    try values(of: (request.name(), { .subjects(.subject($0)) }), for: request)
+  func valuesOfSubject(_ request: Request) throws {
+    try respondWithValues(of: (request.name(), { .subjects(.subject($0)) }), for: request)
   }
 
-  func retainedValuesOfPipeline(_ request: Request) throws {
-    try values(of: pipelineLog(request), for: request)
+  func valuesOfPipeline(_ request: Request) throws {
+    try respondWithValues(of: pipelineLog(request), for: request)
   }
 
   func failuresOfPipeline(_ request: Request) throws {
     let log = try port.failureLog(ofPipeline: request.name())
-    try values(of: log.map { ($0, { .subjects(.subject($0)) }) }, for: request, areMembers: true)
+    try respondWithValues(
+      of: log.map { ($0, { .subjects(.subject($0)) }) }, for: request, inliningMembers: true)
   }
 
   private func pipelineLog(_ request: Request) throws -> Source? {
     try port.log(ofPipeline: request.name(), parameters: request.query.parameters)
   }
 
-  private func newestValue(of subject: Name?, for request: Request) throws {
+  private func respondWithNewestValue(of subject: Name?, for request: Request) throws {
     let noValue = Problem(.noValue, "There is no value here now. Subscribe to wait for one.")
     guard let subject else { throw noValue }
     port.subjects.newestValue(of: subject) { result in
@@ -43,8 +53,11 @@ extension API {
     }
   }
 
-  /// With `areMembers`, each value is an object whose members stand in the item itself.
-  private func values(of log: Source?, for request: Request, areMembers: Bool = false) throws {
+  /// With `inliningMembers`, each value is an object, and its members are written into the item
+  /// itself rather than under `value`.
+  private func respondWithValues(
+    of log: Source?, for request: Request, inliningMembers: Bool = false
+  ) throws {
     let after = try request.query.value("after", as: "the id of one of these values") {
       EventID($0)?.position
     }
@@ -53,15 +66,16 @@ extension API {
     guard let log else { return request.respond(["items": [], "next": .null]) }
     port.subjects.values(of: log.subject, from: start, limit: limit) { result in
       request.attempt {
-        request.respond(Response(json: try result.get().json(ids: log.id, areMembers: areMembers)))
+        request.respond(
+          Response(json: try result.get().json(ids: log.id, inliningMembers: inliningMembers)))
       }
     }
   }
 }
 
 extension History {
-  /// Written by hand, so that each value keeps the bytes that were published.
-  fileprivate func json(ids id: (Position) -> EventID, areMembers: Bool) -> [UInt8] {
+  /// The JSON is written by hand, so that each value keeps the bytes that were published.
+  fileprivate func json(ids id: (Position) -> EventID, inliningMembers: Bool) -> [UInt8] {
     var text = Array("{\"items\":[".utf8)
     var last: EventID?
     for record in page.map({ Array($0.records) }) ?? [] {
@@ -70,8 +84,8 @@ extension History {
       last?.write(to: &text)
       text.append(ascii: "\",\"time\":")
       JSON((page?.date(of: record) ?? record.time).seconds).write(to: &text)
-      text.append(ascii: areMembers ? "," : ",\"value\":")
-      text += areMembers ? record.bytes.dropFirst().dropLast() : record.bytes[...]
+      text.append(ascii: inliningMembers ? "," : ",\"value\":")
+      text += inliningMembers ? record.bytes.dropFirst().dropLast() : record.bytes[...]
       text.append(ascii: "}")
     }
     text.append(ascii: hasMore ? "],\"next\":\"" : "],\"next\":null")

@@ -1,0 +1,101 @@
+import Broker
+import Core
+import HTTP
+import JSON
+import Log
+import Operators
+import Subjects
+
+/// Lists, defines, describes and deletes subjects.
+///
+/// A pattern in place of a name stands for the default settings of the subjects that match it.
+final class SubjectController {
+  private let port: BrokerPort
+  private let limits: Limits
+  private let submitter: ChangeSubmitter
+
+  init(port: BrokerPort, limits: Limits, submitter: ChangeSubmitter) {
+    self.port = port
+    self.limits = limits
+    self.submitter = submitter
+  }
+
+  /// With `detail=true`, each subject's lag is included, for which every loop has to be asked.
+  func list(_ request: Request) throws {
+    let listing = try Listing<Name>(request.query)
+    let page =
+      if let name = listing.pattern?.name {
+        listing.page(of: [name].filter { listing.matches($0) && port.subjects.has($0) })
+      } else {
+        listing.page(of: port.subjects.names.lazy.filter(listing.matches))
+      }
+    let statuses = page.keys.compactMap(port.subjects.status)
+    guard listing.isDetailed else { return request.respond(page.json(statuses.map(\.json))) }
+    port.lags(ofSubjects: Set(page.keys)) { lags in
+      request.respond(page.json(statuses.map { $0.json(lag: lags[$0.name] ?? 0) }))
+    }
+  }
+
+  func define(_ request: Request) throws {
+    let pattern = try request.pattern()
+    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+      let condition = try condition(of: request, on: pattern)
+      port.registrar.define(subject: pattern, as: JSON(minified: document), if: condition) {
+        [self] result in
+        request.attempt {
+          let existed = try result.get()
+          try respond(describing: pattern, to: request, status: existed ? .ok : .created)
+        }
+      }
+    }
+  }
+
+  func describe(_ request: Request) throws {
+    try respond(describing: request.pattern(), to: request)
+  }
+
+  func delete(_ request: Request) throws {
+    let pattern = try request.pattern()
+    let condition = try condition(of: request, on: pattern)
+    if let name = pattern.name {
+      var deletion = Change(to: name, ending: .deleted)
+      deletion.extras.condition = condition
+      return submitter.submit(deletion, for: request) { Response(.noContent) }
+    }
+    guard port.subjects.defaults(for: pattern) != nil else { throw Problem.noDefaults }
+    port.registrar.deleteDefaults(of: pattern, if: condition) { result in
+      request.attempt {
+        guard try result.get() else { throw Problem.noDefaults }
+        request.respond(Response(.noContent))
+      }
+    }
+  }
+
+  private func condition(
+    of request: Request, on pattern: NamePattern
+  ) throws -> DefinitionCondition? {
+    try Preconditions(of: request.head).check(against: port.subjects.digest(of: pattern))
+  }
+
+  private func respond(
+    describing pattern: NamePattern, to request: Request, status: Status = .ok
+  ) throws {
+    let description: (json: JSON, settings: SubjectSettings)
+    if let name = pattern.name {
+      guard let subject = port.subjects.status(of: name) else { throw Refusal.notFound }
+      description = (subject.json, subject.settings)
+    } else {
+      guard let defaults = port.subjects.defaults(for: pattern) else { throw Problem.noDefaults }
+      description = (.object(defaults.members(named: pattern.description)), defaults)
+    }
+    request.respond(
+      description.json, status: status,
+      headers: Preconditions.headers(tagging: description.settings.digest))
+  }
+}
+
+extension Problem {
+  fileprivate static var noDefaults: Self {
+    Problem(.notFound, "This pattern has no defaults. List subjects with /subjects?match=PATTERN.")
+  }
+}

@@ -1,0 +1,55 @@
+import Access
+import Broker
+import Core
+import HTTP
+import Log
+import Subjects
+
+/// Submits a request's change to a subject, and answers the request with the outcome.
+final class ChangeSubmitter {
+  private let port: BrokerPort
+  /// The body of the last receipt. Its storage is reused for the next, which saves an allocation.
+  private var receiptText: [UInt8] = []
+
+  init(port: BrokerPort) { self.port = port }
+
+  /// Answers once the change is committed or refused. A success is answered with a receipt, unless
+  /// `response` gives another.
+  ///
+  /// A change that is waiting for room is withdrawn when its token expires, and also when its client
+  /// leaves, since that client does not expect it to happen later.
+  func submit(
+    _ change: consuming Change, for request: Request, wait: Interval? = nil,
+    then response: (() -> Response)? = nil
+  ) {
+    // The token was valid when the head arrived, but the body may have come long after that.
+    guard !request.grant.hasExpired(on: port.loop) else { return request.refuse(.expiredToken) }
+    let wait = request.grant.shortening(wait, on: port.loop)
+    let submission = port.subjects.submit(consume change, wait: wait) { [self] outcome in
+      switch outcome {
+      case .success(let receipt): request.respond(response?() ?? self.response(to: receipt))
+      case .failure(let refusal) where refusal.isForLackOfRoom && request.exchange.isShuttingDown:
+        request.refuse(.shuttingDown)
+      case .failure(let refusal)
+      where refusal.isForLackOfRoom && request.grant.hasExpired(on: port.loop):
+        request.refuse(.expiredToken)
+      case .failure(let refusal): request.refuse(refusal.problem)
+      }
+    }
+    guard submission.wasParked else { return }
+    request.exchange.onInterruption = { [port] _ in port.subjects.withdraw(submission) }
+  }
+
+  /// The JSON is written by hand, because it answers every publish.
+  private func response(to receipt: Receipt) -> Response {
+    receiptText.removeAll(keepingCapacity: true)
+    receiptText.append(atMost: Position.maxLength + 2 * ByteWriter.maxNumberLength) { text in
+      text.write(ascii: #"{"id":""#)
+      text.write(receipt.position)
+      text.write(ascii: #"","count":"#)
+      text.write(number: UInt64(receipt.count))
+      text.write(ascii: "}\n")
+    }
+    return Response(contentType: "application/json", body: receiptText)
+  }
+}

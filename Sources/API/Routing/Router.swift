@@ -1,0 +1,97 @@
+import Access
+import Assets
+import Broker
+import Core
+import HTTP
+import JSON
+import Operators
+
+/// The table of everything that the API serves. It creates one loop's controllers, and its routes
+/// keep them alive.
+///
+/// A new route goes in this table and in `Public/openapi.json`. A test compares the two.
+struct Router {
+  /// The routes are tried in order, so the busiest come first.
+  let routes: [Route]
+
+  init(
+    port: BrokerPort, limits: Limits, access: AccessController, background: API.BackgroundLoops,
+    diagnostics: API.Diagnostics
+  ) {
+    let submitter = ChangeSubmitter(port: port)
+    let publishing = PublishController(
+      port: port, limits: limits, submitter: submitter, bodyLoop: background.bodies)
+    let subjects = SubjectController(port: port, limits: limits, submitter: submitter)
+    let streams = EventStreamController(port: port, limits: limits)
+    let history = HistoryController(port: port)
+    let subscriptions = SubscriptionController(port: port, limits: limits)
+    let pipelines = PipelineController(port: port, limits: limits)
+    let definitions = DefinitionController(
+      port: port, limits: limits, simulationLoop: background.simulations)
+    let monitoring = MonitoringController(port: port, diagnostics: diagnostics)
+
+    // A route is for the admin unless it says otherwise.
+    let api: [Route] = [
+      Route("/subjects/*")
+        .post(publishing.publish, for: .right(.publish))
+        .get(subjects.describe)
+        .put(subjects.define)
+        .delete(subjects.delete),
+      Route("/subjects/*/events", for: .right(.subscribe)).get(streams.subscribeToSubject),
+      Route("/subjects/*/stream", for: .right(.publish))
+        .post(publishing.upload)
+        .put(publishing.upload),
+      Route("/subjects/*/finish", for: .right(.complete)).post(publishing.finish),
+      Route("/subjects/*/fail", for: .right(.complete)).post(publishing.fail),
+      Route("/subjects/*/value", for: .right(.subscribe)).get(history.newestValueOfSubject),
+      Route("/subjects/*/values", for: .right(.subscribe)).get(history.valuesOfSubject),
+      Route("/subjects").get(subjects.list),
+
+      Route("/subscriptions/*/demand", for: .anyone).post(subscriptions.addDemand),
+      Route("/subscriptions/*", for: .anyone)
+        .get(subscriptions.describe)
+        .delete(subscriptions.cancel),
+      Route("/subscriptions").get(subscriptions.list),
+      Route("/events", for: .checkedByHandler).get(streams.subscribeToMany),
+
+      Route("/pipelines/*")
+        .get(pipelines.describe)
+        .put(pipelines.define)
+        .delete(pipelines.delete),
+      Route("/pipelines/*/events", for: .right(.pipelines)).get(streams.subscribeToPipeline),
+      Route("/pipelines/*/value", for: .right(.pipelines)).get(history.newestValueOfPipeline),
+      Route("/pipelines/*/values", for: .right(.pipelines)).get(history.valuesOfPipeline),
+      Route("/pipelines/*/connect").post(pipelines.connect),
+      Route("/pipelines/*/disconnect").post(pipelines.disconnect),
+      Route("/pipelines/*/restart").post(pipelines.restart),
+      Route("/pipelines/*/failures").get(history.failuresOfPipeline),
+      Route("/pipelines").get(pipelines.list),
+      Route("/run").post(streams.run),
+      Route("/check").post(definitions.check),
+      Route("/simulate").post(definitions.simulate),
+      Route("/operators", for: .anyone).get(always: Response(json: Catalogue.description.encoded)),
+      Route("/schema.json", for: .anyone).get(always: Response(json: Catalogue.schema.encoded)),
+      Route("/definitions").get(definitions.export),
+
+      Route("/healthz", for: .anyone).get(monitoring.liveness),
+      Route("/readyz", for: .anyone).get(monitoring.readiness),
+      Route("/metrics", for: .monitoring).get(monitoring.metrics),
+      Route("/access", for: .anyone).get(access.describe),
+    ]
+    // The files of the console, the demo and the client, and the OpenAPI document.
+    let files = Asset.all.map { asset in
+      Route(asset.urlPath, for: .anyoneFromAnySite).get(always: asset.response)
+    }
+    routes = api + files
+  }
+
+  /// Returns the route of a path, and the indices in `path` of the part that its `*` stands for.
+  func match(_ path: ArraySlice<UInt8>) -> (route: Route, name: Range<Int>)? {
+    let bytes = path.span
+    for route in routes {
+      guard let name = route.match(bytes) else { continue }
+      return (route, path.startIndex + name.lowerBound..<path.startIndex + name.upperBound)
+    }
+    return nil
+  }
+}
