@@ -98,6 +98,7 @@ let package = Package(
     tests(of: "SQLiteStore"),
     tests(of: "Broker", with: ["SQLiteStore"]),
     tests(of: "Bodies"),
+    tests(of: "HTTP"),
     tests(of: "HTTP1"),
     tests(of: "Access"),
     tests(of: "API"),

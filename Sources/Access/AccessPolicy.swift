@@ -1,27 +1,30 @@
 package import Core
 
-/// Who may use a server.
+/// Who may use a server, and what each token grants. It never changes, and all loops share it.
 package struct AccessPolicy: Sendable {
+  /// How the server decides who is the admin.
   package enum Mode: Sendable {
-    /// Anyone on this machine, but no web page from elsewhere and nothing that a proxy passes on.
+    /// Anyone on the same machine is, except web pages from elsewhere and the clients of a proxy.
     case loopback
-    /// Whoever has this admin token, and others as far as their rights go.
+    /// Whoever has this token is. Others have the rights of their JWT, or the anonymous rights.
     case token([UInt8])
+    /// Everyone is.
     case open
   }
 
   package let mode: Mode
   /// The origins allowed besides the server's own and loopback ones. `*` is all of them.
   package let origins: Set<String>
+  /// The key that JWTs are signed with, or `nil` if none are accepted.
   private let secret: [UInt8]?
   private let anonymous: Grant
 
   package init(
     _ mode: Mode, secret: [UInt8]? = nil, anonymous: Rights? = nil, origins: [String] = []
   ) {
-    (self.mode, self.secret, self.anonymous) = (
-      mode, secret, anonymous.map { Grant($0) } ?? .nothing
-    )
+    self.mode = mode
+    self.secret = secret
+    self.anonymous = anonymous.map { Grant($0) } ?? .nothing
     let named = Set(origins.map { $0.lowercased() })
     self.origins = if case .open = mode { named.union(["*"]) } else { named }
   }
@@ -29,7 +32,7 @@ package struct AccessPolicy: Sendable {
   /// Whether a request's token makes any difference.
   package var readsTokens: Bool { if case .token = mode { true } else { secret != nil } }
 
-  /// A token that is given has to be good: it never falls back to having none.
+  /// Returns what a token grants. A bad token is an error, and is never treated as no token.
   package func grant(for token: [UInt8]?, at now: @autoclosure () -> Timestamp) throws(AccessError)
     -> Grant
   {

@@ -1,6 +1,7 @@
 package import Core
 package import JSON
 
+/// Something that a token can allow on a subject or a pipeline. The raw values are the keys in a token.
 package enum Right: String, CaseIterable, Sendable {
   case publish, complete, subscribe, pipelines
 }
@@ -11,7 +12,8 @@ package struct Rights: Hashable, Sendable {
 
   package init() {}
 
-  /// A token may come from a backend that knows later rights. In a flag, an unknown one is a typo.
+  /// Reads rights such as `{"subscribe":["news.*"]}`. Unknown rights are ignored in a token, whose
+  /// issuer may know a later version of Weir. In a flag they are errors, since they are typos.
   package init(_ json: JSON, ignoringUnknown: Bool) throws(AccessError) {
     let names = Right.allCases.map(\.rawValue)
     guard let members = json.object else {
@@ -47,7 +49,7 @@ package struct Rights: Hashable, Sendable {
     patterns[right]?.contains { $0.matches(name) } ?? false
   }
 
-  /// It has to lie within one granted pattern.
+  /// A pattern is allowed only if a single granted pattern contains all of it.
   package func allow(_ right: Right, on pattern: NamePattern) -> Bool {
     patterns[right]?.contains { $0.contains(pattern) } ?? false
   }
@@ -58,11 +60,4 @@ package struct Rights: Hashable, Sendable {
     }
     return .object(JSON.Object(members))
   }
-}
-
-/// Why a token or some rights are not accepted. It never quotes a token.
-package struct AccessError: Error, Hashable {
-  package let message: String
-
-  init(_ message: String) { self.message = message }
 }

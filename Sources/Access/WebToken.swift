@@ -5,11 +5,12 @@ package import JSON
 package enum WebToken {
   private static let dot = UInt8(ascii: ".")
   private static let maxDepth = 32
-  /// The start of the year 10000. A time in milliseconds lies beyond it.
+  /// The start of the year 10000. An expiry that was written in milliseconds by mistake lies beyond it.
   private static let latestExpiry = Timestamp(microseconds: 253_402_300_800_000_000)
   /// The clock of whoever made a token may be a little ahead.
   private static let startLeeway = Interval.minutes(1)
 
+  /// Makes a token with these claims.
   package static func signing(_ claims: JSON.Object, with secret: [UInt8]) -> String {
     let header: JSON = ["alg": "HS256", "typ": "JWT"]
     let parts = [header, .object(claims)].map { BaseEncoding.base64URL.encode($0.encoded) }
@@ -61,7 +62,7 @@ package enum WebToken {
     guard let seconds = value.double else {
       throw AccessError("Its \"\(claim)\" must be a number of seconds since 1970.")
     }
-    // Some thirty thousand years either way.
+    // The time is clamped to some thirty thousand years either way, so that converting it cannot trap.
     return Timestamp(microseconds: Int(min(max(seconds, -1e12), 1e12) * 1e6))
   }
 }

@@ -1,6 +1,6 @@
 /// A file of `Public`, built into the binary. A build plugin lists them in `all`.
 package struct Asset: Sendable {
-  /// Within `Public`.
+  /// The file's path within `Public`.
   package let path: String
   let text: StaticString
 

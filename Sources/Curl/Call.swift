@@ -4,7 +4,8 @@ import Streams
 
 /// A request and the redirects that it leads to, with a transfer for each hop.
 ///
-/// It keeps itself alive until it ends or is cancelled.
+/// The loop and then its transfer keep a call alive, until it ends or is cancelled. It starts as a
+/// job, so that its handler is never called from within `send`.
 final class Call: OutboundCall, Job {
   private static let maxRedirects = 10
   private static let redirectStatuses = [301, 302, 303, 307, 308]
@@ -17,9 +18,9 @@ final class Call: OutboundCall, Job {
   private let outbound: CurlOutbound
   private var request: OutboundRequest
   private var handler: ((OutboundEvent) -> Void)?
-  private var location: Location?
+  private var url: ParsedURL?
   private var transfer: Transfer?
-  private var redirects = 0
+  private var redirectCount = 0
 
   init(
     _ request: OutboundRequest, through outbound: CurlOutbound, on loop: Loop,
@@ -31,18 +32,18 @@ final class Call: OutboundCall, Job {
     loop.schedule(self)
   }
 
-  func run() { if handler != nil { go(to: Location(request.url)) } }
+  func run() { if handler != nil { startTransfer(to: ParsedURL(request.url)) } }
 
   func cancel() {
     handler = nil
     abortTransfer()
   }
 
-  private func go(to next: Location?) {
+  private func startTransfer(to next: ParsedURL?) {
     guard let next else {
       return fail(code: "forbidden_host", "Weir calls only well-formed http and https URLs.")
     }
-    location = next
+    url = next
     do {
       transfer = try outbound.start(request, at: next, handler: receive)
       transfer?.isPaused = isPaused
@@ -63,13 +64,13 @@ final class Call: OutboundCall, Job {
 
   private func follow(_ target: String, status: Int) {
     abortTransfer()
-    redirects += 1
-    guard redirects <= Self.maxRedirects else {
+    redirectCount += 1
+    guard redirectCount <= Self.maxRedirects else {
       return fail(code: "network", "There were more than \(Self.maxRedirects) redirects.")
     }
-    let next = Location(target, relativeTo: location)
-    request.redirect(status: status, isSameOrigin: next?.origin == location?.origin)
-    go(to: next)
+    let next = ParsedURL(target, relativeTo: url)
+    request.redirect(status: status, isSameOrigin: next?.origin == url?.origin)
+    startTransfer(to: next)
   }
 
   private func fail(code: String, _ message: String) {

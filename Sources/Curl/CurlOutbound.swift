@@ -3,12 +3,15 @@ package import Reactor
 import Signals
 package import Streams
 
-/// Makes one loop's requests with libcurl, which is set up when the first is allowed out.
+/// Makes the outgoing requests of one loop's pipelines, with libcurl.
+///
+/// It belongs to that loop. No request or redirect reaches a host that is not allowed, and libcurl is
+/// not set up until a request has passed that check.
 package final class CurlOutbound: Outbound {
   private let eventLoop: EventLoop
   private let allowedHosts: [AllowedHost]
   private let limits: Limits
-  private lazy var multi = Multi(on: eventLoop)
+  private lazy var multi = MultiHandle(on: eventLoop)
 
   package init(on eventLoop: EventLoop, allowing hosts: [AllowedHost], limits: Limits) {
     self.eventLoop = eventLoop
@@ -22,18 +25,18 @@ package final class CurlOutbound: Outbound {
     Call(request, through: self, on: eventLoop.loop, handler: handler)
   }
 
-  /// The only way to a transfer, so that no hop escapes the check.
+  /// Every transfer is created here, so that no redirect escapes the check of its host.
   func start(
-    _ request: OutboundRequest, at location: Location, handler: @escaping (OutboundEvent) -> Void
+    _ request: OutboundRequest, at url: ParsedURL, handler: @escaping (OutboundEvent) -> Void
   ) throws(StreamError) -> Transfer {
-    let origin = location.origin
-    guard allowedHosts.contains(where: { $0.admits(origin) }) else {
+    let origin = url.origin
+    guard allowedHosts.contains(where: { $0.allows(origin) }) else {
       throw StreamError(
         code: "forbidden_host",
         message:
           "Weir may not call \("\(origin.host):\(origin.port)".quoted). See --allow-outbound.")
     }
-    guard let multi, let easy = Easy(request, to: location) else {
+    guard let multi, let easy = EasyHandle(request, to: url) else {
       throw StreamError(code: "network", message: "libcurl could not prepare the request.")
     }
     let transfer = Transfer(easy, on: eventLoop.loop, limits: limits, handler: handler)
@@ -42,7 +45,7 @@ package final class CurlOutbound: Outbound {
   }
 
   func abort(_ transfer: Transfer) {
-    transfer.silence()
+    transfer.removeHandler()
     multi?.remove(transfer)
   }
 }

@@ -3,33 +3,35 @@ import Core
 import Signals
 import Streams
 
-/// One request and its reply. What libcurl reports is queued, and handed on later, by a job.
+/// One request and its reply. What libcurl reports is queued, and a job passes it to the handler later.
 ///
-/// libcurl holds an unretained pointer to this object, and calls it only while `Multi` retains it.
+/// libcurl holds an unretained pointer to this object, and calls it only while `MultiHandle` retains it.
 final class Transfer: Job {
   /// Reading stops while this much of the body waits for the job.
   private static let maxQueuedBytes = 256 << 10
 
-  let easy: Easy
+  let easy: EasyHandle
   var isScheduled = false
   var isPaused = false {
-    didSet { if isHeldBack, !isPaused { loop.schedule(self) } }
+    didSet { if isCurlPaused, !isPaused { loop.schedule(self) } }
   }
 
   private let loop: Loop
   private var handler: ((OutboundEvent) -> Void)?
-  private var head: HeadReader
+  private var head: ReplyHeadReader
   private var events = Deque<OutboundEvent>()
   private var queuedBytes = 0
   /// Whether libcurl has been told to stop reading.
-  private var isHeldBack = false
+  private var isCurlPaused = false
   private var wasSent = false
 
-  init(_ easy: Easy, on loop: Loop, limits: Limits, handler: @escaping (OutboundEvent) -> Void) {
+  init(
+    _ easy: EasyHandle, on loop: Loop, limits: Limits, handler: @escaping (OutboundEvent) -> Void
+  ) {
     self.easy = easy
     self.loop = loop
     self.handler = handler
-    head = HeadReader(limit: limits.head)
+    head = ReplyHeadReader(limit: limits.head)
     let context = Unmanaged.passUnretained(self).toOpaque()
     _ = weir_curl_set_pointer(easy.handle, CURLOPT_HEADERDATA, context)
     _ = weir_curl_set_pointer(easy.handle, CURLOPT_WRITEDATA, context)
@@ -45,20 +47,20 @@ final class Transfer: Job {
     }
   }
 
-  /// Nothing more reaches the handler.
-  func silence() { handler = nil }
+  func removeHandler() { handler = nil }
 
   func end(with code: CURLcode) {
-    isHeldBack = false
+    isCurlPaused = false
+    // `maySend` refused a second attempt, so the real failure is that the first had no answer.
     let code = code == CURLE_ABORTED_BY_CALLBACK ? CURLE_GOT_NOTHING : code
-    report(head.refusal.map(OutboundEvent.failure) ?? OutboundEvent(ending: code))
+    report(head.limitError.map(OutboundEvent.failure) ?? OutboundEvent(ending: code))
   }
 
   func run() {
     queuedBytes = 0
     while let event = events.popFirst() { handler?(event) }
-    guard isHeldBack, !isPaused, handler != nil else { return }
-    isHeldBack = false
+    guard isCurlPaused, !isPaused, handler != nil else { return }
+    isCurlPaused = false
     let code = easy.resume()
     if code != CURLE_OK { end(with: code) }
   }
@@ -68,21 +70,21 @@ final class Transfer: Job {
   }
 
   /// libcurl sends a request again if a reused connection closes unanswered, though the remote may
-  /// have acted on it.
+  /// have acted on it. That is allowed only for idempotent methods.
   private func maySend() -> Bool {
     defer { wasSent = true }
     return !wasSent || easy.isIdempotent
   }
 
-  /// Returns how much it took. Anything less than all aborts the transfer.
+  /// Returns how many bytes were accepted. libcurl aborts the transfer if that is not all of them.
   private func receive(line: UnsafeRawBufferPointer) -> Int {
     if let event = head.read(line: ArraySlice(line), status: easy.status) { report(event) }
-    return head.refusal == nil ? line.count : 0
+    return head.limitError == nil ? line.count : 0
   }
 
   private func receive(body: UnsafeRawBufferPointer) -> Int {
     guard !isPaused, queuedBytes < Self.maxQueuedBytes else {
-      isHeldBack = true
+      isCurlPaused = true
       return Int(CURL_WRITEFUNC_PAUSE)
     }
     queuedBytes += body.count

@@ -1,10 +1,10 @@
 import CCurl
 
-/// An `http` or `https` URL as libcurl parses it. A transfer is given this very parse, so the host
+/// An `http` or `https` URL as libcurl parses it. A transfer is given this same object, so the host
 /// that was checked is the host that is called.
 ///
 /// It owns its handle, which never changes after `init`.
-final class Location {
+final class ParsedURL {
   struct Origin: Equatable {
     let scheme: String
     /// In lower case. An IP address is in its usual form, and an IPv6 address in brackets.
@@ -16,7 +16,7 @@ final class Location {
   let origin: Origin
 
   /// Spaces and letters beyond ASCII are escaped. With a `base`, the text may be relative.
-  init?(_ text: String, relativeTo base: Location? = nil) {
+  init?(_ text: String, relativeTo base: ParsedURL? = nil) {
     guard !text.utf8.contains(0), let handle = base.map({ curl_url_dup($0.handle) }) ?? curl_url()
     else { return nil }
     let flags = UInt32(CURLU_ALLOW_SPACE | CURLU_URLENCODE)

@@ -4,22 +4,23 @@ import Streams
 
 /// libcurl's handle for one request, with all that it points to.
 ///
-/// libcurl copies strings and the body. It borrows the URL and the headers, which are freed after it.
-final class Easy {
+/// libcurl copies strings and the body. It borrows the URL and the headers, so those are freed
+/// only after the handle.
+final class EasyHandle {
   private static let streamConnectSeconds = 30
   private static let idempotentMethods = ["GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"]
 
   let handle: UnsafeMutableRawPointer
   let isIdempotent: Bool
-  private let location: Location
+  private let url: ParsedURL
   private var headers: UnsafeMutablePointer<curl_slist>?
 
-  init?(_ request: OutboundRequest, to location: Location) {
+  init?(_ request: OutboundRequest, to url: ParsedURL) {
     guard let handle = curl_easy_init() else { return nil }
     self.handle = handle
-    self.location = location
+    self.url = url
     isIdempotent = Self.idempotentMethods.contains(request.method)
-    guard confine(), describe(request) else { return nil }
+    guard setFixedOptions(), setOptions(for: request) else { return nil }
   }
 
   deinit {
@@ -29,18 +30,18 @@ final class Easy {
 
   var status: Int { weir_curl_status(handle) }
 
-  /// libcurl may hand over what it held back before this returns.
+  /// Resumes a paused transfer. libcurl may call the transfer's callbacks before this returns.
   func resume() -> CURLcode { curl_easy_pause(handle, CURLPAUSE_CONT) }
 
-  private func confine() -> Bool {
+  private func setFixedOptions() -> Bool {
     set(CURLOPT_PROTOCOLS_STR, "http,https")
-      // Empty means none, whatever the environment says.
+      // An empty string turns proxies off, whatever the environment says.
       && set(CURLOPT_PROXY, "")
-      // A paused HTTP/2 stream goes on filling a buffer of 32 MB.
+      // HTTP/2 is not used, because a paused stream goes on filling a buffer of 32 MB.
       && set(CURLOPT_HTTP_VERSION, Int(CURL_HTTP_VERSION_1_1))
       && set(CURLOPT_HTTP_CONTENT_DECODING, 0)
       && set(CURLOPT_NOSIGNAL, 1)
-      // Cancelling leaves a look-up's thread to end by itself, where libcurl would wait for it.
+      // Without this, cancelling a request would block until its DNS lookup had ended.
       && set(CURLOPT_QUICK_EXIT, 1)
       && set(CURLOPT_TCP_KEEPALIVE, 1)
       // With a folder of certificates as well, libcurl reads the file again for every connection.
@@ -48,13 +49,13 @@ final class Easy {
       && getenv("SSL_CERT_FILE").map { set(CURLOPT_CAINFO, pointer: $0) } != false
   }
 
-  private func describe(_ request: OutboundRequest) -> Bool {
+  private func setOptions(for request: OutboundRequest) -> Bool {
     for line in request.headerLines {
       guard let longer = curl_slist_append(headers, line) else { return false }
       headers = longer
     }
     let body = request.body ?? (["POST", "PUT", "PATCH"].contains(request.method) ? [] : nil)
-    return set(CURLOPT_CURLU, pointer: UnsafeRawPointer(location.handle))
+    return set(CURLOPT_CURLU, pointer: UnsafeRawPointer(url.handle))
       && set(CURLOPT_HTTPHEADER, pointer: headers)
       && set(CURLOPT_USERAGENT, "weir")
       && set(CURLOPT_CUSTOMREQUEST, request.method)

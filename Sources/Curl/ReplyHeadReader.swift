@@ -3,8 +3,9 @@ import HTTP
 import Signals
 import Streams
 
-/// Gathers a reply's headers from its lines. Interim replies and trailers count, and are dropped.
-struct HeadReader {
+/// Gathers a reply's headers from its lines. Interim replies and trailers are dropped, but they count
+/// towards the limit.
+struct ReplyHeadReader {
   private let limit: Int
   private var size = 0
   private var headers: [OutboundHeader] = []
@@ -12,7 +13,8 @@ struct HeadReader {
 
   init(limit: Int) { self.limit = limit }
 
-  var refusal: StreamError? {
+  /// The failure to report, if the headers have gone over the limit.
+  var limitError: StreamError? {
     guard size > limit else { return nil }
     return StreamError(
       code: "limit", message: "The reply's headers are over \(limit.byteSizeDescription).")
@@ -29,7 +31,7 @@ struct HeadReader {
       return isComplete ? .head(status: status, headers: headers) : nil
     }
     if text.trimmed.startIndex > text.startIndex {
-      // An indented line goes on with the header before it.
+      // An indented line continues the header before it.
       if let last = headers.indices.last { headers[last].value += " " + String(utf8: text.trimmed) }
     } else if !text.starts(with: "HTTP/".utf8), let colon = text.firstIndex(of: UInt8(ascii: ":")) {
       let name = String(utf8: text[..<colon].map(\.lowercased))

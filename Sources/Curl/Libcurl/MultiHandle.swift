@@ -4,10 +4,10 @@ import Reactor
 
 /// Runs one loop's transfers, and keeps their connections for reuse.
 ///
-/// libcurl holds an unretained pointer to this object, which frees the handle before it goes. No
-/// callback of libcurl's calls out of this folder, so libcurl is never re-entered.
-final class Multi {
-  private static let idleConnections = 64
+/// libcurl holds an unretained pointer to this object, which is safe because `deinit` frees the handle.
+/// libcurl's callbacks only record what has happened, so libcurl is never re-entered.
+final class MultiHandle {
+  private static let maxIdleConnections = 64
   private static let isLibraryReady = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
   private let handle: UnsafeMutableRawPointer
@@ -22,13 +22,13 @@ final class Multi {
     self.eventLoop = eventLoop
     timer = Timer(on: eventLoop.loop) { [unowned self] in act(on: CURL_SOCKET_TIMEOUT, 0) }
     weir_curl_configure_multi(
-      handle, Self.idleConnections, Unmanaged.passUnretained(self).toOpaque(),
+      handle, Self.maxIdleConnections, Unmanaged.passUnretained(self).toOpaque(),
       { _, socket, interest, context, _ in
-        Multi.from(context)?.watch(socket, for: interest)
+        MultiHandle.from(context)?.watch(socket, for: interest)
         return 0
       },
       { _, milliseconds, context in
-        Multi.from(context)?.setTimer(milliseconds: milliseconds)
+        MultiHandle.from(context)?.setTimer(milliseconds: milliseconds)
         return 0
       })
   }
@@ -47,14 +47,14 @@ final class Multi {
     }
   }
 
-  /// Closes the connection of a transfer that is under way.
+  /// Removing a transfer that is still under way closes its connection.
   func remove(_ transfer: Transfer) {
     guard transfers.removeValue(forKey: transfer.easy.handle) != nil else { return }
     curl_multi_remove_handle(handle, transfer.easy.handle)
   }
 
-  private static func from(_ context: UnsafeMutableRawPointer?) -> Multi? {
-    context.map { Unmanaged<Multi>.fromOpaque($0).takeUnretainedValue() }
+  private static func from(_ context: UnsafeMutableRawPointer?) -> MultiHandle? {
+    context.map { Unmanaged<MultiHandle>.fromOpaque($0).takeUnretainedValue() }
   }
 
   private func watch(_ socket: Int32, for interest: Int32) {
