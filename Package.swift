@@ -48,7 +48,10 @@ let package = Package(
     library("Subjects", imports: ["Core", "Signals", "Log"]),
     library(
       "Broker", imports: ["Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects"]),
+    library("EventWire", imports: ["Core", "JSON", "Signals", "Log", "Subjects", "Broker"]),
+    library("Transport", imports: ["Core"]),
     library("HTTP", imports: ["Core"]),
+    library("HTTP1", imports: ["Core", "Transport", "HTTP"]),
     .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
     library("Access", imports: ["Core", "JSON", "CCrypto"]),
     .plugin(name: "EmbedFiles", capability: .buildTool()),
@@ -57,12 +60,11 @@ let package = Package(
       "API",
       imports: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "HTTP",
-        "Access", "Assets",
+        "EventWire", "HTTP", "Access", "Assets",
       ]),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
-    library("Reactor", imports: ["Core", "HTTP", "CLibevent"]),
+    library("Reactor", imports: ["Core", "Transport", "CLibevent"]),
     .systemLibrary(
       name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
     library("Curl", imports: ["Core", "Signals", "Streams", "HTTP", "Reactor", "CCurl"]),
@@ -74,7 +76,7 @@ let package = Package(
       name: "weir",
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "HTTP",
+        "HTTP", "HTTP1",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream",
       ],
       swiftSettings: settings,
@@ -95,6 +97,7 @@ let package = Package(
     tests(of: "Broker", with: ["SQLiteStore"]),
     tests(of: "Bodies"),
     tests(of: "HTTP"),
+    tests(of: "HTTP1"),
     tests(of: "Access"),
     tests(of: "API"),
     tests(of: "Reactor"),
@@ -108,7 +111,7 @@ if Context.environment["WEIR_FUZZ"] != nil {
       name: "Fuzz",
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "HTTP",
+        "Transport", "HTTP", "HTTP1",
         "Access", "API",
       ],
       path: "Tests/Fuzz", exclude: ["seeds.py"],

@@ -3,10 +3,12 @@ import Access
 import Broker
 import Core
 import HTTP
+import HTTP1
 import JSON
 import Log
 import Streams
 import Subjects
+import Transport
 
 /// The bytes of one connection, in pieces of a size that the first byte gives.
 func fuzzHTTP(_ input: [UInt8]) {
@@ -40,7 +42,7 @@ func fuzzEventIDs(_ input: [UInt8]) {
 /// The whole of Weir but its sockets, on a virtual clock.
 private final class Server {
   private final class Client: Transport {
-    let isCongested = false
+    let isWritable = true
     var isReading = true
     var isClosed = false
 
@@ -61,8 +63,8 @@ private final class Server {
       to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
     let api = API(
       port: port, access: AccessPolicy(.open),
-      background: API.Background(bodies: loop.mailbox, simulations: loop.mailbox),
-      host: API.Host(traffic: Traffic(), log: { _ in }, usage: Usage.init))
+      background: API.BackgroundLoops(bodies: loop.mailbox, simulations: loop.mailbox),
+      diagnostics: API.Diagnostics(traffic: TrafficMetrics(), log: { _ in }, usage: Usage.init))
     context = ConnectionContext(loop: loop, limits: limits, heartbeat: .seconds(1), responder: api)
   }
 
@@ -73,7 +75,7 @@ private final class Server {
 
   func connect(sending pieces: [[UInt8]]) {
     let client = Client()
-    let connection = Connection(on: client, context: context)
+    let connection = HTTP1Connection(on: client, context: context)
     for piece in pieces where !client.isClosed {
       connection.transportDidRead(piece.span)
       connection.transportDidFinishReading()

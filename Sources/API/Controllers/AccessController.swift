@@ -1,0 +1,44 @@
+import Access
+import Core
+import HTTP
+import JSON
+
+/// Answers questions about what a client would be allowed to do.
+final class AccessController {
+  private let accessControl: AccessControl
+
+  init(accessControl: AccessControl) {
+    self.accessControl = accessControl
+  }
+
+  /// A bad token is an ordinary answer here and not an error, so that a page can ask as its user types.
+  func describe(_ request: Request) {
+    do {
+      request.respond(["admin": .bool(try accessControl.authenticate(request).isAdmin)])
+    } catch {
+      request.respond(["admin": false, "problem": error.json])
+    }
+  }
+
+  /// Answers a browser's preflight, or the handshake by which a sender of CloudEvents asks whether
+  /// it may deliver here.
+  func answerOptions(_ request: Request, for route: Route) throws {
+    var headers: Headers = ["Allow": route.allowedMethods]
+    if let sender = request.head[header: "webhook-request-origin"],
+      route.endpoint(for: .post)?.permission == .right(.publish)
+    {
+      var request = request
+      request.grant = try accessControl.authenticate(request)
+      try request.require(.publish, on: request.name())
+      headers.add("WebHook-Allowed-Origin", String(utf8: sender))
+      headers.add("WebHook-Allowed-Rate", "*")
+      return request.respond(Response(headers: headers))
+    }
+    headers.add("Access-Control-Allow-Methods", route.allowedMethods)
+    headers.add("Access-Control-Max-Age", "7200")
+    if let asked = request.head[header: "access-control-request-headers"] {
+      headers.add("Access-Control-Allow-Headers", String(utf8: asked))
+    }
+    request.respond(Response(.noContent, headers: headers))
+  }
+}

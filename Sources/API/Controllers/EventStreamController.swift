@@ -1,0 +1,100 @@
+import Access
+import Broker
+import Core
+import EventWire
+import HTTP
+import JSON
+
+/// Opens subscriptions, each as a streamed response.
+final class EventStreamController {
+  private let payloads = PayloadCache()
+  private let port: BrokerPort
+  private let limits: Limits
+
+  init(port: BrokerPort, limits: Limits) {
+    self.port = port
+    self.limits = limits
+  }
+
+  func subscribeToSubject(_ request: Request) throws {
+    try subscribe(request, to: .subject(request.name()), as: StreamQuery(request))
+  }
+
+  func subscribeToPipeline(_ request: Request) throws {
+    try subscribe(
+      request, to: .pipeline(request.name(), request.query.parameters), as: StreamQuery(request))
+  }
+
+  /// Runs the pipeline that the body defines, without storing it.
+  func run(_ request: Request) throws {
+    var query = try StreamQuery(request)
+    query.isTraced = try request.query.flag("trace")
+    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+      let pipeline = try port.compile(JSON(minified: document))
+      try subscribe(request, to: .run(pipeline, request.query.parameters), as: query)
+    }
+  }
+
+  func subscribeToMany(_ request: Request) throws {
+    let patterns = try request.query.distinct("subject", as: NamePattern.syntax, NamePattern.init)
+    let names = try request.query.distinct("pipeline", as: Name.syntax, Name.init)
+    guard !patterns.isEmpty || !names.isEmpty else {
+      throw Problem(
+        .invalidParameter, "Name at least one stream, with subject=PATTERN or pipeline=NAME.")
+    }
+    for pattern in patterns { try request.require(.subscribe, on: pattern) }
+    for name in names { try request.require(.pipelines, on: name) }
+    let pipelines = try Self.assign(request.query.parameters, toPipelines: names)
+    var query = try StreamQuery(request)
+    query.format.namesStreams = true
+    try subscribe(request, to: .many(subjects: patterns, pipelines: pipelines), as: query)
+  }
+
+  /// Gives each `param.PIPELINE.KEY` to the pipeline that it names.
+  private static func assign(
+    _ parameters: Parameters, toPipelines names: [Name]
+  ) throws -> [(name: Name, parameters: Parameters)] {
+    var pipelines = names.map { (name: $0, parameters: Parameters()) }
+    for (key, text) in parameters {
+      // Names have dots too, so the longest that fits is the one meant.
+      let owners = names.indices.filter { key.hasPrefix("\(names[$0]).") }
+      guard let owner = owners.max(by: { names[$0] < names[$1] }) else {
+        throw Problem(
+          .invalidParameter,
+          "\("param.\(key)".quoted) names no pipeline of this request. Write param.PIPELINE.KEY=VALUE."
+        )
+      }
+      pipelines[owner].parameters.append(
+        (String(key.dropFirst(names[owner].description.count + 1)), text))
+    }
+    return pipelines
+  }
+
+  private func subscribe(
+    _ request: Request, to source: SubscriptionRequest.Source, as query: StreamQuery
+  ) throws {
+    // 204 is the only answer that stops an EventSource from reconnecting without an error.
+    guard query.resume != .after(.completion) else { return request.respond(Response(.noContent)) }
+    guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
+    var wanted = query.request(for: source)
+    wanted.claims = request.grant.claims ?? [:]
+    var head = Response(streaming: query.format.syntax)
+    if request.head.method == .head {
+      try port.check(wanted)
+      _ = request.exchange.beginStream(head)
+      return
+    }
+    let subscription = try port.subscribe(wanted)
+    head.headers.add("Weir-Subscription", subscription.status.id.description)
+    guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
+    // If the client's id lacks some of the streams, repeating it would restart those at every resume.
+    let hasNewStreams =
+      if case .after(let id) = query.resume { subscription.hasStreams(beyond: id) } else { false }
+    // This function exists to give the sink the concrete type of the stream.
+    func start(on stream: some ResponseStream) {
+      ResponseSink(from: subscription, to: stream, format: query.format, payloads: payloads)
+        .start(resumedID: hasNewStreams ? nil : query.resumedID, for: request.grant, on: port.loop)
+    }
+    start(on: stream)
+  }
+}

@@ -1,0 +1,86 @@
+import Bodies
+import Broker
+import Core
+import HTTP
+import JSON
+
+/// Lists open subscriptions, and acts on one of them from outside its own connection.
+///
+/// A subscription's id cannot be guessed, so knowing it is all the permission that a client needs.
+final class SubscriptionController {
+  private static let maxDemandLength = 1 << 10
+
+  private let port: BrokerPort
+  private let limits: Limits
+
+  init(port: BrokerPort, limits: Limits) {
+    self.port = port
+    self.limits = limits
+  }
+
+  func list(_ request: Request) throws {
+    let listing = try Listing<SubscriptionID>(request.query)
+    let page =
+      if let id = listing.search.flatMap(SubscriptionID.init), listing.pattern == nil {
+        listing.page(of: [id].filter(port.hasSubscription))
+      } else {
+        listing.page(of: port.subscriptionIDs(reading: listing.isFiltered ? listing.matches : nil))
+      }
+    port.details(of: page.keys) {
+      request.respond(page.json($0.map(listing.isDetailed ? \.json : \.status.json)))
+    }
+  }
+
+  func addDemand(_ request: Request) throws {
+    let id = try subscriptionID(in: request)
+    request.exchange.readBody(limit: Self.maxDemandLength) { [self] body in
+      request.attempt {
+        let demand = try demand(in: body, of: request)
+        port.carryOut(.request(demand), for: id) { Self.respond(to: request, with: $0) }
+      }
+    }
+  }
+
+  func describe(_ request: Request) throws {
+    port.carryOut(.describe, for: try subscriptionID(in: request)) {
+      Self.respond(to: request, with: $0)
+    }
+  }
+
+  func cancel(_ request: Request) throws {
+    port.carryOut(.cancel, for: try subscriptionID(in: request)) { status in
+      guard status != nil else { return request.refuse(.unknownSubscription) }
+      request.respond(Response(.noContent))
+    }
+  }
+
+  private func subscriptionID(in request: Request) throws -> SubscriptionID {
+    guard let id = SubscriptionID(request.nameText) else { throw Problem.unknownSubscription }
+    return id
+  }
+
+  private func demand(in body: ArraySlice<UInt8>, of request: Request) throws -> Demand {
+    // A shell takes the quotes off `curl -d "unlimited"`.
+    if body == "unlimited" { return .unlimited }
+    do throws(BodyError) {
+      let document = try BodyReader.document(
+        in: body, encoding: request.bodyEncoding(), limit: Self.maxDemandLength, limits: limits)
+      if let demand = Demand(json: JSON(minified: document)) { return demand }
+    } catch {
+      guard error.kind == .invalidJSON || body.isEmpty else { throw error }
+    }
+    throw Problem(.badRequest, "The body must be a whole number, 0 or more, or \"unlimited\".")
+  }
+
+  private static func respond(to request: Request, with status: Subscription.Status?) {
+    if let status { request.respond(status.json) } else { request.refuse(.unknownSubscription) }
+  }
+}
+
+extension Problem {
+  fileprivate static var unknownSubscription: Self {
+    Problem(
+      .notFound,
+      "There is no such subscription. It ends with its connection, and a reconnect has a new id.")
+  }
+}
