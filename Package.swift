@@ -46,8 +46,20 @@ let package = Package(
       plugins: ["ListEntries"]),
     library("Log", imports: ["Core", "JSON", "Signals"]),
     library("Subjects", imports: ["Core", "Signals", "Log"]),
+    library("LocalLog", imports: ["Core", "Log", "Subjects"]),
     library(
       "Broker", imports: ["Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects"]),
+    library(
+      "Simulation",
+      imports: [
+        "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "LocalLog", "Broker",
+      ]),
+    library("Journal", imports: ["Core", "Log"]),
+    library(
+      "Cluster",
+      imports: [
+        "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Journal",
+      ]),
     library("EventWire", imports: ["Core", "JSON", "Signals", "Log", "Subjects", "Broker"]),
     library("Transport", imports: ["Core"]),
     library("HTTP", imports: ["Core"]),
@@ -60,7 +72,7 @@ let package = Package(
       "API",
       imports: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "EventWire", "HTTP", "Access", "Assets",
+        "Simulation", "EventWire", "HTTP", "Access", "Assets",
       ]),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
@@ -71,13 +83,14 @@ let package = Package(
     .systemLibrary(name: "CSQLite", pkgConfig: "sqlite3", providers: [.apt(["libsqlite3-dev"])]),
     library("SQLiteStore", imports: ["Core", "JSON", "Signals", "Log", "CSQLite"]),
     .systemLibrary(name: "CNATS", pkgConfig: "libnats", providers: [.apt(["libnats-dev"])]),
-    library("JetStream", imports: ["Core", "JSON", "Log", "CNATS"]),
+    library("JetStream", imports: ["Core", "JSON", "Log", "Journal", "CNATS"]),
     .executableTarget(
       name: "weir",
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
         "HTTP", "HTTP1",
-        "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream",
+        "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream", "LocalLog",
+        "Simulation", "Journal", "Cluster",
       ],
       swiftSettings: settings,
       linkerSettings: [
@@ -94,7 +107,8 @@ let package = Package(
     tests(of: "Operators", excluding: ["Cases"]),
     tests(of: "Log"),
     tests(of: "SQLiteStore"),
-    tests(of: "Broker", with: ["SQLiteStore"]),
+    tests(of: "Broker", with: ["SQLiteStore", "Simulation", "Cluster"]),
+    tests(of: "Journal"),
     tests(of: "Bodies"),
     tests(of: "HTTP"),
     tests(of: "HTTP1"),
@@ -112,7 +126,7 @@ if Context.environment["WEIR_FUZZ"] != nil {
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
         "Transport", "HTTP", "HTTP1",
-        "Access", "API",
+        "Access", "API", "LocalLog", "Simulation",
       ],
       path: "Tests/Fuzz", exclude: ["seeds.py"],
       swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])]))

@@ -53,7 +53,7 @@ package final class API: Responder {
   ) {
     self.port = port
     limits = port.broker.limits
-    isClustered = port.subjects.isClustered
+    isClustered = port.broker.topology.isCluster
     accessControl = AccessControl(access, loop: port.loop, log: diagnostics.log)
     accessController = AccessController(accessControl: accessControl)
     router = Router(
@@ -105,8 +105,10 @@ package final class API: Responder {
   /// Waits until this node has everything that any node has acknowledged, so that the request sees
   /// it. A node that has joined the cluster and is now cut off from it serves what it has.
   private func serveOnceCaughtUp(_ request: Request, by endpoint: Route.Endpoint) {
-    port.catchUp { [self] error in
-      if let error, !port.subjects.hasJoined { return request.refuse(Refusal.unavailable(error)) }
+    port.broker.topology.catchUp(on: port) { [self] error in
+      if let error, !port.broker.topology.hasJoined {
+        return request.refuse(Refusal.unavailable(error))
+      }
       request.exchange.runDeferred { request.attempt { try endpoint.handler(request) } }
     }
   }

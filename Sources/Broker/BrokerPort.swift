@@ -1,60 +1,46 @@
 package import Core
 package import Subjects
 
-/// One loop's access to the broker, and the owner of that loop's subscriptions and runs.
+/// One loop's access to the broker. It belongs to that loop, and every completion comes back there.
+///
+/// It only puts together the types that do the work. To change a definition on a client's behalf,
+/// use `registrar`, which does the right thing in a cluster too.
 package final class BrokerPort {
-  package let loop: Loop
-  package let subjects: SubjectPort
-  package let broker: Broker
-
-  let services: Services
-  /// What this loop's subscriptions have been sent.
-  var delivered = 0
-  private(set) lazy var environment = RunEnvironment(port: self)
-  /// For those of its subscriptions that have had a warning.
-  var warningLimiters: [SubscriptionID: WarningLimiter] = [:]
-  let pages = PageBatches()
-  let projections = ProjectionPool()
-  /// This loop's subscribers of each stored pipeline, which a redefinition has to reach.
-  var pipelineFeeds: [Name: Set<PipelineFeed>] = [:]
+  package let subscriptions: SubscriptionManager
+  let context: LoopContext
 
   package init(to broker: Broker, on loop: Loop, services: Services) {
-    self.loop = loop
-    self.broker = broker
-    subjects = SubjectPort(to: broker.subjects, on: loop)
-    self.services = services
-    broker.ports.withLock { [port = LoopBound(self, on: loop)] in $0.append(port) }
+    context = LoopContext(
+      broker: broker, subjects: SubjectPort(to: broker.subjects, on: loop), services: services)
+    subscriptions = SubscriptionManager(in: context)
+    broker.add(LoopBound(self, on: loop))
     if services.sweeps { subjects.startSweeping() }
   }
 
-  /// Ends the shared runs and lets go of the ports, so that the broker is freed once its loops have
-  /// turned. A server has no need of this.
-  package func dismantle() {
-    for stored in broker.pipelines.withLock({ $0 }).values {
-      stored.state.withLock { $0.retireLogs() }
+  package var loop: Loop { context.loop }
+  package var broker: Broker { context.broker }
+  package var subjects: SubjectPort { context.subjects }
+  package var services: Services { context.services }
+
+  package var registrar: any Registrar { broker.topology.registrar(on: self) }
+  package var editor: PipelineEditor { PipelineEditor(context: context) }
+  package var installer: PipelineInstaller { PipelineInstaller(context: context) }
+  package var runs: RunSupervisor { RunSupervisor(context: context) }
+  package var statistics: Statistics { Statistics(context: context) }
+
+  /// Completes a change to definitions once it is stored.
+  package func save(reporting existed: Bool, to completion: @escaping Registrar.Completion) {
+    subjects.save { error in
+      completion(error.map { .failure(.subject(.unavailable($0))) } ?? .success(existed))
     }
-    broker.ports.withLock { $0 = [] }
   }
 
-  /// Asks a question of values on any loops, and gathers the answers, in order, back on this one.
-  func ask<Target, Answer: Sendable>(
-    _ targets: [LoopBound<Target>], _ question: @escaping @Sendable (Target) -> Answer,
-    then completion: @escaping ([Answer]) -> Void
-  ) {
-    guard !targets.isEmpty else { return completion([]) }
-    var answers = [Answer?](repeating: nil, count: targets.count)
-    var awaited = targets.count
-    func receive(_ index: Int, _ answer: Answer) {
-      answers[index] = answer
-      awaited -= 1
-      if awaited == 0 { completion(answers.compactMap { $0 }) }
-    }
-    let gather = LoopBound(receive, on: loop)
-    for (index, target) in targets.enumerated() {
-      target.send { target in
-        let answer = question(target)
-        gather.send { $0(index, answer) }
-      }
+  /// Refuses what clients have sent and is not being stored yet, stops the shared runs, and stores
+  /// all that they have done.
+  package func shutDown(then completion: @escaping () -> Void) {
+    subjects.refuseClients()
+    runs.haltAll { [self] in
+      subjects.save { [self] _ in broker.topology.leave(from: loop, then: completion) }
     }
   }
 }

@@ -1,5 +1,6 @@
 package import Core
 import JSON
+package import Journal
 package import Log
 
 /// A cluster's journal as one JetStream stream. Order, replication and the clock are JetStream's.

@@ -1,4 +1,5 @@
 import Core
+import Journal
 import Log
 
 /// Reads the journal from its leader, or from another copy where the leader's proves wrong.

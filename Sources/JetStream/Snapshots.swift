@@ -1,5 +1,6 @@
 import Core
 import JSON
+import Journal
 import Log
 
 /// The stream of snapshots. Each is an unbroken run of parts, and then a seal whose subject says which

@@ -13,9 +13,9 @@ package enum Refusal: Error, Hashable {
   case neverFits(Retention)
   /// The idempotency key was used with other values.
   case keyReused
-  /// It is more than one message of a cluster's journal can hold.
+  /// It is larger than the commit log takes at once.
   case overMessage(limit: Int)
-  /// In a cluster, the definitions or the lease that it rested on have changed.
+  /// Another writer has changed what it rested on, or its `Fence` is of an earlier term.
   case outdated
   /// A `DefinitionCondition` did not hold.
   case conditionFailed

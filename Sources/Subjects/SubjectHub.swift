@@ -1,49 +1,72 @@
 package import Core
-package import Log
+import Log
 
 /// All subjects, shared by all loops. Each loop reaches them through a `SubjectPort` of its own.
 ///
-/// One lock guards the table. The store-wide order serialises commits anyway, and a loop takes the
-/// lock for each publish and each page, not for each subscriber.
+/// One lock guards the table and its commit log. The store-wide order serialises commits anyway,
+/// and a loop takes the lock for each publish and each page, not for each subscriber. Whatever is
+/// reached from a `SubjectTable` is behind this lock, and is kept outside it only as `Guarded`.
 package final class SubjectHub: Sendable {
-  /// What runs hold, which the logs make room for.
-  package let runMemory = Gauge()
-  let store: any Store
-  package let isClustered: Bool
-  private let table: Locked<SubjectTable>
+  private struct State {
+    let log: any CommitLog
+    /// The log's, without a call through the protocol for each use.
+    let table: SubjectTable
+  }
 
-  /// `linger` is how long a subject that was never published to outlives its last subscriber.
-  /// A cluster's hub does not use its store, and does nothing until a `Replica` follows its journal.
-  package init(
-    store: any Store, clock: any Clock, limits: Limits, linger: Interval, transient: TransientNames,
-    isClustered: Bool
-  ) {
-    self.store = store
-    self.isClustered = isClustered
-    table = Locked(
-      SubjectTable(
-        store: store, clock: clock, limits: limits, linger: linger, transient: transient,
-        isClustered: isClustered)
-    )
+  package let options: SubjectTable.Options
+  /// Whether the values of durable subjects outlive the process.
+  package let isPersistent: Bool
+  /// What is held outside the logs, which the logs make room for.
+  package let runMemory = Gauge()
+  let archive: any RecordArchive
+  private let state: Locked<Guarded<State>>
+
+  /// Puts a new log and its table behind the lock.
+  package init(of guarded: Guarded<some CommitLog>) {
+    let state = Guarded(State(log: guarded.unchecked, table: guarded.unchecked.table))
+    options = state.unchecked.table.options
+    isPersistent = state.unchecked.log.isPersistent
+    archive = state.unchecked.log.archive
+    self.state = Locked(state)
   }
 
   /// Runs `body` under the lock, then wakes each loop that it left news for, once.
-  func withTable<Result, Failure>(
+  package func withTable<Result, Failure>(
     _ body: (SubjectTable) throws(Failure) -> Result
+  ) throws(Failure) -> Result {
+    try withLog { _, table throws(Failure) in try body(table) }
+  }
+
+  /// Like `withTable`.
+  func withLog<Result, Failure>(
+    _ body: (any CommitLog, SubjectTable) throws(Failure) -> Result
   ) throws(Failure) -> Result {
     var signalled: [Inbox] = []
     defer { for inbox in signalled { inbox.wake() } }
-    return try table.withLock { table throws(Failure) in
-      defer { swap(&signalled, &table.signalled) }
-      return try body(table)
+    return try state.withLock { guarded throws(Failure) in
+      let state = guarded.unchecked
+      defer { state.table.notifier.takeSignalled(into: &signalled) }
+      return try body(state.log, state.table)
     }
   }
+}
 
-  /// Hands what is waiting to the store, unless it is still busy with the last group.
-  func commit() {
-    guard let commit = withTable({ $0.beginCommit() }) else { return }
-    store.commit(commit) { result in
-      self.withTable { $0.end(commit, result) }
-    }
+/// A reference to something behind the hub's lock, which may be kept outside that lock.
+///
+/// Opening it takes the table, and a table is only ever handed out under the lock.
+package struct Guarded<Value>: @unchecked Sendable {
+  /// Only the hub, which has the lock, reads this without a table.
+  fileprivate var unchecked: Value
+
+  package init(_ value: Value) { unchecked = value }
+
+  package subscript(_: SubjectTable) -> Value {
+    get { unchecked }
+    set { unchecked = newValue }
   }
+}
+
+extension Guarded where Value: AnyObject {
+  /// Comparing identities touches no guarded state.
+  var id: ObjectIdentifier { ObjectIdentifier(unchecked) }
 }

@@ -1,133 +1,177 @@
 package import Core
-import Log
+package import Log
 
-/// One loop's access to the subjects. Every completion and wake-up comes back on that loop.
+/// One loop's access to the subjects. It submits that loop's changes, and brings back their outcomes.
+///
+/// It belongs to its loop, and every completion and wake-up comes back there. Reading, describing
+/// and defining subjects each have a type of their own, which the properties give.
 package final class SubjectPort {
+  package typealias ReservationOutcome = Result<Reservation, Refusal>
+
+  package enum ReservationReply {
+    case settled(ReservationOutcome)
+    /// It waits for room like a publish, and can be withdrawn like one.
+    case waiting(Submission)
+  }
+
+  /// Stands in for a weak reference, which would slow every strong one to so busy an object.
+  private final class Handle {
+    unowned var port: SubjectPort?
+  }
+
   private static let sweepInterval = Interval.milliseconds(100)
 
   package let loop: Loop
-  let hub: SubjectHub
-  let inbox = Inbox()
-
-  /// The store's sequence as this loop's readers see it.
-  package private(set) var sequence: UInt64 = 0
-  /// The last of those that was stored, or `nil` if the store forgets nothing while it lives.
-  private(set) var storedSequence: UInt64?
-
-  /// Readers at the same place are woken one after another, so remembering one page serves them all.
-  private var lastPage: (page: Page, offsets: Range<Int>)?
-  /// The views that have cursors.
-  var views: [SubjectView] = []
-  /// The values that this loop's subscribers and runs have missed.
-  package private(set) var missed = 0
-  private var sweeper: Timer?
-  /// Ends a commit's wait for more writes.
-  private var gatherer: Timer?
+  package let hub: SubjectHub
+  package let views: LoopViews
+  private let inbox: Inbox
   private let handle = Handle()
+  private var sweepTimer: Timer?
+  /// Ends a commit's wait for more writes.
+  private let flushTimer: Timer
 
   package init(to hub: SubjectHub, on loop: Loop) {
     self.hub = hub
     self.loop = loop
-    handle.port = self
     let port = LoopBound(handle, on: loop)
-    inbox.wake = { port.send { $0.port?.synchronize() } }
-    gatherer = Timer(on: loop) { [handle] in handle.port?.synchronize() }
-    hub.withTable { $0.keeper = $0.keeper ?? inbox }
+    inbox = Inbox { port.send { $0.port?.synchronize() } }
+    views = LoopViews(on: loop, hub: hub, inbox: inbox)
+    flushTimer = Timer(on: loop) { [handle] in handle.port?.synchronize() }
+    handle.port = self
+    hub.withTable { $0.notifier.add(inbox) }
   }
 
   deinit { handle.port = nil }
 
+  package var readers: ReaderFactory { ReaderFactory(views: views) }
+  package var history: HistoryReader { HistoryReader(archive: views.archive) }
+  package var directory: SubjectDirectory { SubjectDirectory(hub: hub) }
+  package var editor: SubjectEditor { SubjectEditor(port: self, inbox: inbox) }
+
+  // MARK: - Publishing
+
+  /// Commits a change, and calls `completion` later, once.
+  ///
+  /// A subject without room makes it wait: for as long as `wait` says, or else without end.
+  @discardableResult
+  package func submit(
+    _ change: consuming Change, wait: Interval? = nil,
+    then completion: @escaping (Submission.Outcome) -> Void
+  ) -> Submission {
+    let submission = Submission(consume change, from: inbox, completion: completion)
+    submission.hadToWait = hub.withLog { log, _ in log.submit(submission) }
+    if submission.hadToWait, let wait {
+      submission.timeout = Timer(on: loop) { [self] in withdraw(submission) }
+      submission.timeout?.set(after: wait)
+    }
+    return submission
+  }
+
+  /// Has a submission that still waits for room refused.
+  package func withdraw(_ submission: Submission) {
+    hub.withTable { $0.admissions.withdraw(submission) }
+  }
+
+  /// Has a submission admitted even if there is no room for it.
+  package func force(_ submission: Submission) { hub.withTable { $0.admissions.force(submission) } }
+
+  /// Asks for room for a change. `completion` is called only after `waiting`, later and once.
+  package func reserve(
+    for change: Change, then completion: @escaping (ReservationOutcome) -> Void
+  ) -> ReservationReply {
+    let submission = Submission(change, from: inbox)
+    submission.reservation = Submission.PendingReservation()
+    let outcome = hub.withTable { table in
+      table.admissions.submit(submission)
+      submission.reservation?.isAwaited = submission.outcome == nil
+      return submission.reservationOutcome
+    }
+    if let outcome { return .settled(outcome) }
+    submission.completion = { [unowned submission] _ in
+      if let outcome = submission.reservationOutcome { completion(outcome) }
+    }
+    return .waiting(submission)
+  }
+
+  /// Gives room back, because its values have been submitted or never will be.
+  package func release(_ reservations: [Reservation]) {
+    guard !reservations.isEmpty else { return }
+    hub.withTable { table in
+      for each in reservations { table.admissions.release(each.volume, in: each.subject[table]) }
+    }
+  }
+
+  /// From now on only durable writers write. What clients have sent is refused, unless it is being
+  /// committed already.
+  package func refuseClients() { hub.withTable { $0.admissions.refuseClients() } }
+
+  // MARK: - Storing
+
+  /// Why nothing can be committed, for as long as that lasts.
+  package var failure: StoreError? { hub.withLog { log, _ in log.failure } }
+
+  /// Has the next commit store keyed state, all of it or none. `save` tells when that is done.
+  package func edit(_ state: [StateEdit]) {
+    if !state.isEmpty { hub.withLog { log, _ in log.edit(state) } }
+  }
+
+  /// Calls back once all that has been changed or admitted so far is stored, or could not be. What
+  /// could not be stays in effect, and is stored when the store works again. If others write to the
+  /// same commit log, the table by then also has all that they had been told was stored.
+  package func save(then completion: @escaping (StoreError?) -> Void) {
+    guard hub.isPersistent else { return completion(nil) }
+    let barrier = Barrier(from: inbox, completion: completion)
+    hub.withLog { log, _ in log.add(barrier) }
+  }
+
+  /// Says that the durable readers have taken their places in the stored subjects. What has passed
+  /// its retention since it was stored is shed now.
+  package func finishRestoring() {
+    hub.withTable { table in
+      table.retention.isSuspended = false
+      for subject in table.catalog.subjects {
+        if subject.log.end == 0 { table.admissions.submitInitial(of: subject, from: inbox) }
+        table.retention.apply(to: subject)
+      }
+    }
+  }
+
+  // MARK: - Periodic work
+
   /// Has this loop expire subjects and values. At least one port of a hub must.
   package func startSweeping() {
-    sweeper = Timer(on: loop) { [handle] in
+    sweepTimer = Timer(on: loop) { [handle] in
       guard let port = handle.port else { return }
-      port.sweeper?.set(after: port.sweep() ? .zero : Self.sweepInterval)
+      port.sweepTimer?.set(after: port.sweep() ? .zero : Self.sweepInterval)
     }
-    sweeper?.set(after: Self.sweepInterval)
+    sweepTimer?.set(after: Self.sweepInterval)
   }
 
   /// Expires some of what is due. Returns whether there is more.
   package func sweep() -> Bool {
-    hub.withTable { table in
-      table.makeRoom(forRuns: hub.runMemory.value)
-      return table.sweep()
+    hub.withLog { log, table in
+      table.eviction.makeRoom(forOthers: hub.runMemory.value)
+      log.tick()
+      return table.sweep(expiringBy: log.expire)
     }
   }
 
-  package func countMissed(_ count: Int) { missed = missed.saturatingAdding(count) }
-
-  /// Lets this loop's readers see everything that has been committed.
-  package func refresh() { withFreshTable { _ in } }
-
-  /// Runs `body` under the lock with all of this loop's views up to date, then wakes their readers.
-  func withFreshTable<Result, Failure>(
-    _ body: (SubjectTable) throws(Failure) -> Result
-  ) throws(Failure) -> Result {
-    var changed: [SubjectView] = []
-    defer { for view in changed { view.wakeCursors() } }
-    return try hub.withTable { table throws(Failure) in
-      sequence = table.sequence
-      if table.isPersistent { storedSequence = table.storedSequence }
-      swap(&changed, &inbox.staleViews)
-      for (watch, view, hold) in inbox.matches {
-        watch.reader?.add(view, .at(0), hold: hold)
-        changed.append(view)
-      }
-      inbox.matches = []
-      for view in changed {
-        view.isStale = false
-        view.snapshot = view.subject.snapshot
-      }
-      return try body(table)
-    }
-  }
-
-  func slice(of subject: Subject, offsets: Range<Int>, bytes: Int) -> SubjectTable.Slice {
-    if let lastPage, lastPage.offsets == offsets,
-      lastPage.page.start.incarnation == subject.incarnation
-    {
-      return .resident(lastPage.page)
-    }
-    let slice = hub.withTable { $0.slice(of: subject, offsets: offsets, bytes: bytes) }
-    if case .resident(let page) = slice { lastPage = (page, offsets) }
-    return slice
-  }
-
-  /// Reads evicted records, as many as fit `bytes` when framed.
-  func load(
-    _ offsets: Range<Int>, of subject: Subject, bytes: Int,
-    then completion: @escaping (Result<Excerpt, StoreError>) -> Void
-  ) {
-    let completion = LoopBound(completion, on: loop)
-    hub.store.read(
-      incarnation: subject.incarnation, offsets: offsets, bytes: bytes, overhead: Page.framing
-    ) {
-      result in completion.send { $0(result) }
-    }
-  }
-
-  /// Commits what has been admitted, then answers publishers and wakes readers.
+  /// Commits what has been admitted, then wakes readers and answers publishers.
   ///
   /// It runs once a turn however many requests came in, which is what groups commits and writes.
   private func synchronize() {
-    hub.commit()
-    var settled: [Submission] = []
-    var passed: [(barrier: Barrier, error: StoreError?)] = []
-    withFreshTable { table in
-      swap(&settled, &inbox.settled)
-      inbox.settled.reserveCapacity(settled.count)
-      swap(&passed, &inbox.passed)
-      inbox.isSignalled = false
-      gatherer?.cancel()
-      guard table.hasWork else { return }
-      if let end = table.gatheringUntil { gatherer?.set(at: end) } else { table.signal(inbox) }
+    hub.withLog { log, _ in log.flush() }?(hub)
+    let replies = views.withFreshTable { log, table in
+      table.notifier.rearm(inbox)
+      flushTimer.cancel()
+      switch log.nextFlush {
+      case .now: table.notifier.signal(inbox)
+      case .at(let deadline): flushTimer.set(at: deadline)
+      case nil: break
+      }
+      return table.notifier.takeReplies(from: inbox)
     }
-    for submission in settled { submission.complete() }
-    for (barrier, error) in passed { barrier.completion(error) }
+    for submission in replies.settled { submission.complete() }
+    for (barrier, error) in replies.barriers { barrier.completion(error) }
   }
-}
-
-/// Stands in for a weak reference, which would slow every strong one to so busy an object.
-private final class Handle {
-  unowned var port: SubjectPort?
 }

@@ -16,3 +16,16 @@ package struct SubjectStatus: Sendable {
   package let last: Position?
   package let ending: Ending?
 }
+
+extension SubjectStatus {
+  init(of subject: Subject, in history: StoreHistory) {
+    let log = subject.log
+    let makesPublishersWait = subject.settings.whenFull == .block || subject.holds != nil
+    self.init(
+      name: subject.name, settings: subject.shownSettings, published: log.end, retained: log.count,
+      subscribers: subject.readers.attachments.reduce(0) { $0 + $1.readerCount },
+      missed: subject.readers.missed, blocked: makesPublishersWait ? subject.waiters.count : 0,
+      last: log.end > 0 ? subject.position(at: log.end, in: history) : nil,
+      ending: subject.ending?.value)
+  }
+}

@@ -3,8 +3,10 @@ import Access
 import Broker
 import Core
 import HTTP
+import LocalLog
 import Log
 import Streams
+import Subjects
 import TestSupport
 import Testing
 
@@ -17,7 +19,8 @@ final class TestServer {
   init(access: AccessPolicy = AccessPolicy(.open)) {
     let loop = clock.makeLoop()
     let store = MemoryStore(epoch: Epoch(bits: 0))
-    let broker = Broker(store: store, clock: clock, limits: Limits(), linger: .seconds(1))
+    let options = SubjectTable.Options(clock: clock, limits: Limits(), linger: .seconds(1))
+    let broker = Broker(subjects: LocalLog.makeHub(on: store, options: options))
     port = BrokerPort(
       to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
     api = API(

@@ -287,7 +287,7 @@ def test_when_the_holder_of_an_always_run_dies_another_node_carries_on(counting)
 def test_a_former_holder_that_wakes_up_can_no_longer_write(counting):
     first, others = counting
     values = [["first-value", 0], *range(20)]
-    first.process.send_signal(signal.SIGSTOP)
+    first.freeze()
     others[0].publish("s", *values[1:])
     expect_numbered(others[0], "p", values, TAKEOVER_S)
     first.process.send_signal(signal.SIGCONT)
@@ -320,7 +320,7 @@ def test_a_redefinition_on_another_node_keeps_the_runs_place(pair, on_change, va
     stream = a.subscribe(f"{P}/events")
     b.publish("s", "x")
     assert stream.values(1) == [[1, "x"]]
-    a.process.send_signal(signal.SIGSTOP)
+    a.freeze()
     b.publish("s", "y")
     edited = numbering("s", {"map": "ascii_upcase"})
     edited["share"]["onChange"] = on_change
@@ -338,7 +338,7 @@ def test_a_former_holder_cannot_assign_and_a_manual_run_moves_too(pair):
     a.put(P, {"source": {"timer": "50ms"}, "operators": operators, "share": {"connect": "manual"}})
     a.request("POST", f"{P}/connect").ok()
     eventually(lambda: exists(b, f"{P}/value"))
-    a.process.send_signal(signal.SIGSTOP)
+    a.freeze()
     count = len(items(b, P))
     eventually(lambda: len(items(b, P)) > count + 3, 15)
     b.request("POST", f"{P}/disconnect").ok()
@@ -381,7 +381,7 @@ def test_a_node_that_the_journal_has_left_behind_starts_again(node, nats, start)
     a = node(*OFTEN)
     b = ready(start("--nats", nats.url, port=free_port()))
     position = b.subscribe(f"{S}/events").last_id
-    b.process.send_signal(signal.SIGSTOP)
+    b.freeze()
     nats.close()
     nats.start()
     ready(a).publish("s", 1)
@@ -477,7 +477,7 @@ def test_a_node_that_is_short_of_memory_leaves_the_snapshots_to_another(node, na
 def test_a_lagging_pattern_subscriber_brings_no_deleted_subject_back(pair):
     a, b = pair
     stream = a.subscribe("/events?subject=jobs.*")
-    a.process.send_signal(signal.SIGSTOP)
+    a.freeze()
     for n in range(5):
         b.publish(f"jobs.{n}", n)
         b.request("DELETE", f"/subjects/jobs.{n}").ok()

@@ -42,9 +42,9 @@ struct AlwaysTests {
     }
     for _ in 0..<3 { world.wait(.seconds(1)) }
 
-    #expect(world.port.subjects.status(of: name("s"))?.published ?? 0 > 10)
+    #expect(world.port.subjects.directory.status(of: name("s"))?.published ?? 0 > 10)
     var (sums, pairs, expected) = ([0, 0, 0], [[JSON]](repeating: [], count: 3), [JSON]())
-    let incarnation = world.port.subjects.status(of: name("s"))?.last?.incarnation
+    let incarnation = world.port.subjects.directory.status(of: name("s"))?.last?.incarnation
     let published = world.store.journal.filter { $0.incarnation == incarnation }.map {
       JSON(minified: $0.bytes)
     }
@@ -111,7 +111,7 @@ struct AlwaysTests {
     try world.crash()
     let reader = try world.subscribe(.pipeline(named: "p"), options: ReadOptions(from: .start))
     #expect(reader.take() == ["p=1", "p=2", "finished"])
-    #expect(world.port.status(ofPipeline: name("p"))?.runs == 0)
+    #expect(world.port.broker.pipelines.status(of: name("p"))?.runs == 0)
   }
 
   @Test func freshStateAfterARestartStillHasTheCurrentValues() throws {
@@ -124,7 +124,7 @@ struct AlwaysTests {
     world.publish("s", 2)
     try world.crash()
     #expect(try world.stored(pipeline: "p") == [12])
-    #expect(world.store.contents.checkpoints.count == 1)
+    #expect(world.store.contents.state.owners.values.count { $0["run"] != nil } == 1)
   }
 
   @Test func assignWaitsForAFailingStore() throws {
@@ -182,10 +182,10 @@ struct AlwaysTests {
 
   @Test func aManualRunIsDisconnectedByARestart() throws {
     try world.define(pipeline: "p", ["source": ["subject": "s"], "share": ["connect": "manual"]])
-    try world.port.setConnected(true, pipeline: name("p")) {}
+    try world.port.runs.setConnected(true, pipeline: name("p")) {}
     world.publish("s", 1)
     try world.restart()
-    #expect(world.port.status(ofPipeline: name("p"))?.runs == 0)
+    #expect(world.port.broker.pipelines.status(of: name("p"))?.runs == 0)
     #expect(try world.stored(pipeline: "p") == [])
   }
 }

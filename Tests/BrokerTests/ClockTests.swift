@@ -13,7 +13,7 @@ struct ClockTests {
 
   private func dates() -> [Double] {
     var dates: [Double] = []
-    world.port.subjects.values(of: name("s"), from: nil, limit: 100) { history in
+    world.port.subjects.history.values(of: name("s"), from: nil, limit: 100) { history in
       guard let page = try? history.get().page else { return }
       dates = page.records.map { page.date(of: $0).seconds.rounded() }
     }

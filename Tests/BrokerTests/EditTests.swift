@@ -168,7 +168,7 @@ struct EditTests {
     try world.define(always: "p", s, ["map": "."], sum, onChange: "discard")
     world.publish("s", "b")
     #expect(try world.failures(ofPipeline: "p") == ["a", "b"])
-    world.port.restart(pipeline: name("p"), from: .last(1)) { _ in }
+    world.port.editor.restart(name("p"), from: .last(1)) { _ in }
     world.settle()
     #expect(try world.failures(ofPipeline: "p") == ["b"])
     try world.define(always: "p", s, ["filter": "isnormal?"], sum, onChange: "rebuild")

@@ -28,11 +28,11 @@ struct HoldTests {
     world.publish("in.a", all: Sample.numbers(0..<50))
     world.wait(.seconds(5))
     if isPersistent { try world.crash(downFor: .hours(1)) }
-    #expect(world.port.subjects.metrics.heldBytes > 0)
+    #expect(world.port.subjects.directory.metrics.heldBytes > 0)
     try world.setGate(isOpen: true)
     world.wait(.seconds(1))
     #expect(try world.stored(pipeline: "p") == Sample.numbers(0..<50))
-    #expect(world.port.subjects.metrics.heldBytes == 0 && world.stored("in.a") == [])
+    #expect(world.port.subjects.directory.metrics.heldBytes == 0 && world.stored("in.a") == [])
   }
 
   @Test func aPublishWaitsForTheRoomAndNamesTheReader() throws {
@@ -69,7 +69,8 @@ struct HoldTests {
     try world.define(always: "p", ["subject": "s"], Sample.gate, ["map": "1"], Sample.sum)
     let outcomes = (0..<100).map { _ in world.publish("s", all: [1000]) }
     #expect(
-      outcomes.contains { $0.value == nil } && world.port.subjects.metrics.memoryBytes <= 4000)
+      outcomes.contains { $0.value == nil }
+        && world.port.subjects.directory.metrics.memoryBytes <= 4000)
     try world.setGate(isOpen: true)
     #expect(try world.stored(pipeline: "p").last == 100)
   }
@@ -88,7 +89,7 @@ struct HoldTests {
       always: "back", ["subject": "b"],
       ["assign": ["subjectBy": #"if . > 0 then "a" else "done" end"#]])
     world.publish("a", 4, 4, 4)
-    #expect(world.port.subjects.status(of: name("done"))?.published == 48)
+    #expect(world.port.subjects.directory.status(of: name("done"))?.published == 48)
   }
 
   @Test func aRunIsNeverFailedForHoldingUpABlockSubject() throws {
@@ -133,7 +134,7 @@ struct HoldTests {
     let world = World(isPersistent: true)
     try world.define(always: "p", ["subject": "s"], ["assign": "out"], Sample.sum)
     world.submit(Change(to: name("s"), values: batch([1, 2])))
-    while world.port.subjects.status(of: name("out"))?.published ?? 0 == 0 {
+    while world.port.subjects.directory.status(of: name("out"))?.published ?? 0 == 0 {
       #expect(world.store.journal.count <= 2)
       world.clock.settle(world.loops)
       world.store.answer()
@@ -166,7 +167,7 @@ struct HoldTests {
     }
     world.wait(.seconds(1))
     #expect(outcomes.last?.refusal == .heldBack(by: name("p")))
-    #expect(world.port.subjects.metrics.heldBytes <= limits.memory / 2)
+    #expect(world.port.subjects.directory.metrics.heldBytes <= limits.memory / 2)
     try world.setGate(isOpen: true)
     #expect(world.publish("x.last", 1).receipt != nil)
   }

@@ -110,7 +110,7 @@ struct ManyStreamsTests {
     let source = SubscriptionRequest.Source.events("a", pipelines: ["p"])
     let first = try world.subscribe(source)
     first.subscription.close()
-    try world.port.deletePipeline(name("p")) {}
+    try world.port.editor.delete(name("p")) {}
     let second = try world.subscribe(source, after: first.lastID)
     #expect(second.take() == ["end(p,deleted)"])
     second.subscription.close()

@@ -159,7 +159,9 @@ struct PipelineStreamTests {
 
   @Test func tracesAreCountedWhileTheSocketIsFull() throws {
     var request = SubscriptionRequest(
-      .run(try world.port.compile(["source": ["subject": "s"], "operators": ["count"]]), []))
+      .run(
+        try world.port.broker.compiler.compile(["source": ["subject": "s"], "operators": ["count"]]
+        ), []))
     request.isTraced = true
     let reader = try Recorder(request, on: world.port)
     reader.isWritable = false

@@ -57,7 +57,7 @@ struct PublishingTests {
   @Test func aRefusedFirstUseCreatesNothing() throws {
     try world.define("*", ["kind": "future"])
     #expect(world.publish("s", 1, 2).refusal == .completed)
-    #expect(world.port.subjects.status(of: name("s")) == nil)
+    #expect(world.port.subjects.directory.status(of: name("s")) == nil)
   }
 
   @Test func blockedPublishesGoInTheOrderTheyCame() throws {
@@ -109,7 +109,7 @@ struct PublishingTests {
     world.wait(.seconds(10))
     world.request(1, for: reader)
     #expect(reader.take() == ["s=1"])
-    #expect(world.port.subjects.status(of: name("s"))?.retained == 0)
+    #expect(world.port.subjects.directory.status(of: name("s"))?.retained == 0)
   }
 
   @Test func aKeyIsRememberedForTenMinutesAndOnlyOnSuccess() {
@@ -132,7 +132,7 @@ struct PublishingTests {
     try world.define("*", ["expire": "2m"])
     try world.subscribe(.subject(named: "unused")).subscription.close()
     world.publish("written", 1)
-    func names() -> [String] { world.port.subjects.names.map(\.description).sorted() }
+    func names() -> [String] { world.port.subjects.directory.names.map(\.description).sorted() }
     world.wait(.seconds(29))
     #expect(names() == ["unused", "written"])
     world.wait(.seconds(2))
@@ -152,7 +152,9 @@ struct PublishingTests {
     let world = World(limits: limits, isPersistent: true)
     let reader = try world.subscribe(.subject(named: "s"), demand: 0)
     for number in 0..<50 { world.publish("s", JSON(number)) }
-    world.port.carryOut(.request(.unlimited), for: reader.subscription.status.id) { _ in }
+    world.port.subscriptions.carryOut(.request(.unlimited), for: reader.subscription.status.id) {
+      _ in
+    }
     world.clock.settle(world.loops)
     world.store.answer(failing: true)
     world.settle()

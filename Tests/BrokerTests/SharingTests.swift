@@ -20,11 +20,11 @@ struct SharingTests {
   }
 
   func setConnected(_ isConnected: Bool) throws {
-    try world.port.setConnected(isConnected, pipeline: name("p")) {}
+    try world.port.runs.setConnected(isConnected, pipeline: name("p")) {}
     world.settle()
   }
 
-  var runs: Int? { world.port.status(ofPipeline: name("p"))?.runs }
+  var runs: Int? { world.port.broker.pipelines.status(of: name("p"))?.runs }
 
   @Test func anAutoRunLingersFromWhenItsLastSubscriberLeft() throws {
     try define(sum, share: true)
@@ -32,16 +32,16 @@ struct SharingTests {
     world.wait(.seconds(20))
     try world.subscribe(.pipeline(named: "p")).subscription.close()
     world.wait(.seconds(29))
-    #expect(runs == 1 && world.port.subjects.status(of: name("s"))?.subscribers == 1)
+    #expect(runs == 1 && world.port.subjects.directory.status(of: name("s"))?.subscribers == 1)
     world.wait(.seconds(2))
-    #expect(runs == 0 && world.port.subjects.status(of: name("s"))?.subscribers == 0)
+    #expect(runs == 0 && world.port.subjects.directory.status(of: name("s"))?.subscribers == 0)
   }
 
   @Test func aSharedLogIsNoSubject() throws {
     try world.define("**", ["kind": "future"])
     let everything = try world.subscribe(.events("**"))
     try define(share: always, source: ["sequence": [1, 2]])
-    #expect(everything.take() == [] && Array(world.port.subjects.names) == [])
+    #expect(everything.take() == [] && Array(world.port.subjects.directory.names) == [])
     #expect(
       try world.subscribe(.pipeline(named: "p"), options: ReadOptions(from: .start)).take() == [
         "p=1", "p=2", "finished",
@@ -98,7 +98,7 @@ struct SharingTests {
     try define(share: true)
     let reader = try world.subscribe(.pipeline(named: "p"))
     for share in [false, true] as [JSON] {
-      world.port.define(
+      world.port.editor.define(
         ["source": ["subject": "s"], "operators": [], "share": share], as: name("p")
       ) { _ in }
     }
@@ -164,7 +164,7 @@ struct SharingTests {
     try world.define(
       pipeline: "outer", ["source": ["pipeline": ["name": "p", "params": ["n": 2]]]])
     #expect(throws: BrokerError.self) { try world.define(pipeline: "p", ["source": "never"]) }
-    #expect(world.port.status(ofPipeline: name("p"))?.definition == inner)
+    #expect(world.port.broker.pipelines.status(of: name("p"))?.definition == inner)
   }
 
   /// Redefinitions, deletions and subscribers race across loops, and nothing is left behind.
@@ -179,11 +179,11 @@ struct SharingTests {
       let source: JSON = target == name("outer") ? ["pipeline": "inner"] : ["subject": "s"]
       switch random.number(in: 0...11) {
       case 0:
-        port.define(
+        port.editor.define(
           ["source": source, "operators": [random.pick([sum, trySum])], "share": share], as: target
         ) { _ in }
-      case 1: if random.chance(oneIn: 3) { try? port.deletePipeline(target) {} }
-      case 2: try? port.setConnected(random.chance(oneIn: 2), pipeline: target) {}
+      case 1: if random.chance(oneIn: 3) { try? port.editor.delete(target) {} }
+      case 2: try? port.runs.setConnected(random.chance(oneIn: 2), pipeline: target) {}
       case 3:
         if let reader = try? Recorder(SubscriptionRequest(.pipeline(target, [])), on: port) {
           readers.append(reader)
@@ -197,11 +197,14 @@ struct SharingTests {
       default: port.loop.turn()
       }
     }
-    for pipeline in ["outer", "inner"] { try? world.port.deletePipeline(name(pipeline)) {} }
+    for pipeline in ["outer", "inner"] { try? world.port.editor.delete(name(pipeline)) {} }
     for _ in 0..<3 { world.wait(.seconds(1)) }
-    #expect(world.port.subscriptionIDs(reading: nil) == [])
-    #expect(world.port.subjects.status(of: name("s"))?.subscribers ?? 0 == 0)
-    #expect((0..<200).allSatisfy { world.port.subjects.status(of: Name(privateNumber: $0)) == nil })
+    #expect(world.port.subscriptions.ids(reading: nil) == [])
+    #expect(world.port.subjects.directory.status(of: name("s"))?.subscribers ?? 0 == 0)
+    #expect(
+      (0..<200).allSatisfy {
+        world.port.subjects.directory.status(of: Name(privateNumber: $0)) == nil
+      })
     for reader in readers {
       #expect(
         !reader.events.dropLast().contains {

@@ -2,6 +2,7 @@ import Broker
 import Core
 import JSON
 import Operators
+import Simulation
 import TestSupport
 import Testing
 

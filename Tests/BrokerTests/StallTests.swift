@@ -66,7 +66,7 @@ struct StallTests {
     let world = World(limits: limits)
     try world.define(always: "p", ["subject": "s"], ["delay": "100ms"])
     world.publish("s", all: Sample.numbers(0..<100))
-    #expect(world.port.status(ofPipeline: name("p"))?.lastError?.code == "limit")
+    #expect(world.port.broker.pipelines.status(of: name("p"))?.lastError?.code == "limit")
     for _ in 0..<20 { world.wait(.seconds(1)) }
     #expect(try world.stored(pipeline: "p") == Sample.numbers(0..<100))
   }

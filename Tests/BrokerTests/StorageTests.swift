@@ -11,7 +11,7 @@ struct StorageTests {
   private let world = World(isPersistent: true)
 
   private func status(_ subject: String) -> SubjectStatus? {
-    world.port.subjects.status(of: name(subject))
+    world.port.subjects.directory.status(of: name(subject))
   }
 
   private func publish(_ numbers: Range<Int>, to subject: String = "s") {
@@ -146,7 +146,7 @@ struct StorageTests {
   @Test func aFailingStoreIsReportedUntilItWorksAndThenCatchesUp() throws {
     try world.define("volatile", ["durable": false])
     var refusal: Result<Bool, Refusal>?
-    world.port.subjects.define(name("s"), as: SubjectSettings()) { refusal = $0 }
+    world.port.subjects.editor.define(name("s"), as: SubjectSettings()) { refusal = $0 }
     world.clock.settle(world.loops)
     world.store.answer(failing: true)
     world.settle()
@@ -162,7 +162,7 @@ struct StorageTests {
   @Test func anInitialValueThatCouldNotBeStoredIsPublishedLater() throws {
     var settings = SubjectSettings()
     settings.kind = .currentValue(initial: JSON(5).encoded)
-    world.port.subjects.define(name("s"), as: settings) { _ in }
+    world.port.subjects.editor.define(name("s"), as: settings) { _ in }
     world.clock.settle(world.loops)
     world.store.answer(failing: true)
     world.wait(.milliseconds(1100))

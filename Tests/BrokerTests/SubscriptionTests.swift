@@ -13,7 +13,8 @@ struct SubscriptionTests {
     let reader = try world.subscribe(
       .subject(named: "s"), demand: 0, options: ReadOptions(buffer: 0))
     var isAcknowledged = false
-    world.port.carryOut(.request(Demand(1)), for: reader.subscription.status.id) { _ in
+    world.port.subscriptions.carryOut(.request(Demand(1)), for: reader.subscription.status.id) {
+      _ in
       isAcknowledged = true
     }
     // Only mail is read, as when other jobs have the loops to themselves.
@@ -34,7 +35,7 @@ struct SubscriptionTests {
     let source: SubscriptionRequest.Source = isPattern ? .events("*") : .subject(named: "s")
     let reader = try world.subscribe(source, demand: 0, options: ReadOptions(buffer: 0))
     world.publish("s", 1, 2)
-    world.port.carryOut(.cancel, for: reader.subscription.status.id) { _ in }
+    world.port.subscriptions.carryOut(.cancel, for: reader.subscription.status.id) { _ in }
     world.settle()
     #expect(reader.take() == ["gap(s,2)", "cancelled"])
   }

@@ -5,6 +5,7 @@ import Core
 import HTTP
 import HTTP1
 import JSON
+import LocalLog
 import Log
 import Streams
 import Subjects
@@ -58,7 +59,8 @@ private final class Server {
   init() {
     let loop = clock.makeLoop()
     let store = MemoryStore(epoch: Epoch(bits: 0))
-    let broker = Broker(store: store, clock: clock, limits: limits, linger: .seconds(1))
+    let options = SubjectTable.Options(clock: clock, limits: limits, linger: .seconds(1))
+    let broker = Broker(subjects: LocalLog.makeHub(on: store, options: options))
     port = BrokerPort(
       to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
     let api = API(
@@ -87,7 +89,7 @@ private final class Server {
   }
 
   func stop() {
-    port.dismantle()
+    port.broker.dismantle()
     turn()
   }
 

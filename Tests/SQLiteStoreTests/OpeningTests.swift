@@ -43,7 +43,7 @@ struct OpeningTests {
   @Test(arguments: [
     "PRAGMA application_id = 7", "DROP TABLE notes", "DELETE FROM store",
     "UPDATE logs SET name = 'no name'", "UPDATE logs SET head_offset = -1",
-    "UPDATE chunks SET checksum = 0", "INSERT INTO pipelines VALUES ('p', '{')",
+    "UPDATE chunks SET checksum = 0", "INSERT INTO state VALUES ('o', 's', 'k', '{')",
   ])
   func rowsThatMakeNoSenseAreRefused(sql: String) throws {
     try bench.execute(sql)

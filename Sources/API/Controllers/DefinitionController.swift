@@ -4,6 +4,7 @@ import HTTP
 import JSON
 import Log
 import Operators
+import Simulation
 import Subjects
 
 /// Exports definitions, and checks and simulates them without storing anything.
@@ -20,8 +21,10 @@ final class DefinitionController {
 
   /// Subjects that were created by first use are left out, since nobody defined them.
   func export(_ request: Request) {
-    let subjects = port.subjects.definitions.map { ($0.name, JSON.object($0.settings.members)) }
-    let pipelines = port.pipelineDefinitions.map { ($0.key.description, $0.value) }
+    let subjects = port.subjects.directory.definitions.map {
+      ($0.name, JSON.object($0.settings.members))
+    }
+    let pipelines = port.broker.pipelines.definitions.map { ($0.key.description, $0.value) }
     func sorted(_ members: [(String, JSON)]) -> JSON {
       .object(JSON.Object(members.sorted { $0.0 < $1.0 }))
     }
@@ -33,7 +36,8 @@ final class DefinitionController {
     let isIsolated = try request.query.flag("isolated")
     request.readDocument(limit: limits.body, limits: limits) { [self] document in
       let library = Definitions(
-        pipelines: isIsolated ? [:] : port.pipelineDefinitions, dormant: port.broker.transient)
+        pipelines: isIsolated ? [:] : port.broker.pipelines.definitions,
+        dormant: port.broker.subjects.options.transient)
       let reply = LoopBound(request, on: port.loop)
       simulationLoop.post { [limits] in
         let result = Result {
@@ -52,7 +56,7 @@ final class DefinitionController {
   func check(_ request: Request) {
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
       do throws(DefinitionError) {
-        _ = try port.compile(JSON(minified: document))
+        _ = try port.broker.compiler.compile(JSON(minified: document))
         request.respond(["valid": true])
       } catch {
         request.respond(["valid": false, "problem": error.problem.json])

@@ -30,7 +30,7 @@ final class EventStreamController {
     var query = try StreamQuery(request)
     query.isTraced = try request.query.flag("trace")
     request.readDocument(limit: limits.definition, limits: limits) { [self] document in
-      let pipeline = try port.compile(JSON(minified: document))
+      let pipeline = try port.broker.compiler.compile(JSON(minified: document))
       try subscribe(request, to: .run(pipeline, request.query.parameters), as: query)
     }
   }
@@ -80,11 +80,11 @@ final class EventStreamController {
     wanted.claims = request.grant.claims ?? [:]
     var head = Response(streaming: query.format.syntax)
     if request.head.method == .head {
-      try port.check(wanted)
+      try port.subscriptions.check(wanted)
       _ = request.exchange.beginStream(head)
       return
     }
-    let subscription = try port.subscribe(wanted)
+    let subscription = try port.subscriptions.subscribe(wanted)
     head.headers.add("Weir-Subscription", subscription.status.id.description)
     guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
     // If the client's id lacks some of the streams, repeating it would restart those at every resume.

@@ -33,19 +33,19 @@ final class HistoryController {
   }
 
   func failuresOfPipeline(_ request: Request) throws {
-    let log = try port.failureLog(ofPipeline: request.name())
+    let log = try port.runs.failureLog(ofPipeline: request.name())
     try respondWithValues(
       of: log.map { ($0, { .subjects(.subject($0)) }) }, for: request, inliningMembers: true)
   }
 
   private func pipelineLog(_ request: Request) throws -> Source? {
-    try port.log(ofPipeline: request.name(), parameters: request.query.parameters)
+    try port.runs.log(ofPipeline: request.name(), parameters: request.query.parameters)
   }
 
   private func respondWithNewestValue(of subject: Name?, for request: Request) throws {
     let noValue = Problem(.noValue, "There is no value here now. Subscribe to wait for one.")
     guard let subject else { throw noValue }
-    port.subjects.newestValue(of: subject) { result in
+    port.subjects.history.newestValue(of: subject) { result in
       request.attempt {
         guard let record = try result.get().page?.records.first else { throw noValue }
         request.respond(Response(json: record.bytes))
@@ -64,7 +64,7 @@ final class HistoryController {
     let start = try after.map(ReadOptions.Start.after) ?? request.query.start()
     let limit = try request.query.pageLimit()
     guard let log else { return request.respond(["items": [], "next": .null]) }
-    port.subjects.values(of: log.subject, from: start, limit: limit) { result in
+    port.subjects.history.values(of: log.subject, from: start, limit: limit) { result in
       request.attempt {
         request.respond(
           Response(json: try result.get().json(ids: log.id, inliningMembers: inliningMembers)))

@@ -28,7 +28,7 @@ final class MonitoringController {
 
   /// No series is labelled with a subject, a pipeline or a client, so their number is fixed.
   func metrics(_ request: Request) {
-    port.metrics { [self] metrics in
+    port.statistics.metrics { [self] metrics in
       var page = PrometheusPage()
       describeTraffic(on: &page)
       describeFlow(metrics, on: &page)

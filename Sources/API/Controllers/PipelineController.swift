@@ -18,10 +18,10 @@ final class PipelineController {
   /// With `detail=true`, each pipeline's statistics are included, for which every loop has to be asked.
   func list(_ request: Request) throws {
     let listing = try Listing<Name>(request.query)
-    let page = listing.page(of: port.pipelineNames.lazy.filter(listing.matches))
-    let statuses = page.keys.compactMap(port.status(ofPipeline:))
+    let page = listing.page(of: port.broker.pipelines.names.lazy.filter(listing.matches))
+    let statuses = page.keys.compactMap(port.broker.pipelines.status(of:))
     guard listing.isDetailed else { return request.respond(page.json(statuses.map(\.json))) }
-    port.flows(ofPipelines: statuses.map(\.name)) { flows in
+    port.statistics.stats(ofPipelines: statuses.map(\.name)) { flows in
       request.respond(page.json(zip(statuses, flows).map { $0.json(flow: $1) }))
     }
   }
@@ -82,13 +82,13 @@ final class PipelineController {
   private func condition(of request: Request, onPipeline name: Name) throws -> DefinitionCondition?
   {
     try Preconditions(of: request.head).check(
-      against: port.status(ofPipeline: name)?.definition.digest)
+      against: port.broker.pipelines.status(of: name)?.definition.digest)
   }
 
   private func respond(describing name: Name, to request: Request, status: Status = .ok) {
-    port.lag(ofPipeline: name) { [self] lag in
+    port.runs.lag(ofPipeline: name) { [self] lag in
       request.attempt {
-        guard let pipeline = port.status(ofPipeline: name) else {
+        guard let pipeline = port.broker.pipelines.status(of: name) else {
           throw BrokerError.unknownPipeline(name)
         }
         request.respond(

@@ -55,7 +55,8 @@ final class PublishController {
   }
 
   func upload(_ request: Request) throws {
-    try Upload(request, port: port.subjects, limits: limits).start()
+    try Upload(request, port: port.subjects, limits: limits).start(
+      isUpToDate: !port.broker.topology.isCluster)
   }
 
   func finish(_ request: Request) throws {

@@ -25,13 +25,13 @@ final class SubjectController {
     let listing = try Listing<Name>(request.query)
     let page =
       if let name = listing.pattern?.name {
-        listing.page(of: [name].filter { listing.matches($0) && port.subjects.has($0) })
+        listing.page(of: [name].filter { listing.matches($0) && port.subjects.directory.has($0) })
       } else {
-        listing.page(of: port.subjects.names.lazy.filter(listing.matches))
+        listing.page(of: port.subjects.directory.names.lazy.filter(listing.matches))
       }
-    let statuses = page.keys.compactMap(port.subjects.status)
+    let statuses = page.keys.compactMap(port.subjects.directory.status)
     guard listing.isDetailed else { return request.respond(page.json(statuses.map(\.json))) }
-    port.lags(ofSubjects: Set(page.keys)) { lags in
+    port.statistics.lags(ofSubjects: Set(page.keys)) { lags in
       request.respond(page.json(statuses.map { $0.json(lag: lags[$0.name] ?? 0) }))
     }
   }
@@ -62,7 +62,7 @@ final class SubjectController {
       deletion.extras.condition = condition
       return submitter.submit(deletion, for: request) { Response(.noContent) }
     }
-    guard port.subjects.defaults(for: pattern) != nil else { throw Problem.noDefaults }
+    guard port.subjects.directory.defaults(for: pattern) != nil else { throw Problem.noDefaults }
     port.registrar.deleteDefaults(of: pattern, if: condition) { result in
       request.attempt {
         guard try result.get() else { throw Problem.noDefaults }
@@ -74,7 +74,7 @@ final class SubjectController {
   private func condition(
     of request: Request, on pattern: NamePattern
   ) throws -> DefinitionCondition? {
-    try Preconditions(of: request.head).check(against: port.subjects.digest(of: pattern))
+    try Preconditions(of: request.head).check(against: port.subjects.directory.digest(of: pattern))
   }
 
   private func respond(
@@ -82,10 +82,12 @@ final class SubjectController {
   ) throws {
     let description: (json: JSON, settings: SubjectSettings)
     if let name = pattern.name {
-      guard let subject = port.subjects.status(of: name) else { throw Refusal.notFound }
+      guard let subject = port.subjects.directory.status(of: name) else { throw Refusal.notFound }
       description = (subject.json, subject.settings)
     } else {
-      guard let defaults = port.subjects.defaults(for: pattern) else { throw Problem.noDefaults }
+      guard let defaults = port.subjects.directory.defaults(for: pattern) else {
+        throw Problem.noDefaults
+      }
       description = (.object(defaults.members(named: pattern.description)), defaults)
     }
     request.respond(

@@ -22,11 +22,12 @@ final class SubscriptionController {
     let listing = try Listing<SubscriptionID>(request.query)
     let page =
       if let id = listing.search.flatMap(SubscriptionID.init), listing.pattern == nil {
-        listing.page(of: [id].filter(port.hasSubscription))
+        listing.page(of: [id].filter(port.subscriptions.contains))
       } else {
-        listing.page(of: port.subscriptionIDs(reading: listing.isFiltered ? listing.matches : nil))
+        listing.page(
+          of: port.subscriptions.ids(reading: listing.isFiltered ? listing.matches : nil))
       }
-    port.details(of: page.keys) {
+    port.subscriptions.details(of: page.keys) {
       request.respond(page.json($0.map(listing.isDetailed ? \.json : \.status.json)))
     }
   }
@@ -36,19 +37,21 @@ final class SubscriptionController {
     request.exchange.readBody(limit: Self.maxDemandLength) { [self] body in
       request.attempt {
         let demand = try demand(in: body, of: request)
-        port.carryOut(.request(demand), for: id) { Self.respond(to: request, with: $0) }
+        port.subscriptions.carryOut(.request(demand), for: id) {
+          Self.respond(to: request, with: $0)
+        }
       }
     }
   }
 
   func describe(_ request: Request) throws {
-    port.carryOut(.describe, for: try subscriptionID(in: request)) {
+    port.subscriptions.carryOut(.describe, for: try subscriptionID(in: request)) {
       Self.respond(to: request, with: $0)
     }
   }
 
   func cancel(_ request: Request) throws {
-    port.carryOut(.cancel, for: try subscriptionID(in: request)) { status in
+    port.subscriptions.carryOut(.cancel, for: try subscriptionID(in: request)) { status in
       guard status != nil else { return request.refuse(.unknownSubscription) }
       request.respond(Response(.noContent))
     }

@@ -5,6 +5,7 @@ import HTTP
 import JSON
 import Log
 import Operators
+import Simulation
 import Subjects
 
 /// An error that a handler can throw. The lower layers know nothing of HTTP, so this file gives each

@@ -36,7 +36,7 @@ final class ChangeSubmitter {
       case .failure(let refusal): request.refuse(refusal.problem)
       }
     }
-    guard submission.wasParked else { return }
+    guard submission.hadToWait else { return }
     request.exchange.onInterruption = { [port] _ in port.subjects.withdraw(submission) }
   }
 

@@ -43,9 +43,10 @@ final class Upload {
 
   deinit { expiryTimer?.cancel() }
 
-  func start() {
-    // A node of a cluster skips this check, since it may not yet know that the subject was deleted.
-    guard port.isClustered || port.status(of: options.subject)?.ending == nil else {
+  /// - Parameter isUpToDate: Whether this server knows the subject as it is. A node of a cluster may
+  ///   not yet know that a completed one was deleted.
+  func start(isUpToDate: Bool) {
+    if isUpToDate, port.directory.status(of: options.subject)?.ending != nil {
       return refuse(Refusal.completed.problem)
     }
     request.exchange.onInterruption = { [self] interruption in

@@ -25,7 +25,7 @@ extension Ending {
 }
 
 extension StreamError {
-  static func missingClaim(_ claim: String) -> Self {
+  package static func missingClaim(_ claim: String) -> Self {
     Self(code: "forbidden", message: "The pipeline needs a token with the claim \(claim.quoted).")
   }
 

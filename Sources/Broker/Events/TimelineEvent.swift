@@ -1,16 +1,16 @@
 package import Core
 package import JSON
-import Signals
-import Streams
+package import Signals
+package import Streams
 
 /// An event with its time, as a simulation, a trace and a test file write it.
 package struct TimelineEvent: Sendable {
-  enum Content {
+  package enum Content {
     /// Minified JSON.
     case value([UInt8])
     case signal(Signal)
 
-    init?(_ event: RunEvent) {
+    package init?(_ event: RunEvent) {
       switch event {
       case .value(let item): self = .value(item.encoded)
       case .signal(let signal): self = .signal(signal)
@@ -21,9 +21,9 @@ package struct TimelineEvent: Sendable {
   }
 
   package var time: Interval
-  let content: Content
+  package let content: Content
 
-  init(at time: Interval, _ content: Content) {
+  package init(at time: Interval, _ content: Content) {
     self.time = time
     self.content = content
   }

@@ -6,7 +6,7 @@ import Subjects
 
 /// A subscriber's stream of a pipeline, through resumes and redefinitions.
 final class PipelineFeed: Feed, Hashable {
-  private let port: BrokerPort
+  private let factory: FeedFactory
   private var call: PipelineCall
   /// Both are `nil` once closed.
   private var wake: (() -> Void)?
@@ -17,20 +17,21 @@ final class PipelineFeed: Feed, Hashable {
   private var failure: StreamError?
   /// Until the reset has been told, the position is the one that caused it.
   private var reset: (reason: ResetReason, position: EventID?)?
-  private var (delivered, missed) = (0, 0)
+  private var delivered = 0
+  private var missed = 0
 
   init(
-    _ call: PipelineCall, after id: EventID?, port: BrokerPort, trace: Trace? = nil,
+    _ call: PipelineCall, after id: EventID?, factory: FeedFactory, trace: Trace? = nil,
     wake: @escaping () -> Void
   ) throws(BrokerError) {
     self.call = call
-    self.port = port
+    self.factory = factory
     self.trace = trace
     self.wake = wake
     try resume(after: id)
     guard let stored = call.stored else { return }
     stored.state.withLock { $0.status.subscribers += 1 }
-    port.pipelineFeeds[stored.name, default: []].insert(self)
+    factory.didOpen(self, ofPipeline: stored.name)
   }
 
   var position: EventID {
@@ -39,7 +40,9 @@ final class PipelineFeed: Feed, Hashable {
   }
 
   var lag: Int? { source?.lag }
-  var flow: PipelineStats { PipelineStats(delivered: delivered, missed: missed, lag: lag) }
+
+  private var runs: RunSupervisor { RunSupervisor(context: factory.context) }
+  var stats: PipelineStats { PipelineStats(delivered: delivered, missed: missed, lag: lag) }
 
   func next(demand: Int) -> FeedEvent? {
     let event: FeedEvent? =
@@ -56,7 +59,7 @@ final class PipelineFeed: Feed, Hashable {
     if case .completion(.failure) = signal, failure == nil {
       // The log of a replaced definition is deleted, and that news may come first: even while the
       // change is still being made to the pipelines that name it, which taking the lock waits out.
-      port.broker.definitions.withLock { _ in }
+      factory.context.registry.withDefinitions { _ in }
       if followDefinition() { return next(demand: demand) }
     }
     if !call.isShared { count(signal) }
@@ -83,8 +86,7 @@ final class PipelineFeed: Feed, Hashable {
       state.status.subscribers -= 1
       state.pastStats.add(PipelineStats(delivered: delivered, missed: missed))
     }
-    port.pipelineFeeds[stored.name]?.remove(self)
-    if port.pipelineFeeds[stored.name]?.isEmpty == true { port.pipelineFeeds[stored.name] = nil }
+    factory.didClose(self, ofPipeline: stored.name)
   }
 
   /// Starts afresh if the pipeline has been redefined, and fails if it has been deleted.
@@ -126,7 +128,7 @@ final class PipelineFeed: Feed, Hashable {
     case (.log(let bookmark, let partial), _) where own?.tag == tag && call.hasLog:
       return try open(after: bookmark, partial)
     case (.log(.subject(let position), _), .shared(let stored))
-    where call.instance.pipeline.isAlways && port.isInLog(position, of: stored):
+    where call.instance.pipeline.isAlways && runs.isInLog(position, of: stored):
       // Edits that kept the run have left its log as it was.
       return try open(after: .subject(position))
     case (nil, .stateless) where id.pipelines.isEmpty:
@@ -146,20 +148,20 @@ final class PipelineFeed: Feed, Hashable {
     _ partial: PipelinePosition.Partial? = nil
   ) throws(BrokerError) {
     guard let wake else { return }
-    let (instance, options) = (
-      call.instance, ReadOptions(from: start).merging(defaults: call.options)
-    )
+    let instance = call.instance
+    let options = ReadOptions(from: start).merging(defaults: call.options)
     switch call.way {
     case .ownRun:
       try openOwnRun(wake: wake)
     case .shared(let stored):
-      let reader = try port.join(
+      let reader = try runs.join(
         instance, of: stored, options: options, after: bookmark, wake: wake)
-      source = reader.map { SubjectFeed($0, as: .log(of: instance), pages: port.pages) }
+      source = reader.map { SubjectFeed($0, as: .log(of: instance), pages: factory.pages) }
     case .stateless(let stateless):
       let projection: Projection
       do {
-        projection = try port.projections.acquire(stateless, as: instance, in: port.environment)
+        projection = try factory.projections.acquire(
+          stateless, as: instance, in: factory.environment)
       } catch {
         failure = error
         return
@@ -168,25 +170,26 @@ final class PipelineFeed: Feed, Hashable {
         SubjectQuery(pattern: $0.pattern, options: options.merging(defaults: $0.options))
       }
       guard queries.canShareOneReader else {
-        port.projections.release(projection)
+        factory.projections.release(projection)
         if bookmark != nil { reset = (.restarted, nil) }
         return try openOwnRun(wake: wake)
       }
       do {
-        let reader = try port.environment.reader(
+        let reader = try factory.environment.reader(
           for: queries, isMerge: projection.hasMerge, after: bookmark, wake: wake)
         source = StatelessFeed(
-          reader: reader, projection: projection, from: port.projections, partial: partial)
+          reader: reader, projection: projection, from: factory.projections, partial: partial)
       } catch {
-        port.projections.release(projection)
+        factory.projections.release(projection)
         throw .subject(error)
       }
     }
   }
 
   private func openOwnRun(wake: @escaping () -> Void) throws(BrokerError) {
-    let permit = try RunPermit(from: port.broker)
-    source = RunFeed(call.instance, permit: permit, in: port.environment, trace: trace, wake: wake)
+    let permit = try factory.context.broker.runLimiter.acquire()
+    source = RunFeed(
+      call.instance, permit: permit, in: factory.environment, trace: trace, wake: wake)
   }
 
   private func count(_ event: Signal) {

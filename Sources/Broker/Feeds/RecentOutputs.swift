@@ -7,7 +7,7 @@ import Subjects
 
 /// What a stateless pipeline made of the latest records of its subject.
 ///
-/// Under load its subscribers stand at different places, and so get different pages.
+/// Under load its subscribers stand at different positions, and so get different pages.
 struct RecentOutputs {
   private struct Entry {
     let outputs: [Transform.Output]

@@ -24,13 +24,15 @@ final class Attempt {
     _ change: Change, on subjects: SubjectPort, retries: Bool,
     then completion: @escaping (Submission.Outcome) -> Void
   ) {
-    (self.change, self.subjects, self.retries) = (change, subjects, retries)
+    self.change = change
+    self.subjects = subjects
+    self.retries = retries
     self.completion = completion
     submit()
   }
 
   /// Whether it waits for readers or a failing store, rather than for a commit that is under way.
-  var isHeldUp: Bool { submission?.wasParked ?? true }
+  var isHeldUp: Bool { submission?.hadToWait ?? true }
 
   /// Gives up if it is held up. Otherwise it goes ahead, once.
   func withdraw() {
@@ -39,7 +41,7 @@ final class Attempt {
   }
 
   /// Has it go ahead if it waits for room.
-  func force() { if let submission, submission.wasParked { subjects.force(submission) } }
+  func force() { if let submission, submission.hadToWait { subjects.force(submission) } }
 
   private func submit() {
     submission = subjects.submit(change) { [self] outcome in

@@ -3,7 +3,7 @@ import JSON
 import Log
 import Operators
 import Signals
-import Streams
+package import Streams
 import Subjects
 
 /// The world as the runs on one loop see it.
@@ -15,9 +15,9 @@ final class RunEnvironment: Environment {
     let sources = SourceTally()
   }
 
-  private unowned let port: BrokerPort
+  private let context: LoopContext
   /// Only a shared run has them.
-  private let places: SourcePositions?
+  private let positions: SourcePositions?
   var durability: Durability?
   /// All that a durable run's sources could read.
   var subjectsRead: [NamePattern] = []
@@ -28,17 +28,17 @@ final class RunEnvironment: Environment {
   /// What the run has read, or `nil` if it subscribes on account of values, and so may read anything.
   private var patternsRead: Set<NamePattern>? = []
 
-  init(port: BrokerPort, places: SourcePositions? = nil) {
-    self.port = port
-    self.places = places
+  init(context: LoopContext, positions: SourcePositions? = nil) {
+    self.context = context
+    self.positions = positions
   }
 
-  private var subjects: SubjectPort { port.subjects }
-  var services: Services { port.services }
-  var limits: Limits { port.broker.limits }
-  var runMemory: Gauge { port.broker.subjects.runMemory }
+  private var subjects: SubjectPort { context.subjects }
+  var services: Services { context.services }
+  var limits: Limits { context.limits }
+  var runMemory: Gauge { context.broker.subjects.runMemory }
   var loop: Loop { subjects.loop }
-  var sequence: UInt64 { subjects.sequence }
+  var sequence: UInt64 { subjects.views.sequence }
   var outbound: any Outbound { services.outbound }
   var isDurable: Bool { durability != nil }
 
@@ -46,7 +46,7 @@ final class RunEnvironment: Environment {
 
   func log(_ message: String, isError: Bool) { services.log(message, isError) }
 
-  func countMissedValue() { subjects.countMissed(1) }
+  func countMissedValue() { subjects.views.countMissed(1) }
 
   func publish(
     _ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void
@@ -85,13 +85,13 @@ final class RunEnvironment: Environment {
     options.readsAhead = true
     let place = place(for: query, key: key)
     var bookmark = place?.bookmark
-    if bookmark == nil, let start = key.flatMap({ places?.start(for: $0) }) {
+    if bookmark == nil, let start = key.flatMap({ positions?.start(for: $0) }) {
       options.conflatesDespiteStart = options.from == nil
       options.from = start
       // An id is of one log, but its place in the order of publishing holds for all.
       if case .after(let position) = start { bookmark = Bookmark(after: position) }
     }
-    let keeper = key.flatMap { key in places.map { RunSource.Keeper(places: $0, key: key) } }
+    let keeper = key.flatMap { key in positions.map { RunSource.Keeper(positions: $0, key: key) } }
     switch query.address {
     case .subjects(let pattern):
       if key == nil { patternsRead = nil }
@@ -107,7 +107,7 @@ final class RunEnvironment: Environment {
     case .pipeline(let name, let parameters):
       let reader = try FollowingReader(
         of: name, parameters: parameters.object ?? [:], options: options, after: bookmark,
-        for: durability?.reader, port: port, wake: wake)
+        for: durability?.reader, context: context, wake: wake)
       return RunSource(reader, isPattern: false, keeper: keeper, tally: durability?.sources)
     }
   }
@@ -118,10 +118,10 @@ final class RunEnvironment: Environment {
     wake: @escaping () -> Void
   ) throws(Refusal) -> any Reader {
     if !isMerge, let name = queries[0].pattern.name {
-      return try subjects.read(
+      return try subjects.readers.open(
         name, options: queries[0].options, after: bookmark, for: durability?.reader, wake: wake)
     }
-    return try subjects.read(
+    return try subjects.readers.open(
       PatternSelection(
         queries.map { PatternSelection.Stream($0.pattern, options: $0.options) },
         takesOneAhead: isMerge),
@@ -131,9 +131,9 @@ final class RunEnvironment: Environment {
 
   /// Not if the run might read them back, or if a batch could overfill the subject.
   private func allowsBatches(to subject: Name) -> Bool {
-    guard hasEndlessDemand, subjects.isPersistent,
+    guard hasEndlessDemand, subjects.hub.isPersistent,
       patternsRead?.allSatisfy({ !$0.matches(subject) }) == true,
-      let settings = subjects.status(of: subject)?.settings
+      let settings = subjects.directory.status(of: subject)?.settings
     else { return false }
     return settings.isDurable && settings.whenFull == .dropOldest
       && settings.retention.values >= 1024 && settings.retention.bytes >= 2 * limits.value
@@ -144,25 +144,25 @@ final class RunEnvironment: Environment {
     let saved = query.resume.flatMap { SourcePlace($0.bookmark) }
     if var place = saved, let resume = query.resume, resume.formerAddress == nil {
       if resume.passing > 0 {
-        place.bookmark = subjects.bookmark(place.bookmark, passing: resume.passing)
+        place.bookmark = subjects.readers.bookmark(place.bookmark, passing: resume.passing)
       }
       return place
     }
-    if let bookmark = key.flatMap({ places?.take(for: $0) }) { return SourcePlace(bookmark) }
+    if let bookmark = key.flatMap({ positions?.take(for: $0) }) { return SourcePlace(bookmark) }
     // An edit may have widened, narrowed, split or joined the sources that read these subjects.
     guard case .subjects(let pattern) = query.address else { return nil }
-    var former = key == nil ? [] : places?.unclaimed(overlapping: pattern) ?? []
+    var former = key == nil ? [] : positions?.unclaimed(overlapping: pattern) ?? []
     if former.isEmpty, let saved, case .subjects(let old) = query.resume?.formerAddress,
       old.overlaps(pattern)
     {
       former = [(old, saved.bookmark)]
     }
-    return SourcePlace(succeeding: former, in: subjects)
+    return SourcePlace(succeeding: former, by: subjects.readers)
   }
 }
 
 extension Change {
-  init(_ assignment: Assignment) {
+  package init(_ assignment: Assignment) {
     self.init(to: assignment.subject)
     switch assignment.content {
     case .value(let bytes, let hops):

@@ -9,7 +9,7 @@ import Subjects
 final class RunSource: SubjectReader {
   /// What keeps an `always` run's place in this log.
   struct Keeper {
-    let places: SourcePositions
+    let positions: SourcePositions
     let key: SourcePositions.Key
   }
 
@@ -31,7 +31,7 @@ final class RunSource: SubjectReader {
     self.reader = reader
     self.isPattern = isPattern
     self.keeper = keeper
-    beforeState = keeper.flatMap { $0.places.didOpen(self, under: $0.key) }
+    beforeState = keeper.flatMap { $0.positions.didOpen(self, under: $0.key) }
     tally?.open[ObjectIdentifier(self)] = self
   }
 
@@ -86,7 +86,7 @@ final class RunSource: SubjectReader {
   }
 
   func cancel() {
-    keeper?.places.willClose(self)
+    keeper?.positions.willClose(self)
     tally?.open[ObjectIdentifier(self)] = nil
     reader.close()
   }

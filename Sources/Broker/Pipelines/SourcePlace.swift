@@ -27,10 +27,11 @@ struct SourcePlace: LosslessStringConvertible {
 
   /// The place of a source that takes over from others, whose patterns overlap its own. It is just
   /// before the first value that one of them had not read. `nil` if there are no others.
-  init?(succeeding former: [(pattern: NamePattern, bookmark: Bookmark)], in subjects: SubjectPort) {
-    let passed = former.map { subjects.sequenceBeforeUnread(of: $0.pattern, after: $0.bookmark) }
+  init?(succeeding former: [(pattern: NamePattern, bookmark: Bookmark)], by readers: ReaderFactory)
+  {
+    let passed = former.map { readers.sequenceBeforeUnread(of: $0.pattern, after: $0.bookmark) }
     guard let hindmost = passed.indices.min(by: { passed[$0] < passed[$1] }) else { return nil }
-    bookmark = subjects.bookmark(former[hindmost].bookmark, passing: passed[hindmost])
+    bookmark = readers.bookmark(former[hindmost].bookmark, passing: passed[hindmost])
     for (place, sequence) in zip(former, passed) where sequence > passed[hindmost] {
       alreadyRead[place.pattern] = sequence
     }

@@ -11,7 +11,7 @@ import Subjects
 /// the run's snapshot. Each value is thus in exactly one of the two, whenever a commit is made.
 final class AssignmentBatch {
   struct Contents {
-    let companions: [RunWrite.Companion]
+    let companions: [DurableWrite.Companion]
     /// To be released once the companions have been submitted.
     let reservations: [Reservation]
     let afterCommit: [() -> Void]
@@ -34,9 +34,11 @@ final class AssignmentBatch {
   /// About how many bytes it has.
   private(set) var size = 0
 
-  private let author: RunWrite
-  private let port: BrokerPort
-  private var companions: [RunWrite.Companion] = []
+  private let pipeline: Name
+  /// Marks its requests for room as the run's.
+  private let author: DurableWrite
+  private let context: LoopContext
+  private var companions: [DurableWrite.Companion] = []
   private var reservations: [Reservation] = []
   private var failures = ValueBatch()
   private var commitActions: [() -> Void] = []
@@ -45,9 +47,10 @@ final class AssignmentBatch {
   /// For each subject, in order. Only the first has asked for room.
   private var waiters: [Name: Deque<Waiter>] = [:]
 
-  init(of pipeline: Name, port: BrokerPort) {
-    author = RunWrite(of: pipeline)
-    self.port = port
+  init(of pipeline: Name, context: LoopContext) {
+    self.pipeline = pipeline
+    author = DurableWrite(by: pipeline)
+    self.context = context
   }
 
   var isEmpty: Bool { companions.isEmpty && failures.isEmpty }
@@ -60,9 +63,9 @@ final class AssignmentBatch {
       return Assignment.Ticket(outcome: outcome)
     }
     waiters[assignment.subject, default: Deque()].append(waiter)
-    return Assignment.Ticket(isWaitingForRoom: true) { [port] in
+    return Assignment.Ticket(isWaitingForRoom: true) { [context] in
       waiter.completion = nil
-      waiter.submission.map(port.subjects.withdraw)
+      waiter.submission.map(context.subjects.withdraw)
     }
   }
 
@@ -78,17 +81,17 @@ final class AssignmentBatch {
   /// Has the next commit delete the failures so far.
   func clearFailures() {
     failures = ValueBatch()
-    let deletion = Change(to: Name(failuresOf: author.pipeline), ending: .deleted)
-    companions.append(RunWrite.Companion(deletion))
+    let deletion = Change(to: Name(failuresOf: pipeline), ending: .deleted)
+    companions.append(DurableWrite.Companion(deletion))
   }
 
   func take() -> Contents {
-    let log = Name(failuresOf: author.pipeline)
+    let log = Name(failuresOf: pipeline)
     // A log cannot be deleted and written in one commit, so these then wait for the next.
     if !failures.isEmpty, !companions.contains(where: { $0.change.subject == log }) {
       let change = Change(to: log, values: failures)
-      let settings = FailureLog.settings(isDurable: port.storesDefinition(of: author.pipeline))
-      companions.append(RunWrite.Companion(change, settingsIfNew: settings))
+      let settings = FailureLog.settings(isDurable: context.storesDefinition(of: pipeline))
+      companions.append(DurableWrite.Companion(change, settingsIfNew: settings))
       failures = ValueBatch()
     }
     defer {
@@ -105,8 +108,8 @@ final class AssignmentBatch {
   private func askForRoom(_ waiter: Waiter) -> Assignment.Outcome? {
     guard !ended.contains(waiter.assignment.subject) else { return .completed }
     var change = Change(waiter.assignment)
-    change.run = author
-    switch port.subjects.reserve(for: change, then: { [self] in didAnswer(waiter, with: $0) }) {
+    change.durableWrite = author
+    switch context.subjects.reserve(for: change, then: { [self] in didAnswer(waiter, with: $0) }) {
     case .settled(let outcome):
       return join(waiter.assignment, with: outcome)
     case .waiting(let submission):
@@ -122,7 +125,7 @@ final class AssignmentBatch {
     if let completion = first.completion {
       completion(join(first.assignment, with: outcome))
     } else if case .success(let reservation) = outcome {
-      port.subjects.release([reservation])
+      context.subjects.release([reservation])
     }
     while let next = waiters[subject]?.first {
       if let completion = next.completion {
@@ -147,14 +150,14 @@ final class AssignmentBatch {
       }
       append(assignment)
       if reservation.isLast { ended.insert(assignment.subject) }
-      port.services.didPublish(assignment)
+      context.services.didPublish(assignment)
       return .published
     }
   }
 
   private func append(_ assignment: Assignment) {
     if companions.last?.change.subject != assignment.subject {
-      companions.append(RunWrite.Companion(Change(to: assignment.subject)))
+      companions.append(DurableWrite.Companion(Change(to: assignment.subject)))
     }
     let last = companions.count - 1
     switch assignment.content {

@@ -19,7 +19,8 @@ final class Checkpointer {
   private static let delay = Interval.milliseconds(100)
   /// A large state is saved less often, so that saving takes a small share of the run's time.
   private static let delayPerByte = Interval(nanoseconds: 50)
-  /// The time that a crash can give back to a timer is a quarter of the quiet before it, in these bounds.
+  /// After a crash, a timer may fire late by the time since the last checkpoint. So a run that has
+  /// timers saves one after a quarter of the time that it has been idle, within these bounds.
   private static let idleDelays = (least: Interval.seconds(1), most: Interval.minutes(1))
 
   private let name: Name
@@ -57,15 +58,16 @@ final class Checkpointer {
     timer?.set(after: Self.delay + Self.delayPerByte * lastSize)
   }
 
-  func save(_ state: State, at places: SourcePositions) -> Checkpoint {
-    var checkpoint = Checkpoint(pipeline: name, fingerprint: fingerprint, places: places.stored)
+  func save(_ state: State, at positions: SourcePositions) -> Checkpoint {
+    var checkpoint = Checkpoint(
+      pipeline: name, fingerprint: fingerprint, positions: positions.stored)
     var run: Run?
     switch state {
     case .running(let running):
       run = running
-      checkpoint.add(running.saveChanges())
+      checkpoint.state = running.saveChanges()
       checkpoint.isPartial = running === saved
-    case .suspended(let snapshot): checkpoint.add(snapshot)
+    case .suspended(let snapshot): checkpoint.state = snapshot
     case .none: break
     }
     saved = run
@@ -79,16 +81,5 @@ final class Checkpointer {
       timer?.set(after: delay + Self.delayPerByte * lastSize)
     }
     return checkpoint
-  }
-}
-
-extension Checkpoint {
-  /// `nil` if the run had no state to save.
-  var state: Snapshot? { snapshot.flatMap { $0.isEmpty ? nil : Snapshot(bytes: $0, parts: parts) } }
-
-  fileprivate mutating func add(_ state: Snapshot) {
-    snapshot = state.bytes
-    parts = state.parts
-    droppedShelves = state.droppedShelves
   }
 }

@@ -29,12 +29,3 @@ enum FailureLog {
     text.append(ascii: "}")
   }
 }
-
-extension BrokerPort {
-  /// The private subject with a pipeline's failures, or `nil` if it has had none.
-  package func failureLog(ofPipeline name: Name) throws(BrokerError) -> Name? {
-    _ = try existingPipeline(named: name)
-    let log = Name(failuresOf: name)
-    return subjects.has(log) ? log : nil
-  }
-}

@@ -13,18 +13,18 @@ final class FollowingReader: Reader {
 
   init(
     of name: Name, parameters: JSON.Object, options: ReadOptions, after bookmark: Bookmark?,
-    for durableReader: DurableReader?, port: BrokerPort,
+    for durableReader: DurableReader?, context: LoopContext,
     wake: @escaping () -> Void
   ) throws(StreamError) {
-    join = { [unowned port] options, bookmark throws(StreamError) in
+    join = { options, bookmark throws(StreamError) in
       // It goes round again only if the pipeline is redefined between the look and the join.
-      while let stored = port.broker.pipeline(named: name), let pipeline = stored.pipeline,
+      while let stored = context.registry[name], let pipeline = stored.pipeline,
         pipeline.sharing != nil
       {
         do {
           let instance = PipelineInstance(
             pipeline, named: name, arguments: try pipeline.arguments(values: parameters))
-          if let reader = try port.join(
+          if let reader = try RunSupervisor(context: context).join(
             instance, of: stored, options: options, after: bookmark, for: durableReader, wake: wake)
           {
             return reader

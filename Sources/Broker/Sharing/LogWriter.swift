@@ -14,7 +14,7 @@ final class LogWriter {
   /// What goes with a commit besides the run's output.
   struct Saving {
     var checkpoint: Checkpoint?
-    var run: RunWrite?
+    var run: DurableWrite?
     var reservations: [Reservation] = []
     var didCommit: () -> Void = {}
   }
@@ -26,7 +26,7 @@ final class LogWriter {
   /// Called when the run has gained or lost demand, and so should be polled and then flushed.
   var onChange: (() -> Void)?
 
-  private let port: BrokerPort
+  private let context: LoopContext
   private let fence: Fence?
   /// The most that one commit takes. More than the log retains would give live subscribers a gap.
   private var capacity = (values: 1, bytes: 0)
@@ -35,11 +35,11 @@ final class LogWriter {
   private var open: Change
   private var attempt: Attempt?
 
-  init(to subject: Name, for instance: PipelineInstance, fence: Fence?, port: BrokerPort) {
+  init(to subject: Name, for instance: PipelineInstance, fence: Fence?, context: LoopContext) {
     self.subject = subject
-    self.port = port
+    self.context = context
     self.fence = fence
-    warnings = WarningLimiter(at: port.loop.now)
+    warnings = WarningLimiter(at: context.loop.now)
     open = Change(to: subject)
     follow(instance)
   }
@@ -49,7 +49,7 @@ final class LogWriter {
     let log = instance.pipeline.sharing?.log ?? LogSettings()
     // A log that blocks is the run's demand, so nothing may be taken ahead of it.
     let blocks = log.whenFull == .block
-    fillsDuringCommit = !blocks && port.stores(instance)
+    fillsDuringCommit = !blocks && context.stores(instance)
     capacity = (
       blocks ? 1 : log.retention.values,
       min(fillsDuringCommit ? Self.storedBatch : Page.size, log.retention.bytes / 2)
@@ -85,7 +85,7 @@ final class LogWriter {
   }
 
   func warn(of error: StreamError, mayBeSuppressed: Bool = true) {
-    let suppressed = warnings.admit(after: 0, at: port.loop.now, limits: port.broker.limits)
+    let suppressed = warnings.admit(after: 0, at: context.loop.now, limits: context.limits)
     guard suppressed != nil || !mayBeSuppressed else { return }
     append(.warning(error, suppressed: suppressed ?? 0))
   }
@@ -102,26 +102,26 @@ final class LogWriter {
     guard hasOutput || saving?.checkpoint != nil || saving?.run?.companions.isEmpty == false else {
       return saving?.didCommit() ?? ()
     }
-    open.extras.checkpoint = saving?.checkpoint
-    open.run = saving?.run ?? open.run
+    if let checkpoint = saving?.checkpoint { open.extras.state = checkpoint.edits(for: subject) }
+    open.durableWrite = saving?.run ?? open.durableWrite
     if let fence { open.extras.fence = fence }
     commit(open, then: saving?.didCommit)
-    port.subjects.release(saving?.reservations ?? [])
+    context.subjects.release(saving?.reservations ?? [])
     open = Change(to: subject)
   }
 
   /// Drops what is not committed yet. A failing store is asked until the log is gone. A leased log
   /// stays, since it is the cluster's.
-  func deleteLog(along run: RunWrite? = nil) {
+  func deleteLog(along run: DurableWrite? = nil) {
     onChange = nil
-    open = Change(to: subject, ending: fence == nil ? .deleted : nil)
-    open.run = run
+    open = fence == nil ? Change(deletingLog: subject) : Change(to: subject)
+    open.durableWrite = run
     attempt?.withdraw()
     flush()
   }
 
   private func commit(_ change: Change, then didCommit: (() -> Void)?) {
-    attempt = Attempt(change, on: port.subjects, retries: true) { [self] outcome in
+    attempt = Attempt(change, on: context.subjects, retries: true) { [self] outcome in
       let refused = attempt.take()?.refusedCompanions ?? []
       if case .failure(.neverFits) = outcome {
         return commit(Self.skippingValues(of: change), then: didCommit)

@@ -11,7 +11,7 @@ final class RunCommitter {
   /// Only an `always` run has it.
   let durability: RunEnvironment.Durability?
   private let name: Name
-  private let port: BrokerPort
+  private let context: LoopContext
   private let wake: () -> Void
   /// Only a run that outlives the process has one.
   private var checkpointer: Checkpointer?
@@ -19,18 +19,18 @@ final class RunCommitter {
   /// `wake` is called when it should be flushed. `durability` is taken over from an earlier log.
   init(
     for instance: PipelineInstance, named name: Name, into subject: Name, fence: Fence?,
-    durability: RunEnvironment.Durability?, port: BrokerPort, wake: @escaping () -> Void
+    durability: RunEnvironment.Durability?, context: LoopContext, wake: @escaping () -> Void
   ) {
     self.name = name
-    self.port = port
+    self.context = context
     self.wake = wake
-    writer = LogWriter(to: subject, for: instance, fence: fence, port: port)
+    writer = LogWriter(to: subject, for: instance, fence: fence, context: context)
     self.durability =
       instance.pipeline.isAlways
       ? durability
         ?? RunEnvironment.Durability(
-          reader: DurableReader(named: name, on: port.subjects),
-          assignments: AssignmentBatch(of: name, port: port))
+          reader: context.subjects.readers.makeDurableReader(named: name),
+          assignments: AssignmentBatch(of: name, context: context))
       : nil
     writer.onChange = wake
     self.durability?.assignments.onChange = wake
@@ -49,9 +49,9 @@ final class RunCommitter {
   /// Goes on in the same log under another definition.
   func follow(_ instance: PipelineInstance) {
     writer.follow(instance)
-    guard port.stores(instance) else { return }
+    guard context.stores(instance) else { return }
     checkpointer = Checkpointer(
-      for: name, fingerprint: instance.pipeline.fingerprint, on: port.loop, wake: wake)
+      for: name, fingerprint: instance.pipeline.fingerprint, on: context.loop, wake: wake)
   }
 
   func runDidWork() { checkpointer?.runDidWork() }
@@ -59,16 +59,16 @@ final class RunCommitter {
   func requestCheckpoint() { checkpointer?.request() }
 
   /// Begins a commit, unless one is under way or there is nothing that should go now.
-  func flush(_ state: Checkpointer.State, at places: SourcePositions) {
+  func flush(_ state: Checkpointer.State, at positions: SourcePositions) {
     writer.flush { hasOutput in
       // Without a store nothing has to be saved before values can be let go of.
       let isDue = checkpointer?.isDue ?? true
       let isUrgent = durability.map { $0.reader.isCommitUrgent || !$0.assignments.isEmpty } == true
       guard hasOutput || isDue || isUrgent else { return nil }
-      var saving = LogWriter.Saving(checkpoint: checkpointer?.save(state, at: places))
+      var saving = LogWriter.Saving(checkpoint: checkpointer?.save(state, at: positions))
       guard let durability else { return saving }
       let batch = durability.assignments.take()
-      saving.run = RunWrite(of: name, with: batch.companions)
+      saving.run = DurableWrite(by: name, with: batch.companions)
       saving.reservations = batch.reservations
       var actions = batch.afterCommit
       // The holds of a run that cannot be restored just now are all that keeps its inner sources.
@@ -91,8 +91,8 @@ final class RunCommitter {
     durability.assignments.onChange = nil
     durability.assignments.clearFailures()
     let batch = durability.assignments.take()
-    writer.deleteLog(along: RunWrite(of: name, with: batch.companions))
-    port.subjects.release(batch.reservations)
+    writer.deleteLog(along: DurableWrite(by: name, with: batch.companions))
+    context.subjects.release(batch.reservations)
     durability.reader.seal()()
   }
 }

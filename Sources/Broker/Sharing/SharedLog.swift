@@ -1,5 +1,5 @@
 import Core
-import Operators
+package import Operators
 import Subjects
 
 /// The log of a shared pipeline for one set of arguments, and the run that writes it.
@@ -10,17 +10,23 @@ struct SharedLog {
   var run: LoopBound<SharedRun>?
   var isConnected: Bool
   var hasFinished = false
-  /// The lease's, in a cluster.
-  var term: UInt64 = 0
+  /// The term of its lease, if it has one.
+  var term: UInt64?
   var readers = 0
   /// When the last reader left, from which an `auto` run lingers.
   var unreadSince: Instant?
 }
 
+extension SharedLog {
+  init(of run: SharedRun, on loop: Loop, isConnected: Bool) {
+    self.init(subject: run.subject, run: LoopBound(run, on: loop), isConnected: isConnected)
+  }
+}
+
 /// What a standing pipeline's log and run go on from, if they are not new.
 enum RunHistory {
   case store(SavedRun)
-  case lease(Tenure)
+  case lease(RunLease)
 }
 
 extension StoredPipeline.State {
@@ -32,9 +38,9 @@ extension StoredPipeline.State {
 
 extension Pipeline {
   /// Whether it has one log, which stands for as long as it is defined.
-  var isStanding: Bool { sharing.map { $0.connect != .auto } ?? false }
+  package var isStanding: Bool { sharing.map { $0.connect != .auto } ?? false }
 
-  var isAlways: Bool { sharing?.connect == .always }
+  package var isAlways: Bool { sharing?.connect == .always }
 
   /// Where the sources of its `always` run begin when that takes the place of another.
   var beginningAfterEdit: SharedRun.Beginning {
@@ -43,7 +49,7 @@ extension Pipeline {
 }
 
 extension SubjectSettings {
-  init(_ sharing: Sharing, isDurable: Bool) {
+  package init(_ sharing: Sharing, isDurable: Bool) {
     self.init()
     kind = .replay(count: sharing.replay)
     retention = sharing.log.retention

@@ -32,16 +32,16 @@ final class SharedRun: Job {
   /// Called once, when its first turn is over and what came of that is in the log.
   var onFirstTurn: (() -> Void)?
 
-  private let port: BrokerPort
+  private let context: LoopContext
   private let stored: StoredPipeline
   private let environment: RunEnvironment
-  private let places: SourcePositions
+  private let positions: SourcePositions
   private var instance: PipelineInstance
   private var permit: RunPermit?
   private lazy var committer = makeCommitter(into: firstLog, durability: nil)
   private let firstLog: Name
   private var activity = Activity.idle
-  private lazy var stalls = StallTracker(on: port.loop) { [stored] in stored.setStalled($0) }
+  private lazy var stalls = StallTracker(on: context.loop) { [stored] in stored.setStalled($0) }
   private var pauses = 0
   private var pauseCompletions: [PauseCompletion] = []
   private var hasHadTurn = false
@@ -49,15 +49,15 @@ final class SharedRun: Job {
 
   init(
     _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
-    places: SourcePositions = SourcePositions(), fence: Fence? = nil, port: BrokerPort
+    positions: SourcePositions = SourcePositions(), fence: Fence? = nil, context: LoopContext
   ) {
-    self.port = port
+    self.context = context
     self.stored = stored
     self.instance = instance
     self.permit = permit
-    self.places = places
+    self.positions = positions
     firstLog = subject
-    environment = RunEnvironment(port: port, places: places)
+    environment = RunEnvironment(context: context, positions: positions)
     environment.fence = fence
     prepareEnvironment()
   }
@@ -66,7 +66,7 @@ final class SharedRun: Job {
 
   /// How many values wait in the sources of an `always` run.
   var lag: Int {
-    port.subjects.refresh()
+    context.subjects.views.refresh()
     return committer.durability?.sources.lag ?? 0
   }
 
@@ -74,17 +74,18 @@ final class SharedRun: Job {
   func connect(from beginning: Beginning = .formerPositions) {
     guard case .idle = activity else { return }
     if case .from(let start) = beginning {
-      places.forget(startingAt: start)
+      positions.forget(startingAt: start)
       committer.durability?.assignments.clearFailures()
     } else if instance.pipeline.isAlways {
-      places.keepForFreshState()
+      positions.keepForFreshState()
     } else {
-      places.forget()
+      positions.forget()
     }
     activity = .running(
       instance.pipeline.start(
-        instance.arguments, in: environment, trace: port.services.trace(stored.name), wake: wake))
-    places.dropUnwanted()
+        instance.arguments, in: environment, trace: context.services.trace(stored.name), wake: wake)
+    )
+    positions.dropUnwanted()
     wake()
     // From here on a crash cannot lose its place.
     committer.requestCheckpoint()
@@ -95,7 +96,7 @@ final class SharedRun: Job {
   func connect(restoring snapshot: Snapshot, isEdited: Bool) {
     let former = activity
     do throws(SnapshotError) {
-      try places.offer(afterEdit: isEdited) { () throws(SnapshotError) in
+      try positions.offer(afterEdit: isEdited) { () throws(SnapshotError) in
         activity = .running(
           try instance.pipeline.start(
             instance.arguments, in: environment, restoring: snapshot, wake: wake))
@@ -108,7 +109,7 @@ final class SharedRun: Job {
       stall(on: error)
     } catch {
       let message = "The saved state of \(stored.name) cannot be read, so it starts afresh."
-      port.services.log(message, true)
+      context.services.log(message, true)
       committer.writer.warn(
         of: StreamError(code: "unavailable", message: message), mayBeSuppressed: false)
       committer.writer.append(.reset(.restarted))
@@ -134,7 +135,7 @@ final class SharedRun: Job {
   /// Goes on with fresh state in a new log: as another definition, or after a completion.
   func restart(as next: PipelineInstance, into subject: Name, from beginning: Beginning?) {
     disconnect()
-    if !instance.pipeline.isAlways { places.forget() }
+    if !instance.pipeline.isAlways { positions.forget() }
     let old = committer
     instance = next
     let keepsHolds = next.pipeline.isAlways
@@ -155,7 +156,7 @@ final class SharedRun: Job {
 
   /// Stops for good, once all that it has done is committed or cannot be.
   func halt(then done: @escaping () -> Void) {
-    guard port.stores(instance) else { return done() }
+    guard context.stores(instance) else { return done() }
     pause { _ in done() }
   }
 
@@ -187,11 +188,11 @@ final class SharedRun: Job {
   func linger() {
     guard !isRetired else { return }
     lingerTimer?.cancel()
-    lingerTimer = Timer(on: port.loop) { [self] in
-      let unreadSince = port.loop.now + port.broker.linger * -1
+    lingerTimer = Timer(on: context.loop) { [self] in
+      let unreadSince = context.loop.now + context.broker.subjects.options.linger * -1
       if stored.removeLog(subject, of: instance, ifUnreadSince: unreadSince) { retire() }
     }
-    lingerTimer?.set(after: port.broker.linger)
+    lingerTimer?.set(after: context.broker.subjects.options.linger)
   }
 
   func run() {
@@ -210,7 +211,7 @@ final class SharedRun: Job {
 
   private var isRetired: Bool { permit == nil }
 
-  private func wake() { port.loop.schedule(self) }
+  private func wake() { context.loop.schedule(self) }
 
   /// All of its state, unless it has none because it has finished.
   var snapshot: Snapshot? {
@@ -226,7 +227,7 @@ final class SharedRun: Job {
   {
     RunCommitter(
       for: instance, named: stored.name, into: subject, fence: environment.fence,
-      durability: durability, port: port
+      durability: durability, context: context
     ) { [weak self] in self?.wake() }
   }
 
@@ -234,7 +235,7 @@ final class SharedRun: Job {
     environment.durability = committer.durability
     if instance.pipeline.isAlways {
       environment.subjectsRead = instance.pipeline.subjectsRead
-      places.wanted = instance.pipeline.topLevelLogs
+      positions.wanted = instance.pipeline.topLevelLogs
     }
     environment.hasEndlessDemand = instance.pipeline.sharing?.log.whenFull == .dropOldest
   }
@@ -250,7 +251,7 @@ final class SharedRun: Job {
     while case .running(let run) = activity, committer.takesMore {
       let steps = run.steps
       let event = run.poll(demand: writer.hasRoom)
-      port.services.didSpend(run.steps - steps)
+      context.services.didSpend(run.steps - steps)
       if run.steps > steps { committer.runDidWork() }
       if !run.isWaitingForStore, event.endsFirstTurn { hasHadTurn = true }
       switch event {
@@ -276,9 +277,9 @@ final class SharedRun: Job {
 
   private func flush() {
     switch activity {
-    case .idle: committer.flush(.none, at: places)
-    case .running(let run): committer.flush(.running(run), at: places)
-    case .suspended(let snapshot, _): committer.flush(.suspended(snapshot), at: places)
+    case .idle: committer.flush(.none, at: positions)
+    case .running(let run): committer.flush(.running(run), at: positions)
+    case .suspended(let snapshot, _): committer.flush(.suspended(snapshot), at: positions)
     }
   }
 
@@ -292,7 +293,7 @@ final class SharedRun: Job {
     committer.writer.warn(of: error, mayBeSuppressed: false)
     let delay = stalls.runDidStall { [self] in tryAgain() }
     // The message may quote a value, so the log gets only the code.
-    port.services.log(
+    context.services.log(
       "the pipeline \(stored.name) has stalled on the error \(error.code.quoted), and tries again in \(delay)",
       true)
   }
@@ -311,12 +312,12 @@ final class SharedRun: Job {
     stalls.reset()
     if case .failure(let error) = completion { stored.count(failure: error) }
     committer.writer.complete(with: completion)
-    places.forget()
+    positions.forget()
     stored.runDidFinish(in: subject, of: instance)
   }
 
   private func readersAtPositions() -> [any SubjectReader] {
-    (places.kept + places.readers.map { ($0.key, $0.end) }).compactMap { key, bookmark in
+    (positions.kept + positions.readers.map { ($0.key, $0.end) }).compactMap { key, bookmark in
       guard var query = LogAddress(key.log).map({ LogQuery($0) }) else { return nil }
       query.resume = LogQuery.Resume(bookmark: bookmark.description)
       return try? environment.read(query) {}

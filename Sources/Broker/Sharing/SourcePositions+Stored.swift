@@ -2,7 +2,7 @@ import Core
 import JSON
 import Subjects
 
-/// SourcePositions as a checkpoint holds them. They are apart from its snapshot, so that a run that cannot go
+/// The positions as a checkpoint holds them. They are apart from its snapshot, so that a run that cannot go
 /// on from that still goes on from here.
 extension SourcePositions {
   convenience init(stored: [UInt8]) {

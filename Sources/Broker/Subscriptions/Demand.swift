@@ -4,7 +4,7 @@ package import JSON
 /// How many values may be sent. As in Combine, a count that overflows becomes unlimited.
 package struct Demand: Hashable, Sendable {
   /// `Int.max` is unlimited, and is never used up.
-  private(set) var available: Int
+  package private(set) var available: Int
 
   package static var unlimited: Self { Self(.max) }
 
@@ -20,7 +20,9 @@ package struct Demand: Hashable, Sendable {
   /// `nil` if unlimited.
   package var count: Int? { available == .max ? nil : available }
 
-  mutating func add(_ other: Self) { available = available.saturatingAdding(other.available) }
+  package mutating func add(_ other: Self) {
+    available = available.saturatingAdding(other.available)
+  }
 
   mutating func use(_ count: Int) {
     if available != .max { available -= count }

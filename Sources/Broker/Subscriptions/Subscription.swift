@@ -4,12 +4,21 @@ import Streams
 import Subjects
 
 /// One connection's stream. It pulls its feed while the count and the sink both have demand.
+///
+/// It belongs to its connection's loop. It holds no values: what it has not sent is still in a log.
 package final class Subscription: Job {
   package struct Status: Hashable, Sendable {
     package let id: SubscriptionID
     package let demand: Demand
     package let delivered: Int
     package let missed: Int
+
+    package init(id: SubscriptionID, demand: Demand, delivered: Int, missed: Int) {
+      self.id = id
+      self.demand = demand
+      self.delivered = delivered
+      self.missed = missed
+    }
   }
 
   /// What whoever knows its id may ask of it.
@@ -37,10 +46,11 @@ package final class Subscription: Job {
   let id = SubscriptionID.random()
   /// The subject or pipeline, if it reads just one.
   let stream: Name?
-  let port: BrokerPort
+  let manager: SubscriptionManager
 
   private var demand: Demand
-  private var (delivered, missed) = (0, 0)
+  private var delivered = 0
+  private var missed = 0
 
   private var limit: Demand
   /// Both are `nil` once the subscription is over.
@@ -49,13 +59,16 @@ package final class Subscription: Job {
   private var isContinuous = true
   package var isScheduled = false
 
-  init(_ request: SubscriptionRequest, port: BrokerPort) throws(BrokerError) {
-    self.port = port
-    (stream, demand) = (request.source.name, request.demand)
+  init(_ request: SubscriptionRequest, manager: SubscriptionManager) throws(BrokerError) {
+    self.manager = manager
+    stream = request.source.name
+    demand = request.demand
     limit = request.limit
     let trace = request.isTraced ? makeTrace() : nil
-    (feed, isContinuous) = try port.openFeed(for: request, trace: trace) { [self] in resume() }
-    port.broker.subscriptions.withLock { $0.insert(self) }
+    (feed, isContinuous) = try manager.feeds.openFeed(for: request, trace: trace) { [self] in
+      resume()
+    }
+
   }
 
   package var status: Status {
@@ -65,7 +78,7 @@ package final class Subscription: Job {
   var detail: Detail {
     let kind: Detail.Kind =
       feed is PipelineFeed ? (stream == nil ? .run : .pipeline) : (stream == nil ? .many : .subject)
-    port.subjects.refresh()
+    manager.refreshViews()
     return Detail(status: status, kind: kind, name: stream, lag: feed?.lag)
   }
 
@@ -88,15 +101,14 @@ package final class Subscription: Job {
   }
 
   /// Looks for something to send, soon.
-  package func resume() { port.loop.schedule(self) }
+  package func resume() { manager.loop.schedule(self) }
 
   /// Ends the subscription without a word, as when its connection has gone.
   package func close() {
     sink = nil
     guard let feed = feed.take() else { return }
     feed.close()
-    port.warningLimiters[id] = nil
-    port.broker.subscriptions.withLock { $0.remove(self) }
+    manager.didClose(self)
   }
 
   var isOpen: Bool { feed != nil }
@@ -108,9 +120,9 @@ package final class Subscription: Job {
   }
 
   /// Returns the status before any of the new demand is used.
-  func request(_ more: Demand) -> Status {
+  package func request(_ more: Demand) -> Status {
     // What was published before this request came without it, so `buffer` must see that first.
-    port.subjects.refresh()
+    manager.refreshViews()
     run()
     demand.add(more)
     // And what is published after the reply must find that demand has returned.
@@ -120,7 +132,7 @@ package final class Subscription: Job {
 
   func cancel() {
     guard let sink else { return close() }
-    port.subjects.refresh()
+    manager.refreshViews()
     run()
     while case .signal(let gap, let stream) = feed?.takeUntoldGap() {
       send(gap, from: stream, to: sink)
@@ -144,7 +156,7 @@ package final class Subscription: Job {
         demand.use(batch.count)
         limit.use(batch.count)
         delivered += batch.count
-        port.delivered += batch.count
+        manager.countDelivered(batch.count)
         weight += batch.weight
         sink.send(batch)
       case .signal(let event, let stream):
@@ -162,9 +174,7 @@ package final class Subscription: Job {
   ) {
     switch event {
     case .warning(let error, let suppressed):
-      var limiter = port.warningLimiters[id] ?? WarningLimiter(at: port.loop.now)
-      let total = limiter.admit(after: suppressed, at: port.loop.now, limits: port.broker.limits)
-      port.warningLimiters[id] = limiter
+      let total = manager.admitWarning(for: id, after: suppressed)
       if let total { sink.send(.warning(error, suppressed: total), from: stream, id: nil) }
     case .completion:
       close()
@@ -179,7 +189,7 @@ package final class Subscription: Job {
   }
 
   private func makeTrace() -> Trace {
-    let start = port.loop.now
+    let start = manager.loop.now
     var suppressed = 0
     return { [weak self] pointer, event in
       guard let self, let content = TimelineEvent.Content(event) else { return }
@@ -187,7 +197,7 @@ package final class Subscription: Job {
         suppressed += 1
         return
       }
-      let event = TimelineEvent(at: port.loop.now - start, content)
+      let event = TimelineEvent(at: manager.loop.now - start, content)
       sink.send(trace: event, ofStage: pointer, suppressed: suppressed)
       suppressed = 0
     }

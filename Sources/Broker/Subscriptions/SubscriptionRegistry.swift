@@ -28,7 +28,7 @@ struct SubscriptionRegistry: @unchecked Sendable {
 
   subscript(id: SubscriptionID) -> LoopBound<Subscription>? {
     let subscription = entries.firstIndex(of: .sought(id)).flatMap { entries[$0].subscription }
-    return subscription.map { LoopBound($0, on: $0.port.loop) }
+    return subscription.map { LoopBound($0, on: $0.manager.loop) }
   }
 
   func ids(reading test: ((Name) -> Bool)?) -> [SubscriptionID] {

@@ -10,7 +10,10 @@ struct WarningLimiter {
 
   /// If this warning may be sent, returns how many before it were not. `dropped` of them never got here.
   mutating func admit(after dropped: Int, at now: Instant, limits: Limits) -> Int? {
-    if now - windowStart >= .seconds(1) { (windowStart, sentInWindow) = (now, 0) }
+    if now - windowStart >= .seconds(1) {
+      windowStart = now
+      sentInWindow = 0
+    }
     suppressed += dropped
     guard sentInWindow < limits.warningsPerSecond else {
       suppressed += 1

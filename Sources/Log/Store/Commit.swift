@@ -53,38 +53,3 @@ package struct Commit: Sendable {
     !logs.isEmpty || !edits.isEmpty || writes.contains(where: \.isDurable)
   }
 }
-
-/// Changes that have taken effect in memory, and wait to be stored. `nil` removes an entry.
-package struct Edits: Sendable {
-  package var removedLogs: [UInt64] = []
-  package var tombstones: [Tombstone] = []
-  package var defaults: [NamePattern: SubjectSettings?] = [:]
-  /// Definitions, as JSON.
-  package var pipelines: [Name: [UInt8]?] = [:]
-  package var adminToken: String?
-  package var clockCorrections: [ClockHistory.Correction] = []
-
-  package init() {}
-
-  package var isEmpty: Bool {
-    removedLogs.isEmpty && tombstones.isEmpty && defaults.isEmpty && pipelines.isEmpty
-      && adminToken == nil && clockCorrections.isEmpty
-  }
-
-  package mutating func leaveOut(_ names: TransientNames) {
-    guard !names.isEmpty else { return }
-    tombstones.removeAll { names.contains($0.name) }
-    defaults = defaults.filter { !names.contains($0.key) }
-    pipelines = pipelines.filter { !names.contains($0.key) }
-  }
-
-  /// Takes back edits that could not be stored. These are newer, and so win.
-  package mutating func prepend(_ earlier: Edits) {
-    removedLogs = earlier.removedLogs + removedLogs
-    tombstones = earlier.tombstones + tombstones
-    defaults.merge(earlier.defaults) { newer, _ in newer }
-    pipelines.merge(earlier.pipelines) { newer, _ in newer }
-    adminToken = adminToken ?? earlier.adminToken
-    clockCorrections = earlier.clockCorrections + clockCorrections
-  }
-}

@@ -33,13 +33,12 @@ package struct Contents: Sendable {
   /// By incarnation.
   package var logs: [StoredLog] = []
   package var signals: [UInt64: [StoredSignal]] = [:]
-  package var checkpoints: [UInt64: Checkpoint] = [:]
+
   /// These two are oldest first.
   package var tombstones: [Tombstone] = []
   package var keys: [UsedKey] = []
   package var defaults: [NamePattern: SubjectSettings] = [:]
-  package var pipelines: [Name: [UInt8]] = [:]
-  package var adminToken: String?
+  package var state = KeyedState()
   package var foldedTombstones = FoldedTombstones()
   package var clock = ClockHistory()
   /// The time of the last commit, or of a clean stop.

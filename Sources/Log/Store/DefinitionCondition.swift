@@ -16,31 +16,25 @@ package enum DefinitionCondition: Hashable, Sendable {
   }
 }
 
-extension DefinitionCondition: Packable {
-  package init(from unpacker: inout Unpacker) throws {
-    self =
-      switch try unpacker.number() {
-      case 0: .absent
-      case 1: .present
-      case 2: try .unchanged(digest: unpacker.take())
-      default: throw Unpacker.Damage()
-      }
-  }
-
-  package func pack(into packer: inout Packer) {
-    switch self {
-    case .absent: packer.put(0)
-    case .present: packer.put(1)
-    case .unchanged(let digest): packer.put(2, digest)
-    }
-  }
-}
-
 extension SubjectSettings {
-  /// The same on every node, and after a restart.
+  /// Changes with any setting. It is the same on every node, and after a restart.
   package var digest: UInt64 {
-    var packer = Packer()
-    packer.put(self)
-    return Checksum(of: packer.bytes[...]).value
+    var checksum = Checksum()
+    switch kind {
+    case .passthrough: checksum.add(0)
+    case .currentValue(let initial):
+      checksum.add(1)
+      checksum.add(ArraySlice(initial ?? []))
+    case .replay(let count):
+      checksum.add(2)
+      checksum.add(UInt64(count))
+    case .future: checksum.add(3)
+    }
+    let numbers = [
+      retention.values, retention.bytes, retention.age?.nanoseconds ?? -1,
+      expire?.nanoseconds ?? -1, whenFull == .block ? 1 : 0, isDurable ? 1 : 0,
+    ]
+    for number in numbers { checksum.add(UInt64(truncatingIfNeeded: number)) }
+    return checksum.value
   }
 }

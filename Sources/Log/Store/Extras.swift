@@ -8,7 +8,7 @@ package struct Extras: Sendable {
     var signals: [Signal] = []
     var ending: Ending?
     var key: IdempotencyKey?
-    var checkpoint: Checkpoint?
+    var state: [StateEdit] = []
     var fence: Fence?
     var condition: DefinitionCondition?
   }
@@ -49,9 +49,10 @@ package struct Extras: Sendable {
     set { ownBox().fields.key = newValue }
   }
 
-  package var checkpoint: Checkpoint? {
-    get { box?.fields.checkpoint }
-    set { ownBox().fields.checkpoint = newValue }
+  /// Keyed state that is stored if and only if the write is.
+  package var state: [StateEdit] {
+    get { box?.fields.state ?? [] }
+    set { ownBox().fields.state = newValue }
   }
 
   package var fence: Fence? {

@@ -1,7 +1,7 @@
 package import Core
 
 /// The store that only numbers writes. The logs in memory are the one copy of each value.
-package final class MemoryStore: Store {
+package final class MemoryStore: Store, EmptyArchive {
   package let epochs: EpochHistory
   package let isPersistent = false
   package let groupCommitDelay = Interval.zero
@@ -19,12 +19,4 @@ package final class MemoryStore: Store {
     then(.success(Commit.Outcome(firstSequence: first)))
   }
 
-  package func read(
-    incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
-    then: @escaping Reply<Excerpt>
-  ) {
-    then(.success(Excerpt(missingUpTo: offsets.upperBound)))
-  }
-
-  package func find(_ search: Search, then: @escaping Reply<LookupResult?>) { then(.success(nil)) }
 }

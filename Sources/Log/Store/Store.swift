@@ -3,8 +3,7 @@ package import Core
 /// Where values are committed before anyone sees them, and where their order is decided.
 ///
 /// A store may call back on any thread, before or after the call returns. It never blocks a caller.
-package protocol Store: Sendable {
-  typealias Reply<Value> = @Sendable (Result<Value, StoreError>) -> Void
+package protocol Store: RecordArchive {
 
   var epochs: EpochHistory { get }
 
@@ -14,28 +13,16 @@ package protocol Store: Sendable {
   /// How long a commit may wait for more writes, because each commit costs much more than a write.
   var groupCommitDelay: Interval { get }
 
-  /// What its files take just now.
-  var diskUsage: Int { get }
-
   /// Commits all or nothing. There is one commit at a time: what arrives meanwhile forms the next.
   func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>)
 
   /// Tidies up before the process ends. Nothing is lost if it is never called.
   func finish(then done: @escaping @Sendable () -> Void)
 
-  /// Reads records from the first of these offsets on: at least one, and no more than fit `bytes`
-  /// when each takes `overhead` besides its value. If the first are gone, the reply has no records,
-  /// and starts after those.
-  func read(
-    incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
-    then: @escaping Reply<Excerpt>)
-
-  /// Records that are gone are passed over. The reply is `nil` if all are.
-  func find(_ search: Search, then: @escaping Reply<LookupResult?>)
 }
 
 extension Store {
-  package var diskUsage: Int { 0 }
+
   package func finish(then done: @escaping @Sendable () -> Void) { done() }
 }
 

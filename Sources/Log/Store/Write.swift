@@ -29,7 +29,7 @@ package final class Write: Sendable {
   package var signals: [Signal] { extras.signals }
   package var ending: Ending? { extras.ending }
   package var key: IdempotencyKey? { extras.key }
-  package var checkpoint: Checkpoint? { extras.checkpoint }
+  package var state: [StateEdit] { extras.state }
 
   package func provenance(at index: Int) -> Provenance {
     extras.isEmpty || extras.provenances.isEmpty ? .direct : extras.provenances[index]

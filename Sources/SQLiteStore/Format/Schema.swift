@@ -21,7 +21,7 @@ enum Schema {
       """)
     try migrate(database)
     let epoch = Epoch(bits: .random(in: 0 ... .max))
-    try database.run("INSERT INTO store VALUES (?, 0, 0, NULL, 0, 0)", [.bits(epoch.value)])
+    try database.run("INSERT INTO store VALUES (?, 0, 0, 0, 0)", [.bits(epoch.value)])
     try database.execute("PRAGMA journal_mode = WAL")
   }
 
@@ -89,5 +89,22 @@ enum Schema {
     CREATE TABLE forgotten (pattern TEXT, sequence INT);
     INSERT INTO forgotten
       SELECT '**', death FROM graves WHERE (SELECT count(*) FROM graves) > 16384 ORDER BY id LIMIT 1;
+
+    CREATE TABLE state (owner TEXT, section TEXT, key TEXT, value, PRIMARY KEY (owner, section, key));
+    INSERT INTO state SELECT 'pipelines', 'definitions', name, definition FROM pipelines;
+    INSERT INTO state SELECT 'server', 'secrets', 'admin-token', CAST(admin_token AS BLOB)
+      FROM store WHERE admin_token IS NOT NULL;
+    INSERT INTO state SELECT name, 'run', 'pipeline', CAST(pipeline AS BLOB)
+      FROM checkpoints JOIN logs USING (life);
+    INSERT INTO state SELECT name, 'run', 'fingerprint', CAST(fingerprint AS BLOB)
+      FROM checkpoints JOIN logs USING (life);
+    INSERT INTO state SELECT name, 'run', 'positions', places FROM checkpoints JOIN logs USING (life);
+    INSERT INTO state SELECT name, 'run', 'snapshot', snapshot
+      FROM checkpoints JOIN logs USING (life) WHERE snapshot IS NOT NULL;
+    INSERT INTO state SELECT name, shelf, part, snapshot FROM parts JOIN logs USING (life);
+    DROP TABLE pipelines;
+    DROP TABLE checkpoints;
+    DROP TABLE parts;
+    ALTER TABLE store DROP COLUMN admin_token;
     """
 }

@@ -8,10 +8,9 @@ extension Contents {
     self.init()
     try loadClock(from: database)
     foldedTombstones = try FoldedTombstones(of: database)
-    _ = try database.all("SELECT sequence, lives, admin_token FROM store") {
-      row throws(DatabaseError) in
-      (sequence, lastIncarnation) = (try row.serial(), try row.serial())
-      adminToken = row.optional { $0.text() }
+    _ = try database.all("SELECT sequence, lives FROM store") { row throws(DatabaseError) in
+      sequence = try row.serial()
+      lastIncarnation = try row.serial()
     }
     logs = try database.all("SELECT * FROM logs ORDER BY life") { row throws(DatabaseError) in
       let state = try LogState(&row)
@@ -19,9 +18,10 @@ extension Contents {
     }
     tombstones = try database.all(
       "SELECT name, sequence, death FROM graves ORDER BY id", [], Tombstone.init)
-    try loadDefinitions(from: database)
+    try loadDefaults(from: database)
     try loadKeys(from: database)
-    try loadRuns(from: database)
+    try loadSignals(from: database)
+    state = try StateTable(in: database).load()
   }
 
   private static func tail(of log: LogState, in database: Database) throws(DatabaseError) -> Mark {
@@ -34,15 +34,12 @@ extension Contents {
     return last.first ?? log.head
   }
 
-  private mutating func loadDefinitions(from database: Database) throws(DatabaseError) {
+  private mutating func loadDefaults(from database: Database) throws(DatabaseError) {
     _ = try database.all("SELECT * FROM defaults") { row throws(DatabaseError) in
       let pattern = try row.parsed(by: NamePattern.init)
       defaults[pattern] = try SubjectSettings(&row)
     }
-    _ = try database.all("SELECT * FROM pipelines") { row throws(DatabaseError) in
-      let name = try row.parsed(by: Name.init)
-      pipelines[name] = try row.json()
-    }
+
   }
 
   private mutating func loadClock(from database: Database) throws(DatabaseError) {
@@ -72,24 +69,14 @@ extension Contents {
     }
   }
 
-  private mutating func loadRuns(from database: Database) throws(DatabaseError) {
+  private mutating func loadSignals(from database: Database) throws(DatabaseError) {
     _ = try database.all("SELECT * FROM notes ORDER BY life, sequence") {
       row throws(DatabaseError) in
       let (incarnation, sequence, offset) = (try row.serial(), try row.serial(), try row.count())
       signals[incarnation, default: []].append(
         StoredSignal(try Signal(&row), offset: offset, sequence: sequence))
     }
-    _ = try database.all("SELECT * FROM checkpoints") { row throws(DatabaseError) in
-      let incarnation = try row.serial()
-      var checkpoint = Checkpoint(
-        pipeline: try row.parsed(by: Name.init), fingerprint: row.bits(), places: try row.json())
-      checkpoint.snapshot = row.optional { $0.bytes() }
-      checkpoints[incarnation] = checkpoint
-    }
-    _ = try database.all("SELECT * FROM parts") { row throws(DatabaseError) in
-      let (incarnation, shelf, part) = (try row.serial(), try row.count(), try row.count())
-      checkpoints[incarnation]?.parts[shelf, default: [:]][part] = row.bytes()
-    }
+
   }
 }
 

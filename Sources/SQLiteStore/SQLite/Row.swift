@@ -12,6 +12,9 @@ struct Row {
 
   init(of statement: OpaquePointer?) { self.statement = statement }
 
+  /// Whether the next column holds text.
+  var isText: Bool { sqlite3_column_type(statement, column) == SQLITE_TEXT }
+
   mutating func int() -> Int { Int(sqlite3_column_int64(statement, advance())) }
   mutating func bits() -> UInt64 { UInt64(truncatingIfNeeded: int()) }
   mutating func flag() -> Bool { int() != 0 }

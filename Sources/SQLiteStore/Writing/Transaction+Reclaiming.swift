@@ -8,7 +8,7 @@ extension Transaction {
   private static let leastDeletions = 16
 
   mutating func removeLog(_ incarnation: UInt64) throws(DatabaseError) {
-    for table in ["logs", "notes", "checkpoints", "parts"] {
+    for table in ["logs", "notes"] {
       try database.run("DELETE FROM \(table) WHERE life = ?", [.bits(incarnation)])
     }
     try deleteChunks(of: incarnation, before: .max)

@@ -60,24 +60,19 @@ struct Transaction {
         "INSERT INTO defaults VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [.text(pattern)] + settings.columns)
     }
-    for (name, definition) in edits.pipelines {
-      try database.run("DELETE FROM pipelines WHERE name = ?", [.text(name)])
-      guard let definition else { continue }
-      try database.run("INSERT INTO pipelines VALUES (?, ?)", [.text(name), .utf8(definition)])
-    }
+    try StateTable(in: database).apply(edits.state)
     for correction in edits.clockCorrections {
       try database.run(
         "INSERT INTO clock VALUES (?, ?)", [.time(correction.since), .int(correction.microseconds)])
     }
-    if let token = edits.adminToken {
-      try database.run("UPDATE store SET admin_token = ?", [.text(token)])
-    }
+
   }
 
   private mutating func apply(_ write: Write, firstSequence: UInt64) throws(DatabaseError) {
     let (incarnation, last) = (
       SQLValue.bits(write.incarnation), firstSequence + write.sequenceCount - 1
     )
+    try StateTable(in: database).apply(write.state)
     if case .deleted = write.ending { return try deleteLog(write.incarnation, at: last) }
     let end = try appendValues(of: write, firstSequence: firstSequence)
     if !write.signals.isEmpty {
@@ -96,7 +91,25 @@ struct Transaction {
           .int(write.values.count), .flag(write.ending != nil), .time(write.time),
         ])
     }
-    if let checkpoint = write.checkpoint { try store(checkpoint, of: incarnation) }
+
+  }
+
+  private func insertSignals(of write: Write, at offset: Int, from sequence: UInt64)
+    throws(DatabaseError)
+  {
+    let incarnation = SQLValue.bits(write.incarnation)
+    for (index, signal) in write.signals.enumerated() {
+      try database.run(
+        "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)",
+        [incarnation, .bits(sequence + UInt64(index)), .int(offset)] + signal.columns)
+    }
+    // As in memory, warnings make room first.
+    try database.run(
+      """
+      DELETE FROM notes WHERE life = ?1 AND sequence IN (
+        SELECT sequence FROM notes WHERE life = ?1
+        ORDER BY kind = 'warning', sequence DESC LIMIT -1 OFFSET ?2)
+      """, [incarnation, .int(StoredSignal.capacity)])
   }
 
   /// Returns where the log then ends.

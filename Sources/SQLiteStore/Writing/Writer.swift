@@ -74,9 +74,9 @@ final class Writer {
     outcome.lookupResults = commit.searches.map { try? chunks.find($0) }
     let size = commit.durableSize
     if size > 0 { try space.requireRoom(for: size) }
-    // A run that emits nothing still fills the write-ahead log with its checkpoints.
-    let checkpoints = commit.writes.reduce(0) { $0 + ($1.checkpoint?.size ?? 0) }
-    if checkpoints > 0 { try space.requireRoomInLog(for: checkpoints) }
+    // A commit without values can still fill the write-ahead log with keyed state.
+    let stateSize = commit.writes.lazy.flatMap(\.state).reduce(0) { $0 + $1.size }
+    if stateSize > 0 { try space.requireRoomInLog(for: stateSize) }
     var row = epochRow
     row.advance(by: commit, firstSequence: firstSequence)
     var transaction = Transaction(in: database, sparing: damagedLogs)

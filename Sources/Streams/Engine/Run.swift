@@ -175,7 +175,7 @@ package final class Run {
     let archive = Archive(savingAllParts: false)
     var snapshot = Snapshot(
       into: archive, outline: partSets == nil ? outline() : nil, saving: transfer)
-    snapshot.droppedShelves = partSets?.subtracting(archive.parts.setNumbers).sorted() ?? []
+    snapshot.droppedPartSets = partSets?.subtracting(archive.parts.setNumbers).sorted() ?? []
     partSets = archive.parts.setNumbers
     return snapshot
   }

@@ -57,10 +57,11 @@ package struct Snapshot: Hashable, Sendable {
   package private(set) var parts: Parts
   /// The part sets that the previous `Run.saveChanges` had and this one lacks. All their parts are
   /// to be deleted.
-  package internal(set) var droppedShelves: [Int] = []
+  package internal(set) var droppedPartSets: [Int] = []
 
   /// Takes what was stored. It is checked when a run is restored from it.
-  package init(bytes: [UInt8], parts: Parts = [:]) {
+  package init(bytes: [UInt8], parts: Parts = [:], droppedPartSets: [Int] = []) {
+    self.droppedPartSets = droppedPartSets
     self.bytes = bytes
     self.parts = parts
   }

@@ -3,19 +3,19 @@ package import Core
 /// A reader for which subjects keep each value until it has committed what it made of it.
 ///
 /// Each of its cursors has a hold, which stays behind as the cursor moves on. The holds catch up when
-/// a commit is done, so that neither a slow run nor a crash loses a value. It belongs to one loop.
+/// a commit is done, so that neither slowness nor a crash loses a value. It belongs to one loop.
 package final class DurableReader {
-  /// The pipeline whose run it is.
+  /// What it is called when a publish has to wait for it.
   package let name: Name
   /// Whether a producer is likely to be waiting for its next commit, as those of `block` do.
   package private(set) var isCommitUrgent = false
-  private let port: SubjectPort
+  private let hub: SubjectHub
   /// The cursors that have moved or closed since the last `seal`.
   private var changed: [Cursor] = []
 
-  package init(named name: Name, on port: SubjectPort) {
+  init(named name: Name, in hub: SubjectHub) {
     self.name = name
-    self.port = port
+    self.hub = hub
   }
 
   package var hasChanges: Bool { !changed.isEmpty }
@@ -25,8 +25,8 @@ package final class DurableReader {
     let moves = changed.compactMap { $0.sealHold() }
     changed = []
     isCommitUrgent = false
-    return { [port] in
-      if !moves.isEmpty { port.hub.withTable { $0.move(moves) } }
+    return { [hub] in
+      if !moves.isEmpty { hub.withTable { $0.move(moves) } }
     }
   }
 

@@ -5,7 +5,7 @@ import Log
 ///
 /// Values beyond retention may take half of a limit. Those within it cannot be shed either while they
 /// are held, so together they get three quarters, and the rest stays for the logs that can shed.
-struct HoldRegistry {
+final class HoldRegistry {
   private struct Room {
     let limit: Int
     var uncommitted = 0
@@ -46,7 +46,7 @@ struct HoldRegistry {
   }
 
   /// Moves a hold on, or releases it if there is no offset. Returns the subject that it was on.
-  mutating func move(_ hold: RetentionHold, to offset: Int?) -> Subject? {
+  func move(_ hold: RetentionHold, to offset: Int?) -> Subject? {
     guard let holds = hold.holds else { return nil }
     if let offset {
       if !hold.isInherited { holds.set(hold, at: offset) }
@@ -59,8 +59,8 @@ struct HoldRegistry {
     return subject
   }
 
-  /// Lets go of a deleted subject's values. A run that reads it goes on with its next incarnation.
-  mutating func subjectDidEnd(_ subject: Subject) {
+  /// Lets go of a deleted subject's values. Its durable readers go on with its next incarnation.
+  func subjectDidEnd(_ subject: Subject) {
     guard let holds = subject.holds else { return }
     let orphan = orphans[subject.name] ?? SubjectHolds(on: subject.name)
     holds.pass(to: orphan)
@@ -68,18 +68,18 @@ struct HoldRegistry {
     discardHolds(of: subject)
   }
 
-  mutating func subjectDidBegin(_ subject: Subject) {
+  func subjectDidBegin(_ subject: Subject) {
     guard !orphans.isEmpty else { return }
     orphans.removeValue(forKey: subject.name)?.pass(to: holds(on: subject))
   }
 
   /// For a log that takes the place of another, which its durable readers have yet to find out.
-  mutating func passHolds(of old: Subject, to heir: Subject) {
+  func passHolds(of old: Subject, to heir: Subject) {
     old.holds?.pass(to: holds(on: heir))
     discardHolds(of: old)
   }
 
-  mutating func setUsage(of holds: SubjectHolds, to usage: HeldUsage) {
+  func setUsage(of holds: SubjectHolds, to usage: HeldUsage) {
     count(holds.usage, times: -1)
     holds.usage = usage
     count(usage, times: 1)
@@ -88,9 +88,11 @@ struct HoldRegistry {
   /// Whether values can be added without taking more room than holds may.
   func hasRoom(for values: ValueBatch, in subject: Subject) -> Bool {
     guard let usage = subject.holds?.usage, let floor = subject.heldFrom else { return true }
-    let (log, inFlight, retention) = (subject.log, subject.inFlight, subject.settings.retention)
+    let log = subject.log
+    let inFlight = subject.inFlight.volume
+    let retention = subject.settings.retention
     let waiting = log.end - floor + inFlight.values
-    // Readers that have caught up will free whatever this takes, so a chain of runs keeps moving.
+    // Readers that have caught up will free whatever this takes, so a chain of them keeps moving.
     guard waiting > 0 || patternReaderBehind(of: subject) != nil else { return true }
     let bytes = inFlight.bytes + values.bytes.count
     let isBeyondRetention =
@@ -112,25 +114,27 @@ struct HoldRegistry {
     subject.holds?.patternHolds.first { backlogs[$0.reader] != nil }?.reader
   }
 
-  mutating func noteWait(at subject: Subject) {
+  func noteWait(at subject: Subject) {
     if subject.holds != nil { congested[ObjectIdentifier(subject)] = subject }
   }
 
   func hasWaiters(at subject: Subject) -> Bool { congested[ObjectIdentifier(subject)] != nil }
 
   /// The subjects to look at again, now that there may be room. Whoever still waits is noted anew.
-  mutating func takeCongested() -> [Subject] {
+  func takeCongested() -> [Subject] {
     defer { congested = [:] }
     return congested.values.sorted { $0.incarnation < $1.incarnation }
   }
 
-  /// Whether a run that waited for this subject's readers would be waiting for itself, as in a loop.
+  /// Whether a writer that waited for this subject's readers would be waiting for itself, as in a loop.
   func isWaitCircular(for writer: Name, at subject: Subject) -> Bool {
     var next: Subject? = subject
     var seen: Set<Name> = []
     while let reader = next.flatMap(blocker), seen.insert(reader).inserted {
       if reader == writer { return true }
-      next = congested.values.first { $0.parked.contains { $0.change.run?.pipeline == reader } }
+      next = congested.values.first {
+        $0.waiters.urgent.contains { $0.change.durableWrite?.author == reader }
+      }
     }
     return false
   }
@@ -142,11 +146,11 @@ struct HoldRegistry {
     return holds
   }
 
-  private mutating func discardHolds(of subject: Subject) {
+  private func discardHolds(of subject: Subject) {
     if let holds = subject.holds.take() { setUsage(of: holds, to: HeldUsage()) }
   }
 
-  private mutating func count(_ usage: HeldUsage, times factor: Int) {
+  private func count(_ usage: HeldUsage, times factor: Int) {
     usage.isOnDisk ? disk.count(usage, times: factor) : memory.count(usage, times: factor)
     guard usage.uncommitted > 0, let reader = usage.slowestReader else { return }
     let count = backlogs[reader, default: 0] + factor

@@ -3,7 +3,7 @@ import Core
 /// Keeps a subject's values from an offset on, until a durable reader has committed what it made of
 /// them. It outlives its cursor until that commit. It is guarded by the hub's lock.
 final class RetentionHold: HeapElement {
-  /// The pipeline whose run reads.
+  /// The name of the durable reader.
   let reader: Name
   /// Whether the reader skips to the newest value of a `currentValue` subject, and so needs no other.
   let conflates: Bool
@@ -67,4 +67,10 @@ final class SubjectHolds {
       heir.set(hold, at: 0)
     }
   }
+}
+
+/// A hold, and the offset that it moves to, or `nil` to release it.
+struct HoldMove {
+  let hold: Guarded<RetentionHold>
+  let offset: Int?
 }

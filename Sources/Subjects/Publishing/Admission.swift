@@ -1,33 +1,56 @@
 import Core
 import Log
 
-/// What a subject has agreed to take of a submission: its first values, and perhaps an ending.
-struct Admission {
-  let submission: Submission
-  let subject: Subject
+/// What a subject has agreed to take of a change: its first values, and perhaps an ending.
+struct AdmittedPart {
   let count: Int
-  private let isFulfilling: Bool
-  /// Whether the next admission has to be in the same commit.
-  var isContinued = false
+  /// A value completes a `future`.
+  private let completesSubject: Bool
 
-  init(of count: Int, from submission: Submission, to subject: Subject) {
-    (self.submission, self.subject, self.count) = (submission, subject, count)
-    isFulfilling = subject.settings.kind.isFuture && count > 0
+  init(count: Int, in subject: Subject) {
+    self.count = count
+    completesSubject = subject.settings.kind.isFuture && count > 0
   }
 
-  var values: ValueBatch {
-    isWhole ? submission.change.values : submission.change.values.part(at: 0..<count)
+  func values(of change: Change) -> ValueBatch {
+    count == change.values.count ? change.values : change.values.part(at: 0..<count)
   }
 
-  var size: Int { submission.change.values.size(ofFirst: count) }
-
-  /// Whether it can be taken back without tearing a run's commit apart.
-  var isRevocable: Bool { submission.isFromClient && !isContinued }
-  var extras: Extras {
-    var extras = submission.change.extras
-    if isFulfilling { extras.ending = .finished } else if !isWhole { extras.ending = nil }
+  func extras(of change: Change) -> Extras {
+    var extras = change.extras
+    if completesSubject {
+      extras.ending = .finished
+    } else if count < change.values.count {
+      extras.ending = nil
+    }
     return extras
   }
+}
 
-  private var isWhole: Bool { count == submission.change.values.count }
+/// A submission that has been admitted, and waits to be committed.
+package struct Admission {
+  package let submission: Submission
+  package let subject: Subject
+  let part: AdmittedPart
+  let volume: Volume
+  /// Whether the next admission has to be in the same commit.
+  let isContinued: Bool
+  let hasEnding: Bool
+
+  init(of count: Int, from submission: Submission, to subject: Subject, isContinued: Bool = false) {
+    self.submission = submission
+    self.subject = subject
+    self.isContinued = isContinued
+    part = AdmittedPart(count: count, in: subject)
+    volume = Volume(values: count, bytes: submission.change.values.size(ofFirst: count))
+    let extras = part.extras(of: submission.change)
+    hasEnding = !extras.isEmpty && extras.ending != nil
+  }
+
+  package var deletesSubject: Bool {
+    hasEnding && part.extras(of: submission.change).ending == .deleted
+  }
+
+  /// Whether it can be taken back without tearing a durable writer's commit apart.
+  var isRevocable: Bool { submission.isFromClient && !isContinued }
 }

@@ -8,11 +8,10 @@ package struct Change: Sendable {
   /// Whether a `block` subject may take only the first values. The receipt says how many it took.
   package var isDivisible = false
   /// The `initial` of a `currentValue` subject, which is dropped if there is a value already.
-  var isInitial = false
-  /// Its provenances, signals and checkpoint need a change that is whole.
+  private(set) var isInitial = false
+  /// Its provenances, signals and state need a change that is not divisible.
   package var extras = Extras()
-  /// Set if a durable run makes the change.
-  package var run: RunWrite?
+  package var durableWrite: DurableWrite?
 
   package init(to subject: Name, values: ValueBatch = ValueBatch(), ending: Ending? = nil) {
     self.subject = subject
@@ -20,18 +19,22 @@ package struct Change: Sendable {
     if let ending { extras.ending = ending }
   }
 
-  /// A log that has ended can still be deleted, or given a run's checkpoint and nothing else.
-  var mayFollowEnding: Bool {
-    extras.ending == .deleted
-      || (extras.checkpoint != nil && values.isEmpty && extras.signals.isEmpty
-        && extras.ending == nil)
-  }
-
   /// The change that gives a subject its initial value, if its settings have one.
-  init?(initialValueOf subject: Name, _ settings: SubjectSettings) {
+  package init?(initialValueOf subject: Name, _ settings: SubjectSettings) {
     guard case .currentValue(let initial?) = settings.kind else { return nil }
     self.init(to: subject, values: ValueBatch(initial))
     isInitial = true
+  }
+
+  /// A subject that has ended can still be deleted, or take a write that has only keyed state.
+  var mayFollowEnding: Bool {
+    extras.ending == .deleted
+      || (!extras.state.isEmpty && values.isEmpty && extras.signals.isEmpty && extras.ending == nil)
+  }
+
+  func key(in subject: Subject) -> IdempotencyKeys.Key? {
+    guard !extras.isEmpty else { return nil }
+    return extras.key.map { IdempotencyKeys.Key(incarnation: subject.incarnation, text: $0.text) }
   }
 }
 
@@ -42,4 +45,10 @@ package struct Receipt: Hashable, Sendable {
   package let count: Int
   /// Whether this change completed the subject, as a value does a `future`.
   package let didEnd: Bool
+
+  package init(position: Position, count: Int, didEnd: Bool) {
+    self.position = position
+    self.count = count
+    self.didEnd = didEnd
+  }
 }

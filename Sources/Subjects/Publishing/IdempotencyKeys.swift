@@ -1,11 +1,17 @@
-import Core
+package import Core
 import Log
 
 /// The idempotency keys of the last ten minutes.
-struct IdempotencyKeys {
-  struct Key: Hashable {
-    let incarnation: UInt64
-    let text: String
+package final class IdempotencyKeys {
+  /// A key counts for one incarnation of one subject.
+  package struct Key: Hashable {
+    package let incarnation: UInt64
+    package let text: String
+
+    package init(incarnation: UInt64, text: String) {
+      self.incarnation = incarnation
+      self.text = text
+    }
   }
 
   enum Use {
@@ -14,49 +20,44 @@ struct IdempotencyKeys {
   }
 
   private var uses: [Key: Use] = [:]
+  /// Of the committed keys, earliest first.
   private var expiries = Deque<(key: Key, time: Timestamp)>()
+  private let limit: Int
+
+  init(limit: Int) { self.limit = limit }
 
   var count: Int { uses.count }
 
-  subscript(key: Key) -> Use? { uses[key] }
-
-  mutating func reserve(_ key: Key) { uses[key] = .inFlight }
-  mutating func release(_ key: Key) { uses[key] = nil }
-
-  mutating func commit(_ key: Key, digest: UInt64, receipt: Receipt, at time: Timestamp) {
-    uses[key] = .committed(digest: digest, receipt)
-    expiries.append((key, time + IdempotencyKey.lifetime))
+  /// Earliest expiry first.
+  package var committed: [(key: Key, digest: UInt64, receipt: Receipt, expiry: Timestamp)] {
+    expiries.compactMap { key, expiry in
+      guard case .committed(let digest, let receipt) = uses[key] else { return nil }
+      return (key, digest, receipt, expiry)
+    }
   }
 
-  mutating func removeExpired(at now: Timestamp) {
+  subscript(key: Key) -> Use? { uses[key] }
+
+  /// Refuses a change that brings a new key, if there are too many. `subject` is `nil` if it is new.
+  package func requireRoom(for change: Change, in subject: Subject?) throws(Refusal) {
+    guard !change.extras.isEmpty, change.extras.key != nil, count >= limit else { return }
+    if subject.flatMap(change.key).flatMap({ uses[$0] }) == nil { throw .tooManyKeys }
+  }
+
+  func reserve(_ key: Key) { uses[key] = .inFlight }
+
+  func release(_ key: Key) { uses[key] = nil }
+
+  /// Keys have to be committed in the order of their expiries.
+  package func commit(_ key: Key, digest: UInt64, receipt: Receipt, expiring expiry: Timestamp) {
+    uses[key] = .committed(digest: digest, receipt)
+    expiries.append((key, expiry))
+  }
+
+  package func removeExpired(at now: Timestamp) {
     while let (key, time) = expiries.first, time <= now {
       uses[key] = nil
       expiries.popFirst()
-    }
-  }
-}
-
-/// For a cluster's snapshot, in which no key is in flight.
-extension IdempotencyKeys {
-  init(from unpacker: inout Unpacker, epoch: Epoch) throws {
-    for _ in 0..<(try unpacker.count()) {
-      let key = try Key(incarnation: unpacker.take(), text: unpacker.take())
-      expiries.append((key, try unpacker.take()))
-      let position = try Position(
-        epoch: epoch, incarnation: key.incarnation, offset: unpacker.take(),
-        sequence: unpacker.take())
-      let receipt = try Receipt(position: position, count: unpacker.take(), didEnd: unpacker.take())
-      uses[key] = .committed(digest: try unpacker.take(), receipt)
-    }
-  }
-
-  func pack(into packer: inout Packer) {
-    packer.put(expiries.count)
-    for (key, expiry) in expiries {
-      guard case .committed(let digest, let receipt) = uses[key] else { continue }
-      packer.put(
-        key.incarnation, key.text, expiry, receipt.position.offset, receipt.position.sequence)
-      packer.put(receipt.count, receipt.didEnd, digest)
     }
   }
 }

@@ -1,10 +1,10 @@
 import Core
-import Log
 
-/// A change on its way through admission and the store.
+/// A change on its way through admission and the commit log.
 ///
-/// The table reads its constants on any thread, through this object, since a change is dear to copy.
-/// Only the submitting loop touches the rest.
+/// The submitting loop hands it to the table, which hands it back through that loop's inbox once it
+/// has an outcome. In between, only the table writes to it, but for `completion`, `timeout` and
+/// `hadToWait`, which are the loop's throughout.
 package final class Submission: @unchecked Sendable {
   package typealias Outcome = Result<Receipt, Refusal>
 
@@ -15,21 +15,23 @@ package final class Submission: @unchecked Sendable {
     var isAwaited = false
   }
 
-  let change: Change
-  let inbox: Inbox
+  package let change: Change
+  package let inbox: Inbox
 
-  /// The table sets it once, and then hands the submission back through the inbox.
   var outcome: Outcome?
-  var completion: ((Outcome) -> Void)?
-  var patience: Timer?
-  /// Whether it could not be admitted at once.
-  package internal(set) var wasParked = false
-  // These three are guarded by the hub's lock until the submission is handed back.
   var reservation: PendingReservation?
-  /// Set to have it admitted whether or not there is room.
-  var ignoresRoom = false
   /// The companions that their subjects did not take.
   package internal(set) var refusedCompanions: [(change: Change, refusal: Refusal)] = []
+  /// Set to have it admitted whether or not there is room.
+  var ignoresRoom = false
+  /// Whether it is in its subject's `WaitingLine`.
+  var isWaiting = false
+
+  /// Whether it could not be admitted at once.
+  package internal(set) var hadToWait = false
+  var completion: ((Outcome) -> Void)?
+  /// Withdraws it when it has waited for room too long.
+  var timeout: Timer?
 
   init(_ change: consuming Change, from inbox: Inbox, completion: ((Outcome) -> Void)? = nil) {
     self.change = consume change
@@ -37,17 +39,19 @@ package final class Submission: @unchecked Sendable {
     self.completion = completion
   }
 
-  var isFromClient: Bool { change.run == nil && !change.subject.isPrivate && !change.isInitial }
+  package var isInitialValue: Bool { change.isInitial }
 
-  func key(in subject: Subject) -> IdempotencyKeys.Key? {
-    guard !change.extras.isEmpty else { return nil }
-    return change.extras.key.map {
-      IdempotencyKeys.Key(incarnation: subject.incarnation, text: $0.text)
-    }
+  var isFromClient: Bool {
+    change.durableWrite == nil && !change.subject.isPrivate && !change.isInitial
+  }
+
+  var reservationOutcome: Result<Reservation, Refusal>? {
+    if case .failure(let refusal) = outcome { return .failure(refusal) }
+    return reservation?.granted.map { .success($0) }
   }
 
   func complete() {
-    patience.take()?.cancel()
+    timeout.take()?.cancel()
     if let outcome { completion.take()?(outcome) }
   }
 }

@@ -3,6 +3,8 @@ import Log
 import Signals
 
 /// A reader of one subject. Buffers, gaps and conflation are all arithmetic on its offset.
+///
+/// It belongs to the loop of its view. It holds no values, and its offset never goes back.
 final class Cursor: Reader {
   enum Placement {
     case at(Int)
@@ -18,8 +20,16 @@ final class Cursor: Reader {
     }
   }
 
+  /// What its subscriber asked for.
+  private struct Policy {
+    /// How many values may wait while there is no demand.
+    let buffer: Int
+    let mayConflate: Bool
+    let failsOnOverflow: Bool
+    let readsAhead: Bool
+  }
+
   // Every subscriber has a cursor, so the small fields come together, where they need no padding.
-  let port: SubjectPort
   let view: SubjectView
   /// `nil` once closed.
   var wake: (() -> Void)?
@@ -27,16 +37,14 @@ final class Cursor: Reader {
   private(set) var offset: Int
   /// The values and signals up to this sequence are behind it.
   private var passed: UInt64 = 0
-  private let buffer: Int
-  private var aids = CursorRareState()
+  private var rare = CursorRareState()
+  private let policy: Policy
 
   /// Values dropped and not yet told of. `nil` is an unknown number.
   private var missed: Int? = 0
   /// To be told before anything else.
   var reset: ResetReason?
-  private let mayConflate: Bool
-  private let failsOnOverflow: Bool
-  private let readsAhead: Bool
+
   /// Whether there has been a time without demand since values were last handed out.
   private var isStarved = false
   private var hasOverflowed = false
@@ -52,25 +60,25 @@ final class Cursor: Reader {
   init(
     in view: SubjectView, _ placement: Placement, signalsPassed: UInt64? = nil,
     options: ReadOptions,
-    durability: CursorRareState.Durability?, port: SubjectPort, wake: @escaping () -> Void
+    durability: Durability?, wake: @escaping () -> Void
   ) {
-    aids.durability = durability
-    if case .time(let date) = options.from { aids.earliestDate = date }
-    self.port = port
+    rare.durability = durability
+    if case .time(let date) = options.from { rare.earliestDate = date }
+
     self.view = view
     self.wake = wake
     offset = placement.offset
-    buffer = options.buffer ?? .max
-    mayConflate = options.allowsConflation
-    readsAhead = options.readsAhead
-    failsOnOverflow = options.overflow == .fail && durability == nil
+    policy = Policy(
+      buffer: options.buffer ?? .max, mayConflate: options.allowsConflation,
+      failsOnOverflow: options.overflow == .fail && durability == nil,
+      readsAhead: options.readsAhead)
     place(at: placement, signalsPassed: signalsPassed)
     view.add(self)
   }
 
-  var bookmark: Bookmark { aids.locator.map { .merged($0.position) } ?? .subject(position) }
+  var bookmark: Bookmark { rare.locator.map { .merged($0.position) } ?? .subject(position) }
 
-  var isLoading: Bool { aids.locator != nil || aids.loader?.isLoading == true }
+  var isLoading: Bool { rare.locator != nil || rare.loader?.isLoading == true }
 
   var lag: Int { max(0, view.snapshot.end - max(offset, view.snapshot.start)) }
 
@@ -78,32 +86,32 @@ final class Cursor: Reader {
 
   var hasSubjects: Bool { wake != nil }
 
-  private var isConflating: Bool { mayConflate && view.snapshot.isCurrentValue }
+  private var isConflating: Bool { policy.mayConflate && view.snapshot.isCurrentValue }
 
   /// It lies before any gap that has yet to be told.
   var position: Position {
-    port.hub.withTable { table in
-      let subject = view.subject
-      let place = subject.position(at: offset - (missed ?? 0), in: table.history)
+    view.withSubject { subject, table in
+      let place = subject.position(at: offset - (missed ?? 0), in: table.sequencer.history)
       let sequence =
         place.incarnation == Subject.provisional
         ? subject.creationSequence : max(place.sequence, passed)
-      return table.history.position(in: place.incarnation, at: place.offset, after: sequence)
+      return table.sequencer.history.position(
+        in: place.incarnation, at: place.offset, after: sequence)
     }
   }
 
   /// No value before its position has a later sequence.
   var latestSequencePassed: UInt64 {
-    let isEvicted = port.hub.withTable { _ in
-      offset > view.subject.log.start && offset < view.subject.log.residentStart
+    let isEvicted = view.withSubject { subject, _ in
+      offset > subject.log.start && offset < subject.log.residentStart
     }
-    return isEvicted ? port.sequence : position.sequence
+    return isEvicted ? view.owner.sequence : position.sequence
   }
 
   /// Whether the ending is next, after a gap at most.
   var isAtEnd: Bool {
     hasOverflowed
-      || (offset == view.snapshot.end && view.snapshot.ending != nil && aids.locator == nil)
+      || (offset == view.snapshot.end && view.snapshot.ending != nil && rare.locator == nil)
   }
 
   /// The sequence of the last value missed, if that is gone from the log. A reader that resumes from
@@ -111,15 +119,17 @@ final class Cursor: Reader {
   var endOfShedGap: UInt64? {
     let snapshot = view.snapshot
     let isGap = offset < snapshot.start || (offset == snapshot.start && missed != 0)
-    return isGap && !failsOnOverflow && aids.locator == nil ? snapshot.sequenceBeforeStart : nil
+    return isGap && !policy.failsOnOverflow && rare.locator == nil
+      ? snapshot.sequenceBeforeStart : nil
   }
 
   /// The sequence of what comes next, if anything. Any other gap goes as early as it could be, and
   /// so does a value that has yet to be loaded.
   var nextSequence: UInt64? {
-    let (snapshot, earliest) = (view.snapshot, view.subject.creationSequence + 1)
+    let snapshot = view.snapshot
+    let earliest = view.creationSequence + 1
     if let endOfShedGap { return endOfShedGap }
-    if hasOverflowed || missed != 0 || aids.locator != nil || offset < lostBefore {
+    if hasOverflowed || missed != 0 || rare.locator != nil || offset < lostBefore {
       return earliest
     }
     if hasHeldUpTooLong { return earliest }
@@ -127,15 +137,15 @@ final class Cursor: Reader {
     if let page = pageAtHand {
       return page.sequence(at: offset - page.start.offset)
     }
-    if let first = aids.loader?.first, first.offset == offset { return first.sequence }
-    return port.hub.withTable { _ in
-      let log = view.subject.log
+    if let first = rare.loader?.first, first.offset == offset { return first.sequence }
+    return view.withSubject { subject, _ in
+      let log = subject.log
       return offset < log.start ? earliest : max(passed + 1, log.stamp(atLeast: offset).sequence)
     }
   }
 
   func next(demand: Int) -> Reading? {
-    if let reason = reset.take() { return .signal(.reset(reason), from: view.subject.name) }
+    if let reason = reset.take() { return .signal(.reset(reason), from: view.name) }
     if demand == 0 || isStarved { trim() }
     isStarved = demand == 0
     return take(demand: demand)
@@ -149,42 +159,42 @@ final class Cursor: Reader {
   func takeUntoldGap() -> Reading? {
     guard missed != 0 else { return nil }
     defer { missed = 0 }
-    port.hub.withTable { _ in
-      view.subject.missed = view.subject.missed.saturatingAdding(missed ?? 0)
+    view.withSubject { subject, _ in
+      subject.readers.missed = subject.readers.missed.saturatingAdding(missed ?? 0)
     }
-    let name = view.subject.name
+    let name = view.name
     return .signal(.gap(missed: missed, subject: name.isPrivate ? nil : name), from: name)
   }
 
   func close() {
     guard wake.take() != nil else { return }
-    aids.loader.take()?.cancel()
-    aids.locator?.cancel()
+    rare.loader.take()?.cancel()
+    rare.locator?.cancel()
     noteChangeOfHold()
     view.remove(self)
-    port.hub.withTable { $0.detachReader(from: view) }
+
   }
 
   /// Where its hold is to go once all that it has handed out so far is committed.
-  func sealHold() -> SubjectTable.HoldMove? {
-    aids.durability?.isNoted = false
-    return aids.durability.map { ($0.hold, wake == nil ? nil : offset) }
+  func sealHold() -> HoldMove? {
+    rare.durability?.isNoted = false
+    return rare.durability.map { HoldMove(hold: $0.hold, offset: wake == nil ? nil : offset) }
   }
 
   /// For a cursor that has to wait its turn among many, which could not all hold a large value.
-  func dropOversizedPage() { aids.loader?.dropPage(over: Int(loadSize)) }
+  func dropOversizedPage() { rare.loader?.dropPage(over: Int(loadSize)) }
 
   /// Drops what may not wait without demand.
   func trim() {
-    guard aids.locator == nil else { return }
+    guard rare.locator == nil else { return }
     let snapshot = view.snapshot
     if snapshot.isDeleted {
-      if offset < snapshot.end, !view.subject.name.isPrivate { wasCutShort = true }
+      if offset < snapshot.end, !view.name.isPrivate { wasCutShort = true }
       drop(before: snapshot.end, isOverflow: false)
     } else if isConflating, snapshot.start < snapshot.end {
       move(to: snapshot.end - 1)
-    } else if snapshot.end - offset > buffer {
-      drop(before: snapshot.end - buffer)
+    } else if snapshot.end - offset > policy.buffer {
+      drop(before: snapshot.end - policy.buffer)
     }
     dropLost()
   }
@@ -199,10 +209,10 @@ final class Cursor: Reader {
 
   /// Like `next`, for a caller that decides by itself when to `trim`.
   func take(demand: Int) -> Reading? {
-    guard aids.locator == nil else { return nil }
+    guard rare.locator == nil else { return nil }
     dropLost()
     if hasOverflowed {
-      let name = view.subject.name
+      let name = view.name
       return .signal(.completion(.failure(.overflow(of: name))), from: name)
     }
     if missed != 0, demand > 0 || isAtEnd { return takeUntoldGap() }
@@ -212,7 +222,7 @@ final class Cursor: Reader {
     {
       guard stored.offset > offset || missed != 0 else {
         passed = stored.sequence
-        return .signal(stored.signal, from: view.subject.name)
+        return .signal(stored.signal, from: view.name)
       }
       end = stored.offset
     }
@@ -223,7 +233,7 @@ final class Cursor: Reader {
 
   private var ending: Reading? {
     view.snapshot.ending.map {
-      .end(wasCutShort ? .deleted : $0.value, subject: view.subject.name, sequence: $0.sequence)
+      .end(wasCutShort ? .deleted : $0.value, subject: view.name, sequence: $0.sequence)
     }
   }
 
@@ -235,24 +245,24 @@ final class Cursor: Reader {
 
   /// The page with the next value, if it has been fetched already.
   private var pageAtHand: Page? {
-    if let page = aids.pageAhead, page.offsets.contains(offset) { return page }
-    return aids.loader?.page.flatMap { $0.offsets.contains(offset) ? $0 : nil }
+    if let page = rare.pageAhead, page.offsets.contains(offset) { return page }
+    return rare.loader?.page.flatMap { $0.offsets.contains(offset) ? $0 : nil }
   }
 
   private func fetchPage(at wanted: Range<Int>, demand: Int) -> Reading? {
     let end = view.snapshot.end
-    let offsets = readsAhead ? offset..<end : wanted
-    switch port.slice(
-      of: view.subject, offsets: offsets, bytes: readsAhead ? Int(loadSize) : Page.size)
+    let offsets = policy.readsAhead ? offset..<end : wanted
+    switch view.owner.slice(
+      of: view, offsets: offsets, bytes: policy.readsAhead ? Int(loadSize) : Page.size)
     {
     case .resident(let page):
-      if aids.loader != nil { aids.loader.take()?.cancel() }
-      if readsAhead, page.records.count > 1 { aids.pageAhead = page }
+      if rare.loader != nil { rare.loader.take()?.cancel() }
+      if policy.readsAhead, page.records.count > 1 { rare.pageAhead = page }
       return take(wanted, of: page)
     case .evicted(let evicted):
-      aids.loader =
-        aids.loader ?? PageLoader(of: view.subject, port: port) { [unowned self] in wake?() }
-      aids.loader?.load(offset..<min(end, evicted.upperBound), bytes: Int(loadSize))
+      rare.loader =
+        rare.loader ?? PageLoader(of: view) { [unowned self] in wake?() }
+      rare.loader?.load(offset..<min(end, evicted.upperBound), bytes: Int(loadSize))
       return nil
     case .shed(let start):
       drop(before: min(start, end))
@@ -261,14 +271,14 @@ final class Cursor: Reader {
   }
 
   private func take(_ wanted: Range<Int>, of page: Page) -> Reading? {
-    if let date = aids.earliestDate, passOver(page.part(at: wanted), before: date) { return nil }
+    if let date = rare.earliestDate, passOver(page.part(at: wanted), before: date) { return nil }
     let reading: Reading
-    if readsAhead {
+    if policy.readsAhead {
       let record = page.records[offset - page.start.offset]
       reading = .record(record, in: page)
       passed = max(passed, record.sequence)
       move(to: offset + 1)
-      if offset == page.offsets.upperBound { aids.pageAhead = nil }
+      if offset == page.offsets.upperBound { rare.pageAhead = nil }
     } else {
       let isWhole = page.start.offset == offset && page.records.count <= wanted.count
       let part = isWhole ? page : page.part(at: wanted)
@@ -276,38 +286,41 @@ final class Cursor: Reader {
       passed = max(passed, part.sequence(at: part.records.count - 1))
       move(to: part.offsets.upperBound)
     }
-    aids.loader?.dropPage(endingAt: offset)
+    rare.loader?.dropPage(endingAt: offset)
     return reading
   }
 
   /// For a reader that starts at a date in the future. Returns whether the page began too early.
   private func passOver(_ page: Page, before date: Timestamp) -> Bool {
     let count = page.records.entries.prefix { page.history.clock.date(of: $0.time) < date }.count
-    if count < page.records.count { aids.earliestDate = nil }
+    if count < page.records.count { rare.earliestDate = nil }
     guard count > 0 else { return false }
     passed = max(passed, page.sequence(at: count - 1))
     move(to: offset + count)
-    aids.loader?.dropPage(endingAt: offset)
+    rare.loader?.dropPage(endingAt: offset)
     wake?()
     return true
   }
 
   /// A durable reader is never failed for being slow.
   private var hasHeldUpTooLong: Bool {
-    offset < view.snapshot.overflowBefore && aids.durability == nil
+    offset < view.snapshot.overflowBefore && rare.durability == nil
   }
 
-  private var lostBefore: Int { max(view.snapshot.start, aids.loader?.missingBefore ?? 0) }
+  private var lostBefore: Int { max(view.snapshot.start, rare.loader?.missingBefore ?? 0) }
 
   private func place(at placement: Placement, signalsPassed: UInt64?) {
-    (offset, aids.locator) = (placement.offset, nil)
+    offset = placement.offset
+    rare.locator = nil
     passed = signalsPassed ?? view.snapshot.signals.passed(onStartingAt: offset)
     switch placement {
     case .at: break
-    case .afterUnknownGap: (missed, hasOverflowed) = (nil, failsOnOverflow)
+    case .afterUnknownGap:
+      missed = nil
+      hasOverflowed = policy.failsOnOverflow
     case .pending(let locator, _):
-      aids.locator = locator
-      locator.start(on: port) { [unowned self] found in
+      rare.locator = locator
+      locator.start(in: view.owner) { [unowned self] found in
         place(at: found, signalsPassed: signalsPassed)
         noteChangeOfHold()
         view.cursorDidMove()
@@ -318,23 +331,23 @@ final class Cursor: Reader {
 
   private func dropLost() {
     // A durable reader holds nothing of what it conflates, so what has gone of that is no gap.
-    if isConflating, aids.durability != nil { move(to: view.snapshot.start) }
+    if isConflating, rare.durability != nil { move(to: view.snapshot.start) }
     drop(before: lostBefore)
     if hasHeldUpTooLong { overflow() }
   }
 
   private func drop(before end: Int, isOverflow: Bool = true) {
     guard end > offset else { return }
-    if isOverflow, failsOnOverflow { return overflow() }
+    if isOverflow, policy.failsOnOverflow { return overflow() }
     missed = missed.map { $0 + end - offset }
-    port.countMissed(end - offset)
+    view.owner.countMissed(end - offset)
     move(to: end)
   }
 
   /// Even if the subscriber cannot be told yet, it holds up the subject no more.
   private func overflow() {
     hasOverflowed = true
-    port.countMissed(max(0, view.snapshot.end - offset))
+    view.owner.countMissed(max(0, view.snapshot.end - offset))
     move(to: view.snapshot.end)
   }
 
@@ -346,8 +359,8 @@ final class Cursor: Reader {
   }
 
   private func noteChangeOfHold() {
-    guard let durability = aids.durability, !durability.isNoted else { return }
-    aids.durability?.isNoted = true
+    guard let durability = rare.durability, !durability.isNoted else { return }
+    rare.durability?.isNoted = true
     durability.reader.cursorDidChange(self, isUrgent: view.snapshot.blocks)
   }
 }

@@ -2,17 +2,11 @@ import Core
 
 /// What a cursor needs only to read from the store or to feed a run. Without those it is one `nil`.
 struct CursorRareState {
-  struct Durability {
-    let reader: DurableReader
-    let hold: RetentionHold
-    /// Whether the reader knows that the hold is to move with its next commit.
-    var isNoted = false
-  }
 
   private final class Box {
     var locator: Locator?
     var loader: PageLoader?
-    var durability: Durability?
+    var durability: Cursor.Durability?
     var earliestDate: Timestamp?
     var pageAhead: Page?
   }
@@ -29,7 +23,7 @@ struct CursorRareState {
     set { box(toHold: newValue)?.loader = newValue }
   }
 
-  var durability: Durability? {
+  var durability: Cursor.Durability? {
     get { box?.durability }
     set { box(toHold: newValue)?.durability = newValue }
   }
@@ -52,9 +46,18 @@ struct CursorRareState {
   }
 }
 
-extension CursorRareState.Durability {
-  init?(of reader: DurableReader?, hold: RetentionHold?) {
-    guard let reader, let hold else { return nil }
-    self.init(reader: reader, hold: hold)
+extension Cursor {
+  /// What ties the cursor of a durable reader to its hold.
+  struct Durability {
+    let reader: DurableReader
+    let hold: Guarded<RetentionHold>
+    /// Whether the reader knows that the hold is to move with its next commit.
+    var isNoted = false
+
+    init?(of reader: DurableReader?, hold: Guarded<RetentionHold>?) {
+      guard let reader, let hold else { return nil }
+      self.reader = reader
+      self.hold = hold
+    }
   }
 }

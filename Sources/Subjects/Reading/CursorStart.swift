@@ -10,14 +10,14 @@ struct CursorStart {
   private(set) var signalsPassed: UInt64?
 
   init(in subject: Subject, after bookmark: Bookmark?, options: ReadOptions, table: SubjectTable) {
-    let (log, epochs) = (subject.log, table.history.epochs)
+    let log = subject.log
+    let epochs = table.sequencer.history.epochs
     placement = .at(log.start)
     switch bookmark {
     // The reader was there before the subject was, and is owed all of it.
     case .subject(let position)
-    where position.epoch == epochs.current && position.incarnation == Subject.provisional
-      && table.cluster != nil:
-      if table.tombstones.mayHold(subject.name, since: position.sequence) {
+    where position.epoch == epochs.current && position.incarnation == Subject.provisional:
+      if table.catalog.tombstones.mayHold(subject.name, since: position.sequence) {
         reset = .restarted
       } else {
         placement = .at(0)
@@ -45,10 +45,10 @@ struct CursorStart {
   private mutating func resume(
     in subject: Subject, after merged: MergedPosition, table: SubjectTable
   ) {
-    guard let position = merged.translated(by: table.history.epochs),
-      position.seen <= table.sequence || subject.isNodesOwn,
+    guard let position = merged.translated(by: table.sequencer.history.epochs),
+      position.seen <= table.sequencer.sequence || subject.isNumberedApart,
       subject.creationSequence < position.seen
-        || !table.tombstones.mayHold(subject.name, since: position.seen)
+        || !table.catalog.tombstones.mayHold(subject.name, since: position.seen)
     else {
       reset = .restarted
       return

@@ -5,37 +5,44 @@ import Log
 final class Locator {
   /// What the cursor goes on after.
   let position: MergedPosition
-
   private let isConflating: Bool
-  private var lookup: OffsetLookup
+  private var lookup: Guarded<OffsetLookup>
+  /// What the archive has to be asked next.
+  private var question: Search?
   private var done: ((Cursor.Placement) -> Void)?
 
   /// The lookup has an open question.
   init(_ position: MergedPosition, conflating: Bool, lookup: OffsetLookup) {
-    (self.position, isConflating, self.lookup) = (position, conflating, lookup)
+    self.position = position
+    isConflating = conflating
+    self.lookup = Guarded(lookup)
+    question = lookup.question
   }
 
-  func start(on port: SubjectPort, then done: @escaping (Cursor.Placement) -> Void) {
+  func start(in views: LoopViews, then done: @escaping (Cursor.Placement) -> Void) {
     self.done = done
-    ask(on: port)
+    ask(in: views)
   }
 
   func cancel() { done = nil }
 
-  private func ask(on port: SubjectPort) {
-    guard done != nil, let question = lookup.question else { return }
-    let receive = LoopBound({ [self] in self.receive($0, on: port) }, on: port.loop)
-    port.hub.store.find(question) { result in receive.send { $0(result) } }
+  private func ask(in views: LoopViews) {
+    guard done != nil, let question else { return }
+    views.archive.find(question) { [self] result in
+      guard case .success(let found) = result else {
+        return Timer(on: views.loop) { [self] in ask(in: views) }.set(after: PageLoader.retryDelay)
+      }
+      receive(found, in: views)
+    }
   }
 
-  private func receive(_ result: Result<LookupResult?, StoreError>, on port: SubjectPort) {
-    guard case .success(let found) = result else {
-      return Timer(on: port.loop) { [self] in ask(on: port) }.set(after: PageLoader.retryDelay)
+  private func receive(_ found: LookupResult?, in views: LoopViews) {
+    let placement = views.withFreshTable { _, table in
+      lookup[table].answer(with: found)
+      let placement = position.placement(by: &lookup[table], conflating: isConflating)
+      question = lookup[table].question
+      return placement ?? .at(lookup[table].subject.log.end)
     }
-    lookup.answer(with: found)
-    let placement = port.withFreshTable { _ in
-      position.placement(by: &lookup, conflating: isConflating) ?? .at(lookup.subject.log.end)
-    }
-    if lookup.question == nil { done.take()?(placement) } else { ask(on: port) }
+    if question == nil { done.take()?(placement) } else { ask(in: views) }
   }
 }

@@ -21,12 +21,12 @@ struct MergeStart {
     in table: SubjectTable
   ) {
     self.selection = selection
-    position = MergedPosition(epoch: table.history.epochs.current, progresses: [])
+    position = MergedPosition(epoch: table.sequencer.history.epochs.current, progresses: [])
     guard let bookmark else {
       begin(after: nil, in: table)
       return
     }
-    guard let resumed = bookmark.merged.translated(by: table.history.epochs) else {
+    guard let resumed = bookmark.merged.translated(by: table.sequencer.history.epochs) else {
       reset = .restarted
       begin(after: nil, at: .oldest, in: table)
       return
@@ -35,7 +35,7 @@ struct MergeStart {
     // Each change of patterns before the last one's backlog is through makes the position longer.
     let isTooLong =
       selection.namesPatterns && position.cohorts.count > 1 && position.length > maxLength
-    guard resumed.seen <= table.sequence, !isTooLong else {
+    guard resumed.seen <= table.sequencer.sequence, !isTooLong else {
       reset = .unknownID
       begin(after: nil, in: table)
       return
@@ -88,7 +88,7 @@ struct MergeStart {
       (pattern: selection.streams[$0].pattern, progress: position.progress(ofPatternAt: $0))
     }
     guard let earliest = resumed.map(\.progress.passed).min() else { return }
-    tombstones = table.tombstones.tombstones(after: earliest) { tombstone in
+    tombstones = table.catalog.tombstones.tombstones(after: earliest) { tombstone in
       resumed.contains { pattern, progress in
         tombstone.sequence > progress.passed
           && tombstone.deletionSequence > progress.backlog?.began ?? 0
@@ -97,9 +97,9 @@ struct MergeStart {
     }
     hasUnknownGap = resumed.contains { pattern, progress in
       // A subject that was there before, and still is, has had no other incarnation in between.
-      let creationSequence = pattern.name.flatMap { table.subjects[$0]?.creationSequence }
+      let creationSequence = pattern.name.flatMap { table.catalog[$0]?.creationSequence }
       return creationSequence ?? .max >= progress.seen
-        && table.tombstones.mayHaveForgotten(pattern, after: progress.seen)
+        && table.catalog.tombstones.mayHaveForgotten(pattern, after: progress.seen)
     }
   }
 }

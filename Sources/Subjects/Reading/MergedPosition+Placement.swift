@@ -6,8 +6,9 @@ extension MergedPosition {
   /// The place of a reader that begins now, by a rule.
   init(beginningAt origin: Origin, in table: SubjectTable) {
     self.init(
-      epoch: table.history.epochs.current, progress: Progress(beginningAt: origin, in: table))
-    note(lastStored: table.isPersistent ? table.storedSequence : nil)
+      epoch: table.sequencer.history.epochs.current,
+      progress: Progress(beginningAt: origin, in: table))
+    note(lastStored: table.sequencer.storedSequence)
   }
 
   /// Where a reader that is beginning now, at this position, starts.
@@ -47,7 +48,7 @@ extension MergedPosition {
     let (subject, start) = (lookup.subject, lookup.subject.log.start)
     var owed = backlog.origin.offset(by: &lookup, asOf: backlog.began)
     // What was shed before the reader began was never owed to it.
-    if subject.lastShedAt <= backlog.began, backlog.origin != .start {
+    if subject.storage.lastShedAt <= backlog.began, backlog.origin != .start {
       owed = max(owed ?? 0, start)
     }
     if let next, next >= start { return max(next, owed ?? 0) }

@@ -109,8 +109,8 @@ extension MergedPosition.Progress {
   /// That of a reader that begins now, by a rule.
   init(beginningAt origin: Origin, in table: SubjectTable) {
     self.init(passed: 0)
-    if table.sequence > 0 {
-      backlog = MergedPosition.Backlog(began: table.sequence, origin: origin)
+    if table.sequencer.sequence > 0 {
+      backlog = MergedPosition.Backlog(began: table.sequencer.sequence, origin: origin)
     }
   }
 

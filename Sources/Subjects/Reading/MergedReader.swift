@@ -15,9 +15,9 @@ final class MergedReader: Reader {
 
     init(_ cursor: Cursor) { self.cursor = cursor }
 
-    var id: ObjectIdentifier { ObjectIdentifier(cursor.view.subject) }
-    var incarnation: UInt64 { cursor.view.subject.incarnation }
-    var name: Name { cursor.view.subject.name }
+    var id: ObjectIdentifier { ObjectIdentifier(cursor.view) }
+    var incarnation: UInt64 { cursor.view.snapshot.incarnation }
+    var name: Name { cursor.view.name }
   }
 
   /// What all members together may hold of records that they have loaded ahead.
@@ -29,7 +29,7 @@ final class MergedReader: Reader {
   private var hasUnknownGap: Bool
   /// Subjects that went away while the subscriber was away, each told at its sequence.
   private var tombstones = Deque<Tombstone>()
-  private let port: SubjectPort
+  private let views: LoopViews
   private let durableReader: DurableReader?
   private var wake: (() -> Void)?
   private var progress: MergeProgress
@@ -45,15 +45,15 @@ final class MergedReader: Reader {
 
   init(
     of selection: PatternSelection, from start: MergeStart, progress: MergeProgress,
-    for durableReader: DurableReader?, port: SubjectPort, wake: @escaping () -> Void
+    for durableReader: DurableReader?, in views: LoopViews, wake: @escaping () -> Void
   ) {
-    watch = Watch(of: selection, for: durableReader?.name, inbox: port.inbox)
+    watch = Watch(of: selection, for: durableReader?.name, inbox: views.inbox)
     reset = start.reset
     hasUnknownGap = start.hasUnknownGap
     for tombstone in start.tombstones { tombstones.append(tombstone) }
     self.progress = progress
     self.durableReader = durableReader
-    self.port = port
+    self.views = views
     self.wake = wake
     watch.reader = self
   }
@@ -61,10 +61,10 @@ final class MergedReader: Reader {
   var bookmark: Bookmark {
     // A reader with nothing left to tell has passed what happened to other subjects as well.
     if woken.isEmpty, ready.count == 0, tombstones.isEmpty, !hasUnknownGap, wake != nil {
-      progress.pass(port.sequence)
+      progress.pass(views.sequence)
     }
     var position = progress.position
-    position.note(lastStored: port.storedSequence)
+    position.note(lastStored: views.storedSequence)
     return .merged(position)
   }
 
@@ -80,11 +80,11 @@ final class MergedReader: Reader {
   var isLoading: Bool { !isStarved && ready.first?.element.cursor.isLoading == true }
 
   /// Takes in a subject, whose table must already have counted this reader in.
-  func add(_ view: SubjectView, _ placement: Cursor.Placement, hold: RetentionHold?) {
+  func add(_ view: SubjectView, _ placement: Cursor.Placement, hold: Guarded<RetentionHold>?) {
     let member = Member(
       Cursor(
-        in: view, placement, options: watch.selection.options(for: view.subject.name),
-        durability: CursorRareState.Durability(of: durableReader, hold: hold), port: port
+        in: view, placement, options: watch.selection.options(for: view.name),
+        durability: Cursor.Durability(of: durableReader, hold: hold)
       ) {})
     member.cursor.wake = { [unowned self, unowned member] in
       note(member)
@@ -135,7 +135,7 @@ final class MergedReader: Reader {
 
   func close() {
     guard wake.take() != nil else { return }
-    port.withFreshTable { $0.watches.remove(watch) }
+    views.withFreshTable { $1.readers.remove(watch) }
     for member in members.values { member.cursor.close() }
     members = [:]
   }
@@ -161,7 +161,7 @@ final class MergedReader: Reader {
       progress.dropLead(of: member.incarnation)
       progress.pass(record.sequence)
     case .signal(.completion, _):
-      progress.lead(member.incarnation, to: Int(UInt64.maxIDField), until: port.sequence)
+      progress.lead(member.incarnation, to: Int(UInt64.maxIDField), until: views.sequence)
     case .signal:
       if let endOfShedGap { progress.pass(endOfShedGap) }
       progress.lead(
@@ -189,7 +189,8 @@ final class MergedReader: Reader {
   private func note(_ member: Member) {
     if !member.isWoken { woken.append(member) }
     if !member.isUntrimmed { untrimmed.append(member) }
-    (member.isWoken, member.isUntrimmed) = (true, true)
+    member.isWoken = true
+    member.isUntrimmed = true
   }
 
   private func trim() {

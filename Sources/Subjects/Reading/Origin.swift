@@ -18,9 +18,10 @@ enum Origin: Hashable {
     case .start: self = .start
     case .now: self = .last(0)
     case .last(let count): self = .last(count)
-    case .ago(let interval): self = .since(max(table.now - interval, Timestamp(microseconds: 0)))
+    case .ago(let interval):
+      self = .since(max(table.sequencer.now - interval, Timestamp(microseconds: 0)))
     case .time(let date):
-      self = .since(max(table.history.clock.time(of: date), Timestamp(microseconds: 0)))
+      self = .since(max(table.sequencer.history.clock.time(of: date), Timestamp(microseconds: 0)))
     }
   }
 

@@ -26,12 +26,14 @@ package final class Page: Sendable {
   }
 
   /// `nil` if the excerpt has no records.
-  convenience init?(_ excerpt: Excerpt, of subject: Subject, in history: StoreHistory) {
+  convenience init?(
+    _ excerpt: Excerpt, of subject: Name, incarnation: UInt64, in history: StoreHistory
+  ) {
     guard !excerpt.records.isEmpty else { return nil }
     let start = history.position(
-      in: subject.incarnation, at: excerpt.start.offset, after: excerpt.start.sequence)
+      in: incarnation, at: excerpt.start.offset, after: excerpt.start.sequence)
     self.init(
-      subject: subject.name, start: start, records: Records(excerpt.records), history: history)
+      subject: subject, start: start, records: Records(excerpt.records), history: history)
   }
 
   package func position(after record: Record) -> Position {

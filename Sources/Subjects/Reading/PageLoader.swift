@@ -13,25 +13,28 @@ final class PageLoader {
   private(set) var missingBefore = 0
   private(set) var isLoading = false
 
-  private let subject: Subject
-  private let port: SubjectPort
+  private let view: SubjectView
   private var wake: (() -> Void)?
 
-  init(of subject: Subject, port: SubjectPort, wake: @escaping () -> Void) {
-    (self.subject, self.port, self.wake) = (subject, port, wake)
+  init(of view: SubjectView, wake: @escaping () -> Void) {
+    self.view = view
+    self.wake = wake
   }
 
   /// Wakes the cursor when it should look again, whether or not there is a page by then.
   func load(_ offsets: Range<Int>, bytes: Int) {
     guard !isLoading else { return }
-    (isLoading, page) = (true, nil)
-    port.load(offsets, of: subject, bytes: bytes) { [self] result in
-      guard case .success(let excerpt) = result else {
-        return Timer(on: port.loop, action: finish).set(after: Self.retryDelay)
+    isLoading = true
+    page = nil
+    view.owner.archive.load(
+      offsets, of: view.name, incarnation: view.snapshot.incarnation, bytes: bytes
+    ) { [self] result in
+      guard case .success(let loaded) = result else {
+        return Timer(on: view.owner.loop, action: finish).set(after: Self.retryDelay)
       }
-      page = Page(excerpt, of: subject, in: port.hub.withTable { $0.history })
-      first = excerpt.records.first.map { ($0.offset, $0.sequence) }
-      if page == nil { missingBefore = excerpt.start.offset }
+      page = loaded.page
+      first = page.map { ($0.start.offset, $0.sequence(at: 0)) }
+      if page == nil { missingBefore = loaded.end }
       finish()
     }
   }

@@ -3,80 +3,93 @@ import Log
 
 /// One loop's window on one subject: a snapshot of its bounds, and the loop's cursors into it.
 ///
-/// Cursors work from the snapshot and take no lock. All views of a loop are refreshed together, so
-/// the loop sees every subject as it was at one sequence.
+/// It belongs to that loop. Cursors work from the snapshot, and take no lock until they need values.
 final class SubjectView: Job {
   struct Snapshot {
-    var start = 0
-    var sequenceBeforeStart: UInt64 = 0
-    var end = 0
-    var signals = SignalLog()
-    var ending: (value: Ending, sequence: UInt64)?
-    var overflowBefore = 0
-    var isCurrentValue = false
-    var isFuture = false
-    var blocks = false
-    var isDeleted = false
+    let incarnation: UInt64
+    let start: Int
+    let sequenceBeforeStart: UInt64
+    let end: Int
+    let signals: SignalLog
+    /// Cursors before this offset have kept the subject full for too long.
+    let overflowBefore: Int
+    let ending: (value: Ending, sequence: UInt64)?
+    let isCurrentValue: Bool
+    let isFuture: Bool
+    let blocks: Bool
+    let isDeleted: Bool
+
+    init(of subject: Subject) {
+      incarnation = subject.incarnation
+      start = subject.log.start
+      sequenceBeforeStart = subject.log.head.sequence
+      end = subject.log.end
+      signals = subject.signals
+      overflowBefore = subject.readers.overflowBefore
+      ending = subject.ending
+      isCurrentValue = subject.settings.kind.isCurrentValue
+      isFuture = subject.settings.kind.isFuture
+      blocks = subject.settings.whenFull == .block
+      isDeleted = subject.isDeleted
+    }
   }
 
-  /// Only its constants may be read without the hub's lock.
-  let subject: Subject
-  let inbox: Inbox
-
-  // Guarded by the hub's lock.
-  var readerCount = 0
-  /// No cursor is before this offset. It is kept up to date only while the subject blocks.
-  var floor = Int.max
-  var isStale = false
-
-  // The loop's own.
-  var snapshot = Snapshot()
+  let owner: LoopViews
+  let name: Name
+  let creationSequence: UInt64
+  let attachment: Guarded<Attachment>
+  var snapshot: Snapshot
   var isScheduled = false
   private var cursors: [Cursor] = []
-  private var indexInPort = 0
 
-  init(of subject: Subject, for inbox: Inbox) {
-    self.subject = subject
-    self.inbox = inbox
+  init(of attachment: Attachment, in owner: LoopViews) {
+    self.owner = owner
+    self.attachment = Guarded(attachment)
+    name = attachment.subject.name
+    creationSequence = attachment.subject.creationSequence
+    snapshot = Snapshot(of: attachment.subject)
   }
 
   var lags: [Int] { cursors.map(\.lag) }
 
+  /// Runs `body` under the hub's lock, with the subject as it is now.
+  func withSubject<Result>(_ body: (Subject, SubjectTable) -> Result) -> Result {
+    owner.hub.withTable { body(attachment[$0].subject, $0) }
+  }
+
   func add(_ cursor: Cursor) {
-    if cursors.isEmpty {
-      indexInPort = cursor.port.views.count
-      cursor.port.views.append(self)
-    }
     cursor.indexInView = Int32(cursors.count)
     cursors.append(cursor)
   }
 
+  /// Counts the cursor out of the table too.
   func remove(_ cursor: Cursor) {
     cursors.swapAt(Int(cursor.indexInView), cursors.count - 1)
     cursors[Int(cursor.indexInView)].indexInView = cursor.indexInView
     cursors.removeLast()
     cursorDidMove()
-    guard cursors.isEmpty, let last = cursor.port.views.popLast(), last !== self else { return }
-    (cursor.port.views[indexInPort], last.indexInPort) = (last, indexInPort)
+    if cursors.isEmpty { owner.remove(self) }
+    owner.hub.withTable { $0.detach(attachment[$0]) }
   }
 
   func wakeCursors() {
-    if cursors.count > 1 { cursors[0].port.loop.expect(jobs: cursors.count) }
+    if cursors.count > 1 { owner.loop.expect(jobs: cursors.count) }
     for cursor in cursors { cursor.wake?() }
     cursorDidMove()
   }
 
   func cursorDidMove() {
-    if snapshot.blocks { cursors.first?.port.loop.schedule(self) }
+    if snapshot.blocks, !cursors.isEmpty { owner.loop.schedule(self) }
   }
 
   /// Tells the subject how far the slowest cursor has come, which may let a producer go on.
   func run() {
-    guard let slowest = cursors.min(by: { $0.offset < $1.offset }) else { return }
-    slowest.port.hub.withTable { table in
-      guard floor != slowest.offset else { return }
-      floor = slowest.offset
-      table.readersDidAdvance(in: subject)
+    guard let slowest = cursors.lazy.map(\.offset).min() else { return }
+    owner.hub.withTable { table in
+      let attachment = attachment[table]
+      guard attachment.floor != slowest else { return }
+      attachment.floor = slowest
+      table.readersDidAdvance(in: attachment.subject)
     }
   }
 }

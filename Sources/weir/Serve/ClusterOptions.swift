@@ -1,4 +1,5 @@
 import Broker
+import Cluster
 import Core
 import Glibc
 import JetStream
@@ -33,13 +34,15 @@ struct ClusterOptions {
   }
 
   /// Follows the journal on a thread of its own, from now on.
-  func join(as broker: Broker, logger: Logger) throws -> LoopBound<Replica> {
+  func join(as node: ClusterNode, serving broker: Broker, logger: Logger) throws -> LoopBound<
+    Replica
+  > {
     try startBackgroundLoop { loop in
       do throws(NATSError) {
         let journal = try JetStreamJournal(nats, replicas: replicas, on: loop) {
           Self.act(on: $0, logger: logger)
         }
-        return broker.join(journal, on: loop)
+        return node.join(journal, serving: broker, on: loop)
       } catch {
         throw UsageError(error.description)
       }

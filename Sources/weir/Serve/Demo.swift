@@ -19,7 +19,7 @@ struct Demo {
 
   /// The parts whose names the store does not use. What it holds must go on being stored.
   init(beside contents: Contents, logger: Logger) {
-    let used = contents.logs.map(\.state.name) + contents.pipelines.keys
+    let used = contents.logs.map(\.state.name) + contents.state.pipelineDefinitions.keys
     for asset in Asset.all where asset.path.hasPrefix("demo/") && asset.path.hasSuffix(".json") {
       let name = asset.path.dropFirst("demo/".count).dropLast(".json".count)
       guard let names = NamePattern("demo.\(name).**") else { continue }
@@ -40,7 +40,7 @@ struct Demo {
     for part in parts {
       let json = try JSON(parsing: part.definitions[...], maxDepth: Limits().jsonDepth)
       var refusal: BrokerError?
-      port.load(try Definitions(file: DefinitionNode(json))) { refusal = $0 }
+      port.editor.load(try Definitions(file: DefinitionNode(json))) { refusal = $0 }
       if let refusal { throw UsageError("--demo cannot load \(part.names): \(refusal.reason)") }
     }
   }

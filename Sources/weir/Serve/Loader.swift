@@ -1,4 +1,5 @@
 import Broker
+import Cluster
 import Core
 import Glibc
 import Log
@@ -15,19 +16,19 @@ struct Loader {
 
   /// For the start of a single node, which it ends if the file is refused.
   func load(
-    _ definitions: Definitions?, on keeper: LoopBound<BrokerPort>,
+    _ definitions: Definitions?, on mainPort: LoopBound<BrokerPort>,
     then done: @escaping @Sendable (BrokerPort) -> Void
   ) {
-    keeper.send { port in
+    mainPort.send { port in
       guard let file, let definitions else { return done(port) }
-      port.load(definitions) { error in
+      port.editor.load(definitions) { error in
         guard let error else { return done(port) }
         endStart(because: file.refusal(error))
       }
     }
   }
 
-  func reload(on keeper: LoopBound<BrokerPort>) {
+  func reload(on mainPort: LoopBound<BrokerPort>) {
     guard let file else { return logger.log(.warning, "SIGHUP does nothing without --load") }
     let definitions: Definitions
     do {
@@ -35,11 +36,11 @@ struct Loader {
     } catch {
       return logger.log(.error, "nothing was loaded: \(error)")
     }
-    keeper.send { [logger] port in
+    mainPort.send { [logger] port in
       port.registrar.load(definitions) { result in
         switch result {
         case .success: logger.log(.info, "loaded \(file.path)")
-        case .failure(.subject(.unavailable)) where port.subjects.isClustered:
+        case .failure(.subject(.unavailable)) where port.broker.topology.isCluster:
           logger.log(.error, "\(file.path) may not have been loaded, since NATS is out of reach")
         case .failure(.subject(.unavailable)):
           logger.log(
@@ -52,7 +53,8 @@ struct Loader {
 
   /// For the start of a cluster's node, which it ends if the file is refused.
   func load(
-    _ definitions: Definitions, once replica: LoopBound<Replica>, on keeper: LoopBound<BrokerPort>,
+    _ definitions: Definitions, once replica: LoopBound<Replica>,
+    on mainPort: LoopBound<BrokerPort>,
     then done: @escaping @Sendable () -> Void
   ) {
     guard let file else { return done() }
@@ -61,13 +63,13 @@ struct Loader {
         switch result {
         case .success: done()
         case .failure(.subject(.unavailable)), .failure(.subject(.outdated)):
-          load(definitions, once: replica, on: keeper, then: done)
+          load(definitions, once: replica, on: mainPort, then: done)
         case .failure(let error):
           endStart(because: file.refusal(error))
         }
       }
     }
-    replica.send { $0.whenInTouch { keeper.send(propose) } }
+    replica.send { $0.whenCaughtUp { mainPort.send(propose) } }
   }
 
   private func endStart(because error: UsageError) {

@@ -1,11 +1,13 @@
 import API
 import Access
 import Broker
+import Cluster
 import Core
 import Curl
 import Glibc
 import HTTP
 import HTTP1
+import LocalLog
 import Log
 import Reactor
 import Subjects
@@ -56,57 +58,64 @@ struct Serve {
     let address = try address()
     var loaded = try loader.read()
     var (store, contents) = try storage.open(limits: limits, logger: logger)
+    let storedToken = contents.state[.adminToken].map { String(utf8: $0) }
     let madeToken =
-      access.lacksToken(at: address) ? contents.adminToken ?? AccessOptions.randomToken() : nil
+      access.lacksToken(at: address) ? storedToken ?? AccessOptions.randomToken() : nil
 
     let demo = hasDemo ? Demo(beside: contents, logger: logger) : Demo()
+    let options = SubjectTable.Options(
+      clock: SystemClock(), limits: limits, linger: linger, transient: demo.names)
     let broker = Broker(
-      store: store, clock: SystemClock(), limits: limits, linger: linger, transient: demo.names)
+      subjects: LocalLog.makeHub(on: store, restoring: contents, options: options))
     let (server, ports) = try makeServer(
       at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
     let startRuns: @Sendable () -> Void
-    do { startRuns = try BrokerPort.restore(contents, on: ports, repairs: loaded) } catch {
+    do { startRuns = try PipelineRestorer(on: ports).restore(contents, repairs: loaded) } catch {
       throw storage.refusal(because: error)
     }
     try demo.load(on: ports[0])
-    if madeToken != contents.adminToken { ports[0].subjects.edit { $0.adminToken = madeToken } }
+    if let madeToken, madeToken != storedToken {
+      ports[0].subjects.edit([.setBytes(.adminToken, Array(madeToken.utf8))])
+    }
     contents = Contents()
 
-    let keeper = LoopBound(ports[0], on: ports[0].loop)
-    server.onHangUp { loader.reload(on: keeper) }
+    let mainPort = LoopBound(ports[0], on: ports[0].loop)
+    server.onHangUp { loader.reload(on: mainPort) }
     try server.run(
       prepare: { done in
-        loader.load(loaded.take(), on: keeper) { port in
+        loader.load(loaded.take(), on: mainPort) { port in
           startRuns()
           port.subjects.save { _ in done() }
         }
       },
       didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
-      settle: { done in keeper.send { $0.shutDown(then: done) } },
+      settle: { done in mainPort.send { $0.shutDown(then: done) } },
       finish: { [store] done in store.finish(then: done) })
   }
 
   /// Without NATS it listens all the same, and is not ready, unless it needs a token or has to load.
   private func serveAsNode(loader: Loader, logger: Logger) throws {
-    let (address, loaded) = (try address(), try loader.read())
-    let broker = Broker(
-      store: MemoryStore(), clock: SystemClock(), limits: limits, linger: linger, isClustered: true)
-    let replica = try cluster.join(as: broker, logger: logger)
+    let address = try address()
+    let loaded = try loader.read()
+    let node = ClusterNode(
+      options: SubjectTable.Options(clock: SystemClock(), limits: limits, linger: linger))
+    let broker = Broker(subjects: node.hub, topology: node)
+    let replica = try cluster.join(as: node, serving: broker, logger: logger)
     let madeToken =
       access.lacksToken(at: address)
       ? replica.adminToken(proposing: AccessOptions.randomToken()) : nil
     let (server, ports) = try makeServer(
       at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
 
-    let keeper = LoopBound(ports[0], on: ports[0].loop)
-    keeper.send { $0.followCluster() }
-    server.onHangUp { loader.reload(on: keeper) }
+    let mainPort = LoopBound(ports[0], on: ports[0].loop)
+    mainPort.send { node.catchUpPipelines(on: $0) }
+    server.onHangUp { loader.reload(on: mainPort) }
     try server.run(
       prepare: { done in
-        loaded.map { loader.load($0, once: replica, on: keeper, then: done) } ?? done()
+        loaded.map { loader.load($0, once: replica, on: mainPort, then: done) } ?? done()
       },
       didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
-      settle: { done in keeper.send { $0.shutDown(then: done) } }, finish: { done in done() })
+      settle: { done in mainPort.send { $0.shutDown(then: done) } }, finish: { done in done() })
   }
 
   private func address() throws(UsageError) -> Address {
@@ -153,4 +162,10 @@ struct Serve {
       logger.log(.warning, "--jwt-secret is short enough to be guessed from a token. \(advice)")
     }
   }
+}
+
+extension StateKey {
+  /// The admin token that a single server has made for itself.
+  fileprivate static let adminToken = StateKey(
+    owner: "server", section: "secrets", name: "admin-token")
 }

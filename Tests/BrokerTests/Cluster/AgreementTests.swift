@@ -1,4 +1,5 @@
 import Broker
+import Cluster
 import Core
 import Foundation
 import JSON
@@ -29,7 +30,7 @@ struct AgreementTests {
         !cluster.acknowledged.isEmpty && cluster.ledger.snapshot != nil, "WEIR_SEEDS=\(seed)")
       let sums = values.reduce(into: [Int]()) { $0.append(($0.last ?? 0) + $1) }
       for node in cluster.nodes {
-        let log = try #require(try node.port.log(ofPipeline: name("sum"), parameters: []))
+        let log = try #require(try node.port.runs.log(ofPipeline: name("sum"), parameters: []))
         try #require(
           cluster.values(in: log.subject, on: node).compactMap(\.int) == sums, "WEIR_SEEDS=\(seed)")
       }
@@ -47,16 +48,14 @@ private final class SeededCluster {
     init(on clock: VirtualClock, ledger: Ledger) throws {
       var limits = Limits()
       limits.journal = 4096
-      let (loop, broker) = (
-        clock.makeLoop(),
-        Broker(
-          store: MemoryStore(), clock: clock, limits: limits, linger: .seconds(1), isClustered: true
-        )
-      )
+      let loop = clock.makeLoop()
+      let node = ClusterNode(
+        options: SubjectTable.Options(clock: clock, limits: limits, linger: .seconds(1)))
+      let broker = Broker(subjects: node.hub, topology: node)
       port = BrokerPort(
         to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
       journal = FakeJournal(to: ledger)
-      _ = broker.join(journal, on: loop)
+      _ = node.join(journal, serving: broker, on: loop)
       try journal.open()
     }
   }
@@ -122,14 +121,15 @@ private final class SeededCluster {
 
   /// Each subject's settings, counts and last id, which holds its incarnation and its sequence.
   func state(of node: Node) -> [String] {
-    node.port.subjects.names.sorted().compactMap(node.port.subjects.status).map {
+    node.port.subjects.directory.names.sorted().compactMap(node.port.subjects.directory.status).map
+    {
       "\($0.name) \($0.settings) \($0.published) \($0.last as Any) \($0.ending as Any) \(values(in: $0.name, on: node))"
     }
   }
 
   func values(in log: Name, on node: Node) -> [JSON] {
     var values: [JSON] = []
-    node.port.subjects.values(of: log, from: nil, limit: 1 << 20) { history in
+    node.port.subjects.history.values(of: log, from: nil, limit: 1 << 20) { history in
       values = (try? history.get().page?.records.map { JSON(minified: $0.bytes) }) ?? []
     }
     return values

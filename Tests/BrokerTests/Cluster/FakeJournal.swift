@@ -1,4 +1,5 @@
 import Core
+import Journal
 import Log
 
 /// What all nodes of a test's cluster share.

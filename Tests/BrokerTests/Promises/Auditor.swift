@@ -41,7 +41,7 @@ struct Auditor {
   mutating func begin(reading subjects: [String], expectingReset: Bool) {
     (lastSeen, needsReset) = ([:], expectingReset)
     for subject in subjects {
-      let status = simulation.world.port.subjects.status(of: name(subject))
+      let status = simulation.world.port.subjects.directory.status(of: name(subject))
       let owed =
         switch (options.from, status?.settings.kind) {
         case (.start, _): status?.published ?? 0
@@ -99,7 +99,7 @@ struct Auditor {
       let owed = simulation.count(of: subject) - account.due - account.toldMissed
       let wasEmptied =
         conflates(subject)
-        && simulation.world.port.subjects.status(of: name(subject))?.retained ?? 0 == 0
+        && simulation.world.port.subjects.directory.status(of: name(subject))?.retained ?? 0 == 0
       if owed > 0, !wasEmptied { fault("\(owed) values of \(subject) never came") }
     }
   }

@@ -130,7 +130,9 @@ final class Client {
   private func request(_ count: Int) {
     guard let id = connection?.recorder.subscription.status.id else { return }
     allowed = allowed.saturatingAdding(count)
-    simulation.random.pick(simulation.world.ports).carryOut(.request(Demand(count)), for: id) { _ in
+    simulation.random.pick(simulation.world.ports).subscriptions.carryOut(
+      .request(Demand(count)), for: id
+    ) { _ in
     }
   }
 

@@ -78,16 +78,16 @@ private final class Trial {
       ),
     ]
     if numbers.count < 20 { return "only \(numbers.count) values were published" }
-    if world.port.subjects.metrics.heldBytes > 0 { return "values are still held" }
+    if world.port.subjects.directory.metrics.heldBytes > 0 { return "values are still held" }
     return expected.first { $0.value.0 != $0.value.1 }.map {
       "\($0.key) are \($0.value.0), not \($0.value.1)"
     }
   }
 
   private func step() throws {
-    if world.port.subjects.metrics.heldBytes > 0 { situations.insert("held") }
+    if world.port.subjects.directory.metrics.heldBytes > 0 { situations.insert("held") }
     if world.activity(ofPipeline: "second") == .stalled { situations.insert("stall") }
-    if world.port.subjects.status(of: name("middle"))?.blocked ?? 0 > 0 {
+    if world.port.subjects.directory.status(of: name("middle"))?.blocked ?? 0 > 0 {
       situations.insert("waited for room")
     }
     switch random.number(in: 0..<100) {
@@ -116,7 +116,7 @@ private final class Trial {
   private func edit() {
     let (pipeline, definition) = random.chance(oneIn: 2) ? ("first", first()) : ("second", second())
     editsUnderWay += 1
-    random.pick(world.ports).define(definition, as: name(pipeline)) { [self] result in
+    random.pick(world.ports).editor.define(definition, as: name(pipeline)) { [self] result in
       editsUnderWay -= 1
       if case .success = result { situations.insert("edit") }
       if case .failure(.hasState(let conflict, _)) = result { Issue.record("\(conflict)") }

@@ -171,11 +171,11 @@ final class Simulation {
     if let kept = refused.first(where: { places[$0] != nil }) {
       fault("\(kept) was refused, yet stored")
     }
-    if world.port.subscriptionIDs(reading: nil).count > 0 {
+    if world.port.subscriptions.ids(reading: nil).count > 0 {
       fault("a subscription outlived its client")
     }
     for subject in Self.subjects
-    where world.port.subjects.status(of: name(subject))?.subscribers ?? 0 > 0 {
+    where world.port.subjects.directory.status(of: name(subject))?.subscribers ?? 0 > 0 {
       fault("\(subject) still has a reader")
     }
   }

@@ -116,7 +116,7 @@ final class ManualStore: Store {
         state.journal += zip(next..., write.values).map {
           Committed(incarnation: write.incarnation, sequence: $0, bytes: Array($1))
         }
-        state.partsSaved += write.checkpoint?.parts.values.joined().count { _ in true } ?? 0
+        state.partsSaved += write.state.count { $0.key.map { $0.section != "run" } == true }
         next += write.sequenceCount
       }
     }

@@ -36,7 +36,7 @@ final class Recorder: Sink {
     _ request: SubscriptionRequest, on port: BrokerPort,
     onEvent: @escaping (Event) -> Void = { _ in }
   ) throws {
-    subscription = try port.subscribe(request)
+    subscription = try port.subscriptions.subscribe(request)
     firstID = subscription.position.text
     self.onEvent = onEvent
     subscription.start(to: self)

@@ -1,6 +1,7 @@
 import Broker
 import Core
 import JSON
+import LocalLog
 import Log
 import Operators
 import Streams
@@ -61,13 +62,15 @@ final class World {
   }
 
   private func start(loops: Int) throws {
-    let broker = Broker(store: store, clock: clock, limits: limits, linger: .seconds(30))
+    let options = SubjectTable.Options(clock: clock, limits: limits, linger: .seconds(30))
+    let broker = Broker(
+      subjects: LocalLog.makeHub(on: store, restoring: store.contents, options: options))
     ports = (0..<loops).map { [clock] _ in
       let loop = clock.makeLoop()
       return BrokerPort(
         to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
     }
-    try BrokerPort.restore(store.contents, on: ports)()
+    try PipelineRestorer(on: ports).restore(store.contents)()
   }
 
   var loops: [Loop] { ports.map(\.loop) }
@@ -92,16 +95,16 @@ final class World {
   func define(_ subject: String, _ definition: JSON) throws {
     let settings = try SubjectSettings(DefinitionNode(definition), limits: limits)
     if let name = Name(subject) {
-      port.subjects.define(name, as: settings) { _ in }
+      port.subjects.editor.define(name, as: settings) { _ in }
     } else {
-      _ = try port.subjects.setDefaults(settings, for: #require(NamePattern(subject)))
+      _ = try port.subjects.editor.setDefaults(settings, for: #require(NamePattern(subject)))
     }
     settle()
   }
 
   func define(pipeline: String, _ definition: JSON) throws {
     let box = Box<Result<Bool, BrokerError>>()
-    port.define(definition, as: name(pipeline)) { box.value = $0 }
+    port.editor.define(definition, as: name(pipeline)) { box.value = $0 }
     settle()
     _ = try #require(box.value).get()
   }
@@ -152,22 +155,24 @@ final class World {
   func stored(_ subject: String) -> [JSON] { stored(in: name(subject)) }
 
   func stored(pipeline: String) throws -> [JSON] {
-    stored(in: try #require(try port.log(ofPipeline: name(pipeline), parameters: [])).subject)
+    stored(in: try #require(try port.runs.log(ofPipeline: name(pipeline), parameters: [])).subject)
   }
 
   /// The values that an `always` run has skipped.
   func failures(ofPipeline pipeline: String) throws -> [JSON] {
-    try port.failureLog(ofPipeline: name(pipeline)).map(stored(in:))?.compactMap { $0["value"] }
+    try port.runs.failureLog(ofPipeline: name(pipeline)).map(stored(in:))?.compactMap {
+      $0["value"]
+    }
       ?? []
   }
 
   func activity(ofPipeline pipeline: String) -> PipelineStatus.Activity? {
-    port.status(ofPipeline: name(pipeline))?.activity
+    port.broker.pipelines.status(of: name(pipeline))?.activity
   }
 
   private func stored(in log: Name) -> [JSON] {
     var values: [JSON] = []
-    port.subjects.values(of: log, from: nil, limit: 1 << 20) { history in
+    port.subjects.history.values(of: log, from: nil, limit: 1 << 20) { history in
       values = (try? history.get().page?.records.map { JSON(minified: $0.bytes) }) ?? []
     }
     settle()
@@ -175,7 +180,9 @@ final class World {
   }
 
   func request(_ count: Int, for recorder: Recorder) {
-    port.carryOut(.request(Demand(count)), for: recorder.subscription.status.id) { _ in }
+    port.subscriptions.carryOut(.request(Demand(count)), for: recorder.subscription.status.id) {
+      _ in
+    }
     settle()
   }
 }

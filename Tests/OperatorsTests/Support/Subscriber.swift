@@ -70,7 +70,7 @@ final class Subscriber: Job {
   /// The whole snapshot, as a store would hold it.
   func save() -> Snapshot? {
     guard let changes = subscription?.saveChanges() else { return nil }
-    for shelf in changes.droppedShelves { parts[shelf] = nil }
+    for shelf in changes.droppedPartSets { parts[shelf] = nil }
     for (shelf, changed) in changes.parts {
       parts[shelf] = parts[shelf, default: [:]].merging(changed) { $1 }.filter { $1 != nil }
     }

@@ -1,0 +1,51 @@
+package import Core
+package import JSON
+package import Operators
+
+/// The stored pipelines, by name. Any thread may use it.
+///
+/// Whoever changes a pipeline does all of that within `withDefinitions`, and takes that lock before
+/// any other. Subscribers look pipelines up under a second lock, so a slow change does not stop them.
+package final class PipelineRegistry: Sendable {
+  /// Counts over all stored pipelines, also those that have been deleted.
+  struct Totals {
+    let skipped = Gauge()
+    let failures = Gauge()
+    let stalled = Gauge()
+  }
+
+  let totals = Totals()
+  private let compiled = Locked<[Name: Pipeline]>([:])
+  /// No other lock is ever taken while this one is held.
+  private let stored = Locked<[Name: StoredPipeline]>([:])
+
+  package func withDefinitions<Result, Failure>(
+    _ body: (inout [Name: Pipeline]) throws(Failure) -> Result
+  ) throws(Failure) -> Result {
+    try compiled.withLock(body)
+  }
+
+  /// In no order.
+  package var names: some Collection<Name> { stored.withLock { $0 }.keys }
+
+  package var definitions: [Name: JSON] { compiled.withLock { $0 }.mapValues(\.definition) }
+
+  package func definition(of name: Name) -> Pipeline? { self[name]?.pipeline }
+
+  package func status(of name: Name) -> PipelineStatus? { self[name]?.status }
+
+  var all: some Collection<StoredPipeline> { stored.withLock { $0 }.values }
+
+  var sharedLogs: [SharedLog] { all.flatMap { $0.state.withLock { Array($0.logs.values) } } }
+
+  subscript(name: Name) -> StoredPipeline? { stored.withLock { $0[name] } }
+
+  func existing(_ name: Name) throws(BrokerError) -> StoredPipeline {
+    guard let pipeline = self[name] else { throw .unknownPipeline(name) }
+    return pipeline
+  }
+
+  func insert(_ pipeline: StoredPipeline) { stored.withLock { $0[pipeline.name] = pipeline } }
+
+  func remove(_ name: Name) -> StoredPipeline? { stored.withLock { $0.removeValue(forKey: name) } }
+}

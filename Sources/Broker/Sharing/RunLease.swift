@@ -1,0 +1,25 @@
+package import Core
+
+/// A cluster's decision on a standing pipeline: which log it has, and which node runs it.
+package struct RunLease {
+  /// A private subject.
+  let log: Name
+  /// Changes whenever the run starts, stops or moves. The run's writes count only in this term.
+  let term: UInt64
+  let isConnected: Bool
+  let isHeldHere: Bool
+  /// The run's last, with all of its parts.
+  let checkpoint: Checkpoint?
+  /// Where its sources begin, if this node has asked for it to be restarted.
+  package var restartFrom: ReadOptions.Start?
+
+  package init(
+    log: Name, term: UInt64, isConnected: Bool, isHeldHere: Bool, checkpoint: Checkpoint?
+  ) {
+    self.log = log
+    self.term = term
+    self.isConnected = isConnected
+    self.isHeldHere = isHeldHere
+    self.checkpoint = checkpoint
+  }
+}

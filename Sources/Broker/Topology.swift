@@ -1,0 +1,49 @@
+package import Core
+package import Log
+
+/// Whether a broker stands alone or among others, and what follows from that above the subjects.
+///
+/// Any loop may call it. Each completion comes back on the caller's loop.
+package protocol Topology: Sendable {
+  var isCluster: Bool { get }
+
+  /// Whether this server has ever been up to date, and so has something to serve.
+  var hasJoined: Bool { get }
+
+  func registrar(on port: BrokerPort) -> any Registrar
+
+  /// Completes once this server has all that any other had acknowledged by the call, or cannot tell.
+  func catchUp(on port: BrokerPort, then completion: @escaping (StoreError?) -> Void)
+
+  /// Passes on an order for a subscription that this server does not have. The status is `nil` if no
+  /// other has it either.
+  func forward(
+    _ order: Subscription.Order, for id: SubscriptionID, from loop: Loop,
+    then completion: @escaping (Subscription.Status?) -> Void)
+
+  /// Hands this server's work to the others, before it stops.
+  func leave(from loop: Loop, then completion: @escaping () -> Void)
+}
+
+/// The topology of a server that has no peers.
+package struct SingleServer: Topology {
+  package let isCluster = false
+  package let hasJoined = true
+
+  package init() {}
+
+  package func registrar(on port: BrokerPort) -> any Registrar { LocalRegistrar(port: port) }
+
+  package func catchUp(on port: BrokerPort, then completion: @escaping (StoreError?) -> Void) {
+    completion(nil)
+  }
+
+  package func forward(
+    _ order: Subscription.Order, for id: SubscriptionID, from loop: Loop,
+    then completion: @escaping (Subscription.Status?) -> Void
+  ) {
+    completion(nil)
+  }
+
+  package func leave(from loop: Loop, then completion: @escaping () -> Void) { completion() }
+}

@@ -1,0 +1,92 @@
+package import Broker
+package import Core
+package import Journal
+package import Log
+package import Subjects
+
+/// One server's part in a cluster: the hub of its subjects, and the topology of its broker.
+///
+/// Any thread may use it. It does nothing until `join` has given it a journal to follow.
+package final class ClusterNode: Topology {
+  package let hub: SubjectHub
+  package let isCluster = true
+  let follower = PipelineFollower()
+  private let log: Guarded<ReplicatedLog>
+  private let replica = Locked<LoopBound<Replica>?>(nil)
+
+  package init(options: SubjectTable.Options) {
+    log = Guarded(ReplicatedLog(options: options))
+    hub = SubjectHub(of: log)
+  }
+
+  /// Follows a journal from now on, on a loop that must not be running yet. The broker must have
+  /// been made with this node's hub and with this node as its topology.
+  package func join(_ journal: any Journal, serving broker: Broker, on loop: Loop)
+    -> LoopBound<Replica>
+  {
+    let joined = LoopBound(
+      Replica(of: self, serving: broker, following: journal, on: loop), on: loop)
+    replica.withLock { $0 = joined }
+    return joined
+  }
+
+  /// Has the broker follow the pipelines as far as this node has applied the journal.
+  package func catchUpPipelines(on port: BrokerPort) {
+    follower.follow(on: port) {
+      withLog { $0.state.hasJoined ? $0.state.pipelines.takeNews(for: $0.proposals.node) : nil }
+    }
+  }
+
+  /// Runs `body` under the hub's lock.
+  func withLog<Result, Failure>(_ body: (ReplicatedLog) throws(Failure) -> Result) throws(Failure)
+    -> Result
+  {
+    try hub.withTable { table throws(Failure) in try body(log[table]) }
+  }
+
+  /// Reports, on `loop`, whether what the command defines was there before.
+  func propose(
+    _ command: JournalCommand, from loop: Loop,
+    then completion: @escaping (Result<Bool, Refusal>) -> Void
+  ) {
+    let completion = LoopBound(completion, on: loop)
+    withLog { log in
+      log.proposals.propose(command) { result in completion.send { $0(result.map(\.existed)) } }
+    }
+  }
+
+  // MARK: - Topology
+
+  package var hasJoined: Bool { withLog(\.state.hasJoined) }
+
+  package func registrar(on port: BrokerPort) -> any Registrar {
+    ClusterRegistrar(node: self, port: port)
+  }
+
+  package func catchUp(on port: BrokerPort, then completion: @escaping (StoreError?) -> Void) {
+    port.subjects.save { [self] error in
+      catchUpPipelines(on: port)
+      completion(error)
+    }
+  }
+
+  package func forward(
+    _ order: Subscription.Order, for id: SubscriptionID, from loop: Loop,
+    then completion: @escaping (Subscription.Status?) -> Void
+  ) {
+    guard let replica = replica.withLock({ $0 }) else { return completion(nil) }
+    let question = ForwardedOrder(id: id, order: order)
+    let completion = LoopBound(completion, on: loop)
+    replica.send { replica in
+      replica.askOthers(Packer.pack(question)) { answer in
+        completion.send { $0(answer.flatMap(question.status)) }
+      }
+    }
+  }
+
+  package func leave(from loop: Loop, then completion: @escaping () -> Void) {
+    guard let replica = replica.withLock({ $0 }) else { return completion() }
+    let completion = LoopBound(completion, on: loop)
+    replica.send { $0.leave { completion.send { $0() } } }
+  }
+}

@@ -1,0 +1,154 @@
+import Broker
+import Core
+package import Journal
+import Log
+import Streams
+import Subjects
+
+extension JournalCommand: Packable {
+  init(from unpacker: inout Unpacker) throws {
+    self =
+      switch try unpacker.number() {
+      case 0: .heartbeat
+      case 1: .leave
+      case 2: try .change(unpacker.take())
+      case 3: try .reading(unpacker.take(), incarnation: unpacker.take(), unpacker.take())
+      case 4: try .expire(unpacker.take(), linger: unpacker.take())
+      case 5: try .define(DefinitionChange(from: &unpacker, hasCondition: false))
+      case 6: try .connect(unpacker.take(), unpacker.take())
+      case 7: try .claim(unpacker.take())
+      case 8: try .adminToken(unpacker.take())
+      case 9: try .snapshot(after: unpacker.take())
+      case 10:
+        try .fragment(Array(unpacker.blob()), isFirst: unpacker.take(), isLast: unpacker.take())
+      case 11: try .define(DefinitionChange(from: &unpacker, hasCondition: true))
+      case 12: try .editState(unpacker.take())
+      default: throw Unpacker.Damage()
+      }
+  }
+
+  func pack(into packer: inout Packer) {
+    switch self {
+    case .heartbeat: packer.put(0)
+    case .leave: packer.put(1)
+    case .change(let change): packer.put(2, change)
+    case .reading(let name, let incarnation, let isReading):
+      packer.put(3, name, incarnation, isReading)
+    case .expire(let name, let linger): packer.put(4, name, linger)
+    case .connect(let name, let isConnected): packer.put(6, name, isConnected)
+    case .claim(let names): packer.put(7, names)
+    case .adminToken(let token): packer.put(8, token)
+    case .snapshot(let growth): packer.put(9, growth)
+    case .fragment(let bytes, let isFirst, let isLast): packer.put(10, Blob(bytes), isFirst, isLast)
+    case .define(let change):
+      packer.put(11, change.subjects, change.pipelines, change.baseVersion, change.condition)
+    case .editState(let edits): packer.put(12, edits)
+    }
+  }
+}
+
+extension Change: Packable {
+  /// Journal format 1 has only the first of these flags.
+  private static let divisibleFlag = 1
+  private static let durableWriteFlag = 2
+
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(to: unpacker.take(), values: unpacker.take())
+    let flags = try unpacker.take(Int.self)
+    isDivisible = flags & Self.divisibleFlag != 0
+    extras = try Extras(from: &unpacker, ofChangeTo: subject)
+    guard extras.provenances.isEmpty || extras.provenances.count == values.count else {
+      throw Unpacker.Damage()
+    }
+    if flags & Self.durableWriteFlag != 0 {
+      durableWrite = try DurableWrite(by: unpacker.take(), with: unpacker.take())
+    }
+  }
+
+  package func pack(into packer: inout Packer) {
+    let flags =
+      (isDivisible ? Self.divisibleFlag : 0) | (durableWrite == nil ? 0 : Self.durableWriteFlag)
+    packer.put(subject, values, flags)
+    extras.pack(into: &packer)
+    if let durableWrite { packer.put(durableWrite.author, durableWrite.companions) }
+  }
+}
+
+extension Extras {
+  fileprivate init(from unpacker: inout Unpacker, ofChangeTo subject: Name) throws {
+    self.init()
+    // 0 stands for no extras.
+    let format = try unpacker.number()
+    switch format {
+    case 0: return
+    case 1: provenances = try unpacker.blob().map { Provenance(hops: Int($0)) }
+    case 2:
+      provenances = try unpacker.take([UInt64].self).map(Provenance.init(bits:))
+      condition = try unpacker.take()
+    default: throw Unpacker.Damage()
+    }
+    signals = try unpacker.take()
+    ending = try unpacker.take()
+    key = try unpacker.take()
+    fence = try unpacker.take()
+    state = try format == 1 ? unpacker.takeFormat1Checkpoint(of: subject) : unpacker.take()
+  }
+
+  fileprivate func pack(into packer: inout Packer) {
+    guard !isEmpty else { return packer.put(0) }
+    packer.put(2, provenances.map(\.bits), condition, signals, ending, key, fence, state)
+  }
+}
+
+extension Unpacker {
+  /// Reads the optional checkpoint that journal format 1 has where format 2 has keyed state.
+  mutating func takeFormat1Checkpoint(of log: Name) throws -> [StateEdit] {
+    guard try take(Bool.self) else { return [] }
+    var checkpoint = try Checkpoint(pipeline: take(), fingerprint: take(), positions: Array(blob()))
+    let root = try take(Blob?.self)?.bytes ?? []
+    let parts = try take([Int: [Int: Blob?]].self).mapValues { $0.mapValues { $0?.bytes } }
+    checkpoint.isPartial = try take()
+    let dropped = try take([Int].self)
+    if !root.isEmpty {
+      checkpoint.state = Snapshot(bytes: root, parts: parts, droppedPartSets: dropped)
+    }
+    return checkpoint.edits(for: log)
+  }
+}
+
+extension DurableWrite.Companion: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(unpacker.take(), settingsIfNew: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(change, settingsIfNew) }
+}
+
+extension DefinitionChange {
+  /// Journal format 1 has no condition.
+  fileprivate init(from unpacker: inout Unpacker, hasCondition: Bool) throws {
+    try self.init(
+      subjects: unpacker.take(), pipelines: unpacker.take(), baseVersion: unpacker.take(),
+      condition: hasCondition ? unpacker.take() : nil)
+  }
+}
+
+extension DefinitionChange.SubjectDefinition: Packable {
+  init(from unpacker: inout Unpacker) throws {
+    try self.init(pattern: unpacker.take(), settings: unpacker.take())
+  }
+
+  func pack(into packer: inout Packer) { packer.put(pattern, settings) }
+}
+
+extension DefinitionChange.PipelineRevision: Packable {
+  init(from unpacker: inout Unpacker) throws {
+    try self.init(
+      name: unpacker.take(), definition: unpacker.take(Blob?.self)?.bytes,
+      restarts: unpacker.take(), log: unpacker.take(), isManual: unpacker.take())
+  }
+
+  func pack(into packer: inout Packer) {
+    packer.put(name, definition.map(Blob.init), restarts, log, isManual)
+  }
+}

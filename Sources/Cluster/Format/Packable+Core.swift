@@ -1,0 +1,68 @@
+package import Core
+package import Journal
+
+extension Name: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self = try Unpacker.require(Name.stored(unpacker.take()))
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(description) }
+}
+
+extension NamePattern: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self = try Unpacker.require(NamePattern(unpacker.take(String.self)))
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(description) }
+}
+
+extension Interval: Packable {
+  package init(from unpacker: inout Unpacker) throws { self.init(nanoseconds: try unpacker.take()) }
+  package func pack(into packer: inout Packer) { packer.put(nanoseconds) }
+}
+
+extension Timestamp: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self.init(microseconds: try unpacker.take())
+  }
+  package func pack(into packer: inout Packer) { packer.put(microseconds) }
+}
+
+extension ValueBatch: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self.init(try (0..<unpacker.count()).map { _ in try unpacker.blob() })
+  }
+
+  package func pack(into packer: inout Packer) {
+    packer.put(count)
+    for value in self { packer.put(blob: value) }
+  }
+}
+
+/// A cluster's subjects are all durable, and none blocks.
+extension SubjectSettings: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self.init()
+    kind =
+      switch try unpacker.number() {
+      case 0: .passthrough
+      case 1: .currentValue(initial: try unpacker.take(Blob?.self)?.bytes)
+      case 2: .replay(count: max(0, try unpacker.take()))
+      case 3: .future
+      default: throw Unpacker.Damage()
+      }
+    (retention.values, retention.bytes) = (max(1, try unpacker.take()), max(1, try unpacker.take()))
+    (retention.age, expire) = (try unpacker.take(), try unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) {
+    switch kind {
+    case .passthrough: packer.put(0)
+    case .currentValue(let initial): packer.put(1, initial.map(Blob.init))
+    case .replay(let count): packer.put(2, count)
+    case .future: packer.put(3)
+    }
+    packer.put(retention.values, retention.bytes, retention.age, expire)
+  }
+}

@@ -1,0 +1,113 @@
+import Core
+import Log
+import Subjects
+
+/// Applies the journal's commands to the table of subjects, as every node does.
+///
+/// A subject that only this node's readers have asked for is *provisional*. It counts here as one
+/// that does not exist, until a command establishes it.
+struct ReplicatedSubjects {
+  let table: SubjectTable
+  let presence: ReaderPresence
+  let proposals: ProposalQueue
+
+  /// Commits a change with its companions.
+  func apply(_ change: Change) throws(Refusal) -> Receipt {
+    if table.catalog.established(change.subject) == nil {
+      guard change.extras.ending != .deleted else { throw .notFound }
+      try AdmissionRules.requireFit(
+        of: change, in: table.catalog.defaultSettings(for: change.subject))
+    }
+    for companion in change.durableWrite?.companions ?? [] { apply(companion) }
+    return try commit(change, to: establish(change.subject))
+  }
+
+  /// Returns whether the subject or the defaults were there before.
+  func apply(_ definition: DefinitionChange.SubjectDefinition) -> Bool {
+    guard let name = definition.pattern.name, let settings = definition.settings else {
+      return table.setDefaults(definition.settings, for: definition.pattern)
+    }
+    let existed = table.catalog.established(name) != nil
+    let subject = establish(name)
+    table.define(subject, as: settings)
+    publishInitial(of: subject)
+    return existed
+  }
+
+  func createPrivate(_ settings: SubjectSettings, replacing old: Name?) -> Name {
+    table.createPrivate(settings, replacing: old, incarnation: table.sequencer.nextIncarnation())
+  }
+
+  func delete(_ name: Name) {
+    guard let subject = table.catalog.established(name) else { return }
+    _ = try? commit(Change(to: name, ending: .deleted), to: subject)
+  }
+
+  func setReading(_ isReading: Bool, _ name: Name, incarnation: UInt64, on node: UInt64) {
+    let existing = table.catalog.established(name)
+    guard incarnation == Subject.provisional || incarnation == existing?.incarnation,
+      !name.isPrivate, isReading || existing != nil
+    else { return }
+    let subject = establish(name)
+    if existing == nil { publishInitial(of: subject) }
+    presence.set(node, isReading: isReading, subject)
+    // The reader may have gone meanwhile with an earlier incarnation, of which nothing more is told.
+    if isReading, node == proposals.node, !subject.hasReaders {
+      proposals.announceReaders(of: subject)
+    }
+  }
+
+  func expire(_ name: Name, linger: Interval) {
+    guard let subject = table.catalog.established(name),
+      subject.expiry(lingering: linger) <= table.sequencer.lastCommitTime
+    else { return }
+    // A reader may have come here that the others have yet to hear of.
+    if subject.hasReaders {
+      guard subject.usage.wasWritten || subject.log.end > 0 else {
+        subject.incarnation = Subject.provisional
+        return proposals.announceReaders(of: subject)
+      }
+      subject.ending = subject.ending ?? (.deleted, subject.log.tail.sequence)
+      table.notifier.notifyReaders(of: subject)
+    }
+    table.lifecycle.remove(subject)
+  }
+
+  /// The run has warned of each subject that it knew to be complete, so a refusal is not reported.
+  private func apply(_ companion: DurableWrite.Companion) {
+    var change = companion.change
+    change.isDivisible = true
+    let isNew = table.catalog.established(change.subject) == nil
+    if isNew, change.extras.ending == .deleted { return }
+    let subject = establish(change.subject)
+    if isNew, let settings = companion.settingsIfNew { table.define(subject, as: settings) }
+    _ = try? commit(change, to: subject)
+  }
+
+  private func commit(_ change: Change, to subject: Subject) throws(Refusal) -> Receipt {
+    let receipt = try table.commit(change, to: subject)
+    if subject.isDeleted { presence.subjectWasDeleted(subject) }
+    return receipt
+  }
+
+  /// The subject as all nodes have it, created if this is its first use.
+  private func establish(_ name: Name) -> Subject {
+    if let subject = table.catalog.established(name) { return subject }
+    let settings = table.catalog.defaultSettings(for: name)
+    let incarnation = table.sequencer.nextIncarnation()
+    let subject =
+      table.catalog[name] ?? table.lifecycle.create(name, with: settings, incarnation: incarnation)
+    subject.incarnation = incarnation
+    subject.settings = settings
+    subject.usage.lastUse = table.sequencer.lastCommitTime
+    table.notifier.notifyReaders(of: subject)
+    return subject
+  }
+
+  private func publishInitial(of subject: Subject) {
+    // Which values are still retained depends on a node's clock, and how many there were does not.
+    guard subject.log.end == 0, let initial = Change(initialValueOf: subject.name, subject.settings)
+    else { return }
+    _ = try? commit(initial, to: subject)
+  }
+}

@@ -1,0 +1,75 @@
+import Broker
+import Core
+import JSON
+import Operators
+import Subjects
+
+extension Scenario {
+  /// The pipeline that is subscribed to. One that is written in place gets a name nobody can take.
+  var subscribedName: Name { pipeline.json.string.flatMap(Name.init) ?? Name(privateNumber: 0) }
+
+  /// Defines the subjects, then the pipelines, and starts those that stand. `settle` lets what was
+  /// asked for happen. Returns the subscriber's request.
+  func install(
+    on port: BrokerPort, with library: Definitions, settle: () -> Void
+  ) throws(DefinitionError) -> SubscriptionRequest {
+    var definitions = library
+    try definitions.add(subjects: subjects, pipelines: pipelines)
+    if pipeline.json.string == nil { definitions.pipelines[subscribedName] = pipeline }
+
+    for (pattern, node) in definitions.sortedSubjects {
+      let settings = try SubjectSettings(node, limits: port.broker.limits)
+      if let name = pattern.name {
+        port.subjects.editor.define(name, as: settings) { _ in }
+      } else {
+        _ = try? port.subjects.editor.setDefaults(settings, for: pattern)
+      }
+    }
+    settle()
+
+    // Of the library, only what is named or runs by itself can matter.
+    let standing = definitions.pipelines.filter { $1.json["share"]?["connect"] ?? "auto" != "auto" }
+      .keys.filter { !library.dormant.contains($0) }
+    let roots = pipelines.compactMap { Name($0.key) } + standing.sorted() + [subscribedName]
+    let ordered = definitions.inOrder(from: roots)
+    for (name, node) in ordered {
+      var refusal: BrokerError?
+      port.editor.define(node.json, as: name) {
+        if case .failure(let error) = $0 { refusal = error }
+      }
+      if let error = refusal {
+        guard case .invalidDefinition(let fault) = error else {
+          throw node.error("There are too many pipelines.")
+        }
+        throw DefinitionError(pointer: node.pointer + fault.pointer, message: fault.message)
+      }
+    }
+    for (name, _) in ordered { try? port.runs.setConnected(true, pipeline: name) {} }
+
+    guard let subscribed = port.broker.pipelines.definition(of: subscribedName) else {
+      throw pipeline.error(
+        "There is no pipeline \(pipeline.json). Define it in \"pipelines\", or write its definition here."
+      )
+    }
+    var request = SubscriptionRequest(.pipeline(subscribedName, try query(for: subscribed)))
+    request.demand = demand
+    request.claims = claims
+    request.isTraced = isTraced
+    return request
+  }
+
+  /// The parameters as a subscriber would write them.
+  private func query(for pipeline: Pipeline) throws(DefinitionError) -> Parameters {
+    guard let parameters else { return [] }
+    let values = try parameters.members().map { ($0.key, $0.node.json) }
+    do {
+      _ = try pipeline.arguments(values: JSON.Object(values))
+    } catch {
+      throw parameters.error(error.message)
+    }
+    return values.map { name, value in
+      let isText = pipeline.definition["params"]?[name]?.string != nil
+      return (name, isText ? value.string ?? "" : value.description)
+    }
+  }
+}

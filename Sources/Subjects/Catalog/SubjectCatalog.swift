@@ -1,0 +1,92 @@
+package import Core
+package import Log
+
+/// Which subjects there are, which have gone, and what settings a new one gets.
+///
+/// Every lookup costs by what it finds, and not by how many subjects or defaults there are.
+package final class SubjectCatalog {
+  package var tombstones = TombstoneLog()
+  private(set) var byName: [Name: Subject] = [:]
+  private var index = NameIndex()
+  private var defaults = PatternTrie<SubjectSettings>()
+  /// Publishes come in runs, and comparing a name is far cheaper than hashing it.
+  private var lastPublishedTo: Subject?
+  /// The most subjects and defaults together.
+  private let limit: Int
+
+  init(limit: Int) { self.limit = limit }
+
+  package var subjects: some Collection<Subject> { byName.values }
+
+  package subscript(name: Name) -> Subject? { byName[name] }
+
+  /// The subject, unless it is only provisional.
+  package func established(_ name: Name) -> Subject? {
+    byName[name].flatMap { $0.isProvisional ? nil : $0 }
+  }
+
+  /// Like the subscript, and faster if the last publish went to the same subject.
+  func subject(publishedTo name: Name) -> Subject? {
+    if let last = lastPublishedTo, last.name == name { return last }
+    lastPublishedTo = byName[name]
+    return lastPublishedTo
+  }
+
+  /// In no order.
+  func subjects(matching pattern: NamePattern) -> [Subject] { index.subjects(matching: pattern) }
+
+  func insert(_ subject: Subject) {
+    byName[subject.name] = subject
+    index.insert(subject)
+  }
+
+  func remove(_ subject: Subject) {
+    byName[subject.name] = nil
+    index.remove(subject)
+    lastPublishedTo = nil
+  }
+
+  /// In no order.
+  package var allDefaults: [(pattern: NamePattern, value: SubjectSettings)] { defaults.entries }
+
+  func defaults(for pattern: NamePattern) -> SubjectSettings? { defaults[pattern] }
+
+  /// The defaults of the most specific pattern that matches.
+  package func defaultSettings(for name: Name) -> SubjectSettings {
+    defaults.entries(matching: name).min { $0.pattern.isMoreSpecific(than: $1.pattern) }?.value
+      ?? SubjectSettings()
+  }
+
+  /// Sets a pattern's defaults, or removes them. Returns whether it had any.
+  @discardableResult
+  package func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) -> Bool {
+    var existed = false
+    defaults.update(pattern) { value in
+      existed = value != nil
+      value = settings
+    }
+    return existed
+  }
+
+  package func requireRoom(for count: Int) throws(Refusal) {
+    guard byName.count + defaults.count + count <= limit else { throw .tooManySubjects }
+  }
+
+  /// Requires room for those of these subjects and defaults that are new.
+  package func requireRoom(toDefine patterns: [NamePattern]) throws(Refusal) {
+    let new = patterns.count { pattern in
+      pattern.name.map { byName[$0] == nil } ?? (defaults[pattern] == nil)
+    }
+    if new > 0 { try requireRoom(for: new) }
+  }
+
+  /// The digest of the settings of a subject, or of the defaults of a pattern, if there are any.
+  func digest(of pattern: NamePattern) -> UInt64? {
+    guard let name = pattern.name else { return defaults[pattern]?.digest }
+    return established(name)?.shownSettings.digest
+  }
+
+  package func require(_ condition: DefinitionCondition?, of pattern: NamePattern) throws(Refusal) {
+    if condition?.holds(for: digest(of: pattern)) == false { throw .conditionFailed }
+  }
+}
