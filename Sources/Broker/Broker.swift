@@ -18,7 +18,7 @@ package final class Broker: Sendable {
     limits = subjects.options.limits
     self.subjects = subjects
     self.topology = topology
-    runLimiter = RunLimiter(limits: limits, memory: subjects.runMemory)
+    runLimiter = RunLimiter(limits: limits, memory: subjects.memory)
   }
 
   /// In the order in which they were made.

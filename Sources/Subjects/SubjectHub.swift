@@ -17,7 +17,7 @@ package final class SubjectHub: Sendable {
   /// Whether the values of durable subjects outlive the process.
   package let isPersistent: Bool
   /// What is held outside the logs, which the logs make room for.
-  package let runMemory = Gauge()
+  package let memory = MemoryAccount()
   let archive: any RecordArchive
   private let state: Locked<Guarded<State>>
 

@@ -150,7 +150,7 @@ package final class SubjectPort {
   /// Expires some of what is due. Returns whether there is more.
   package func sweep() -> Bool {
     hub.withLog { log, table in
-      table.eviction.makeRoom(forOthers: hub.runMemory.value)
+      table.eviction.makeRoom(forOthers: hub.memory.total)
       log.tick()
       return table.sweep(expiringBy: log.expire)
     }

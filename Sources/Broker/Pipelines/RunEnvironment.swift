@@ -36,7 +36,7 @@ final class RunEnvironment: Environment {
   private var subjects: SubjectPort { context.subjects }
   var services: Services { context.services }
   var limits: Limits { context.limits }
-  var runMemory: Gauge { context.broker.subjects.runMemory }
+  var memory: MemoryAccount { context.broker.subjects.memory }
   var loop: Loop { subjects.loop }
   var sequence: UInt64 { subjects.views.sequence }
   var outbound: any Outbound { services.outbound }

@@ -4,9 +4,9 @@ import Core
 package final class RunLimiter: Sendable {
   fileprivate let held = Locked(0)
   private let limits: Limits
-  private let memory: Gauge
+  private let memory: MemoryAccount
 
-  init(limits: Limits, memory: Gauge) {
+  init(limits: Limits, memory: MemoryAccount) {
     self.limits = limits
     self.memory = memory
   }
@@ -16,7 +16,7 @@ package final class RunLimiter: Sendable {
   /// Refuses if there are too many runs, or if they hold too much memory.
   package func acquire() throws(BrokerError) -> RunPermit {
     try held.withLock { count throws(BrokerError) in
-      guard count < limits.runs, memory.value <= limits.allRunsMemory else { throw .tooManyRuns }
+      guard count < limits.runs, memory.runs <= limits.allRunsMemory else { throw .tooManyRuns }
       count += 1
     }
     return RunPermit(of: self)

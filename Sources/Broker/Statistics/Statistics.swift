@@ -18,7 +18,7 @@ package struct Statistics {
       completion(
         BrokerMetrics(
           subjects: context.subjects.directory.metrics, pipelines: broker.pipelines.names.count,
-          runs: broker.runLimiter.count, runBytes: broker.subjects.runMemory.value,
+          runs: broker.runLimiter.count, runBytes: broker.subjects.memory.runs,
           subscriptions: broker.subscriptions.withLock { $0.count }, skipped: totals.skipped.value,
           failedRuns: totals.failures.value, stalledRuns: totals.stalled.value,
           delivered: sum(loops.map(\.delivered)), missed: sum(loops.map(\.missed)),

@@ -91,6 +91,7 @@ package final class Alarm {
   }
 
   private func fire() {
+    guard !context.run.clock.putsOff(self) else { return }
     context.run.beginEvent()
     firing = context.order
     if let onFiring, let order = takeFiring() { onFiring(order) }

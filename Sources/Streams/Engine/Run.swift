@@ -90,6 +90,10 @@ package final class Run {
     state.beginEvent()
     let context = Context(run: state, stageID: plan.location.id, consumer: nil)
     context.onWake = { [weak self] in self?.wakeIfWaiting() }
+    if !state.isDurable {
+      let reclaim = LoopBound({ [weak self] in self?.giveUpMemory() }, on: state.environment.loop)
+      state.memory.claim = MemoryAccount.Claim { reclaim.send { $0() } }
+    }
     state.suspensions.onResume = { [weak self] in self?.wakeIfSuspended() }
     output = Input(
       at: plan.location, context: context, isPostponed: state.isRestoring, start: plan.start)
@@ -114,7 +118,10 @@ package final class Run {
       state.events.advance(toPublish: state.environment.sequence)
     }
     isWaiting = false
+    state.clock.holdAlarms()
+    defer { for alarm in state.clock.releaseAlarms() { alarm.startTimer() } }
     while true {
+      if state.memory.isReclaimed { failForMemory() }
       if let event = nextWaitingEvent(demand: demand) { return event }
       if let error = state.stall.error {
         return state.stall.shouldReport() ? .stalled(error) : .pending
@@ -234,6 +241,24 @@ package final class Run {
     guard completion != nil else { return }
     output = nil
     _ = state.memory.removeWaitingSources()
+  }
+
+  /// The next poll fails the run. A subscriber that has no demand is polled too, so it comes soon.
+  private func giveUpMemory() {
+    guard output != nil else { return }
+    state.memory.isReclaimed = true
+    wakeIfWaiting()
+    wakeIfSuspended()
+  }
+
+  /// No operator can catch this failure, since the run would then still hold the memory.
+  private func failForMemory() {
+    state.memory.isReclaimed = false
+    guard output != nil else { return }
+    output = nil
+    value = nil
+    completion = .failure(.allRunsMemory)
+    state.memory.updateAccount(under: state.limits)
   }
 
   private func wakeIfSuspended() {

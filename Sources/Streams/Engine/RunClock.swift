@@ -9,6 +9,8 @@ struct RunClock {
   private var offset: Interval
   private var alarmSettings = 0
   private var runningAlarms = 0
+  /// Set during a poll, to the alarms that have become due since it began.
+  private var heldAlarms: [Alarm]?
 
   init(on loop: Loop) { offset = Interval(nanoseconds: loop.now.nanoseconds) }
 
@@ -31,4 +33,13 @@ struct RunClock {
 
   /// Sets the clock so that it reads `time` now.
   mutating func resume(at time: Instant, on loop: Loop) { offset = loop.now - time }
+
+  /// A poll that takes long is interrupted, and its loop's timers go on. No alarm may fire then,
+  /// since its stage may be half way through a change.
+  mutating func holdAlarms() { heldAlarms = [] }
+
+  /// Returns whether the alarm has to wait for `releaseAlarms`.
+  mutating func putsOff(_ alarm: Alarm) -> Bool { heldAlarms?.append(alarm) != nil }
+
+  mutating func releaseAlarms() -> [Alarm] { heldAlarms.take() ?? [] }
 }

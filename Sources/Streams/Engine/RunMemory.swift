@@ -1,44 +1,59 @@
 import Core
 import Signals
 
-/// Counts what one run holds, against its own limit and against the limit that all runs share.
+/// Counts what one run holds, against its own limit and in the account that all runs share.
+///
+/// When all hold too much, the largest cold runs fail, whichever run it was that grew. A durable run
+/// is held only to what durable runs hold together.
 struct RunMemory: ~Copyable {
   /// A run that holds no more than this is never failed for what other runs hold.
   private static let smallRun = 64 << 10
 
   /// The bytes that the run's stages hold.
   private(set) var footprint = 0
-
-  private let allRuns: Gauge
-  /// What this run has added to `allRuns`. It has some slack over `footprint`, so that most polls
+  /// How the account asks a cold run to give up its memory. A durable run has none.
+  var claim: MemoryAccount.Claim?
+  /// Set once the account has asked for that.
+  var isReclaimed = false
+  private let account: MemoryAccount
+  private let gauge: Gauge
+  /// What this run has added to the account. It has some slack over `footprint`, so that most polls
   /// need not touch a counter that every thread shares.
   private var reserved = 0
   private var footprintAtLastAttempt = 0
   /// The sources of a durable run that are pending only because it holds too much.
   private var waitingSources: [Context] = []
 
-  init(allRuns: Gauge) { self.allRuns = allRuns }
+  init(in account: MemoryAccount, isDurable: Bool) {
+    self.account = account
+    gauge = account[isDurable ? .durableRuns : .otherRuns]
+  }
 
-  deinit { allRuns.add(-reserved) }
+  deinit {
+    gauge.add(-reserved)
+    if let claim { account.withdraw(claim) }
+  }
 
   /// `bytes` is negative for memory that was released.
   mutating func add(_ bytes: Int) { footprint += bytes }
 
-  /// The limit that the run is over, or `nil` if it may take more values.
+  /// The limit that a durable run is over, or `nil` if it may take more values.
   func shortage(under limits: Limits) -> StreamError? {
     if footprint > limits.runMemory { return .runMemory(of: limits) }
-    return footprint > Self.smallRun && allRuns.value > limits.allRunsMemory ? .allRunsMemory : nil
+    return footprint > Self.smallRun && gauge.value > limits.allRunsMemory ? .allRunsMemory : nil
   }
 
-  /// Brings the shared counter up to date. Returns `false` if this run has grown while all runs
-  /// together hold too much.
-  mutating func reserveFootprint(under limits: Limits) -> Bool {
+  /// Brings the account up to date, and has it make room if this run has grown.
+  mutating func updateAccount(under limits: Limits) {
     let hasGrown = footprint > reserved
-    guard hasGrown || footprint + Self.smallRun / 16 < reserved / 2 else { return true }
+    guard hasGrown || footprint + Self.smallRun / 16 < reserved / 2 else { return }
     let wanted = footprint + footprint / 8
-    let total = allRuns.add(wanted - reserved)
+    gauge.add(wanted - reserved)
     reserved = wanted
-    return !hasGrown || footprint <= Self.smallRun || total <= limits.allRunsMemory
+    if let claim {
+      footprint > Self.smallRun ? account.register(claim, size: wanted) : account.withdraw(claim)
+    }
+    if hasGrown { account.reclaim(above: limits.allRunsMemory) }
   }
 
   /// Whether the run holds over twice its limit, and more than when it last tried again. A run that
@@ -68,6 +83,6 @@ extension StreamError {
   static var allRunsMemory: Self {
     Self(
       code: "limit",
-      message: "All runs together hold too much of --max-memory for this one to grow.")
+      message: "All runs together hold too much of --max-memory, and this is one of the largest.")
   }
 }

@@ -70,7 +70,7 @@ final class RunState {
     self.budget = RunBudget(meter: meter, stepsPerTurn: budget)
     limits = environment.limits
     isDurable = environment.isDurable
-    memory = RunMemory(allRuns: environment.runMemory)
+    memory = RunMemory(in: environment.memory, isDurable: isDurable)
     clock = RunClock(on: environment.loop)
     events = EventSequencer(sequence: environment.sequence)
   }
@@ -87,9 +87,9 @@ final class RunState {
 
   /// Checks the run's footprint after a poll. Returns an error if the run has to fail for it.
   func accountForMemory() -> StreamError? {
-    let hasRoom = memory.reserveFootprint(under: limits)
-    guard memory.footprint > limits.runMemory || !hasRoom else { return nil }
-    guard isDurable else { return memoryShortage ?? .allRunsMemory }
+    memory.updateAccount(under: limits)
+    guard memory.footprint > limits.runMemory else { return nil }
+    guard isDurable else { return .runMemory(of: limits) }
     // A durable run normally stops at its sources. This catches one that keeps growing from the
     // values that it has taken already.
     if memory.isGrowingFarOverLimit(of: limits) { stall.begin(with: memoryShortage) }

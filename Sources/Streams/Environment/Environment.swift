@@ -6,8 +6,8 @@ package import Signals
 package protocol Environment: AnyObject {
   var loop: Loop { get }
   var limits: Limits { get }
-  /// What all runs hold together, in bytes.
-  var runMemory: Gauge { get }
+  /// The account in which all runs count what they hold.
+  var memory: MemoryAccount { get }
   /// The store-wide sequence of the newest publish that this loop has seen. It places timers and
   /// subscriptions among publishes in the `EventOrder`.
   var sequence: UInt64 { get }

@@ -54,7 +54,7 @@ final class FakeEnvironment: Environment {
 
   func random() -> Double { .random(in: 0..<1, using: &generator) }
 
-  let runMemory = Gauge()
+  let memory = MemoryAccount()
 
   var isDurable = false
   private(set) var missed = 0
