@@ -32,7 +32,8 @@ let package = Package(
   targets: [
     .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
     .systemLibrary(name: "CTime"),
-    library("Core", imports: ["CZlib", "CTime"]),
+    .target(name: "CFiber"),
+    library("Core", imports: ["CZlib", "CTime", "CFiber"]),
     library("JSON", imports: ["Core"]),
     .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
     library("JQ", imports: ["Core", "JSON", "CPCRE2"]),
@@ -108,6 +109,7 @@ let package = Package(
     tests(of: "Log"),
     tests(of: "SQLiteStore"),
     tests(of: "Broker", with: ["SQLiteStore", "Simulation", "Cluster"]),
+    tests(of: "Subjects", with: ["LocalLog"]),
     tests(of: "Journal"),
     tests(of: "Bodies"),
     tests(of: "HTTP"),

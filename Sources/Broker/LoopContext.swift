@@ -7,12 +7,15 @@ final class LoopContext {
   let subjects: SubjectPort
   let services: Services
   let loop: Loop
+  /// Shares the loop among the runs and the stateless pipelines.
+  let scheduler: TurnScheduler
 
   init(broker: Broker, subjects: SubjectPort, services: Services) {
     self.broker = broker
     self.subjects = subjects
     self.services = services
     loop = subjects.loop
+    scheduler = TurnScheduler(on: loop)
   }
 
   var limits: Limits { broker.limits }

@@ -44,6 +44,9 @@ package struct Limits: Sendable {
   package var runs = 100_000
   package var idempotencyKeys = 1_000_000
   package var streamsPerConnection = 64
+  /// The cursors that a reader of many subjects keeps when it could do without. A reader of a few
+  /// busy subjects then need not make new ones all the time.
+  package var cursorsPerReader = 64
   package var warningsPerSecond = 10
 
   package var headTimeout = Interval.seconds(10)

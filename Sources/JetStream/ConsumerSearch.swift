@@ -40,8 +40,11 @@ final class ConsumerSearch {
     in stream: Stream, from first: UInt64, avoiding servers: Set<String>, on connection: Connection,
     then completion: @escaping (Outcome) -> Void
   ) {
-    (self.stream, self.first, self.connection) = (stream, first, connection)
-    (avoided, self.completion) = (servers, completion)
+    self.stream = stream
+    self.first = first
+    self.connection = connection
+    avoided = servers
+    self.completion = completion
     retry = Timer(on: connection.loop) { [self] in makeConsumer() }
     makeConsumer()
   }

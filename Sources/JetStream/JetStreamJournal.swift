@@ -46,7 +46,9 @@ package final class JetStreamJournal: Journal {
     _ options: NATSOptions, replicas: Int, on loop: Loop, notify: @escaping (Notice) -> Void
   ) throws(NATSError) {
     connection = try Connection(options, on: loop)
-    (servers, self.replicas, self.notify) = (options.description, replicas, notify)
+    servers = options.description
+    self.replicas = replicas
+    self.notify = notify
   }
 
   package func start(telling follower: any JournalFollower) {
@@ -66,7 +68,8 @@ package final class JetStreamJournal: Journal {
 
   package func append(_ entry: [UInt8], then completion: @escaping (StoreError?) -> Void) {
     guard let reader = opened?.reader else { return completion(StoreError("NATS is out of reach")) }
-    let (known, current) = (reader.audit.mark.number, attempt)
+    let known = reader.audit.mark.number
+    let current = attempt
     connection.store(reader.stamp(entry), to: Stream.journal.subjects) { [self] result in
       do throws(NATSError) {
         let number = try result.get()["seq"]?.sequence ?? 0

@@ -28,7 +28,9 @@ final class JournalReader {
   private var isConfirmed = false
 
   init(after mark: JournalMark, on connection: Connection, report: @escaping (Event) -> Void) {
-    (audit, self.connection, self.report) = (JournalAudit(after: mark), connection, report)
+    audit = JournalAudit(after: mark)
+    self.connection = connection
+    self.report = report
   }
 
   var isReading: Bool { reader != nil }

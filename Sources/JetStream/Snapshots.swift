@@ -38,11 +38,12 @@ struct Snapshots {
     avoiding servers: Set<String> = [],
     then completion: @escaping (Result<(mark: JournalMark, bytes: [UInt8])?, NATSError>) -> Void
   ) {
-    survey { result in
+    findLatest { result in
       guard case .success((let seal?, _)) = result else {
         return completion(result.map { _ in nil })
       }
-      var (bytes, checksum) = ([UInt8](), Checksum())
+      var bytes = [UInt8]()
+      var checksum = Checksum()
       var reader: StreamReader?
       reader = StreamReader(of: .snapshots, from: seal.firstPart, avoiding: servers, on: connection)
       { message, copy in
@@ -69,7 +70,7 @@ struct Snapshots {
     after mark: JournalMark, nextPiece: @escaping () -> [UInt8]?,
     then completion: @escaping (NATSError?) -> Void
   ) {
-    survey { result in
+    findLatest { result in
       do throws(NATSError) {
         let (latest, end) = try result.get()
         guard latest?.mark.number ?? 0 < mark.number else {
@@ -108,7 +109,7 @@ struct Snapshots {
   }
 
   /// Finds the latest snapshot that is whole, and where the stream ends.
-  private func survey(
+  private func findLatest(
     then completion: @escaping (Result<(latest: Seal?, end: UInt64), NATSError>) -> Void
   ) {
     Stream.snapshots.describe(on: connection, listing: "\(sealPrefix).>") { result in

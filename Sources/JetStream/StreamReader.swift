@@ -26,7 +26,9 @@ final class StreamReader {
     of stream: Stream, from first: UInt64, avoiding servers: Set<String>, on connection: Connection,
     receive: @escaping (Entry, Copy) -> Void, fail: @escaping (NATSError) -> Void
   ) {
-    (self.connection, next, handlers) = (connection, first, (receive, fail))
+    self.connection = connection
+    next = first
+    handlers = (receive, fail)
     watchdog = Timer(on: connection.loop) { [self] in
       self.fail(NATSError(description: "JetStream has stopped delivering"))
     }

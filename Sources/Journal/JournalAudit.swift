@@ -7,7 +7,10 @@ package struct JournalMark: Equatable {
   package let number: UInt64
   package let digest: UInt64
 
-  package init(number: UInt64, digest: UInt64) { (self.number, self.digest) = (number, digest) }
+  package init(number: UInt64, digest: UInt64) {
+    self.number = number
+    self.digest = digest
+  }
 
   /// The entry as it is stored.
   package func stamp(_ entry: [UInt8]) -> [UInt8] { Packer.pack(number, digest, Blob(entry)) }
@@ -58,7 +61,9 @@ package struct JournalAudit {
   /// Drops what is held. The entries after `mark` now come from a copy that has this many so far.
   package mutating func beginCopy(endingAt end: UInt64) {
     marks = marks[...markIndex].reduce(into: Deque()) { $0.append($1) }
-    (held, backlogEnd, trustedEnd) = (Deque(), end, 0)
+    held = Deque()
+    backlogEnd = end
+    trustedEnd = 0
   }
 
   /// Takes the copy's next entry, unless there is a finding.

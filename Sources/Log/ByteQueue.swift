@@ -20,7 +20,10 @@ struct ByteQueue {
   private var isOpenShared = false
   private var start: Int
 
-  init(at start: Int) { (self.start, open) = (start, Block(start: start)) }
+  init(at start: Int) {
+    self.start = start
+    open = Block(start: start)
+  }
 
   /// Appends the bytes from an index on.
   mutating func append(_ bytes: [UInt8], from index: Int, isOneValue: Bool) {
@@ -56,7 +59,8 @@ struct ByteQueue {
     while sealed.count > 0, sealed[0].end <= place { sealed.popFirst() }
     let dead = place - (sealed.count > 0 ? sealed[0].start : open.start)
     guard dead + open.bytes.capacity > 4 * (open.end - place) + 64 else { return }
-    (open, sealed) = (Block(start: place, bytes: bytes(in: place..<open.end)), Deque())
+    open = Block(start: place, bytes: bytes(in: place..<open.end))
+    sealed = Deque()
   }
 
   /// A range that is exactly one block is not copied.
@@ -82,7 +86,8 @@ struct ByteQueue {
   private func block(at index: Int) -> Block { index < sealed.count ? sealed[index] : open }
 
   private func indexOfBlock(holding place: Int) -> Int {
-    var (low, high) = (place >= open.start ? sealed.count : 0, sealed.count)
+    var low = place >= open.start ? sealed.count : 0
+    var high = sealed.count
     while low < high {
       let middle = (low + high) / 2
       if sealed[middle].end > place { high = middle } else { low = middle + 1 }

@@ -14,7 +14,10 @@ package struct Mark: Hashable, Sendable {
   package init() {}
 
   package init(offset: Int, bytes: Int, sequence: UInt64, time: Timestamp) {
-    (self.offset, self.bytes, self.sequence, self.time) = (offset, bytes, sequence, time)
+    self.offset = offset
+    self.bytes = bytes
+    self.sequence = sequence
+    self.time = time
   }
 
   /// The stamp of a record that follows this place.

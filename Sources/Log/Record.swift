@@ -16,8 +16,11 @@ package struct Record: Sendable {
   package init(
     bytes: [UInt8], offset: Int, sequence: UInt64, time: Timestamp, provenance: Provenance
   ) {
-    (self.bytes, self.offset, self.sequence) = (bytes, offset, sequence)
-    (self.time, self.provenance) = (time, provenance)
+    self.bytes = bytes
+    self.offset = offset
+    self.sequence = sequence
+    self.time = time
+    self.provenance = provenance
   }
 }
 
@@ -26,7 +29,10 @@ package struct Excerpt: Sendable {
   package let start: Mark
   package var records: [Record]
 
-  package init(start: Mark, records: [Record]) { (self.start, self.records) = (start, records) }
+  package init(start: Mark, records: [Record]) {
+    self.start = start
+    self.records = records
+  }
 
   /// Says that the records before an offset are gone.
   package init(missingUpTo offset: Int) {

@@ -23,7 +23,9 @@ package final class RecordLog {
 
   /// A log whose records, if it has any, are all evicted. None is older than `oldestTime`.
   package init(head: Mark = Mark(), tail: Mark = Mark(), oldestTime: Timestamp = .earliest) {
-    (self.head, seam, self.tail) = (head, tail, tail)
+    self.head = head
+    seam = tail
+    self.tail = tail
     oldestEvicted = (head.sequence + 1, oldestTime)
     values = ByteQueue(at: tail.bytes)
   }
@@ -44,7 +46,8 @@ package final class RecordLog {
   package func records(at offsets: Range<Int>, within limit: Int = .max, overhead: Int = 0)
     -> Records
   {
-    let (first, base) = (offsets.lowerBound, bytes(before: offsets.lowerBound))
+    let first = offsets.lowerBound
+    let base = bytes(before: offsets.lowerBound)
     let most = min(offsets.upperBound, end)
     var last = first + 1
     while last < most, bytes(before: last + 1) - base + (last + 1 - first) * overhead <= limit {
@@ -141,6 +144,27 @@ package final class RecordLog {
     values.discard(before: seam.bytes)
   }
 
+  /// Takes evicted records back into memory, if they are retained and lie just before those that are
+  /// there. It copies those, so they should be few.
+  package func readmit(_ excerpt: Excerpt) {
+    guard excerpt.start.offset >= start, !excerpt.records.isEmpty,
+      excerpt.start.offset + excerpt.records.count == residentStart
+    else { return }
+    let resident = residentStart < end ? Array(records(at: residentStart..<end)) : []
+    seam = excerpt.start
+    entries = Deque()
+    values = ByteQueue(at: seam.bytes)
+    var bytesBefore = seam.bytes
+    for record in excerpt.records + resident {
+      entries.append(
+        Entry(
+          sequence: record.sequence, time: record.time, bytesBefore: bytesBefore,
+          provenance: record.provenance))
+      values.append(record.bytes, from: 0, isOneValue: true)
+      bytesBefore += record.bytes.count
+    }
+  }
+
   /// The offset must be in memory, or the end.
   private func bytes(before offset: Int) -> Int {
     offset < end ? entries[offset - residentStart].bytesBefore : tail.bytes
@@ -158,8 +182,12 @@ package final class RecordLog {
 
   /// Finds where a test turns true for good. It is usually near the start, so the search gallops.
   private func firstResidentOffset(where test: (Int) -> Bool) -> Int {
-    var (low, step) = (residentStart, 1)
-    while low + step <= end, !test(low + step - 1) { (low, step) = (low + step, 2 * step) }
+    var low = residentStart
+    var step = 1
+    while low + step <= end, !test(low + step - 1) {
+      low = low + step
+      step = 2 * step
+    }
     var high = min(end, low + step - 1)
     while low < high {
       let middle = (low + high) / 2

@@ -16,11 +16,14 @@ package struct Records: RandomAccessCollection, Sendable {
   private let firstOffset: Int
 
   init(bytes: [UInt8], entries: [Entry], firstOffset: Int) {
-    (self.bytes, self.entries, self.firstOffset) = (bytes, entries, firstOffset)
+    self.bytes = bytes
+    self.entries = entries
+    self.firstOffset = firstOffset
   }
 
   package init(_ records: some Collection<Record>) {
-    var (bytes, entries) = ([UInt8](), [Entry]())
+    var bytes = [UInt8]()
+    var entries = [Entry]()
     for record in records {
       entries.append(
         Entry(

@@ -13,7 +13,9 @@ package struct Threshold: Hashable, Sendable {
   package var allWaivedFrom = Int.max
 
   package init(offset: Int = 0, sequence: UInt64 = 0, time: Timestamp = .earliest) {
-    (self.offset, self.sequence, self.time) = (offset, sequence, time)
+    self.offset = offset
+    self.sequence = sequence
+    self.time = time
   }
 
   package func isReached(by stamp: Stamp) -> Bool {
@@ -32,7 +34,9 @@ package struct Search: Sendable {
   package let threshold: Threshold
 
   package init(incarnation: UInt64, offsets: Range<Int>, threshold: Threshold) {
-    (self.incarnation, self.offsets, self.threshold) = (incarnation, offsets, threshold)
+    self.incarnation = incarnation
+    self.offsets = offsets
+    self.threshold = threshold
   }
 }
 
@@ -41,5 +45,8 @@ package struct LookupResult: Hashable, Sendable {
   package let mark: Mark
   package let record: Stamp?
 
-  package init(mark: Mark, record: Stamp?) { (self.mark, self.record) = (mark, record) }
+  package init(mark: Mark, record: Stamp?) {
+    self.mark = mark
+    self.record = record
+  }
 }

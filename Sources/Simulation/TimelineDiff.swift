@@ -18,7 +18,8 @@ struct TimelineDiff: CustomStringConvertible {
   private var rows: [Row] = []
 
   init(expected: [JSON], actual: [JSON], matching matches: (JSON, JSON) -> Bool) {
-    var (left, right) = (expected[...], actual[...])
+    var left = expected[...]
+    var right = actual[...]
     while let time = [left.first, right.first].compactMap({ $0?["at"] }).min() {
       let expected = left.first?["at"] == time ? left.popFirst() : nil
       let actual = right.first?["at"] == time ? right.popFirst() : nil

@@ -59,7 +59,7 @@ package final class SubjectTable {
       memoryLimit: options.limits.memory, sequencer: sequencer, notifier: notifier, holds: holds,
       deadlines: deadlines, delegate: delegate)
     eviction = Eviction(
-      limit: options.limits.memory, catalog: catalog, retention: retention, delegate: delegate)
+      limit: options.limits.memory, retention: retention, delegate: delegate)
     readers = ReaderRegistry(
       notifier: notifier, holds: holds, retention: retention, delegate: delegate)
     lifecycle = SubjectLifecycle(

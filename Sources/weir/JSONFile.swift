@@ -38,7 +38,8 @@ struct JSONFile: Sendable {
   }
 
   private func bytes() throws(UsageError) -> [UInt8] {
-    var (bytes, piece) = ([UInt8](), [UInt8](repeating: 0, count: 64 << 10))
+    var bytes = [UInt8]()
+    var piece = [UInt8](repeating: 0, count: 64 << 10)
     let descriptor = open(path, O_RDONLY | O_CLOEXEC)
     defer { close(descriptor) }
     while true {

@@ -46,7 +46,8 @@ struct Test: Command {
       }
     }
 
-    var (passed, failed) = (0, 0)
+    var passed = 0
+    var failed = 0
     for (path, cases) in zip(paths, files) {
       for test in cases {
         guard let fault = test.fault(limits: limits, library: library) else {

@@ -41,7 +41,8 @@ struct Token: Command {
     guard let secret else {
       throw UsageError("give the server's secret, with --jwt-secret or WEIR_JWT_SECRET.")
     }
-    var (claims, rights) = (claims, Rights())
+    var claims = claims
+    var rights = Rights()
     for (right, patterns) in patterns {
       for pattern in patterns { rights.grant(right, on: pattern) }
     }
@@ -61,7 +62,8 @@ struct Token: Command {
     guard let equals = text.firstIndex(of: "="), equals > text.startIndex else {
       throw Mistake("It must be KEY=VALUE.")
     }
-    let (head, value) = (text[..<equals], String(text[equals...].dropFirst()))
+    let head = text[..<equals]
+    let value = String(text[equals...].dropFirst())
     let key = String(head.last == ":" ? head.dropLast() : head)
     guard key != "weir", key != "exp" else { throw Mistake("Use the flags for rights, and --ttl.") }
     let isJSON = head.last == ":" || key == "nbf" || key == "iat"

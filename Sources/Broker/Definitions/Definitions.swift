@@ -65,7 +65,8 @@ package struct Definitions: Sendable {
 
   /// These pipelines and all that they name, each after those that it names.
   package func inOrder(from roots: [Name]) -> [(name: Name, node: DefinitionNode)] {
-    var (ordered, seen) = ([(Name, DefinitionNode)](), Set<Name>())
+    var ordered = [(Name, DefinitionNode)]()
+    var seen = Set<Name>()
     var stack = roots.reversed().map { (name: $0, isExpanded: false) }
     while let (name, isExpanded) = stack.popLast() {
       guard let node = pipelines[name] else { continue }

@@ -14,7 +14,8 @@ extension SubjectSettings {
     ])
     self.init()
     let log = try LogSettings(in: root)
-    (retention, whenFull) = (log.retention, log.whenFull)
+    retention = log.retention
+    whenFull = log.whenFull
     let room = whenFull == .block ? min(limits.value, retention.bytes) : limits.value
     kind = try Self.kind(in: root, maxInitial: room)
     isDurable = try root["durable"]?.bool() ?? isDurable

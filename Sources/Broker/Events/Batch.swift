@@ -23,13 +23,19 @@ package final class Batch {
   private let listed: [Value]
 
   init(_ values: [Value], weighing weight: Int? = nil, from stream: StreamName) {
-    (page, listed, self.stream) = (nil, values, stream)
-    (count, self.weight) = (values.count, weight ?? values.reduce(0) { $0 + $1.weight })
+    page = nil
+    listed = values
+    self.stream = stream
+    count = values.count
+    self.weight = weight ?? values.reduce(0) { $0 + $1.weight }
   }
 
   init(_ page: Page) {
-    (self.page, listed, stream) = (page, [], StreamName(subject: page.subject))
-    (count, weight) = (page.records.count, page.weight)
+    self.page = page
+    listed = []
+    stream = StreamName(subject: page.subject)
+    count = page.records.count
+    weight = page.weight
   }
 
   package var values: [Value] {

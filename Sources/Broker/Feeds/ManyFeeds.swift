@@ -81,7 +81,8 @@ final class ManyFeeds: Feed {
     case .values(let batch):
       let values = batch.values.map { Batch.Value(bytes: $0.bytes, id: position, time: $0.time) }
       return .values(Batch(values, from: batch.stream))
-    case .signal(.completion(let completion), let stream):
+    // A completion that is of no one stream is that of the connection.
+    case .signal(.completion(let completion), let stream) where stream != StreamName():
       lane.feed.take()?.close()
       if let tag = lane.position?.pipelines.first?.tag {
         lane.position = .pipeline(PipelinePosition(tag: tag, place: .ended))

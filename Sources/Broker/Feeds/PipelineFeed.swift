@@ -166,7 +166,7 @@ final class PipelineFeed: Feed, Hashable {
         failure = error
         return
       }
-      let queries = projection.queries.map {
+      let queries = projection.sources.queries.map {
         SubjectQuery(pattern: $0.pattern, options: options.merging(defaults: $0.options))
       }
       guard queries.canShareOneReader else {
@@ -176,9 +176,9 @@ final class PipelineFeed: Feed, Hashable {
       }
       do {
         let reader = try factory.environment.reader(
-          for: queries, isMerge: projection.hasMerge, after: bookmark, wake: wake)
+          for: queries, isMerge: projection.sources.hasMerge, after: bookmark, wake: wake)
         source = StatelessFeed(
-          reader: reader, projection: projection, from: factory.projections, partial: partial)
+          reader: reader, projection: projection, from: factory, partial: partial, wake: wake)
       } catch {
         factory.projections.release(projection)
         throw .subject(error)

@@ -6,6 +6,9 @@ import Streams
 import Subjects
 
 /// Evaluates a stateless pipeline on pages, once for all of a loop's subscribers with its arguments.
+///
+/// It belongs to that loop. An evaluation may have to wait for its turn, and those that are asked for
+/// meanwhile are then done in order.
 final class Projection {
   /// The records of a page from `index` on.
   struct Work {
@@ -22,64 +25,124 @@ final class Projection {
     case passed(Bookmark)
   }
 
-  struct Result {
+  final class Result {
     let steps: [Step]
-    let rest: Work?
+    /// About what the steps take.
+    let weight: Int
+    /// From the last record that was evaluated on. Only that one can have more than a page of results.
+    let last: Work
+
+    fileprivate init(steps: [Step], weight: Int, last: Work) {
+      self.steps = steps
+      self.weight = weight
+      self.last = last
+    }
+
+    /// What has yet to be evaluated.
+    var rest: Work? {
+      let next = Work(page: last.page, index: last.index + 1, merged: last.merged)
+      return next.index < next.page.records.count ? next : nil
+    }
+  }
+
+  /// An evaluation that could not be done at once.
+  final class Request {
+    fileprivate let work: Work
+    fileprivate let partial: PipelinePosition.Partial?
+    fileprivate var result: Result?
+    /// Set it to get the result. Setting it to `nil` withdraws the request.
+    var completion: ((Result) -> Void)?
+
+    fileprivate init(_ work: Work, skipping partial: PipelinePosition.Partial?) {
+      self.work = work
+      self.partial = partial
+    }
+  }
+
+  enum Reply {
+    case done(Result)
+    case pending(Request)
   }
 
   /// Steps of evaluation after which the other work on the loop gets a turn.
-  private static let budget = 50_000
+  private static let budget = Run.standardBudget
 
-  let queries: [SubjectQuery]
-  let readsMany: Bool
-  /// The subjects whose failure fails the stream. Those that a pattern matches come and go.
-  let namedSubjects: Set<Name>
-  /// Whether it has no pattern, and so finishes when all its subjects have.
-  let canFinish: Bool
+  let sources: ProjectedSources
   let instance: PipelineInstance
+  /// Whether evaluating a record again gives the same results.
+  let isDeterministic: Bool
   /// Counted by the pool.
   var users = 1
-
   private let transform: Transform
+  private let turns: TurnScheduler.Participant
   private let didSpend: (_ steps: Int) -> Void
+  private var waiting = Deque<Request>()
   private var scratch: [Transform.Output] = []
   private var recent = RecentOutputs()
-  /// The results for the last page, by the index that they start at.
-  private var remembered: (page: Page, results: [Int: Result])?
+  private var remembered = RememberedResults()
 
-  init(_ transform: Transform, of instance: PipelineInstance, didSpend: @escaping (Int) -> Void) {
-    self.didSpend = didSpend
+  init(
+    _ transform: Transform, of instance: PipelineInstance, isDeterministic: Bool,
+    in context: LoopContext
+  ) {
     self.transform = transform
     self.instance = instance
-    queries = transform.queries
-    readsMany = transform.hasMerge || queries[0].pattern.name == nil
-    namedSubjects = Set(queries.compactMap(\.pattern.name))
-    canFinish = queries.allSatisfy { $0.pattern.name != nil }
+    self.isDeterministic = isDeterministic
+    sources = ProjectedSources(of: transform)
+    turns = TurnScheduler.Participant(of: context.scheduler)
+    didSpend = context.services.didSpend
   }
 
-  var hasMerge: Bool { transform.hasMerge }
+  /// Whether other subscribers may want the same results.
+  private var isShared: Bool { users > 1 && !sources.areMany }
 
   /// Evaluates at least one record, and stops at a page's worth of results or a turn's worth of work.
-  func evaluate(_ work: Work, skipping partial: PipelinePosition.Partial?) -> Result {
-    guard users > 1, !readsMany, partial == nil else { return compute(work, skipping: partial) }
-    if remembered?.page !== work.page { remembered = (work.page, [:]) }
-    if let result = remembered?.results[work.index] { return result }
-    let result = compute(work, skipping: nil)
-    // Only the latest of large results is kept, so that this holds no more than a subscriber does.
-    if result.rest != nil { remembered?.results.removeAll() }
-    remembered?.results[work.index] = result
-    return result
+  func evaluate(_ work: Work, skipping partial: PipelinePosition.Partial?) -> Reply {
+    if partial == nil, let result = remembered[work] { return .done(result) }
+    let request = Request(work, skipping: partial)
+    if turns.isBusy {
+      waiting.append(request)
+    } else if let result = begin(request) {
+      return .done(result)
+    }
+    return .pending(request)
   }
 
-  private func compute(_ work: Work, skipping partial: PipelinePosition.Partial?) -> Result {
-    var (work, steps, cost) = (work, StepList(stream: StreamName(pipeline: instance.name)), 0)
+  /// Returns `nil` if the request has to wait for its turn.
+  private func begin(_ request: Request) -> Result? {
+    let isDone = turns.take { [self] in
+      var cost = 0
+      let result = compute(request.work, skipping: request.partial, cost: &cost)
+      request.result = result
+      if isShared, request.partial == nil {
+        remembered.add(result, for: request.work, users: users)
+      }
+      return cost
+    } later: { [self] in
+      if let result = request.result { request.completion.take()?(result) }
+      serveWaiting()
+    }
+    return isDone ? request.result : nil
+  }
+
+  private func serveWaiting() {
+    while !turns.isBusy, let request = waiting.popFirst() {
+      guard request.completion != nil else { continue }
+      let known = request.partial == nil ? remembered[request.work] : nil
+      if let result = known ?? begin(request) { request.completion.take()?(result) }
+    }
+  }
+
+  private func compute(_ first: Work, skipping partial: PipelinePosition.Partial?, cost: inout Int)
+    -> Result
+  {
+    var work = first
+    var steps = StepList(stream: StreamName(pipeline: instance.name))
     let page = work.page
-    var after: Bookmark
-    repeat {
-      let (start, end) = (
-        page.position(beforeRecordAt: work.index), page.position(beforeRecordAt: work.index + 1)
-      )
-      after = work.merged?.after ?? .subject(end)
+    while true {
+      let start = page.position(beforeRecordAt: work.index)
+      let end = page.position(beforeRecordAt: work.index + 1)
+      let after = work.merged?.after ?? .subject(end)
       let outputs = outputs(ofRecordAt: work.index, in: page, before: start, cost: &cost)
       let skipped = partial?.sequence == end.sequence ? partial?.results ?? 0 : 0
       for number in 1..<outputs.count + 1 where number > skipped {
@@ -97,20 +160,22 @@ final class Projection {
           steps.append(.event(.signal(.completion(.failure(error)))))
         }
       }
-      work.index += 1
-    } while work.index < page.records.count && cost < Self.budget && steps.weight < Page.size
-
-    didSpend(cost)
-    scratch = []
-    steps.append(.passed(after))
-    if cost >= Self.budget { steps.append(.event(.yield)) }
-    return Result(steps: steps.steps, rest: work.index < page.records.count ? work : nil)
+      if work.index + 1 < page.records.count, cost < Self.budget, steps.weight < Page.size {
+        work.index += 1
+        continue
+      }
+      didSpend(cost)
+      scratch = []
+      steps.append(.passed(after))
+      if cost >= Self.budget { steps.append(.event(.yield)) }
+      return Result(steps: steps.steps, weight: steps.weight, last: work)
+    }
   }
 
   private func outputs(
     ofRecordAt index: Int, in page: Page, before position: Position, cost: inout Int
   ) -> [Transform.Output] {
-    let isShared = users > 1 && !readsMany
+    let isShared = isShared
     if isShared, let known = recent[before: position] {
       cost += 1 + known.count
       return known
@@ -120,6 +185,54 @@ final class Projection {
     if isShared { recent.remember(scratch, before: position, users: users) }
     return scratch
   }
+}
+
+/// What a stateless pipeline reads.
+struct ProjectedSources {
+  let queries: [SubjectQuery]
+  let hasMerge: Bool
+  /// Whether they are more than one subject.
+  let areMany: Bool
+  /// The subjects whose failure fails the stream. Those that a pattern matches come and go.
+  let namedSubjects: Set<Name>
+  /// Whether there is no pattern, so that the stream finishes when all its subjects have.
+  let canFinish: Bool
+
+  init(of transform: Transform) {
+    queries = transform.queries
+    hasMerge = transform.hasMerge
+    areMany = hasMerge || queries[0].pattern.name == nil
+    namedSubjects = Set(queries.compactMap(\.pattern.name))
+    canFinish = queries.allSatisfy { $0.pattern.name != nil }
+  }
+}
+
+/// The results for the last page, for the other subscribers that stand at the same place.
+private struct RememberedResults {
+  private var page: Page?
+  private var results: [Int: Projection.Result] = [:]
+  /// A large result stays only for as long as a subscriber has it, who counts it as its own.
+  private weak var large: Projection.Result?
+  private var indexOfLarge = 0
+
+  subscript(work: Projection.Work) -> Projection.Result? {
+    guard page === work.page else { return nil }
+    return results[work.index] ?? (indexOfLarge == work.index ? large : nil)
+  }
+
+  mutating func add(_ result: Projection.Result, for work: Projection.Work, users: Int) {
+    if page !== work.page { self = Self(page: work.page) }
+    // Only the latest of a page's results is kept, so that this holds no more than a subscriber does.
+    if result.rest != nil { results.removeAll() }
+    if result.weight <= users * MemoryHolding.allowance {
+      results[work.index] = result
+    } else {
+      large = result
+      indexOfLarge = work.index
+    }
+  }
+
+  init(page: Page? = nil) { self.page = page }
 }
 
 /// Gathers neighbouring values into batches of about a page.

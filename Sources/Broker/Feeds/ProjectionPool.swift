@@ -15,7 +15,8 @@ final class ProjectionPool {
       return projection
     }
     let transform = try stateless.instantiate(instance.arguments, in: environment)
-    let projection = Projection(transform, of: instance, didSpend: environment.services.didSpend)
+    let projection = Projection(
+      transform, of: instance, isDeterministic: stateless.isDeterministic, in: environment.context)
     if stateless.isDeterministic { shared[instance] = projection }
     return projection
   }

@@ -15,7 +15,8 @@ struct RecentOutputs {
   }
 
   /// It holds far less than its subscribers' sockets may.
-  private static let (weightPerUser, maxWeight) = (4 << 10, 512 << 10)
+  private static let weightPerUser = 4 << 10
+  private static let maxWeight = 512 << 10
 
   private var entries = Deque<Entry>()
   private var incarnation: UInt64 = 0
@@ -37,7 +38,8 @@ struct RecentOutputs {
     }
     let size = outputs.reduce(Page.framing) { $0 + $1.weight }
     entries.append(Entry(outputs: outputs, weight: size))
-    (end, weight) = (position.offset + 1, weight + size)
+    end = position.offset + 1
+    weight = weight + size
     while weight > min(users * Self.weightPerUser, Self.maxWeight), let oldest = entries.popFirst()
     {
       weight -= oldest.weight

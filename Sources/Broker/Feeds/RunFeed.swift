@@ -10,13 +10,14 @@ final class RunFeed: Feed {
   private static let maxHeldEvents = 16
 
   private let run: Run
+  private let turns: TurnScheduler.Participant
   private let tag: PipelinePosition.Tag
   private let name: Name?
   private let wake: () -> Void
   private let didSpend: (_ steps: Int) -> Void
   private var permit: RunPermit?
-
-  /// What the run has said, and the subscriber is yet to hear.
+  /// What the run has said, and the subscriber is yet to hear. The values come first.
+  private var values: [(bytes: [UInt8], time: Timestamp)] = []
   private var held = Deque<FeedEvent>()
   private var droppedWarnings = 0
   private var valueCount = 0
@@ -25,59 +26,81 @@ final class RunFeed: Feed {
     _ instance: PipelineInstance, permit: RunPermit, in environment: RunEnvironment, trace: Trace?,
     wake: @escaping () -> Void
   ) {
-    self.run = instance.pipeline.start(
-      instance.arguments, in: environment, trace: trace, wake: wake)
-    self.didSpend = environment.services.didSpend
-    self.tag = instance.tag
-    self.name = instance.name
+    run = instance.pipeline.start(instance.arguments, in: environment, trace: trace, wake: wake)
+    turns = TurnScheduler.Participant(of: environment.context.scheduler)
+    didSpend = environment.services.didSpend
+    tag = instance.tag
+    name = instance.name
     self.permit = permit
     self.wake = wake
   }
 
   var position: EventID { .pipeline(PipelinePosition(tag: tag, place: .run(values: valueCount))) }
+
   var lag: Int? { nil }
 
   func next(demand: Int) -> FeedEvent? {
-    if let event = held.popFirst() { return event }
-    var values: [Batch.Value] = []
-    var weight = 0
-    while held.isEmpty, weight < Page.size / 2, values.isEmpty || values.count < demand {
-      let event = poll(demand: demand > 0)
-      if case .pending = event { break }
-      if case .value(let item) = event {
-        valueCount += 1
-        let value = Batch.Value(bytes: item.encoded, id: position, time: item.time)
-        weight += value.weight
-        values.append(value)
-      } else {
-        keep(event)
-      }
+    guard !turns.isBusy else { return nil }
+    if values.isEmpty, held.isEmpty, !takeTurn({ $0.gather(upTo: demand) }) { return nil }
+    guard !values.isEmpty else { return held.popFirst() }
+    // While the turn waited, the connection's other streams may have used up its demand.
+    guard demand > 0 else { return nil }
+    let sent = values.prefix(demand).map { bytes, time in
+      valueCount += 1
+      return Batch.Value(bytes: bytes, id: position, time: time)
     }
-    return values.isEmpty
-      ? held.popFirst() : .values(Batch(values, from: StreamName(pipeline: name)))
+    values = Array(values.dropFirst(sent.count))
+    return .values(Batch(sent, from: StreamName(pipeline: name)))
   }
 
   func hold() {
-    while permit != nil {
-      let event = poll(demand: false)
-      if case .pending = event { return }
-      if case .yielded = event { return wake() }
-      keep(event)
-    }
+    if !turns.isBusy { _ = takeTurn { $0.pollWithoutDemand() } }
   }
 
   /// A run keeps its gaps within its stages, and they go with it.
   func takeUntoldGap() -> FeedEvent? { nil }
 
   func close() {
-    run.cancel()
-    permit = nil
+    turns.cancel { [self] in
+      run.cancel()
+      permit = nil
+    }
   }
 
-  private func poll(demand: Bool) -> RunEvent {
-    let steps = run.steps
-    defer { didSpend(run.steps - steps) }
-    return run.poll(demand: demand)
+  /// Returns whether the work is done. If not, the subscriber is woken once it is.
+  private func takeTurn(_ work: @escaping (RunFeed) -> Void) -> Bool {
+    turns.take(
+      { [self] in
+        let before = run.steps
+        work(self)
+        didSpend(run.steps - before)
+        return run.steps - before
+      }, later: wake)
+  }
+
+  /// Polls for about half a page of values, or until the run has anything else to say.
+  private func gather(upTo demand: Int) {
+    var weight = 0
+    while held.isEmpty, weight < Page.size / 2, values.isEmpty || values.count < demand {
+      let event = run.poll(demand: demand > 0)
+      if case .pending = event { return }
+      guard case .value(let item) = event else {
+        keep(event)
+        continue
+      }
+      let bytes = item.encoded
+      values.append((bytes, item.time))
+      weight += bytes.count + Page.framing
+    }
+  }
+
+  private func pollWithoutDemand() {
+    while permit != nil {
+      let event = run.poll(demand: false)
+      if case .pending = event { return }
+      if case .yielded = event { return wake() }
+      keep(event)
+    }
   }
 
   private func keep(_ event: RunEvent) {

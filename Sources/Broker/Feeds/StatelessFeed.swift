@@ -20,49 +20,63 @@ final class StatelessFeed: Feed {
   private var sentOfStep = 0
   /// What the source said while results were waiting, to be told after them.
   private var early = Deque<(Reading, after: Bookmark)>()
+  /// Set while an evaluation waits for its turn.
+  private var request: Projection.Request?
+  /// Set while `steps` are too many not to be counted.
+  private var large: (result: Projection.Result, memory: MemoryHolding)?
   /// `nil` once closed.
-  private var pool: ProjectionPool?
+  private var factory: FeedFactory?
+  private let wake: () -> Void
 
   /// `partial` says which results of the first record an earlier connection has sent.
   init(
-    reader: any Reader, projection: Projection, from pool: ProjectionPool,
-    partial: PipelinePosition.Partial?
+    reader: any Reader, projection: Projection, from factory: FeedFactory,
+    partial: PipelinePosition.Partial?, wake: @escaping () -> Void
   ) {
     self.reader = reader
     self.projection = projection
     self.place = (reader.bookmark, partial)
-    self.pool = pool
+    self.factory = factory
+    self.wake = wake
   }
 
   var position: EventID { projection.instance.id(at: place.bookmark, place.partial) }
   var lag: Int? { reader.lag }
 
   func next(demand: Int) -> FeedEvent? {
+    guard request == nil else { return nil }
     var hasEvaluated = false
     while true {
       if let step = steps.first {
         if case .values = step, demand == 0 { break }
-        if let event = take(step, demand: demand) { return event }
+        let event = take(step, demand: demand)
+        if steps.isEmpty {
+          steps = []
+          large = nil
+        }
+        if let event { return event }
       } else if hasEvaluated {
         return .yield
       } else if let work = unevaluated {
         if demand == 0 { break }
-        let result = projection.evaluate(work, skipping: place.partial)
-        (steps, unevaluated, hasEvaluated) = (result.steps[...], result.rest, true)
+        guard evaluate(work) else { return nil }
+        hasEvaluated = true
       } else {
         // With a count, take one value at a time: nobody knows how many results each will give.
         guard
           let (reading, after) = early.popFirst()
             ?? read(demand: demand == .max ? .max : min(demand, 1))
         else {
-          let hasFinished = projection.canFinish && !reader.hasSubjects
+          let hasFinished = projection.sources.canFinish && !reader.hasSubjects
           return hasFinished ? .signal(.completion(.finished)) : nil
         }
         if let event = accept(reading, upTo: after) { return event }
       }
     }
     guard hasSourceFailed() else { return nil }
-    (steps, unevaluated) = ([], nil)
+    steps = []
+    large = nil
+    unevaluated = nil
     return next(demand: 0)
   }
 
@@ -74,13 +88,73 @@ final class StatelessFeed: Feed {
 
   func close() {
     reader.close()
-    pool.take()?.release(projection)
+    request.take()?.completion = nil
+    steps = []
+    large = nil
+    factory.take()?.projections.release(projection)
+  }
+
+  /// Returns whether the results are there. If not, the subscriber is woken once they are.
+  private func evaluate(_ work: Projection.Work) -> Bool {
+    switch projection.evaluate(work, skipping: place.partial) {
+    case .done(let result):
+      accept(result)
+      return true
+    case .pending(let pending):
+      request = pending
+      pending.completion = { [self] result in
+        request = nil
+        accept(result)
+        wake()
+      }
+      return false
+    }
+  }
+
+  private func accept(_ result: Projection.Result) {
+    steps = result.steps[...]
+    unevaluated = result.rest
+    guard result.weight > MemoryHolding.allowance, let context = factory?.context else { return }
+    let memory = MemoryHolding(
+      in: context.broker.subjects.memory, for: .otherRuns, limit: context.limits.allRunsMemory,
+      on: context.loop
+    ) { [weak self] in self?.giveUpMemory() }
+    large = (result, memory)
+    memory.setSize(result.weight)
+  }
+
+  /// Keeps only the next few results. The others are evaluated again when they are due, as they
+  /// would be for a subscriber that resumes. If they could then differ, the stream fails instead.
+  private func giveUpMemory() {
+    guard let (result, _) = large.take() else { return }
+    var weight = 0
+    let lastKept = steps.firstIndex { step in
+      guard case .values(let batch) = step else { return false }
+      weight += batch.weight
+      return weight > MemoryHolding.allowance
+    }
+    let hasMoreValues = lastKept.flatMap { index in
+      steps[(index + 1)...].contains { if case .values = $0 { true } else { false } }
+    }
+    guard let lastKept, hasMoreValues == true else {
+      // A slice would keep the results that have been sent.
+      steps = Array(steps)[...]
+      return
+    }
+    if projection.isDeterministic {
+      steps = Array(steps[...lastKept])[...]
+      unevaluated = result.last
+    } else {
+      steps = [.event(.signal(.completion(.failure(.resultsTooLarge))))]
+      sentOfStep = 0
+      wake()
+    }
   }
 
   /// The place after a reading. That of a single subject's page is in the page, and costs no lock.
   private func read(demand: Int) -> (Reading, after: Bookmark)? {
     guard let reading = reader.next(demand: demand) else { return nil }
-    if case .page = reading, !projection.readsMany { return (reading, place.bookmark) }
+    if case .page = reading, !projection.sources.areMany { return (reading, place.bookmark) }
     return (reading, reader.bookmark)
   }
 
@@ -89,7 +163,7 @@ final class StatelessFeed: Feed {
     while true {
       switch early.last?.0 {
       case .signal(.completion, _): return true
-      case .end(let ending, _, _) where !projection.readsMany: return ending != .finished
+      case .end(let ending, _, _) where !projection.sources.areMany: return ending != .finished
       case .end(let ending, let subject, _) where isFailure(ending, of: subject): return true
       default: break
       }
@@ -99,12 +173,12 @@ final class StatelessFeed: Feed {
   }
 
   private func isFailure(_ ending: Ending, of subject: Name) -> Bool {
-    ending != .finished && projection.namedSubjects.contains(subject)
+    ending != .finished && projection.sources.namedSubjects.contains(subject)
   }
 
   private func accept(_ reading: Reading, upTo after: Bookmark) -> FeedEvent? {
     if case .page(let page) = reading {
-      let merged = projection.readsMany ? (place.bookmark, after) : nil
+      let merged = projection.sources.areMany ? (place.bookmark, after) : nil
       unevaluated = Projection.Work(page: page, merged: merged)
       return nil
     }
@@ -112,10 +186,10 @@ final class StatelessFeed: Feed {
     switch reading {
     case .signal(let signal, let subject):
       // One of a pattern's subjects that went away has no bearing on a value of another.
-      if case .reset = signal, !projection.readsMany || subject == nil { place.partial = nil }
+      if case .reset = signal, !projection.sources.areMany || subject == nil { place.partial = nil }
       return .signal(signal)
     case .end(let ending, let subject, _)
-    where !projection.readsMany || isFailure(ending, of: subject):
+    where !projection.sources.areMany || isFailure(ending, of: subject):
       return .signal(.completion(Completion(ending)))
     case .end, .page, .record:
       return nil
@@ -141,5 +215,11 @@ final class StatelessFeed: Feed {
     }
     let isWhole = values.count == whole.values.count
     return .values(isWhole ? whole : Batch(Array(values), from: whole.stream))
+  }
+}
+
+extension StreamError {
+  fileprivate static var resultsTooLarge: Self {
+    Self(code: "limit", message: "Memory is short, and too many results wait for this subscriber.")
   }
 }

@@ -71,7 +71,7 @@ final class SubjectFeed: Feed {
   }
 
   private func end(of subject: Name?, with completion: Completion) -> FeedEvent {
-    if case .subjects = kind { return .streamEnd(completion, name(of: subject)) }
+    if case .subjects = kind, subject != nil { return .streamEnd(completion, name(of: subject)) }
     return .signal(.completion(completion), name(of: subject))
   }
 }

@@ -27,7 +27,9 @@ struct PipelineCall {
     self.stored = stored
     self.generation = generation
     self.parameters = parameters
-    (options, isTraced, claims) = (request.options, request.isTraced, request.claims)
+    options = request.options
+    isTraced = request.isTraced
+    claims = request.claims
     instance = try PipelineInstance(
       pipeline, named: stored?.name, parameters: parameters, claims: claims)
   }

@@ -15,7 +15,7 @@ final class RunEnvironment: Environment {
     let sources = SourceTally()
   }
 
-  private let context: LoopContext
+  let context: LoopContext
   /// Only a shared run has them.
   private let positions: SourcePositions?
   var durability: Durability?

@@ -155,7 +155,8 @@ package struct RunSupervisor {
       log.readers += 1
       log.unreadSince = nil
       state.logs[instance.logKey] = log
-      newRun?.connect()
+      // Subscribing may evaluate expressions, and this holds a lock.
+      Fiber.withoutSuspending { newRun?.connect() }
 
       let shared = SharedReader(reader) { [subject = log.subject] in
         leave(subject, of: instance, in: stored)

@@ -28,11 +28,17 @@ final class SharedRun: Job {
     case suspended(Snapshot, readers: [any SubjectReader])
   }
 
+  private struct Pauses {
+    var count = 0
+    /// Of those that wait for the run's last commit.
+    var completions: [PauseCompletion] = []
+  }
+
   var isScheduled = false
   /// Called once, when its first turn is over and what came of that is in the log.
   var onFirstTurn: (() -> Void)?
 
-  private let context: LoopContext
+  private let turns: TurnScheduler.Participant
   private let stored: StoredPipeline
   private let environment: RunEnvironment
   private let positions: SourcePositions
@@ -42,8 +48,7 @@ final class SharedRun: Job {
   private let firstLog: Name
   private var activity = Activity.idle
   private lazy var stalls = StallTracker(on: context.loop) { [stored] in stored.setStalled($0) }
-  private var pauses = 0
-  private var pauseCompletions: [PauseCompletion] = []
+  private var pauses = Pauses()
   private var hasHadTurn = false
   private var lingerTimer: Timer?
 
@@ -51,7 +56,7 @@ final class SharedRun: Job {
     _ instance: PipelineInstance, of stored: StoredPipeline, into subject: Name, permit: RunPermit?,
     positions: SourcePositions = SourcePositions(), fence: Fence? = nil, context: LoopContext
   ) {
-    self.context = context
+    turns = TurnScheduler.Participant(of: context.scheduler)
     self.stored = stored
     self.instance = instance
     self.permit = permit
@@ -61,6 +66,8 @@ final class SharedRun: Job {
     environment.fence = fence
     prepareEnvironment()
   }
+
+  private var context: LoopContext { environment.context }
 
   var subject: Name { committer.writer.subject }
 
@@ -123,6 +130,7 @@ final class SharedRun: Job {
 
   /// Goes on as another definition, with its state, its places and its log.
   func keepState(as next: PipelineInstance) {
+    settleTurn()
     instance = next
     committer.follow(next)
     prepareEnvironment()
@@ -148,8 +156,9 @@ final class SharedRun: Job {
 
   /// Does nothing more until `resume`, and commits all that it has done even if its log is full.
   func pause(then completion: @escaping PauseCompletion) {
-    pauses += 1
-    pauseCompletions.append(completion)
+    settleTurn()
+    pauses.count += 1
+    pauses.completions.append(completion)
     committer.requestCheckpoint()
     wake()
   }
@@ -161,14 +170,15 @@ final class SharedRun: Job {
   }
 
   /// Like `pause`, for a run that has done nothing since it was restored.
-  func pauseAtStart() { pauses += 1 }
+  func pauseAtStart() { pauses.count += 1 }
 
   func resume() {
-    pauses -= 1
+    pauses.count -= 1
     wake()
   }
 
   func disconnect() {
+    settleTurn()
     lingerTimer.take()?.cancel()
     stalls.reset()
     let former = activity
@@ -196,16 +206,35 @@ final class SharedRun: Job {
   }
 
   func run() {
-    if pauses == 0 { pull() }
+    guard !turns.isBusy else { return }
+    if pauses.count == 0 {
+      let isDone = turns.take(pull) { [self] in
+        endTurn()
+        // Whatever woke it meanwhile found it busy.
+        wake()
+      }
+      guard isDone else { return }
+    }
+    endTurn()
+  }
+
+  /// Whatever changes or saves the run does so between two turns.
+  private func settleTurn() {
+    guard turns.isBusy else { return }
+    turns.settle()
+    wake()
+  }
+
+  private func endTurn() {
     if !isRetired { flush() }
     let isSettled = isRetired || committer.isSettled
     if hasHadTurn, isSettled { onFirstTurn.take()?() }
-    guard !pauseCompletions.isEmpty else { return }
+    guard !pauses.completions.isEmpty else { return }
     committer.writer.force()
     let failure = committer.writer.failure
     guard isSettled || failure != nil else { return }
-    let completions = pauseCompletions
-    pauseCompletions = []
+    let completions = pauses.completions
+    pauses.completions = []
     for completion in completions { completion(failure) }
   }
 
@@ -240,7 +269,9 @@ final class SharedRun: Job {
     environment.hasEndlessDemand = instance.pipeline.sharing?.log.whenFull == .dropOldest
   }
 
-  private func pull() {
+  /// Returns the steps that it took.
+  private func pull() -> Int {
+    var spent = 0
     let writer = committer.writer
     let taken = committer.durability?.sources.taken
     var hasEmitted = false
@@ -251,12 +282,15 @@ final class SharedRun: Job {
     while case .running(let run) = activity, committer.takesMore {
       let steps = run.steps
       let event = run.poll(demand: writer.hasRoom)
+      spent += run.steps - steps
       context.services.didSpend(run.steps - steps)
       if run.steps > steps { committer.runDidWork() }
       if !run.isWaitingForStore, event.endsFirstTurn { hasHadTurn = true }
       switch event {
-      case .pending: return
-      case .yielded: return wake()
+      case .pending: return spent
+      case .yielded:
+        wake()
+        return spent
       case .value(let item):
         hasEmitted = true
         writer.append(item)
@@ -269,10 +303,10 @@ final class SharedRun: Job {
       case .stalled(let error):
         noteProgress()
         stall(on: error)
-
       }
     }
     hasHadTurn = true
+    return spent
   }
 
   private func flush() {
@@ -299,6 +333,7 @@ final class SharedRun: Job {
   }
 
   private func tryAgain() {
+    settleTurn()
     switch activity {
     case .idle: break
     case .running(let run): run.tryAgain()

@@ -52,8 +52,10 @@ extension SubjectSettings: Packable {
       case 3: .future
       default: throw Unpacker.Damage()
       }
-    (retention.values, retention.bytes) = (max(1, try unpacker.take()), max(1, try unpacker.take()))
-    (retention.age, expire) = (try unpacker.take(), try unpacker.take())
+    retention.values = max(1, try unpacker.take())
+    retention.bytes = max(1, try unpacker.take())
+    retention.age = try unpacker.take()
+    expire = try unpacker.take()
   }
 
   package func pack(into packer: inout Packer) {

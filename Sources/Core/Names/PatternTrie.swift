@@ -58,3 +58,20 @@ package struct PatternTrie<Value> {
     return found + nodes.compactMap(\.entry)
   }
 }
+
+extension PatternTrie {
+  package mutating func insert<Element>(_ element: Element, at pattern: NamePattern)
+  where Value == Set<Element> {
+    update(pattern) { set in
+      if set?.insert(element) == nil { set = [element] }
+    }
+  }
+
+  package mutating func remove<Element>(_ element: Element, at pattern: NamePattern)
+  where Value == Set<Element> {
+    update(pattern) { set in
+      set?.remove(element)
+      if set?.isEmpty == true { set = nil }
+    }
+  }
+}

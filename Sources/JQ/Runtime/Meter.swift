@@ -14,10 +14,15 @@ final class Meter {
   /// For finding the digits of a computed number, once to measure it and once to write it.
   static let stepsPerDouble = 8
 
+  /// How often a long evaluation offers to be suspended.
+  private static let stepsPerSuspension = 1000
+
   let limits: Limits
   @exclusivity(unchecked) private(set) var stepsLeft = 0
   @exclusivity(unchecked) private(set) var memoryLeft = 0
   @exclusivity(unchecked) private var stackEnd = 0
+  /// When `stepsLeft` would fall below this, the evaluation offers to be suspended, or has run out.
+  @exclusivity(unchecked) private var nextCheck = 0
   private var unmeasuredLevels = 0
   private var lastLabel = 0
   /// Counts the evaluations, to tell one from the next.
@@ -32,6 +37,7 @@ final class Meter {
 
   func reset() {
     stepsLeft = limits.expressionSteps
+    nextCheck = max(0, stepsLeft - Self.stepsPerSuspension)
     memoryLeft = limits.expressionMemory
     stackEnd = Self.stackPosition - Self.stackBudget
     unmeasuredLevels = Self.spareLevels
@@ -53,11 +59,20 @@ final class Meter {
 
   @inline(__always)
   func spend(steps: Int) throws(Fault) {
+    guard steps <= stepsLeft - nextCheck else { return try spendPastCheck(steps: steps) }
+    stepsLeft -= steps
+  }
+
+  @inline(never)
+  private func spendPastCheck(steps: Int) throws(Fault) {
     guard steps <= stepsLeft else {
       stepsLeft = 0
+      nextCheck = 0
       throw .exhausted(.steps)
     }
     stepsLeft -= steps
+    nextCheck = max(0, stepsLeft - Self.stepsPerSuspension)
+    Fiber.suspendIfDue()
   }
 
   /// Charges for reading or hashing a string.

@@ -35,7 +35,8 @@ package struct Commit: Sendable {
   package var probe = 0
 
   package init(at time: Timestamp, lastIncarnation: UInt64) {
-    (self.time, self.lastIncarnation) = (time, lastIncarnation)
+    self.time = time
+    self.lastIncarnation = lastIncarnation
   }
 
   package var sequenceCount: UInt64 { writes.reduce(0) { $0 + $1.sequenceCount } }

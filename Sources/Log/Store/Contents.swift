@@ -6,7 +6,10 @@ package struct Contents: Sendable {
     package let state: LogState
     package let tail: Mark
 
-    package init(state: LogState, tail: Mark) { (self.state, self.tail) = (state, tail) }
+    package init(state: LogState, tail: Mark) {
+      self.state = state
+      self.tail = tail
+    }
   }
 
   /// An idempotency key, and what was committed with it.
@@ -21,8 +24,11 @@ package struct Contents: Sendable {
     package init(
       _ key: IdempotencyKey, position: Position, count: Int, didEnd: Bool, time: Timestamp
     ) {
-      (self.key, self.position, self.count) = (key, position, count)
-      (self.didEnd, self.time) = (didEnd, time)
+      self.key = key
+      self.position = position
+      self.count = count
+      self.didEnd = didEnd
+      self.time = time
     }
   }
 

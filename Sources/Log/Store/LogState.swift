@@ -21,9 +21,10 @@ package struct LogState: Sendable {
 
   package init(incarnation: UInt64, name: Name, creationSequence: UInt64, settings: SubjectSettings)
   {
-    (self.incarnation, self.name, self.creationSequence, self.settings) = (
-      incarnation, name, creationSequence, settings
-    )
+    self.incarnation = incarnation
+    self.name = name
+    self.creationSequence = creationSequence
+    self.settings = settings
   }
 }
 
@@ -39,6 +40,8 @@ package struct Tombstone: Hashable, Sendable {
   package let deletionSequence: UInt64
 
   package init(name: Name, sequence: UInt64, deletionSequence: UInt64) {
-    (self.name, self.sequence, self.deletionSequence) = (name, sequence, deletionSequence)
+    self.name = name
+    self.sequence = sequence
+    self.deletionSequence = deletionSequence
   }
 }

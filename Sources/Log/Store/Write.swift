@@ -22,8 +22,12 @@ package final class Write: Sendable {
   ) {
     let others = extras.isEmpty ? 0 : extras.signals.count + (extras.ending == nil ? 0 : 1)
     sequenceCount = UInt64(values.count + others)
-    (self.incarnation, self.tail, self.values) = (incarnation, tail, values)
-    (self.time, self.isDurable, self.extras) = (time, isDurable, extras)
+    self.incarnation = incarnation
+    self.tail = tail
+    self.values = values
+    self.time = time
+    self.isDurable = isDurable
+    self.extras = extras
   }
 
   package var signals: [Signal] { extras.signals }
@@ -43,5 +47,8 @@ package struct IdempotencyKey: Hashable, Sendable {
   package let text: String
   package let digest: UInt64
 
-  package init(_ text: String, digest: UInt64) { (self.text, self.digest) = (text, digest) }
+  package init(_ text: String, digest: UInt64) {
+    self.text = text
+    self.digest = digest
+  }
 }

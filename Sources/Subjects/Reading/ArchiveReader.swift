@@ -19,7 +19,12 @@ struct ArchiveReader {
     then completion: @escaping (Result<Loaded, StoreError>) -> Void
   ) {
     func loaded(from excerpt: Excerpt) -> Loaded {
-      let history = hub.withTable { $0.sequencer.history }
+      let history = hub.withTable { table in
+        if let subject = table.catalog[name], subject.incarnation == incarnation {
+          table.retention.readmit(excerpt, to: subject)
+        }
+        return table.sequencer.history
+      }
       return Loaded(
         page: Page(excerpt, of: name, incarnation: incarnation, in: history),
         end: excerpt.start.offset + excerpt.records.count)

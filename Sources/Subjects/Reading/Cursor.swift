@@ -167,7 +167,20 @@ final class Cursor: Reader {
   }
 
   func close() {
-    guard wake.take() != nil else { return }
+    guard wake != nil else { return }
+    closeKeepingReader()
+    view.owner.hub.withTable { $0.detach(view.attachment[$0]) }
+  }
+
+  /// Whether a new cursor at the same offset would go on just as this one.
+  var isOnlyAnOffset: Bool {
+    missed == 0 && !hasOverflowed && rare.locator == nil && rare.pageAhead == nil
+      && rare.loader?.holdsNothing(from: offset) != false
+  }
+
+  /// Closes the cursor of a reader that the subject is to go on counting.
+  func closeKeepingReader() {
+    wake = nil
     rare.loader.take()?.cancel()
     rare.locator?.cancel()
     noteChangeOfHold()

@@ -16,6 +16,13 @@ package final class LoopViews {
   package private(set) var missed = 0
   /// By the identity of their attachments.
   private var views: [ObjectIdentifier: SubjectView] = [:]
+  /// Those of them that have cursors.
+  private var activeViews: Set<SubjectView> = []
+  /// The merged readers, which may be resting in any subject that matches.
+  private var mergedReaders = PatternTrie<Set<MergedReader>>()
+  /// Views that have changed, with where their logs ended before, and whose resting readers have yet
+  /// to be told.
+  private var untoldChanges: [(view: SubjectView, oldEnd: Int)] = []
   /// Readers at the same place are woken one after another, so remembering one page serves them all.
   private var lastPage: (page: Page, offsets: Range<Int>)?
 
@@ -33,9 +40,13 @@ package final class LoopViews {
   /// How many values this loop's readers have yet to take: all of them, and the one with the most.
   package var lag: (total: Int, most: Int) {
     refresh()
-    return views.values.lazy.flatMap(\.lags).reduce((total: 0, most: 0)) {
-      ($0.total.saturatingAdding($1), max($0.most, $1))
+    var lag = (total: 0, most: 0)
+    func count(_ lags: some Sequence<Int>) {
+      for each in lags { lag = (lag.total.saturatingAdding(each), max(lag.most, each)) }
     }
+    for view in activeViews { count(view.lags) }
+    for reader in Set(mergedReaders.entries.flatMap(\.value)) { count(reader.cursors.restingLags) }
+    return lag
   }
 
   /// For those of these subjects that this loop reads, the most that one reader has yet to take.
@@ -44,7 +55,10 @@ package final class LoopViews {
       names.flatMap { table.catalog[$0]?.readers.attachments ?? [] }
         .compactMap { views[ObjectIdentifier($0)] }
     }
-    return Dictionary(uniqueKeysWithValues: wanted.map { ($0.name, $0.lags.max() ?? 0) })
+    return wanted.reduce(into: [:]) { lags, view in
+      let resting = readers(restingIn: view).map { $0.cursors.restingLag(in: view) }
+      lags[view.name] = (view.lags + resting).max() ?? 0
+    }
   }
 
   /// Runs `body` under the lock with all of this loop's views up to date, then wakes their readers.
@@ -52,34 +66,87 @@ package final class LoopViews {
     _ body: (any CommitLog, SubjectTable) throws(Failure) -> Result
   ) throws(Failure) -> Result {
     var changed: [SubjectView] = []
-    defer { for view in changed { view.wakeCursors() } }
+    defer {
+      tellRestingReaders()
+      for view in changed { view.wakeCursors() }
+    }
     return try hub.withLog { log, table throws(Failure) in
       sequence = table.sequencer.sequence
       storedSequence = table.sequencer.storedSequence
       let news = table.notifier.takeReaderNews(from: inbox)
       for attachment in news.stale {
         guard let view = views[ObjectIdentifier(attachment)] else { continue }
+        if view.restingReaders > 0 { untoldChanges.append((view, view.snapshot.end)) }
         view.snapshot = SubjectView.Snapshot(of: attachment.subject)
         changed.append(view)
       }
       for match in news.matches {
         let view = view(of: match.attachment)
-        match.watch.reader?.add(view, .at(0), hold: match.hold)
+        match.watch.reader?.cursors.addCursor(in: view, at: .at(0), hold: match.hold)
         changed.append(view)
       }
       return try body(log, table)
     }
   }
 
-  /// The view for a cursor that is about to be added to it. The other views must be fresh.
+  /// The view for a reader that is about to be added to it.
   func view(of attachment: Attachment) -> SubjectView {
-    let view = views[ObjectIdentifier(attachment)] ?? SubjectView(of: attachment, in: self)
-    view.snapshot = SubjectView.Snapshot(of: attachment.subject)
+    if let view = views[ObjectIdentifier(attachment)] { return view }
+    let view = SubjectView(of: attachment, in: self)
     views[ObjectIdentifier(attachment)] = view
     return view
   }
 
-  func remove(_ view: SubjectView) { views[view.attachment.id] = nil }
+  func viewDidGainCursors(_ view: SubjectView) { activeViews.insert(view) }
+
+  func viewDidLoseCursors(_ view: SubjectView) {
+    activeViews.remove(view)
+    forgetIfUnread(view)
+  }
+
+  /// Adds a merged reader that is about to take its places, within `withFreshTable`.
+  func add(_ reader: MergedReader, in table: SubjectTable) {
+    // It must not hear of changes from before it began.
+    tellRestingReaders()
+    table.readers.insert(reader.watch)
+    for pattern in reader.watch.selection.patterns { mergedReaders.insert(reader, at: pattern) }
+  }
+
+  /// Takes a merged reader out, and out of the subjects in which it rests.
+  func remove(_ reader: MergedReader) {
+    withFreshTable { _, table in
+      tellRestingReaders()
+      let patterns = reader.watch.selection.patterns
+      table.readers.remove(reader.watch)
+      for pattern in patterns { mergedReaders.remove(reader, at: pattern) }
+      let left = reader.cursors.stopResting {
+        Set(patterns.flatMap(table.catalog.subjects(matching:))).compactMap { subject in
+          let attachment = subject.readers.attachments.first { $0.inbox === inbox }
+          return subject.ending == nil ? attachment.flatMap { views[ObjectIdentifier($0)] } : nil
+        }
+      }
+      for view in left {
+        view.cursorDidMove()
+        forgetIfUnread(view)
+        table.detach(view.attachment[table])
+      }
+    }
+  }
+
+  private func forgetIfUnread(_ view: SubjectView) {
+    if !view.hasReaders { views[view.attachment.id] = nil }
+  }
+
+  /// The merged readers that may be resting there, some perhaps twice.
+  private func readers(restingIn view: SubjectView) -> [MergedReader] {
+    view.restingReaders > 0 ? mergedReaders.entries(matching: view.name).flatMap(\.value) : []
+  }
+
+  private func tellRestingReaders() {
+    while let (view, oldEnd) = untoldChanges.popLast() {
+      for reader in readers(restingIn: view) { reader.cursors.viewDidChange(view, from: oldEnd) }
+    }
+  }
 
   func slice(of view: SubjectView, offsets: Range<Int>, bytes: Int) -> Slice {
     if let lastPage, lastPage.offsets == offsets,

@@ -27,7 +27,8 @@ extension MergedPosition {
   }
 
   func placement(by lookup: inout OffsetLookup, conflating: Bool) -> Cursor.Placement? {
-    let (subject, log) = (lookup.subject, lookup.subject.log)
+    let subject = lookup.subject
+    let log = lookup.subject.log
     if let ending = subject.ending, ending.sequence <= progress.passed { return nil }
     let lead = leads.first { $0.incarnation == subject.incarnation }
     if let lead, lead.offset > log.end { return nil }
@@ -45,7 +46,8 @@ extension MergedPosition {
   }
 
   private func offset(by lookup: inout OffsetLookup, within backlog: Backlog, next: Int?) -> Int? {
-    let (subject, start) = (lookup.subject, lookup.subject.log.start)
+    let subject = lookup.subject
+    let start = lookup.subject.log.start
     var owed = backlog.origin.offset(by: &lookup, asOf: backlog.began)
     // What was shed before the reader began was never owed to it.
     if subject.storage.lastShedAt <= backlog.began, backlog.origin != .start {

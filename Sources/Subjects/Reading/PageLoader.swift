@@ -46,6 +46,10 @@ final class PageLoader {
 
   func dropPage(endingAt offset: Int) { if page?.offsets.upperBound == offset { page = nil } }
 
+  func holdsNothing(from offset: Int) -> Bool {
+    !isLoading && page == nil && missingBefore <= offset
+  }
+
   func cancel() { wake = nil }
 
   private func finish() {

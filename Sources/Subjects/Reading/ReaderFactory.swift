@@ -46,14 +46,18 @@ package struct ReaderFactory {
         from: start.position, now: table.sequencer.sequence, maxLength: maxBookmarkLength)
       let reader = MergedReader(
         of: selection, from: start, progress: progress, for: durableReader, in: views, wake: wake)
+      views.add(reader, in: table)
       for subject in subjects {
-        guard let placement = start.placement(in: subject) else { continue }
+        guard let placement = start.placement(in: subject) else {
+          if subject.ending == nil { reader.cursors.abandon(incarnation: subject.incarnation) }
+          continue
+        }
         let hold = table.readers.hold(
           subject, from: placement.offset, for: durableReader?.name,
           options: selection.options(for: subject.name), isOfPattern: true)
-        reader.add(attach(to: subject, at: placement.offset, in: table), placement, hold: hold)
+        let view = attach(to: subject, at: placement.offset, in: table)
+        reader.cursors.add(subject, through: view, at: placement, hold: hold)
       }
-      table.readers.insert(reader.watch)
       return reader
     }
     reader.didOpen()

@@ -98,18 +98,13 @@ final class ReaderRegistry {
 
   func insert(_ watch: Watch) {
     for pattern in watch.selection.patterns {
-      watches.update(pattern) { set in
-        if set?.insert(watch) == nil { set = [watch] }
-      }
+      watches.insert(watch, at: pattern)
     }
   }
 
   func remove(_ watch: Watch) {
     for pattern in watch.selection.patterns {
-      watches.update(pattern) { set in
-        set?.remove(watch)
-        if set?.isEmpty == true { set = nil }
-      }
+      watches.remove(watch, at: pattern)
     }
   }
 

@@ -4,7 +4,7 @@ import Log
 /// One loop's window on one subject: a snapshot of its bounds, and the loop's cursors into it.
 ///
 /// It belongs to that loop. Cursors work from the snapshot, and take no lock until they need values.
-final class SubjectView: Job {
+final class SubjectView: Job, Hashable {
   struct Snapshot {
     let incarnation: UInt64
     let start: Int
@@ -40,6 +40,8 @@ final class SubjectView: Job {
   let attachment: Guarded<Attachment>
   var snapshot: Snapshot
   var isScheduled = false
+  /// How many merged readers read the subject without a cursor. See `RestingPlaces`.
+  var restingReaders = 0
   private var cursors: [Cursor] = []
 
   init(of attachment: Attachment, in owner: LoopViews) {
@@ -57,19 +59,20 @@ final class SubjectView: Job {
     owner.hub.withTable { body(attachment[$0].subject, $0) }
   }
 
+  var hasReaders: Bool { !cursors.isEmpty || restingReaders > 0 }
+
   func add(_ cursor: Cursor) {
+    if cursors.isEmpty { owner.viewDidGainCursors(self) }
     cursor.indexInView = Int32(cursors.count)
     cursors.append(cursor)
   }
 
-  /// Counts the cursor out of the table too.
   func remove(_ cursor: Cursor) {
     cursors.swapAt(Int(cursor.indexInView), cursors.count - 1)
     cursors[Int(cursor.indexInView)].indexInView = cursor.indexInView
     cursors.removeLast()
     cursorDidMove()
-    if cursors.isEmpty { owner.remove(self) }
-    owner.hub.withTable { $0.detach(attachment[$0]) }
+    if cursors.isEmpty { owner.viewDidLoseCursors(self) }
   }
 
   func wakeCursors() {
@@ -79,12 +82,14 @@ final class SubjectView: Job {
   }
 
   func cursorDidMove() {
-    if snapshot.blocks, !cursors.isEmpty { owner.loop.schedule(self) }
+    if snapshot.blocks, hasReaders { owner.loop.schedule(self) }
   }
 
   /// Tells the subject how far the slowest cursor has come, which may let a producer go on.
   func run() {
-    guard let slowest = cursors.lazy.map(\.offset).min() else { return }
+    guard hasReaders else { return }
+    // In a subject that blocks, a reader rests only at the end.
+    let slowest = cursors.lazy.map(\.offset).min() ?? snapshot.end
     owner.hub.withTable { table in
       let attachment = attachment[table]
       guard attachment.floor != slowest else { return }
@@ -92,4 +97,7 @@ final class SubjectView: Job {
       table.readersDidAdvance(in: attachment.subject)
     }
   }
+
+  static func == (lhs: SubjectView, rhs: SubjectView) -> Bool { lhs === rhs }
+  func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
 }

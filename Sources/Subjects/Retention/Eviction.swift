@@ -4,19 +4,22 @@ import Log
 /// Holds all logs together to `--max-memory`. Records that the store has only leave memory. Those
 /// that it does not have are shed, unless a reader keeps them.
 package final class Eviction {
+  /// How many subjects it looks at in one go, so that it holds the lock only briefly.
+  private static let batchSize = 1024
+
   /// Whether memory has ever been short, so that values may be gone which retention would keep.
   package private(set) var hasRun = false
   private let limit: Int
-  private let catalog: SubjectCatalog
+
   private let retention: RetentionEnforcer
   private let delegate: any SubjectTableDelegate
 
   init(
-    limit: Int, catalog: SubjectCatalog, retention: RetentionEnforcer,
+    limit: Int, retention: RetentionEnforcer,
     delegate: any SubjectTableDelegate
   ) {
     self.limit = limit
-    self.catalog = catalog
+
     self.retention = retention
     self.delegate = delegate
   }
@@ -32,18 +35,39 @@ package final class Eviction {
   package func enforceLimit() {
     guard retention.memory.needsEviction else { return }
     hasRun = true
-    let plan = ShrinkPlan(
-      among: catalog.subjects, by: \.log.memory, toFree: retention.memory.excess)
+    // The first batch counts logs that cannot shrink too, so that small logs do not pay for those.
+    var hasMore = shrinkLargest { _ in true }
+    while hasMore, retention.memory.isOverLimit {
+      let usedBefore = retention.memory.used
+      hasMore = shrinkLargest { firstOffsetToKeep(in: $0) > $0.log.residentStart }
+      if retention.memory.used == usedBefore { break }
+    }
+    retention.memory.didEvict()
+  }
+
+  /// Returns whether there are more subjects that pass the test than it has looked at.
+  private func shrinkLargest(where isWanted: (Subject) -> Bool) -> Bool {
+    let (largest, rest) = retention.sizes.largest(Self.batchSize) { !$0.isDeleted && isWanted($0) }
+    let plan = ShrinkPlan(among: largest, by: \.log.memory, toFree: retention.memory.excess)
     for subject in plan.subjects {
-      let offset = subject.log.offset(keepingMemory: plan.size)
-      let isArchived = delegate.archivesDurableRecords && subject.settings.isDurable
-      if isArchived || offset <= subject.storage.storedEnd {
+      let offset = subject.log.offset(keepingMemory: max(plan.size, rest))
+      if isArchived(subject) || offset <= subject.storage.storedEnd {
         retention.evict(subject, before: offset)
       } else {
         retention.shed(subject, before: min(offset, retention.keptFrom(in: subject) ?? offset))
       }
     }
-    retention.memory.didEvict()
+    return rest > 0
+  }
+
+  private func isArchived(_ subject: Subject) -> Bool {
+    delegate.archivesDurableRecords && subject.settings.isDurable
+  }
+
+  /// What has to stay in memory because the store lacks it, or a reader keeps it.
+  private func firstOffsetToKeep(in subject: Subject) -> Int {
+    let stored = subject.storage.storedEnd
+    return isArchived(subject) ? stored : max(stored, retention.keptFrom(in: subject) ?? .max)
   }
 }
 

@@ -13,6 +13,8 @@ package struct MemoryBudget {
     threshold = limit
   }
 
+  var isOverLimit: Bool { used > limit }
+
   var needsEviction: Bool { used > threshold }
 
   /// How much eviction has to free. It goes a tenth below the limit, so that it runs seldom.

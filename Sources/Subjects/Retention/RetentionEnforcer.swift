@@ -9,6 +9,7 @@ package final class RetentionEnforcer {
   /// Nothing is shed by `apply` while this is set. Stored subjects wait so for their durable readers.
   package var isSuspended = false
   package internal(set) var memory: MemoryBudget
+  private(set) var sizes = SizeIndex()
   private let sequencer: Sequencer
   private let notifier: Notifier
   private let holds: HoldRegistry
@@ -28,7 +29,10 @@ package final class RetentionEnforcer {
   }
 
   /// For a subject that comes with records of its own.
-  func countMemory(of subject: Subject) { memory.add(subject.log.memory) }
+  func countMemory(of subject: Subject) {
+    memory.add(subject.log.memory)
+    sizes.move(subject, from: 0, to: subject.log.memory)
+  }
 
   /// Appends a committed write, and sheds what the whole of its commit pushes out.
   func append(_ write: Write, to subject: Subject, firstSequence: UInt64) {
@@ -120,6 +124,16 @@ package final class RetentionEnforcer {
     changeLog(of: subject, at: sequencer.sequence) { $0.evict(before: end) }
   }
 
+  /// Takes records that a reader has loaded back into memory, if they are a subject's last few. After
+  /// a restart, every reader of its current value would otherwise have to ask the store.
+  func readmit(_ excerpt: Excerpt, to subject: Subject) {
+    let size = excerpt.records.reduce(subject.log.memory) {
+      $0 + $1.bytes.count + RecordLog.overhead
+    }
+    guard size <= Page.size, memory.excess + size <= 0, !subject.isDeleted else { return }
+    changeLog(of: subject, at: sequencer.sequence) { $0.readmit(excerpt) }
+  }
+
   /// Tells the registry how much room the subject's held values take now.
   func measureHolds(on subject: Subject) {
     guard let held = subject.holds else { return }
@@ -140,7 +154,9 @@ package final class RetentionEnforcer {
     let oldStart = log.start
     let oldMemory = log.memory
     change(log)
-    memory.add(log.memory - oldMemory)
+    let newMemory = log.memory
+    memory.add(newMemory - oldMemory)
+    sizes.move(subject, from: oldMemory, to: newMemory)
     guard log.start > oldStart else { return }
     subject.storage.lastShedAt = sequence
     delegate.subjectDidShed(subject, from: oldStart)

@@ -31,6 +31,7 @@ final class Simulation {
     random = SeededRandom(seed: seed)
     var limits = Limits()
     if random.chance(oneIn: 2) { limits.memory = 2500 }
+    limits.cursorsPerReader = [0, 1, limits.cursorsPerReader][seed % 3]
     world = World(
       loops: random.number(in: 1...3), limits: limits, isPersistent: random.chance(oneIn: 2))
     for subject in Self.subjects {
@@ -62,7 +63,7 @@ final class Simulation {
   func fault(_ message: String) { faults.append(message) }
   func note(_ situation: String) { situations.insert(situation) }
 
-  /// How many values the name has had committed, over all its lives.
+  /// How many values the name has had committed, over all its incarnations.
   func count(of subject: String) -> Int {
     readJournal()
     return history[subject]?.count ?? 0

@@ -13,6 +13,7 @@ final class ManualStore: Store {
 
   private struct State {
     var inner: (any Store)?
+    var folder: ScratchFolder?
     var waiting: [@Sendable (_ fails: Bool) -> Void] = []
     var journal: [Committed] = []
     var commits = 0
@@ -26,7 +27,7 @@ final class ManualStore: Store {
   let isPersistent: Bool
   let groupCommitDelay: Interval
   let contents: Contents
-  let folder: ScratchFolder?
+
   private let mailbox = Mailbox()
   private let state: Locked<State>
 
@@ -46,12 +47,14 @@ final class ManualStore: Store {
       (inner, contents) = (opened.0, opened.1)
     }
     (epochs, isPersistent) = (inner.epochs, inner.isPersistent)
-    (self.contents, self.folder, self.groupCommitDelay) = (contents, folder, groupCommitDelay)
-    state = Locked(State(inner: inner, journal: journal))
+    self.contents = contents
+    self.groupCommitDelay = groupCommitDelay
+    state = Locked(State(inner: inner, folder: folder, journal: journal))
   }
 
   /// Every value that was ever committed, in order.
   var journal: [Committed] { state.withLock { $0.journal } }
+  var folder: ScratchFolder? { state.withLock { $0.folder } }
   var waitingCount: Int { state.withLock { $0.waiting.count } }
   var commits: Int { state.withLock { $0.commits } }
   var reads: Int { state.withLock { $0.reads } }
@@ -66,7 +69,14 @@ final class ManualStore: Store {
   /// From now on it does what it is told to answer, but nobody hears.
   func silence() { state.withLock { $0.isSilent = true } }
 
-  func close() { state.withLock { ($0.inner, $0.waiting) = (nil, []) } }
+  /// A broker that is dropped as by a crash keeps its store, so this lets go of the files.
+  func close() {
+    state.withLock { state in
+      state.inner = nil
+      state.waiting = []
+      state.folder = nil
+    }
+  }
 
   func commit(_ commit: Commit, then: @escaping Reply<Commit.Outcome>) {
     wait(then) { [self] store, then in

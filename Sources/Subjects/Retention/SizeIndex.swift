@@ -1,0 +1,30 @@
+/// The subjects whose logs take memory, by the power of two of how much. Eviction finds the largest
+/// here without looking at the others.
+struct SizeIndex {
+  private var classes = [Set<Subject>](repeating: [], count: Int.bitWidth)
+
+  mutating func move(_ subject: Subject, from oldSize: Int, to newSize: Int) {
+    let old = Self.sizeClass(of: oldSize)
+    let new = Self.sizeClass(of: newSize)
+    guard old != new else { return }
+    classes[old].remove(subject)
+    if newSize > 0 { classes[new].insert(subject) }
+  }
+
+  /// Up to `count` of the largest subjects that pass a test, and a size that none of the others is
+  /// much larger than.
+  func largest(_ count: Int, where isWanted: (Subject) -> Bool) -> (subjects: [Subject], rest: Int)
+  {
+    var found: [Subject] = []
+    for (sizeClass, subjects) in classes.enumerated().reversed() {
+      for subject in subjects where isWanted(subject) {
+        guard found.count < count else { return (found, (1 << sizeClass) / 4) }
+        found.append(subject)
+      }
+    }
+    return (found, 0)
+  }
+
+  /// Sizes of class N are at least half of 2 to the N, and below it.
+  private static func sizeClass(of size: Int) -> Int { Int.bitWidth - size.leadingZeroBitCount }
+}
