@@ -80,12 +80,12 @@ docs: swift
 	WEIR_UPDATE_DOCS=1 swift test --filter ReferencePageTests $(SWIFT_FLAGS)
 
 # A goal that is missed fails it, once all have run.
-bench: build
+bench: build .venv/bench-tools
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
 	  binutils nats-server
 	@status=0; for each in 'compare.py $(ARGS)' 'pipelines.py --jq $(JQ)' \
-	  scaling.py cluster.py memory.py storage.py growth.py; do \
-	  echo "== $$each"; python3 bench/$$each --weir $(WEIR) || status=1; \
+	  scaling.py cluster.py memory.py storage.py growth.py isolation.py totals.py; do \
+	  echo "== $$each"; $(VENV)/python bench/$$each --weir $(WEIR) || status=1; \
 	done; exit $$status
 
 fuzz: swift

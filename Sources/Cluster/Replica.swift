@@ -135,7 +135,7 @@ package final class Replica {
     let limits = table.options.limits
     // What a snapshot lacks is lost to every node that starts later, so a node that has had to drop
     // values lets the others go first.
-    if table.eviction.hasRun { return 2 * (limits.journal + limits.memory) }
+    if table.eviction.hasEverEvicted { return 2 * (limits.journal + limits.memory) }
     // Twice the state, so that writing snapshots never takes most of the work.
     return max(limits.journal, 2 * table.retention.memory.used)
   }
@@ -194,7 +194,7 @@ extension Replica: JournalFollower {
   }
 
   package func journalIsAsked(_ question: [UInt8], answer: @escaping ([UInt8]) -> Void) {
-    // Only those that the asker counts on may answer.
+    // The asker waits for as many answers as there are nodes that have joined and not left.
     guard node.hasJoined, !hasLeft else { return }
     var unpacker = Unpacker(question)
     guard let port = broker.ports.first, let order = try? unpacker.take(ForwardedOrder.self) else {

@@ -118,10 +118,10 @@ final class ReplicatedLog: CommitLog {
     }
   }
 
-  /// Writes to a log that only this node has. It is numbered apart, so that the sequence stays common.
+  /// Writes to a log that only this node has. It has a sequence of its own, so that the common one stays alike on all nodes.
   private func commitLocally(_ change: Change) -> Submission.Outcome {
     guard let subject = table.catalog[change.subject] else { return .failure(.notFound) }
-    return table.sequencer.numberingApart(in: subject) {
+    return table.sequencer.withOwnSequence(in: subject) {
       Result { () throws(Refusal) in try table.commit(change, to: subject) }
     }
   }
@@ -135,7 +135,7 @@ private final class ReplicatedTableDelegate: SubjectTableDelegate {
   private let proposals: ProposalQueue
   private let sequencer: Sequencer
   /// Counts the logs that only this node has, from a place where no other node counts.
-  private var lastLocalIncarnation = Subject.firstNumberedApart + .random(in: 0..<1 << 59)
+  private var lastLocalIncarnation = Subject.firstWithOwnSequence + .random(in: 0..<1 << 59)
 
   init(proposals: ProposalQueue, sequencer: Sequencer) {
     self.proposals = proposals
@@ -150,7 +150,7 @@ private final class ReplicatedTableDelegate: SubjectTableDelegate {
 
   /// A node that is behind has yet to hear of the settings that hold now, so it goes by the journal.
   func retentionTime(of subject: Subject) -> Timestamp {
-    subject.isNumberedApart ? sequencer.now : sequencer.lastCommitTime
+    subject.hasOwnSequence ? sequencer.now : sequencer.lastCommitTime
   }
 
   func readersDidChange(of subject: Subject) {

@@ -22,6 +22,7 @@ package protocol Journal: AnyObject {
   func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool)
 }
 
+/// What a `Journal` tells its node: the entries, in order, and whether the journal can be reached.
 package protocol JournalFollower: AnyObject {
   /// It comes once, and first. The entries that follow are those after the snapshot.
   func journalDidOpen(epoch: Epoch, snapshot: [UInt8]?) throws

@@ -26,8 +26,9 @@ package struct JournalMark: Equatable {
 /// Finds out whether a copy of a journal is the one that its writers have read.
 ///
 /// Each entry is stamped with the mark that its writer had come to. An entry of the backlog is held
-/// until a later one's stamp bears it out, so a wrong copy is found before anything comes of it.
+/// until a later one's stamp confirms it, so a wrong copy is found before anything comes of it.
 package struct JournalAudit {
+  /// What is wrong with an entry.
   package enum Finding: Equatable {
     /// This copy is wrong, or the writer of the entry at that mark was. Other copies can tell which.
     case contradiction(JournalMark)
@@ -80,7 +81,7 @@ package struct JournalAudit {
       if contradicts(stamp) { return .contradiction(own) }
       trustedEnd = max(trustedEnd, stamp.number)
     }
-    // Nothing can bear out the last entries yet.
+    // Nothing can confirm the last entries yet.
     if own.number >= backlogEnd || onTrust { trustedEnd = own.number }
     marks.append(own)
     held.append((body, time))

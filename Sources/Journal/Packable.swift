@@ -6,6 +6,7 @@ package protocol Packable {
   init(from unpacker: inout Unpacker) throws
 }
 
+/// Encodes `Packable` values, one after another, without names or types.
 package struct Packer {
   package private(set) var bytes: [UInt8] = []
 
@@ -32,7 +33,9 @@ package struct Packer {
   package mutating func put(packed: [UInt8]) { bytes += packed }
 }
 
+/// Decodes what a `Packer` made. It trusts nothing: damaged bytes throw, and never trap.
 package struct Unpacker {
+  /// The bytes are not what a `Packer` would have made.
   package struct Damage: Error, CustomStringConvertible {
     package let description = "it is damaged, or was not written by Weir"
 

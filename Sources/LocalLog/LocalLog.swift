@@ -94,15 +94,17 @@ package final class LocalLog: CommitLog {
     var commit = Commit(
       at: table.sequencer.lastCommitTime, lastIncarnation: table.sequencer.lastIncarnation)
 
-    // Writes that need no disk go on working when that fails, so they then get commits of their own.
-    let keepsApart = outage != nil && !table.admissions.admitted.contains(where: isDurable)
-    if !keepsApart || !work.includesUpkeep {
+    // While the disk fails, writes that need no disk get commits of their own, and so go on
+    // working.
+    let separatesMemoryWrites =
+      outage != nil && !table.admissions.admitted.contains(where: isDurable)
+    if !separatesMemoryWrites || !work.includesUpkeep {
       // A barrier promises that everything before it is stored.
       table.admissions.takeAdmitted(
         into: &committing, upTo: work.hasBarriers ? .max : Self.largestGroup)
       commit.writes = committing.map { table.writer.prepare($0, isDurable: isDurable($0)) }
     }
-    if !work.isEmpty, !keepsApart || committing.isEmpty {
+    if !work.isEmpty, !separatesMemoryWrites || committing.isEmpty {
       work.load(into: &commit, from: table)
       if commit.includesUpkeep { commit.probe = outage?.size ?? 0 }
       disk.commitDidBegin()

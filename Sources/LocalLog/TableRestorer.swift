@@ -61,7 +61,7 @@ struct TableRestorer {
 
   /// A subject that is not durable has lost its values. If it was defined, it begins again empty.
   private func replace(lost state: LogState) {
-    // How far it had come is lost with its values, so it counts as having come all the way.
+    // Its last sequence was lost with its values, so its tombstone gets the current one.
     let sequence = table.sequencer.sequence
     let tombstone =
       state.wasWritten

@@ -2,7 +2,8 @@ package import Core
 
 /// A test of records that turns true at some point in a log, and stays true.
 ///
-/// A record has to reach every one of the bounds, unless that is waived from an offset on.
+/// A record has to reach every one of the bounds. Records from a `…WaivedFrom` offset on pass that
+/// bound regardless.
 package struct Threshold: Hashable, Sendable {
   package var offset = 0
   package var sequence: UInt64 = 0

@@ -15,7 +15,8 @@ package enum Refusal: Error, Hashable {
   case keyReused
   /// It is larger than the commit log takes at once.
   case overMessage(limit: Int)
-  /// Another writer has changed what it rested on, or its `Fence` is of an earlier term.
+  /// Another writer has changed the version that it was checked against, or its `Fence` is of an
+  /// earlier term.
   case outdated
   /// A `DefinitionCondition` did not hold.
   case conditionFailed

@@ -8,6 +8,7 @@ package import Log
 package final class SubjectPort {
   package typealias ReservationOutcome = Result<Reservation, Refusal>
 
+  /// Whether a request for room was answered at once.
   package enum ReservationReply {
     case settled(ReservationOutcome)
     /// It waits for room like a publish, and can be withdrawn like one.

@@ -44,6 +44,21 @@ struct WaitingResultsTests {
     #expect(world.port.broker.subjects.memory.total == 0)
   }
 
+  @Test func aSubscriberWhoseSocketFillsWithTheLastResultGetsNoneAgain() throws {
+    let subscriber = try pausedSubscribers(of: "range(100) as $n | [$n, $user, .]")[0]
+    subscriber.onEvent = { [unowned subscriber] _ in
+      if subscriber.events.count == 100 { subscriber.isWritable = false }
+    }
+    world.request(5000, for: subscriber)
+    let memory = world.port.broker.subjects.memory
+    memory.reclaim(above: 0)
+    world.settle()
+    #expect(memory.total == 0)
+    subscriber.isWritable = true
+    world.settle()
+    #expect(numbers(sentTo: subscriber) == Array(0..<100) + Array(0..<100))
+  }
+
   @Test func resultsThatCouldDifferTheSecondTimeFailTheStreamInstead() throws {
     let subscribers = try pausedSubscribers(of: "range(1000) as $n | [$n, now, .]")
     for subscriber in subscribers { world.request(5000, for: subscriber) }

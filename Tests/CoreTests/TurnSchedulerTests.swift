@@ -70,7 +70,7 @@ struct TurnSchedulerTests {
     var slices = 0
     for _ in 0..<2 {
       _ = participant.take(work(slices: 20) { slices += 1 }, later: { Issue.record("It went on") })
-      participant.settle()
+      participant.finishOrDropTurn()
       clock.settle([loop])
       #expect(slices == 20 && !participant.isBusy)
     }

@@ -36,7 +36,7 @@ struct PatternReaderTests {
       let subject = "d.\(random.number(in: 1...200))"
       try bench.publish("\(value)", to: subject)
       published.append("\(subject)=\(value)")
-      reader.hold()
+      reader.trimWithoutDemand()
     }
     #expect(try cursorCount(of: reader) <= 6)
     #expect(reader.lag == 1000)

@@ -7,6 +7,7 @@ import Subjects
 
 /// A pipeline as `GET` describes it.
 package struct PipelineStatus: Sendable {
+  /// What its runs are doing.
   package enum Activity: String, Sendable {
     case running, stalled, finished
     /// It has no run.

@@ -7,6 +7,7 @@ package import Subjects
 /// Subscribers on one loop that are owed the same values get the same object, so a sink can encode
 /// it once and know it again by its identity.
 package final class Batch {
+  /// One value, with what its event says about it.
   package struct Value {
     /// Minified JSON.
     package let bytes: [UInt8]

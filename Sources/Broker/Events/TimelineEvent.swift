@@ -5,6 +5,7 @@ package import Streams
 
 /// An event with its time, as a simulation, a trace and a test file write it.
 package struct TimelineEvent: Sendable {
+  /// What happened.
   package enum Content {
     /// Minified JSON.
     case value([UInt8])

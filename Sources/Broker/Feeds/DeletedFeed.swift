@@ -19,6 +19,6 @@ final class DeletedFeed: Feed {
   }
 
   func takeUntoldGap() -> FeedEvent? { nil }
-  func hold() {}
+  func trimWithoutDemand() {}
   func close() {}
 }

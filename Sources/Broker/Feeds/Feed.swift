@@ -7,10 +7,13 @@ protocol Feed: AnyObject {
   func next(demand: Int) -> FeedEvent?
 
   /// Notes that the subscriber can take nothing at all for now, which is no demand too.
-  func hold()
+  func trimWithoutDemand()
 
   /// A gap that is waiting for demand, for a stream that is about to be ended from outside.
   func takeUntoldGap() -> FeedEvent?
+
+  /// Has the next call of `next` do its work at once, even if it would have had to wait for its turn.
+  func expedite()
 
   /// The place after all that `next` has returned.
   var position: EventID { get }
@@ -20,6 +23,10 @@ protocol Feed: AnyObject {
 
   /// Releases every cursor and timer. Must be called, and may be called again.
   func close()
+}
+
+extension Feed {
+  func expedite() {}
 }
 
 enum FeedEvent {

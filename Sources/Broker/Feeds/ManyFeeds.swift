@@ -58,10 +58,17 @@ final class ManyFeeds: Feed {
     return nil
   }
 
-  func hold() {
+  func expedite() {
     for lane in lanes {
       lane.idleWithDemand = nil
-      lane.feed?.hold()
+      lane.feed?.expedite()
+    }
+  }
+
+  func trimWithoutDemand() {
+    for lane in lanes {
+      lane.idleWithDemand = nil
+      lane.feed?.trimWithoutDemand()
     }
   }
 

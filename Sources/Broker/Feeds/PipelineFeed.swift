@@ -73,8 +73,10 @@ final class PipelineFeed: Feed, Hashable {
     return .signal(gap, stream)
   }
 
-  func hold() {
-    if failure == nil { source?.hold() } else { source.take()?.close() }
+  func expedite() { source?.expedite() }
+
+  func trimWithoutDemand() {
+    if failure == nil { source?.trimWithoutDemand() } else { source.take()?.close() }
   }
 
   func close() {

@@ -29,10 +29,14 @@ final class Projection {
     let steps: [Step]
     /// About what the steps take.
     let weight: Int
-    /// From the last record that was evaluated on. Only that one can have more than a page of results.
+    /// Where evaluation starts again if the results are dropped: at the last record that was
+    /// evaluated, which is the only one that can have more than a page of results.
     let last: Work
+    /// The index of that record's first step, if the result is large.
+    let firstStepOfLast: Int
 
-    fileprivate init(steps: [Step], weight: Int, last: Work) {
+    fileprivate init(steps: [Step], weight: Int, last: Work, firstStepOfLast: Int) {
+      self.firstStepOfLast = firstStepOfLast
       self.steps = steps
       self.weight = weight
       self.last = last
@@ -144,6 +148,9 @@ final class Projection {
       let end = page.position(beforeRecordAt: work.index + 1)
       let after = work.merged?.after ?? .subject(end)
       let outputs = outputs(ofRecordAt: work.index, in: page, before: start, cost: &cost)
+      let isLarge = outputs.reduce(steps.weight) { $0 + $1.weight } > MemoryHolding.allowance
+      if isLarge { steps.closeBatch() }
+      let firstStep = steps.steps.count
       let skipped = partial?.sequence == end.sequence ? partial?.results ?? 0 : 0
       for number in 1..<outputs.count + 1 where number > skipped {
         switch outputs[number - 1] {
@@ -160,7 +167,8 @@ final class Projection {
           steps.append(.event(.signal(.completion(.failure(error)))))
         }
       }
-      if work.index + 1 < page.records.count, cost < Self.budget, steps.weight < Page.size {
+      if work.index + 1 < page.records.count, cost < Self.budget, steps.weight < Page.size, !isLarge
+      {
         work.index += 1
         continue
       }
@@ -168,7 +176,8 @@ final class Projection {
       scratch = []
       steps.append(.passed(after))
       if cost >= Self.budget { steps.append(.event(.yield)) }
-      return Result(steps: steps.steps, weight: steps.weight, last: work)
+      return Result(
+        steps: steps.steps, weight: steps.weight, last: work, firstStepOfLast: firstStep)
     }
   }
 
@@ -257,7 +266,7 @@ private struct StepList {
     steps.append(step)
   }
 
-  private mutating func closeBatch() {
+  mutating func closeBatch() {
     guard !open.values.isEmpty else { return }
     steps.append(.values(Batch(open.values, weighing: open.weight, from: stream)))
     open = ([], 0)

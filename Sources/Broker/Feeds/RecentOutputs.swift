@@ -50,7 +50,7 @@ struct RecentOutputs {
 }
 
 extension Transform.Output {
-  fileprivate var weight: Int {
+  var weight: Int {
     switch self {
     case .value(let bytes): bytes.count + Page.framing
     case .warning(let error), .failure(let error): error.json.encoded.count + Page.framing

@@ -44,7 +44,13 @@ final class RunFeed: Feed {
     if values.isEmpty, held.isEmpty, !takeTurn({ $0.gather(upTo: demand) }) { return nil }
     guard !values.isEmpty else { return held.popFirst() }
     // While the turn waited, the connection's other streams may have used up its demand.
-    guard demand > 0 else { return nil }
+    guard demand > 0 else {
+      trimWithoutDemand()
+      // Like any operator's, its values go with a failure.
+      guard !turns.isBusy, case .signal(.completion(.failure), _) = held.last else { return nil }
+      values = []
+      return held.popFirst()
+    }
     let sent = values.prefix(demand).map { bytes, time in
       valueCount += 1
       return Batch.Value(bytes: bytes, id: position, time: time)
@@ -53,7 +59,9 @@ final class RunFeed: Feed {
     return .values(Batch(sent, from: StreamName(pipeline: name)))
   }
 
-  func hold() {
+  func expedite() { turns.expedite() }
+
+  func trimWithoutDemand() {
     if !turns.isBusy { _ = takeTurn { $0.pollWithoutDemand() } }
   }
 

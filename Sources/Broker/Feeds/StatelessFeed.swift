@@ -22,7 +22,7 @@ final class StatelessFeed: Feed {
   private var early = Deque<(Reading, after: Bookmark)>()
   /// Set while an evaluation waits for its turn.
   private var request: Projection.Request?
-  /// Set while `steps` are too many not to be counted.
+  /// Set while `steps` are more than a holder's allowance, and so are counted.
   private var large: (result: Projection.Result, memory: MemoryHolding)?
   /// `nil` once closed.
   private var factory: FeedFactory?
@@ -84,7 +84,7 @@ final class StatelessFeed: Feed {
     reader.takeUntoldGap().flatMap { accept($0, upTo: place.bookmark) }
   }
 
-  func hold() { reader.hold() }
+  func trimWithoutDemand() { reader.trimWithoutDemand() }
 
   func close() {
     reader.close()
@@ -123,32 +123,23 @@ final class StatelessFeed: Feed {
     memory.setSize(result.weight)
   }
 
-  /// Keeps only the next few results. The others are evaluated again when they are due, as they
-  /// would be for a subscriber that resumes. If they could then differ, the stream fails instead.
+  /// Drops the results that wait. They are evaluated again when they are due, as they would be for a
+  /// subscriber that resumes. If they could then differ, the stream fails instead.
   private func giveUpMemory() {
     guard let (result, _) = large.take() else { return }
-    var weight = 0
-    let lastKept = steps.firstIndex { step in
-      guard case .values(let batch) = step else { return false }
-      weight += batch.weight
-      return weight > MemoryHolding.allowance
-    }
-    let hasMoreValues = lastKept.flatMap { index in
-      steps[(index + 1)...].contains { if case .values = $0 { true } else { false } }
-    }
-    guard let lastKept, hasMoreValues == true else {
-      // A slice would keep the results that have been sent.
+    guard steps.contains(where: { if case .values = $0 { true } else { false } }) else {
+      // All values have been sent, and a slice would keep them in memory.
       steps = Array(steps)[...]
       return
     }
-    if projection.isDeterministic {
-      steps = Array(steps[...lastKept])[...]
-      unevaluated = result.last
-    } else {
-      steps = [.event(.signal(.completion(.failure(.resultsTooLarge))))]
-      sentOfStep = 0
-      wake()
-    }
+    // Those of the records before the last are few, and stay.
+    let earlier = steps.indices.clamped(to: 0..<result.firstStepOfLast)
+    steps = Array(steps[earlier])[...]
+    if earlier.isEmpty { sentOfStep = 0 }
+    unevaluated = result.last
+    guard !projection.isDeterministic else { return }
+    steps.append(.event(.signal(.completion(.failure(.resultsTooLarge)))))
+    wake()
   }
 
   /// The place after a reading. That of a single subject's page is in the page, and costs no lock.
@@ -158,7 +149,8 @@ final class StatelessFeed: Feed {
     return (reading, reader.bookmark)
   }
 
-  /// Asks the source while results wait for demand. Like any operator's, they go with a failure.
+  /// Checks for a failure of the source while results wait for demand. It discards those, as it
+  /// would in any operator.
   private func hasSourceFailed() -> Bool {
     while true {
       switch early.last?.0 {

@@ -29,7 +29,7 @@ final class SubjectFeed: Feed {
 
   func next(demand: Int) -> FeedEvent? { reader.next(demand: demand).map(event) }
   func takeUntoldGap() -> FeedEvent? { reader.takeUntoldGap().map(event) }
-  func hold() { reader.hold() }
+  func trimWithoutDemand() { reader.trimWithoutDemand() }
   func close() { reader.close() }
 
   private func event(for reading: Reading) -> FeedEvent {

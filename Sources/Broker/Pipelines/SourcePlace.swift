@@ -4,7 +4,7 @@ import Subjects
 /// Where a run's source stands. Its text is stored in snapshots.
 struct SourcePlace: LosslessStringConvertible {
   var bookmark: Bookmark
-  /// After an edit has joined several sources into this one, it goes on from the hindmost. These are
+  /// After an edit has joined several sources into this one, it goes on from the earliest. These are
   /// the sequences up to which the others had read.
   var alreadyRead: [NamePattern: UInt64] = [:]
 
@@ -30,9 +30,9 @@ struct SourcePlace: LosslessStringConvertible {
   init?(succeeding former: [(pattern: NamePattern, bookmark: Bookmark)], by readers: ReaderFactory)
   {
     let passed = former.map { readers.sequenceBeforeUnread(of: $0.pattern, after: $0.bookmark) }
-    guard let hindmost = passed.indices.min(by: { passed[$0] < passed[$1] }) else { return nil }
-    bookmark = readers.bookmark(former[hindmost].bookmark, passing: passed[hindmost])
-    for (place, sequence) in zip(former, passed) where sequence > passed[hindmost] {
+    guard let earliest = passed.indices.min(by: { passed[$0] < passed[$1] }) else { return nil }
+    bookmark = readers.bookmark(former[earliest].bookmark, passing: passed[earliest])
+    for (place, sequence) in zip(former, passed) where sequence > passed[earliest] {
       alreadyRead[place.pattern] = sequence
     }
   }

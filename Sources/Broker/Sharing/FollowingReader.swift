@@ -61,6 +61,6 @@ final class FollowingReader: Reader {
   }
 
   func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }
-  func hold() { reader.hold() }
+  func trimWithoutDemand() { reader.trimWithoutDemand() }
   func close() { reader.close() }
 }

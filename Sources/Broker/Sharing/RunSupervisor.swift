@@ -122,7 +122,8 @@ package struct RunSupervisor {
           || (pipeline.isAlways && instance.pipeline.isAlways)
       else { return nil }
 
-      // An `always` run stays subscribed while it is stalled, so a failed `auto` run would never go.
+      // A stalled `always` run stays subscribed, which would keep a failed `auto` log for ever. So
+      // the log is replaced when that run tries again.
       var failed: Name?
       if durableReader != nil, bookmark != nil, !pipeline.isStanding,
         let log = state.logs[instance.logKey], subjects.directory.hasFailedAndDrained(log.subject)

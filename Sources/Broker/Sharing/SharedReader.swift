@@ -4,7 +4,7 @@ import Subjects
 final class SharedReader: Reader {
   private let reader: any Reader
   private var leave: (() -> Void)?
-  /// Set if it has started the run, which a cold pipeline would have had a turn by the first look.
+  /// Set if this reader started the run, until the run has had its first turn.
   var awaitsFirstTurn = false
 
   init(_ reader: any Reader, onClose leave: @escaping () -> Void) {
@@ -20,7 +20,7 @@ final class SharedReader: Reader {
 
   func next(demand: Int) -> Reading? { reader.next(demand: demand) }
   func takeUntoldGap() -> Reading? { reader.takeUntoldGap() }
-  func hold() { reader.hold() }
+  func trimWithoutDemand() { reader.trimWithoutDemand() }
   func close() {
     reader.close()
     leave.take()?()

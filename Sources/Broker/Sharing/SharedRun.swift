@@ -25,7 +25,7 @@ final class SharedRun: Job {
     case idle
     case running(Run)
     /// The definition cannot go on from this state. The readers hold the logs until it can.
-    case suspended(Snapshot, readers: [any SubjectReader])
+    case unrestorable(Snapshot, readers: [any SubjectReader])
   }
 
   private struct Pauses {
@@ -99,7 +99,8 @@ final class SharedRun: Job {
     flush()
   }
 
-  /// Goes on from a snapshot, whose places it must have. It may be of an earlier definition.
+  /// Goes on from a snapshot, which may be of an earlier definition. `positions` must be restored
+  /// already.
   func connect(restoring snapshot: Snapshot, isEdited: Bool) {
     let former = activity
     do throws(SnapshotError) {
@@ -111,7 +112,7 @@ final class SharedRun: Job {
         release(former)
       }
     } catch .cannotSubscribe(let error) {
-      activity = .suspended(snapshot, readers: readersAtPositions())
+      activity = .unrestorable(snapshot, readers: readersAtPositions())
       release(former)
       stall(on: error)
     } catch {
@@ -130,7 +131,7 @@ final class SharedRun: Job {
 
   /// Goes on as another definition, with its state, its places and its log.
   func keepState(as next: PipelineInstance) {
-    settleTurn()
+    finishTurn()
     instance = next
     committer.follow(next)
     prepareEnvironment()
@@ -156,7 +157,7 @@ final class SharedRun: Job {
 
   /// Does nothing more until `resume`, and commits all that it has done even if its log is full.
   func pause(then completion: @escaping PauseCompletion) {
-    settleTurn()
+    finishTurn()
     pauses.count += 1
     pauses.completions.append(completion)
     committer.requestCheckpoint()
@@ -178,7 +179,7 @@ final class SharedRun: Job {
   }
 
   func disconnect() {
-    settleTurn()
+    finishTurn()
     lingerTimer.take()?.cancel()
     stalls.reset()
     let former = activity
@@ -219,9 +220,9 @@ final class SharedRun: Job {
   }
 
   /// Whatever changes or saves the run does so between two turns.
-  private func settleTurn() {
+  private func finishTurn() {
     guard turns.isBusy else { return }
-    turns.settle()
+    turns.finishOrDropTurn()
     wake()
   }
 
@@ -247,7 +248,7 @@ final class SharedRun: Job {
     switch activity {
     case .idle: nil
     case .running(let run): run.saveAll()
-    case .suspended(let snapshot, _): snapshot
+    case .unrestorable(let snapshot, _): snapshot
     }
   }
 
@@ -313,7 +314,7 @@ final class SharedRun: Job {
     switch activity {
     case .idle: committer.flush(.none, at: positions)
     case .running(let run): committer.flush(.running(run), at: positions)
-    case .suspended(let snapshot, _): committer.flush(.suspended(snapshot), at: positions)
+    case .unrestorable(let snapshot, _): committer.flush(.suspended(snapshot), at: positions)
     }
   }
 
@@ -333,11 +334,11 @@ final class SharedRun: Job {
   }
 
   private func tryAgain() {
-    settleTurn()
+    finishTurn()
     switch activity {
     case .idle: break
     case .running(let run): run.tryAgain()
-    case .suspended(let snapshot, _): connect(restoring: snapshot, isEdited: true)
+    case .unrestorable(let snapshot, _): connect(restoring: snapshot, isEdited: true)
     }
     wake()
   }
@@ -364,7 +365,7 @@ final class SharedRun: Job {
     switch former {
     case .idle: break
     case .running(let run): run.supersede()
-    case .suspended(_, let readers): for reader in readers { reader.cancel() }
+    case .unrestorable(_, let readers): for reader in readers { reader.cancel() }
     }
   }
 }

@@ -7,6 +7,7 @@ import Subjects
 ///
 /// It belongs to its connection's loop. It holds no values: what it has not sent is still in a log.
 package final class Subscription: Job {
+  /// What whoever knows its id is told of it.
   package struct Status: Hashable, Sendable {
     package let id: SubscriptionID
     package let demand: Demand
@@ -123,11 +124,16 @@ package final class Subscription: Job {
   package func request(_ more: Demand) -> Status {
     // What was published before this request came without it, so `buffer` must see that first.
     manager.refreshViews()
-    run()
+    runAtOnce()
     demand.add(more)
     // And what is published after the reply must find that demand has returned.
-    defer { run() }
+    defer { runAtOnce() }
     return status
+  }
+
+  private func runAtOnce() {
+    feed?.expedite()
+    run()
   }
 
   func cancel() {
@@ -146,7 +152,7 @@ package final class Subscription: Job {
     var weight = 0
     for _ in 0..<Self.eventsPerTurn where weight < Self.weightPerTurn {
       guard limit.available > 0 else { return send(.completion(.finished), to: sink) }
-      guard sink.isWritable else { return feed.hold() }
+      guard sink.isWritable else { return feed.trimWithoutDemand() }
       switch feed.next(demand: min(demand.available, limit.available)) {
       case nil:
         return

@@ -7,6 +7,7 @@ package typealias Parameters = [(name: String, text: String)]
 
 /// What a client asks to be sent.
 package struct SubscriptionRequest {
+  /// What it reads.
   package enum Source {
     case subject(Name)
     case pipeline(Name, Parameters)
@@ -22,6 +23,7 @@ package struct SubscriptionRequest {
     }
   }
 
+  /// The last event id that the client has sent.
   package enum Resume: Equatable {
     case after(EventID)
     /// The client sent an id that is not one of Weir's.

@@ -21,7 +21,7 @@ final class SnapshotWriter {
     let pipelines = state.pipelines.shared
     let leased = Set(pipelines.leases.values.map(\.log))
     let subjects = table.catalog.subjects.filter {
-      !$0.isProvisional && !$0.isNumberedApart && (!$0.name.isNumbered || leased.contains($0.name))
+      !$0.isProvisional && !$0.hasOwnSequence && (!$0.name.isNumbered || leased.contains($0.name))
     }
     .sorted { $0.incarnation < $1.incarnation }
     let defaults = table.catalog.allDefaults.sorted {

@@ -51,7 +51,8 @@ struct ReplicatedSubjects {
     let subject = establish(name)
     if existing == nil { publishInitial(of: subject) }
     presence.set(node, isReading: isReading, subject)
-    // The reader may have gone meanwhile with an earlier incarnation, of which nothing more is told.
+    // This node proposed that it reads, but its reader may have been of an earlier incarnation and
+    // have left since. Nothing has withdrawn the proposal then, so this does.
     if isReading, node == proposals.node, !subject.hasReaders {
       proposals.announceReaders(of: subject)
     }

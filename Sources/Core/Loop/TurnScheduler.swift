@@ -4,7 +4,7 @@
 /// one its turns wait in a queue here, which gets one slice of time for each pass of the loop. A turn
 /// that outlasts a slice is suspended, and goes to the back of the queue.
 ///
-/// A very long turn may hold much memory, so only a few of those go on at a time. The scheduler
+/// A very long turn may hold much memory, so it needs one of a few *slots* to go on. The scheduler
 /// belongs to its loop. On a virtual clock no turn is ever long.
 package final class TurnScheduler {
   /// One computation's place in the scheduler.
@@ -14,9 +14,12 @@ package final class TurnScheduler {
 
     fileprivate let scheduler: TurnScheduler
     fileprivate var turn: Turn?
-    /// How many more turns are queued, and how many of those also need a permit to begin.
+    /// How many more turns are queued, and how many of those also need a slot to begin.
     fileprivate var queuedTurnsLeft = 0
-    fileprivate var permitTurnsLeft = 0
+    fileprivate var slotTurnsLeft = 0
+
+    /// Called when a turn is suspended. The loop may change much before that goes on.
+    package var onSuspension: (() -> Void)?
 
     package init(of scheduler: TurnScheduler) { self.scheduler = scheduler }
 
@@ -30,18 +33,24 @@ package final class TurnScheduler {
     }
 
     /// Drops a turn that has not begun, or finishes one that has, without calling its `later`.
-    package func settle() {
+    package func finishOrDropTurn() {
       guard let turn else { return }
       if turn.fiber != nil { _ = scheduler.advance(turn, until: nil) }
       scheduler.end(turn)
     }
 
-    /// Like `settle`, except that a turn which has begun is finished in its own time.
+    /// Has the next turn begin at once, in place of one that is still waiting to begin.
+    package func expedite() {
+      if turn?.fiber == nil { finishOrDropTurn() }
+      queuedTurnsLeft = 0
+    }
+
+    /// Like `finishOrDropTurn`, except that a turn which has begun is finished in its own time.
     package func cancel(then completion: @escaping () -> Void) {
       if let turn, turn.fiber != nil {
         turn.completion = completion
       } else {
-        settle()
+        finishOrDropTurn()
         completion()
       }
     }
@@ -56,7 +65,7 @@ package final class TurnScheduler {
     var fiber: Fiber?
     var slices = 0
     var steps = 0
-    var hasPermit = false
+    var hasSlot = false
 
     init(
       of participant: Participant, work: @escaping Participant.Work,
@@ -73,15 +82,15 @@ package final class TurnScheduler {
   private static let shortTurnSteps = 1000
   /// A computation counts as short again after this many short turns in a row.
   private static let probation = 4
-  private static let slicesWithoutPermit = 4
+  private static let slicesWithoutSlot = 4
   /// Each suspended turn has a stack, of which a process can map only so many. Further turns are not
   /// suspended.
   private static let maxFibers = 1024
 
   private let loop: Loop
   private var queue = Deque<Turn>()
-  private var awaitingPermit = Deque<Turn>()
-  private var permits = 2
+  private var awaitingSlot = Deque<Turn>()
+  private var freeSlots = 2
   private var spareFiber: Fiber?
   private var fibersInUse = 0
   private var isScheduled = false
@@ -100,12 +109,12 @@ package final class TurnScheduler {
   }
 
   private func enqueue(_ turn: Turn) {
-    let needsPermit =
-      turn.slices >= Self.slicesWithoutPermit || turn.participant?.permitTurnsLeft != 0
-    if needsPermit, !turn.hasPermit {
-      guard permits > 0 else { return awaitingPermit.append(turn) }
-      permits -= 1
-      turn.hasPermit = true
+    let needsSlot =
+      turn.slices >= Self.slicesWithoutSlot || turn.participant?.slotTurnsLeft != 0
+    if needsSlot, !turn.hasSlot {
+      guard freeSlots > 0 else { return awaitingSlot.append(turn) }
+      freeSlots -= 1
+      turn.hasSlot = true
     }
     queue.append(turn)
     scheduleSlice()
@@ -143,6 +152,7 @@ package final class TurnScheduler {
     turn.slices += 1
     if let fiber = turn.fiber {
       guard fiber.run(until: { [loop] in deadline.map { loop.now >= $0 } ?? false }) else {
+        turn.participant?.onSuspension?()
         return false
       }
       fibersInUse -= 1
@@ -157,17 +167,17 @@ package final class TurnScheduler {
 
   private func classify(_ turn: Turn, isLong: Bool) {
     guard let participant = turn.participant else { return }
-    let isVeryLong = turn.slices > Self.slicesWithoutPermit
+    let isVeryLong = turn.slices > Self.slicesWithoutSlot
     participant.queuedTurnsLeft = isLong ? Self.probation : max(0, participant.queuedTurnsLeft - 1)
-    participant.permitTurnsLeft =
-      isLong && isVeryLong ? Self.probation : max(0, participant.permitTurnsLeft - 1)
+    participant.slotTurnsLeft =
+      isLong && isVeryLong ? Self.probation : max(0, participant.slotTurnsLeft - 1)
   }
 
   private func end(_ turn: Turn) {
     turn.participant.take()?.turn = nil
-    guard turn.hasPermit else { return }
-    permits += 1
-    while permits > 0, let next = awaitingPermit.popFirst() {
+    guard turn.hasSlot else { return }
+    freeSlots += 1
+    while freeSlots > 0, let next = awaitingSlot.popFirst() {
       if next.participant != nil { enqueue(next) }
     }
   }

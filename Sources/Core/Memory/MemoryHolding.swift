@@ -8,11 +8,11 @@ package final class MemoryHolding {
   private let account: MemoryAccount
   private let gauge: Gauge
   private let limit: Int
-  private let claim: MemoryAccount.Claim
+  private var claim: MemoryAccount.Claim?
   private var counted = 0
 
   /// `giveUp` is called on `loop` when all holders together have more than `limit`, and this is one
-  /// of the largest. It should lower `setSize` to the allowance.
+  /// of the largest. It should call `setSize` with at most the allowance.
   package init(
     in account: MemoryAccount, for use: MemoryAccount.Use, limit: Int, on loop: Loop,
     giveUp: @escaping () -> Void
@@ -20,15 +20,16 @@ package final class MemoryHolding {
     self.account = account
     gauge = account[use]
     self.limit = limit
-    let giveUp = LoopBound(giveUp, on: loop)
-    claim = MemoryAccount.Claim { giveUp.send { $0() } }
+    // The holder may have let go by itself before the message arrives.
+    let ask = LoopBound({ [weak self] in if self?.counted ?? 0 > 0 { giveUp() } }, on: loop)
+    claim = MemoryAccount.Claim { ask.send { $0() } }
   }
 
   deinit { setSize(0) }
 
   package func setSize(_ bytes: Int) {
     let wanted = bytes <= Self.allowance ? 0 : bytes / Self.allowance * Self.allowance
-    guard wanted != counted else { return }
+    guard wanted != counted, let claim else { return }
     let hasGrown = wanted > counted
     gauge.add(wanted - counted)
     counted = wanted

@@ -68,6 +68,7 @@ package struct NATSOptions {
   }
 }
 
+/// Why a call to NATS failed.
 package struct NATSError: Error, CustomStringConvertible {
   package let description: String
   /// Whether trying again cannot help.

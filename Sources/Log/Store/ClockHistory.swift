@@ -5,6 +5,7 @@ package import Core
 /// A record's time is a reading of a clock that never jumps, so that it can be searched and aged.
 /// Whenever the system's clock is set, the new difference between the two is noted here.
 package struct ClockHistory: Sendable {
+  /// One setting of the system's clock.
   package struct Correction: Sendable {
     /// The first time that it applies to.
     package let since: Timestamp

@@ -2,6 +2,7 @@ package import Core
 
 /// Everything that a store is to do in one transaction.
 package struct Commit: Sendable {
+  /// What a store reports of a commit that has succeeded.
   package struct Outcome: Sendable {
     /// The sequence of the first value, signal or ending. The others follow it without a break, and
     /// every later commit's follow those, even after a restart.

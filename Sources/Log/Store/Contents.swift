@@ -2,6 +2,7 @@ package import Core
 
 /// What a store holds when it is opened, less the records.
 package struct Contents: Sendable {
+  /// A subject's state, and where its records end.
   package struct StoredLog: Sendable {
     package let state: LogState
     package let tail: Mark

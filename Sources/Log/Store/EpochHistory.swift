@@ -1,11 +1,13 @@
 package import Core
 
-/// The runs of the server that made a store what it is, and how far each had come.
+/// Each start of the server on a store, and how far the store had come when the server stopped.
 ///
 /// A restored backup goes on numbering from where it was taken, so a sequence alone could stand for
-/// two values. Each run therefore has a random epoch, which its event ids carry. An id whose epoch
-/// is not here, or had not come that far, is from a future that this store never had.
+/// two values. Each start therefore has a random epoch, which its event ids carry. An id whose
+/// epoch is not here, or had not come that far, is of a value that was lost when a backup was
+/// restored.
 package struct EpochHistory: Sendable {
+  /// One earlier start of the server.
   package struct Entry: Sendable {
     package let epoch: Epoch
     /// The last sequence that had been stored when it ended.
@@ -22,7 +24,7 @@ package struct EpochHistory: Sendable {
   }
 
   package let current: Epoch
-  /// The last sequence that an earlier run stored.
+  /// The last sequence that was stored before this start.
   package let lastInherited: UInt64
   /// Oldest first.
   private let past: [Entry]
@@ -33,7 +35,7 @@ package struct EpochHistory: Sendable {
     lastInherited = past.last?.lastSequence ?? 0
   }
 
-  /// The run that stored a sequence. So a value's id stays the same across restarts.
+  /// The epoch that stored a sequence. So a value's id stays the same across restarts.
   package func epoch(of sequence: UInt64) -> Epoch {
     guard sequence <= lastInherited, !past.isEmpty else { return current }
     var range = past.indices
@@ -45,7 +47,7 @@ package struct EpochHistory: Sendable {
     return past[range.lowerBound].epoch
   }
 
-  /// Whether this store has all that the run of that epoch had stored up to that sequence.
+  /// Whether this store has all that that epoch had stored up to that sequence.
   package func contains(_ sequence: UInt64, of epoch: Epoch) -> Bool {
     epoch == current || past.last { $0.epoch == epoch }.map { sequence <= $0.lastSequence } == true
   }

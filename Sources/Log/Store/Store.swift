@@ -26,6 +26,7 @@ extension Store {
   package func finish(then done: @escaping @Sendable () -> Void) { done() }
 }
 
+/// Why a store or a journal could not do what it was asked, in words for the log.
 package struct StoreError: Error, Hashable {
   package let message: String
 

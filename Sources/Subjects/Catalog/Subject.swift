@@ -31,6 +31,7 @@ package final class Subject: HeapElement, Hashable {
 
   /// How its log in memory stands to the store's copy.
   package struct Storage {
+    /// Whether the store's row for the subject is up to date.
     package enum Row {
       case saved
       /// It is stored with the next upkeep.
@@ -43,7 +44,7 @@ package final class Subject: HeapElement, Hashable {
     package var storedEnd = 0
     /// How many bytes had been shed when its state was last stored.
     package var savedHead = 0
-    /// Values that begin within this many bytes of the log's beginning go, to make room on disk.
+    /// Values before this byte of the log are shed, to make room on disk.
     package var diskBound = 0
     /// Readers that began at an earlier sequence may have lost records to shedding.
     package var lastShedAt: UInt64 = 0
@@ -56,8 +57,8 @@ package final class Subject: HeapElement, Hashable {
 
   /// The incarnation of a subject that readers wait for, and that the commit log has yet to create.
   package static let provisional: UInt64 = 0
-  /// Subjects from this incarnation on are outside the store-wide order, and have their own.
-  package static let firstNumberedApart: UInt64 = 1 << 60
+  /// Subjects from this incarnation on exist on one server only, and have a sequence of their own.
+  package static let firstWithOwnSequence: UInt64 = 1 << 60
 
   package let name: Name
   /// It changes only to or from `provisional`.
@@ -93,7 +94,7 @@ package final class Subject: HeapElement, Hashable {
 
   package var isProvisional: Bool { incarnation == Self.provisional }
 
-  package var isNumberedApart: Bool { incarnation >= Self.firstNumberedApart }
+  package var hasOwnSequence: Bool { incarnation >= Self.firstWithOwnSequence }
 
   package var hasReaders: Bool { !readers.attachments.isEmpty }
 

@@ -3,8 +3,9 @@ import Log
 
 /// All holds of durable readers, the room that they take, and who waits for that room.
 ///
-/// Values beyond retention may take half of a limit. Those within it cannot be shed either while they
-/// are held, so together they get three quarters, and the rest stays for the logs that can shed.
+/// Held values count against `--max-disk` if the store has them, and otherwise against
+/// `--max-memory`. Those beyond retention may take half of that limit. Those within retention
+/// cannot be shed either while they are held, so all together may take three quarters.
 final class HoldRegistry {
   private struct Room {
     let limit: Int
@@ -92,7 +93,8 @@ final class HoldRegistry {
     let inFlight = subject.inFlight.volume
     let retention = subject.settings.retention
     let waiting = log.end - floor + inFlight.values
-    // Readers that have caught up will free whatever this takes, so a chain of them keeps moving.
+    // A subject whose readers have caught up always takes more, so that a chain of them cannot
+    // deadlock.
     guard waiting > 0 || patternReaderBehind(of: subject) != nil else { return true }
     let bytes = inFlight.bytes + values.bytes.count
     let isBeyondRetention =
@@ -133,7 +135,7 @@ final class HoldRegistry {
     while let reader = next.flatMap(blocker), seen.insert(reader).inserted {
       if reader == writer { return true }
       next = congested.values.first {
-        $0.waiters.urgent.contains { $0.change.durableWrite?.author == reader }
+        $0.waiters.overtaking.contains { $0.change.durableWrite?.author == reader }
       }
     }
     return false

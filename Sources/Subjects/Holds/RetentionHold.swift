@@ -11,7 +11,7 @@ final class RetentionHold: HeapElement {
   let isOfPattern: Bool
   /// `nil` once released.
   var holds: SubjectHolds?
-  /// Set once it has passed from a log that has gone to the one in its place, which it holds whole.
+  /// Set when it is moved to a log that replaces its own. It then holds that log from its start.
   var isInherited = false
   var heapIndex: Int?
 

@@ -68,8 +68,9 @@ package final class Sequencer {
     return correction
   }
 
-  /// Lets `body` commit to a subject that is numbered apart, and leaves the common order as it was.
-  package func numberingApart<Result>(in subject: Subject, _ body: () -> Result) -> Result {
+  /// Lets `body` commit to a subject that has a sequence of its own, and leaves the common one as
+  /// it was.
+  package func withOwnSequence<Result>(in subject: Subject, _ body: () -> Result) -> Result {
     let common = (sequence: sequence, time: lastCommitTime)
     defer {
       sequence = common.sequence

@@ -34,13 +34,16 @@ package struct Admission {
   let part: AdmittedPart
   let volume: Volume
   /// Whether the next admission has to be in the same commit.
-  let isContinued: Bool
+  let mustCommitWithNext: Bool
   let hasEnding: Bool
 
-  init(of count: Int, from submission: Submission, to subject: Subject, isContinued: Bool = false) {
+  init(
+    of count: Int, from submission: Submission, to subject: Subject,
+    mustCommitWithNext: Bool = false
+  ) {
     self.submission = submission
     self.subject = subject
-    self.isContinued = isContinued
+    self.mustCommitWithNext = mustCommitWithNext
     part = AdmittedPart(count: count, in: subject)
     volume = Volume(values: count, bytes: submission.change.values.size(ofFirst: count))
     let extras = part.extras(of: submission.change)
@@ -52,5 +55,5 @@ package struct Admission {
   }
 
   /// Whether it can be taken back without tearing a durable writer's commit apart.
-  var isRevocable: Bool { submission.isFromClient && !isContinued }
+  var isRevocable: Bool { submission.isFromClient && !mustCommitWithNext }
 }

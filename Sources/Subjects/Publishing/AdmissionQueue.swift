@@ -46,7 +46,7 @@ package final class AdmissionQueue {
       try requireOpen(to: submission)
       let subject = try subject(for: submission.change)
       if decide(submission, at: subject, isFirstInLine: subject.waiters.isEmpty) { return false }
-      subject.waiters.append(submission, isUrgent: mayPassOthers(submission, at: subject))
+      subject.waiters.append(submission, mayOvertake: mayOvertake(submission, at: subject))
       return true
     } catch {
       notifier.settle(submission, .failure(error))
@@ -64,7 +64,7 @@ package final class AdmissionQueue {
     if refusesClients, submission.isFromClient { throw .shuttingDown }
   }
 
-  /// Refuses a submission that waits for room. One that waits for a commit stays.
+  /// Refuses a submission that waits at a subject which can run out of room.
   func withdraw(_ submission: Submission) {
     guard submission.isWaiting, let subject = catalog[submission.change.subject],
       subject.settings.whenFull == .block || holds.hasWaiters(at: subject)
@@ -82,7 +82,7 @@ package final class AdmissionQueue {
   func force(_ submission: Submission) {
     submission.ignoresRoom = true
     guard submission.isWaiting, let subject = catalog[submission.change.subject] else { return }
-    subject.waiters.markUrgent(submission)
+    subject.waiters.letOvertake(submission)
     reconsiderWaiters(at: subject)
   }
 
@@ -99,6 +99,7 @@ package final class AdmissionQueue {
     admitted.removeAll(where: \.isRevocable)
     for admission in refused { refuse(admission, because: .shuttingDown) }
     for admission in refused { reconsiderWaiters(at: admission.subject) }
+    resubmitThoseAwaitingEndings()
   }
 
   // MARK: - Committing
@@ -109,7 +110,7 @@ package final class AdmissionQueue {
     var total = 0
     let last = admitted.firstIndex { admission in
       total += admission.volume.bytes + admission.volume.values * Record.storedOverhead
-      return total >= size && !admission.isContinued
+      return total >= size && !admission.mustCommitWithNext
     }
     guard let last else { return swap(&admitted, &group) }
     group.append(contentsOf: admitted[...last])
@@ -138,7 +139,7 @@ package final class AdmissionQueue {
     while let first = subject.waiters.first, decide(first, at: subject, isFirstInLine: true) {
       subject.waiters.remove(first)
     }
-    for submission in subject.waiters.urgent
+    for submission in subject.waiters.overtaking
     where submission !== subject.waiters.first
       && decide(submission, at: subject, isFirstInLine: false)
     {
@@ -167,9 +168,10 @@ package final class AdmissionQueue {
     }
   }
 
-  /// Whether a waiting submission may be settled while others before it still wait: one that needs
-  /// no room, that only waits for the outcome of its twin, or whose wait may become circular.
-  private func mayPassOthers(_ submission: Submission, at subject: Subject) -> Bool {
+  /// Whether a waiting submission may be settled while others before it still wait. That is one
+  /// that needs no room, one that only waits for an earlier request with its idempotency key, or
+  /// one whose wait may become circular.
+  private func mayOvertake(_ submission: Submission, at subject: Subject) -> Bool {
     let change = submission.change
     return change.values.isEmpty || change.isInitial || change.durableWrite != nil
       || submission.ignoresRoom || change.key(in: subject).flatMap { keys[$0] } != nil
@@ -241,7 +243,8 @@ package final class AdmissionQueue {
     guard !hasEnded || change.extras.ending == .deleted else { throw .completed }
     let count = subject.settings.kind.isFuture ? min(1, change.values.count) : change.values.count
     admit(
-      Admission(of: count, from: Submission(change, from: inbox), to: subject, isContinued: true))
+      Admission(
+        of: count, from: Submission(change, from: inbox), to: subject, mustCommitWithNext: true))
     if count < change.values.count { throw .completed }
   }
 

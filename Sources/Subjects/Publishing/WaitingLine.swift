@@ -10,7 +10,7 @@ struct WaitingLine {
     var all = Deque<Submission>()
     var count = 0
     /// Those that may go ahead of their turn, and so are looked at every time.
-    var urgent: [Submission] = []
+    var overtaking: [Submission] = []
   }
 
   private var lines: Lines?
@@ -20,35 +20,36 @@ struct WaitingLine {
   var first: Submission? { lines?.all.first }
 
   /// The submissions that may be settled although they are not first, oldest first.
-  var urgent: [Submission] { lines?.urgent ?? [] }
+  var overtaking: [Submission] { lines?.overtaking ?? [] }
 
   /// Oldest first.
   var all: [Submission] { lines?.all.filter(\.isWaiting) ?? [] }
 
-  mutating func append(_ submission: Submission, isUrgent: Bool) {
+  mutating func append(_ submission: Submission, mayOvertake: Bool) {
     let lines = self.lines ?? Lines()
     self.lines = lines
     submission.isWaiting = true
     lines.all.append(submission)
     lines.count += 1
-    if isUrgent { lines.urgent.append(submission) }
+    if mayOvertake { lines.overtaking.append(submission) }
   }
 
   /// The submission must be in this line.
-  func markUrgent(_ submission: Submission) {
-    if !urgent.contains(where: { $0 === submission }) { lines?.urgent.append(submission) }
+  func letOvertake(_ submission: Submission) {
+    if !overtaking.contains(where: { $0 === submission }) { lines?.overtaking.append(submission) }
   }
 
   /// The submission must be in this line.
   mutating func remove(_ submission: Submission) {
     guard let lines else { return }
-    let jumpsLine = submission !== first && urgent.contains { $0 === submission }
+    let mayRejoin = submission !== first && submission.change.durableWrite != nil
     submission.isWaiting = false
     lines.count -= 1
-    lines.urgent.removeAll { $0 === submission }
+    lines.overtaking.removeAll { $0 === submission }
     while lines.all.first?.isWaiting == false { lines.all.popFirst() }
-    // One that jumps the line may join it again, and those that gave up would keep their values.
-    if jumpsLine || lines.all.count > 2 * lines.count {
+    // Compacting frees the submissions that were withdrawn. It also keeps one that joins the line
+    // again from being listed twice.
+    if mayRejoin || lines.all.count > 2 * lines.count {
       lines.all = all.reduce(into: Deque()) { $0.append($1) }
     }
     if lines.count == 0 { self.lines = nil }

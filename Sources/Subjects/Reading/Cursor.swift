@@ -151,7 +151,7 @@ final class Cursor: Reader {
     return take(demand: demand)
   }
 
-  func hold() {
+  func trimWithoutDemand() {
     isStarved = true
     trim()
   }
@@ -168,7 +168,7 @@ final class Cursor: Reader {
 
   func close() {
     guard wake != nil else { return }
-    closeKeepingReader()
+    closeWithoutDetaching()
     view.owner.hub.withTable { $0.detach(view.attachment[$0]) }
   }
 
@@ -179,7 +179,7 @@ final class Cursor: Reader {
   }
 
   /// Closes the cursor of a reader that the subject is to go on counting.
-  func closeKeepingReader() {
+  func closeWithoutDetaching() {
     wake = nil
     rare.loader.take()?.cancel()
     rare.locator?.cancel()

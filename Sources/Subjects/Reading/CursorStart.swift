@@ -28,14 +28,15 @@ struct CursorStart {
       placement = .at(max(position.offset, skipsToNewest && log.count > 0 ? log.end - 1 : 0))
     case .subject:
       reset = .restarted
-    case .merged(let position) where options.resumesExactly || position.isOfLocating:
+    case .merged(let position) where options.resumesExactly || position.isPendingTimeLookup:
       resume(in: subject, after: position, table: table)
     case .merged, nil:
       if bookmark != nil { reset = .unknownID }
       let origin = Origin(options.from, in: table)
       let position = MergedPosition(beginningAt: origin, in: table)
       placement = position.placement(in: subject, beginningAt: origin) ?? .at(log.end)
-      // What a kind hands out is values alone. Whoever asks for the past is told what happened in it.
+      // A default start replays only values. An explicit `from` also replays the signals among
+      // them.
       if options.from == nil || options.from == .now {
         signalsPassed = subject.signals.lastSequence
       }
@@ -46,7 +47,7 @@ struct CursorStart {
     in subject: Subject, after merged: MergedPosition, table: SubjectTable
   ) {
     guard let position = merged.translated(by: table.sequencer.history.epochs),
-      position.seen <= table.sequencer.sequence || subject.isNumberedApart,
+      position.seen <= table.sequencer.sequence || subject.hasOwnSequence,
       subject.creationSequence < position.seen
         || !table.catalog.tombstones.mayHold(subject.name, since: position.seen)
     else {
@@ -59,8 +60,8 @@ struct CursorStart {
 
 extension MergedPosition {
   /// Whether it is what a reader of one subject gives while the store looks for its starting time.
-  fileprivate var isOfLocating: Bool {
+  fileprivate var isPendingTimeLookup: Bool {
     guard case .since = progress.backlog?.origin else { return false }
-    return progress.passed == 0 && leads.isEmpty && tags.isEmpty
+    return progress.passed == 0 && earlyPlaces.isEmpty && tags.isEmpty
   }
 }

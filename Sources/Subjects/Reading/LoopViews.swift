@@ -20,9 +20,8 @@ package final class LoopViews {
   private var activeViews: Set<SubjectView> = []
   /// The merged readers, which may be resting in any subject that matches.
   private var mergedReaders = PatternTrie<Set<MergedReader>>()
-  /// Views that have changed, with where their logs ended before, and whose resting readers have yet
-  /// to be told.
-  private var untoldChanges: [(view: SubjectView, oldEnd: Int)] = []
+  /// The changes that resting readers have yet to be told of.
+  private var untoldChanges: [ViewChange] = []
   /// Readers at the same place are woken one after another, so remembering one page serves them all.
   private var lastPage: (page: Page, offsets: Range<Int>)?
 
@@ -66,9 +65,11 @@ package final class LoopViews {
     _ body: (any CommitLog, SubjectTable) throws(Failure) -> Result
   ) throws(Failure) -> Result {
     var changed: [SubjectView] = []
+    var matched: [MergedCursors] = []
     defer {
       tellRestingReaders()
       for view in changed { view.wakeCursors() }
+      for cursors in matched { cursors.wake?() }
     }
     return try hub.withLog { log, table throws(Failure) in
       sequence = table.sequencer.sequence
@@ -76,14 +77,18 @@ package final class LoopViews {
       let news = table.notifier.takeReaderNews(from: inbox)
       for attachment in news.stale {
         guard let view = views[ObjectIdentifier(attachment)] else { continue }
-        if view.restingReaders > 0 { untoldChanges.append((view, view.snapshot.end)) }
+        if view.restingReaders > 0 {
+          untoldChanges.append(ViewChange(of: view, to: attachment.subject))
+        }
         view.snapshot = SubjectView.Snapshot(of: attachment.subject)
         changed.append(view)
       }
       for match in news.matches {
+        guard let cursors = match.watch.reader?.cursors else { continue }
         let view = view(of: match.attachment)
-        match.watch.reader?.cursors.addCursor(in: view, at: .at(0), hold: match.hold)
-        changed.append(view)
+        cursors.add(match.attachment.subject, through: view, at: .at(0), hold: match.hold)
+        view.cursorDidMove()
+        matched.append(cursors)
       }
       return try body(log, table)
     }
@@ -143,8 +148,8 @@ package final class LoopViews {
   }
 
   private func tellRestingReaders() {
-    while let (view, oldEnd) = untoldChanges.popLast() {
-      for reader in readers(restingIn: view) { reader.cursors.viewDidChange(view, from: oldEnd) }
+    while let change = untoldChanges.popLast() {
+      for reader in readers(restingIn: change.view) { reader.cursors.viewDidChange(change) }
     }
   }
 

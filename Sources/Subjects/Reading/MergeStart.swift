@@ -34,7 +34,7 @@ struct MergeStart {
     begin(after: resumed, in: table)
     // Each change of patterns before the last one's backlog is through makes the position longer.
     let isTooLong =
-      selection.namesPatterns && position.cohorts.count > 1 && position.length > maxLength
+      selection.namesPatterns && position.groups.count > 1 && position.length > maxLength
     guard resumed.seen <= table.sequencer.sequence, !isTooLong else {
       reset = .unknownID
       begin(after: nil, in: table)
@@ -47,7 +47,7 @@ struct MergeStart {
     let index = leadingPattern(among: selection.indices(matching: subject.name)) ?? 0
     var own = position
     own.progress = position.progress(ofPatternAt: index)
-    own.cohorts = []
+    own.groups = []
     if let origin = origins[index] { return own.placement(in: subject, beginningAt: origin) }
     let conflates = selection.streams[index].options.resumesWithNewest(of: subject)
     return own.placement(in: subject, conflating: conflates)
@@ -79,7 +79,7 @@ struct MergeStart {
       }
     }
     position = MergedPosition(epoch: position.epoch, progresses: progresses)
-    position.leads = resumed?.leads ?? []
+    position.earlyPlaces = resumed?.earlyPlaces ?? []
     position.tags = tags
   }
 

@@ -59,7 +59,8 @@ final class MergedCursors {
     resting.offset(in: view).map { view.snapshot.end - $0 } ?? 0
   }
 
-  /// The member whose turn it is, once `requeueWoken` has been called. The sequence may be too low.
+  /// The member that is next in the order, once `requeueWoken` has been called. Its key is a lower
+  /// bound on the sequence of what it has to tell.
   var first: (key: UInt64, element: Member)? { ready.first }
 
   // MARK: - Adding and removing subjects
@@ -76,7 +77,7 @@ final class MergedCursors {
     resting.add(view, at: offset, nextSequence: next)
   }
 
-  func addCursor(
+  private func addCursor(
     in view: SubjectView, at placement: Cursor.Placement, hold: Guarded<RetentionHold>? = nil
   ) {
     note(makeMember(in: view, at: placement, hold: hold))
@@ -85,13 +86,20 @@ final class MergedCursors {
   /// For a subject that matches and has not ended, but that the reader has stopped reading.
   func abandon(incarnation: UInt64) { abandoned.insert(incarnation) }
 
-  /// Gives a subject that has changed a cursor again, if the reader rests there and needs one now.
-  /// The subject had not ended before, when its log ended at `oldEnd`.
-  func viewDidChange(_ view: SubjectView, from oldEnd: Int) {
+  /// Brings the place in a subject up to date if the reader rests there, which may take a cursor.
+  func viewDidChange(_ change: ViewChange) {
+    let view = change.view
     guard rests(in: view) else { return }
-    if let offset = resting.offset(in: view), canRest(at: offset, in: view) { return }
-    addCursor(in: view, at: .at(resting.offset(in: view) ?? oldEnd))
-    resting.remove(view)
+    let unread = resting.offset(in: view)
+    let offset = unread ?? change.oldEnd
+    if !canRest(at: offset, in: view) {
+      addCursor(in: view, at: .at(offset))
+      resting.remove(view)
+    } else if unread == nil, let sequence = change.firstNewSequence {
+      resting.noteUnread(in: view, from: offset, sequence: sequence)
+    } else {
+      return
+    }
     wake?()
   }
 
@@ -102,8 +110,8 @@ final class MergedCursors {
     member.cursor.close()
   }
 
-  /// Stops resting anywhere. Returns those of these views, which must be all of the reader's that
-  /// have not ended, in which it did.
+  /// Leaves every subject in which the reader has no cursor, and returns their views. `views` gives
+  /// those of all subjects that match and have not ended.
   func stopResting(among views: () -> [SubjectView]) -> [SubjectView] {
     guard resting.count > 0 else { return [] }
     let left = views().filter(rests)
@@ -137,7 +145,7 @@ final class MergedCursors {
       place(member)
     }
     woken.removeAll(keepingCapacity: woken.count <= keptCursors)
-    // Without a time of no demand, nothing else would let go of the members that have gone.
+    // Only `trim` empties this list, and a reader that always has demand never calls that.
     if untrimmed.count > 2 * members.count + 16 { untrimmed.removeAll { !$0.isLive } }
     while ended.first?.isLive == false { ended.popFirst() }
     wakeEarlierSubjects()
@@ -189,7 +197,7 @@ final class MergedCursors {
     else { return }
     resting.add(cursor.view, at: cursor.offset, nextSequence: sequence)
     drop(member)
-    cursor.closeKeepingReader()
+    cursor.closeWithoutDetaching()
   }
 
   /// Makes sure that no subject in which the reader rests comes before the first member.

@@ -1,7 +1,7 @@
 import Core
 import Log
 
-/// Where a merged position lies in one subject. These look at `progress`, and at no cohort.
+/// Where a merged position lies in one subject. These look at `progress`, and at no group.
 extension MergedPosition {
   /// The place of a reader that begins now, by a rule.
   init(beginningAt origin: Origin, in table: SubjectTable) {
@@ -30,12 +30,12 @@ extension MergedPosition {
     let subject = lookup.subject
     let log = lookup.subject.log
     if let ending = subject.ending, ending.sequence <= progress.passed { return nil }
-    let lead = leads.first { $0.incarnation == subject.incarnation }
-    if let lead, lead.offset > log.end { return nil }
+    let early = earlyPlaces.first { $0.incarnation == subject.incarnation }
+    if let early, early.offset > log.end { return nil }
     let next = lookup.offset(after: progress.passed)
     let offset: Int? =
-      if let lead {
-        max(lead.offset, next ?? 0)
+      if let early {
+        max(early.offset, next ?? 0)
       } else if let backlog = progress.backlog {
         offset(by: &lookup, within: backlog, next: next)
       } else {

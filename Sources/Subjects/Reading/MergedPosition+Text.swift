@@ -18,16 +18,16 @@ struct PatternTag: Hashable, Sendable {
   }
 }
 
-/// As text it is `m`, the epoch, the progress and the leads. Then come any of these, each after a
-/// capital letter: `S` and the last stored sequence, `T` and the tags, and for each cohort `C` with
+/// As text it is `m`, the epoch, the progress and the early places. Then come any of these, each after a
+/// capital letter: `S` and the last stored sequence, `T` and the tags, and for each group `C` with
 /// its progress and `P` with its patterns.
 extension MergedPosition {
   func write(to text: inout [UInt8]) {
     epoch.write(tag: "m", to: &text)
-    progress.write(to: &text, inFull: !leads.isEmpty)
-    for lead in leads {
-      text.append(idField: lead.incarnation)
-      text.append(idField: UInt64(lead.offset))
+    progress.write(to: &text, inFull: !earlyPlaces.isEmpty)
+    for early in earlyPlaces {
+      text.append(idField: early.incarnation)
+      text.append(idField: UInt64(early.offset))
     }
     if let stored {
       text.append(ascii: "S")
@@ -39,11 +39,11 @@ extension MergedPosition {
         for tag in tags { tag.digits.write(width: PatternTag.width, to: &text) }
       }
     }
-    for cohort in cohorts {
+    for group in groups {
       text.append(ascii: "C")
-      cohort.progress.write(to: &text, inFull: false)
+      group.progress.write(to: &text, inFull: false)
       text.append(ascii: "P")
-      for index in cohort.patterns { text.append(idField: UInt64(index)) }
+      for index in group.patterns { text.append(idField: UInt64(index)) }
     }
   }
 
@@ -59,8 +59,8 @@ extension MergedPosition {
       let progress = Progress(fields: fields.prefix(4)), fields.count <= 4 || fields.count % 2 == 0
     else { return nil }
     self.init(epoch: epoch, progress: progress)
-    leads = stride(from: 4, to: fields.count, by: 2).map {
-      Lead(incarnation: fields[$0], offset: Int(fields[$0 + 1]))
+    earlyPlaces = stride(from: 4, to: fields.count, by: 2).map {
+      EarlyPlace(incarnation: fields[$0], offset: Int(fields[$0 + 1]))
     }
     if let section = rest.popSection(after: "S") {
       guard let fields = section.idFields, fields.count == 1 else { return nil }
@@ -78,7 +78,7 @@ extension MergedPosition {
       guard let fields = section.idFields, let progress = Progress(fields: fields[...]),
         let indices = rest.popSection(after: "P")?.idFields
       else { return nil }
-      cohorts.append(Cohort(progress: progress, patterns: indices.map { Int($0) }))
+      groups.append(PatternGroup(progress: progress, patterns: indices.map { Int($0) }))
     }
     guard rest.isEmpty else { return nil }
   }

@@ -29,14 +29,14 @@ package struct MergedPosition: Hashable, Sendable {
   }
 
   /// Patterns that have come another way than the rest, as they began later or by another rule.
-  struct Cohort: Hashable {
+  struct PatternGroup: Hashable {
     var progress: Progress
     /// Their indices among the reader's patterns.
     let patterns: [Int]
   }
 
   /// A subject whose gap or ending was told ahead of its turn.
-  struct Lead: Hashable {
+  struct EarlyPlace: Hashable {
     let incarnation: UInt64
     /// Where that subject goes on. One more than its count of values means after its ending.
     let offset: Int
@@ -44,28 +44,28 @@ package struct MergedPosition: Hashable, Sendable {
 
   /// The run of the server that gave it out.
   var epoch: Epoch
-  /// Of the patterns that are in no cohort.
+  /// Of the patterns that are in no group.
   var progress: Progress
-  var cohorts: [Cohort] = []
-  var leads: [Lead] = []
+  var groups: [PatternGroup] = []
+  var earlyPlaces: [EarlyPlace] = []
   /// The last sequence that had been stored, if that is before `seen`. The later ones were of values
   /// that are not durable, so a store that lacks them has lost nothing.
   var stored: UInt64?
   /// One for each of the reader's patterns, or none if it always has the same ones.
   var tags: [PatternTag] = []
 
-  var seen: UInt64 { cohorts.reduce(progress.seen) { max($0, $1.progress.seen) } }
+  var seen: UInt64 { groups.reduce(progress.seen) { max($0, $1.progress.seen) } }
 
   func progress(ofPatternAt index: Int) -> Progress {
-    cohorts.first { $0.patterns.contains(index) }?.progress ?? progress
+    groups.first { $0.patterns.contains(index) }?.progress ?? progress
   }
 
   /// Notes that everything up to a sequence has been told.
   mutating func pass(_ sequence: UInt64) {
     progress.pass(sequence)
-    guard !cohorts.isEmpty else { return }
-    for index in cohorts.indices { cohorts[index].progress.pass(sequence) }
-    cohorts.removeAll { [progress] in $0.progress == progress }
+    guard !groups.isEmpty else { return }
+    for index in groups.indices { groups[index].progress.pass(sequence) }
+    groups.removeAll { [progress] in $0.progress == progress }
   }
 
   /// Says how much of what it has seen was stored. `nil` stands for all of it.
@@ -81,8 +81,9 @@ extension MergedPosition {
     var known = [progress]
     for other in progresses where !known.contains(other) {
       known.append(other)
-      cohorts.append(
-        Cohort(progress: other, patterns: progresses.indices.filter { progresses[$0] == other }))
+      groups.append(
+        PatternGroup(
+          progress: other, patterns: progresses.indices.filter { progresses[$0] == other }))
     }
   }
 
@@ -99,7 +100,7 @@ extension MergedPosition {
     // A restored store may since have given the sequences that were never stored to other values.
     guard epoch != epochs.current, let stored else { return position }
     position.progress.clamp(to: stored)
-    for index in cohorts.indices { position.cohorts[index].progress.clamp(to: stored) }
+    for index in groups.indices { position.groups[index].progress.clamp(to: stored) }
     position.stored = nil
     return position
   }

@@ -83,12 +83,13 @@ final class MergedReader: Reader, Hashable {
       return take(from: member, demand: 1, isInTurn: true)
     }
     guard let tombstone = tombstones.popFirst() else { return demand == 0 ? nextEnding() : nil }
-    // Those that a restart left have one sequence, and an id that has passed it has seen them all.
+    // The tombstones that a restart leaves share a sequence, so the position passes it only after
+    // the last.
     if tombstones.first?.sequence != tombstone.sequence { progress.pass(tombstone.sequence) }
     return .signal(.reset(.restarted), from: tombstone.name)
   }
 
-  func hold() {
+  func trimWithoutDemand() {
     isStarved = true
     cursors.trim()
     countMemory()
@@ -122,21 +123,22 @@ final class MergedReader: Reader, Hashable {
 
     switch reading {
     case .page(let page):
-      progress.dropLead(of: incarnation)
+      progress.dropEarlyPlace(of: incarnation)
       progress.pass(page.sequence(at: 0))
     case .record(let record, _):
-      progress.dropLead(of: incarnation)
+      progress.dropEarlyPlace(of: incarnation)
       progress.pass(record.sequence)
     case .signal(.completion, _):
-      progress.lead(incarnation, to: Int(UInt64.maxIDField), until: views.sequence)
+      progress.noteEarlyPlace(incarnation, to: Int(UInt64.maxIDField), until: views.sequence)
     case .signal:
       if let endOfShedGap { progress.pass(endOfShedGap) }
-      progress.lead(incarnation, to: cursor.position.offset, until: cursor.latestSequencePassed)
+      progress.noteEarlyPlace(
+        incarnation, to: cursor.position.offset, until: cursor.latestSequencePassed)
     case .end(_, _, let sequence):
       if isInTurn || cursors.first?.element === member {
         progress.pass(sequence)
       } else {
-        progress.lead(incarnation, to: cursor.offset + 1, until: sequence)
+        progress.noteEarlyPlace(incarnation, to: cursor.offset + 1, until: sequence)
       }
     }
     switch reading {

@@ -2,6 +2,7 @@ package import Core
 
 /// The subjects that one reader merges: some patterns, each with the way in which it is read.
 package struct PatternSelection: Sendable {
+  /// One pattern, and the way in which it is read.
   package struct Stream: Sendable {
     let pattern: NamePattern
     let options: ReadOptions

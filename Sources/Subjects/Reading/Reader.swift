@@ -13,7 +13,7 @@ package protocol Reader: AnyObject {
   func next(demand: Int) -> Reading?
 
   /// Notes that the subscriber can take nothing at all for now, not even an ending.
-  func hold()
+  func trimWithoutDemand()
 
   /// A gap that is waiting for demand, for a subscriber that will never have any again.
   /// After this, the reader is only good for more of these and for closing.

@@ -14,7 +14,7 @@ package struct ReaderFactory {
       table.retention.apply(to: subject)
       let start = CursorStart(
         in: subject, after: bookmark ?? options.bookmark, options: options, table: table)
-      if start.reset != nil, !subject.isNumberedApart { try log.requireUpToDate() }
+      if start.reset != nil, !subject.hasOwnSequence { try log.requireUpToDate() }
 
       let offset = start.placement.offset
       let hold = table.readers.hold(

@@ -1,3 +1,5 @@
+import Log
+
 /// Where a merged reader stands in the subjects for which it has no cursor just now.
 ///
 /// A reader *rests* in a subject when an offset says all that there is to know. If it has read
@@ -33,9 +35,13 @@ struct RestingPlaces {
   mutating func add(_ view: SubjectView, at offset: Int, nextSequence: UInt64?) {
     count += 1
     view.restingReaders += 1
-    guard let nextSequence else { return }
+    if let nextSequence { noteUnread(in: view, from: offset, sequence: nextSequence) }
+  }
+
+  /// For a subject in which the reader rests, and had read everything before that offset.
+  mutating func noteUnread(in view: SubjectView, from offset: Int, sequence: UInt64) {
     offsets[view] = offset
-    push(Entry(sequence: nextSequence, view: view))
+    push(Entry(sequence: sequence, view: view))
     if order.count > 2 * offsets.count + 64 { dropStaleEntries() }
   }
 
@@ -84,5 +90,21 @@ struct RestingPlaces {
       order.swapAt(index, child)
       index = child
     }
+  }
+}
+
+/// What a resting reader has to know of a change to a subject that had not ended before.
+struct ViewChange {
+  let view: SubjectView
+  /// Where its log ended before.
+  let oldEnd: Int
+  /// No later than the sequence of the value at that offset, if there is one now.
+  let firstNewSequence: UInt64?
+
+  /// It comes before the view gets its new snapshot.
+  init(of view: SubjectView, to subject: Subject) {
+    self.view = view
+    oldEnd = view.snapshot.end
+    firstNewSequence = oldEnd < subject.log.end ? subject.log.stamp(atLeast: oldEnd).sequence : nil
   }
 }

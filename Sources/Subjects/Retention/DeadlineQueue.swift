@@ -2,7 +2,7 @@ package import Core
 import Log
 
 /// When each subject next needs a check: for its expiry, for the age of its values, or for a reader
-/// that has stalled. A check that comes early does no harm, so a deadline is only ever moved forward.
+/// that has stalled. A check that comes early does no harm, so a deadline is only ever made earlier.
 package final class DeadlineQueue {
   /// A busy subject always has a value that is about to be too old, so its checks are spaced out.
   private static let ageCheckSpacing = Interval.seconds(1)
@@ -18,7 +18,7 @@ package final class DeadlineQueue {
     self.sequencer = sequencer
   }
 
-  /// Brings the subject's next check forward, if its state now calls for an earlier one.
+  /// Makes the subject's next check earlier, if its state now calls for that.
   package func schedule(_ subject: Subject) {
     guard !subject.isDeleted else { return }
     let scheduled = checks.key(of: subject) ?? .never

@@ -4,11 +4,11 @@ import Log
 /// Holds all logs together to `--max-memory`. Records that the store has only leave memory. Those
 /// that it does not have are shed, unless a reader keeps them.
 package final class Eviction {
-  /// How many subjects it looks at in one go, so that it holds the lock only briefly.
+  /// How many subjects it looks at at a time. It stops once it is within the limit.
   private static let batchSize = 1024
 
   /// Whether memory has ever been short, so that values may be gone which retention would keep.
-  package private(set) var hasRun = false
+  package private(set) var hasEverEvicted = false
   private let limit: Int
 
   private let retention: RetentionEnforcer
@@ -34,30 +34,35 @@ package final class Eviction {
 
   package func enforceLimit() {
     guard retention.memory.needsEviction else { return }
-    hasRun = true
-    // The first batch counts logs that cannot shrink too, so that small logs do not pay for those.
-    var hasMore = shrinkLargest { _ in true }
-    while hasMore, retention.memory.isOverLimit {
-      let usedBefore = retention.memory.used
-      hasMore = shrinkLargest { firstOffsetToKeep(in: $0) > $0.log.residentStart }
-      if retention.memory.used == usedBefore { break }
+    hasEverEvicted = true
+    // The first batch counts logs that cannot shrink too, so that small logs lose no values on their
+    // account. After that, values are shed only if there were too many logs for one batch.
+    let mayShed = shrinkLargest { _ in true }
+    var usedBefore = Int.max
+    while retention.memory.isOverLimit, retention.memory.used < usedBefore {
+      usedBefore = retention.memory.used
+      shrinkLargest { subject in
+        (mayShed || isArchived(subject))
+          && firstOffsetToKeep(in: subject) > subject.log.residentStart
+      }
     }
     retention.memory.didEvict()
   }
 
   /// Returns whether there are more subjects that pass the test than it has looked at.
+  @discardableResult
   private func shrinkLargest(where isWanted: (Subject) -> Bool) -> Bool {
-    let (largest, rest) = retention.sizes.largest(Self.batchSize) { !$0.isDeleted && isWanted($0) }
+    let (largest, floor) = retention.sizes.largest(Self.batchSize) { !$0.isDeleted && isWanted($0) }
     let plan = ShrinkPlan(among: largest, by: \.log.memory, toFree: retention.memory.excess)
     for subject in plan.subjects {
-      let offset = subject.log.offset(keepingMemory: max(plan.size, rest))
+      let offset = subject.log.offset(keepingMemory: max(plan.size, floor))
       if isArchived(subject) || offset <= subject.storage.storedEnd {
         retention.evict(subject, before: offset)
       } else {
         retention.shed(subject, before: min(offset, retention.keptFrom(in: subject) ?? offset))
       }
     }
-    return rest > 0
+    return floor > 0
   }
 
   private func isArchived(_ subject: Subject) -> Bool {

@@ -11,9 +11,10 @@ struct SizeIndex {
     if newSize > 0 { classes[new].insert(subject) }
   }
 
-  /// Up to `count` of the largest subjects that pass a test, and a size that none of the others is
-  /// much larger than.
-  func largest(_ count: Int, where isWanted: (Subject) -> Bool) -> (subjects: [Subject], rest: Int)
+  /// Up to `count` of the largest subjects that pass a test. If there are more, `floor` is half of
+  /// the least size in the class where it stopped, so that shrinking to it frees something in each.
+  /// If there are no more, it is 0.
+  func largest(_ count: Int, where isWanted: (Subject) -> Bool) -> (subjects: [Subject], floor: Int)
   {
     var found: [Subject] = []
     for (sizeClass, subjects) in classes.enumerated().reversed() {

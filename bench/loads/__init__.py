@@ -1,0 +1,6 @@
+"""The scenarios of `isolation.py`. They use the harness of the acceptance tests."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "Tests" / "Acceptance"))
