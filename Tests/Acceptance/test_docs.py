@@ -141,3 +141,22 @@ def test_links_within_the_manual_lead_somewhere():
             headings = re.findall(r"^#+ (.*)", path.read_text() if anchor else "", re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
             assert not anchor or anchor in anchors, f"{page} links to {target}#{anchor}"
+
+
+def test_the_architecture_page_names_only_what_is_there():
+    files = [path for top in ("Sources", "Tests") for path in (ROOT / top).rglob("*.swift")]
+    words = set(re.findall(r"\w+", " ".join(f"{path} {path.read_text()}" for path in files)))
+    names = re.findall(r"`([A-Z][\w.]*)(?:<T>)?`", PAGES["architecture.md"])
+    missing = [name for name in names if not words.issuperset(name.split("."))]
+    assert len(names) > 100
+    assert missing == []
+
+
+def test_the_contributing_pages_commands_select_tests():
+    text = (ROOT / "CONTRIBUTING.md").read_text()
+    [arguments] = re.findall(r"\.venv/bin/pytest (.*)", text)
+    collect = [sys.executable, "-m", "pytest", "--collect-only", *arguments.split()]
+    subprocess.run(collect, cwd=ROOT, check=True, capture_output=True)
+    suites = re.findall(r"swift test --filter (?:\w+\.)?(\w+)", text)
+    assert suites
+    assert all(any((ROOT / "Tests").rglob(f"{suite}.swift")) for suite in suites)

@@ -8,6 +8,8 @@ package final class LoopViews {
   let loop: Loop
   let hub: SubjectHub
   let inbox: Inbox
+  /// Paces the merged readers that leave many subjects.
+  let departures: Pacer
   /// The store's sequence as this loop's readers see it.
   package private(set) var sequence: UInt64 = 0
   /// As in `Sequencer`, at that sequence.
@@ -29,6 +31,7 @@ package final class LoopViews {
     self.loop = loop
     self.hub = hub
     self.inbox = inbox
+    departures = Pacer(on: loop)
   }
 
   package func countMissed(_ count: Int) { missed = missed.saturatingAdding(count) }
@@ -125,7 +128,7 @@ package final class LoopViews {
       table.readers.remove(reader.watch)
       for pattern in patterns { mergedReaders.remove(reader, at: pattern) }
       let left = reader.cursors.stopResting {
-        Set(patterns.flatMap(table.catalog.subjects(matching:))).compactMap { subject in
+        patterns.flatMap(table.catalog.subjects(matching:)).compactMap { subject in
           let attachment = subject.readers.attachments.first { $0.inbox === inbox }
           return subject.ending == nil ? attachment.flatMap { views[ObjectIdentifier($0)] } : nil
         }

@@ -45,7 +45,7 @@ final class MergedCursors {
   }
 
   var cursorCount: Int { members.count }
-  var isEmpty: Bool { members.isEmpty && resting.count == 0 }
+  var subjectCount: Int { members.count + resting.count }
   var hasNothingToTell: Bool { woken.isEmpty && ready.count == 0 && !resting.hasUnread }
   var footprint: Int { members.count * Self.cursorSize + resting.footprint }
 
@@ -114,9 +114,9 @@ final class MergedCursors {
   /// those of all subjects that match and have not ended.
   func stopResting(among views: () -> [SubjectView]) -> [SubjectView] {
     guard resting.count > 0 else { return [] }
-    let left = views().filter(rests)
+    let left = Set(views()).filter(rests)
     for view in left { resting.remove(view) }
-    return left
+    return Array(left)
   }
 
   func closeCursors() {

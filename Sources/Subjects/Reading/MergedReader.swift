@@ -9,6 +9,9 @@ final class MergedReader: Reader, Hashable {
   /// What all cursors together may hold of records that they have loaded ahead.
   private static let loadBudget = 8 << 20
 
+  /// Leaving more subjects than this holds the lock for long, and so may have to wait.
+  private static let subjectsLeftAtOnce = 1000
+
   let watch: Watch
   let cursors: MergedCursors
   /// To be told before anything else.
@@ -50,7 +53,7 @@ final class MergedReader: Reader, Hashable {
   }
 
   var isState: Bool { false }
-  var hasSubjects: Bool { !cursors.isEmpty }
+  var hasSubjects: Bool { isOpen && cursors.subjectCount > 0 }
   var lag: Int { cursors.lag }
   var isLoading: Bool { !isStarved && cursors.first?.element.cursor.isLoading == true }
 
@@ -105,6 +108,11 @@ final class MergedReader: Reader, Hashable {
 
   func close() {
     guard cursors.wake.take() != nil else { return }
+    guard cursors.subjectCount > Self.subjectsLeftAtOnce else { return leave() }
+    views.departures.perform(leave)
+  }
+
+  private func leave() {
     views.remove(self)
     cursors.closeCursors()
     memory = nil
