@@ -49,7 +49,8 @@ package final class API: Responder {
   private let accessController: AccessController
 
   package init(
-    port: BrokerPort, access: AccessPolicy, background: BackgroundLoops, diagnostics: Diagnostics
+    port: BrokerPort, access: AccessPolicy, background: BackgroundLoops, memory: RequestMemory,
+    diagnostics: Diagnostics
   ) {
     self.port = port
     limits = port.broker.limits
@@ -57,7 +58,7 @@ package final class API: Responder {
     accessControl = AccessControl(access, loop: port.loop, log: diagnostics.log)
     accessController = AccessController(accessControl: accessControl)
     router = Router(
-      port: port, limits: limits, access: accessController, background: background,
+      port: port, limits: limits, access: accessController, background: background, memory: memory,
       diagnostics: diagnostics)
   }
 

@@ -8,6 +8,10 @@ package struct BodyReader: Sendable {
     case override(Interpretation)
   }
 
+  /// The most memory that reading a decompressed body takes, as a multiple of its size. The worst
+  /// case is empty lines: each byte becomes a string of two bytes, whose offset takes eight more.
+  package static let maxExpansion = 10
+
   private static let plainTextAdvice = "To publish plain text, add as=text to the URL."
 
   private let format: Format

@@ -18,6 +18,8 @@ package final class HTTP1Connection: TransportHandler {
     case serving(HTTP1Exchange)
     /// The request has been answered, and the short remainder of its body is being discarded.
     case skippingBody(BodyDecoder)
+    /// A large response is being sent in parts. Further requests wait in the input.
+    case replying(HTTP1ResponseStream, keepsAlive: Bool)
     /// A streamed response is being sent. No request follows it.
     case streaming(HTTP1ResponseStream)
     /// The last bytes are being sent. A connection that lingers then reads until the client closes,
@@ -59,7 +61,7 @@ package final class HTTP1Connection: TransportHandler {
     switch state {
     case .readingHead(_, isIdle: true), .serving, .skippingBody:
       lastProgress = context.loop.now
-    case .readingHead(_, isIdle: false), .streaming, .closing:
+    case .readingHead(_, isIdle: false), .replying, .streaming, .closing:
       // These timeouts are not extended by input, or a client could dribble bytes for ever.
       break
     case .closed:
@@ -78,10 +80,10 @@ package final class HTTP1Connection: TransportHandler {
   package func transportDidSend() {
     lastProgress = context.loop.now
     guard transport.isWritable else { return }
-    if case .streaming(let stream) = state {
+    switch state {
+    case .replying(let stream, _), .streaming(let stream):
       stream.delegate?.streamDidBecomeWritable()
-    } else {
-      advance()
+    default: advance()
     }
   }
 
@@ -146,9 +148,27 @@ package final class HTTP1Connection: TransportHandler {
     advance()
   }
 
+  func beginReply(_ response: Response, length: Int?, to exchange: HTTP1Exchange)
+    -> HTTP1ResponseStream?
+  {
+    let encoder = exchange.responseEncoder(commonHeaders: context.commonHeaders)
+    isStreamChunked = encoder.usesChunks(forLength: length)
+    let keepsAlive =
+      exchange.allowsKeepAlive && exchange.bodyDecoder.isAtEnd && !isShuttingDown && !isOverLimit
+      && (length != nil || isStreamChunked)
+    let head = encoder.encodeHead(response, length: length, keepingAlive: keepsAlive)
+    exchange.detach()
+    let stream = HTTP1ResponseStream(on: self, head: head)
+    enter(.replying(stream, keepsAlive: keepsAlive))
+    guard encoder.omitsBody else { return stream }
+    isStreamChunked = false
+    stream.finish()
+    return nil
+  }
+
   func beginStream(_ response: Response, to exchange: HTTP1Exchange) -> HTTP1ResponseStream? {
     let encoder = exchange.responseEncoder(commonHeaders: context.commonHeaders)
-    let head = encoder.encodeStreamHead(response)
+    let head = encoder.encodeHead(response, length: nil, keepingAlive: false)
     exchange.detach()
     guard !encoder.omitsBody else {
       transport.write(head)
@@ -156,7 +176,7 @@ package final class HTTP1Connection: TransportHandler {
       advance()
       return nil
     }
-    isStreamChunked = !encoder.isHTTP10
+    isStreamChunked = encoder.usesChunks(forLength: nil)
     transport.expectNoMoreInput()
     let stream = HTTP1ResponseStream(on: self, head: head)
     enter(.streaming(stream))
@@ -189,8 +209,15 @@ package final class HTTP1Connection: TransportHandler {
     transport.write(bytes)
   }
 
-  func streamDidEnd() {
-    enter(.closing(lingers: false))
+  func streamDidEnd(isComplete: Bool) {
+    switch state {
+    case .replying(_, keepsAlive: true) where isComplete:
+      enter(.readingHead(HeadDecoder(), isIdle: true))
+    case .replying:
+      enter(.closing(lingers: true))
+    default:
+      enter(.closing(lingers: false))
+    }
     advance()
   }
 
@@ -209,7 +236,14 @@ package final class HTTP1Connection: TransportHandler {
     }
     isAdvancing = false
     if case .closed = state { return }
-    transport.isReading = !hasInputEnded && (input.count < Self.maxBufferedInput || needsMoreHead)
+    transport.isReading = !hasInputEnded && wantsInput
+  }
+
+  private var wantsInput: Bool {
+    if case .serving(let exchange) = state, exchange.isBodyPaused, !exchange.readsAhead {
+      return false
+    }
+    return input.count < Self.maxBufferedInput || needsMoreHead
   }
 
   /// The limit on a head may be higher than `maxBufferedInput`, and then it takes precedence.
@@ -236,7 +270,7 @@ package final class HTTP1Connection: TransportHandler {
       guard transport.isWritable else { return false }
       if lingers, !hasInputEnded { transport.finishWriting() } else { close() }
       return false
-    case .closed:
+    case .replying, .closed:
       return false
     }
   }
@@ -307,7 +341,7 @@ package final class HTTP1Connection: TransportHandler {
     context.scratchBuffer.removeAll(keepingCapacity: isWorthKeeping)
   }
 
-  private func close() {
+  func close() {
     let previous = state
     if case .closed = previous { return }
     context.traffic.connectionDidClose()
@@ -319,7 +353,7 @@ package final class HTTP1Connection: TransportHandler {
       let onInterruption = exchange.onInterruption
       exchange.detach()
       onInterruption?(.abandoned)
-    case .streaming(let stream):
+    case .replying(let stream, _), .streaming(let stream):
       stream.connectionDidClose()
     default:
       break

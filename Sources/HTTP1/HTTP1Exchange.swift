@@ -17,7 +17,10 @@ final class HTTP1Exchange: Exchange {
   private static let maxBodyToSkip = 64 << 10
 
   var responseHeaders: Headers?
-  var onInterruption: ((ExchangeInterruption) -> Void)?
+  var onInterruption: ((ExchangeInterruption) -> Void)? {
+    didSet { reportedInterruptions = 0 }
+  }
+  var readsAhead = true
   var isBodyPaused = false {
     didSet { if !isBodyPaused { connection?.bodyWasRequested() } }
   }
@@ -46,6 +49,7 @@ final class HTTP1Exchange: Exchange {
   var head: RequestHead { request.head }
   var isShuttingDown: Bool { connection?.isShuttingDown ?? false }
   var isOverConnectionLimit: Bool { connection?.isOverLimit ?? false }
+  var bodyLength: Int? { if case .length(let length) = request.framing { length } else { nil } }
 
   func takeBody(limit: Int) -> ArraySlice<UInt8>? {
     guard case .length(let length) = request.framing, length <= limit, !bodyDecoder.isAtEnd,
@@ -78,6 +82,10 @@ final class HTTP1Exchange: Exchange {
   }
 
   func respond(_ response: Response) { connection?.respond(response, to: self) }
+
+  func beginReply(_ response: Response, length: Int?) -> (any ResponseStream)? {
+    connection?.beginReply(response, length: length, to: self)
+  }
 
   func beginStream(_ response: Response) -> (any ResponseStream)? {
     connection?.beginStream(response, to: self)

@@ -3,8 +3,8 @@ import HTTP
 
 /// The `ResponseStream` of an `HTTP1Connection`.
 ///
-/// It has the connection to itself, so it is writable whenever the transport is, and the connection
-/// closes when it ends.
+/// It has the connection to itself, so it is writable whenever the transport is, and it tells the
+/// connection when it ends.
 final class HTTP1ResponseStream: ResponseStream {
   /// Writes are gathered until they reach this size, or until a flush.
   private static let flushThreshold = 16 << 10
@@ -43,18 +43,20 @@ final class HTTP1ResponseStream: ResponseStream {
 
   func finish() {
     if isChunked { unflushed.append(ascii: ChunkedEncoding.lastChunk) }
-    end()
+    end(isComplete: true)
   }
 
   /// The client can tell that the body is incomplete, because the last chunk is missing.
-  func abort() { end() }
+  func abort() { end(isComplete: false) }
+
+  func reset() { connection?.close() }
 
   // MARK: For the connection
 
   /// Ends the stream, although its writer has not finished, while the connection can still send.
   func interrupt() {
     delegate.take()?.streamWasInterrupted()
-    end()
+    end(isComplete: false)
   }
 
   func connectionDidClose() {
@@ -64,9 +66,9 @@ final class HTTP1ResponseStream: ResponseStream {
 
   private var isChunked: Bool { connection?.isStreamChunked == true }
 
-  private func end() {
+  private func end(isComplete: Bool) {
     flush()
     delegate = nil
-    connection.take()?.streamDidEnd()
+    connection.take()?.streamDidEnd(isComplete: isComplete)
   }
 }

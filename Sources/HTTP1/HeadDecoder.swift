@@ -3,6 +3,9 @@ import HTTP
 
 /// Finds a request's head in bytes that arrive in pieces, looking at each byte once.
 struct HeadDecoder {
+  /// A head keeps its buffer for as long as its request lasts, so it is copied out of a larger one.
+  private static let maxSharedBuffer = 16 << 10
+
   /// How much of the input is known to hold no blank line.
   private var scanned = 0
 
@@ -30,6 +33,9 @@ struct HeadDecoder {
     }
     scanned = 0
     input.skip(length)
+    if start == 0, bytes.count > Self.maxSharedBuffer {
+      return try ParsedHead(parsing: Array(bytes[..<length]), in: 0..<length)
+    }
     return try ParsedHead(parsing: bytes, in: start..<start + length)
   }
 

@@ -18,30 +18,43 @@ struct ResponseEncoder {
   func encode(_ response: Response, keepingAlive keepsAlive: Bool, into output: inout [UInt8]) {
     output.append(atMost: maxHeadLength(of: response) + response.body.count) { output in
       writeStatusAndHeaders(of: response, to: &output)
-      if response.status != .noContent {
-        output.write(ascii: "Content-Length: ")
-        output.write(number: UInt64(response.body.count))
-        output.write(ascii: "\r\n")
-      }
-      if !keepsAlive {
-        output.write(ascii: "Connection: close\r\n")
-      } else if isHTTP10 {
-        output.write(ascii: "Connection: keep-alive\r\n")
-      }
-      output.write(ascii: "\r\n")
+      if response.status != .noContent { writeContentLength(response.body.count, to: &output) }
+      endHead(keepingAlive: keepsAlive, in: &output)
       if !omitsBody { output.write(response.body.span) }
     }
   }
 
-  /// Returns the head of a streamed response, which is always the last on its connection.
-  func encodeStreamHead(_ response: Response) -> [UInt8] {
+  /// Whether a body that is written in parts needs chunks. HTTP/1.0 has none, and ends such a body by
+  /// closing the connection.
+  func usesChunks(forLength length: Int?) -> Bool { length == nil && !isHTTP10 }
+
+  /// Returns the head of a response whose body is written in parts.
+  func encodeHead(_ response: Response, length: Int?, keepingAlive keepsAlive: Bool) -> [UInt8] {
     var output: [UInt8] = []
     output.append(atMost: maxHeadLength(of: response)) { output in
       writeStatusAndHeaders(of: response, to: &output)
-      if !isHTTP10 { output.write(ascii: "Transfer-Encoding: chunked\r\n") }
-      output.write(ascii: "Connection: close\r\n\r\n")
+      if let length { writeContentLength(length, to: &output) }
+      if usesChunks(forLength: length) { output.write(ascii: "Transfer-Encoding: chunked\r\n") }
+      endHead(keepingAlive: keepsAlive, in: &output)
     }
     return output
+  }
+
+  @inline(__always)
+  private func writeContentLength(_ length: Int, to output: inout ByteWriter) {
+    output.write(ascii: "Content-Length: ")
+    output.write(number: UInt64(length))
+    output.write(ascii: "\r\n")
+  }
+
+  @inline(__always)
+  private func endHead(keepingAlive keepsAlive: Bool, in output: inout ByteWriter) {
+    if !keepsAlive {
+      output.write(ascii: "Connection: close\r\n")
+    } else if isHTTP10 {
+      output.write(ascii: "Connection: keep-alive\r\n")
+    }
+    output.write(ascii: "\r\n")
   }
 
   private func maxHeadLength(of response: Response) -> Int {

@@ -40,18 +40,40 @@ package struct SubjectDirectory: Sendable {
     hub.withTable { $0.catalog[name]?.contains(position, by: $0.sequencer.history.epochs) == true }
   }
 
-  /// The settings of the subjects that were defined, and the defaults of patterns, in no order.
-  package var definitions: [(name: String, settings: SubjectSettings)] {
+  /// How many subjects there are, other than private ones.
+  package var count: Int { hub.withTable { $0.catalog.sortedSubjects.count } }
+
+  /// The first `limit` names after this one, in order.
+  package func names(after name: Name?, limit: Int) -> [Name] {
     hub.withTable { table in
-      table.catalog.subjects.filter { $0.usage.isDefined && !$0.name.isPrivate }
-        .map { ($0.name.description, $0.shownSettings) }
-        + table.catalog.allDefaults.map { ($0.pattern.description, $0.value) }
+      table.catalog.sortedSubjects.elements(after: name?.description, limit: limit).map(\.name)
     }
   }
 
-  /// The names of all subjects, in no order. Going through them holds no lock.
-  package var names: some Sequence<Name> {
-    hub.withTable { $0.catalog.byName }.keys.lazy.filter { !$0.isPrivate }
+  /// The names of all subjects, in order. It holds the lock for all of them, so a server does not ask.
+  package var names: some Sequence<Name> { names(after: nil, limit: .max) }
+
+  /// Looks at the next `limit` subjects and patterns after `key`, in order.
+  ///
+  /// - Returns: The settings of those subjects that were defined and the defaults of those patterns,
+  ///   and the key to go on from if there may be more.
+  package func definitions(after key: String?, limit: Int) -> (
+    found: [(name: String, settings: SubjectSettings)], next: String?
+  ) {
+    hub.withTable { table in
+      let subjects = table.catalog.sortedSubjects.elements(after: key, limit: limit)
+      let patterns = table.catalog.sortedPatterns.elements(after: key, limit: limit)
+      let ends = [
+        subjects.dropFirst(limit - 1).first?.sortKey, patterns.dropFirst(limit - 1).first,
+      ]
+      let next = ends.compactMap(\.self).min()
+      var found = subjects.filter(\.usage.isDefined).map { ($0.sortKey, $0.shownSettings) }
+      found += patterns.compactMap { text in
+        NamePattern(text).flatMap(table.catalog.defaults).map { (text, $0) }
+      }
+      if let next { found.removeAll { $0.0 > next } }
+      return (found.sorted { $0.0 < $1.0 }, next)
+    }
   }
 
   package var metrics: SubjectMetrics {

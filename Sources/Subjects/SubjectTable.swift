@@ -52,7 +52,7 @@ package final class SubjectTable {
     self.notifier = notifier
     self.sequencer = sequencer
     catalog = SubjectCatalog(limit: options.limits.subjects)
-    keys = IdempotencyKeys(limit: options.limits.idempotencyKeys)
+    keys = IdempotencyKeys(limits: options.limits)
     holds = HoldRegistry(limits: options.limits)
     deadlines = DeadlineQueue(options: options, sequencer: sequencer)
     retention = RetentionEnforcer(

@@ -66,6 +66,7 @@ private final class Server {
     let api = API(
       port: port, access: AccessPolicy(.open),
       background: API.BackgroundLoops(bodies: loop.mailbox, simulations: loop.mailbox),
+      memory: RequestMemory(account: broker.subjects.memory, limits: limits),
       diagnostics: API.Diagnostics(traffic: TrafficMetrics(), log: { _ in }, usage: Usage.init))
     context = ConnectionContext(loop: loop, limits: limits, heartbeat: .seconds(1), responder: api)
   }

@@ -83,6 +83,46 @@ struct ConnectionTests {
     #expect(peer.isReading && received == 70_000)
   }
 
+  @Test func aPausedBodyThatIsNotReadAheadStaysInTheKernel() {
+    peer.send(request("POST /hold", "Content-Length: 200000"))
+    peer.held?.readsAhead = false
+    peer.held?.streamBody { [peer] _, _ in peer.held?.isBodyPaused = true }
+    peer.send("x")
+    #expect(!peer.isReading)
+    peer.held?.isBodyPaused = false
+    #expect(peer.isReading)
+  }
+
+  @Test(arguments: [
+    ("/reply", "Transfer-Encoding: chunked\r\n\r\n00000002\r\nab\r\n0\r\n\r\n"),
+    ("/sized", "Content-Length: 2\r\n\r\nab"),
+  ])
+  func aReplyInPartsOutlastsAHalfCloseAndIsFollowedByTheNextResponse(path: String, rest: String) {
+    peer.send(request("GET \(path)") + request("GET /"))
+    peer.connection.transportDidReceiveEnd()
+    peer.stream?.write(Payload(Array("ab".utf8)))
+    peer.stream?.finish()
+    #expect(peer.receive() == "HTTP/1.1 200 OK\r\n" + rest + echo(""))
+  }
+
+  @Test func aReplyInPartsToHeadHasNoBodyAndKeepsTheConnection() {
+    peer.send(request("HEAD /reply") + request("GET /"))
+    #expect(peer.receive() == "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + echo(""))
+  }
+
+  @Test func aReplyOfUnknownLengthEndsAnHTTP10Connection() {
+    peer.send("GET /reply HTTP/1.0\r\nConnection: keep-alive\r\n\r\n")
+    peer.stream?.write(Payload(Array("ab".utf8)))
+    peer.stream?.finish()
+    #expect(peer.receive() == "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nab" && peer.hasFinished)
+  }
+
+  @Test func aReplyThatIsAbortedIsFollowedByNothing() {
+    peer.send(request("GET /reply") + request("GET /"))
+    peer.stream?.abort()
+    #expect(peer.receive().hasSuffix("chunked\r\n\r\n") && peer.hasFinished)
+  }
+
   @Test func aClientThatReadsNoResponsesIsServedNoMore() {
     peer.isWritable = false
     peer.send(request("GET /"))

@@ -61,6 +61,9 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
       stream = exchange.beginStream(Response())
       stream?.delegate = self
       stream?.flush()
+    case "/reply", "/sized":
+      stream = exchange.beginReply(Response(), length: exchange.head.path == "/sized" ? 2 : nil)
+      stream?.delegate = self
     case "/refuse":
       exchange.respond(Response(.forbidden))
     default:

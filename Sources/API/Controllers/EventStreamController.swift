@@ -7,13 +7,16 @@ import JSON
 
 /// Opens subscriptions, each as a streamed response.
 final class EventStreamController {
-  private let payloads = PayloadCache()
   private let port: BrokerPort
   private let limits: Limits
+  private let bodies: BodyReceiver
+  private let context: SinkContext
 
-  init(port: BrokerPort, limits: Limits) {
+  init(port: BrokerPort, bodies: BodyReceiver, memory: ReplyMemory) {
     self.port = port
-    self.limits = limits
+    self.bodies = bodies
+    limits = port.broker.limits
+    context = SinkContext(memory: memory)
   }
 
   func subscribeToSubject(_ request: Request) throws {
@@ -29,7 +32,7 @@ final class EventStreamController {
   func run(_ request: Request) throws {
     var query = try StreamQuery(request)
     query.isTraced = try request.query.flag("trace")
-    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+    bodies.readDocument(request, limit: limits.definition) { [self] document in
       let pipeline = try port.broker.compiler.compile(JSON(minified: document))
       try subscribe(request, to: .run(pipeline, request.query.parameters), as: query)
     }
@@ -92,7 +95,7 @@ final class EventStreamController {
       if case .after(let id) = query.resume { subscription.hasStreams(beyond: id) } else { false }
     // This function exists to give the sink the concrete type of the stream.
     func start(on stream: some ResponseStream) {
-      ResponseSink(from: subscription, to: stream, format: query.format, payloads: payloads)
+      ResponseSink(from: subscription, to: stream, format: query.format, context: context)
         .start(resumedID: hasNewStreams ? nil : query.resumedID, for: request.grant, on: port.loop)
     }
     start(on: stream)

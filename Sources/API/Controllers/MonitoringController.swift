@@ -7,10 +7,12 @@ import Subjects
 /// Reports on the server: whether it is alive, whether it is ready, and its metrics.
 final class MonitoringController {
   private let port: BrokerPort
+  private let memory: RequestMemory
   private let diagnostics: API.Diagnostics
 
-  init(port: BrokerPort, diagnostics: API.Diagnostics) {
+  init(port: BrokerPort, memory: RequestMemory, diagnostics: API.Diagnostics) {
     self.port = port
+    self.memory = memory
     self.diagnostics = diagnostics
   }
 
@@ -32,6 +34,7 @@ final class MonitoringController {
       var page = PrometheusPage()
       describeTraffic(on: &page)
       describeFlow(metrics, on: &page)
+      describeMemory(metrics, on: &page)
       describeResources(metrics, on: &page)
       request.respond(
         Response(
@@ -71,6 +74,21 @@ final class MonitoringController {
     page.gauge("weir_ready", "1 unless storage is failing.", port.subjects.failure == nil ? 1 : 0)
   }
 
+  private func describeMemory(_ metrics: BrokerMetrics, on page: inout PrometheusPage) {
+    let uses = [
+      ("logs", metrics.subjects.memoryBytes), ("runs", metrics.runBytes),
+      ("bodies", memory.account[.bodies].value), ("replies", memory.account[.replies].value),
+      ("bookkeeping", memory.account[.bookkeeping].value),
+    ]
+    page.family(
+      "weir_memory_bytes", "gauge", "What counts against --max-memory.",
+      uses.map { ("{use=\"\($0)\"}", "\($1)") })
+    page.gauge("weir_waiting_bodies", "Request bodies that wait for memory.", memory.waitingBodies)
+    page.gauge(
+      "weir_waiting_replies", "Replies and event streams that wait for memory.",
+      memory.waitingReplies.value)
+  }
+
   private func describeResources(_ metrics: BrokerMetrics, on page: inout PrometheusPage) {
     let subjects = metrics.subjects
     let usage = diagnostics.usage()
@@ -78,9 +96,6 @@ final class MonitoringController {
     page.gauge("weir_pipelines", "Stored pipelines.", metrics.pipelines)
     page.gauge("weir_runs", "Runs of pipelines that have state.", metrics.runs)
     page.gauge("weir_idempotency_keys", "Idempotency keys in use.", subjects.keys)
-    page.family(
-      "weir_memory_bytes", "gauge", "What counts against --max-memory.",
-      [(#"{use="logs"}"#, "\(subjects.memoryBytes)"), (#"{use="runs"}"#, "\(metrics.runBytes)")])
     page.gauge("weir_disk_bytes", "What the store's folder takes.", subjects.diskBytes)
     page.gauge(
       "weir_held_bytes", "What is kept beyond retention for always runs.", subjects.heldBytes)

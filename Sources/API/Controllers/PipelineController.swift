@@ -9,26 +9,42 @@ import Subjects
 final class PipelineController {
   private let port: BrokerPort
   private let limits: Limits
+  private let bodies: BodyReceiver
+  private let replies: ReplySender
 
-  init(port: BrokerPort, limits: Limits) {
+  init(port: BrokerPort, bodies: BodyReceiver, replies: ReplySender) {
     self.port = port
-    self.limits = limits
+    self.bodies = bodies
+    self.replies = replies
+    limits = port.broker.limits
   }
 
   /// With `detail=true`, each pipeline's statistics are included, for which every loop has to be asked.
   func list(_ request: Request) throws {
     let listing = try Listing<Name>(request.query)
-    let page = listing.page(of: port.broker.pipelines.names.lazy.filter(listing.matches))
-    let statuses = page.keys.compactMap(port.broker.pipelines.status(of:))
-    guard listing.isDetailed else { return request.respond(page.json(statuses.map(\.json))) }
-    port.statistics.stats(ofPipelines: statuses.map(\.name)) { flows in
-      request.respond(page.json(zip(statuses, flows).map { $0.json(flow: $1) }))
+    let pipelines = port.broker.pipelines
+    let source = ListSource(
+      matching: listing.pattern, count: pipelines.count,
+      contains: { pipelines.definition(of: $0) != nil }, names: pipelines.names)
+    listing.findPage(in: source, for: request, on: port.loop) { [self] page in
+      guard listing.isDetailed else {
+        let reply = page.reply(of: page.keys, memory: replies.memory) {
+          pipelines.status(of: $0)?.json
+        }
+        return replies.send(reply, to: request)
+      }
+      port.statistics.stats(ofPipelines: page.keys) { [self] flows in
+        let reply = page.reply(of: Array(zip(page.keys, flows)), memory: replies.memory) {
+          pipelines.status(of: $0.0)?.json(flow: $0.1)
+        }
+        replies.send(reply, to: request)
+      }
     }
   }
 
   func define(_ request: Request) throws {
     let name = try request.name()
-    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+    bodies.readDocument(request, limit: limits.definition) { [self] document in
       let condition = try condition(of: request, onPipeline: name)
       port.registrar.define(pipeline: name, as: JSON(minified: document), if: condition) {
         [self] result in
@@ -91,9 +107,10 @@ final class PipelineController {
         guard let pipeline = port.broker.pipelines.status(of: name) else {
           throw BrokerError.unknownPipeline(name)
         }
-        request.respond(
-          pipeline.json.adding(lag.map { ["lag": JSON($0)] } ?? [:]), status: status,
-          headers: Preconditions.headers(tagging: pipeline.definition.digest))
+        let headers = Preconditions.headers(tagging: pipeline.definition.digest)
+        replies.send(to: request, status: status, headers: headers) {
+          pipeline.json.adding(lag.map { ["lag": JSON($0)] } ?? [:])
+        }
       }
     }
   }

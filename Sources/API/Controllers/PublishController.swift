@@ -13,20 +13,27 @@ final class PublishController {
   /// How long a publish waits for room in a full subject, unless the query says otherwise.
   private static let defaultWait = Interval.seconds(30)
   private static let maxKeyLength = 255
-  /// A larger body can take milliseconds to parse, so it is parsed on `bodyLoop`. So is a compressed
-  /// one, whose real size is not known.
-  private static let maxInlineBody = 256 << 10
 
   private let port: BrokerPort
   private let limits: Limits
+  private let memory: RequestMemory
+  private let bodies: BodyReceiver
+  private let replies: ReplySender
   private let submitter: ChangeSubmitter
-  private let bodyLoop: Mailbox
+  private let publisher: BodyPublisher
 
-  init(port: BrokerPort, limits: Limits, submitter: ChangeSubmitter, bodyLoop: Mailbox) {
+  init(
+    port: BrokerPort, memory: RequestMemory, bodies: BodyReceiver, replies: ReplySender,
+    submitter: ChangeSubmitter, bodyLoop: Mailbox
+  ) {
     self.port = port
-    self.limits = limits
+    self.memory = memory
+    self.bodies = bodies
+    self.replies = replies
     self.submitter = submitter
-    self.bodyLoop = bodyLoop
+    limits = port.broker.limits
+    publisher = BodyPublisher(
+      limits: limits, receiver: bodies, submitter: submitter, on: port.loop, bodyLoop: bodyLoop)
   }
 
   func publish(_ request: Request) throws {
@@ -44,18 +51,18 @@ final class PublishController {
       as: interpretation, limits: limits)
     let options = PublishOptions(subject: name, key: key, wait: wait, reader: reader)
     if !reader.encoding.isCompressed,
-      let body = request.exchange.takeBody(limit: min(limits.body, Self.maxInlineBody))
+      let body = request.exchange.takeBody(limit: min(limits.body, RequestMemory.maxFreeBody))
     {
       return submitter.submit(
         try options.change(in: body, head: request.head), for: request, wait: wait)
     }
-    request.exchange.readBody(limit: limits.body) { [self] body in
-      parse(body, with: options, for: request)
+    bodies.read(request, limit: limits.body) { [publisher] body in
+      publisher.publish(body, with: options, for: request)
     }
   }
 
   func upload(_ request: Request) throws {
-    try Upload(request, port: port.subjects, limits: limits).start(
+    try Upload(request, port: port.subjects, pool: memory.moderateBodies, limits: limits).start(
       isUpToDate: !port.broker.topology.isCluster)
   }
 
@@ -65,33 +72,15 @@ final class PublishController {
 
   func fail(_ request: Request) throws {
     let name = try request.name()
-    request.readDocument(limit: limits.value, limits: limits) { [self] document in
+    bodies.readDocument(request, limit: limits.value) { [self] document in
       let error = StreamError(normalizing: JSON(minified: document))
       complete(name, with: .failed(error: error.json.encoded), for: request)
     }
   }
 
-  private func parse(
-    _ body: ArraySlice<UInt8>, with options: PublishOptions, for request: Request
-  ) {
-    guard body.count > Self.maxInlineBody || options.reader.encoding.isCompressed else {
-      return request.attempt {
-        submitter.submit(
-          try options.change(in: body, head: request.head), for: request, wait: options.wait)
-      }
-    }
-    let reply = LoopBound((submitter: submitter, request: request), on: port.loop)
-    bodyLoop.post { [head = request.head] in
-      let change = Result { try options.change(in: body, head: head) }
-      reply.send { submitter, request in
-        request.attempt { submitter.submit(try change.get(), for: request, wait: options.wait) }
-      }
-    }
-  }
-
   private func complete(_ name: Name, with ending: Ending, for request: Request) {
-    submitter.submit(Change(to: name, ending: ending), for: request) {
-      Response(json: JSON.object(Completion(ending).members).encoded)
+    submitter.submit(Change(to: name, ending: ending), for: request) { [replies] in
+      replies.send(to: request) { .object(Completion(ending).members) }
     }
   }
 
@@ -102,22 +91,5 @@ final class PublishController {
         .badRequest, "Idempotency-Key must be 1 to \(Self.maxKeyLength) ASCII characters.")
     }
     return String(utf8: key)
-  }
-}
-
-/// What the head of a `POST` says about the values in its body.
-private struct PublishOptions: Sendable {
-  let subject: Name
-  let key: String?
-  let wait: Interval
-  let reader: BodyReader
-
-  @inline(__always)
-  func change(in body: ArraySlice<UInt8>, head: RequestHead) throws(BodyError) -> Change {
-    // A retry may be compressed differently, so the digest is of the decompressed body.
-    let body = try reader.inflate(body)
-    var change = Change(to: subject, values: try reader.values(in: body) { head.headers })
-    if let key { change.extras.key = IdempotencyKey(key, digest: Checksum(of: body).value) }
-    return change
   }
 }

@@ -12,33 +12,44 @@ import Subjects
 final class SubjectController {
   private let port: BrokerPort
   private let limits: Limits
+  private let bodies: BodyReceiver
+  private let replies: ReplySender
   private let submitter: ChangeSubmitter
 
-  init(port: BrokerPort, limits: Limits, submitter: ChangeSubmitter) {
+  init(port: BrokerPort, bodies: BodyReceiver, replies: ReplySender, submitter: ChangeSubmitter) {
     self.port = port
-    self.limits = limits
+    self.bodies = bodies
+    self.replies = replies
     self.submitter = submitter
+    limits = port.broker.limits
   }
 
   /// With `detail=true`, each subject's lag is included, for which every loop has to be asked.
   func list(_ request: Request) throws {
     let listing = try Listing<Name>(request.query)
-    let page =
-      if let name = listing.pattern?.name {
-        listing.page(of: [name].filter { listing.matches($0) && port.subjects.directory.has($0) })
-      } else {
-        listing.page(of: port.subjects.directory.names.lazy.filter(listing.matches))
+    let directory = port.subjects.directory
+    let source = ListSource(
+      matching: listing.pattern, count: directory.count, contains: directory.has,
+      names: directory.names(after:limit:))
+    listing.findPage(in: source, for: request, on: port.loop) { [self] page in
+      guard listing.isDetailed else {
+        let reply = page.reply(of: page.keys, memory: replies.memory) {
+          directory.status(of: $0)?.json
+        }
+        return replies.send(reply, to: request)
       }
-    let statuses = page.keys.compactMap(port.subjects.directory.status)
-    guard listing.isDetailed else { return request.respond(page.json(statuses.map(\.json))) }
-    port.statistics.lags(ofSubjects: Set(page.keys)) { lags in
-      request.respond(page.json(statuses.map { $0.json(lag: lags[$0.name] ?? 0) }))
+      port.statistics.lags(ofSubjects: Set(page.keys)) { [self] lags in
+        let reply = page.reply(of: page.keys, memory: replies.memory) {
+          directory.status(of: $0)?.json(lag: lags[$0] ?? 0)
+        }
+        replies.send(reply, to: request)
+      }
     }
   }
 
   func define(_ request: Request) throws {
     let pattern = try request.pattern()
-    request.readDocument(limit: limits.definition, limits: limits) { [self] document in
+    bodies.readDocument(request, limit: limits.definition) { [self] document in
       let condition = try condition(of: request, on: pattern)
       port.registrar.define(subject: pattern, as: JSON(minified: document), if: condition) {
         [self] result in
@@ -60,7 +71,7 @@ final class SubjectController {
     if let name = pattern.name {
       var deletion = Change(to: name, ending: .deleted)
       deletion.extras.condition = condition
-      return submitter.submit(deletion, for: request) { Response(.noContent) }
+      return submitter.submit(deletion, for: request) { request.respond(Response(.noContent)) }
     }
     guard port.subjects.directory.defaults(for: pattern) != nil else { throw Problem.noDefaults }
     port.registrar.deleteDefaults(of: pattern, if: condition) { result in
@@ -80,19 +91,18 @@ final class SubjectController {
   private func respond(
     describing pattern: NamePattern, to request: Request, status: Status = .ok
   ) throws {
-    let description: (json: JSON, settings: SubjectSettings)
+    let description: (json: () -> JSON, settings: SubjectSettings)
     if let name = pattern.name {
       guard let subject = port.subjects.directory.status(of: name) else { throw Refusal.notFound }
-      description = (subject.json, subject.settings)
+      description = ({ subject.json }, subject.settings)
     } else {
       guard let defaults = port.subjects.directory.defaults(for: pattern) else {
         throw Problem.noDefaults
       }
-      description = (.object(defaults.members(named: pattern.description)), defaults)
+      description = ({ .object(defaults.members(named: pattern.description)) }, defaults)
     }
-    request.respond(
-      description.json, status: status,
-      headers: Preconditions.headers(tagging: description.settings.digest))
+    let headers = Preconditions.headers(tagging: description.settings.digest)
+    replies.send(to: request, status: status, headers: headers, description.json)
   }
 }
 

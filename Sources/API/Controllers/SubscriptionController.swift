@@ -12,23 +12,29 @@ final class SubscriptionController {
 
   private let port: BrokerPort
   private let limits: Limits
+  private let replies: ReplySender
 
-  init(port: BrokerPort, limits: Limits) {
+  init(port: BrokerPort, replies: ReplySender) {
     self.port = port
-    self.limits = limits
+    self.replies = replies
+    limits = port.broker.limits
   }
 
   func list(_ request: Request) throws {
-    let listing = try Listing<SubscriptionID>(request.query)
-    let page =
-      if let id = listing.search.flatMap(SubscriptionID.init), listing.pattern == nil {
-        listing.page(of: [id].filter(port.subscriptions.contains))
-      } else {
-        listing.page(
-          of: port.subscriptions.ids(reading: listing.isFiltered ? listing.matches : nil))
+    var listing = try Listing<SubscriptionID>(request.query)
+    let subscriptions = port.subscriptions
+    var source = ListSource(count: subscriptions.count) { after, limit in
+      subscriptions.streams(after: after, limit: limit).map { ($0.id, $0.name) }
+    }
+    if let id = listing.search.flatMap(SubscriptionID.init), listing.pattern == nil {
+      source = ListSource(only: subscriptions.contains(id) ? (id, nil) : nil)
+      listing = listing.withoutSearch
+    }
+    let json: (Subscription.Detail) -> JSON? = listing.isDetailed ? \.json : \.status.json
+    listing.findPage(in: source, for: request, on: port.loop) { [replies] page in
+      subscriptions.details(of: page.keys) { details in
+        replies.send(page.reply(of: details, memory: replies.memory, json: json), to: request)
       }
-    port.subscriptions.details(of: page.keys) {
-      request.respond(page.json($0.map(listing.isDetailed ? \.json : \.status.json)))
     }
   }
 

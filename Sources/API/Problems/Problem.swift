@@ -149,6 +149,20 @@ extension Problem {
     Self(.limit, "There are too many connections. Try again later, or raise --max-connections.")
   }
 
+  static var tooSlowForMemory: Self {
+    Self(
+      .limit,
+      "Memory for bodies is short, and this one came too slowly while others waited. "
+        + "Try again, send less at a time, or raise --max-memory.")
+  }
+
+  static var shortOfMemory: Self {
+    Self(
+      .limit,
+      "Memory for bodies is short, and this one could not wait any longer while others needed it. "
+        + "Try again, or raise --max-memory.")
+  }
+
   static var shuttingDown: Self { Self(.unavailable, "Weir is shutting down. Try again shortly.") }
 
   static var expiredToken: Self { badToken("It has expired. Go on with a new one.") }

@@ -63,7 +63,10 @@ extension Refusal: ProblemConvertible {
       Problem(
         .limit, "There are too many subjects for another. Delete some, or raise --max-subjects.")
     case .tooManyKeys:
-      Problem(.limit, "Too many idempotency keys are in use. Try again later, or raise --max-keys.")
+      Problem(
+        .limit,
+        "Too many idempotency keys are in use. Try again later, or raise --max-keys or --max-memory."
+      )
     case .unavailable(let error):
       Problem(
         .unavailable,

@@ -14,20 +14,23 @@ final class ChangeSubmitter {
   init(port: BrokerPort) { self.port = port }
 
   /// Answers once the change is committed or refused. A success is answered with a receipt, unless
-  /// `response` gives another.
+  /// `respond` is given.
   ///
   /// A change that is waiting for room is withdrawn when its token expires, and also when its client
-  /// leaves, since that client does not expect it to happen later.
+  /// leaves, since that client does not expect it to happen later. So is one whose `lease`
+  /// holds memory that others wait for.
   func submit(
     _ change: consuming Change, for request: Request, wait: Interval? = nil,
-    then response: (() -> Response)? = nil
+    holding lease: MemoryLease? = nil, then respond: (() -> Void)? = nil
   ) {
     // The token was valid when the head arrived, but the body may have come long after that.
     guard !request.grant.hasExpired(on: port.loop) else { return request.refuse(.expiredToken) }
     let wait = request.grant.shortening(wait, on: port.loop)
     let submission = port.subjects.submit(consume change, wait: wait) { [self] outcome in
+      lease?.release()
       switch outcome {
-      case .success(let receipt): request.respond(response?() ?? self.response(to: receipt))
+      case .success(let receipt):
+        if let respond { respond() } else { request.respond(response(to: receipt)) }
       case .failure(let refusal) where refusal.isForLackOfRoom && request.exchange.isShuttingDown:
         request.refuse(.shuttingDown)
       case .failure(let refusal)
@@ -36,8 +39,18 @@ final class ChangeSubmitter {
       case .failure(let refusal): request.refuse(refusal.problem)
       }
     }
-    guard submission.hadToWait else { return }
-    request.exchange.onInterruption = { [port] _ in port.subjects.withdraw(submission) }
+    if submission.hadToWait { watch(submission, of: request, holding: lease) }
+  }
+
+  private func watch(_ submission: Submission, of request: Request, holding lease: MemoryLease?) {
+    lease?.onStall = { [port] in port.subjects.withdraw(submission) }
+    // A small body has no lease, and is counted only now. The exchange drops the charge when it ends.
+    let charge = MemoryCharge(
+      of: lease == nil ? submission.change.values.footprint : 0,
+      to: port.broker.subjects.memory[.bodies])
+    request.exchange.onInterruption = { [port] _ in
+      withExtendedLifetime(charge) { port.subjects.withdraw(submission) }
+    }
   }
 
   /// The JSON is written by hand, because it answers every publish.

@@ -9,12 +9,13 @@ import Subjects
 /// Publishes a body of any length, value by value, as it arrives.
 ///
 /// The next piece of the body is read only when the values of the last are committed, so a full
-/// subject slows the producer down. At most one submission is in flight. The upload is kept alive by
-/// the closures that it gives to the exchange and to that submission.
+/// subject slows the producer down. So does a lack of memory for a long line. At most one submission
+/// is in flight. The upload is kept alive by the closures that it gives to the exchange and to that submission.
 final class Upload {
   private let request: Request
   private let port: SubjectPort
   private let options: UploadOptions
+  private let memory: UploadMemory
   private var reader: UploadReader
   /// Whether the reader may have more values without being given more of the body.
   private var hasUnreadInput = false
@@ -24,17 +25,18 @@ final class Upload {
 
   /// How the body ended, if it has. The request is answered once the pending values are committed.
   private var bodyResult: Result<Void, Problem>?
-  /// Set once the client has gone, the server is stopping, or the token has expired. The upload then
-  /// reads no more of the body, and does not wait for room.
+  /// Set once the client has gone, the server is stopping, the token has expired, or others need the
+  /// memory. The upload then reads no more of the body, and does not wait for room.
   private var stopReason: Problem?
   /// Whether a refusal still has to fail the subject.
   private var mustFailSubject: Bool
   private var expiryTimer: Timer?
 
-  init(_ request: Request, port: SubjectPort, limits: Limits) throws {
+  init(_ request: Request, port: SubjectPort, pool: MemoryPool, limits: Limits) throws {
     self.request = request
     self.port = port
     options = try UploadOptions(request)
+    memory = UploadMemory(from: pool, on: port.loop)
     mustFailSubject = options.failsSubjectOnAbort
     reader = UploadReader(
       options.format, encoding: try request.bodyEncoding(),
@@ -64,6 +66,8 @@ final class Upload {
     stopReason = reason
     if let submission {
       port.withdraw(submission)
+    } else if memory.isWaiting {
+      refuse(reason)
     } else if !hasUnreadInput {
       proceed()
     }
@@ -71,10 +75,10 @@ final class Upload {
 
   private func receive(_ piece: ArraySlice<UInt8>, isLast: Bool) {
     reader.append(piece, isLast: isLast)
-    readValues()
+    readValues(afterPieceOf: piece.count)
   }
 
-  private func readValues() {
+  private func readValues(afterPieceOf pieceSize: Int = 0) {
     var values = ValueBatch()
     hasUnreadInput = false
     do {
@@ -84,6 +88,7 @@ final class Upload {
     } catch {
       bodyResult = .failure(error.problem)
     }
+    memory.didRead(pieceOf: pieceSize, values: values, lineSize: reader.footprint)
     pending.replace(with: consume values)
     proceed()
   }
@@ -98,12 +103,11 @@ final class Upload {
     // The values are freed now, because the producer may be silent for a long time.
     pending.replace(with: ValueBatch())
     switch bodyResult {
-    case nil where hasUnreadInput:
-      // A little input can decompress to a lot without a value in it, so other work gets a turn first.
-      request.exchange.isBodyPaused = true
-      Timer(on: port.loop) { [self] in readValues() }.set(after: .zero)
     case nil:
-      if let stopReason { refuse(stopReason) } else { request.exchange.isBodyPaused = false }
+      if let stopReason, !hasUnreadInput { return refuse(stopReason) }
+      request.exchange.isBodyPaused = true
+      memory.makeRoom(onStall: { [self] in stop(because: .tooSlowForMemory) }, then: readOn)
+      if memory.isWaiting { request.exchange.readsAhead = false }
     case .failure(let problem):
       refuse(problem)
     case .success where options.finishesSubject && !committed.didEndSubject:
@@ -113,7 +117,18 @@ final class Upload {
     }
   }
 
+  private func readOn() {
+    request.exchange.readsAhead = true
+    guard hasUnreadInput else {
+      request.exchange.isBodyPaused = false
+      return
+    }
+    // A little input can decompress to a lot without a value in it, so other work gets a turn first.
+    Timer(on: port.loop) { [self] in readValues() }.set(after: .zero)
+  }
+
   private func submit(_ change: Change) {
+    memory.willSubmit()
     request.exchange.isBodyPaused = true
     let offered = change.values.count
     submission = port.submit(change, wait: stopReason == nil ? nil : .zero) { [self] outcome in
@@ -127,15 +142,19 @@ final class Upload {
         refuse(refusal.isForLackOfRoom ? stopReason ?? .shuttingDown : refusal.problem)
       }
     }
+    guard submission?.hadToWait == true else { return }
+    memory.didBlock { [self] in stop(because: .shortOfMemory) }
   }
 
   private func respond() {
+    memory.release()
     var reply: JSON.Object = ["id": JSON(textOf: committed.lastID), "count": JSON(committed.count)]
     if options.skipsBadInput { reply["skipped"] = JSON(reader.skipped) }
     request.respond(.object(reply))
   }
 
   private func refuse(_ problem: Problem) {
+    memory.release()
     var problem = problem
     problem.members["count"] = JSON(committed.count)
     guard mustFailSubject else { return request.refuse(problem) }

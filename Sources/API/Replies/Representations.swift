@@ -17,10 +17,6 @@ extension JSON {
 
   init(orNull count: Int?) { self = count.map { JSON($0) } ?? .null }
 
-  init(items: [JSON], next: (some LosslessStringConvertible)?) {
-    self = ["items": .array(items), "next": JSON(textOf: next)]
-  }
-
   /// This object, with further members.
   func adding(_ more: Object) -> JSON {
     var members = object ?? [:]

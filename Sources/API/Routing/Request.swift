@@ -51,18 +51,6 @@ struct Request {
     return pattern
   }
 
-  /// Reads the body as one JSON value, whatever its type, and gives it to `handler` minified.
-  func readDocument(
-    limit: Int, limits: Limits, then handler: @escaping ([UInt8]) throws -> Void
-  ) {
-    exchange.readBody(limit: limit) { body in
-      attempt {
-        try handler(
-          BodyReader.document(in: body, encoding: bodyEncoding(), limit: limit, limits: limits))
-      }
-    }
-  }
-
   // MARK: Authorising
 
   func require(_ permission: Route.Permission) throws {

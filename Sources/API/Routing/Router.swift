@@ -16,19 +16,24 @@ struct Router {
 
   init(
     port: BrokerPort, limits: Limits, access: AccessController, background: API.BackgroundLoops,
-    diagnostics: API.Diagnostics
+    memory: RequestMemory, diagnostics: API.Diagnostics
   ) {
+    let bodies = BodyReceiver(memory: memory, limits: limits, on: port.loop)
+    let replies = ReplySender(memory: ReplyMemory(sharing: memory, limits: limits, on: port.loop))
     let submitter = ChangeSubmitter(port: port)
     let publishing = PublishController(
-      port: port, limits: limits, submitter: submitter, bodyLoop: background.bodies)
-    let subjects = SubjectController(port: port, limits: limits, submitter: submitter)
-    let streams = EventStreamController(port: port, limits: limits)
-    let history = HistoryController(port: port)
-    let subscriptions = SubscriptionController(port: port, limits: limits)
-    let pipelines = PipelineController(port: port, limits: limits)
-    let definitions = DefinitionController(
-      port: port, limits: limits, simulationLoop: background.simulations)
-    let monitoring = MonitoringController(port: port, diagnostics: diagnostics)
+      port: port, memory: memory, bodies: bodies, replies: replies, submitter: submitter,
+      bodyLoop: background.bodies)
+    let subjects = SubjectController(
+      port: port, bodies: bodies, replies: replies, submitter: submitter)
+    let streams = EventStreamController(port: port, bodies: bodies, memory: replies.memory)
+    let history = HistoryController(port: port, replies: replies)
+    let subscriptions = SubscriptionController(port: port, replies: replies)
+    let pipelines = PipelineController(port: port, bodies: bodies, replies: replies)
+    let definitions = DefinitionController(port: port, bodies: bodies, replies: replies)
+    let simulations = SimulationController(
+      port: port, bodies: bodies, replies: replies, simulationLoop: background.simulations)
+    let monitoring = MonitoringController(port: port, memory: memory, diagnostics: diagnostics)
 
     // A route is for the admin unless it says otherwise.
     let api: [Route] = [
@@ -68,9 +73,9 @@ struct Router {
       Route("/pipelines").get(pipelines.list),
       Route("/run").post(streams.run),
       Route("/check").post(definitions.check),
-      Route("/simulate").post(definitions.simulate),
-      Route("/operators", for: .anyone).get(always: Response(json: Catalogue.description.encoded)),
-      Route("/schema.json", for: .anyone).get(always: Response(json: Catalogue.schema.encoded)),
+      Route("/simulate").post(simulations.simulate),
+      Route("/operators", for: .anyone).get { replies.send(to: $0) { Catalogue.description } },
+      Route("/schema.json", for: .anyone).get { replies.send(to: $0) { Catalogue.schema } },
       Route("/definitions").get(definitions.export),
 
       Route("/healthz", for: .anyone).get(monitoring.liveness),

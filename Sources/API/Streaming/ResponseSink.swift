@@ -11,23 +11,34 @@ import Signals
 /// The subscription and the stream both keep the sink alive, and both release it when either ends.
 /// All three belong to one loop.
 ///
+/// The size of a batch is known only once it has been read. So while memory for replies is short, a
+/// sink waits if its last batch was large, and one that has been sent small batches goes on.
+///
 /// The sink is generic because storing `any ResponseStream` would cost each subscriber 16 bytes more.
 final class ResponseSink<Stream: ResponseStream> {
+  private enum BatchSize {
+    case unknown, small, large
+  }
+
   private let subscription: Subscription
   private let stream: Stream
-  private let payloads: PayloadCache
+  private let context: SinkContext
+  /// Exists while the client has yet to take a large batch. Later events queue behind that.
+  private var backlog: OutputQueue?
   private var expiryTimer: Timer?
   private let format: EventFormat
   /// Only the admin sees errors in full, since they may quote values.
   private var redactsErrors = true
+  private var lastBatchSize = BatchSize.unknown
+  private var isWaitingForMemory = false
 
   init(
-    from subscription: Subscription, to stream: Stream, format: EventFormat, payloads: PayloadCache
+    from subscription: Subscription, to stream: Stream, format: EventFormat, context: SinkContext
   ) {
     self.subscription = subscription
     self.stream = stream
     self.format = format
-    self.payloads = payloads
+    self.context = context
   }
 
   deinit { expiryTimer?.cancel() }
@@ -48,14 +59,51 @@ final class ResponseSink<Stream: ResponseStream> {
   private func send(_ event: ControlEvent) {
     let encoded = format.encode(event)
     if encoded.ending != nil { subscription.close() }
-    stream.send(encoded)
+    guard let backlog else { return stream.send(encoded) }
+    backlog.append(encoded.bytes)
+    backlog.ending = backlog.ending ?? encoded.ending
+  }
+
+  @inline(never)
+  private func enqueue(_ bytes: [UInt8]) {
+    let backlog = backlog ?? OutputQueue(countedIn: context.memory)
+    self.backlog = backlog
+    backlog.append(context.memory.keep(bytes))
+    lastBatchSize = .large
+    drainBacklog()
+  }
+
+  private func drainBacklog() {
+    if backlog?.drain(into: stream) == true { backlog = nil }
+  }
+
+  /// Whether another batch may be read now. If it is memory that is lacking, this joins the line for it.
+  @inline(never)
+  private func mayReadLargeBatch() -> Bool {
+    guard backlog == nil, !isWaitingForMemory else { return false }
+    let need: ReplyMemory.Need = lastBatchSize == .large ? .likely : .unknown
+    guard !context.memory.hasRoom(for: need) else { return true }
+    isWaitingForMemory = true
+    context.memory.whenThereIsRoom(for: need) { [self] in
+      isWaitingForMemory = false
+      // It reads at once, so that its batch is counted before the next in line looks for room.
+      subscription.run()
+    }
+    return false
   }
 }
 
 extension ResponseSink: Sink {
-  var isWritable: Bool { stream.isWritable }
+  var isWritable: Bool { stream.isWritable && (lastBatchSize == .small || mayReadLargeBatch()) }
 
-  func send(_ batch: Batch) { stream.write(payloads.payload(for: batch, in: format)) }
+  func send(_ batch: Batch) {
+    let payload = context.payloads.payload(for: batch, in: format)
+    guard payload.bytes.count <= ReplyMemory.maxFreeSize, backlog == nil else {
+      return enqueue(payload.bytes)
+    }
+    lastBatchSize = .small
+    stream.write(payload)
+  }
 
   func send(_ signal: Signal, from source: StreamName, id: EventID?) {
     send(.signal(redactsErrors ? signal.redacted : signal, from: source, id: id))
@@ -73,14 +121,20 @@ extension ResponseSink: Sink {
 }
 
 extension ResponseSink: ResponseStreamDelegate {
-  func streamDidBecomeWritable() { subscription.resume() }
+  func streamDidBecomeWritable() {
+    drainBacklog()
+    subscription.resume()
+  }
 
   func streamIsIdle() {
     send(.heartbeat)
     stream.flush()
   }
 
-  func streamWasInterrupted() { subscription.close() }
+  func streamWasInterrupted() {
+    backlog.take()?.discard()
+    subscription.close()
+  }
 }
 
 extension ResponseStream {

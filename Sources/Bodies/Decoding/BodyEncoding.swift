@@ -27,6 +27,11 @@ package struct BodyEncoding: Sendable {
     try inflater.finish()
     return inflated
   }
+
+  /// The size of the body once it is decompressed, or `nil` if it is invalid or over `limit`.
+  package func inflatedSize(of body: ArraySlice<UInt8>, limit: Int) -> Int? {
+    try? inflate(body, limit: limit).count
+  }
 }
 
 extension BodyEncoding {

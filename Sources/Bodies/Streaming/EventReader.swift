@@ -15,6 +15,8 @@ struct EventReader: ValueSplitter {
     parser = EventStreamParser(limit: limits.value)
   }
 
+  var footprint: Int { parser.footprint }
+
   mutating func read(_ text: ArraySlice<UInt8>, from charset: Charset, into batch: inout ValueBatch)
     throws(BodyError)
   {

@@ -23,14 +23,17 @@ struct LineReader: ValueSplitter {
     self.limits = limits
   }
 
+  var footprint: Int { unfinished.capacity }
+
   /// Adds the values of the lines that this piece completes. A bad line ends the reading: the
   /// error has its `line`, and the values before it stay in `batch`.
   mutating func read(
     _ text: ArraySlice<UInt8>, from charset: Charset, into batch: inout ValueBatch
   ) throws(BodyError) {
     self.charset = charset
-    batch.reserveCapacity(bytes: batch.bytes.count + unfinished.count + text.count)
     let bytes = text.span
+    guard bytes.firstIndex(of: UInt8(ascii: "\n"), from: 0) != nil else { return try hold(text) }
+    batch.reserveCapacity(bytes: batch.bytes.count + unfinished.count + text.count)
     let base = text.startIndex
     var start = 0
     while let end = bytes.firstIndex(of: UInt8(ascii: "\n"), from: start) {

@@ -36,6 +36,9 @@ package struct UploadReader {
   /// How many bad lines or events were passed over.
   package var skipped: Int { splitter.skipped }
 
+  /// The memory that it holds for a value of which only a part has come.
+  package var footprint: Int { splitter.footprint }
+
   /// Adds a piece of the body, which may be cut anywhere.
   package mutating func append(_ piece: ArraySlice<UInt8>, isLast: Bool) {
     decoder.append(piece, isLast: isLast)
@@ -59,6 +62,7 @@ package struct UploadReader {
 /// Finds the values in text that comes in pieces. It holds no more than a value's limit.
 protocol ValueSplitter {
   var skipped: Int { get }
+  var footprint: Int { get }
 
   /// The text is UTF-8 that was converted from the charset.
   mutating func read(_ text: ArraySlice<UInt8>, from charset: Charset, into batch: inout ValueBatch)

@@ -17,7 +17,7 @@ package final class PipelineRegistry: Sendable {
   let totals = Totals()
   private let compiled = Locked<[Name: Pipeline]>([:])
   /// No other lock is ever taken while this one is held.
-  private let stored = Locked<[Name: StoredPipeline]>([:])
+  private let stored = Locked(SortedSet<StoredPipeline>())
 
   package func withDefinitions<Result, Failure>(
     _ body: (inout [Name: Pipeline]) throws(Failure) -> Result
@@ -25,16 +25,23 @@ package final class PipelineRegistry: Sendable {
     try compiled.withLock(body)
   }
 
-  /// In no order.
-  package var names: some Collection<Name> { stored.withLock { $0 }.keys }
+  package var count: Int { stored.withLock { $0.count } }
 
+  /// The first `limit` names after this one, in order.
+  package func names(after name: Name?, limit: Int) -> [Name] {
+    stored.withLock { $0.elements(after: name, limit: limit) }.map(\.name)
+  }
+
+  /// It goes through all pipelines, so a loop that serves clients does not ask.
   package var definitions: [Name: JSON] { compiled.withLock { $0 }.mapValues(\.definition) }
 
   package func definition(of name: Name) -> Pipeline? { self[name]?.pipeline }
 
   package func status(of name: Name) -> PipelineStatus? { self[name]?.status }
 
-  var all: some Collection<StoredPipeline> { stored.withLock { $0 }.values }
+  var all: some Collection<StoredPipeline> {
+    stored.withLock { $0.elements(after: nil, limit: .max) }
+  }
 
   var sharedLogs: [SharedLog] { all.flatMap { $0.state.withLock { Array($0.logs.values) } } }
 
@@ -45,7 +52,16 @@ package final class PipelineRegistry: Sendable {
     return pipeline
   }
 
-  func insert(_ pipeline: StoredPipeline) { stored.withLock { $0[pipeline.name] = pipeline } }
+  func insert(_ pipeline: StoredPipeline) { stored.withLock { $0.insert(pipeline) } }
 
-  func remove(_ name: Name) -> StoredPipeline? { stored.withLock { $0.removeValue(forKey: name) } }
+  func remove(_ name: Name) -> StoredPipeline? {
+    stored.withLock { stored in
+      defer { stored.remove(name) }
+      return stored[name]
+    }
+  }
+}
+
+extension StoredPipeline: SortedSetElement {
+  var sortKey: Name { name }
 }

@@ -17,7 +17,7 @@ package struct Statistics {
       let totals = broker.pipelines.totals
       completion(
         BrokerMetrics(
-          subjects: context.subjects.directory.metrics, pipelines: broker.pipelines.names.count,
+          subjects: context.subjects.directory.metrics, pipelines: broker.pipelines.count,
           runs: broker.runLimiter.count, runBytes: broker.subjects.memory.runs,
           subscriptions: broker.subscriptions.withLock { $0.count }, skipped: totals.skipped.value,
           failedRuns: totals.failures.value, stalledRuns: totals.stalled.value,

@@ -57,9 +57,22 @@ package final class SubscriptionManager {
     visit(ids, \.detail, then: completion)
   }
 
-  /// In no order. With `matches`, only those of one subject or pipeline whose name it accepts.
+  /// How many subscriptions there are, on all loops.
+  package var count: Int { registry.withLock { $0.count } }
+
+  /// The first `limit` ids after this one, in order. Each comes with the name of its subject or
+  /// pipeline, if it reads just one.
+  package func streams(after id: SubscriptionID?, limit: Int) -> [(id: SubscriptionID, name: Name?)]
+  {
+    registry.withLock { $0.streams(after: id, limit: limit) }
+  }
+
+  /// All ids, or with `matches` those of one subject or pipeline whose name it accepts. It holds the
+  /// lock for all of them, so a server does not ask.
   package func ids(reading matches: ((Name) -> Bool)?) -> [SubscriptionID] {
-    registry.withLock { $0 }.ids(reading: matches)
+    let all = streams(after: nil, limit: .max)
+    guard let matches else { return all.map(\.id) }
+    return all.filter { $0.name.map(matches) == true }.map(\.id)
   }
 
   package func contains(_ id: SubscriptionID) -> Bool { registry.withLock { $0[id] != nil } }

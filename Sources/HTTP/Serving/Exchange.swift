@@ -1,8 +1,8 @@
 /// One request and its response, whichever protocol carries them.
 ///
 /// A `Responder` is given an exchange as soon as the request's head has arrived. It may ask for the
-/// body in one of three ways, and it answers once, with `respond` or `beginStream`, at once or later.
-/// It need not read the body first.
+/// body in one of three ways, and it answers once, with `respond`, `beginReply` or `beginStream`, at
+/// once or later. It need not read the body first.
 ///
 /// An exchange belongs to the loop of its connection. Once it has been answered, or its client has
 /// gone, it releases the closures that it was given, and its methods do nothing. A handler therefore
@@ -13,7 +13,8 @@ package protocol Exchange: AnyObject {
   /// Headers that are added to whichever response is given, including the protocol's own refusals.
   var responseHeaders: Headers? { get set }
 
-  /// Tells a handler that is waiting why it might want to stop. Each reason is given at most once.
+  /// Tells a handler that is waiting why it might want to stop. Each handler that is set here is
+  /// given each reason at most once.
   var onInterruption: ((ExchangeInterruption) -> Void)? { get set }
 
   /// Whether the server is stopping.
@@ -22,8 +23,15 @@ package protocol Exchange: AnyObject {
   /// Whether the request's connection was opened when the server had as many as it allows.
   var isOverConnectionLimit: Bool { get }
 
+  /// The size of the body, if the request states it.
+  var bodyLength: Int? { get }
+
   /// While this is true, `streamBody` delivers nothing, and in time the client has to wait.
   var isBodyPaused: Bool { get set }
+
+  /// Whether a little more of a paused body is read and buffered, as it is at first. If not, the
+  /// pause takes no memory, but a client that leaves is noticed only afterwards.
+  var readsAhead: Bool { get set }
 
   /// Returns the whole body if it has already arrived and is within the limit, as a small one usually
   /// has. This saves the closure that `readBody` needs. After `nil`, the body is still unread.
@@ -42,6 +50,11 @@ package protocol Exchange: AnyObject {
 
   /// Answers with a whole response.
   func respond(_ response: Response)
+
+  /// Answers with a response whose body is too large to be held, and so is written as the client takes
+  /// it. Unlike a stream, it goes on after a half-close and during a shutdown, and other requests may
+  /// follow it. `length` is the size of the body, if that is known. Returns `nil` as `beginStream` does.
+  func beginReply(_ response: Response, length: Int?) -> (any ResponseStream)?
 
   /// Answers with a response whose body is written as it happens. The head is sent with the stream's
   /// first flush. Returns `nil` if the client has gone, or if the request is `HEAD` and so is now

@@ -23,6 +23,9 @@ package protocol ResponseStream: AnyObject {
 
   /// Flushes, and ends the response in a way that tells the client that the body is incomplete.
   func abort()
+
+  /// Drops whatever has not been sent, and interrupts the stream.
+  func reset()
 }
 
 /// What a `ResponseStream` tells its writer.

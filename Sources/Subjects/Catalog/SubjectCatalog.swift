@@ -6,9 +6,13 @@ package import Log
 /// Every lookup costs by what it finds, and not by how many subjects or defaults there are.
 package final class SubjectCatalog {
   package var tombstones = TombstoneLog()
-  private(set) var byName: [Name: Subject] = [:]
+  private var byName: [Name: Subject] = [:]
+  /// Those that are not private, for lists.
+  private(set) var sortedSubjects = SortedSet<Subject>()
   private var index = NameIndex()
   private var defaults = PatternTrie<SubjectSettings>()
+  /// The patterns that have defaults, for lists.
+  private(set) var sortedPatterns = SortedSet<String>()
   /// Publishes come in runs, and comparing a name is far cheaper than hashing it.
   private var lastPublishedTo: Subject?
   /// The most subjects and defaults together.
@@ -38,11 +42,13 @@ package final class SubjectCatalog {
   func insert(_ subject: Subject) {
     byName[subject.name] = subject
     index.insert(subject)
+    if !subject.name.isPrivate { sortedSubjects.insert(subject) }
   }
 
   func remove(_ subject: Subject) {
     byName[subject.name] = nil
     index.remove(subject)
+    sortedSubjects.remove(subject.sortKey)
     lastPublishedTo = nil
   }
 
@@ -64,6 +70,11 @@ package final class SubjectCatalog {
     defaults.update(pattern) { value in
       existed = value != nil
       value = settings
+    }
+    if settings == nil {
+      sortedPatterns.remove(pattern.description)
+    } else {
+      sortedPatterns.insert(pattern.description)
     }
     return existed
   }
@@ -89,4 +100,8 @@ package final class SubjectCatalog {
   package func require(_ condition: DefinitionCondition?, of pattern: NamePattern) throws(Refusal) {
     if condition?.holds(for: digest(of: pattern)) == false { throw .conditionFailed }
   }
+}
+
+extension Subject: SortedSetElement {
+  package var sortKey: String { name.description }
 }

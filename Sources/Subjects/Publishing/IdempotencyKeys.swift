@@ -1,7 +1,7 @@
 package import Core
 import Log
 
-/// The idempotency keys of the last ten minutes.
+/// The idempotency keys of the last ten minutes. Both their number and their memory are limited.
 package final class IdempotencyKeys {
   /// A key counts for one incarnation of one subject.
   package struct Key: Hashable {
@@ -12,6 +12,9 @@ package final class IdempotencyKeys {
       self.incarnation = incarnation
       self.text = text
     }
+
+    /// An estimate of the memory that remembering it takes, with its receipt and its expiry.
+    fileprivate var footprint: Int { 192 + text.utf8.count }
   }
 
   enum Use {
@@ -22,9 +25,19 @@ package final class IdempotencyKeys {
   private var uses: [Key: Use] = [:]
   /// Of the committed keys, earliest first.
   private var expiries = Deque<(key: Key, time: Timestamp)>()
-  private let limit: Int
+  private var charge = MemoryCharge(to: Gauge())
+  private let maxCount: Int
+  private let maxMemory: Int
 
-  init(limit: Int) { self.limit = limit }
+  init(limits: Limits) {
+    maxCount = limits.idempotencyKeys
+    maxMemory = limits.keysMemory
+  }
+
+  /// From now on the keys are counted in this account, also those that there are already.
+  package func count(in account: MemoryAccount) {
+    charge = MemoryCharge(of: charge.size, to: account[.bookkeeping])
+  }
 
   var count: Int { uses.count }
 
@@ -40,24 +53,31 @@ package final class IdempotencyKeys {
 
   /// Refuses a change that brings a new key, if there are too many. `subject` is `nil` if it is new.
   package func requireRoom(for change: Change, in subject: Subject?) throws(Refusal) {
-    guard !change.extras.isEmpty, change.extras.key != nil, count >= limit else { return }
+    guard !change.extras.isEmpty, change.extras.key != nil else { return }
+    guard count >= maxCount || charge.size >= maxMemory else { return }
     if subject.flatMap(change.key).flatMap({ uses[$0] }) == nil { throw .tooManyKeys }
   }
 
-  func reserve(_ key: Key) { uses[key] = .inFlight }
+  func reserve(_ key: Key) { remember(key, as: .inFlight) }
 
-  func release(_ key: Key) { uses[key] = nil }
+  func release(_ key: Key) {
+    if uses.removeValue(forKey: key) != nil { charge.size -= key.footprint }
+  }
 
   /// Keys have to be committed in the order of their expiries.
   package func commit(_ key: Key, digest: UInt64, receipt: Receipt, expiring expiry: Timestamp) {
-    uses[key] = .committed(digest: digest, receipt)
+    remember(key, as: .committed(digest: digest, receipt))
     expiries.append((key, expiry))
   }
 
   package func removeExpired(at now: Timestamp) {
     while let (key, time) = expiries.first, time <= now {
-      uses[key] = nil
+      release(key)
       expiries.popFirst()
     }
+  }
+
+  private func remember(_ key: Key, as use: Use) {
+    if uses.updateValue(use, forKey: key) == nil { charge.size += key.footprint }
   }
 }

@@ -26,9 +26,23 @@ package struct History {
 package struct HistoryReader {
   package typealias Completion = (Result<History, Refusal>) -> Void
 
-  let archive: ArchiveReader
+  private let archive: ArchiveReader
+  /// The weight at which a page is cut short. It has at least one value all the same.
+  private var pageSize: Int
+
+  init(archive: ArchiveReader) {
+    self.archive = archive
+    pageSize = archive.hub.options.limits.body
+  }
 
   private var hub: SubjectHub { archive.hub }
+
+  /// A reader whose pages are cut short at this weight, and not at the limit on a body.
+  package func withPageSize(_ size: Int) -> Self {
+    var reader = self
+    reader.pageSize = size
+    return reader
+  }
 
   package func newestValue(of name: Name, then completion: @escaping Completion) {
     read(name, limit: 1, then: completion) { subject, _ in
@@ -103,7 +117,7 @@ package struct HistoryReader {
     extend(history, from: offset, to: limit, of: subject, then: completion)
   }
 
-  /// Adds records, from the archive or from memory, up to a count and while they fit a body.
+  /// Adds records, from the archive or from memory, up to a count and while they fit a page.
   private func extend(
     _ history: History, from offset: Int, to limit: Int, of subject: Guarded<Subject>,
     then completion: @escaping Completion
@@ -111,7 +125,7 @@ package struct HistoryReader {
     var history = history
     let limits = hub.options.limits
     let offsets = offset..<offset + limit - (history.page?.records.count ?? 0)
-    let room = limits.body - (history.page?.weight ?? 0)
+    let room = pageSize - (history.page?.weight ?? 0)
     let isFull = offsets.isEmpty || (history.page != nil && room < limits.value)
     let found = hub.withTable { table -> (Slice, Name, incarnation: UInt64)? in
       let subject = subject[table]

@@ -14,7 +14,7 @@ struct Machine {
     Int(min(Double(cores), cgroup.cpuLimit?.rounded(.up) ?? .infinity))
   }
 
-  /// The other half is for what `--max-memory` does not count, such as connections and bodies.
+  /// The other half is for what `--max-memory` does not count, such as connections and subjects.
   var defaultMemory: Int {
     guard let limit = cgroup.memoryLimit else { return Limits().memory }
     return min(Limits().memory, max(1, limit / 2 / Self.mebibyte) * Self.mebibyte)

@@ -115,7 +115,7 @@ extension Serve: Command {
         "max-run-memory", \.limits.runMemory, atMost: 1 << 40, "What one run holds (64MiB)"),
       .capacity(
         "max-memory", \.limits.memory, atMost: 1 << 50,
-        "All logs and runs (512MiB, or half the memory limit)"),
+        "Logs, runs, bodies and replies (512MiB, or half the memory limit)"),
       .capacity("max-disk", \.limits.disk, atMost: 1 << 50, "The store on disk (10GiB)"),
       .number("max-subjects", \.limits.subjects, "Subjects (1000000)"),
       .number("max-pipelines", \.limits.pipelines, "Pipelines (10000)"),

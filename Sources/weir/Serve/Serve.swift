@@ -129,6 +129,8 @@ struct Serve {
   ) throws -> (Server, [BrokerPort]) {
     let background = API.BackgroundLoops(
       bodies: try startBackgroundLoop(), simulations: try startBackgroundLoop())
+    let memory = RequestMemory(account: broker.subjects.memory, limits: limits)
+    broker.subjects.withTable { $0.keys.count(in: broker.subjects.memory) }
     let traffic = TrafficMetrics()
     let diagnostics = API.Diagnostics(
       traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
@@ -141,7 +143,9 @@ struct Serve {
       let services = Services(outbound: outbound) { logger.log($1 ? .error : .info, $0) }
       let port = BrokerPort(to: broker, on: loop, services: services)
       ports.append(port)
-      let api = API(port: port, access: policy, background: background, diagnostics: diagnostics)
+      let api = API(
+        port: port, access: policy, background: background, memory: memory, diagnostics: diagnostics
+      )
       let context = ConnectionContext(
         loop: loop, limits: limits, heartbeat: heartbeat, responder: api, traffic: traffic)
       return { transport in HTTP1Connection(on: transport, context: context) }

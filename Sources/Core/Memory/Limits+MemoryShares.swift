@@ -1,0 +1,12 @@
+// The parts of `memory` that clients can fill other than by publishing or by running pipelines. The
+// logs have the use of each part while it is free.
+extension Limits {
+  /// What request bodies may hold before further ones have to wait.
+  package var bodiesMemory: Int { memory / 4 }
+
+  /// What large replies may hold before further ones have to wait.
+  package var repliesMemory: Int { max(memory / 4, 8 * value) }
+
+  /// What idempotency keys may hold before new ones are refused.
+  package var keysMemory: Int { max(memory / 4, 1 << 20) }
+}
