@@ -42,6 +42,8 @@ package final class HTTP1Connection: TransportHandler {
   private var state = State.readingHead(HeadDecoder(), isIdle: false)
   private var hasInputEnded = false
   private var isAdvancing = false
+  /// Set by an exchange whose body is paused and is not to be read ahead.
+  var isInputSuspended = false
   private(set) var isShuttingDown = false
   /// This is kept here rather than in the stream, where it would cost each subscriber 16 bytes.
   private(set) var isStreamChunked = false
@@ -240,10 +242,7 @@ package final class HTTP1Connection: TransportHandler {
   }
 
   private var wantsInput: Bool {
-    if case .serving(let exchange) = state, exchange.isBodyPaused, !exchange.readsAhead {
-      return false
-    }
-    return input.count < Self.maxBufferedInput || needsMoreHead
+    !isInputSuspended && (input.count < Self.maxBufferedInput || needsMoreHead)
   }
 
   /// The limit on a head may be higher than `maxBufferedInput`, and then it takes precedence.

@@ -20,9 +20,14 @@ final class HTTP1Exchange: Exchange {
   var onInterruption: ((ExchangeInterruption) -> Void)? {
     didSet { reportedInterruptions = 0 }
   }
-  var readsAhead = true
+  var readsAhead = true {
+    didSet { updateSuspension() }
+  }
   var isBodyPaused = false {
-    didSet { if !isBodyPaused { connection?.bodyWasRequested() } }
+    didSet {
+      updateSuspension()
+      if !isBodyPaused { connection?.bodyWasRequested() }
+    }
   }
 
   private(set) var bodyDecoder: BodyDecoder
@@ -163,8 +168,11 @@ final class HTTP1Exchange: Exchange {
 
   /// Releases the connection and the handler's closures, each of which may refer back to the exchange.
   func detach() {
+    connection?.isInputSuspended = false
     connection = nil
     bodyConsumer = .none
     onInterruption = nil
   }
+
+  private func updateSuspension() { connection?.isInputSuspended = isBodyPaused && !readsAhead }
 }

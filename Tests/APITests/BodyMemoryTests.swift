@@ -81,8 +81,8 @@ struct BodyMemoryTests {
     first.send(line, isLast: false)
     let second = try server.post("/subjects/a", announcing: nil)
     second.send(value, isLast: true)
-    for _ in 0..<8 {
-      server.wait(.milliseconds(250))
+    for _ in 0..<10 {
+      server.wait(.milliseconds(200))
       first.send(line, isLast: false)
     }
     #expect(second.response == nil)

@@ -8,7 +8,7 @@ struct ReplyMemoryTests {
   let server: TestServer
 
   init() {
-    var limits = Limits(memory: 4 << 20)
+    var limits = Limits(memory: 8 << 20)
     limits.value = 100_000
     server = TestServer(limits: limits)
   }

@@ -70,6 +70,14 @@ final class MemoryPoolTests {
     withExtendedLifetime((slow, other)) {}
   }
 
+  @Test func aLineOfSlowHoldersGetsLessAndLessTime() {
+    let slow = (0..<10).map { lease("\($0)", of: 500) }
+    let last = lease("last", of: 10)
+    #expect(takeEvents(after: .milliseconds(900)) == ["0"])
+    #expect(takeEvents(after: .seconds(4)).contains("last"))
+    withExtendedLifetime((slow, last)) {}
+  }
+
   @Test func aHolderThatKeepsPaceOrHoldsLittleIsSpared() {
     let little = lease("little", of: 1)
     let fast = lease("fast", of: 500)
@@ -77,7 +85,7 @@ final class MemoryPoolTests {
     _ = takeEvents()
     for _ in 0..<20 {
       fast.didProgress(by: 1 << 20)
-      #expect(takeEvents(after: .milliseconds(500)) == [])
+      #expect(takeEvents(after: .milliseconds(200)) == [])
     }
     withExtendedLifetime((little, waiting)) {}
   }

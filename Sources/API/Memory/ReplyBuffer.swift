@@ -11,7 +11,7 @@ final class ReplyBuffer {
   init(_ bytes: [UInt8], countedIn gauge: Gauge, onRelease: @escaping () -> Void) {
     self.bytes = bytes
     self.onRelease = onRelease
-    charge = MemoryCharge(of: bytes.count, to: gauge)
+    charge = MemoryCharge(of: bytes.capacity, to: gauge)
   }
 
   deinit { onRelease() }

@@ -45,7 +45,7 @@ final class BodyCollector {
     guard size > RequestMemory.maxFreeBody, size > bytes.capacity || lease == nil else {
       return append(piece, isLast: isLast)
     }
-    let capacity = isLast ? size : min(2 * size, request.exchange.bodyLength ?? limit)
+    let capacity = isLast ? size : min(size + size / 2, request.exchange.bodyLength ?? limit)
     let lease = lease ?? makeLease()
     timeout?.cancel()
     request.exchange.isBodyPaused = true

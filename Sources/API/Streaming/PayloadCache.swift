@@ -6,7 +6,7 @@ import HTTP
 ///
 /// Subscribers that are owed the same batch are served one after another, so only the latest batch
 /// is kept.
-final class PayloadCache {
+struct PayloadCache {
   private struct Entry {
     let format: EventFormat
     let payload: Payload
@@ -20,7 +20,7 @@ final class PayloadCache {
   private var firstEntry: Entry?
   private var otherEntries: [Entry] = []
 
-  func payload(for batch: Batch, in format: EventFormat) -> Payload {
+  mutating func payload(for batch: Batch, in format: EventFormat) -> Payload {
     if batch !== self.batch {
       self.batch = batch
       firstEntry = nil

@@ -98,7 +98,7 @@ extension ResponseSink: Sink {
 
   func send(_ batch: Batch) {
     let payload = context.payloads.payload(for: batch, in: format)
-    guard payload.bytes.count <= ReplyMemory.maxFreeSize, backlog == nil else {
+    guard payload.count <= ReplyMemory.maxFreeSize, backlog == nil else {
       return enqueue(payload.bytes)
     }
     lastBatchSize = .small

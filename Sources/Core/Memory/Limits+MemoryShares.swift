@@ -5,7 +5,7 @@ extension Limits {
   package var bodiesMemory: Int { memory / 4 }
 
   /// What large replies may hold before further ones have to wait.
-  package var repliesMemory: Int { max(memory / 4, 8 * value) }
+  package var repliesMemory: Int { max(memory / 8, 8 * value) }
 
   /// What idempotency keys may hold before new ones are refused.
   package var keysMemory: Int { max(memory / 4, 1 << 20) }

@@ -5,10 +5,14 @@
 /// others by being slow.
 package final class MemoryLease {
   /// How long a holder may be behind, and others may wait, before the holder has to give way.
-  package static let grace = Interval.seconds(1)
+  private static let grace = Interval.seconds(1)
+  /// A long line of slow holders would each use up their grace in turn, so it is shorter once others
+  /// have waited for `longShortage`.
+  private static let shortGrace = Interval.milliseconds(250)
+  private static let longShortage = Interval.seconds(2)
   /// The time that a holder gains with each byte. It is a pace of about 1 MB a second.
   private static let nanosecondsPerByte = 1000
-  private static let checkInterval = Interval.milliseconds(250)
+  private static let checkInterval = Interval.milliseconds(100)
 
   /// Called once if the holder makes too little progress while others wait for its memory. It should
   /// then give up its work and call `release`. The time that it waits in `reserve` does not count.
@@ -23,15 +27,15 @@ package final class MemoryLease {
   private var reserved = 0
   /// Set while it waits for the pool.
   private var continuation: (() -> Void)?
-  /// After this the holder counts as stalled.
-  private var deadline: Instant
+  /// The time up to which the holder has kept the pace. It is never in the future.
+  private var keptPaceUntil: Instant
   private var stallTimer: Timer?
 
   package init(from pool: MemoryPool, on loop: Loop) {
     self.pool = pool
     self.loop = loop
     charge = MemoryCharge(to: pool.gauge)
-    deadline = loop.now
+    keptPaceUntil = loop.now
   }
 
   deinit { if reserved > 0 { pool.shrink(reservation, to: 0) } }
@@ -68,7 +72,9 @@ package final class MemoryLease {
   package func didProgress(by byteCount: Int) {
     let now = loop.now
     let gain = Interval(nanoseconds: byteCount * Self.nanosecondsPerByte)
-    deadline = min(max(deadline, now) + gain, now + Self.grace)
+    // A holder that was slow while nobody waited need not make up for all of that.
+    let earliest = now + Interval(nanoseconds: -Self.grace.nanoseconds)
+    keptPaceUntil = min(max(keptPaceUntil, earliest) + gain, now)
   }
 
   /// Gives everything back, and ends any wait. A later `reserve` begins at the end of the line.
@@ -91,18 +97,29 @@ package final class MemoryLease {
   private func restartStallCheck() {
     stallTimer.take()?.cancel()
     guard onStall != nil, reserved > 0, !isWaiting else { return }
-    deadline = loop.now + Self.grace
-    stallTimer = Timer(on: loop) { [self] in checkForStall() }
-    stallTimer?.set(at: deadline)
+    keptPaceUntil = loop.now
+    scheduleStallCheck()
   }
 
-  private func checkForStall() {
+  private func scheduleStallCheck() {
+    let due = loop.now + Self.checkInterval
+    stallTimer = Timer(on: loop) { [self] in checkForStall(dueAt: due) }
+    stallTimer?.set(at: due)
+  }
+
+  private func checkForStall(dueAt due: Instant) {
     let now = loop.now
-    let graceAgo = now + Interval(nanoseconds: -Self.grace.nanoseconds)
-    guard now >= deadline, pool.isInTheWay(reservation, since: graceAgo) else {
-      stallTimer?.set(after: Self.checkInterval)
-      return
-    }
+    // While the loop was busy, the holder could make no progress.
+    keptPaceUntil = min(keptPaceUntil + (now - due), now)
+    guard isStalled(at: now) else { return scheduleStallCheck() }
     onStall.take()?()
+  }
+
+  private func isStalled(at now: Instant) -> Bool {
+    let lag = now - keptPaceUntil
+    guard lag >= Self.shortGrace, let start = pool.startOfShortage(causedBy: reservation) else {
+      return false
+    }
+    return now - start >= (lag >= Self.grace ? Self.grace : Self.longShortage)
   }
 }

@@ -100,12 +100,12 @@ package final class MemoryPool: Sendable {
     for call in calls { call() }
   }
 
-  /// Whether others have been waiting since `instant`, and this reservation is among the causes: it
-  /// overdraws the pool, or is at least as large as the average.
-  func isInTheWay(_ reservation: Reservation, since instant: Instant) -> Bool {
+  /// Since when others have been waiting, if this reservation is among the causes: it overdraws the
+  /// pool, or is at least as large as the average.
+  func startOfShortage(causedBy reservation: Reservation) -> Instant? {
     state.withLock { state in
-      guard let waitingSince = state.waitingSince, waitingSince <= instant else { return false }
-      return reservation === state.overdrawer || reservation.size * state.holders >= state.reserved
+      let isLarge = reservation.size * state.holders >= state.reserved
+      return isLarge || reservation === state.overdrawer ? state.waitingSince : nil
     }
   }
 }

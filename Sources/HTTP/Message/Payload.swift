@@ -12,6 +12,8 @@ package final class Payload {
 
   package init(_ bytes: [UInt8]) { self.bytes = bytes }
 
+  @inlinable package var count: Int { bytes.count }
+
   /// The bytes as `Framing` sends them. They are computed on first use.
   @inlinable package func framed<Framing: PayloadFraming>(by _: Framing.Type) -> [UInt8] {
     if framing != ObjectIdentifier(Framing.self) {
