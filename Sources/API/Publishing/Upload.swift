@@ -10,7 +10,8 @@ import Subjects
 ///
 /// The next piece of the body is read only when the values of the last are committed, so a full
 /// subject slows the producer down. So does a lack of memory for a long line. At most one submission
-/// is in flight. The upload is kept alive by the closures that it gives to the exchange and to that submission.
+/// is in flight. The upload is kept alive by the closures that it gives to the exchange and to that
+/// submission.
 final class Upload {
   private let request: Request
   private let port: SubjectPort
