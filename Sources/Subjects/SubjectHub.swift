@@ -16,8 +16,7 @@ package final class SubjectHub: Sendable {
   package let options: SubjectTable.Options
   /// Whether the values of durable subjects outlive the process.
   package let isPersistent: Bool
-  /// What is held outside the logs, which the logs make room for.
-  package let memory = MemoryAccount()
+
   let archive: any RecordArchive
   private let state: Locked<Guarded<State>>
 
@@ -29,6 +28,9 @@ package final class SubjectHub: Sendable {
     archive = state.unchecked.log.archive
     self.state = Locked(state)
   }
+
+  /// What is held outside the logs, which the logs make room for.
+  package var memory: MemoryAccount { options.memory }
 
   /// Runs `body` under the lock, then wakes each loop that it left news for, once.
   package func withTable<Result, Failure>(

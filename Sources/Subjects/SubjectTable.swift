@@ -7,12 +7,14 @@ import Log
 /// bottom up: each uses only those before it. The methods here are the few changes that involve
 /// several parts at once.
 package final class SubjectTable {
+  /// What a table is made with, whichever commit log it has.
   package struct Options: Sendable {
     package let clock: any Clock
     package let limits: Limits
     /// How long a subject that was never published to outlives its last subscriber.
     package let linger: Interval
     package let transient: TransientNames
+    package let memory = MemoryAccount()
 
     package init(
       clock: any Clock, limits: Limits, linger: Interval,
@@ -52,7 +54,7 @@ package final class SubjectTable {
     self.notifier = notifier
     self.sequencer = sequencer
     catalog = SubjectCatalog(limit: options.limits.subjects)
-    keys = IdempotencyKeys(limits: options.limits)
+    keys = IdempotencyKeys(limits: options.limits, in: options.memory)
     holds = HoldRegistry(limits: options.limits)
     deadlines = DeadlineQueue(options: options, sequencer: sequencer)
     retention = RetentionEnforcer(

@@ -24,7 +24,7 @@ final class TestServer {
     let broker = Broker(subjects: LocalLog.makeHub(on: store, options: options))
     port = BrokerPort(
       to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
-    broker.subjects.withTable { $0.keys.count(in: broker.subjects.memory) }
+
     api = API(
       port: port, access: access,
       background: API.BackgroundLoops(bodies: loop.mailbox, simulations: loop.mailbox),

@@ -20,7 +20,7 @@ struct PacerTests {
   }
 
   @Test func quickWorkNeverWaits() {
-    #expect(startTimes(ofWorkTaking: .milliseconds(1), count: 10) == Array(0..<10))
+    #expect(startTimes(ofWorkTaking: .milliseconds(1), count: 100) == Array(0..<100))
   }
 
   @Test func slowWorkLeavesTwoThirdsOfTheTimeFree() {

@@ -11,12 +11,14 @@ final class EventStreamController {
   private let limits: Limits
   private let bodies: BodyReceiver
   private let context: SinkContext
+  private let pacer: Pacer
 
   init(port: BrokerPort, bodies: BodyReceiver, memory: ReplyMemory) {
     self.port = port
     self.bodies = bodies
     limits = port.broker.limits
     context = SinkContext(memory: memory)
+    pacer = Pacer(on: port.loop)
   }
 
   func subscribeToSubject(_ request: Request) throws {
@@ -24,8 +26,9 @@ final class EventStreamController {
   }
 
   func subscribeToPipeline(_ request: Request) throws {
-    try subscribe(
-      request, to: .pipeline(request.name(), request.query.parameters), as: StreamQuery(request))
+    let source = SubscriptionRequest.Source.pipeline(try request.name(), request.query.parameters)
+    let query = try StreamQuery(request)
+    inTurn(request) { [self] in try subscribe(request, to: source, as: query) }
   }
 
   /// Runs the pipeline that the body defines, without storing it.
@@ -33,8 +36,10 @@ final class EventStreamController {
     var query = try StreamQuery(request)
     query.isTraced = try request.query.flag("trace")
     bodies.readDocument(request, limit: limits.definition) { [self] document in
-      let pipeline = try port.broker.compiler.compile(JSON(minified: document))
-      try subscribe(request, to: .run(pipeline, request.query.parameters), as: query)
+      inTurn(request) { [self, query] in
+        let pipeline = try port.broker.compiler.compile(JSON(minified: document))
+        try subscribe(request, to: .run(pipeline, request.query.parameters), as: query)
+      }
     }
   }
 
@@ -50,7 +55,14 @@ final class EventStreamController {
     let pipelines = try Self.assign(request.query.parameters, toPipelines: names)
     var query = try StreamQuery(request)
     query.format.namesStreams = true
-    try subscribe(request, to: .many(subjects: patterns, pipelines: pipelines), as: query)
+    inTurn(request) { [self, query] in
+      try subscribe(request, to: .many(subjects: patterns, pipelines: pipelines), as: query)
+    }
+  }
+
+  /// Subscribing to a pipeline or a pattern can take long, and cannot be suspended.
+  private func inTurn(_ request: Request, _ work: @escaping () throws -> Void) {
+    pacer.perform { request.attempt(work) }
   }
 
   /// Gives each `param.PIPELINE.KEY` to the pipeline that it names.

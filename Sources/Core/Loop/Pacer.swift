@@ -3,6 +3,8 @@
 /// Work is done at once while it is quick. After a piece that took long, the next waits for twice
 /// as long, so that other work gets the loop, and any lock, in between. It belongs to its loop.
 package final class Pacer {
+  /// Work that takes no longer than this is not counted.
+  private static let quick = Interval.milliseconds(2)
   /// Work may take this long in a row before any of it has to wait.
   private static let burst = Interval.milliseconds(10)
   /// How much time has to pass for each unit of work.
@@ -29,7 +31,8 @@ package final class Pacer {
     while paidUntil <= loop.now + Self.burst * Self.ratio, let work = waiting.popFirst() {
       let start = loop.now
       work()
-      paidUntil = max(paidUntil, start) + (loop.now - start) * Self.ratio
+      let duration = loop.now - start
+      if duration > Self.quick { paidUntil = max(paidUntil, start) + duration * Self.ratio }
     }
     guard !waiting.isEmpty else { return }
     timer = timer ?? Timer(on: loop) { [weak self] in self?.performWaiting() }

@@ -25,18 +25,14 @@ package final class IdempotencyKeys {
   private var uses: [Key: Use] = [:]
   /// Of the committed keys, earliest first.
   private var expiries = Deque<(key: Key, time: Timestamp)>()
-  private var charge = MemoryCharge(to: Gauge())
+  private var charge: MemoryCharge
   private let maxCount: Int
   private let maxMemory: Int
 
-  init(limits: Limits) {
+  init(limits: Limits, in account: MemoryAccount) {
+    charge = MemoryCharge(to: account[.bookkeeping])
     maxCount = limits.idempotencyKeys
     maxMemory = limits.keysMemory
-  }
-
-  /// From now on the keys are counted in this account, also those that there are already.
-  package func count(in account: MemoryAccount) {
-    charge = MemoryCharge(of: charge.size, to: account[.bookkeeping])
   }
 
   var count: Int { uses.count }

@@ -130,7 +130,7 @@ struct Serve {
     let background = API.BackgroundLoops(
       bodies: try startBackgroundLoop(), simulations: try startBackgroundLoop())
     let memory = RequestMemory(account: broker.subjects.memory, limits: limits)
-    broker.subjects.withTable { $0.keys.count(in: broker.subjects.memory) }
+
     let traffic = TrafficMetrics()
     let diagnostics = API.Diagnostics(
       traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
