@@ -40,7 +40,7 @@ THROUGHPUT = ("deliveries_per_cpu_s", "deliveries_per_s")  # the only ones where
 # A round does not count when other work takes this share of the two cores in one of its runs.
 DISTURBED = 0.05
 # How many times as many rounds it tries, to get enough that count.
-PATIENCE = 3
+MAX_TRIES_PER_ROUND = 3
 
 PIPELINE = {
     "source": {"subject": "bench0"},
@@ -146,7 +146,7 @@ def undisturbed_rounds(
 ) -> tuple[list[Round], int]:
     """Returns the rounds that count, and how many did not."""
     kept: list[Round] = []
-    for tried in range(1, PATIENCE * wanted + 1):
+    for tried in range(1, MAX_TRIES_PER_ROUND * wanted + 1):
         # Swap who goes first, so that drift in the machine's speed favours neither.
         figures = {server.name: run(server) for server in servers[:: 1 if len(kept) % 2 else -1]}
         if not any(is_disturbed(server, figures[server.name]) for server in servers):

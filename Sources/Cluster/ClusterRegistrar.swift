@@ -169,7 +169,8 @@ struct ClusterRegistrar: Registrar {
         // Another node may have the run, so this goes by its last commit.
         let state = node.withLog { $0.state.pipelines.checkpoint(of: name) }?.state
         try compiler.requireNoLoss(of: state, inRunOf: name, under: pipeline)
-        revision.restarts = !port.installer.keepsRun(of: name, under: pipeline)
+        revision.editsRun = port.installer.keepsRun(of: name, under: pipeline)
+        revision.restarts = !revision.editsRun
       }
       guard let sharing = pipeline.sharing else { return revision }
       let settings = SubjectSettings(sharing, isDurable: true)

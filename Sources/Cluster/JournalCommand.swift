@@ -53,6 +53,8 @@ struct DefinitionChange: Sendable {
     /// The settings of its log, if it has a standing run.
     var log: SubjectSettings?
     var isManual = false
+    /// Whether its `always` run goes on with its state under a changed definition.
+    var editsRun = false
   }
 
   var subjects: [SubjectDefinition] = []

@@ -332,6 +332,18 @@ def test_a_redefinition_on_another_node_keeps_the_runs_place(pair, on_change, va
     assert stream.values(1) == [[len(values), "Y"]]
 
 
+def test_no_value_after_an_edit_goes_through_the_old_definition(pair):
+    a, b = pair
+    a.put(P, numbering("s"))
+    b.publish("s", "x")
+    expect_numbered(b, "p", ["x"])
+    a.freeze()
+    b.put(P, numbering("s", {"map": "ascii_upcase"}))
+    b.publish("s", "y")
+    a.process.send_signal(signal.SIGCONT)
+    expect_numbered(b, "p", ["x", "Y"])
+
+
 def test_a_former_holder_cannot_assign_and_a_manual_run_moves_too(pair):
     a, b = pair
     operators = [{"assign": "out"}]

@@ -142,13 +142,21 @@ extension DefinitionChange.SubjectDefinition: Packable {
 }
 
 extension DefinitionChange.PipelineRevision: Packable {
+  /// Journal format 1 has only the first of these flags.
+  private static let manualFlag = 1
+  private static let editsRunFlag = 2
+
   init(from unpacker: inout Unpacker) throws {
     try self.init(
       name: unpacker.take(), definition: unpacker.take(Blob?.self)?.bytes,
-      restarts: unpacker.take(), log: unpacker.take(), isManual: unpacker.take())
+      restarts: unpacker.take(), log: unpacker.take())
+    let flags = try unpacker.take(Int.self)
+    isManual = flags & Self.manualFlag != 0
+    editsRun = flags & Self.editsRunFlag != 0
   }
 
   func pack(into packer: inout Packer) {
-    packer.put(name, definition.map(Blob.init), restarts, log, isManual)
+    let flags = (isManual ? Self.manualFlag : 0) | (editsRun ? Self.editsRunFlag : 0)
+    packer.put(name, definition.map(Blob.init), restarts, log, flags)
   }
 }

@@ -99,6 +99,7 @@ final class ReplicatedPipelines {
       let log = subjects.table.catalog[lease.log]
     {
       subjects.table.define(log, as: settings)
+      if revision.editsRun { fenceRun(of: revision.name, editedBy: node) }
     }
     return existed
   }
@@ -113,6 +114,14 @@ final class ReplicatedPipelines {
     }
     lease.isConnected = isConnected
     grant(lease, of: name, to: node)
+  }
+
+  /// The node that edits a run follows the edit before it answers. Any other may hear of it late, and
+  /// meanwhile put new values through the old definition. So its lease gets a new term, which makes
+  /// it go on from its last commit before the edit.
+  private func fenceRun(of name: Name, editedBy node: UInt64) {
+    guard let lease = shared.leases[name], lease.isConnected, lease.holder != node else { return }
+    grant(lease, of: name, to: lease.holder)
   }
 
   func transferLease(of name: Name, to node: UInt64) {
