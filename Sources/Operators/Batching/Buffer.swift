@@ -38,7 +38,7 @@ struct Buffer: Stage {
     let size: Int
     let whenFull: WhenFull
     let upstream: Input
-    var items = Deque<Item>()
+    var items = SegmentedQueue<Item>()
     /// How many values have been dropped since the last gap was reported.
     var missed = 0
     var footprint = 0
@@ -67,7 +67,7 @@ struct Buffer: Stage {
       archive.transfer(upstream)
       archive.transfer(&items)
       archive.transfer(&missed)
-      footprint = items.reduce(0) { $0 + $1.footprint }
+      if archive.isRestoring { footprint = items.reduce(0) { $0 + $1.footprint } }
     }
 
     private mutating func add(_ item: Item, in context: Context) throws(Halt) {

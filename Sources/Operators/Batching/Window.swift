@@ -31,48 +31,63 @@ struct Window: Stage {
     return Transforming(context.subscribe(to: upstream, in: scope), with: running)
   }
 
+  /// A value in the window.
+  private struct Element: Transferable {
+    static var blank: Self { Self(value: .blank, arrival: .blank, time: .earliest) }
+
+    var value: Payload
+    var arrival: Instant
+    /// As in `Item.time`.
+    var time: Timestamp
+
+    mutating func transfer(_ archive: Archive) {
+      archive.transfer(&value)
+      archive.transfer(&arrival)
+      archive.transfer(publishTime: &time)
+    }
+  }
+
   private struct Running: Transformer {
     let count: Int
     let age: Interval?
     let context: Context
-    var values = Deque<Payload>()
-    var arrivals = Deque<Instant>()
-    var times = Deque<Timestamp>()
+    var elements = SegmentedQueue<Element>()
     var footprint = 0
 
-    var holdsState: Bool { !values.isEmpty }
+    var holdsState: Bool { !elements.isEmpty }
 
     mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
       let now = context.now
-      let tooOld = age.map { age in arrivals.prefix { $0 + age <= now }.count }
-      let leaving = tooOld ?? max(0, values.count + 1 - count)
-      let array = try context.array(of: values.dropFirst(leaving) + [item.payload])
-      for _ in 0..<leaving {
-        footprint -= values.popFirst()?.footprint ?? 0
-        arrivals.popFirst()
-        times.popFirst()
-      }
-      values.append(item.payload)
-      arrivals.append(now)
-      times.append(item.time)
+      let tooOld = age.map { age in elements.prefix { $0.arrival + age <= now }.count }
+      let leaving = tooOld ?? max(0, elements.count + 1 - count)
+      let array = try context.array(of: elements.dropFirst(leaving).map(\.value) + [item.payload])
+      for _ in 0..<leaving { footprint -= elements.popFirst()?.value.footprint ?? 0 }
+      elements.append(Element(value: item.payload, arrival: now, time: item.time))
       footprint += item.footprint
       var result = item.replacing(array)
-      result.time = times.max() ?? item.time
+      result.time = elements.lazy.map(\.time).max() ?? item.time
       results.append(result)
     }
 
     mutating func transfer(_ archive: Archive) {
+      if archive.version >= 2 {
+        archive.transfer(&elements)
+      } else {
+        restoreVersion1(from: archive)
+      }
+      if archive.isRestoring { footprint = elements.reduce(0) { $0 + $1.value.footprint } }
+    }
+
+    private mutating func restoreVersion1(from archive: Archive) {
+      var values: [Payload] = []
+      var arrivals: [Instant] = []
+      var time = Timestamp.earliest
       archive.transfer(&values)
       archive.transfer(&arrivals)
-      var transferred = Deque<Timestamp>()
-      for _ in values {
-        var time = times.popFirst() ?? .earliest
-        archive.transfer(publishTime: &time)
-        transferred.append(time)
-      }
-      times = transferred
+      archive.transfer(publishTime: &time)
       archive.require(values.count == arrivals.count)
-      footprint = values.reduce(0) { $0 + $1.footprint }
+      elements = SegmentedQueue(
+        zip(values, arrivals).map { Element(value: $0, arrival: $1, time: time) })
     }
   }
 }

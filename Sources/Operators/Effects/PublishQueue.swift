@@ -9,7 +9,6 @@ import Streams
 /// pile up behind a full subject.
 final class PublishQueue {
   private struct Pending {
-    let number: Int
     let assignment: Assignment
     let ticket: Assignment.Ticket
   }
@@ -29,12 +28,14 @@ final class PublishQueue {
 
   private let context: Context
   private let inheritedHops: () -> Int
-  private var pending: [Pending] = []
+  /// A publish that is answered before an earlier one leaves `nil` in its place.
+  private var pending = SegmentedQueue<Pending?>()
   /// Publishes that were unanswered in a snapshot. They are sent again at the first poll.
   private var restored: [Assignment] = []
   /// The publishes of the open batch, for which the run has not been suspended yet.
   private var awaitingCommit: [Suspension] = []
-  private var sent = 0
+  /// How many publishes are unanswered.
+  private(set) var count = 0
   private(set) var footprint = 0
   /// Lets several publishes share a commit. Whoever sets it must call `closeBatch` before returning
   /// to the loop.
@@ -45,9 +46,8 @@ final class PublishQueue {
     self.inheritedHops = inheritedHops
   }
 
-  deinit { for publish in pending.reversed() { publish.ticket.withdraw() } }
+  deinit { for publish in pending.reversed() { publish?.ticket.withdraw() } }
 
-  var count: Int { pending.count }
   var isSuperseded: Bool { context.isSuperseded }
 
   var isFull: Bool { footprint > context.limits.value }
@@ -81,10 +81,18 @@ final class PublishQueue {
   /// Saves the unanswered publishes, to be sent again after a restore. That repeats none in a
   /// durable run, which commits its snapshot and its publishes together.
   func transfer(_ archive: Archive) {
-    var unanswered = (restored + pending.map(\.assignment)).map(SavedAssignment.init)
-    archive.transfer(&unanswered)
-    guard archive.isRestoring else { return }
-    for saved in unanswered {
+    var unsent = restored.map(SavedAssignment.init)
+    archive.transfer(&unsent)
+    guard archive.isRestoring else {
+      return pending.save(to: archive) { publish in
+        var saved = publish.map { SavedAssignment($0.assignment) }
+        archive.transfer(&saved)
+      }
+    }
+    // Version 1 has them all in the first list.
+    var sent = SegmentedQueue<SavedAssignment?>()
+    if archive.version >= 2 { archive.transfer(&sent) }
+    for case let saved? in unsent.map(Optional.some) + sent {
       guard let assignment = saved.assignment else { return archive.require(false) }
       restored.append(assignment)
     }
@@ -98,22 +106,27 @@ final class PublishQueue {
   }
 
   private func send(_ assignment: Assignment) {
-    sent += 1
+    let index = pending.endIndex
     let suspension = Suspension()
-    let ticket = context.environment.publish(assignment) { [weak self, sent] outcome in
-      self?.resolve(publish: sent, as: outcome)
+    let ticket = context.environment.publish(assignment) { [weak self] outcome in
+      self?.resolve(publishAt: index, as: outcome)
       suspension.resume?()
     }
     if let outcome = ticket.outcome { return report(outcome, of: assignment) }
     if !ticket.isWaitingForRoom { awaitingCommit.append(suspension) }
     if !ticket.allowsMore || !allowsBatching { closeBatch() }
-    pending.append(Pending(number: sent, assignment: assignment, ticket: ticket))
+    pending.append(Pending(assignment: assignment, ticket: ticket))
+    count += 1
     footprint += assignment.size
   }
 
-  private func resolve(publish number: Int, as outcome: Assignment.Outcome) {
-    guard let index = pending.firstIndex(where: { $0.number == number }) else { return }
-    let assignment = pending.remove(at: index).assignment
+  private func resolve(publishAt index: Int, as outcome: Assignment.Outcome) {
+    guard pending.indices.contains(index), let assignment = pending[index]?.assignment else {
+      return
+    }
+    pending[index] = nil
+    while case .some(nil) = pending.first { pending.popFirst() }
+    count -= 1
     footprint -= assignment.size
     report(outcome, of: assignment)
     context.wake()

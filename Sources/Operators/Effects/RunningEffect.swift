@@ -11,7 +11,7 @@ final class RunningEffect: Operator {
   private var taken: Item?
   /// Values that the effect has seen and that wait to be emitted. There are several only while
   /// their publishes share a commit.
-  private var observed = Deque<Item>()
+  private var observed = SegmentedQueue<Item>()
   private var observedSize = 0
   /// Whether `observed` was filled by taking values ahead of demand.
   private var hasReadAhead = false
@@ -31,7 +31,7 @@ final class RunningEffect: Operator {
   var holdsState: Bool { false }
 
   var valuesInTransit: ValuesInTransit {
-    ValuesInTransit(inputs: taken.map { [$0] } ?? [], outputs: Array(observed))
+    ValuesInTransit(inputs: taken.map { [$0] } ?? [], queuedOutputs: observed)
   }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
@@ -71,7 +71,7 @@ final class RunningEffect: Operator {
     archive.transfer(&taken)
     archive.transfer(&observed)
     archive.transfer(&hasReadAhead)
-    observedSize = observed.reduce(0) { $0 + $1.footprint }
+    if archive.isRestoring { observedSize = observed.reduce(0) { $0 + $1.footprint } }
     archive.transfer(&hasEnded)
     publishes.transfer(archive)
   }

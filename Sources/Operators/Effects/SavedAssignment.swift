@@ -31,7 +31,9 @@ struct SavedAssignment: Transferable {
 
   mutating func transfer(_ archive: Archive) {
     archive.transfer(name: &subject)
-    archive.transfer(bytes: &bytes)
+    var value = Payload(minified: bytes)
+    archive.transfer(&value)
+    bytes = value.encoded
     archive.transfer(&hops)
     archive.transfer(&completion)
   }

@@ -25,13 +25,10 @@ struct Timeline: Source {
       (offset: try step.offset.value(in: scope), event: try step.event.value(in: scope))
     }
     context.meter.spend(bytes: timed.count * Alarm.footprint)
-    // Each step has its own alarm, so that it is an event of its own and keeps its place among
-    // other timers with the same deadline.
-    var running = Running()
+    var running = Running(alarms: AlarmQueue(in: context))
     for (offset, event) in timed.sorted(by: { $0.offset < $1.offset }) {
-      let alarm = Alarm(in: context)
-      alarm.set(at: start + offset)
-      running.steps.append((alarm, event))
+      running.alarms.append(at: start + offset)
+      running.events.append(event)
       running.footprint += event.footprint
     }
     return running
@@ -72,33 +69,36 @@ struct Timeline: Source {
   }
 
   private struct Running: Operator {
-    var steps = Deque<(alarm: Alarm, event: Event)>()
+    /// One for each event.
+    let alarms: AlarmQueue
+    var events = Deque<Event>()
     var footprint = 0
 
     var holdsState: Bool { false }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      guard let (alarm, event) = steps.first else { return .pending }
-      if case .value = event, !demand { return .pending }
-      guard let order = alarm.takeFiring() else { return .pending }
-      switch event {
+      switch events.first {
       case .value(let payload):
-        steps.popFirst()
-        footprint -= event.footprint
+        guard demand, let order = alarms.takeFiring() else { return .pending }
+        removeFirstEvent()
         return .value(Item(payload, order: order, time: context.date))
       case .finish:
-        return .finished(order)
+        return alarms.takeFiring().map(Poll.finished) ?? .pending
       case .fail(let error):
         // If the run stalls on the failure, its next attempt meets it again.
-        alarm.set(after: .zero)
+        guard let order = alarms.repeatFiring() else { return .pending }
         throw .failed(error, order)
+      case nil:
+        return .pending
       }
     }
 
     mutating func transfer(_ archive: Archive, in context: Context) {
-      let remaining = archive.exchange(count: steps.count)
-      while steps.count > remaining { footprint -= steps.popFirst()?.event.footprint ?? 0 }
-      for step in steps { archive.transfer(step.alarm) }
+      alarms.transfer(archive)
+      archive.require(alarms.count <= events.count)
+      while events.count > alarms.count { removeFirstEvent() }
     }
+
+    private mutating func removeFirstEvent() { footprint -= events.popFirst()?.footprint ?? 0 }
   }
 }

@@ -22,7 +22,7 @@ struct Delay: Stage {
   ) throws(StreamError) -> any Operator {
     Running(
       interval: try interval.value(in: scope), upstream: context.subscribe(to: upstream, in: scope),
-      endAlarm: Alarm(in: context))
+      endAlarm: Alarm(in: context), alarms: AlarmQueue(in: context))
   }
 
   private struct Running: Operator {
@@ -32,17 +32,15 @@ struct Delay: Stage {
     var upstream: Input?
     let endAlarm: Alarm
     var failure: StreamError?
-    var items = Deque<Item>()
-    /// One for each item, so that each is released by an event of its own and keeps its place among
-    /// other timers with the same deadline.
-    var alarms = Deque<Alarm>()
+    var items = SegmentedQueue<Item>()
+    /// One for each item.
+    let alarms: AlarmQueue
     var footprint = 0
 
     var holdsState: Bool { !items.isEmpty || upstream == nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      if demand, let order = alarms.first?.takeFiring(), let item = items.popFirst() {
-        alarms.popFirst()
+      if demand, let order = alarms.takeFiring(), let item = items.popFirst() {
         footprint -= item.footprint + Alarm.footprint
         return .value(item.released(at: order))
       }
@@ -71,15 +69,14 @@ struct Delay: Stage {
       archive.transfer(endAlarm)
       archive.transfer(&failure)
       archive.transfer(&items)
-      while alarms.count < items.count { alarms.append(Alarm(in: context)) }
-      for alarm in alarms { archive.transfer(alarm) }
+      alarms.transfer(archive, countInVersion1: items.count)
+      guard archive.isRestoring else { return }
+      archive.require(alarms.count == items.count)
       footprint = items.reduce(0) { $0 + $1.footprint + Alarm.footprint }
     }
 
     private mutating func hold(_ item: Item, in context: Context) {
-      let alarm = Alarm(in: context)
-      alarm.set(after: interval)
-      alarms.append(alarm)
+      alarms.append(at: context.now + interval)
       items.append(item)
       footprint += item.footprint + Alarm.footprint
     }

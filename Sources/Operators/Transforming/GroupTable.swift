@@ -17,7 +17,6 @@ final class GroupTable {
   private var open: [JSON: Group] = [:]
   /// Every group by rank, including those that are still emitting after their input has finished.
   private var all: [Int: Group] = [:]
-  private let partSet = PartSet()
 
   init(
     running publisher: Publisher, idle: Interval?, maxGroups: Int, in scope: Scope,
@@ -30,7 +29,6 @@ final class GroupTable {
     self.context = context
     outputs = FanIn(in: context)
     outputs.onRemoval = { [weak self] in self?.groupDidEnd(ranked: $0) }
-    outputs.onActivity = partSet.markChanged
   }
 
   var isEmpty: Bool { all.isEmpty }
@@ -39,7 +37,7 @@ final class GroupTable {
   func offer(_ item: Item, for key: Payload) throws(Rejection) -> Bool {
     context.meter.spend(bytes: key.size)
     let group = if let group = open[key.value] { group } else { try start(for: key) }
-    partSet.markChanged(group.rank)
+    outputs.partSet.markChanged(group.rank)
     guard group.offer(item) else {
       // A group that a value is waiting for is not idle.
       group.alarm.cancel()
@@ -58,7 +56,7 @@ final class GroupTable {
 
   func transfer(_ archive: Archive) {
     outputs.transferWithoutInputs(archive)
-    partSet.transfer(all, archive, in: context, mayStillChange: outputs.isDue) { rank in
+    outputs.partSet.transfer(all.keys, archive) { rank in
       var key = all[rank]?.key ?? .blank
       archive.transfer(&key)
       let group = all[rank] ?? makeGroup(for: key, ranked: rank)
@@ -102,7 +100,7 @@ final class GroupTable {
   }
 
   private func finish(_ group: Group, at order: EventOrder) {
-    partSet.markChanged(group.rank)
+    outputs.partSet.markChanged(group.rank)
     open[group.key.value] = nil
     group.finishInput(at: order)
     if !outputs.hasInput(ranked: group.rank) { all[group.rank] = nil }

@@ -5,11 +5,13 @@ package import Core
 /// It runs on the run's own clock, so it can be saved and restored. Dropping it cancels it.
 package final class Alarm {
   /// Roughly the bytes that one alarm takes, for a stage that has many.
-  package static let footprint = 192
+  package static let footprint = 256
 
   /// If set, it takes each firing just before the stage is woken. A stage with many alarms uses
   /// this to learn which one fired without asking them all.
   package var onFiring: ((EventOrder) -> Void)?
+  /// Tells an `AlarmQueue` that the alarm has to be saved again.
+  var didFire: (() -> Void)?
 
   private let context: Context
   private var timer: Timer?
@@ -94,6 +96,7 @@ package final class Alarm {
     guard !context.run.clock.putsOff(self) else { return }
     context.run.beginEvent()
     firing = context.order
+    didFire?()
     if let onFiring, let order = takeFiring() { onFiring(order) }
     context.wake()
   }

@@ -17,6 +17,8 @@ package final class Context {
   /// Whether something has happened to the stage, or upstream of it, since its last poll.
   var isWoken = false
   var onWake: (() -> Void)?
+  /// Set if the stage and all that is upstream of it are saved as a part.
+  var part: PartSet.Part?
   /// Receives this stage's values and its completion, when a simulation traces the run.
   private(set) var tracer: ((RunEvent) -> Void)?
   /// The tracer of this stage, or else of the nearest one downstream that has one.
@@ -119,11 +121,18 @@ package final class Context {
 
   /// Has this stage polled soon. It marks every stage from here to the subscriber, so that the next
   /// poll of the run reaches it.
+  ///
+  /// Whatever changes a stage's state outside its poll must call this, so that it is saved again.
   package func wake() {
     var next: Context? = self
     while let context = next, !context.isWoken {
       context.isWoken = true
       context.onWake?()
+      next = context.consumer
+    }
+    // The stages from here on know of an earlier wake, but they may have been saved since.
+    while let context = next {
+      context.part?.markChanged()
       next = context.consumer
     }
   }
@@ -147,6 +156,7 @@ package final class Context {
   func detach() {
     consumer = nil
     onWake = nil
+    part = nil
     mapFailure = nil
     recordedResults = []
   }

@@ -58,8 +58,8 @@ package final class FanIn {
 
   /// Called with the rank of an input that has finished and has no value left.
   package var onRemoval: ((Int) -> Void)?
-  /// Called with the rank of an input that is about to be polled, and so may change.
-  package var onActivity: ((Int) -> Void)?
+  /// Its parts are numbered by rank, and each is marked whenever its input may have changed.
+  package let partSet = PartSet()
   /// The bytes of the values that it holds.
   package private(set) var footprint = 0
 
@@ -95,9 +95,6 @@ package final class FanIn {
   }
 
   package func hasInput(ranked rank: Int) -> Bool { branches[rank] != nil }
-
-  /// Whether the input is waiting for a poll.
-  package func isDue(inputRanked rank: Int) -> Bool { branches[rank]?.heapIndex != nil }
 
   /// Adds an input. If it is an inner publisher, its values inherit from `origin`, the value that
   /// it was made for.
@@ -138,6 +135,7 @@ package final class FanIn {
     branch.input.context.onWake = { [weak self, weak branch] in
       if let self, let branch { self.schedule(branch) }
     }
+    branch.input.context.part = PartSet.Part(set: partSet, number: branch.rank)
     branches[branch.rank] = branch
     footprint += branch.origin?.footprint ?? 0
     schedule(branch)
@@ -162,13 +160,14 @@ package final class FanIn {
   }
 
   private func schedule(_ branch: Branch) {
-    onActivity?(branch.rank)
+    partSet.markChanged(branch.rank)
     due.set(branch, key: Ranked(key: branch.held == nil ? .refill : .progress, rank: branch.rank))
   }
 
   private func pollBranches(upTo need: Need) throws(Halt) {
     while let (place, branch) = due.first, place.key <= need {
       due.remove(branch)
+      partSet.markChanged(branch.rank)
       do {
         receive(try branch.input.poll(demand: branch.held == nil), from: branch)
       } catch {
@@ -225,10 +224,16 @@ extension FanIn {
 
   /// Saves or restores a fan-in of inner publishers. `subscribe` makes the one for a value again.
   package func transfer(_ archive: Archive, subscribe: (Item) -> Input) {
-    var ranks = branches.keys.sorted()
+    func transferInner(ranked rank: Int) {
+      transferInput(ranked: rank, archive) { $0.map(subscribe) }
+    }
     transferWithoutInputs(archive)
+    guard archive.version < 2 else {
+      return partSet.transfer(branches.keys, archive, transferInner)
+    }
+    var ranks: [Int] = []
     archive.transfer(&ranks)
-    for rank in ranks { transferInput(ranked: rank, archive) { $0.map(subscribe) } }
+    ranks.forEach(transferInner)
   }
 
   /// Saves or restores everything but the inputs, for a stage that calls `transferInput` itself.

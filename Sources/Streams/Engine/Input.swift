@@ -34,9 +34,8 @@ package final class Input {
   private var ending: End?
   /// Set while the run is being restored, and in a durable run after a subscription that failed.
   private var unstarted: Unstarted?
-  /// Values that an edit has left on this edge, in reverse order. They are emitted before the
-  /// stage's own.
-  private var carried: [Item] = []
+  /// Values that an edit has left on this edge. They are emitted before the stage's own.
+  private var carried = SegmentedQueue<Item>()
   private var fixedFootprint = baseFootprint
   private var footprint = 0
   /// If the last poll returned `pending`, the demand that it had.
@@ -86,7 +85,8 @@ package final class Input {
   private func pollCarried(demand: Bool) -> Poll {
     context.isWoken = false
     pendingDemand = demand ? nil : false
-    return demand ? .value(carried.removeLast()) : .pending
+    guard demand, let item = carried.popFirst() else { return .pending }
+    return .value(item)
   }
 
   private func subscribe(_ start: @escaping Start) {
@@ -178,7 +178,10 @@ package final class Input {
 extension Input {
   /// Saves the stage as a `StageRecord`.
   func save(to archive: Archive) {
-    var record = StageRecord(carried: carried.reversed())
+    StageRecord.saveFields(stageID: location.id, to: archive) {
+      stage?.transfer(archive, in: context)
+    }
+    var record = StageRecord(carried: carried)
     if let ending {
       record.state = .ended(ending)
     } else if let stage {
@@ -187,7 +190,8 @@ extension Input {
       record.recordedResults = context.recordedResults
     }
     if ending != nil || stage?.holdsState == true { archive.markHoldingState(stageID: location.id) }
-    record.save(stageID: location.id, to: archive) { stage?.transfer(archive, in: context) }
+    record.transferTrailer(archive)
+    carried = record.carried
   }
 
   /// Subscribes, and gives the stage the state in `record`. Returns the error if subscribing fails.
@@ -225,7 +229,7 @@ extension Input {
   }
 
   /// Leaves values on this edge, behind any that are there.
-  func carry(_ items: [Item]) { carried.insert(contentsOf: items.reversed(), at: 0) }
+  func carry(_ items: [Item]) { for item in items { carried.append(item) } }
 
   /// Restores from version 1, which nests each input's fields in its consumer's and has no stage
   /// ids.

@@ -53,11 +53,19 @@ package struct ValuesInTransit {
   var inputs: [Item]
   /// Ready, and waiting for demand.
   var outputs: [Item]
+  /// Further outputs, of a stage that may have many. It must be a queue that the stage transfers, so
+  /// that the two share their stored parts.
+  var queuedOutputs: SegmentedQueue<Item>
 
-  package init(inputs: [Item] = [], outputs: [Item] = []) {
+  package init(
+    inputs: [Item] = [], outputs: [Item] = [], queuedOutputs: SegmentedQueue<Item> = .init()
+  ) {
     self.inputs = inputs
     self.outputs = outputs
+    self.queuedOutputs = queuedOutputs
   }
+
+  var isEmpty: Bool { inputs.isEmpty && outputs.isEmpty && queuedOutputs.isEmpty }
 }
 
 /// What a stage answers to a poll. A failure is thrown as a `Halt`.

@@ -47,8 +47,10 @@ package final class Run {
   /// Whether the last poll was `pending`, and `wake` has not been called since.
   private var isWaiting = false
   private var isSuspended = false
-  /// The part sets in the last result of `saveChanges`, or `nil` before the first.
-  private var partSets: Set<Int>?
+  /// It is made by the first `saveChanges`.
+  private var partRegistry: PartRegistry?
+  /// Those of the root.
+  private var largeValues = LargeValues()
 
   /// Subscribes to the pipeline's sources, but takes no value yet. Poll it next: `wake` is called
   /// only after a poll that was `pending`.
@@ -108,6 +110,9 @@ package final class Run {
   /// Whether its last poll was `pending` only because it waits for the store.
   package var isWaitingForStore: Bool { isSuspended }
 
+  /// Whether its last poll was `yielded`, so that it has more to do at once.
+  package private(set) var hasYielded = false
+
   /// Does the run's work until it has an event to return. `demand` says whether that may be a
   /// value.
   package func poll(demand: Bool) -> RunEvent {
@@ -118,6 +123,7 @@ package final class Run {
       state.events.advance(toPublish: state.environment.sequence)
     }
     isWaiting = false
+    hasYielded = false
     state.clock.holdAlarms()
     defer { for alarm in state.clock.releaseAlarms() { alarm.startTimer() } }
     while true {
@@ -141,6 +147,7 @@ package final class Run {
       guard !state.mustYield else {
         state.budget.renew()
         isSuspended = !state.suspensions.isEmpty
+        hasYielded = !isSuspended
         return isSuspended ? .pending : .yielded
       }
       pull(from: output, demand: demand)
@@ -177,20 +184,20 @@ package final class Run {
   package var hasTimers: Bool { state.clock.hasRunningAlarms }
 
   /// Takes an incremental snapshot, at any time between two polls. The first has all parts, and
-  /// each later one only those that have changed since the one before.
+  /// replaces whatever the run was restored from. Each later one has only those that have changed.
   package func saveChanges() -> Snapshot {
-    let archive = Archive(savingAllParts: false)
-    var snapshot = Snapshot(
-      into: archive, outline: partSets == nil ? outline() : nil, saving: transfer)
-    snapshot.droppedPartSets = partSets?.subtracting(archive.parts.setNumbers).sorted() ?? []
-    partSets = archive.parts.setNumbers
-    return snapshot
+    let outline = partRegistry == nil ? outline() : nil
+    partRegistry = partRegistry ?? PartRegistry()
+    return Snapshot(
+      into: Archive(savingWith: partRegistry), outline: outline, largeValues: &largeValues,
+      saving: transfer)
   }
 
-  /// Takes a snapshot with all parts. It does not affect what the next `saveChanges` returns.
+  /// Takes a snapshot that is whole by itself. It does not affect what `saveChanges` returns.
   package func saveAll() -> Snapshot {
-    let archive = Archive(savingAllParts: true)
-    return Snapshot(into: archive, outline: outline(), saving: transfer)
+    var none = LargeValues()
+    return Snapshot(
+      into: Archive(savingWith: nil), outline: outline(), largeValues: &none, saving: transfer)
   }
 
   private func transfer(_ archive: Archive) {
@@ -201,11 +208,7 @@ package final class Run {
     archive.transfer(&value)
     archive.transfer(&completion)
     archive.transfer(&isWaiting)
-    if archive.version >= 2 {
-      state.transferPartSetCount(archive)
-    } else {
-      state.transfer(archive)
-    }
+    if archive.version < 2 { state.transfer(archive) }
     guard archive.isRestoring, !archive.isDamaged else { return }
     for alarm in archive.restoredAlarms.sorted(by: { $0.settingNumber < $1.settingNumber }) {
       alarm.startTimer()

@@ -63,7 +63,6 @@ final class RunState {
   var propagatingFailure: End?
   /// While an edit inserts a stage, the input that the stage has made for its upstream.
   var upstreamOfInsertion: Input?
-  private var partSetsMade = 0
 
   init(environment: any Environment, meter: Meter, budget: Int) {
     self.environment = environment
@@ -100,20 +99,13 @@ final class RunState {
     for source in memory.removeWaitingSources() { source.wake() }
   }
 
-  func nextPartSetNumber() -> Int {
-    partSetsMade += 1
-    return partSetsMade
-  }
-
-  /// Must come after the stages, because their part sets are numbered as they are first saved.
-  func transferPartSetCount(_ archive: Archive) { archive.transfer(&partSetsMade) }
-
   func transfer(_ archive: Archive) {
     var time = now
     archive.transfer(&time)
     events.transfer(archive)
     clock.transferSettingCount(archive)
-    if archive.version < 2 { transferPartSetCount(archive) }
+    // Version 1 has the count of part sets here. A restored run numbers its sets anew.
+    if archive.version < 2 { _ = archive.exchange(0) }
     notices.transfer(archive)
     guard archive.isRestoring, !archive.isDamaged else { return }
     clock.resume(at: time, on: environment.loop)

@@ -5,8 +5,9 @@ package struct Transforming: Operator {
   private var transformer: any Transformer
   /// A value that has yet to be transformed. It is kept here across a yield or a stall.
   private var taken: Item?
-  /// In reverse order, so that emitting one is a `popLast`.
-  private var results: [Item] = []
+  /// Empty between polls. It is a property only so that its storage is reused.
+  private var received: [Item] = []
+  private var results = SegmentedQueue<Item>()
   private var resultsFootprint = 0
   /// The event with which the transformer finished by itself.
   private var earlyEnd: EventOrder?
@@ -21,7 +22,7 @@ package struct Transforming: Operator {
   package var holdsState: Bool { transformer.holdsState }
 
   package var valuesInTransit: ValuesInTransit {
-    ValuesInTransit(inputs: taken.map { [$0] } ?? [], outputs: results.reversed())
+    ValuesInTransit(inputs: taken.map { [$0] } ?? [], queuedOutputs: results)
   }
 
   package mutating func releaseInput() -> Item? { taken.take() }
@@ -45,6 +46,8 @@ package struct Transforming: Operator {
     archive.transfer(&upstream)
     archive.transfer(&taken)
     archive.transfer(&results)
+    // Version 1 has the newest first.
+    if archive.version < 2 { results = SegmentedQueue(results.reversed()) }
     archive.transfer(&earlyEnd)
     transformer.transfer(archive)
     // An edit may have lowered a count to one that has been reached.
@@ -52,15 +55,18 @@ package struct Transforming: Operator {
       upstream = nil
       taken = nil
     }
-    resultsFootprint = results.reduce(0) { $0 + $1.footprint }
+    if archive.isRestoring { resultsFootprint = results.reduce(0) { $0 + $1.footprint } }
   }
 
   private mutating func transform(_ item: Item, in context: Context) throws(Halt) {
     context.meter.spend(bytes: item.payload.size)
     do {
-      try transformer.receive(item, into: &results)
-      results.reverse()
-      resultsFootprint = results.reduce(0) { $0 + $1.footprint }
+      try transformer.receive(item, into: &received)
+      for result in received {
+        results.append(result)
+        resultsFootprint += result.footprint
+      }
+      received.removeAll(keepingCapacity: received.capacity <= 64)
       if transformer.isFinished {
         upstream = nil
         earlyEnd = item.order
@@ -73,9 +79,8 @@ package struct Transforming: Operator {
   }
 
   private mutating func nextResult() -> Item? {
-    guard let item = results.popLast() else { return nil }
+    guard let item = results.popFirst() else { return nil }
     resultsFootprint -= item.footprint
-    if results.isEmpty, results.capacity > 64 { results = [] }
     return item
   }
 }

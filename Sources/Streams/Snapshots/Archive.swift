@@ -10,6 +10,8 @@ import Signals
 /// Restoring never throws half way. After a fault every field reads as empty and no further stage
 /// is started, and the run as a whole is then refused.
 package final class Archive {
+  private static let usualSectionLength = 96
+
   package let isRestoring: Bool
   /// The snapshot's version. A stage whose fields have changed checks it to read the old ones.
   package let version: Int
@@ -21,18 +23,25 @@ package final class Archive {
   var date = Timestamp.earliest
   /// Alarms whose timers start once the whole run is restored, in the order they were first set.
   var restoredAlarms: [Alarm] = []
-  var parts: ArchivedParts
+  /// The parts that have been saved, or the contents of those to restore from.
+  var parts = Snapshot.Parts()
+  /// Set for an incremental save. Any other saves everything within the root.
+  let registry: PartRegistry?
+  /// True while the contents of a part are being restored.
+  private(set) var isRestoringPart = false
 
   private let chains: ChainArchiver
   /// The root or the part that is being saved.
   private var section = Snapshot.Section()
+  private var largeValues = LargeValues()
   private var unread: ArraySlice<UInt8> = []
 
-  /// Makes an archive that saves: either all parts, or those that changed since the last save.
-  init(savingAllParts: Bool) {
+  /// Makes an archive that saves. With a registry, it saves only the parts that have changed since
+  /// the last save with the same one.
+  init(savingWith registry: PartRegistry?) {
     isRestoring = false
     version = Snapshot.version
-    parts = ArchivedParts(savesAll: savingAllParts)
+    self.registry = registry
     chains = ChainArchiver(pairing: .unchanged)
   }
 
@@ -42,7 +51,8 @@ package final class Archive {
   ) {
     isRestoring = true
     self.version = version
-    self.parts = ArchivedParts(contents: parts)
+    self.parts = parts
+    registry = nil
     chains = ChainArchiver(pairing: pairing)
     unread = root
   }
@@ -76,13 +86,44 @@ package final class Archive {
     return isDamaged ? 0 : count
   }
 
-  /// Returns what `transfer` saves as a section of its own: the root, or one part.
-  func saveSection(_ transfer: () -> Void) -> Snapshot.Section {
+  /// Encodes what `transfer` saves as a section of its own: the root, or one part.
+  ///
+  /// - Parameter values: The large values of the section's last save, and on return of this one.
+  func saveSection(
+    after prefix: [UInt8] = [], largeValues values: inout LargeValues, _ transfer: () -> Void
+  ) -> [UInt8] {
     var other = Snapshot.Section()
+    other.content.reserveCapacity(Self.usualSectionLength)
+    values.beginSave()
     swap(&section, &other)
+    swap(&largeValues, &values)
     transfer()
+    swap(&largeValues, &values)
     swap(&section, &other)
-    return other
+    values.endSave()
+    return other.encoded(after: prefix)
+  }
+
+  /// If the value is large, makes sure that it is stored, by `save` if need be, and returns the
+  /// number of its set. Returns `nil` for a value that belongs within the current section.
+  func storeIfLarge(_ value: Payload, _ save: () -> Void) -> Int? {
+    guard let registry, value.size >= LargeValues.minSize else { return nil }
+    if let set = largeValues.keep(value) { return set }
+    let registration = registry.register()
+    var none = LargeValues()
+    let part = saveSection(largeValues: &none, save)
+    parts[registration.number] = [0: part]
+    largeValues.add(value, storedUnder: registration)
+    return registration.number
+  }
+
+  /// Has `transfer` restore from a stored part.
+  func restore(part: Int, ofSet set: Int, _ transfer: () -> Void) {
+    guard let bytes = parts[set]?[part] ?? nil else { return require(false) }
+    let wasRestoringPart = isRestoringPart
+    isRestoringPart = true
+    restore(from: bytes[...], transfer)
+    isRestoringPart = wasRestoringPart
   }
 
   /// Records that a stage holds state, so that an edit can be checked without restoring the run.

@@ -110,7 +110,7 @@ private struct SavedChain {
   mutating func restore(_ input: Input, by migration: StagePairing.Migration, from archive: Archive)
   {
     let record = migration.predecessor.flatMap { records[$0] }
-    input.carry(migration.rerouted.flatMap(values) + (record?.carried ?? []))
+    input.carry(migration.rerouted.flatMap(values) + (record.map { Array($0.carried) } ?? []))
     if let stageID = migration.predecessor { unclaimed.remove(stageID) }
     let error: StreamError?
     if let record, record.isRunning, migration.takesState {
@@ -142,7 +142,7 @@ private struct SavedChain {
   private func values(of rerouted: StagePairing.Migration.ReroutedValues) -> [Item] {
     switch rerouted {
     case .inputs(let stageID): records[stageID]?.inTransit.inputs ?? []
-    case .outputs(let stageID): records[stageID].map { $0.carried + $0.inTransit.outputs } ?? []
+    case .outputs(let stageID): records[stageID]?.outputs ?? []
     }
   }
 }

@@ -1,69 +1,108 @@
-/// A collection in a stage's state whose elements are stored as separate, numbered parts, so that a
-/// save costs only as much as has changed. A `groupBy` has one part for each group.
+/// Saves the elements of a collection as separate, numbered parts, so that a save costs only as much
+/// as has changed. A `groupBy` has one part for each group.
+///
+/// A part may contain further sets. Their parts are visited only when it is saved, so whoever changes
+/// one of them must mark the enclosing part too. `FanIn` does that for all that is within its inputs.
+///
+/// A new part must have a higher number than all before it. The stored parts are deleted when the
+/// set is released.
 package final class PartSet {
-  /// Identifies the set within its run. It is 0 until the first save.
-  private var number = 0
+  /// Refers to one part of a set.
+  struct Part {
+    let set: PartSet
+    let number: Int
+
+    func markChanged() { set.markChanged(number) }
+  }
+
+  /// Until a set has had more parts than this, they are saved within the section that contains it.
+  /// Most sets are that small, and a stored part costs much more than its bytes.
+  static let maxInlineCount = 2
+
+  /// Set once the parts are stored separately.
+  private var registration: PartRegistry.Registration?
   /// The parts that have been added, changed or removed since the last save.
   private var changed: Set<Int> = []
+  /// The last part that was added to `changed`. Changes come in runs, so this saves most hashing.
+  private var lastChanged: Int?
+  /// No part with a higher number has been stored.
+  private var highestStored = -1
+  /// Only the parts that contain large values have an entry.
+  private var largeValues: [Int: LargeValues] = [:]
 
   package init() {}
 
   /// Call it whenever a part is added, changed or removed.
-  package func markChanged(_ part: Int) { if number != 0 { changed.insert(part) } }
+  package func markChanged(_ part: Int) {
+    guard registration != nil, part != lastChanged else { return }
+    changed.insert(part)
+    lastChanged = part
+  }
 
-  /// Saves or restores each part by calling `transfer` with its number.
+  /// Saves or restores parts by calling `transfer` with the number of each. They are restored in the
+  /// order of their numbers.
   ///
-  /// `mayStillChange` says whether a part could change with no further call of `markChanged`. Such
-  /// a part is saved again the next time.
-  package func transfer<Part>(
-    _ parts: [Int: Part], _ archive: Archive, in context: Context,
-    mayStillChange: (Int) -> Bool, _ transfer: (Int) -> Void
+  /// - Parameter parts: The numbers of all the parts that there are. Its `count` and `contains` must
+  ///   take constant time.
+  package func transfer(
+    _ parts: some Collection<Int>, _ archive: Archive, _ transfer: (Int) -> Void
   ) {
-    // A set nested within a part is saved inline, since any change to it changes that part too.
-    guard !archive.parts.isWithinPart else {
-      var numbers = parts.keys.sorted()
-      archive.transfer(&numbers)
-      return numbers.forEach(transfer)
-    }
-    if number == 0, !archive.isRestoring {
-      number = context.run.nextPartSetNumber()
-      changed = Set(parts.keys)
-    }
-    var count = parts.count
-    archive.transfer(&number)
-    archive.transfer(&count)
-    archive.parts.setNumbers.insert(number)
-    archive.parts.isWithinPart = true
-    defer { archive.parts.isWithinPart = false }
-    if archive.isRestoring {
-      restore(count: count, archive, transfer)
-    } else {
-      let saved = (archive.parts.savesAll ? Set(parts.keys) : changed).map { part in
-        (part, parts[part].map { _ in archive.saveSection { transfer(part) }.encoded() })
+    if archive.isRestoring { return Self.restore(from: archive, transfer) }
+    guard let registry = archive.registry, registration != nil || parts.count > Self.maxInlineCount
+    else { return Self.saveInline(parts.sorted(), to: archive, transfer) }
+    if registration == nil { changed = Set(parts) }
+    let registration = registration ?? registry.register()
+    self.registration = registration
+    _ = archive.exchange(true)
+    _ = archive.exchange(UInt64(registration.number))
+    _ = archive.exchange(UInt64(parts.count))
+    // A set that is in a stage's fields and in its record has no changes left the second time.
+    guard archive.parts[registration.number] == nil else { return }
+    archive.parts[registration.number] = saveChanges(among: parts, to: archive, transfer)
+  }
+
+  /// Saves parts within the current section, in the form that `restore` reads.
+  static func saveInline(_ parts: some Collection<Int>, to archive: Archive, _ save: (Int) -> Void)
+  {
+    _ = archive.exchange(false)
+    _ = archive.exchange(count: parts.count)
+    for part in parts { _ = archive.exchange(UInt64(part)) }
+    parts.forEach(save)
+  }
+
+  private func saveChanges(
+    among parts: some Collection<Int>, to archive: Archive, _ save: (Int) -> Void
+  ) -> [Int: [UInt8]?] {
+    let highestBefore = highestStored
+    var saved = [Int: [UInt8]?](minimumCapacity: changed.count)
+    for part in changed {
+      var values = largeValues.removeValue(forKey: part) ?? LargeValues()
+      if parts.contains(part) {
+        saved[part] = archive.saveSection(largeValues: &values) { save(part) }
+        if !values.isEmpty { largeValues[part] = values }
+        highestStored = max(highestStored, part)
+      } else if part <= highestBefore {
+        saved.updateValue(nil, forKey: part)
       }
-      archive.parts.contents[number] = Dictionary(uniqueKeysWithValues: saved)
-      guard !archive.parts.savesAll else { return }
-      changed = changed.filter { parts[$0] != nil && mayStillChange($0) }
     }
+    changed = []
+    lastChanged = nil
+    return saved
   }
 
-  private func restore(count: Int, _ archive: Archive, _ transfer: (Int) -> Void) {
-    let stored = archive.parts.contents[number] ?? [:]
-    archive.require(stored.count == count && stored.values.allSatisfy { $0 != nil })
-    for (part, bytes) in stored.sorted(by: { $0.key < $1.key }) {
-      archive.restore(from: bytes?[...] ?? []) { transfer(part) }
+  private static func restore(from archive: Archive, _ restore: (Int) -> Void) {
+    // Version 1 stored the parts of the outermost sets separately, and no others.
+    guard archive.version >= 2 ? archive.exchange(false) : !archive.isRestoringPart else {
+      var numbers: [Int] = []
+      archive.transfer(&numbers)
+      return numbers.forEach(restore)
     }
-    changed = Set(stored.keys)
+    var set = 0
+    var count = 0
+    archive.transfer(&set)
+    archive.transfer(&count)
+    let numbers = archive.parts[set]?.keys.sorted() ?? []
+    archive.require(numbers.count == count)
+    for part in numbers { archive.restore(part: part, ofSet: set) { restore(part) } }
   }
-}
-
-/// What an `Archive` holds of a run's part sets, apart from the root.
-struct ArchivedParts {
-  var contents = Snapshot.Parts()
-  /// Whether every part is saved, rather than only those that have changed.
-  var savesAll = false
-  /// The sets that have been transferred. One that a later save lacks has been dropped.
-  var setNumbers: Set<Int> = []
-  /// True while the contents of a part are being transferred.
-  var isWithinPart = false
 }

@@ -53,11 +53,11 @@ package struct Snapshot: Hashable, Sendable {
   /// The root.
   package let bytes: [UInt8]
   /// Restoring needs all the parts, but `Run.saveChanges` returns only those that have changed.
-  /// Whoever stores snapshots has to merge them.
+  /// Whoever stores snapshots has to merge them into those of the same run's earlier ones.
   package private(set) var parts: Parts
   /// The part sets that the previous `Run.saveChanges` had and this one lacks. All their parts are
   /// to be deleted.
-  package internal(set) var droppedPartSets: [Int] = []
+  package private(set) var droppedPartSets: [Int] = []
 
   /// Takes what was stored. It is checked when a run is restored from it.
   package init(bytes: [UInt8], parts: Parts = [:], droppedPartSets: [Int] = []) {
@@ -66,9 +66,15 @@ package struct Snapshot: Hashable, Sendable {
     self.parts = parts
   }
 
-  init(into archive: Archive, outline: [UInt8]?, saving state: (Archive) -> Void) {
-    bytes = archive.saveSection { state(archive) }.encoded(after: [UInt8(Self.version)])
-    parts = archive.parts.contents
+  init(
+    into archive: Archive, outline: [UInt8]?, largeValues: inout LargeValues,
+    saving state: (Archive) -> Void
+  ) {
+    bytes = archive.saveSection(after: [UInt8(Self.version)], largeValues: &largeValues) {
+      state(archive)
+    }
+    parts = archive.parts
+    droppedPartSets = archive.registry?.takeDropped() ?? []
     if let outline { parts[Self.outlinePartSet] = [0: Section(content: outline).encoded()] }
   }
 

@@ -10,19 +10,24 @@ struct StageRecord {
 
   var state = State.unstarted
   /// Values that an earlier edit left on the edge after it, and that it has yet to emit.
-  var carried: [Item] = []
+  var carried = SegmentedQueue<Item>()
   var inTransit = ValuesInTransit()
   var recordedResults: [Payload] = []
   /// What the stage transfers itself.
   var fields: ArraySlice<UInt8> = []
 
+  /// All the values that it has ready to emit, oldest first.
+  var outputs: [Item] { carried + inTransit.outputs + inTransit.queuedOutputs }
+
   var isRunning: Bool { if case .running = state { true } else { false } }
 
-  /// Saves the record, followed by the fields that `saveFields` writes.
-  consuming func save(stageID: Int, to archive: Archive, saveFields: () -> Void) {
+  /// Saves a stage's id and the fields that `saveFields` writes. `transferTrailer` must follow.
+  ///
+  /// The fields come first because the trailer has copies of the stage's queues, and only the
+  /// originals can keep track of what has been stored.
+  static func saveFields(stageID: Int, to archive: Archive, _ saveFields: () -> Void) {
     var stageID = stageID
     archive.transfer(&stageID)
-    transferHeader(archive)
     archive.saveDelimited(saveFields)
   }
 
@@ -34,8 +39,8 @@ struct StageRecord {
         var stageID = 0
         var record = StageRecord()
         archive.transfer(&stageID)
-        record.transferHeader(archive)
         record.fields = archive.restoreDelimited()
+        record.transferTrailer(archive)
         records[stageID] = record
       }
     }
@@ -43,8 +48,8 @@ struct StageRecord {
   }
 
   /// Transfers all but `fields`. Most stages are running and have no values, which takes one byte.
-  private mutating func transferHeader(_ archive: Archive) {
-    let hasValues = carried.count + inTransit.inputs.count + inTransit.outputs.count > 0
+  mutating func transferTrailer(_ archive: Archive) {
+    let hasValues = !carried.isEmpty || !inTransit.isEmpty
     if archive.exchange(isRunning && !hasValues && recordedResults.isEmpty) {
       state = .running
       return
@@ -56,6 +61,7 @@ struct StageRecord {
     archive.transfer(&carried)
     archive.transfer(&inTransit.inputs)
     archive.transfer(&inTransit.outputs)
+    archive.transfer(&inTransit.queuedOutputs)
     archive.transfer(&recordedResults)
   }
 }

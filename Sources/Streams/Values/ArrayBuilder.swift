@@ -6,10 +6,17 @@ import Signals
 ///
 /// The array may be larger than a published value. What bounds it is the memory of the run.
 package struct ArrayBuilder {
+  /// The text is saved in pieces of this length, so that a save writes only what has been added.
+  private static let pieceLength = 2048
+
   private var text = [UInt8(ascii: "[")]
   /// About how many values there are at any depth, each of which takes room once it is parsed.
   private var parts = 0
   package private(set) var count = 0
+  /// It is made when a long array is first saved.
+  private var pieces: PartSet?
+  /// How much of the text there was at the last save.
+  private var savedLength = 0
 
   package init() {}
 
@@ -75,10 +82,31 @@ extension ArrayBuilder: Transferable {
   package static var blank: Self { Self() }
 
   package mutating func transfer(_ archive: Archive) {
-    archive.transfer(bytes: &text)
+    if archive.isRestoring { restoreText(from: archive) } else { saveText(to: archive) }
     archive.transfer(&parts)
     archive.transfer(&count)
     archive.require((0...text.count).contains(parts) && (0...text.count).contains(count))
+  }
+
+  private mutating func saveText(to archive: Archive) {
+    let numbers = 0..<(text.count - 1) / Self.pieceLength + 1
+    func savePiece(_ number: Int) {
+      _ = archive.exchange(Array(text[(number * Self.pieceLength)...].prefix(Self.pieceLength)))
+    }
+    if numbers.count > PartSet.maxInlineCount, pieces == nil { pieces = PartSet() }
+    guard let pieces else { return PartSet.saveInline(numbers, to: archive, savePiece) }
+    if savedLength < text.count {
+      for number in numbers.dropFirst(savedLength / Self.pieceLength) { pieces.markChanged(number) }
+    }
+    savedLength = text.count
+    pieces.transfer(numbers, archive, savePiece)
+  }
+
+  private mutating func restoreText(from archive: Archive) {
+    guard archive.version >= 2 else { return archive.transfer(bytes: &text) }
+    text = []
+    PartSet().transfer(0..<0, archive) { _ in text += archive.exchange([]) }
+    archive.require(!text.isEmpty)
   }
 }
 

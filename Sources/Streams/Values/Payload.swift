@@ -61,6 +61,13 @@ package struct Payload: Sendable {
     return value
   }
 
+  /// Whether the two are copies of one value. It may be false for values that are merely equal.
+  func isIdentical(to other: Self) -> Bool {
+    guard size == other.size, text == other.text else { return false }
+    guard let tree, let otherTree = other.tree else { return tree == nil && other.tree == nil }
+    return tree.string == nil ? tree.isIdentical(to: otherTree) : tree == otherTree
+  }
+
   package func write(to output: inout [UInt8]) {
     if let text { output += text } else { _ = tree?.write(to: &output) }
   }
@@ -70,6 +77,14 @@ extension Payload: Transferable {
   package static var blank: Self { Self(minified: []) }
 
   package mutating func transfer(_ archive: Archive) {
+    guard archive.version >= 2 else { return transferContents(archive) }
+    var set = archive.storeIfLarge(self) { transferContents(archive) }
+    archive.transfer(&set)
+    guard let set else { return transferContents(archive) }
+    if archive.isRestoring { archive.restore(part: 0, ofSet: set) { transferContents(archive) } }
+  }
+
+  private mutating func transferContents(_ archive: Archive) {
     let text = archive.exchange(encoded)
     if archive.isRestoring { self = Self(minified: text) }
     guard archive.version >= 2 else { return }

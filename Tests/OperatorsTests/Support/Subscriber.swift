@@ -85,6 +85,7 @@ final class Subscriber: Job {
     environment.isDown = false
     environment.clock.advance(to: environment.clock.now + downtime, running: [])
     pipelines.append(pipelines.removeFirst())
+    parts = [:]
     subscription = try pipelines[0].start(
       arguments, in: environment, restoring: snapshot, budget: budget, wake: wake)
   }
