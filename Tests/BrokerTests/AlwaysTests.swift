@@ -94,6 +94,23 @@ struct AlwaysTests {
     #expect(try world.stored(pipeline: "p").suffix(3) == [14, 21, 16])
   }
 
+  @Test func aBacklogIsWorkedOffInFewCheckpoints() throws {
+    try define(["groupBy": ["key": ". % 100", "operators": [sum]]])
+    let before = world.store.partsSaved
+    world.submit(Change(to: name("s"), values: batch((0..<20_000).map { JSON($0) })))
+    // The store answers at once, so no commit waits for the one before it.
+    for _ in 0..<500 {
+      if world.store.waitingCount > 0 { world.store.answer() }
+      for loop in world.loops {
+        loop.attendToNews()
+        loop.runJob()
+      }
+    }
+    world.settle()
+    #expect(world.store.partsSaved - before <= 200)
+    #expect(try world.stored(pipeline: "p").count == 20_000)
+  }
+
   @Test func aSkippedValueAndItsWarningSurviveACrash() throws {
     try define(["tryScan": ["initial": 0, "next": "$acc + ."]])
     let reader = try world.subscribe(.pipeline(named: "p"), demand: 0)

@@ -19,8 +19,9 @@ final class LogWriter {
     var didCommit: () -> Void = {}
   }
 
-  /// A commit to disk takes long enough for a run to make this much meanwhile.
-  static let storedBatch = 256 << 10
+  /// The most bytes in one commit to disk. Each commit has a checkpoint, so under a backlog larger
+  /// ones mean fewer of those.
+  static let storedBatch = 1 << 20
 
   let subject: Name
   /// Called when the run has gained or lost demand, and so should be polled and then flushed.
@@ -62,6 +63,11 @@ final class LogWriter {
       && open.values.count < capacity.values && open.values.bytes.count <= capacity.bytes
   }
 
+  /// Whether anything has been appended that no commit has taken yet.
+  var hasOutput: Bool {
+    !open.values.isEmpty || !open.extras.signals.isEmpty || open.extras.ending != nil
+  }
+
   /// Whether it waits for readers or a failing store, rather than for a commit that is under way.
   var isBlocked: Bool { attempt?.isHeldUp == true }
 
@@ -96,8 +102,7 @@ final class LogWriter {
   /// there is anything, and gives the checkpoint that goes with it, or that goes alone.
   func flush(saving save: (_ hasOutput: Bool) -> Saving? = { _ in nil }) {
     guard attempt == nil else { return }
-    let hasOutput =
-      !open.values.isEmpty || !open.extras.signals.isEmpty || open.extras.ending != nil
+    let hasOutput = hasOutput
     let saving = save(hasOutput)
     guard hasOutput || saving?.checkpoint != nil || saving?.run?.companions.isEmpty == false else {
       return saving?.didCommit() ?? ()

@@ -44,7 +44,7 @@ final class RunCommitter {
   }
 
   /// Whether all that the run has done is committed, right after a flush.
-  var isSettled: Bool { !writer.isCommitting }
+  var isSettled: Bool { !writer.isCommitting && !writer.hasOutput }
 
   /// Goes on in the same log under another definition.
   func follow(_ instance: PipelineInstance) {
@@ -60,6 +60,7 @@ final class RunCommitter {
 
   /// Begins a commit, unless one is under way or there is nothing that should go now.
   func flush(_ state: Checkpointer.State, at positions: SourcePositions) {
+    if case .running(let run) = state, run.hasYielded, mayWaitForMore { return }
     writer.flush { hasOutput in
       // Without a store nothing has to be saved before values can be let go of.
       let isDue = checkpointer?.isDue ?? true
@@ -76,6 +77,13 @@ final class RunCommitter {
       saving.didCommit = { for action in actions { action() } }
       return saving
     }
+  }
+
+  /// Whether a run that has a backlog may add to its next commit. It then commits when the batch is
+  /// full or a checkpoint is due, rather than after each turn.
+  private var mayWaitForMore: Bool {
+    checkpointer?.isDue == false && writer.hasRoom && takesMore
+      && durability?.reader.isCommitUrgent != true
   }
 
   /// Deletes the log of a run that goes on in another, with the same holds.
