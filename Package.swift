@@ -104,6 +104,7 @@ let package = Package(
     tests(of: "Core"),
     tests(of: "JSON"),
     tests(of: "JQ"),
+    tests(of: "Streams"),
     tests(of: "Operators", excluding: ["Cases"]),
     tests(of: "Log"),
     tests(of: "SQLiteStore"),
