@@ -44,6 +44,8 @@ package struct Program: Sendable {
   package var isSingular: Bool { main.isSingular }
   /// Whether `result(forText:variables:in:)` can ever succeed.
   package var mayRunOnText: Bool { shortcut != nil }
+  /// Whether it can succeed with a `value` rather than with `text`.
+  package var mayGiveValueForText: Bool { shortcut?.givesText == false }
 
   /// Whether the program reads a supplied variable.
   package func uses(variable: String) -> Bool { usedVariables.contains(variable) }

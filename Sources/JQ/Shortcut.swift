@@ -48,6 +48,8 @@ final class Shortcut: Sendable {
     nodes = builder.nodes
   }
 
+  var givesText: Bool { members != nil }
+
   private struct Builder {
     /// How many more terms there may be. It bounds the recursion here and when they are evaluated.
     private var room = 64

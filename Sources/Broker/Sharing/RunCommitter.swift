@@ -15,6 +15,8 @@ final class RunCommitter {
   private let wake: () -> Void
   /// Only a run that outlives the process has one.
   private var checkpointer: Checkpointer?
+  /// Whether the run has done any work since the last flush.
+  private var hasWorked = false
 
   /// `wake` is called when it should be flushed. `durability` is taken over from an earlier log.
   init(
@@ -54,12 +56,15 @@ final class RunCommitter {
       for: name, fingerprint: instance.pipeline.fingerprint, on: context.loop, wake: wake)
   }
 
-  func runDidWork() { checkpointer?.runDidWork() }
+  /// It is called for each value, so it leaves reading the clock to the flush that follows.
+  func runDidWork() { hasWorked = true }
 
   func requestCheckpoint() { checkpointer?.request() }
 
   /// Begins a commit, unless one is under way or there is nothing that should go now.
   func flush(_ state: Checkpointer.State, at positions: SourcePositions) {
+    if hasWorked { checkpointer?.runDidWork() }
+    hasWorked = false
     if case .running(let run) = state, run.hasYielded, mayWaitForMore { return }
     writer.flush { hasOutput in
       // Without a store nothing has to be saved before values can be let go of.

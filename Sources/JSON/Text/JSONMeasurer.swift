@@ -42,6 +42,14 @@ package struct JSONMeasurer {
   }
 }
 
+extension JSON {
+  /// The length of `encoded`, if this is a number that is held as an integer.
+  package var integerLength: Int? {
+    guard case .number(let number) = self, case .integer = number.storage else { return nil }
+    return number.encodedSize
+  }
+}
+
 extension JSON.Number {
   fileprivate var encodedSize: Int {
     switch storage {

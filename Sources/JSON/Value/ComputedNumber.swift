@@ -1,3 +1,10 @@
+extension JSON {
+  /// What writing this value and reading the text would give. Only computed numbers can differ.
+  package var asReadBack: JSON {
+    ComputedNumber.all(in: self).isEmpty ? self : JSON(minified: encoded)
+  }
+}
+
 /// A floating-point result of arithmetic, and where it stands within a value.
 ///
 /// JSON text loses such numbers: NaN is written as `null`, infinity as the largest double, and a

@@ -66,6 +66,14 @@ final class Expression: Sendable {
     return result
   }
 
+  /// Like `first(for:in:)`, without parsing the value. Returns `nil` if it has to be parsed after all.
+  func first(forTextOf input: Payload, in scope: Scope) throws(Rejection) -> JSON? {
+    guard program.mayGiveValueForText,
+      case .value(let result) = try result(forTextOf: input, in: scope)
+    else { return nil }
+    return result
+  }
+
   /// Whether the first result is true. No result is false.
   func test(_ input: JSON, in scope: Scope) throws(Rejection) -> Bool {
     try firstResult(for: input, in: scope)?.isTruthy ?? false

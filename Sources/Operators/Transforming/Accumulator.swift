@@ -24,14 +24,18 @@ struct Accumulator {
   var holdsState: Bool { value.size != initial.size || value.value != initial.value }
 
   mutating func add(_ item: Item) throws(Rejection) {
-    value = Payload(checked: try next.first(for: item.value, in: scope))
+    let result =
+      if let result = try next.first(forTextOf: item.payload, in: scope) { result } else {
+        try next.first(for: item.value, in: scope)
+      }
+    value = Payload(checked: result)
     time = max(time, item.time)
-    scope.rebind(to: value.value)
+    scope.rebind(to: result)
   }
 
   mutating func transfer(_ archive: Archive) {
     archive.transfer(&value)
     archive.transfer(publishTime: &time)
-    scope.rebind(to: value.parse())
+    if archive.isRestoring { scope.rebind(to: value.parse()) }
   }
 }

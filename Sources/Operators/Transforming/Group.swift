@@ -46,7 +46,7 @@ final class Group {
   private(set) var hops = 0
   private let reservation: MemoryReservation
   private var readerContext: Context?
-  private var isListening = true
+  private(set) var isListening = true
   private var end: EventOrder?
   private var waiting: Item? {
     didSet { reservation.bytes = Self.baseFootprint + key.footprint + (waiting?.footprint ?? 0) }
@@ -73,6 +73,9 @@ final class Group {
     }
     return true
   }
+
+  /// Notes a value that is pushed through its operators, rather than left for them to read.
+  func willPush(_ item: Item) { hops = item.hops }
 
   func finishInput(at order: EventOrder) {
     end = order

@@ -17,7 +17,7 @@ struct GroupBy: Stage {
   private static let maxGroups = Member(optional: "maxGroups", .wholeNumber(atLeast: 1))
 
   private let key: Expression
-  private let publisher: Publisher
+  private let operators: GroupTable.Operators
   private let idle: Computed<Interval>?
   private let maxGroups: Computed<Int>?
 
@@ -25,7 +25,7 @@ struct GroupBy: Stage {
 
   init(_ operands: Operands) throws(DefinitionError) {
     key = try operands.read(Self.key)
-    publisher = try operands.read(Self.stages, binding: "key")
+    operators = try operands.read(Self.stages, binding: "key")
     idle = try operands.read(Self.idle)
     maxGroups = try operands.read(Self.maxGroups)
   }
@@ -34,16 +34,19 @@ struct GroupBy: Stage {
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let groups = GroupTable(
-      running: publisher, idle: try idle?.value(in: scope),
+      running: operators, idle: try idle?.value(in: scope),
       maxGroups: try maxGroups?.value(in: scope) ?? .max, in: scope, context: context)
     return Grouping(context.subscribe(to: upstream, in: scope), by: key, into: groups, in: scope)
   }
 }
 
-extension Kind<Publisher> {
+extension Kind<GroupTable.Operators> {
   fileprivate static let stages = Self(.stages) { node, compiler throws(DefinitionError) in
     let source = { (stages: [any Stage]) in Group.Source(isRetried: stages.contains { $0 is Retry })
     }
-    return try compiler.nested(at: node).chain(after: source, through: node).publisher
+    let chain = try compiler.nested(at: node).chain(after: source, through: node)
+    return GroupTable.Operators(
+      publisher: chain.publisher,
+      allowsPush: chain.stages.allSatisfy { $0.stage is any TransformingStage })
   }
 }

@@ -5,53 +5,82 @@ import Streams
 
 /// The groups of one `groupBy`. Handling a value takes the same time however many groups there are.
 final class GroupTable {
+  /// The chain that each group runs.
+  struct Operators {
+    let publisher: Publisher
+    /// Whether they all handle a value at once, so that `Input.push` can be used.
+    let allowsPush: Bool
+  }
+
+  /// What became of a value that was offered to its group.
+  enum Outcome {
+    case taken
+    /// The group's operators have replaced it with their one result, which is to be emitted now.
+    case transformed
+    case noRoom
+  }
+
+  private struct OpenGroup {
+    let group: Group
+    /// The end of its chain. It may be `nil` if that has ended.
+    let output: Input?
+  }
+
   /// What the groups emit. A group's rank here is its place in the order of creation.
   let outputs: FanIn
 
-  private let publisher: Publisher
+  private let operators: Operators
   private let idle: Interval?
   private let maxGroups: Int
   private let scope: Scope
   private let context: Context
   /// The groups whose input has not finished, by key.
-  private var open: [JSON: Group] = [:]
+  private var open: [JSON: OpenGroup] = [:]
   /// Every group by rank, including those that are still emitting after their input has finished.
   private var all: [Int: Group] = [:]
 
   init(
-    running publisher: Publisher, idle: Interval?, maxGroups: Int, in scope: Scope,
+    running operators: Operators, idle: Interval?, maxGroups: Int, in scope: Scope,
     context: Context
   ) {
-    self.publisher = publisher
+    self.operators = operators
     self.idle = idle
     self.maxGroups = maxGroups
     self.scope = scope
     self.context = context
     outputs = FanIn(in: context)
-    outputs.onRemoval = { [weak self] in self?.groupDidEnd(ranked: $0) }
+    outputs.onRemoval = { [unowned self] in groupDidEnd(ranked: $0) }
   }
+
+  /// A group can outlive the table, and its alarm must not fire then.
+  deinit { for group in all.values { group.alarm.cancel() } }
 
   var isEmpty: Bool { all.isEmpty }
 
-  /// Hands a value to its group, and returns `false` if that has no room for it yet.
-  func offer(_ item: Item, for key: Payload) throws(Rejection) -> Bool {
-    context.meter.spend(bytes: key.size)
-    let group = if let group = open[key.value] { group } else { try start(for: key) }
+  /// Hands a value to its group. With demand, and nothing that has to go out first, the group may
+  /// transform it at once.
+  func offer(_ item: inout Item, for key: JSON, demand: Bool) throws(Rejection) -> Outcome {
+    let entry = if let entry = open[key] { entry } else { try start(for: key) }
+    let group = entry.group
+    var outcome = Outcome.taken
     outputs.partSet.markChanged(group.rank)
-    guard group.offer(item) else {
+    if demand, operators.allowsPush, outputs.isIdle, group.isListening {
+      group.willPush(item)
+      if entry.output?.push(&item) == true { outcome = .transformed }
+    } else if !group.offer(item) {
       // A group that a value is waiting for is not idle.
       group.alarm.cancel()
-      return false
+      return .noRoom
     }
     if let idle { group.alarm.set(after: idle) }
-    return true
+    return outcome
   }
 
   func hops(ofGroupRanked rank: Int) -> Int { all[rank]?.hops ?? 0 }
 
   func finishAll(at order: EventOrder) {
     context.meter.spend(steps: open.count)
-    for group in Array(open.values) { finish(group, at: order) }
+    for entry in Array(open.values) { finish(entry.group, at: order) }
   }
 
   func transfer(_ archive: Archive) {
@@ -61,33 +90,39 @@ final class GroupTable {
       archive.transfer(&key)
       let group = all[rank] ?? makeGroup(for: key, ranked: rank)
       group.transfer(archive)
-      if archive.isRestoring, group.isOpen { reopen(group) }
-      outputs.transferInput(ranked: rank, archive) { _ in subscribe(for: group) }
+      var output: Input?
+      outputs.transferInput(ranked: rank, archive) { _ in
+        output = subscribe(for: group)
+        return output
+      }
+      if archive.isRestoring, group.isOpen { reopen(group, output: output) }
     }
   }
 
   /// An edit may have added `idle`, or taken it away.
-  private func reopen(_ group: Group) {
-    open[group.key.value] = group
+  private func reopen(_ group: Group, output: Input?) {
+    open[group.key.value] = OpenGroup(group: group, output: output)
     guard let idle else { return group.alarm.cancel() }
     if !group.alarm.isSet { group.alarm.set(after: idle) }
   }
 
-  private func start(for key: Payload) throws(Rejection) -> Group {
+  private func start(for key: JSON) throws(Rejection) -> OpenGroup {
     guard open.count < maxGroups else {
       let message = "A value was skipped, since it needs more than \(maxGroups) groups."
       throw .skip(StreamError(code: "limit", message: message))
     }
-    let group = makeGroup(for: key, ranked: outputs.nextRank)
-    open[key.value] = group
-    outputs.add(subscribe(for: group))
-    return group
+    let group = makeGroup(for: Payload(checked: key), ranked: outputs.nextRank)
+    let output = subscribe(for: group)
+    let entry = OpenGroup(group: group, output: output)
+    open[key] = entry
+    outputs.add(output)
+    return entry
   }
 
   private func makeGroup(for key: Payload, ranked rank: Int) -> Group {
     let group = Group(key: key, rank: rank, in: context)
-    group.alarm.onFiring = { [weak self, weak group] order in
-      if let group { self?.finish(group, at: order) }
+    group.alarm.onFiring = { [unowned self] order in
+      if let group = all[rank] { finish(group, at: order) }
     }
     all[rank] = group
     return group
@@ -96,7 +131,7 @@ final class GroupTable {
   private func subscribe(for group: Group) -> Input {
     var inner = scope.withoutResumePoints.bindingAndReserving(group.key.value)
     inner.group = group
-    return context.subscribe(to: publisher, in: inner)
+    return context.subscribe(to: operators.publisher, in: inner)
   }
 
   private func finish(_ group: Group, at order: EventOrder) {

@@ -2,7 +2,15 @@ import JSON
 import Streams
 
 /// A running `groupBy`: it sorts upstream's values into groups, and emits what they make of them.
-struct Grouping: Operator {
+final class Grouping: Operator {
+  /// What came of an attempt to move a value along.
+  private enum Step {
+    case none
+    case progress
+    /// A group made this of it at once.
+    case output(Item)
+  }
+
   private let upstream: Input
   private let key: Expression
   private let groups: GroupTable
@@ -28,27 +36,33 @@ struct Grouping: Operator {
 
   var valuesInTransit: ValuesInTransit { ValuesInTransit(inputs: next.map { [$0] } ?? []) }
 
-  mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+  func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    let outputs = groups.outputs
     while true {
-      if demand, let oldest = try groups.outputs.oldestOrder() {
+      if demand, !outputs.isIdle, let oldest = try outputs.oldestOrder() {
         // Output that is due goes out before the next value is taken, unless that value could be
         // older.
-        if try deliver(in: context) { continue }
+        if case .progress = try deliver(demand: false, in: context) { continue }
         if oldest > lastTaken, try takeValue() { continue }
       }
-      switch try groups.outputs.poll(demand: demand) {
-      case .value(var item, let rank):
-        item.hops = max(item.hops, groups.hops(ofGroupRanked: rank))
-        return .value(item)
-      case .finished(let order): if let upstreamEnd { return .finished(max(order, upstreamEnd)) }
-      case .pending: break
+      if !outputs.isIdle || upstreamEnd != nil {
+        switch try outputs.poll(demand: demand) {
+        case .value(var item, let rank):
+          item.hops = max(item.hops, groups.hops(ofGroupRanked: rank))
+          return .value(item)
+        case .finished(let order): if let upstreamEnd { return .finished(max(order, upstreamEnd)) }
+        case .pending: break
+        }
       }
-      if try deliver(in: context) { continue }
-      guard try takeValue() else { return .pending }
+      switch try deliver(demand: demand, in: context) {
+      case .output(let item): return .value(item)
+      case .progress: continue
+      case .none: guard try takeValue() else { return .pending }
+      }
     }
   }
 
-  mutating func transfer(_ archive: Archive, in context: Context) {
+  func transfer(_ archive: Archive, in context: Context) {
     archive.transfer(upstream)
     archive.transfer(&next)
     archive.transfer(&nextKey)
@@ -58,14 +72,15 @@ struct Grouping: Operator {
   }
 
   /// Polls upstream, and returns whether it gave a value or ended.
-  private mutating func takeValue() throws(Halt) -> Bool {
+  private func takeValue() throws(Halt) -> Bool {
     guard upstreamEnd == nil else { return false }
+    let hasRoom = next == nil
     do {
-      switch try upstream.poll(demand: next == nil) {
+      switch try upstream.poll(demand: hasRoom) {
       case .value(let item):
-        next = item
         lastTaken = item.order
-      case .finished(let order) where next == nil:
+        next = item
+      case .finished(let order) where hasRoom:
         upstreamEnd = order
         groups.finishAll(at: order)
       case .finished, .pending: return false
@@ -78,31 +93,37 @@ struct Grouping: Operator {
     return true
   }
 
-  /// Hands `next` to its group, or skips it. Returns `false` if there is none, or its group is
+  /// Hands `next` to its group, or skips it. Nothing comes of that if there is none, or its group is
   /// full.
-  private mutating func deliver(in context: Context) throws(Halt) -> Bool {
-    guard var item = next else { return false }
+  private func deliver(demand: Bool, in context: Context) throws(Halt) -> Step {
+    guard next != nil else { return .none }
     if nextKey == nil { try context.yieldIfExhausted() }
+    guard var item = next.take() else { return .none }
+    let waitingKey = nextKey.take()
     do {
-      let key = if let nextKey { nextKey } else { try key(of: &item) }
-      guard try groups.offer(item, for: key) else {
+      let key = if let waitingKey { waitingKey.value } else { try key(of: &item) }
+      switch try groups.offer(&item, for: key, demand: demand) {
+      case .transformed: return .output(item)
+      case .taken: return .progress
+      case .noRoom:
         next = item
-        nextKey = key
-        return false
+        nextKey = waitingKey ?? Payload(checked: key)
+        return .none
       }
     } catch {
+      // The value stays if its failure stalls the run.
+      next = item
       try context.reject(item, as: error)
+      next = nil
+      return .progress
     }
-    next = nil
-    nextKey = nil
-    return true
   }
 
-  private func key(of item: inout Item) throws(Rejection) -> Payload {
+  private func key(of item: inout Item) throws(Rejection) -> JSON {
     scope.meter.spend(bytes: item.payload.size)
-    let value = try key.first(for: item.payload.parse(), in: scope)
+    if let value = try key.first(forTextOf: item.payload, in: scope) { return value.asReadBack }
     // A restored key is read back from its text, which changes NaN and infinity. Doing the same
     // here keeps such keys in one group across a restore.
-    return Payload(checked: JSON(minified: value.encoded))
+    return try key.first(for: item.payload.parse(), in: scope).asReadBack
   }
 }

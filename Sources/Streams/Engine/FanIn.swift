@@ -83,6 +83,11 @@ package final class FanIn {
     for input in inputs { add(input) }
   }
 
+  deinit { for branch in branches.values { branch.input.context.onWake = nil } }
+
+  /// Whether every input has been polled with demand, and has had nothing to give since.
+  package var isIdle: Bool { due.count == 0 && ready.count == 0 && ending == nil }
+
   /// How many inputs are running or hold a value.
   package var count: Int { branches.count }
 
@@ -132,9 +137,9 @@ package final class FanIn {
   }
 
   private func insert(_ branch: Branch) {
-    branch.input.context.onWake = { [weak self, weak branch] in
-      if let self, let branch { self.schedule(branch) }
-    }
+    // `remove` and `deinit` clear this closure, so it never outlives either. Weak references would
+    // slow down every use of the two.
+    branch.input.context.onWake = { [unowned self, unowned branch] in schedule(branch) }
     branch.input.context.part = PartSet.Part(set: partSet, number: branch.rank)
     branches[branch.rank] = branch
     footprint += branch.origin?.footprint ?? 0
@@ -142,6 +147,7 @@ package final class FanIn {
   }
 
   private func remove(_ branch: Branch) {
+    branch.input.context.onWake = nil
     due.remove(branch)
     branches[branch.rank] = nil
     footprint -= branch.origin?.footprint ?? 0

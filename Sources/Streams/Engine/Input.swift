@@ -30,6 +30,7 @@ package final class Input {
 
   let location: StageLocation
   let context: Context
+  private let run: RunState
   private var stage: (any Operator)?
   private var ending: End?
   /// Set while the run is being restored, and in a durable run after a subscription that failed.
@@ -44,6 +45,7 @@ package final class Input {
   init(at location: StageLocation, context: Context, isPostponed: Bool, start: @escaping Start) {
     self.location = location
     self.context = context
+    run = context.run
     if isPostponed { unstarted = Unstarted(start: start) } else { subscribe(start) }
   }
 
@@ -80,6 +82,28 @@ package final class Input {
     }
   }
 
+  /// Takes a value through an idle chain as if its source had emitted it, which costs much less than
+  /// waking the chain and polling it twice. A chain is idle if its last poll had demand and was
+  /// `pending`, and nothing has woken it since.
+  ///
+  /// Returns `true` if the chain made exactly one value of it, which is then in `item`. If anything
+  /// more is to come of it, such as several values or an ending, the stage is woken for a poll.
+  package func push(_ item: inout Item) -> Bool {
+    do {
+      let hasValue = try stage?.push(&item, in: context) ?? false
+      run.budget.meter.spend(steps: Self.stepsPerPoll)
+      if updateFootprint() { try checkLimitOnMemory() }
+      return hasValue
+    } catch {
+      context.wake()
+      // The next poll throws the failure again.
+      if case .failed(let failure, let order, let causeSequence) = error {
+        _ = try? fail(with: failure, at: order, causeSequence: causeSequence)
+      }
+      return false
+    }
+  }
+
   func needsPoll(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
 
   private func pollCarried(demand: Bool) -> Poll {
@@ -90,7 +114,6 @@ package final class Input {
   }
 
   private func subscribe(_ start: @escaping Start) {
-    let run = context.run
     let isOutermost = run.budget.beginSubscription()
     defer { if isOutermost { run.budget.endSubscription() } }
     context.meter.spend(steps: Self.stepsPerSubscription)
@@ -107,7 +130,7 @@ package final class Input {
   }
 
   private func pollStage(demand: Bool) throws(Halt) -> Poll {
-    if stage == nil { try subscribeAgain() }
+    if unstarted != nil { try subscribeAgain() }
     let poll: Poll
     do {
       poll = try stage?.poll(demand: demand, in: context) ?? .pending
@@ -130,7 +153,7 @@ package final class Input {
     throws(Halt) -> Poll
   {
     var ending = End(failure: error, at: order, causeSequence: causeSequence)
-    if context.run.isDurable {
+    if run.isDurable {
       guard context.disposition(of: error, causedByValue: false) == .propagates else {
         context.stall(on: error)
         throw .yield
@@ -143,21 +166,30 @@ package final class Input {
         }
       }
     }
-    context.run.propagatingFailure = ending.failure == nil ? nil : ending
+    run.propagatingFailure = ending.failure == nil ? nil : ending
     end(ending)
-    context.run.propagatingFailure = nil
+    run.propagatingFailure = nil
     return try ending.poll()
   }
 
   private func checkMemory() throws(Halt) {
     updateFootprint()
-    if let error = context.run.accountForMemory() { throw .failed(error, context.order) }
+    try checkLimitOnMemory()
   }
 
-  private func updateFootprint() {
-    let newFootprint = stage.map { fixedFootprint + $0.footprint } ?? 0
-    context.run.memory.add(newFootprint - footprint)
+  private func checkLimitOnMemory() throws(Halt) {
+    if let error = run.accountForMemory() { throw .failed(error, context.order) }
+  }
+
+  /// Returns whether it has changed.
+  @discardableResult
+  private func updateFootprint() -> Bool {
+    var newFootprint = 0
+    if let ofStage = stage?.footprint { newFootprint = fixedFootprint + ofStage }
+    guard newFootprint != footprint else { return false }
+    run.memory.add(newFootprint - footprint)
     footprint = newFootprint
+    return true
   }
 
   private func end(_ ending: End) {
@@ -210,11 +242,11 @@ extension Input {
   /// Subscribes to a stage that has no saved state. Returns the error if that fails.
   func startAfresh(isInserted: Bool) -> StreamError? {
     guard let start = unstarted.take()?.start else { return nil }
-    context.run.isRestoring = false
+    run.isRestoring = false
     context.isInserted = isInserted
     subscribe(start)
     context.isInserted = false
-    context.run.isRestoring = true
+    run.isRestoring = true
     return subscriptionError
   }
 

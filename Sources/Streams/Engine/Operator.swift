@@ -31,6 +31,10 @@ package protocol Operator {
   ///   of its own must stay ready to try again, and keep the value that it failed on.
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll
 
+  /// Handles at once a value that the source of its chain would emit next, as `Input.push` describes.
+  /// It is called only in a chain whose operators all implement it. A source passes the value on.
+  mutating func push(_ item: inout Item, in context: Context) throws(Halt) -> Bool
+
   /// Saves or restores its inputs, its alarms and whatever else has changed since subscription.
   ///
   /// A stage is restored by subscribing to it again and then calling this. An edit may have changed
@@ -44,6 +48,7 @@ extension Operator {
 
   package var valuesInTransit: ValuesInTransit { ValuesInTransit() }
   package mutating func releaseInput() -> Item? { nil }
+  package mutating func push(_ item: inout Item, in context: Context) -> Bool { true }
 }
 
 /// The values that a stage holds only because they are passing through it. Each list is oldest

@@ -11,6 +11,8 @@ final class RunState {
     private(set) var lastAttempt: Instant?
     private var isReported = false
 
+    var isActive: Bool { if case .some = error { true } else { false } }
+
     /// A run that is stalled already keeps its first error.
     mutating func begin(with error: StreamError?) { self.error = self.error ?? error }
 
@@ -76,7 +78,7 @@ final class RunState {
 
   var now: Instant { clock.now(on: environment.loop) }
 
-  var mustYield: Bool { budget.isSpent || !suspensions.isEmpty || stall.error != nil }
+  var mustYield: Bool { budget.isSpent || !suspensions.isEmpty || stall.isActive }
 
   /// Starts an event that is not a publish.
   func beginEvent() { events.beginEvent(after: environment.sequence) }

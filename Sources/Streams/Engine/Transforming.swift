@@ -1,14 +1,16 @@
 /// Runs a `Transformer` as a stage. It takes the next value only when all the results of the last
 /// one have been emitted.
-package struct Transforming: Operator {
+package final class Transforming: Operator {
   private var upstream: Input?
   private var transformer: any Transformer
   /// A value that has yet to be transformed. It is kept here across a yield or a stall.
   private var taken: Item?
   /// Empty between polls. It is a property only so that its storage is reused.
   private var received: [Item] = []
+  /// The results that wait for demand.
   private var results = SegmentedQueue<Item>()
-  private var resultsFootprint = 0
+  /// That of `taken` and `results`.
+  private var waitingFootprint = 0
   /// The event with which the transformer finished by itself.
   private var earlyEnd: EventOrder?
 
@@ -17,7 +19,7 @@ package struct Transforming: Operator {
     self.transformer = transformer
   }
 
-  package var footprint: Int { transformer.footprint + resultsFootprint + (taken?.footprint ?? 0) }
+  package var footprint: Int { transformer.footprint + waitingFootprint }
 
   package var holdsState: Bool { transformer.holdsState }
 
@@ -25,62 +27,89 @@ package struct Transforming: Operator {
     ValuesInTransit(inputs: taken.map { [$0] } ?? [], queuedOutputs: results)
   }
 
-  package mutating func releaseInput() -> Item? { taken.take() }
+  package func releaseInput() -> Item? {
+    guard let item = taken.take() else { return nil }
+    waitingFootprint -= item.footprint
+    return item
+  }
 
-  package mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+  package func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    if var item = releaseInput(), try transform(&item, demand: demand, in: context) {
+      return .value(item)
+    }
     while true {
-      // Polls are charged on their way back, so without this check one value could go through a
-      // whole chain of expensive expressions in a single turn.
-      if taken != nil { try context.yieldIfExhausted() }
-      if let item = taken.take() { try transform(item, in: context) }
-      if demand, let item = nextResult() { return .value(item) }
+      if demand, !results.isEmpty, let item = results.popFirst() {
+        waitingFootprint -= item.footprint
+        return .value(item)
+      }
       switch try upstream?.poll(demand: demand) ?? .finished(earlyEnd ?? context.order) {
-      case .value(let item): taken = item
+      case .value(var item):
+        if try transform(&item, demand: demand, in: context) { return .value(item) }
       case .pending: return .pending
       case .finished(let order): return results.isEmpty ? .finished(order) : .pending
       }
     }
   }
 
-  package mutating func transfer(_ archive: Archive, in context: Context) {
+  package func push(_ item: inout Item, in context: Context) throws(Halt) -> Bool {
+    guard upstream?.push(&item) == true else { return false }
+    let hasValue = try transform(&item, demand: true, in: context)
+    if upstream == nil || !results.isEmpty { context.wake() }
+    return hasValue
+  }
+
+  package func transfer(_ archive: Archive, in context: Context) {
     archive.transfer(&upstream)
     archive.transfer(&taken)
     archive.transfer(&results)
-    // Version 1 has the newest first.
-    if archive.version < 2 { results = SegmentedQueue(results.reversed()) }
     archive.transfer(&earlyEnd)
     transformer.transfer(archive)
+    guard archive.isRestoring else { return }
+    // Version 1 has the newest first.
+    if archive.version < 2 { results = SegmentedQueue(results.reversed()) }
     // An edit may have lowered a count to one that has been reached.
-    if archive.isRestoring, transformer.isFinished {
+    if transformer.isFinished {
       upstream = nil
       taken = nil
     }
-    if archive.isRestoring { resultsFootprint = results.reduce(0) { $0 + $1.footprint } }
+    waitingFootprint = results.reduce(taken?.footprint ?? 0) { $0 + $1.footprint }
   }
 
-  private mutating func transform(_ item: Item, in context: Context) throws(Halt) {
+  /// Returns `true` if there is demand and the value has exactly one result, which then replaces it.
+  /// Otherwise its results are queued.
+  private func transform(_ item: inout Item, demand: Bool, in context: Context) throws(Halt) -> Bool
+  {
+    do throws(Halt) {
+      // Polls are charged on their way back, so without this check one value could go through a
+      // whole chain of expensive expressions in a single turn.
+      try context.yieldIfExhausted()
+      try receive(item, in: context)
+    } catch {
+      taken = item
+      waitingFootprint += item.footprint
+      throw error
+    }
+    if demand, received.count == 1 {
+      item = received.removeLast()
+      return true
+    }
+    for result in received {
+      results.append(result)
+      waitingFootprint += result.footprint
+    }
+    received.removeAll(keepingCapacity: received.capacity <= 64)
+    return false
+  }
+
+  private func receive(_ item: Item, in context: Context) throws(Halt) {
     context.meter.spend(bytes: item.payload.size)
     do {
       try transformer.receive(item, into: &received)
-      for result in received {
-        results.append(result)
-        resultsFootprint += result.footprint
-      }
-      received.removeAll(keepingCapacity: received.capacity <= 64)
-      if transformer.isFinished {
-        upstream = nil
-        earlyEnd = item.order
-      }
     } catch {
-      taken = item
-      try context.reject(item, as: error)
-      taken = nil
+      return try context.reject(item, as: error)
     }
-  }
-
-  private mutating func nextResult() -> Item? {
-    guard let item = results.popFirst() else { return nil }
-    resultsFootprint -= item.footprint
-    return item
+    guard transformer.isFinished else { return }
+    upstream = nil
+    earlyEnd = item.order
   }
 }

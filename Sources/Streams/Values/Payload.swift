@@ -20,8 +20,15 @@ package struct Payload: Sendable {
   }
 
   /// Wraps a value that is known to be within the limits on size and depth. Its text is written at
-  /// once, because that costs no more than measuring it.
+  /// once, because that costs no more than measuring it. Only a whole number is cheaper to measure.
   package init(checked value: JSON) {
+    if let length = value.integerLength {
+      text = nil
+      tree = value
+      size = length
+      footprint = MemoryLayout<Item>.stride + size
+      return
+    }
     var text: [UInt8] = []
     text.reserveCapacity(96)
     let structureSize = value.write(to: &text)
