@@ -7,7 +7,10 @@ package struct JournalMark: Equatable {
   package let number: UInt64
   package let digest: UInt64
 
-  package init(number: UInt64, digest: UInt64) { (self.number, self.digest) = (number, digest) }
+  package init(number: UInt64, digest: UInt64) {
+    self.number = number
+    self.digest = digest
+  }
 
   /// The entry as it is stored.
   package func stamp(_ entry: [UInt8]) -> [UInt8] { Packer.pack(number, digest, Blob(entry)) }
@@ -23,8 +26,9 @@ package struct JournalMark: Equatable {
 /// Finds out whether a copy of a journal is the one that its writers have read.
 ///
 /// Each entry is stamped with the mark that its writer had come to. An entry of the backlog is held
-/// until a later one's stamp bears it out, so a wrong copy is found before anything comes of it.
+/// until a later one's stamp confirms it, so a wrong copy is found before anything comes of it.
 package struct JournalAudit {
+  /// What is wrong with an entry.
   package enum Finding: Equatable {
     /// This copy is wrong, or the writer of the entry at that mark was. Other copies can tell which.
     case contradiction(JournalMark)
@@ -58,7 +62,9 @@ package struct JournalAudit {
   /// Drops what is held. The entries after `mark` now come from a copy that has this many so far.
   package mutating func beginCopy(endingAt end: UInt64) {
     marks = marks[...markIndex].reduce(into: Deque()) { $0.append($1) }
-    (held, backlogEnd, trustedEnd) = (Deque(), end, 0)
+    held = Deque()
+    backlogEnd = end
+    trustedEnd = 0
   }
 
   /// Takes the copy's next entry, unless there is a finding.
@@ -75,7 +81,7 @@ package struct JournalAudit {
       if contradicts(stamp) { return .contradiction(own) }
       trustedEnd = max(trustedEnd, stamp.number)
     }
-    // Nothing can bear out the last entries yet.
+    // Nothing can confirm the last entries yet.
     if own.number >= backlogEnd || onTrust { trustedEnd = own.number }
     marks.append(own)
     held.append((body, time))

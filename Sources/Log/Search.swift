@@ -2,7 +2,8 @@ package import Core
 
 /// A test of records that turns true at some point in a log, and stays true.
 ///
-/// A record has to reach every one of the bounds, unless that is waived from an offset on.
+/// A record has to reach every one of the bounds. Records from a `…WaivedFrom` offset on pass that
+/// bound regardless.
 package struct Threshold: Hashable, Sendable {
   package var offset = 0
   package var sequence: UInt64 = 0
@@ -13,7 +14,9 @@ package struct Threshold: Hashable, Sendable {
   package var allWaivedFrom = Int.max
 
   package init(offset: Int = 0, sequence: UInt64 = 0, time: Timestamp = .earliest) {
-    (self.offset, self.sequence, self.time) = (offset, sequence, time)
+    self.offset = offset
+    self.sequence = sequence
+    self.time = time
   }
 
   package func isReached(by stamp: Stamp) -> Bool {
@@ -32,7 +35,9 @@ package struct Search: Sendable {
   package let threshold: Threshold
 
   package init(incarnation: UInt64, offsets: Range<Int>, threshold: Threshold) {
-    (self.incarnation, self.offsets, self.threshold) = (incarnation, offsets, threshold)
+    self.incarnation = incarnation
+    self.offsets = offsets
+    self.threshold = threshold
   }
 }
 
@@ -41,5 +46,8 @@ package struct LookupResult: Hashable, Sendable {
   package let mark: Mark
   package let record: Stamp?
 
-  package init(mark: Mark, record: Stamp?) { (self.mark, self.record) = (mark, record) }
+  package init(mark: Mark, record: Stamp?) {
+    self.mark = mark
+    self.record = record
+  }
 }

@@ -7,6 +7,7 @@ package import Subjects
 /// Subscribers on one loop that are owed the same values get the same object, so a sink can encode
 /// it once and know it again by its identity.
 package final class Batch {
+  /// One value, with what its event says about it.
   package struct Value {
     /// Minified JSON.
     package let bytes: [UInt8]
@@ -23,13 +24,19 @@ package final class Batch {
   private let listed: [Value]
 
   init(_ values: [Value], weighing weight: Int? = nil, from stream: StreamName) {
-    (page, listed, self.stream) = (nil, values, stream)
-    (count, self.weight) = (values.count, weight ?? values.reduce(0) { $0 + $1.weight })
+    page = nil
+    listed = values
+    self.stream = stream
+    count = values.count
+    self.weight = weight ?? values.reduce(0) { $0 + $1.weight }
   }
 
   init(_ page: Page) {
-    (self.page, listed, stream) = (page, [], StreamName(subject: page.subject))
-    (count, weight) = (page.records.count, page.weight)
+    self.page = page
+    listed = []
+    stream = StreamName(subject: page.subject)
+    count = page.records.count
+    weight = page.weight
   }
 
   package var values: [Value] {

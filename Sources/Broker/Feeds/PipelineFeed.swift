@@ -73,8 +73,10 @@ final class PipelineFeed: Feed, Hashable {
     return .signal(gap, stream)
   }
 
-  func hold() {
-    if failure == nil { source?.hold() } else { source.take()?.close() }
+  func expedite() { source?.expedite() }
+
+  func trimWithoutDemand() {
+    if failure == nil { source?.trimWithoutDemand() } else { source.take()?.close() }
   }
 
   func close() {
@@ -166,7 +168,7 @@ final class PipelineFeed: Feed, Hashable {
         failure = error
         return
       }
-      let queries = projection.queries.map {
+      let queries = projection.sources.queries.map {
         SubjectQuery(pattern: $0.pattern, options: options.merging(defaults: $0.options))
       }
       guard queries.canShareOneReader else {
@@ -176,9 +178,9 @@ final class PipelineFeed: Feed, Hashable {
       }
       do {
         let reader = try factory.environment.reader(
-          for: queries, isMerge: projection.hasMerge, after: bookmark, wake: wake)
+          for: queries, isMerge: projection.sources.hasMerge, after: bookmark, wake: wake)
         source = StatelessFeed(
-          reader: reader, projection: projection, from: factory.projections, partial: partial)
+          reader: reader, projection: projection, from: factory, partial: partial, wake: wake)
       } catch {
         factory.projections.release(projection)
         throw .subject(error)

@@ -29,7 +29,7 @@ final class SubjectFeed: Feed {
 
   func next(demand: Int) -> FeedEvent? { reader.next(demand: demand).map(event) }
   func takeUntoldGap() -> FeedEvent? { reader.takeUntoldGap().map(event) }
-  func hold() { reader.hold() }
+  func trimWithoutDemand() { reader.trimWithoutDemand() }
   func close() { reader.close() }
 
   private func event(for reading: Reading) -> FeedEvent {
@@ -71,7 +71,7 @@ final class SubjectFeed: Feed {
   }
 
   private func end(of subject: Name?, with completion: Completion) -> FeedEvent {
-    if case .subjects = kind { return .streamEnd(completion, name(of: subject)) }
+    if case .subjects = kind, subject != nil { return .streamEnd(completion, name(of: subject)) }
     return .signal(.completion(completion), name(of: subject))
   }
 }

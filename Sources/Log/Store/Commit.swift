@@ -2,6 +2,7 @@ package import Core
 
 /// Everything that a store is to do in one transaction.
 package struct Commit: Sendable {
+  /// What a store reports of a commit that has succeeded.
   package struct Outcome: Sendable {
     /// The sequence of the first value, signal or ending. The others follow it without a break, and
     /// every later commit's follow those, even after a restart.
@@ -35,7 +36,8 @@ package struct Commit: Sendable {
   package var probe = 0
 
   package init(at time: Timestamp, lastIncarnation: UInt64) {
-    (self.time, self.lastIncarnation) = (time, lastIncarnation)
+    self.time = time
+    self.lastIncarnation = lastIncarnation
   }
 
   package var sequenceCount: UInt64 { writes.reduce(0) { $0 + $1.sequenceCount } }

@@ -4,19 +4,22 @@ import Log
 /// Holds all logs together to `--max-memory`. Records that the store has only leave memory. Those
 /// that it does not have are shed, unless a reader keeps them.
 package final class Eviction {
+  /// How many subjects it looks at at a time. It stops once it is within the limit.
+  private static let batchSize = 1024
+
   /// Whether memory has ever been short, so that values may be gone which retention would keep.
-  package private(set) var hasRun = false
+  package private(set) var hasEverEvicted = false
   private let limit: Int
-  private let catalog: SubjectCatalog
+
   private let retention: RetentionEnforcer
   private let delegate: any SubjectTableDelegate
 
   init(
-    limit: Int, catalog: SubjectCatalog, retention: RetentionEnforcer,
+    limit: Int, retention: RetentionEnforcer,
     delegate: any SubjectTableDelegate
   ) {
     self.limit = limit
-    self.catalog = catalog
+
     self.retention = retention
     self.delegate = delegate
   }
@@ -31,19 +34,45 @@ package final class Eviction {
 
   package func enforceLimit() {
     guard retention.memory.needsEviction else { return }
-    hasRun = true
-    let plan = ShrinkPlan(
-      among: catalog.subjects, by: \.log.memory, toFree: retention.memory.excess)
+    hasEverEvicted = true
+    // The first batch counts logs that cannot shrink too, so that small logs lose no values on their
+    // account. After that, values are shed only if there were too many logs for one batch.
+    let mayShed = shrinkLargest { _ in true }
+    var usedBefore = Int.max
+    while retention.memory.isOverLimit, retention.memory.used < usedBefore {
+      usedBefore = retention.memory.used
+      shrinkLargest { subject in
+        (mayShed || isArchived(subject))
+          && firstOffsetToKeep(in: subject) > subject.log.residentStart
+      }
+    }
+    retention.memory.didEvict()
+  }
+
+  /// Returns whether there are more subjects that pass the test than it has looked at.
+  @discardableResult
+  private func shrinkLargest(where isWanted: (Subject) -> Bool) -> Bool {
+    let (largest, floor) = retention.sizes.largest(Self.batchSize) { !$0.isDeleted && isWanted($0) }
+    let plan = ShrinkPlan(among: largest, by: \.log.memory, toFree: retention.memory.excess)
     for subject in plan.subjects {
-      let offset = subject.log.offset(keepingMemory: plan.size)
-      let isArchived = delegate.archivesDurableRecords && subject.settings.isDurable
-      if isArchived || offset <= subject.storage.storedEnd {
+      let offset = subject.log.offset(keepingMemory: max(plan.size, floor))
+      if isArchived(subject) || offset <= subject.storage.storedEnd {
         retention.evict(subject, before: offset)
       } else {
         retention.shed(subject, before: min(offset, retention.keptFrom(in: subject) ?? offset))
       }
     }
-    retention.memory.didEvict()
+    return floor > 0
+  }
+
+  private func isArchived(_ subject: Subject) -> Bool {
+    delegate.archivesDurableRecords && subject.settings.isDurable
+  }
+
+  /// What has to stay in memory because the store lacks it, or a reader keeps it.
+  private func firstOffsetToKeep(in subject: Subject) -> Int {
+    let stored = subject.storage.storedEnd
+    return isArchived(subject) ? stored : max(stored, retention.keptFrom(in: subject) ?? .max)
   }
 }
 
