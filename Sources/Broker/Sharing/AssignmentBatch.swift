@@ -55,6 +55,9 @@ final class AssignmentBatch {
 
   var isEmpty: Bool { companions.isEmpty && failures.isEmpty }
 
+  /// Whether the run is suspended until its next commit.
+  var isCommitAwaited: Bool { !commitActions.isEmpty }
+
   func add(_ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void)
     -> Assignment.Ticket
   {

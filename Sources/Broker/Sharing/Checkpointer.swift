@@ -14,6 +14,7 @@ final class Checkpointer {
     case none
 
     var isSuspended: Bool { if case .suspended = self { true } else { false } }
+    var hasYielded: Bool { if case .running(let run) = self { run.hasYielded } else { false } }
   }
 
   private static let delay = Interval.milliseconds(100)

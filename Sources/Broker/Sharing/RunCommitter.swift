@@ -13,6 +13,7 @@ final class RunCommitter {
   private let name: Name
   private let context: LoopContext
   private let wake: () -> Void
+  private let pacer: CommitPacer
   /// Only a run that outlives the process has one.
   private var checkpointer: Checkpointer?
   /// Whether the run has done any work since the last flush.
@@ -26,6 +27,7 @@ final class RunCommitter {
     self.name = name
     self.context = context
     self.wake = wake
+    pacer = CommitPacer(on: context.loop, wake: wake)
     writer = LogWriter(to: subject, for: instance, fence: fence, context: context)
     self.durability =
       instance.pipeline.isAlways
@@ -63,20 +65,26 @@ final class RunCommitter {
 
   /// Begins a commit, unless one is under way or there is nothing that should go now.
   func flush(_ state: Checkpointer.State, at positions: SourcePositions) {
-    if hasWorked { checkpointer?.runDidWork() }
+    if hasWorked {
+      checkpointer?.runDidWork()
+      pacer.runDidWork(andYielded: state.hasYielded)
+    }
     hasWorked = false
-    if case .running(let run) = state, run.hasYielded, mayWaitForMore { return }
+    if case .running = state, mayWaitForMore, pacer.delaysCommit(whileYielding: state.hasYielded) {
+      return
+    }
     writer.flush { hasOutput in
       // Without a store nothing has to be saved before values can be let go of.
       let isDue = checkpointer?.isDue ?? true
       let isUrgent = durability.map { $0.reader.isCommitUrgent || !$0.assignments.isEmpty } == true
       guard hasOutput || isDue || isUrgent else { return nil }
+      pacer.commitDidBegin()
       var saving = LogWriter.Saving(checkpoint: checkpointer?.save(state, at: positions))
       guard let durability else { return saving }
       let batch = durability.assignments.take()
       saving.run = DurableWrite(by: name, with: batch.companions)
       saving.reservations = batch.reservations
-      var actions = batch.afterCommit
+      var actions = batch.afterCommit + [pacer.commitDidEnd]
       // The holds of a run that cannot be restored just now are all that keeps its inner sources.
       if !state.isSuspended { actions.insert(durability.reader.seal(), at: 0) }
       saving.didCommit = { for action in actions { action() } }
@@ -84,11 +92,11 @@ final class RunCommitter {
     }
   }
 
-  /// Whether a run that has a backlog may add to its next commit. It then commits when the batch is
-  /// full or a checkpoint is due, rather than after each turn.
+  /// Whether the next commit has room for more, and nothing needs it now. A checkpoint becomes due
+  /// soon after any work, which bounds the wait.
   private var mayWaitForMore: Bool {
-    checkpointer?.isDue == false && writer.hasRoom && takesMore
-      && durability?.reader.isCommitUrgent != true
+    guard checkpointer?.isDue == false, writer.hasRoom, takesMore else { return false }
+    return durability.map { !$0.reader.isCommitUrgent && !$0.assignments.isCommitAwaited } ?? true
   }
 
   /// Deletes the log of a run that goes on in another, with the same holds.
