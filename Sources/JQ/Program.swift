@@ -18,6 +18,7 @@ package struct Program: Sendable {
 
   private let main: Node
   private let shortcut: Shortcut?
+  private let shortcutForScalars: Shortcut?
   private let functions: [Definition]
   private let usedVariables: Set<String>
   private let requiredMembers: [(variable: String, path: [String])]
@@ -38,13 +39,18 @@ package struct Program: Sendable {
     // A shortcut can give up half way, and the program then runs again. That would be visible if it
     // drew a random number or read the time.
     shortcut = isDeterministic ? Shortcut(main) : nil
+    shortcutForScalars = isDeterministic ? Shortcut(main, forParsedInput: true) : nil
   }
 
   /// Whether it never has more than one result.
   package var isSingular: Bool { main.isSingular }
   /// Whether `result(forText:variables:in:)` can ever succeed.
   package var mayRunOnText: Bool { shortcut != nil }
-  /// Whether it can succeed with a `value` rather than with `text`.
+  /// Whether `result(forScalar:variables:in:)` can succeed for this input.
+  package func mayRun(onScalar input: JSON) -> Bool {
+    shortcutForScalars != nil && !input.isContainer
+  }
+  /// Whether `result(forText:variables:in:)` can succeed with a `value` rather than with `text`.
   package var mayGiveValueForText: Bool { shortcut?.givesText == false }
 
   /// Whether the program reads a supplied variable.
@@ -81,9 +87,28 @@ package struct Program: Sendable {
     forText text: [UInt8], variables: [JSON], in evaluator: Evaluator
   ) throws(RuntimeError) -> Result? {
     guard let shortcut else { return nil }
+    return try attempt(variables: variables, in: evaluator) { context throws(Fault) in
+      try shortcut.result(for: text.span, context)
+    }
+  }
+
+  /// Writes the object that the program builds around a number, a string or the like straight as
+  /// text. Returns `nil` if it cannot, and the caller must then use `first` or `all`.
+  package func result(
+    forScalar input: JSON, variables: [JSON], in evaluator: Evaluator
+  ) throws(RuntimeError) -> Result? {
+    guard let shortcutForScalars else { return nil }
+    return try attempt(variables: variables, in: evaluator) { context throws(Fault) in
+      try shortcutForScalars.result(forParsed: input, context)
+    }
+  }
+
+  private func attempt(
+    variables: [JSON], in evaluator: Evaluator, _ shortcut: (Context) throws(Fault) -> Result?
+  ) throws(RuntimeError) -> Result? {
     let context = evaluator.start(variables: variables, functions: functions)
     do throws(Fault) {
-      return try shortcut.result(for: text.span, context)
+      return try shortcut(context)
     } catch {
       // A shortcut counts steps differently, so only a full evaluation may report that they ran
       // out.

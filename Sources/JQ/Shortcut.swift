@@ -5,12 +5,15 @@ import JSON
 ///
 /// It runs on the input's text and parses only those members. It leaves what is done with them to
 /// the program's own nodes and operations, so that the language is not implemented twice.
+///
+/// A program that builds an object has its result written as text. That is also possible when the
+/// input is parsed already, and the program may then read it in any way.
 final class Shortcut: Sendable {
   /// Each number is an index: into the finder's places, into `terms` or into `nodes`.
   private enum Term {
     case member(Int)
-    /// A node that ignores its input.
-    case constant(node: Int)
+    /// A node that ignores its input, unless that is parsed.
+    case node(Int)
     case piped(Int, intoNode: Int)
     case binary(Operation, Int, Int)
     case logical(shortCircuitsOn: Bool, Int, Int)
@@ -28,9 +31,9 @@ final class Shortcut: Sendable {
   /// Set if the program builds an object. Otherwise its result is the last term's.
   private let members: [Member]?
 
-  init?(_ main: Node) {
+  init?(_ main: Node, forParsedInput isInputParsed: Bool = false) {
     guard main.isSingular else { return nil }
-    var builder = Builder()
+    var builder = Builder(isInputParsed: isInputParsed)
     if let plain = (main.filter as? ObjectConstruction)?.plainMembers, !plain.isEmpty {
       var members: [Member] = []
       for (key, node) in plain {
@@ -40,7 +43,7 @@ final class Shortcut: Sendable {
       }
       self.members = members
     } else {
-      guard builder.add(main) != nil else { return nil }
+      guard !isInputParsed, builder.add(main) != nil else { return nil }
       members = nil
     }
     finder = builder.finder
@@ -53,10 +56,13 @@ final class Shortcut: Sendable {
   private struct Builder {
     /// How many more terms there may be. It bounds the recursion here and when they are evaluated.
     private var room = 64
+    private let isInputParsed: Bool
 
     var finder = MemberFinder()
     var terms: [Term] = []
     var nodes: [Node] = []
+
+    init(isInputParsed: Bool) { self.isInputParsed = isInputParsed }
 
     mutating func add(_ node: Node) -> Int? {
       room -= 1
@@ -66,11 +72,12 @@ final class Shortcut: Sendable {
     }
 
     private mutating func term(for node: Node) -> Term? {
+      if isInputParsed { return .node(keep(node)) }
       switch node.filter {
       case let field as Field:
         return field.name.flatMap { finder.add($0) }.map(Term.member)
       case is Literal, is SuppliedVariable:
-        return .constant(node: keep(node))
+        return .node(keep(node))
       case let pipe as Pipe:
         return add(pipe.left).map { .piped($0, intoNode: keep(pipe.right)) }
       case let binary as Binary:
@@ -100,9 +107,19 @@ final class Shortcut: Sendable {
     return .value(value)
   }
 
+  /// For a shortcut that was made for parsed input. Returns `nil` if it needs a full evaluation.
+  func result(forParsed value: JSON, _ context: Context) throws(Fault) -> Program.Result? {
+    guard let members else { return nil }
+    let noText: [UInt8] = []
+    var input = Input(noText.span)
+    input.parsed = value
+    return try object(of: members, input, context)
+  }
+
   private struct Input: ~Escapable, ~Copyable {
     let text: Span<UInt8>
     var places = MemberFinder.Places(repeating: 0..<0)
+    var parsed = JSON.null
 
     @_lifetime(copy text)
     init(_ text: Span<UInt8>) { self.text = text }
@@ -118,8 +135,8 @@ final class Shortcut: Sendable {
       let place = input.places[index]
       try context.meter.scan(bytes: place.count)
       return place.isEmpty ? .null : JSON(minified: input.text.extracting(place))
-    case .constant(let node):
-      return try nodes[node].first(.null, context)
+    case .node(let node):
+      return try nodes[node].first(input.parsed, context)
     case .piped(let term, let node):
       guard let middle = try value(of: term, input, context) else { return nil }
       return try nodes[node].first(middle, context)
@@ -165,6 +182,11 @@ final class Shortcut: Sendable {
   /// Writes a value. Returns `false` if it is over a limit, or if it would read back from its text
   /// as a different number, as NaN and a computed number with an exponent would.
   private func append(_ value: JSON, to text: inout [UInt8], limits: Limits) -> Bool {
+    // The caller checks the size, and these can neither be too deep nor read back differently.
+    if value.string != nil || value.integerLength != nil {
+      value.write(to: &text)
+      return true
+    }
     var measurer = JSONMeasurer(room: limits.value, maxDoubles: value.isContainer ? 0 : 1)
     guard measurer.measure(value, depth: limits.jsonDepth - 1) else { return false }
     value.write(to: &text)

@@ -81,6 +81,25 @@ struct ShortcutTests {
     #expect(taken > 500)
   }
 
+  @Test(arguments: tails + [".", "$v", ". + 1"])
+  func anObjectAroundAScalarIsWhatTheGeneralWayGives(member: String) throws {
+    let evaluator = makeEvaluator(limits: Limits())
+    let program = try Program("{key: $v, total: (\(member))}", variables: ["v"])
+    for input in Self.values.map({ JSON(minified: Array($0.utf8)) })
+    where program.mayRun(onScalar: input) {
+      let general = Result { try program.first(input, variables: ["k"], in: evaluator) }
+      do throws(RuntimeError) {
+        switch try program.result(forScalar: input, variables: ["k"], in: evaluator) {
+        case .text(let text): #expect(observe(JSON(minified: text)) == observe(try? general.get()))
+        case .nothing: #expect(observe(try? general.get()) == observe(nil))
+        case .value, nil: break
+        }
+      } catch {
+        #expect(throws: RuntimeError.self) { try general.get() }
+      }
+    }
+  }
+
   @Test(arguments: [".", ".a, .b", "length", ".a + .", "{a, b: .}", ".a | now", ".[0]"])
   func aProgramThatSeesMoreHasNone(source: String) throws {
     #expect(try !Program(source, variables: []).mayRunOnText)

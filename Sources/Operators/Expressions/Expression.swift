@@ -37,14 +37,20 @@ final class Expression: Sendable {
 
   /// Calls `body` with every result. If it throws, it has called it with none.
   func forEach(for input: Payload, in scope: Scope, _ body: (Payload) -> Void) throws(Rejection) {
-    switch try result(forTextOf: input, in: scope) {
+    var result = try result(forTextOf: input, in: scope)
+    var parsed = JSON.null
+    if case nil = result {
+      parsed = input.value
+      result = try self.result(forScalar: parsed, in: scope)
+    }
+    switch result {
     case .nothing: break
     case .text(let text): body(Payload(minified: text))
     case .value(let value): body(Payload(checked: value))
     case nil where program.isSingular:
-      if let value = try firstResult(for: input.value, in: scope) { body(Payload(checked: value)) }
+      if let value = try firstResult(for: parsed, in: scope) { body(Payload(checked: value)) }
     case nil:
-      for value in try all(for: input.value, in: scope) { body(Payload(checked: value)) }
+      for value in try all(for: parsed, in: scope) { body(Payload(checked: value)) }
     }
   }
 
@@ -111,6 +117,13 @@ final class Expression: Sendable {
     guard program.mayRunOnText, let text = input.unparsed else { return nil }
     return try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
       try program.result(forText: text, variables: variables, in: evaluator)
+    }
+  }
+
+  private func result(forScalar input: JSON, in scope: Scope) throws(Rejection) -> Program.Result? {
+    guard program.mayRun(onScalar: input) else { return nil }
+    return try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
+      try program.result(forScalar: input, variables: variables, in: evaluator)
     }
   }
 

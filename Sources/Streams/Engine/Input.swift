@@ -30,7 +30,7 @@ package final class Input {
 
   let location: StageLocation
   let context: Context
-  private let run: RunState
+  let run: RunState
   private var stage: (any Operator)?
   private var ending: End?
   /// Set while the run is being restored, and in a durable run after a subscription that failed.

@@ -6,7 +6,9 @@ package import Signals
 /// lock. It is cancelled by being dropped, which also drops its inputs, alarms and readers.
 package protocol Operator {
   /// The bytes that it holds, which are counted against `Limits.runMemory` after each poll.
-  var footprint: Int { get }
+  ///
+  /// The getter is mutating only because Swift copies the whole stage to call any other.
+  var footprint: Int { mutating get }
 
   /// Whether it remembers anything that a new one would not. An edit that would remove such a stage
   /// is refused.

@@ -59,6 +59,10 @@ final class RunState {
   var stall = Stall()
   var suspensions = Suspensions()
 
+  /// Where a `Transformer` puts its results. It is empty in between, and is kept here only so that
+  /// all stages reuse one buffer.
+  var results: [Item] = []
+
   var isRestoring = false
   var isSuperseded = false
   /// Set while the stages upstream of a failure are being released.

@@ -5,14 +5,15 @@ package import Signals
 /// It knows nothing of demand or endings: `Transforming` handles those. Its caller charges the
 /// meter for reading the value once.
 package protocol Transformer {
-  /// What it holds, in bytes.
-  var footprint: Int { get }
+  /// What it holds, in bytes. This and `isFinished` are mutating for the reason that
+  /// `Operator.footprint` gives.
+  var footprint: Int { mutating get }
 
   /// Whether it remembers anything that a new one would not.
   var holdsState: Bool { get }
 
   /// True once it wants no more values. Upstream is then cancelled, and the stream finishes.
-  var isFinished: Bool { get }
+  var isFinished: Bool { mutating get }
 
   /// Appends the results for one value. If it throws, it must append none and leave its state
   /// unchanged.

@@ -1,12 +1,11 @@
 /// Runs a `Transformer` as a stage. It takes the next value only when all the results of the last
 /// one have been emitted.
 package final class Transforming: Operator {
+  private let run: RunState
   private var upstream: Input?
   private var transformer: any Transformer
   /// A value that has yet to be transformed. It is kept here across a yield or a stall.
   private var taken: Item?
-  /// Empty between polls. It is a property only so that its storage is reused.
-  private var received: [Item] = []
   /// The results that wait for demand.
   private var results = SegmentedQueue<Item>()
   /// That of `taken` and `results`.
@@ -15,8 +14,9 @@ package final class Transforming: Operator {
   private var earlyEnd: EventOrder?
 
   package init(_ upstream: Input, with transformer: any Transformer) {
-    self.upstream = transformer.isFinished ? nil : upstream
+    run = upstream.run
     self.transformer = transformer
+    self.upstream = self.transformer.isFinished ? nil : upstream
   }
 
   package var footprint: Int { transformer.footprint + waitingFootprint }
@@ -82,29 +82,29 @@ package final class Transforming: Operator {
     do throws(Halt) {
       // Polls are charged on their way back, so without this check one value could go through a
       // whole chain of expensive expressions in a single turn.
-      try context.yieldIfExhausted()
+      if run.mustYield { throw .yield }
       try receive(item, in: context)
     } catch {
       taken = item
       waitingFootprint += item.footprint
       throw error
     }
-    if demand, received.count == 1 {
-      item = received.removeLast()
+    if demand, run.results.count == 1 {
+      item = run.results.removeLast()
       return true
     }
-    for result in received {
+    for result in run.results {
       results.append(result)
       waitingFootprint += result.footprint
     }
-    received.removeAll(keepingCapacity: received.capacity <= 64)
+    run.results.removeAll(keepingCapacity: run.results.capacity <= 64)
     return false
   }
 
   private func receive(_ item: Item, in context: Context) throws(Halt) {
-    context.meter.spend(bytes: item.payload.size)
+    run.budget.meter.spend(bytes: item.payload.size)
     do {
-      try transformer.receive(item, into: &received)
+      try transformer.receive(item, into: &run.results)
     } catch {
       return try context.reject(item, as: error)
     }
