@@ -155,7 +155,7 @@ struct IncrementalSaveTests {
   @Test func theQueuedResultsOfARemovedOperatorAreStillEmitted() throws {
     let subscriber = try Subscriber(
       to: pipeline(["subject": "a"], ["map": "range(.)"]), demand: 1,
-      edits: [pipeline(["subject": "a"])])
+      edits: Array(repeating: pipeline(["subject": "a"]), count: 3))
     try Self.publish(200, to: "a", for: subscriber)
     for _ in 0..<3 {
       _ = subscriber.save()

@@ -28,7 +28,7 @@ struct Window: Stage {
   ) throws(StreamError) -> any Operator {
     let running = Running(
       count: try count?.value(in: scope) ?? .max, age: try age?.value(in: scope), context: context)
-    return Transforming(context.subscribe(to: upstream, in: scope), with: running)
+    return Transforming(context.subscribe(to: upstream, in: scope), with: running, in: context)
   }
 
   /// A value in the window.

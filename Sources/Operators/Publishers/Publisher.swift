@@ -21,6 +21,8 @@ final class Publisher: Sendable {
     self.tracePointer = tracePointer
   }
 
+  var isSource: Bool { if case .source = step { true } else { false } }
+
   /// Evaluates the `$jq` arguments and subscribes to the inputs, taking no value.
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
     if let tracePointer, let trace = scope.trace { context.trace { trace(tracePointer, $0) } }

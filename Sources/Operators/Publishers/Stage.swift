@@ -19,7 +19,9 @@ extension TransformingStage {
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {
     let transformer = try makeTransformer(in: scope)
-    return Transforming(context.subscribe(to: upstream, in: scope), with: transformer)
+    return Transforming(
+      context.subscribe(to: upstream, in: scope), with: transformer,
+      followsSource: upstream.isSource, in: context)
   }
 }
 

@@ -12,7 +12,7 @@ struct MeasureInterval: Stage {
 
   func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     let running = Running(context: context, last: context.now)
-    return Transforming(context.subscribe(to: upstream, in: scope), with: running)
+    return Transforming(context.subscribe(to: upstream, in: scope), with: running, in: context)
   }
 
   private struct Running: Transformer {

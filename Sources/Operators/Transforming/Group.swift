@@ -38,15 +38,15 @@ final class Group {
 
   private static let baseFootprint = 256 + Alarm.footprint
 
-  let key: Payload
   let rank: Int
-  /// Fires when the group has been idle for too long.
-  let alarm: Alarm
+  private(set) var isListening = true
   /// The `Item.hops` of its latest value, which whatever the group emits inherits.
   private(set) var hops = 0
+  let key: Payload
+  /// Fires when the group has been idle for too long.
+  let alarm: Alarm
   private let reservation: MemoryReservation
   private var readerContext: Context?
-  private(set) var isListening = true
   private var end: EventOrder?
   private var waiting: Item? {
     didSet { reservation.bytes = Self.baseFootprint + key.footprint + (waiting?.footprint ?? 0) }

@@ -28,17 +28,18 @@ package final class Input {
   private static let stepsPerSubscription = 32
   private static let stepsPerPoll = 4
 
+  // What `push` reads comes first, so that it shares a cache line.
+  private var stage: (any Operator)?
+  private var footprint = 0
+  private var fixedFootprint = baseFootprint
+  private let run: RunState
   let location: StageLocation
   let context: Context
-  let run: RunState
-  private var stage: (any Operator)?
   private var ending: End?
   /// Set while the run is being restored, and in a durable run after a subscription that failed.
   private var unstarted: Unstarted?
   /// Values that an edit has left on this edge. They are emitted before the stage's own.
   private var carried = SegmentedQueue<Item>()
-  private var fixedFootprint = baseFootprint
-  private var footprint = 0
   /// If the last poll returned `pending`, the demand that it had.
   private var pendingDemand: Bool?
 
@@ -90,7 +91,7 @@ package final class Input {
   /// more is to come of it, such as several values or an ending, the stage is woken for a poll.
   package func push(_ item: inout Item) -> Bool {
     do {
-      let hasValue = try stage?.push(&item, in: context) ?? false
+      let hasValue = try stage?.push(&item) ?? false
       run.budget.meter.spend(steps: Self.stepsPerPoll)
       if updateFootprint() { try checkLimitOnMemory() }
       return hasValue

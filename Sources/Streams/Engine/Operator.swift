@@ -35,7 +35,7 @@ package protocol Operator {
 
   /// Handles at once a value that the source of its chain would emit next, as `Input.push` describes.
   /// It is called only in a chain whose operators all implement it. A source passes the value on.
-  mutating func push(_ item: inout Item, in context: Context) throws(Halt) -> Bool
+  mutating func push(_ item: inout Item) throws(Halt) -> Bool
 
   /// Saves or restores its inputs, its alarms and whatever else has changed since subscription.
   ///
@@ -50,7 +50,7 @@ extension Operator {
 
   package var valuesInTransit: ValuesInTransit { ValuesInTransit() }
   package mutating func releaseInput() -> Item? { nil }
-  package mutating func push(_ item: inout Item, in context: Context) -> Bool { true }
+  package mutating func push(_ item: inout Item) -> Bool { true }
 }
 
 /// The values that a stage holds only because they are passing through it. Each list is oldest

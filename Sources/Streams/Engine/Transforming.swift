@@ -1,21 +1,30 @@
 /// Runs a `Transformer` as a stage. It takes the next value only when all the results of the last
 /// one have been emitted.
 package final class Transforming: Operator {
-  private let run: RunState
-  private var upstream: Input?
+  // What `push` reads comes first, so that it shares a cache line.
   private var transformer: any Transformer
+  private var upstream: Input?
+  private let run: RunState
+  /// That of `taken` and `results`.
+  private var waitingFootprint = 0
+  private let followsSource: Bool
+  private let context: Context
   /// A value that has yet to be transformed. It is kept here across a yield or a stall.
   private var taken: Item?
   /// The results that wait for demand.
   private var results = SegmentedQueue<Item>()
-  /// That of `taken` and `results`.
-  private var waitingFootprint = 0
   /// The event with which the transformer finished by itself.
   private var earlyEnd: EventOrder?
 
-  package init(_ upstream: Input, with transformer: any Transformer) {
-    run = upstream.run
+  /// `followsSource` says that upstream is the source of the chain, which `push` then need not ask.
+  package init(
+    _ upstream: Input, with transformer: any Transformer, followsSource: Bool = false,
+    in context: Context
+  ) {
     self.transformer = transformer
+    self.followsSource = followsSource
+    self.context = context
+    run = context.run
     self.upstream = self.transformer.isFinished ? nil : upstream
   }
 
@@ -34,7 +43,7 @@ package final class Transforming: Operator {
   }
 
   package func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if var item = releaseInput(), try transform(&item, demand: demand, in: context) {
+    if var item = releaseInput(), try transform(&item, demand: demand) {
       return .value(item)
     }
     while true {
@@ -44,17 +53,17 @@ package final class Transforming: Operator {
       }
       switch try upstream?.poll(demand: demand) ?? .finished(earlyEnd ?? context.order) {
       case .value(var item):
-        if try transform(&item, demand: demand, in: context) { return .value(item) }
+        if try transform(&item, demand: demand) { return .value(item) }
       case .pending: return .pending
       case .finished(let order): return results.isEmpty ? .finished(order) : .pending
       }
     }
   }
 
-  package func push(_ item: inout Item, in context: Context) throws(Halt) -> Bool {
-    guard upstream?.push(&item) == true else { return false }
-    let hasValue = try transform(&item, demand: true, in: context)
-    if upstream == nil || !results.isEmpty { context.wake() }
+  package func push(_ item: inout Item) throws(Halt) -> Bool {
+    guard followsSource ? upstream != nil : upstream?.push(&item) == true else { return false }
+    let hasValue = try transform(&item, demand: true)
+    if upstream == nil || waitingFootprint > 0 { context.wake() }
     return hasValue
   }
 
@@ -77,13 +86,12 @@ package final class Transforming: Operator {
 
   /// Returns `true` if there is demand and the value has exactly one result, which then replaces it.
   /// Otherwise its results are queued.
-  private func transform(_ item: inout Item, demand: Bool, in context: Context) throws(Halt) -> Bool
-  {
+  private func transform(_ item: inout Item, demand: Bool) throws(Halt) -> Bool {
     do throws(Halt) {
       // Polls are charged on their way back, so without this check one value could go through a
       // whole chain of expensive expressions in a single turn.
       if run.mustYield { throw .yield }
-      try receive(item, in: context)
+      try receive(item)
     } catch {
       taken = item
       waitingFootprint += item.footprint
@@ -101,7 +109,7 @@ package final class Transforming: Operator {
     return false
   }
 
-  private func receive(_ item: Item, in context: Context) throws(Halt) {
+  private func receive(_ item: Item) throws(Halt) {
     run.budget.meter.spend(bytes: item.payload.size)
     do {
       try transformer.receive(item, into: &run.results)
