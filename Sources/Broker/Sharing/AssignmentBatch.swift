@@ -29,10 +29,15 @@ final class AssignmentBatch {
     }
   }
 
+  /// With this many bytes, the run takes no more values until it has begun a commit.
+  private static let maxSize = 256 << 10
+  /// With this many, a commit does not wait for more, since the subjects may retain little.
+  private static let ampleSize = 64 << 10
+
   /// Called when a value that had to wait has joined.
   var onChange: (() -> Void)?
   /// About how many bytes it has.
-  private(set) var size = 0
+  private var size = 0
 
   private let pipeline: Name
   /// Marks its requests for room as the run's.
@@ -55,8 +60,10 @@ final class AssignmentBatch {
 
   var isEmpty: Bool { companions.isEmpty && failures.isEmpty }
 
-  /// Whether the run is suspended until its next commit.
-  var isCommitAwaited: Bool { !commitActions.isEmpty }
+  var hasRoom: Bool { size < Self.maxSize }
+
+  /// Whether its commit may wait for more. It may not if the run is suspended until then.
+  var mayWait: Bool { size < Self.ampleSize && commitActions.isEmpty }
 
   func add(_ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void)
     -> Assignment.Ticket

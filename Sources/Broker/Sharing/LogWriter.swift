@@ -21,7 +21,7 @@ final class LogWriter {
 
   /// The most bytes in one commit to disk. Each commit has a checkpoint, so under a backlog larger
   /// ones mean fewer of those.
-  static let storedBatch = 1 << 20
+  private static let storedBatch = 1 << 20
 
   let subject: Name
   /// Called when the run has gained or lost demand, and so should be polled and then flushed.
@@ -62,6 +62,10 @@ final class LogWriter {
     (attempt == nil || fillsDuringCommit) && open.extras.signals.isEmpty
       && open.values.count < capacity.values && open.values.bytes.count <= capacity.bytes
   }
+
+  /// Whether it has room, and has less than half of the values that the log retains. Live subscribers
+  /// need the other half, for what they have yet to read of the commit before.
+  var hasAmpleRoom: Bool { hasRoom && open.values.count < capacity.values / 2 }
 
   /// Whether anything has been appended that no commit has taken yet.
   var hasOutput: Bool {

@@ -44,7 +44,7 @@ final class RunCommitter {
   /// Whether the run may be polled, with demand if the writer has room.
   var takesMore: Bool {
     (writer.hasRoom || writer.isBlocked)
-      && durability?.assignments.size ?? 0 < LogWriter.storedBatch
+      && durability?.assignments.hasRoom != false
   }
 
   /// Whether all that the run has done is committed, right after a flush.
@@ -95,8 +95,8 @@ final class RunCommitter {
   /// Whether the next commit has room for more, and nothing needs it now. A checkpoint becomes due
   /// soon after any work, which bounds the wait.
   private var mayWaitForMore: Bool {
-    guard checkpointer?.isDue == false, writer.hasRoom, takesMore else { return false }
-    return durability.map { !$0.reader.isCommitUrgent && !$0.assignments.isCommitAwaited } ?? true
+    guard checkpointer?.isDue == false, writer.hasAmpleRoom else { return false }
+    return durability.map { !$0.reader.isCommitUrgent && $0.assignments.mayWait } ?? true
   }
 
   /// Deletes the log of a run that goes on in another, with the same holds.

@@ -5,7 +5,7 @@ package import Core
 /// It runs on the run's own clock, so it can be saved and restored. Dropping it cancels it.
 package final class Alarm {
   /// Roughly the bytes that one alarm takes, for a stage that has many.
-  package static let footprint = 256
+  package static let footprint = 192
 
   /// If set, it takes each firing just before the stage is woken. A stage with many alarms uses
   /// this to learn which one fired without asking them all.
