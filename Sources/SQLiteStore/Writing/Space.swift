@@ -18,6 +18,8 @@ final class Space {
   private let logSize: Int
   private var unmeasured = 0
   private var writtenSinceLook = 0
+  /// What large commits have written since `foldInLargeCommits` last did anything.
+  private var largeCommitBytes = 0
   /// Of those of late.
   private var largestWrite = 0
   /// What has been written since the disk was last seen to have room.
@@ -72,6 +74,16 @@ final class Space {
     unmeasured += size
     largestWrite = max(largestWrite, size)
     lastWrite = time
+  }
+
+  /// Folds the write-ahead log in once large commits have filled a quarter of it. Otherwise whichever
+  /// small commit happens to fill the rest would have to copy all that they wrote.
+  func foldInLargeCommits(afterCommitOf size: Int) {
+    guard size >= logSize / 32 else { return }
+    largeCommitBytes += size
+    guard largeCommitBytes >= logSize / 4 else { return }
+    largeCommitBytes = 0
+    try? database.run("PRAGMA wal_checkpoint(PASSIVE)")
   }
 
   /// Measuring this often keeps the store from overshooting its limit by more than its margin.

@@ -99,7 +99,9 @@ final class Writer {
     }
     epochRow = row
     if commit.changesDisk { space.didWrite(size, at: commit.time) }
-    (outcome.isProven, outcome.hasBacklog) = (size > 0, transaction.leftChunksBehind)
+    space.foldInLargeCommits(afterCommitOf: size + stateSize)
+    outcome.isProven = size > 0
+    outcome.hasBacklog = transaction.leftChunksBehind
     return outcome
   }
 
