@@ -13,8 +13,11 @@ final class RunCommitter {
   private let name: Name
   private let context: LoopContext
   private let wake: () -> Void
+  private let pacer: CommitPacer
   /// Only a run that outlives the process has one.
   private var checkpointer: Checkpointer?
+  /// Whether the run has done any work since the last flush.
+  private var hasWorked = false
 
   /// `wake` is called when it should be flushed. `durability` is taken over from an earlier log.
   init(
@@ -24,6 +27,7 @@ final class RunCommitter {
     self.name = name
     self.context = context
     self.wake = wake
+    pacer = CommitPacer(on: context.loop, wake: wake)
     writer = LogWriter(to: subject, for: instance, fence: fence, context: context)
     self.durability =
       instance.pipeline.isAlways
@@ -40,11 +44,11 @@ final class RunCommitter {
   /// Whether the run may be polled, with demand if the writer has room.
   var takesMore: Bool {
     (writer.hasRoom || writer.isBlocked)
-      && durability?.assignments.size ?? 0 < LogWriter.storedBatch
+      && durability?.assignments.hasRoom != false
   }
 
   /// Whether all that the run has done is committed, right after a flush.
-  var isSettled: Bool { !writer.isCommitting }
+  var isSettled: Bool { !writer.isCommitting && !writer.hasOutput }
 
   /// Goes on in the same log under another definition.
   func follow(_ instance: PipelineInstance) {
@@ -54,28 +58,45 @@ final class RunCommitter {
       for: name, fingerprint: instance.pipeline.fingerprint, on: context.loop, wake: wake)
   }
 
-  func runDidWork() { checkpointer?.runDidWork() }
+  /// It is called for each value, so it leaves reading the clock to the flush that follows.
+  func runDidWork() { hasWorked = true }
 
   func requestCheckpoint() { checkpointer?.request() }
 
   /// Begins a commit, unless one is under way or there is nothing that should go now.
   func flush(_ state: Checkpointer.State, at positions: SourcePositions) {
+    if hasWorked {
+      checkpointer?.runDidWork()
+      pacer.runDidWork(andYielded: state.hasYielded)
+    }
+    hasWorked = false
+    if case .running = state, mayWaitForMore, pacer.delaysCommit(whileYielding: state.hasYielded) {
+      return
+    }
     writer.flush { hasOutput in
       // Without a store nothing has to be saved before values can be let go of.
       let isDue = checkpointer?.isDue ?? true
       let isUrgent = durability.map { $0.reader.isCommitUrgent || !$0.assignments.isEmpty } == true
       guard hasOutput || isDue || isUrgent else { return nil }
+      pacer.commitDidBegin()
       var saving = LogWriter.Saving(checkpoint: checkpointer?.save(state, at: positions))
       guard let durability else { return saving }
       let batch = durability.assignments.take()
       saving.run = DurableWrite(by: name, with: batch.companions)
       saving.reservations = batch.reservations
-      var actions = batch.afterCommit
+      var actions = batch.afterCommit + [pacer.commitDidEnd]
       // The holds of a run that cannot be restored just now are all that keeps its inner sources.
       if !state.isSuspended { actions.insert(durability.reader.seal(), at: 0) }
       saving.didCommit = { for action in actions { action() } }
       return saving
     }
+  }
+
+  /// Whether the next commit has room for more, and nothing needs it now. A checkpoint becomes due
+  /// soon after any work, which bounds the wait.
+  private var mayWaitForMore: Bool {
+    guard checkpointer?.isDue == false, writer.hasAmpleRoom else { return false }
+    return durability.map { !$0.reader.isCommitUrgent && $0.assignments.mayWait } ?? true
   }
 
   /// Deletes the log of a run that goes on in another, with the same holds.

@@ -10,6 +10,8 @@ package final class Alarm {
   /// If set, it takes each firing just before the stage is woken. A stage with many alarms uses
   /// this to learn which one fired without asking them all.
   package var onFiring: ((EventOrder) -> Void)?
+  /// Tells an `AlarmQueue` that the alarm has to be saved again.
+  var didFire: (() -> Void)?
 
   private let context: Context
   private var timer: Timer?
@@ -94,6 +96,7 @@ package final class Alarm {
     guard !context.run.clock.putsOff(self) else { return }
     context.run.beginEvent()
     firing = context.order
+    didFire?()
     if let onFiring, let order = takeFiring() { onFiring(order) }
     context.wake()
   }

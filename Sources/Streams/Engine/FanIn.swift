@@ -58,8 +58,8 @@ package final class FanIn {
 
   /// Called with the rank of an input that has finished and has no value left.
   package var onRemoval: ((Int) -> Void)?
-  /// Called with the rank of an input that is about to be polled, and so may change.
-  package var onActivity: ((Int) -> Void)?
+  /// Its parts are numbered by rank, and each is marked whenever its input may have changed.
+  package let partSet = PartSet()
   /// The bytes of the values that it holds.
   package private(set) var footprint = 0
 
@@ -83,6 +83,11 @@ package final class FanIn {
     for input in inputs { add(input) }
   }
 
+  deinit { for branch in branches.values { branch.input.context.onWake = nil } }
+
+  /// Whether every input has been polled with demand, and has had nothing to give since.
+  package var isIdle: Bool { due.count == 0 && ready.count == 0 && ending == nil }
+
   /// How many inputs are running or hold a value.
   package var count: Int { branches.count }
 
@@ -95,9 +100,6 @@ package final class FanIn {
   }
 
   package func hasInput(ranked rank: Int) -> Bool { branches[rank] != nil }
-
-  /// Whether the input is waiting for a poll.
-  package func isDue(inputRanked rank: Int) -> Bool { branches[rank]?.heapIndex != nil }
 
   /// Adds an input. If it is an inner publisher, its values inherit from `origin`, the value that
   /// it was made for.
@@ -135,15 +137,17 @@ package final class FanIn {
   }
 
   private func insert(_ branch: Branch) {
-    branch.input.context.onWake = { [weak self, weak branch] in
-      if let self, let branch { self.schedule(branch) }
-    }
+    // `remove` and `deinit` clear this closure, so it never outlives either. Weak references would
+    // slow down every use of the two.
+    branch.input.context.onWake = { [unowned self, unowned branch] in schedule(branch) }
+    branch.input.context.part = PartSet.Part(set: partSet, number: branch.rank)
     branches[branch.rank] = branch
     footprint += branch.origin?.footprint ?? 0
     schedule(branch)
   }
 
   private func remove(_ branch: Branch) {
+    branch.input.context.onWake = nil
     due.remove(branch)
     branches[branch.rank] = nil
     footprint -= branch.origin?.footprint ?? 0
@@ -162,13 +166,14 @@ package final class FanIn {
   }
 
   private func schedule(_ branch: Branch) {
-    onActivity?(branch.rank)
+    partSet.markChanged(branch.rank)
     due.set(branch, key: Ranked(key: branch.held == nil ? .refill : .progress, rank: branch.rank))
   }
 
   private func pollBranches(upTo need: Need) throws(Halt) {
     while let (place, branch) = due.first, place.key <= need {
       due.remove(branch)
+      partSet.markChanged(branch.rank)
       do {
         receive(try branch.input.poll(demand: branch.held == nil), from: branch)
       } catch {
@@ -225,10 +230,16 @@ extension FanIn {
 
   /// Saves or restores a fan-in of inner publishers. `subscribe` makes the one for a value again.
   package func transfer(_ archive: Archive, subscribe: (Item) -> Input) {
-    var ranks = branches.keys.sorted()
+    func transferInner(ranked rank: Int) {
+      transferInput(ranked: rank, archive) { $0.map(subscribe) }
+    }
     transferWithoutInputs(archive)
+    guard archive.version < 2 else {
+      return partSet.transfer(branches.keys, archive, transferInner)
+    }
+    var ranks: [Int] = []
     archive.transfer(&ranks)
-    for rank in ranks { transferInput(ranked: rank, archive) { $0.map(subscribe) } }
+    ranks.forEach(transferInner)
   }
 
   /// Saves or restores everything but the inputs, for a stage that calls `transferInput` itself.

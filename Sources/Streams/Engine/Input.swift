@@ -28,23 +28,25 @@ package final class Input {
   private static let stepsPerSubscription = 32
   private static let stepsPerPoll = 4
 
+  // What `push` reads comes first, so that it shares a cache line.
+  private var stage: (any Operator)?
+  private var footprint = 0
+  private var fixedFootprint = baseFootprint
+  private let run: RunState
   let location: StageLocation
   let context: Context
-  private var stage: (any Operator)?
   private var ending: End?
   /// Set while the run is being restored, and in a durable run after a subscription that failed.
   private var unstarted: Unstarted?
-  /// Values that an edit has left on this edge, in reverse order. They are emitted before the
-  /// stage's own.
-  private var carried: [Item] = []
-  private var fixedFootprint = baseFootprint
-  private var footprint = 0
+  /// Values that an edit has left on this edge. They are emitted before the stage's own.
+  private var carried = SegmentedQueue<Item>()
   /// If the last poll returned `pending`, the demand that it had.
   private var pendingDemand: Bool?
 
   init(at location: StageLocation, context: Context, isPostponed: Bool, start: @escaping Start) {
     self.location = location
     self.context = context
+    run = context.run
     if isPostponed { unstarted = Unstarted(start: start) } else { subscribe(start) }
   }
 
@@ -81,16 +83,38 @@ package final class Input {
     }
   }
 
+  /// Takes a value through an idle chain as if its source had emitted it, which costs much less than
+  /// waking the chain and polling it twice. A chain is idle if its last poll had demand and was
+  /// `pending`, and nothing has woken it since.
+  ///
+  /// Returns `true` if the chain made exactly one value of it, which is then in `item`. If anything
+  /// more is to come of it, such as several values or an ending, the stage is woken for a poll.
+  package func push(_ item: inout Item) -> Bool {
+    do {
+      let hasValue = try stage?.push(&item) ?? false
+      run.budget.meter.spend(steps: Self.stepsPerPoll)
+      if updateFootprint() { try checkLimitOnMemory() }
+      return hasValue
+    } catch {
+      context.wake()
+      // The next poll throws the failure again.
+      if case .failed(let failure, let order, let causeSequence) = error {
+        _ = try? fail(with: failure, at: order, causeSequence: causeSequence)
+      }
+      return false
+    }
+  }
+
   func needsPoll(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
 
   private func pollCarried(demand: Bool) -> Poll {
     context.isWoken = false
     pendingDemand = demand ? nil : false
-    return demand ? .value(carried.removeLast()) : .pending
+    guard demand, let item = carried.popFirst() else { return .pending }
+    return .value(item)
   }
 
   private func subscribe(_ start: @escaping Start) {
-    let run = context.run
     let isOutermost = run.budget.beginSubscription()
     defer { if isOutermost { run.budget.endSubscription() } }
     context.meter.spend(steps: Self.stepsPerSubscription)
@@ -107,7 +131,7 @@ package final class Input {
   }
 
   private func pollStage(demand: Bool) throws(Halt) -> Poll {
-    if stage == nil { try subscribeAgain() }
+    if unstarted != nil { try subscribeAgain() }
     let poll: Poll
     do {
       poll = try stage?.poll(demand: demand, in: context) ?? .pending
@@ -130,7 +154,7 @@ package final class Input {
     throws(Halt) -> Poll
   {
     var ending = End(failure: error, at: order, causeSequence: causeSequence)
-    if context.run.isDurable {
+    if run.isDurable {
       guard context.disposition(of: error, causedByValue: false) == .propagates else {
         context.stall(on: error)
         throw .yield
@@ -143,21 +167,30 @@ package final class Input {
         }
       }
     }
-    context.run.propagatingFailure = ending.failure == nil ? nil : ending
+    run.propagatingFailure = ending.failure == nil ? nil : ending
     end(ending)
-    context.run.propagatingFailure = nil
+    run.propagatingFailure = nil
     return try ending.poll()
   }
 
   private func checkMemory() throws(Halt) {
     updateFootprint()
-    if let error = context.run.accountForMemory() { throw .failed(error, context.order) }
+    try checkLimitOnMemory()
   }
 
-  private func updateFootprint() {
-    let newFootprint = stage.map { fixedFootprint + $0.footprint } ?? 0
-    context.run.memory.add(newFootprint - footprint)
+  private func checkLimitOnMemory() throws(Halt) {
+    if let error = run.accountForMemory() { throw .failed(error, context.order) }
+  }
+
+  /// Returns whether it has changed.
+  @discardableResult
+  private func updateFootprint() -> Bool {
+    var newFootprint = 0
+    if let ofStage = stage?.footprint { newFootprint = fixedFootprint + ofStage }
+    guard newFootprint != footprint else { return false }
+    run.memory.add(newFootprint - footprint)
     footprint = newFootprint
+    return true
   }
 
   private func end(_ ending: End) {
@@ -178,7 +211,10 @@ package final class Input {
 extension Input {
   /// Saves the stage as a `StageRecord`.
   func save(to archive: Archive) {
-    var record = StageRecord(carried: carried.reversed())
+    StageRecord.saveFields(stageID: location.id, to: archive) {
+      stage?.transfer(archive, in: context)
+    }
+    var record = StageRecord(carried: carried)
     if let ending {
       record.state = .ended(ending)
     } else if let stage {
@@ -187,7 +223,8 @@ extension Input {
       record.recordedResults = context.recordedResults
     }
     if ending != nil || stage?.holdsState == true { archive.markHoldingState(stageID: location.id) }
-    record.save(stageID: location.id, to: archive) { stage?.transfer(archive, in: context) }
+    record.transferTrailer(archive)
+    carried = record.carried
   }
 
   /// Subscribes, and gives the stage the state in `record`. Returns the error if subscribing fails.
@@ -206,11 +243,11 @@ extension Input {
   /// Subscribes to a stage that has no saved state. Returns the error if that fails.
   func startAfresh(isInserted: Bool) -> StreamError? {
     guard let start = unstarted.take()?.start else { return nil }
-    context.run.isRestoring = false
+    run.isRestoring = false
     context.isInserted = isInserted
     subscribe(start)
     context.isInserted = false
-    context.run.isRestoring = true
+    run.isRestoring = true
     return subscriptionError
   }
 
@@ -225,7 +262,7 @@ extension Input {
   }
 
   /// Leaves values on this edge, behind any that are there.
-  func carry(_ items: [Item]) { carried.insert(contentsOf: items.reversed(), at: 0) }
+  func carry(_ items: [Item]) { for item in items { carried.append(item) } }
 
   /// Restores from version 1, which nests each input's fields in its consumer's and has no stage
   /// ids.

@@ -6,7 +6,9 @@ package import Signals
 /// lock. It is cancelled by being dropped, which also drops its inputs, alarms and readers.
 package protocol Operator {
   /// The bytes that it holds, which are counted against `Limits.runMemory` after each poll.
-  var footprint: Int { get }
+  ///
+  /// The getter is mutating only because Swift copies the whole stage to call any other.
+  var footprint: Int { mutating get }
 
   /// Whether it remembers anything that a new one would not. An edit that would remove such a stage
   /// is refused.
@@ -31,6 +33,10 @@ package protocol Operator {
   ///   of its own must stay ready to try again, and keep the value that it failed on.
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll
 
+  /// Handles at once a value that the source of its chain would emit next, as `Input.push` describes.
+  /// It is called only in a chain whose operators all implement it. A source passes the value on.
+  mutating func push(_ item: inout Item) throws(Halt) -> Bool
+
   /// Saves or restores its inputs, its alarms and whatever else has changed since subscription.
   ///
   /// A stage is restored by subscribing to it again and then calling this. An edit may have changed
@@ -44,6 +50,7 @@ extension Operator {
 
   package var valuesInTransit: ValuesInTransit { ValuesInTransit() }
   package mutating func releaseInput() -> Item? { nil }
+  package mutating func push(_ item: inout Item) -> Bool { true }
 }
 
 /// The values that a stage holds only because they are passing through it. Each list is oldest
@@ -53,11 +60,19 @@ package struct ValuesInTransit {
   var inputs: [Item]
   /// Ready, and waiting for demand.
   var outputs: [Item]
+  /// Further outputs, of a stage that may have many. It must be a queue that the stage transfers, so
+  /// that the two share their stored parts.
+  var queuedOutputs: SegmentedQueue<Item>
 
-  package init(inputs: [Item] = [], outputs: [Item] = []) {
+  package init(
+    inputs: [Item] = [], outputs: [Item] = [], queuedOutputs: SegmentedQueue<Item> = .init()
+  ) {
     self.inputs = inputs
     self.outputs = outputs
+    self.queuedOutputs = queuedOutputs
   }
+
+  var isEmpty: Bool { inputs.isEmpty && outputs.isEmpty && queuedOutputs.isEmpty }
 }
 
 /// What a stage answers to a poll. A failure is thrown as a `Halt`.

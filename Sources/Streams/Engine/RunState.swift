@@ -11,6 +11,8 @@ final class RunState {
     private(set) var lastAttempt: Instant?
     private var isReported = false
 
+    var isActive: Bool { if case .some = error { true } else { false } }
+
     /// A run that is stalled already keeps its first error.
     mutating func begin(with error: StreamError?) { self.error = self.error ?? error }
 
@@ -57,13 +59,16 @@ final class RunState {
   var stall = Stall()
   var suspensions = Suspensions()
 
+  /// Where a `Transformer` puts its results. It is empty in between, and is kept here only so that
+  /// all stages reuse one buffer.
+  var results: [Item] = []
+
   var isRestoring = false
   var isSuperseded = false
   /// Set while the stages upstream of a failure are being released.
   var propagatingFailure: End?
   /// While an edit inserts a stage, the input that the stage has made for its upstream.
   var upstreamOfInsertion: Input?
-  private var partSetsMade = 0
 
   init(environment: any Environment, meter: Meter, budget: Int) {
     self.environment = environment
@@ -77,7 +82,7 @@ final class RunState {
 
   var now: Instant { clock.now(on: environment.loop) }
 
-  var mustYield: Bool { budget.isSpent || !suspensions.isEmpty || stall.error != nil }
+  var mustYield: Bool { budget.isSpent || !suspensions.isEmpty || stall.isActive }
 
   /// Starts an event that is not a publish.
   func beginEvent() { events.beginEvent(after: environment.sequence) }
@@ -100,20 +105,13 @@ final class RunState {
     for source in memory.removeWaitingSources() { source.wake() }
   }
 
-  func nextPartSetNumber() -> Int {
-    partSetsMade += 1
-    return partSetsMade
-  }
-
-  /// Must come after the stages, because their part sets are numbered as they are first saved.
-  func transferPartSetCount(_ archive: Archive) { archive.transfer(&partSetsMade) }
-
   func transfer(_ archive: Archive) {
     var time = now
     archive.transfer(&time)
     events.transfer(archive)
     clock.transferSettingCount(archive)
-    if archive.version < 2 { transferPartSetCount(archive) }
+    // Version 1 has the count of part sets here. A restored run numbers its sets anew.
+    if archive.version < 2 { _ = archive.exchange(0) }
     notices.transfer(archive)
     guard archive.isRestoring, !archive.isDamaged else { return }
     clock.resume(at: time, on: environment.loop)

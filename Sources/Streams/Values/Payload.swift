@@ -20,8 +20,15 @@ package struct Payload: Sendable {
   }
 
   /// Wraps a value that is known to be within the limits on size and depth. Its text is written at
-  /// once, because that costs no more than measuring it.
+  /// once, because that costs no more than measuring it. Only a whole number is cheaper to measure.
   package init(checked value: JSON) {
+    if let length = value.integerLength {
+      text = nil
+      tree = value
+      size = length
+      footprint = MemoryLayout<Item>.stride + size
+      return
+    }
     var text: [UInt8] = []
     text.reserveCapacity(96)
     let structureSize = value.write(to: &text)
@@ -61,6 +68,13 @@ package struct Payload: Sendable {
     return value
   }
 
+  /// Whether the two are copies of one value. It may be false for values that are merely equal.
+  func isIdentical(to other: Self) -> Bool {
+    guard size == other.size, text == other.text else { return false }
+    guard let tree, let otherTree = other.tree else { return tree == nil && other.tree == nil }
+    return tree.string == nil ? tree.isIdentical(to: otherTree) : tree == otherTree
+  }
+
   package func write(to output: inout [UInt8]) {
     if let text { output += text } else { _ = tree?.write(to: &output) }
   }
@@ -70,6 +84,14 @@ extension Payload: Transferable {
   package static var blank: Self { Self(minified: []) }
 
   package mutating func transfer(_ archive: Archive) {
+    guard archive.version >= 2 else { return transferContents(archive) }
+    var set = archive.storeIfLarge(self) { transferContents(archive) }
+    archive.transfer(&set)
+    guard let set else { return transferContents(archive) }
+    if archive.isRestoring { archive.restore(part: 0, ofSet: set) { transferContents(archive) } }
+  }
+
+  private mutating func transferContents(_ archive: Archive) {
     let text = archive.exchange(encoded)
     if archive.isRestoring { self = Self(minified: text) }
     guard archive.version >= 2 else { return }
