@@ -33,6 +33,7 @@ final class RunFeed: Feed {
     name = instance.name
     self.permit = permit
     self.wake = wake
+    turns.onSuspension = run.pollWasSuspended
   }
 
   var position: EventID { .pipeline(PipelinePosition(tag: tag, place: .run(values: valueCount))) }

@@ -91,7 +91,9 @@ final class RunEnvironment: Environment {
       // An id is of one log, but its place in the order of publishing holds for all.
       if case .after(let position) = start { bookmark = Bookmark(after: position) }
     }
-    let keeper = key.flatMap { key in positions.map { RunSource.Keeper(positions: $0, key: key) } }
+    let registration = key.flatMap { key in
+      positions.map { RunSource.Registration(positions: $0, key: key) }
+    }
     switch query.address {
     case .subjects(let pattern):
       if key == nil { patternsRead = nil }
@@ -102,13 +104,15 @@ final class RunEnvironment: Environment {
           code: "limit", message: "There is no room for the subject.", subject: pattern)
       }
       return RunSource(
-        reader, isPattern: pattern.name == nil, keeper: keeper, tally: durability?.sources,
+        reader, isPattern: pattern.name == nil, registration: registration,
+        tally: durability?.sources,
         alreadyRead: place?.alreadyRead ?? [:])
     case .pipeline(let name, let parameters):
       let reader = try FollowingReader(
         of: name, parameters: parameters.object ?? [:], options: options, after: bookmark,
         for: durability?.reader, context: context, wake: wake)
-      return RunSource(reader, isPattern: false, keeper: keeper, tally: durability?.sources)
+      return RunSource(
+        reader, isPattern: false, registration: registration, tally: durability?.sources)
     }
   }
 

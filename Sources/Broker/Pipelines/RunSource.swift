@@ -7,15 +7,15 @@ import Subjects
 
 /// Hands a run the records of a reader one at a time, so that it takes no more than it wants.
 final class RunSource: SubjectReader {
-  /// What keeps an `always` run's place in this log.
-  struct Keeper {
+  /// Where an `always` run keeps its place in this log.
+  struct Registration {
     let positions: SourcePositions
     let key: SourcePositions.Key
   }
 
   private let reader: any Reader
   private let isPattern: Bool
-  private let keeper: Keeper?
+  private let registration: Registration?
   private let tally: SourceTally?
   /// The place before the last value of a subject whose newest value stays true.
   private var beforeState: Bookmark?
@@ -23,15 +23,15 @@ final class RunSource: SubjectReader {
   private var alreadyRead: [NamePattern: UInt64]
 
   init(
-    _ reader: any Reader, isPattern: Bool, keeper: Keeper?, tally: SourceTally?,
+    _ reader: any Reader, isPattern: Bool, registration: Registration?, tally: SourceTally?,
     alreadyRead: [NamePattern: UInt64] = [:]
   ) {
     self.alreadyRead = alreadyRead
     self.tally = tally
     self.reader = reader
     self.isPattern = isPattern
-    self.keeper = keeper
-    beforeState = keeper.flatMap { $0.positions.didOpen(self, under: $0.key) }
+    self.registration = registration
+    beforeState = registration.flatMap { $0.positions.didOpen(self, under: $0.key) }
     tally?.open[ObjectIdentifier(self)] = self
   }
 
@@ -41,10 +41,10 @@ final class RunSource: SubjectReader {
 
   var lag: Int { reader.lag }
 
-  var key: SourcePositions.Key? { keeper?.key }
+  var key: SourcePositions.Key? { registration?.key }
 
   var progress: SourcePositions.Progress? {
-    keeper.map {
+    registration.map {
       SourcePositions.Progress(key: $0.key, end: reader.bookmark, beforeState: beforeState)
     }
   }
@@ -78,7 +78,7 @@ final class RunSource: SubjectReader {
       alreadyRead = alreadyRead.filter { $0.value >= record.sequence }
       if alreadyRead.keys.contains(where: { $0.matches(page.subject) }) { return nil }
     }
-    if keeper != nil {
+    if registration != nil {
       beforeState = reader.isState ? .subject(page.position(before: record)) : nil
     }
     tally?.taken += 1
@@ -86,7 +86,7 @@ final class RunSource: SubjectReader {
   }
 
   func cancel() {
-    keeper?.positions.willClose(self)
+    registration?.positions.willClose(self)
     tally?.open[ObjectIdentifier(self)] = nil
     reader.close()
   }

@@ -9,7 +9,8 @@ import Subjects
 /// It is a private subject that the run's commits write to, so it is as exact and as durable as the
 /// run's own log. Each record is the members `error` and `value`, in braces.
 enum FailureLog {
-  private static let (capacity, maxBytes) = (10_000, 16 << 20)
+  private static let capacity = 10_000
+  private static let maxBytes = 16 << 20
 
   static func settings(isDurable: Bool) -> SubjectSettings {
     var settings = SubjectSettings()

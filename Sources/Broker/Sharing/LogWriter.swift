@@ -135,7 +135,8 @@ final class LogWriter {
       if case .failure(.neverFits) = outcome {
         return commit(Self.skippingValues(of: change), then: didCommit)
       }
-      didCommit?()
+      // A run that has lost its lease is about to be replaced, and its holds must stay until then.
+      if outcome != .failure(.outdated) { didCommit?() }
       if onChange != nil, change.extras.ending == nil { warn(ofRefused: refused) }
       if let onChange { onChange() } else { flush() }
     }

@@ -64,6 +64,9 @@ final class SharedRun: Job {
     firstLog = subject
     environment = RunEnvironment(context: context, positions: positions)
     environment.fence = fence
+    turns.onSuspension = { [weak self] in
+      if case .running(let run) = self?.activity { run.pollWasSuspended() }
+    }
     prepareEnvironment()
   }
 

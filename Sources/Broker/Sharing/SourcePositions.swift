@@ -102,12 +102,14 @@ final class SourcePositions {
   func offer<Failure>(afterEdit isEdited: Bool, to restore: () throws(Failure) -> Void)
     throws(Failure)
   {
-    let (keptBefore, closedBefore) = (kept, closed)
+    let keptBefore = kept
+    let closedBefore = closed
     kept += readers.map { ($0.key, $0.end) }
     do {
       try restore()
     } catch {
-      (kept, closed) = (keptBefore, closedBefore)
+      kept = keptBefore
+      closed = closedBefore
       throw error
     }
     guard isEdited else {

@@ -14,6 +14,8 @@ struct MatchMonitor {
   }
 
   static let workPerStep = 32
+  /// How often a long search offers to be suspended.
+  private static let itemsPerSuspension = 1024
 
   private(set) var workLeft: Int
   private(set) var goal: Goal
@@ -30,6 +32,7 @@ struct MatchMonitor {
   private var workPerByte = 1
   /// How many bytes the item may have read if it fails. PCRE2 does not report those.
   private var unseenBytes = 0
+  private var itemsTried = 0
 
   init(for regex: Regex, subjectLength: Int, start: Int, goal: Goal, steps: Int) {
     self.goal = goal
@@ -45,6 +48,8 @@ struct MatchMonitor {
 
   /// Returns 0 to go on, 1 to backtrack, or an error to stop.
   mutating func observe(_ item: pcre2_callout_block_8) -> Int32 {
+    itemsTried += 1
+    if itemsTried.isMultiple(of: Self.itemsPerSuspension) { Fiber.suspendIfDue() }
     let hasFailed = item.callout_flags != 0
     let bytes = abs(item.current_position - position) + (hasFailed ? unseenBytes : 0)
     workLeft -= workPerItem + bytes * workPerByte

@@ -22,13 +22,15 @@ struct ChunkIndex {
       guard lead >= 2, mark.offset < end.offset, lead / 2 <= end.bytes - mark.bytes else {
         return nil
       }
-      var (step, lapse) = (1, 0)
+      var step = 1
+      var lapse = 0
       var provenance = provenances.last ?? .direct
       if !lead.isMultiple(of: 2) {
         guard let first = next(), let second = next(), let bits = rest.popVarint() else {
           return nil
         }
-        (step, lapse) = (first, second)
+        step = first
+        lapse = second
         provenance = Provenance(bits: bits)
       }
       mark = mark.stamp(
@@ -53,7 +55,8 @@ struct ChunkIndex {
 
   /// `data` must be of `dataSize`.
   func record(at offset: Int, in data: [UInt8]) -> Record {
-    let (index, after) = (offset - marks[0].offset, mark(before: offset + 1))
+    let index = offset - marks[0].offset
+    let after = mark(before: offset + 1)
     let value = marks[index].bytes - marks[0].bytes + index..<after.bytes - marks[0].bytes + index
     return Record(
       bytes: Array(data[value]), offset: offset, sequence: after.sequence, time: after.time,

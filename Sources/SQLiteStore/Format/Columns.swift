@@ -31,9 +31,11 @@ extension SubjectSettings {
       case .replay: .replay(count: count)
       case .future: .future
       }
-    (retention.values, retention.bytes) = (max(1, row.int()), max(1, row.int()))
+    retention.values = max(1, row.int())
+    retention.bytes = max(1, row.int())
     retention.age = row.optional { Interval(nanoseconds: max(0, $0.int())) }
-    (whenFull, isDurable) = (row.flag() ? .block : .dropOldest, row.flag())
+    whenFull = row.flag() ? .block : .dropOldest
+    isDurable = row.flag()
     expire = row.optional { Interval(nanoseconds: max(0, $0.int())) }
   }
 
@@ -63,9 +65,12 @@ extension LogState {
       incarnation: try row.serial(), name: try row.parsed(by: Name.stored),
       creationSequence: try row.serial(),
       settings: try SubjectSettings(&row))
-    (isDefined, wasWritten) = (row.flag(), row.flag())
-    (lastRead, oldestTime) = (row.optional { $0.time() }, row.time())
-    (lastShedAt, head) = (try row.serial(), try Mark(&row))
+    isDefined = row.flag()
+    wasWritten = row.flag()
+    lastRead = row.optional { $0.time() }
+    oldestTime = row.time()
+    lastShedAt = try row.serial()
+    head = try Mark(&row)
     let sequence = try row.optional { row throws(DatabaseError) in try row.serial() }
     let error = try row.optional { row throws(DatabaseError) in try row.json() }
     ending = sequence.map { (error.map(Ending.failed) ?? .finished, $0) }

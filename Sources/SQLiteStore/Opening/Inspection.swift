@@ -8,7 +8,8 @@ enum Inspection {
 
   /// Returns what the store holds, or `nil` if it has to be migrated before that can be read.
   static func inspect(_ folder: Folder) throws(DatabaseError) -> Contents? {
-    let (size, logSize) = (folder.size(of: .database) ?? 0, folder.size(of: .log) ?? 0)
+    let size = folder.size(of: .database) ?? 0
+    let logSize = folder.size(of: .log) ?? 0
     // SQLite would take an empty file for a new database, and drop a log that it cannot read.
     guard size > 0 else {
       throw DatabaseError("\(Folder.File.database.rawValue) is empty", .damage)

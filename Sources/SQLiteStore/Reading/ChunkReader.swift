@@ -23,7 +23,9 @@ final class ChunkReader {
     throws(DatabaseError)
     -> Excerpt
   {
-    var (excerpt, next, size) = (Excerpt?.none, offsets.lowerBound, 0)
+    var excerpt = Excerpt?.none
+    var next = offsets.lowerBound
+    var size = 0
     /// Returns whether more is wanted.
     func take(from chunk: Loaded) -> Bool {
       guard chunk.index.offsets.contains(next) else {
@@ -57,7 +59,9 @@ final class ChunkReader {
 
   /// The result is usually in the first chunk, so that is tried before the rest are bisected.
   func find(_ search: Search) throws(DatabaseError) -> LookupResult? {
-    var (open, probe, result) = (search.offsets, search.offsets.lowerBound, LookupResult?.none)
+    var open = search.offsets
+    var probe = search.offsets.lowerBound
+    var result = LookupResult?.none
     while !open.isEmpty {
       let index = try index(from: probe, in: search.incarnation)
       if let index, case let offsets = index.offsets.clamped(to: open), !offsets.isEmpty {
@@ -112,8 +116,12 @@ final class ChunkReader {
 
   private func load(_ id: Int) throws(DatabaseError) -> Loaded? {
     try select("*", of: id) { row throws(DatabaseError) in
-      let (_, incarnation, end) = (row.int(), row.bits(), try Mark(&row))
-      let (stamps, stored, data) = (row.bytes(), row.bits(), row.bytes())
+      _ = row.int()
+      let incarnation = row.bits()
+      let end = try Mark(&row)
+      let stamps = row.bytes()
+      let stored = row.bits()
+      let data = row.bytes()
       let expected =
         format == 1
         ? Chunk.format1Checksum(stamps: stamps, data: data)

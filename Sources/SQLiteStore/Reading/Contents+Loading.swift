@@ -60,7 +60,9 @@ extension Contents {
       "SELECT key, digest, life, end_offset, end_sequence, count, ended, time FROM keys ORDER BY id"
     ) { row throws(DatabaseError) in
       let key = IdempotencyKey(row.text(), digest: row.bits())
-      let (incarnation, offset, sequence) = (try row.serial(), try row.count(), try row.serial())
+      let incarnation = try row.serial()
+      let offset = try row.count()
+      let sequence = try row.serial()
       let position = Position(
         epoch: epochs.epoch(of: sequence), incarnation: incarnation, offset: offset,
         sequence: sequence)
@@ -72,7 +74,9 @@ extension Contents {
   private mutating func loadSignals(from database: Database) throws(DatabaseError) {
     _ = try database.all("SELECT * FROM notes ORDER BY life, sequence") {
       row throws(DatabaseError) in
-      let (incarnation, sequence, offset) = (try row.serial(), try row.serial(), try row.count())
+      let incarnation = try row.serial()
+      let sequence = try row.serial()
+      let offset = try row.count()
       signals[incarnation, default: []].append(
         StoredSignal(try Signal(&row), offset: offset, sequence: sequence))
     }

@@ -13,7 +13,10 @@ struct DatabaseError: Error {
   let message: String
   let kind: Kind
 
-  init(_ message: String, _ kind: Kind = .access) { (self.message, self.kind) = (message, kind) }
+  init(_ message: String, _ kind: Kind = .access) {
+    self.message = message
+    self.kind = kind
+  }
 
   static func damage(in what: String) -> Self { Self("\(what) cannot be read", .damage) }
 

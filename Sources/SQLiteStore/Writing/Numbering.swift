@@ -15,7 +15,10 @@ struct Numbering {
   var reserve: Reserve
   private var last: UInt64
 
-  init(_ reserve: Reserve) { (self.reserve, last) = (reserve, reserve.sequence) }
+  init(_ reserve: Reserve) {
+    self.reserve = reserve
+    last = reserve.sequence
+  }
 
   /// The numbers are used up even if the commit fails, since it may yet turn up after a crash.
   mutating func number(_ commit: Commit) -> (first: UInt64, needing: Reserve?) {

@@ -28,7 +28,9 @@ final class Space {
   private var lastWrite: Timestamp?
 
   init(of database: Database, in folder: Folder, limit: Int) throws(DatabaseError) {
-    (self.database, self.folder, self.limit) = (database, folder, limit)
+    self.database = database
+    self.folder = folder
+    self.limit = limit
     let room = min(limit, folder.disk?.size ?? .max)
     logSize = min(Self.largestLog, max(room / 16, 16 * Schema.pageSize))
     try database.execute(
@@ -111,7 +113,8 @@ final class Space {
   /// While writes go on they use free pages again, so only a large share of those is given back.
   /// Returns whether there is more to give back.
   func giveBack(at now: Timestamp) throws(DatabaseError) -> Bool {
-    let (size, free) = (try pages("page_count"), try pages("freelist_count"))
+    let size = try pages("page_count")
+    let free = try pages("freelist_count")
     let isQuiet = lastWrite.map { now >= $0 + Self.quiet } ?? true
     let isWasteful = free > max(size / 4, logSize) || size + logSize > limit
     if isLogOverdue { foldLogIn() }

@@ -16,7 +16,8 @@ struct Transaction {
   private var chunks: [UInt64: Chunk] = [:]
 
   init(in database: Database, sparing spared: Set<UInt64>) {
-    (self.database, self.spared) = (database, spared)
+    self.database = database
+    self.spared = spared
   }
 
   mutating func apply(_ commit: Commit, firstSequence: UInt64) throws(DatabaseError) {
@@ -69,9 +70,8 @@ struct Transaction {
   }
 
   private mutating func apply(_ write: Write, firstSequence: UInt64) throws(DatabaseError) {
-    let (incarnation, last) = (
-      SQLValue.bits(write.incarnation), firstSequence + write.sequenceCount - 1
-    )
+    let incarnation = SQLValue.bits(write.incarnation)
+    let last = firstSequence + write.sequenceCount - 1
     try StateTable(in: database).apply(write.state)
     if case .deleted = write.ending { return try deleteLog(write.incarnation, at: last) }
     let end = try appendValues(of: write, firstSequence: firstSequence)

@@ -154,6 +154,11 @@ package final class Run {
     }
   }
 
+  /// Has the poll in progress yield before it takes another value. Call it when that poll is
+  /// suspended: an operator that has found one input empty must look at it again before it reads the
+  /// others, since values may arrive in all of them meanwhile.
+  package func pollWasSuspended() { state.budget.exhaust() }
+
   /// Lets a run that has stalled try again. Poll it next.
   package func tryAgain() {
     state.stall.end(at: state.now)

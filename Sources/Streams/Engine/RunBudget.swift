@@ -19,6 +19,8 @@ struct RunBudget {
 
   mutating func renew() { end = meter.steps.saturatingAdding(stepsPerTurn) }
 
+  mutating func exhaust() { end = meter.steps }
+
   var isSubscribing: Bool { subscriptionStart != nil }
 
   /// The work of the subscription in progress. Subscribing cannot yield, so it has its own limit.

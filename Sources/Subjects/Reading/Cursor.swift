@@ -221,7 +221,11 @@ final class Cursor: Reader {
   }
 
   /// Like `next`, for a caller that decides by itself when to `trim`.
-  func take(demand: Int) -> Reading? {
+  ///
+  /// `nextSequence` may be too low, and another loop may have brought the value back into memory
+  /// since. So if the value turns out to be later than `latest`, this returns `nil`, and
+  /// `nextSequence` is exact from then on.
+  func take(demand: Int, upTo latest: UInt64 = .max) -> Reading? {
     guard rare.locator == nil else { return nil }
     dropLost()
     if hasOverflowed {
@@ -240,8 +244,8 @@ final class Cursor: Reader {
       end = stored.offset
     }
     guard offset < view.snapshot.end else { return view.snapshot.ending == nil ? nil : ending }
-    return demand > 0
-      ? takePage(at: offset..<offset + min(demand, end - offset), demand: demand) : nil
+    guard demand > 0 else { return nil }
+    return takePage(at: offset..<offset + min(demand, end - offset), demand: demand, upTo: latest)
   }
 
   private var ending: Reading? {
@@ -251,8 +255,8 @@ final class Cursor: Reader {
   }
 
   @inline(never)
-  private func takePage(at wanted: Range<Int>, demand: Int) -> Reading? {
-    guard let page = pageAtHand else { return fetchPage(at: wanted, demand: demand) }
+  private func takePage(at wanted: Range<Int>, demand: Int, upTo latest: UInt64) -> Reading? {
+    guard let page = pageAtHand else { return fetchPage(at: wanted, demand: demand, upTo: latest) }
     return take(wanted, of: page)
   }
 
@@ -262,7 +266,7 @@ final class Cursor: Reader {
     return rare.loader?.page.flatMap { $0.offsets.contains(offset) ? $0 : nil }
   }
 
-  private func fetchPage(at wanted: Range<Int>, demand: Int) -> Reading? {
+  private func fetchPage(at wanted: Range<Int>, demand: Int, upTo latest: UInt64) -> Reading? {
     let end = view.snapshot.end
     let offsets = policy.readsAhead ? offset..<end : wanted
     switch view.owner.slice(
@@ -270,8 +274,9 @@ final class Cursor: Reader {
     {
     case .resident(let page):
       if rare.loader != nil { rare.loader.take()?.cancel() }
-      if policy.readsAhead, page.records.count > 1 { rare.pageAhead = page }
-      return take(wanted, of: page)
+      let isTooLate = page.sequence(at: 0) > latest
+      if isTooLate || (policy.readsAhead && page.records.count > 1) { rare.pageAhead = page }
+      return isTooLate ? nil : take(wanted, of: page)
     case .evicted(let evicted):
       rare.loader =
         rare.loader ?? PageLoader(of: view) { [unowned self] in wake?() }
@@ -279,7 +284,7 @@ final class Cursor: Reader {
       return nil
     case .shed(let start):
       drop(before: min(start, end))
-      return take(demand: demand)
+      return take(demand: demand, upTo: latest)
     }
   }
 
@@ -291,7 +296,7 @@ final class Cursor: Reader {
       reading = .record(record, in: page)
       passed = max(passed, record.sequence)
       move(to: offset + 1)
-      if offset == page.offsets.upperBound { rare.pageAhead = nil }
+
     } else {
       let isWhole = page.start.offset == offset && page.records.count <= wanted.count
       let part = isWhole ? page : page.part(at: wanted)
@@ -299,6 +304,7 @@ final class Cursor: Reader {
       passed = max(passed, part.sequence(at: part.records.count - 1))
       move(to: part.offsets.upperBound)
     }
+    if offset == page.offsets.upperBound { rare.pageAhead = nil }
     rare.loader?.dropPage(endingAt: offset)
     return reading
   }

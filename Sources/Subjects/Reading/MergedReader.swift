@@ -78,12 +78,12 @@ final class MergedReader: Reader, Hashable {
 
     while let (sequence, member) = cursors.first {
       if let tombstone = tombstones.first, tombstone.sequence < sequence { break }
-      guard member.cursor.nextSequence ?? .max <= sequence else {
-        cursors.requeue(member)
-        continue
+      if member.cursor.nextSequence ?? .max <= sequence {
+        guard demand > 0 else { return nextEnding() }
+        if let reading = take(from: member, inTurnAt: sequence) { return reading }
+        guard member.cursor.nextSequence ?? .max > sequence else { return nil }
       }
-      guard demand > 0 else { return nextEnding() }
-      return take(from: member, demand: 1, isInTurn: true)
+      cursors.requeue(member)
     }
     guard let tombstone = tombstones.popFirst() else { return demand == 0 ? nextEnding() : nil }
     // The tombstones that a restart leaves share a sequence, so the position passes it only after
@@ -119,15 +119,17 @@ final class MergedReader: Reader, Hashable {
   }
 
   private func nextEnding() -> Reading? {
-    cursors.firstEnded().flatMap { take(from: $0, demand: 0, isInTurn: false) }
+    cursors.firstEnded().flatMap { take(from: $0, inTurnAt: nil) }
   }
 
-  private func take(from member: MergedCursors.Member, demand: Int, isInTurn: Bool) -> Reading? {
+  /// - Parameter key: The member's place in the order, or `nil` to take its ending out of turn.
+  private func take(from member: MergedCursors.Member, inTurnAt key: UInt64?) -> Reading? {
+    let isInTurn = key != nil
     let cursor = member.cursor
     let incarnation = cursor.view.snapshot.incarnation
     let endOfShedGap = isInTurn ? cursor.endOfShedGap : nil
     cursor.loadSize = UInt16(min(Page.size, Self.loadBudget / cursors.cursorCount))
-    guard let reading = cursor.take(demand: demand) else { return nil }
+    guard let reading = cursor.take(demand: isInTurn ? 1 : 0, upTo: key ?? .max) else { return nil }
 
     switch reading {
     case .page(let page):

@@ -16,7 +16,7 @@ final class Logger: Sendable {
   }
 
   /// How long a reader may take before it counts as stalled, in milliseconds.
-  private static let patience: Int32 = 50
+  private static let writeTimeout: Int32 = 50
 
   private let format: Format
   private let dropped = Locked(0)
@@ -30,9 +30,9 @@ final class Logger: Sendable {
       if dropped > 0 {
         let notice = self.line(
           .warning, "\(dropped) lines were dropped, since the log was not read")
-        if write("\n" + notice, patience: 0) { dropped = 0 }
+        if write("\n" + notice, timeout: 0) { dropped = 0 }
       }
-      if dropped > 0 || !write(line, patience: Self.patience) { dropped += 1 }
+      if dropped > 0 || !write(line, timeout: Self.writeTimeout) { dropped += 1 }
     }
   }
 
@@ -57,11 +57,11 @@ final class Logger: Sendable {
   }
 
   /// A pipe that polls as writable takes `PIPE_BUF` bytes without blocking.
-  private func write(_ line: String, patience: Int32) -> Bool {
+  private func write(_ line: String, timeout: Int32) -> Bool {
     var rest = Array((line + "\n").utf8)[...]
     var request = pollfd(fd: STDERR_FILENO, events: Int16(POLLOUT), revents: 0)
     while !rest.isEmpty {
-      guard poll(&request, 1, patience) != 0 else { return false }
+      guard poll(&request, 1, timeout) != 0 else { return false }
       let count = rest.prefix(Int(PIPE_BUF)).withUnsafeBytes {
         Glibc.write(STDERR_FILENO, $0.baseAddress, $0.count)
       }

@@ -25,7 +25,8 @@ struct Storage {
       return (MemoryStore(), Contents())
     }
     var options = SQLiteStore.Options()
-    (options.sync, options.limit) = (sync, limits.disk)
+    options.sync = sync
+    options.limit = limits.disk
     return try SQLiteStore.open(
       at: path, options: options, writing: startBackgroundLoop(), reading: startBackgroundLoop(),
       log: { logger.log($1 ? .error : .info, $0) })

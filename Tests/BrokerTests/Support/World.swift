@@ -15,6 +15,8 @@ final class World {
   private(set) var store: ManualStore
   private(set) var ports: [BrokerPort] = []
   let limits: Limits
+  /// Called in the middle of each evaluation of `random`.
+  var onRandom: () -> Void = {}
 
   init(
     loops: Int = 2, limits: Limits = Limits(), isPersistent: Bool = false,
@@ -67,8 +69,12 @@ final class World {
       subjects: LocalLog.makeHub(on: store, restoring: store.contents, options: options))
     ports = (0..<loops).map { [clock] _ in
       let loop = clock.makeLoop()
-      return BrokerPort(
-        to: broker, on: loop, services: Services(outbound: ScriptedOutbound(on: loop)) { _, _ in })
+      var services = Services(outbound: ScriptedOutbound(on: loop)) { _, _ in }
+      services.random = { [unowned self] in
+        onRandom()
+        return .random(in: 0..<1)
+      }
+      return BrokerPort(to: broker, on: loop, services: services)
     }
     try PipelineRestorer(on: ports).restore(store.contents)()
   }
