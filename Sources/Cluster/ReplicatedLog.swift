@@ -101,7 +101,7 @@ final class ReplicatedLog: CommitLog {
       notifier.settle(
         submission, result.flatMap { $0.receipt.map(Result.success) ?? .failure(.outdated) })
     }
-    // As with a store, it goes at the end of the loop's turn, with all else that came in.
+    // As with a store, it goes at the end of the loop's pass, with all else that came in.
     table.notifier.signal(submission.inbox)
   }
 

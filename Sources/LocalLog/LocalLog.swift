@@ -151,7 +151,7 @@ package final class LocalLog: CommitLog {
       table.sequencer.didStore(upTo: table.sequencer.sequence + commit.sequenceCount)
     }
     work.didStore(commit, outcome, in: table)
-    if outcome.isProven { outage = nil }
+    if outcome.didWriteToDisk { outage = nil }
     if !commit.writes.isEmpty { metrics.times.add(window.timeCommitting) }
     for index in committing.indices {
       table.admissions.complete(committing[index], as: commit.writes[index], by: table.writer)

@@ -4,7 +4,7 @@ import Glibc
 
 /// Drives a `Loop` with libevent.
 ///
-/// Each turn has three phases. The event loop waits for sockets, signals, mail or the next timer and
+/// Each pass has three phases. The event loop waits for sockets, signals, mail or the next timer and
 /// handles the sockets; then it delivers the mail and fires the timers; then it runs the jobs.
 ///
 /// An event loop belongs to the thread that calls `run`, and other threads reach it only through
@@ -12,7 +12,7 @@ import Glibc
 package final class EventLoop {
   package let loop: Loop
   let base: OpaquePointer
-  /// Called after each of the three phases of a turn.
+  /// Called after each of the three phases of a pass.
   var didFinishPhase: () -> Void = {}
 
   private var events: [Event] = []
@@ -50,7 +50,7 @@ package final class EventLoop {
       event_base_loop(base, mayWait ? EVLOOP_ONCE : EVLOOP_ONCE | EVLOOP_NONBLOCK)
       if mayWait { loop.mailbox.wakeUp() }
       didFinishPhase()
-      loop.attendToNews()
+      loop.deliverMailAndFireTimers()
       didFinishPhase()
       loop.runJobs()
       didFinishPhase()

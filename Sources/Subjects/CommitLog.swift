@@ -41,7 +41,7 @@ package protocol CommitLog: AnyObject {
   /// Called several times a second, for periodic work.
   func tick()
 
-  /// Takes what is waiting to be written. A loop calls it once a turn, however many changes it has
+  /// Takes what is waiting to be written. A loop calls it once in each pass, however many changes it has
   /// submitted, which is what groups them.
   func flush() -> Flush?
 

@@ -9,7 +9,7 @@ import Log
 package final class SubjectHub: Sendable {
   private struct State {
     let log: any CommitLog
-    /// The log's, without a call through the protocol for each use.
+    /// `log.table`, kept here to save a call through the protocol for each use.
     let table: SubjectTable
   }
 

@@ -159,7 +159,7 @@ package final class SubjectPort {
 
   /// Commits what has been admitted, then wakes readers and answers publishers.
   ///
-  /// It runs once a turn however many requests came in, which is what groups commits and writes.
+  /// It runs once in each pass of the loop however many requests came in, which is what groups commits and writes.
   private func synchronize() {
     hub.withLog { log, _ in log.flush() }?(hub)
     let replies = views.withFreshTable { log, table in

@@ -92,7 +92,7 @@ package final class SubjectTable {
   }
 
   /// Creates a subject that only the holder of its name can reach. It stays until it is deleted.
-  /// The durable readers of a subject that it replaces hold it from its start.
+  /// The holds on `old` pass to the new subject, from its first value.
   ///
   /// - Parameter incarnation: If `nil`, the delegate chooses one.
   package func createPrivate(
@@ -132,7 +132,7 @@ package final class SubjectTable {
     return subject
   }
 
-  /// Counts a reader out. The last one of a deleted subject lets go of its values.
+  /// Detaches a reader. When a deleted subject's last reader leaves, its values are freed.
   func detach(_ attachment: Attachment) {
     guard readers.detach(attachment) else { return }
     let subject = attachment.subject

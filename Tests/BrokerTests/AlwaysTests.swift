@@ -29,7 +29,7 @@ struct AlwaysTests {
     for step in 0..<400 {
       switch random.number(in: 0..<100) {
       case ..<15: world.submit(Change(to: name("s"), values: batch([JSON(step)])))
-      case ..<55: random.pick(world.loops).turn()
+      case ..<55: random.pick(world.loops).runPass()
       case ..<90 where world.store.waitingCount > 0:
         world.store.answer(failing: random.chance(oneIn: 10))
       case 90..<97: world.clock.advance(by: .milliseconds(150), running: world.loops)
@@ -102,7 +102,7 @@ struct AlwaysTests {
     for _ in 0..<500 {
       if world.store.waitingCount > 0 { world.store.answer() }
       for loop in world.loops {
-        loop.attendToNews()
+        loop.deliverMailAndFireTimers()
         loop.runJob()
       }
     }

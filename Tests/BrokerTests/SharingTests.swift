@@ -194,7 +194,7 @@ struct SharingTests {
           Change(to: name("s"), values: batch([random.chance(oneIn: 6) ? "poison" : JSON(step)])))
       case 6, 7:
         if world.store.waitingCount > 0 { world.store.answer(failing: random.chance(oneIn: 9)) }
-      default: port.loop.turn()
+      default: port.loop.runPass()
       }
     }
     for pipeline in ["outer", "inner"] { try? world.port.editor.delete(name(pipeline)) {} }

@@ -34,7 +34,7 @@ struct LoopTests {
     let loop = clock.makeLoop()
     let spinners = [Spinner(on: loop), Spinner(on: loop)]
     for spinner in spinners + spinners { loop.schedule(spinner) }
-    loop.turn()
+    loop.runPass()
     #expect(spinners[0].runs > 0 && spinners[0].runs == spinners[1].runs)
   }
 

@@ -38,7 +38,7 @@ struct TurnSchedulerTests {
     while finished < 100 {
       let before = clock.now
       #expect(TurnScheduler.Participant(of: scheduler).take({ 10 }, later: {}))
-      loop.turn()
+      loop.runPass()
       #expect(clock.now - before <= TurnScheduler.slice)
     }
   }
@@ -49,7 +49,7 @@ struct TurnSchedulerTests {
       _ = TurnScheduler.Participant(of: scheduler)
         .take(work(slices: 100) { slices[index] += 1 }, later: {})
     }
-    for _ in 0..<150 { loop.turn() }
+    for _ in 0..<150 { loop.runPass() }
     #expect(slices.count { $0 > 4 } == 2)
     clock.settle([loop])
     #expect(slices.allSatisfy { $0 == 100 })

@@ -8,10 +8,10 @@
 /// A loop knows no sockets and no system clock. In the server the reactor turns it between polls of
 /// the sockets, and tests turn it by hand on a `VirtualClock`.
 package final class Loop {
-  /// How long jobs may run before the turn ends, so that sockets are not starved.
+  /// How long jobs may run before the pass ends, so that sockets are not starved.
   private static let timeSlice = Interval.milliseconds(1)
-  /// Ends a turn on a virtual clock, where the time slice would never run out.
-  private static let jobsPerTurn = 1024
+  /// Ends a pass on a virtual clock, where the time slice would never run out.
+  private static let jobsPerPass = 1024
 
   package let mailbox: Mailbox
   private let clock: any Clock
@@ -43,14 +43,14 @@ package final class Loop {
   /// rather than by repeated doubling.
   package func expect(jobs count: Int) { jobs.reserveCapacity(jobs.count + count) }
 
-  /// Calls `attendToNews` and then `runJobs`, for a caller that has no sockets to serve in between.
-  package func turn() {
-    attendToNews()
+  /// Calls `deliverMailAndFireTimers` and then `runJobs`, for a caller that has no sockets to serve in between.
+  package func runPass() {
+    deliverMailAndFireTimers()
     runJobs()
   }
 
   /// Delivers the mailbox's messages, and then fires the timers that are due.
-  package func attendToNews() {
+  package func deliverMailAndFireTimers() {
     mailbox.deliver()
     let start = now
     // The bound keeps a timer that sets itself again from holding the loop for ever.
@@ -62,7 +62,7 @@ package final class Loop {
   /// Runs jobs in the order they were scheduled, for one slice of time.
   package func runJobs() {
     let end = now + Self.timeSlice
-    for _ in 0..<Self.jobsPerTurn {
+    for _ in 0..<Self.jobsPerPass {
       guard runJob(), now < end else { return }
     }
   }

@@ -29,7 +29,7 @@ package protocol Exchange: AnyObject {
   /// While this is true, `streamBody` delivers nothing, and in time the client has to wait.
   var isBodyPaused: Bool { get set }
 
-  /// Whether a little more of a paused body is read and buffered, as it is at first. If not, the
+  /// Whether a little input is still buffered while the body is paused. The default is true. If not, the
   /// pause takes no memory, but a client that leaves is noticed only afterwards.
   var readsAhead: Bool { get set }
 

@@ -13,24 +13,26 @@ package struct Commit: Sendable {
     package var size: Int?
     /// Whether it has more space to give back, for which it wants another commit.
     package var hasBacklog = false
-    /// Whether it has shown that it can write, with values or with the probe.
-    package var isProven = false
+    /// Whether values or the probe reached the disk. That ends an outage.
+    package var didWriteToDisk = false
 
     package init(firstSequence: UInt64) { self.firstSequence = firstSequence }
   }
 
   package let time: Timestamp
-  /// No log has a later incarnation. None of these may be used again after a restart.
+  /// The highest incarnation given out so far. After a restart, only higher ones may be.
   package let lastIncarnation: UInt64
   /// These come before the writes.
   package var logs: [LogState] = []
-  /// What logs held when they became durable. It too comes before the writes.
+  /// By incarnation, the records in memory of subjects that have just become durable. They are
+  /// stored before the writes.
   package var backfills: [UInt64: Excerpt] = [:]
   /// One that ends with `deleted` removes its log and leaves a tombstone.
   package var writes: [Write] = []
   package var edits = Edits()
   package var searches: [Search] = []
-  /// Set about once a second, and whenever the store's size is wanted.
+  /// Asks the store to do its maintenance and report its size. It is set about once a second, or
+  /// when that size is wanted.
   package var includesUpkeep = false
   /// After a failure, how many bytes the store is to try to write, apart from the transaction.
   package var probe = 0

@@ -33,9 +33,9 @@ package struct Contents: Sendable {
     }
   }
 
-  /// Later than any sequence that was given out, unless it is 0.
+  /// Above every sequence given out before this start, or 0 for a new store.
   package var sequence: UInt64 = 0
-  /// No incarnation that had a value or a signal is later.
+  /// At least the highest incarnation that ever had a value or a signal.
   package var lastIncarnation: UInt64 = 0
   /// By incarnation.
   package var logs: [StoredLog] = []

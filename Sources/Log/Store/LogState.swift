@@ -7,7 +7,9 @@ package struct LogState: Sendable {
   /// The store's sequence when it was created.
   package let creationSequence: UInt64
   package var settings: SubjectSettings
+  /// Whether it was given settings of its own, rather than created by first use.
   package var isDefined = false
+  /// Whether it has had a write other than its `initial`.
   package var wasWritten = false
   /// When it last had a reader, or `nil` if it has one now.
   package var lastRead: Timestamp?

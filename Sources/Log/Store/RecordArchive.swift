@@ -8,8 +8,8 @@ package protocol RecordArchive: Sendable {
   var diskUsage: Int { get }
 
   /// Reads records from the first of these offsets on: at least one, and no more than fit `bytes`
-  /// when each takes `overhead` besides its value. If the first are gone, the reply has no records,
-  /// and starts after those.
+  /// when each takes `overhead` besides its value. If the range begins with deleted records, the
+  /// reply has no records, and starts just past those.
   func read(
     incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
     then: @escaping Reply<Excerpt>)

@@ -7,7 +7,8 @@ package protocol Store: RecordArchive {
 
   var epochs: EpochHistory { get }
 
-  /// Whether it keeps what is durable. If not, it is given only writes, and is never read.
+  /// Whether its data survives a restart. If not, its commits have only `writes`, and nothing is
+  /// read back.
   var isPersistent: Bool { get }
 
   /// How long a commit may wait for more writes, because each commit costs much more than a write.

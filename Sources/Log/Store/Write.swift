@@ -10,7 +10,7 @@ package final class Write: Sendable {
   package let tail: Mark
   package let values: ValueBatch
   package let time: Timestamp
-  /// If not, the store only numbers it.
+  /// If false, the store gives it sequences but saves nothing.
   package let isDurable: Bool
   package let extras: Extras
   /// Each value takes a sequence, and so do each signal and the ending.

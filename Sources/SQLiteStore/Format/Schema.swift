@@ -1,6 +1,9 @@
 import Core
 
 /// The tables, and how an older store comes to have them. docs/storage.md describes them.
+///
+/// Some names in them are not the code's: `life` is an incarnation, `born` a creation sequence,
+/// `graves` tombstones, `death` a deletion sequence, and `notes` signals.
 enum Schema {
   /// "Weir" in ASCII, in SQLite's `application_id`.
   static let applicationID = 0x5765_6972
@@ -72,8 +75,8 @@ enum Schema {
     CREATE TABLE probe (filler BLOB);
     """
 
-  /// Format 1 has one epoch, which ends here. It keeps one tombstone more than its 16,384 to show that it
-  /// has forgotten those before.
+  /// Format 1 has one epoch, which ends here. In that format, a 16,385th tombstone means that older
+  /// ones were dropped.
   private static let second = """
     ALTER TABLE store ADD COLUMN epoch_end INT;
     ALTER TABLE store ADD COLUMN epoch_reserved INT;

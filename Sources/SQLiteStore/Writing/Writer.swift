@@ -43,10 +43,10 @@ final class Writer {
       var outcome = try write(commit, firstSequence: firstSequence, reserving: reserving)
       // The commit stands, whatever becomes of the rest.
       try? lookAfterSpace(commit, &outcome)
-      if commit.probe > 0, !outcome.isProven, !outcome.hasBacklog {
-        outcome.isProven = (try? probe(min(commit.probe, Self.largestProbe))) != nil
+      if commit.probe > 0, !outcome.didWriteToDisk, !outcome.hasBacklog {
+        outcome.didWriteToDisk = (try? probe(min(commit.probe, Self.largestProbe))) != nil
       }
-      if isFailing, outcome.isProven {
+      if isFailing, outcome.didWriteToDisk {
         isFailing = false
         log("storage works again", false)
       }
@@ -100,7 +100,7 @@ final class Writer {
     epochRow = row
     if commit.changesDisk { space.didWrite(size, at: commit.time) }
     space.foldInLargeCommits(afterCommitOf: size + stateSize)
-    outcome.isProven = size > 0
+    outcome.didWriteToDisk = size > 0
     outcome.hasBacklog = transaction.leftChunksBehind
     return outcome
   }

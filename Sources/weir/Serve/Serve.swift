@@ -93,7 +93,8 @@ struct Serve {
       finish: { [store] done in store.finish(then: done) })
   }
 
-  /// Without NATS it listens all the same, and is not ready, unless it needs a token or has to load.
+  /// If NATS is down, it listens but is not ready. It first waits for NATS only if it has to make
+  /// an admin token, or has `--load`.
   private func serveAsNode(loader: Loader, logger: Logger) throws {
     let address = try address()
     let loaded = try loader.read()

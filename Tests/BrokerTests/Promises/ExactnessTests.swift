@@ -94,7 +94,7 @@ private final class Trial {
     case ..<10: publish()
     case ..<14: edit()
     case ..<15: world.submit(Change(to: name("side"), ending: .deleted))
-    case ..<55: random.pick(world.loops).turn()
+    case ..<55: random.pick(world.loops).runPass()
     case ..<88 where world.store.waitingCount > 0:
       let index = random.number(in: 0..<world.store.waitingCount)
       world.store.answer(at: index, failing: random.chance(oneIn: 12))

@@ -80,7 +80,7 @@ final class Simulation {
     case ..<18: publish()
     case ..<19: complete()
     case ..<20 where world.store.isPersistent: if random.chance(oneIn: 2) { try crash() }
-    case ..<45: random.pick(world.loops).turn()
+    case ..<45: random.pick(world.loops).runPass()
     case ..<60 where world.store.waitingCount > 0:
       let index = random.number(in: 0..<world.store.waitingCount)
       world.store.answer(at: index, failing: random.chance(oneIn: 8))
