@@ -62,8 +62,7 @@ def test_a_restart_changes_no_number_in_the_state_of_a_run(serve, end):
 
 
 def test_on_sigterm_each_request_gets_200_and_is_stored_or_gets_503_and_is_not(serve):
-    weir = serve("--max-memory", "4GiB")  # so that all the bodies are read before any is complete
-    body = b"1\n" * (4 * MIB)
+    weir, body = serve(), b"1\n" * (4 * MIB)
     headers = {"Content-Length": len(body), "Expect": "100-continue"}
     clients = [weir.connection() for _ in range(24)]
     for n, client in enumerate(clients):

@@ -17,8 +17,8 @@ package final class RequestMemory: Sendable {
 
   package init(account: MemoryAccount, limits: Limits) {
     self.account = account
-    moderateBodies = MemoryPool(limit: limits.bodiesMemory / 2, countedIn: account[.bodies])
-    largeBodies = MemoryPool(limit: limits.bodiesMemory / 2, countedIn: account[.bodies])
+    moderateBodies = MemoryPool(limit: limits.bodiesMemory / 4, countedIn: account[.bodies])
+    largeBodies = MemoryPool(limit: limits.bodiesMemory / 4 * 3, countedIn: account[.bodies])
   }
 
   var waitingBodies: Int { moderateBodies.waiting + largeBodies.waiting }

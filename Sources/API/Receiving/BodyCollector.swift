@@ -59,7 +59,9 @@ final class BodyCollector {
 
   private func makeLease() -> MemoryLease {
     let lease = MemoryLease(from: pool, on: loop)
-    lease.onStall = { [self] in refuse(.tooSlowForMemory) }
+    lease.onStall = { [self] in
+      refuse(request.exchange.isShuttingDown ? .shuttingDown : .tooSlowForMemory)
+    }
     self.lease = lease
     return lease
   }

@@ -2,7 +2,7 @@
 // logs have the use of each part while it is free.
 extension Limits {
   /// What request bodies may hold before further ones have to wait.
-  package var bodiesMemory: Int { memory / 4 }
+  package var bodiesMemory: Int { memory / 2 }
 
   /// What large replies may hold before further ones have to wait.
   package var repliesMemory: Int { max(memory / 8, 8 * value) }
