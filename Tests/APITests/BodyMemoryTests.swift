@@ -3,7 +3,7 @@ import HTTP
 import JSON
 import Testing
 
-/// Each of the two pools for bodies has 512 KiB here.
+/// The pool for moderate bodies has 512 KiB here, and the one for large bodies three times that.
 struct BodyMemoryTests {
   let server = TestServer(limits: Limits(memory: 4 << 20))
   let value = text(ofSize: 400 << 10)
@@ -51,7 +51,7 @@ struct BodyMemoryTests {
   }
 
   @Test func smallerBodiesDoNotWaitBehindLargeOnes() throws {
-    let large = try (0..<4).map { _ in try halfSent(isChunked: true) }
+    let large = try (0..<12).map { _ in try halfSent(isChunked: true) }
     #expect(large.last?.isBodyPaused == true)
     for body in ["1", value] {
       #expect(try server.request(.post, "/subjects/a", body: body).response?.status == .ok)
