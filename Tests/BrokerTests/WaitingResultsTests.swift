@@ -44,6 +44,18 @@ struct WaitingResultsTests {
     #expect(world.port.broker.subjects.memory.total == 0)
   }
 
+  @Test(arguments: [1, 100, 500, 998, 999, 1000, 1500])
+  func resultsCanBeDroppedWhereverTheSubscriberPauses(after more: Int) throws {
+    let subscriber = try pausedSubscribers(of: "range(1000) as $n | [$n, $user, .]")[0]
+    world.request(more, for: subscriber)
+    let memory = world.port.broker.subjects.memory
+    memory.reclaim(above: 0)
+    world.settle()
+    #expect(memory.total == 0)
+    world.request(5000, for: subscriber)
+    #expect(numbers(sentTo: subscriber) == Array(0..<1000) + Array(0..<1000))
+  }
+
   @Test func aSubscriberWhoseSocketFillsWithTheLastResultGetsNoneAgain() throws {
     let subscriber = try pausedSubscribers(of: "range(100) as $n | [$n, $user, .]")[0]
     subscriber.onEvent = { [unowned subscriber] _ in

@@ -133,8 +133,8 @@ final class StatelessFeed: Feed {
       return
     }
     // Those of the records before the last are few, and stay.
-    let earlier = steps.indices.clamped(to: 0..<result.firstStepOfLast)
-    steps = Array(steps[earlier])[...]
+    let earlier = steps.prefix(max(0, result.firstStepOfLast - steps.startIndex))
+    steps = Array(earlier)[...]
     if earlier.isEmpty { sentOfStep = 0 }
     unevaluated = result.last
     guard !projection.isDeterministic else { return }
