@@ -53,6 +53,12 @@ struct AdmissionTests {
     #expect(retry.withLock { $0 } == .success(receipt))
   }
 
+  @Test func aServerWithLittleMemoryStillTakesFiftyThousandKeys() throws {
+    let small = Bench { $0.memory = 4096 }
+    let outcomes = try (0..<50_000).map { small.submit(try change("1", to: "s", key: "key-\($0)")) }
+    #expect(!outcomes.contains { $0.withLock { $0 == .failure(.tooManyKeys) } })
+  }
+
   @Test func thoseThatWaitAtADeletedSubjectGoToItsNextIncarnation() throws {
     let reader = try makeFullQueue()
     defer { reader.close() }

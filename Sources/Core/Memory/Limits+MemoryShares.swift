@@ -7,6 +7,7 @@ extension Limits {
   /// What large replies may hold before further ones have to wait.
   package var repliesMemory: Int { max(memory / 8, 8 * value) }
 
-  /// What idempotency keys may hold before new ones are refused.
-  package var keysMemory: Int { max(memory / 4, 1 << 20) }
+  /// What idempotency keys may hold before new ones are refused. A key has to be kept for ten
+  /// minutes, so the floor lets even the smallest server take over a hundred a second.
+  package var keysMemory: Int { max(memory / 4, 16 << 20) }
 }
