@@ -16,8 +16,9 @@ package final class HTTP1Connection: TransportHandler {
     case readingHead(HeadDecoder, isIdle: Bool)
     /// The responder has the exchange, and has not answered it.
     case serving(HTTP1Exchange)
-    /// The request has been answered, and the short remainder of its body is being discarded.
-    case skippingBody(BodyDecoder)
+    /// The request has been answered, and the short remainder of its body is being discarded. This
+    /// is rare, and boxing it makes every connection smaller.
+    indirect case skippingBody(BodyDecoder)
     /// A large response is being sent in parts. Further requests wait in the input.
     case replying(HTTP1ResponseStream, keepsAlive: Bool)
     /// A streamed response is being sent. No request follows it.

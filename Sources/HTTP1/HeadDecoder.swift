@@ -7,7 +7,7 @@ struct HeadDecoder {
   private static let maxSharedBuffer = 16 << 10
 
   /// How much of the input is known to hold no blank line.
-  private var scanned = 0
+  private var scanned: UInt32 = 0
 
   /// Takes a whole head off the front of the input, or returns `nil` until there is one.
   mutating func decode(_ input: inout InputBuffer, limit: Int) throws(HTTPError) -> ParsedHead? {
@@ -25,10 +25,10 @@ struct HeadDecoder {
     let bytes = input.bytes
     let start = input.start
     let window = bytes.span.extracting(start..<start + min(input.count, limit))
-    guard let length = Self.lengthOfHead(in: window, from: scanned) else {
+    guard let length = Self.lengthOfHead(in: window, from: Int(scanned)) else {
       guard input.count <= limit else { throw .headTooLarge(limit: limit) }
       // The blank line may have begun in the last two bytes.
-      scanned = max(0, window.count - 2)
+      scanned = UInt32(clamping: window.count - 2)
       return nil
     }
     scanned = 0

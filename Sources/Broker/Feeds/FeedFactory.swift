@@ -47,7 +47,7 @@ final class FeedFactory {
         let reader = try context.subjects.readers.open(
           name, options: options, after: bookmark, wake: wake)
         return (
-          SubjectFeed(reader, as: .subject, pages: pages), request.resume == nil || bookmark != nil
+          SubjectFeed(reader, as: .subject(pages)), request.resume == nil || bookmark != nil
         )
       } catch {
         throw .subject(error)
@@ -117,7 +117,7 @@ final class FeedFactory {
               patterns.map { PatternSelection.Stream($0, options: options) }, namesPatterns: true),
             after: id?.bookmark,
             maxBookmarkLength: Self.maxMergedIDLength, wake: wake)
-          return SubjectFeed(reader, as: .subjects, pages: pages)
+          return SubjectFeed(reader, as: .subjects)
         } catch {
           throw .subject(error)
         }

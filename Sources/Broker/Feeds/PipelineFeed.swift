@@ -158,7 +158,7 @@ final class PipelineFeed: Feed, Hashable {
     case .shared(let stored):
       let reader = try runs.join(
         instance, of: stored, options: options, after: bookmark, wake: wake)
-      source = reader.map { SubjectFeed($0, as: .log(of: instance), pages: factory.pages) }
+      source = reader.map { SubjectFeed($0, as: .log(of: instance, factory.pages)) }
     case .stateless(let stateless):
       let projection: Projection
       do {

@@ -8,20 +8,19 @@ import Subjects
 /// The values of logs, just as they were written.
 final class SubjectFeed: Feed {
   enum Kind {
-    case subject
+    case subject(PageBatches)
     /// All that match some patterns. Each ends by itself, and an id depends on more than its record.
     case subjects
-    indirect case log(of: PipelineInstance)
+    indirect case log(of: PipelineInstance, PageBatches)
   }
 
   private let reader: any Reader
   private let kind: Kind
-  private let pages: PageBatches
 
-  init(_ reader: any Reader, as kind: Kind, pages: PageBatches) {
+  init(_ reader: any Reader, as kind: Kind) {
     self.reader = reader
     self.kind = kind
-    self.pages = pages
+
   }
 
   var position: EventID { id(at: reader.bookmark) }
@@ -43,11 +42,11 @@ final class SubjectFeed: Feed {
   }
 
   private func id(at bookmark: Bookmark) -> EventID {
-    if case .log(let instance) = kind { instance.id(at: bookmark) } else { .subjects(bookmark) }
+    if case .log(let instance, _) = kind { instance.id(at: bookmark) } else { .subjects(bookmark) }
   }
 
   private func name(of subject: Name?) -> StreamName {
-    if case .log(let instance) = kind {
+    if case .log(let instance, _) = kind {
       StreamName(pipeline: instance.name)
     } else {
       StreamName(subject: subject)
@@ -55,19 +54,21 @@ final class SubjectFeed: Feed {
   }
 
   private func batch(for page: Page) -> Batch {
-    if case .subjects = kind {
-      return Batch(
-        page.records.map { Batch.Value(bytes: $0.bytes, id: position, time: page.date(of: $0)) },
-        from: name(of: page.subject))
+    switch kind {
+    case .subject(let pages):
+      pages.batch(for: page) { Batch(page) }
+    case .subjects:
+      batch(for: page) { _ in position }
+    case .log(_, let pages):
+      pages.batch(for: page) { batch(for: page) { id(at: .subject(page.position(after: $0))) } }
     }
-    return pages.batch(for: page) {
-      if case .subject = kind { return Batch(page) }
-      let values = page.records.map {
-        Batch.Value(
-          bytes: $0.bytes, id: id(at: .subject(page.position(after: $0))), time: page.date(of: $0))
-      }
-      return Batch(values, from: name(of: page.subject))
+  }
+
+  private func batch(for page: Page, id: (Record) -> EventID) -> Batch {
+    let values = page.records.map {
+      Batch.Value(bytes: $0.bytes, id: id($0), time: page.date(of: $0))
     }
+    return Batch(values, from: name(of: page.subject))
   }
 
   private func end(of subject: Name?, with completion: Completion) -> FeedEvent {

@@ -39,6 +39,13 @@ package final class Subscription: Job {
     package let lag: Int?
   }
 
+  /// What few subscriptions have. Keeping it apart makes all the others smaller.
+  private final class RareState {
+    /// How many more values it is to be sent before it finishes.
+    var limit = Demand.unlimited
+    var missed = 0
+  }
+
   /// After this much, or this many events, the other subscribers on the loop get their turn. It is
   /// under a page, so that subscribers who share pages go through them in step.
   private static let weightPerTurn = Page.size / 2
@@ -51,9 +58,7 @@ package final class Subscription: Job {
 
   private var demand: Demand
   private var delivered = 0
-  private var missed = 0
-
-  private var limit: Demand
+  private var rare: RareState?
   /// Both are `nil` once the subscription is over.
   private var feed: (any Feed)?
   private var sink: (any Sink)?
@@ -64,16 +69,15 @@ package final class Subscription: Job {
     self.manager = manager
     stream = request.source.name
     demand = request.demand
-    limit = request.limit
+    if request.limit != .unlimited { madeRareState().limit = request.limit }
     let trace = request.isTraced ? makeTrace() : nil
     (feed, isContinuous) = try manager.feeds.openFeed(for: request, trace: trace) { [self] in
       resume()
     }
-
   }
 
   package var status: Status {
-    Status(id: id, demand: demand, delivered: delivered, missed: missed)
+    Status(id: id, demand: demand, delivered: delivered, missed: rare?.missed ?? 0)
   }
 
   var detail: Detail {
@@ -151,6 +155,7 @@ package final class Subscription: Job {
     defer { sink.flush() }
     var weight = 0
     for _ in 0..<Self.eventsPerTurn where weight < Self.weightPerTurn {
+      let limit = rare?.limit ?? .unlimited
       guard limit.available > 0 else { return send(.completion(.finished), to: sink) }
       guard sink.isWritable else { return feed.trimWithoutDemand() }
       switch feed.next(demand: min(demand.available, limit.available)) {
@@ -160,7 +165,7 @@ package final class Subscription: Job {
         return resume()
       case .values(let batch):
         demand.use(batch.count)
-        limit.use(batch.count)
+        rare?.limit.use(batch.count)
         delivered += batch.count
         manager.countDelivered(batch.count)
         weight += batch.weight
@@ -186,12 +191,18 @@ package final class Subscription: Job {
       close()
       sink.send(event, from: stream, id: .completion)
     case .gap(let missed, _):
-      self.missed = self.missed.saturatingAdding(missed ?? 0)
+      let rare = madeRareState()
+      rare.missed = rare.missed.saturatingAdding(missed ?? 0)
       fallthrough
     case .reset:
       sink.send(event, from: stream, id: position)
-
     }
+  }
+
+  private func madeRareState() -> RareState {
+    let rare = rare ?? RareState()
+    self.rare = rare
+    return rare
   }
 
   private func makeTrace() -> Trace {

@@ -22,8 +22,7 @@ final class Cursor: Reader {
 
   /// What its subscriber asked for.
   private struct Policy {
-    /// How many values may wait while there is no demand.
-    let buffer: Int
+
     let mayConflate: Bool
     let failsOnOverflow: Bool
     let readsAhead: Bool
@@ -63,13 +62,14 @@ final class Cursor: Reader {
     durability: Durability?, wake: @escaping () -> Void
   ) {
     rare.durability = durability
+    rare.buffer = options.buffer
     if case .time(let date) = options.from { rare.earliestDate = date }
 
     self.view = view
     self.wake = wake
     offset = placement.offset
     policy = Policy(
-      buffer: options.buffer ?? .max, mayConflate: options.allowsConflation,
+      mayConflate: options.allowsConflation,
       failsOnOverflow: options.overflow == .fail && durability == nil,
       readsAhead: options.readsAhead)
     place(at: placement, signalsPassed: signalsPassed)
@@ -206,8 +206,8 @@ final class Cursor: Reader {
       drop(before: snapshot.end, isOverflow: false)
     } else if isConflating, snapshot.start < snapshot.end {
       move(to: snapshot.end - 1)
-    } else if snapshot.end - offset > policy.buffer {
-      drop(before: snapshot.end - policy.buffer)
+    } else if let buffer = rare.buffer, snapshot.end - offset > buffer {
+      drop(before: snapshot.end - buffer)
     }
     dropLost()
   }

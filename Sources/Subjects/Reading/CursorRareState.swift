@@ -1,6 +1,7 @@
 import Core
 
-/// What a cursor needs only to read from the store or to feed a run. Without those it is one `nil`.
+/// What a cursor needs only to read from the store, to feed a run or for an unusual option.
+/// Without those it is one `nil`.
 struct CursorRareState {
 
   private final class Box {
@@ -9,6 +10,7 @@ struct CursorRareState {
     var durability: Cursor.Durability?
     var earliestDate: Timestamp?
     var pageAhead: Page?
+    var buffer: Int?
   }
 
   private var box: Box?
@@ -38,6 +40,12 @@ struct CursorRareState {
   var pageAhead: Page? {
     get { box?.pageAhead }
     set { box(toHold: newValue)?.pageAhead = newValue }
+  }
+
+  /// How many values may wait while there is no demand, if its subscriber has set a limit.
+  var buffer: Int? {
+    get { box?.buffer }
+    set { box(toHold: newValue)?.buffer = newValue }
   }
 
   private mutating func box<Value>(toHold value: Value?) -> Box? {

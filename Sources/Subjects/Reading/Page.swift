@@ -50,7 +50,7 @@ package final class Page: Sendable {
 
   package func sequence(at index: Int) -> UInt64 { records.entries[index].sequence }
 
-  /// When a record was published, by the system's clock at the time. For a shared pipeline's result,
+  /// When a record was published, by the system's clock at the time. For a value that was derived from others,
   /// it is when the latest of the values that went into it was.
   package func date(of record: Record) -> Timestamp {
     date(ofRecordAt: record.offset - start.offset)

@@ -90,7 +90,7 @@ package enum Bookmark: Hashable, Sendable, LosslessStringConvertible {
 
 extension StreamError {
   static func overflow(of subject: Name) -> Self {
-    let log = subject.isPrivate ? "a shared pipeline" : "the subject \(subject)"
+    let log = subject.isPrivate ? "the log that it reads" : "the subject \(subject)"
     return Self(code: "overflow", message: "This subscriber fell too far behind \(log).")
   }
 }
