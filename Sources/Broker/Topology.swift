@@ -15,6 +15,9 @@ package protocol Topology: Sendable {
   /// Completes once this server has all that any other had acknowledged by the call, or cannot tell.
   func catchUp(on port: BrokerPort, then completion: @escaping (StoreError?) -> Void)
 
+  /// How many values an `always` run on another server has yet to commit.
+  func lag(ofRunElsewhere pipeline: Name) -> Int?
+
   /// Passes on an order for a subscription that this server does not have. The status is `nil` if no
   /// other has it either.
   func forward(
@@ -37,6 +40,8 @@ package struct SingleServer: Topology {
   package func catchUp(on port: BrokerPort, then completion: @escaping (StoreError?) -> Void) {
     completion(nil)
   }
+
+  package func lag(ofRunElsewhere pipeline: Name) -> Int? { nil }
 
   package func forward(
     _ order: Subscription.Order, for id: SubscriptionID, from loop: Loop,

@@ -11,11 +11,12 @@ package final class ClusterNode: Topology {
   package let hub: SubjectHub
   package let isCluster = true
   let follower = PipelineFollower()
+  let archive = ClusterArchive()
   private let log: Guarded<ReplicatedLog>
   private let replica = Locked<LoopBound<Replica>?>(nil)
 
   package init(options: SubjectTable.Options) {
-    log = Guarded(ReplicatedLog(options: options))
+    log = Guarded(ReplicatedLog(options: options, archive: archive))
     hub = SubjectHub(of: log)
   }
 
@@ -32,9 +33,7 @@ package final class ClusterNode: Topology {
 
   /// Has the broker follow the pipelines as far as this node has applied the journal.
   package func catchUpPipelines(on port: BrokerPort) {
-    follower.follow(on: port) {
-      withLog { $0.state.hasJoined ? $0.state.pipelines.takeNews(for: $0.proposals.node) : nil }
-    }
+    follower.follow(self, on: port)
   }
 
   /// Runs `body` under the hub's lock.
@@ -45,13 +44,18 @@ package final class ClusterNode: Topology {
   }
 
   /// Reports, on `loop`, whether what the command defines was there before.
+  ///
+  /// - Parameter mayGiveUp: Whether it fails if the journal is out of reach, or waits.
   func propose(
-    _ command: JournalCommand, from loop: Loop,
+    _ command: JournalCommand, from loop: Loop, mayGiveUp: Bool = true,
     then completion: @escaping (Result<Bool, Refusal>) -> Void
   ) {
     let completion = LoopBound(completion, on: loop)
+    let reply: ProposalQueue.Reply = { result in completion.send { $0(result.map(\.existed)) } }
     withLog { log in
-      log.proposals.propose(command) { result in completion.send { $0(result.map(\.existed)) } }
+      mayGiveUp
+        ? log.proposals.propose(command, reply: reply)
+        : log.proposals.proposeUntilApplied(command, reply: reply)
     }
   }
 
@@ -67,6 +71,13 @@ package final class ClusterNode: Topology {
     port.subjects.save { [self] error in
       catchUpPipelines(on: port)
       completion(error)
+    }
+  }
+
+  package func lag(ofRunElsewhere pipeline: Name) -> Int? {
+    withLog { log in
+      log.state.pipelines.shared.leases[pipeline]?.isManual == false
+        ? log.state.holds.lag(of: pipeline) : nil
     }
   }
 

@@ -66,7 +66,7 @@ struct ClusterRegistrar: Registrar {
       let changes = try compiler.prepare(file, among: definitions).pipelines
       return DefinitionChange(
         subjects: try file.sortedSubjects.map(definition),
-        pipelines: try revisions(for: changes, among: definitions, in: file))
+        pipelines: try revisions(for: changes, among: definitions))
     }
   }
 
@@ -100,11 +100,25 @@ struct ClusterRegistrar: Registrar {
     }
   }
 
+  private func propose(then completion: @escaping Registrar.Completion, by draft: @escaping Draft) {
+    let stopper = RunStopper(of: node, on: port.loop)
+    propose(draft, stoppingRunsBy: stopper) { result in
+      stopper.resume(afterEdit: (try? result.get()) != nil) { completion(result) }
+    }
+  }
+
   private func propose(
-    attempt: Int = 1, then completion: @escaping Registrar.Completion, by draft: @escaping Draft
+    _ draft: @escaping Draft, stoppingRunsBy stopper: RunStopper, attempt: Int = 1,
+    then completion: @escaping Registrar.Completion
   ) {
+    func tryAgain() {
+      guard attempt < Self.maxAttempts else { return completion(.failure(.subject(.outdated))) }
+      propose(draft, stoppingRunsBy: stopper, attempt: attempt + 1, then: completion)
+    }
     node.catchUpPipelines(on: port)
-    let change: DefinitionChange
+    // Before the draft, so that a run which has stopped by now has no later checkpoint than it sees.
+    let leases = node.withLog(\.state.pipelines.shared.leases)
+    var change: DefinitionChange
     do throws(BrokerError) {
       change = try port.broker.pipelines.withDefinitions { definitions throws(BrokerError) in
         var change = try draft(definitions)
@@ -115,11 +129,21 @@ struct ClusterRegistrar: Registrar {
     } catch {
       return completion(.failure(error))
     }
-    node.propose(.define(change), from: port.loop) { result in
-      guard result == .failure(.outdated), attempt < Self.maxAttempts else {
-        return settle(result, then: completion)
+    for (index, revision) in change.pipelines.enumerated() where revision.definition != nil {
+      guard revision.restarts || revision.editsRun, let lease = leases[revision.name],
+        lease.isRunningAlways
+      else { continue }
+      change.pipelines[index].term = lease.term
+    }
+
+    let running = stopper.runsToStop(for: change, among: leases)
+    guard running.isEmpty else {
+      return stopper.stop(running) { refusal in
+        if let refusal { completion(.failure(.subject(refusal))) } else { tryAgain() }
       }
-      propose(attempt: attempt + 1, then: completion, by: draft)
+    }
+    node.propose(.define(change), from: port.loop) { result in
+      result == .failure(.outdated) ? tryAgain() : settle(result, then: completion)
     }
   }
 
@@ -150,7 +174,7 @@ struct ClusterRegistrar: Registrar {
   {
     do {
       let settings = try SubjectSettings(node, limits: port.broker.limits)
-      try Self.requireShareable(settings, at: node.pointer)
+      try Self.requireDurable(settings, at: node.pointer)
       return DefinitionChange.SubjectDefinition(pattern: pattern, settings: settings)
     } catch {
       throw .invalidDefinition(error)
@@ -158,43 +182,30 @@ struct ClusterRegistrar: Registrar {
   }
 
   private func revisions(
-    for changes: PipelineCompiler.Compiled, among definitions: [Name: Pipeline],
-    in file: Definitions? = nil
+    for changes: PipelineCompiler.Compiled, among definitions: [Name: Pipeline]
   ) throws(BrokerError) -> [DefinitionChange.PipelineRevision] {
     try changes.map { name, pipeline throws(BrokerError) in
       var revision = DefinitionChange.PipelineRevision(
         name: name, definition: pipeline.definition.encoded)
       revision.restarts = definitions[name]?.fingerprint != pipeline.fingerprint
       if revision.restarts, definitions[name]?.isAlways == true {
-        // Another node may have the run, so this goes by its last commit.
+        // Once the run has stopped, this is done again with the last commit that it made.
         let state = node.withLog { $0.state.pipelines.checkpoint(of: name) }?.state
         try compiler.requireNoLoss(of: state, inRunOf: name, under: pipeline)
         revision.editsRun = port.installer.keepsRun(of: name, under: pipeline)
         revision.restarts = !revision.editsRun
       }
       guard let sharing = pipeline.sharing else { return revision }
-      let settings = SubjectSettings(sharing, isDurable: true)
-      do throws(DefinitionError) {
-        try Self.requireShareable(settings, at: (file?.pipelines[name]?.pointer ?? "") + "/share")
-      } catch {
-        throw .invalidDefinition(error)
-      }
-      revision.log = pipeline.isStanding ? settings : nil
+      revision.log = pipeline.isStanding ? SubjectSettings(sharing, isDurable: true) : nil
       revision.isManual = sharing.connect == .manual
       return revision
     }
   }
 
-  private static func requireShareable(_ settings: SubjectSettings, at pointer: String)
+  private static func requireDurable(_ settings: SubjectSettings, at pointer: String)
     throws(DefinitionError)
   {
-    if settings.whenFull == .block {
-      throw DefinitionError(
-        pointer: pointer + "/whenFull",
-        message:
-          "In a cluster nothing can block, since no node knows how far the others' readers are. Use \"dropOldest\"."
-      )
-    }
+
     if !settings.isDurable {
       throw DefinitionError(
         pointer: pointer + "/durable",

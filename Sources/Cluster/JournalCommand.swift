@@ -1,5 +1,6 @@
 import Core
 import Log
+import Signals
 import Subjects
 
 /// What a node proposes. An entry of the journal is a node's id and some commands, each numbered.
@@ -10,7 +11,9 @@ enum JournalCommand {
   /// Shows that the node is alive. Once it is applied, so is everything that was before it.
   case heartbeat
   case leave
-  case change(Change)
+  /// Each node's first command. Event ids from then on carry this epoch.
+  case beginEpoch(Epoch)
+  case change(Change, room: RoomBound? = nil)
   /// The node has gained its first reader of a subject, or lost its last. It names the incarnation
   /// that it knows, since the name may have been deleted or used afresh by the time this is applied.
   case reading(Name, incarnation: UInt64, Bool)
@@ -21,11 +24,68 @@ enum JournalCommand {
   case claim([Name])
   /// The first to be proposed counts.
   case adminToken(String)
-  /// If the journal has grown by this much since the last snapshot, the proposer takes one.
-  case snapshot(after: Int)
+
   /// Part of a command that is too large for one entry.
   case fragment([UInt8], isFirst: Bool, isLast: Bool)
   case editState([StateEdit])
+
+  /// Where the node's slowest reader of a `block` subject stands, if it has any.
+  case floor(Name, incarnation: UInt64, offset: Int?)
+  /// The readers before this offset have kept a `block` subject full for too long.
+  case failReaders(Name, incarnation: UInt64, before: Int)
+  /// What a run holds of a subject.
+  case hold(Fence, Name, SharedHold?)
+  /// The patterns whose new subjects a run holds, and whether it conflates each.
+  case holdPatterns(Fence, [NamePattern: Bool])
+  /// The subject at which a run waits for room.
+  case wait(Fence, at: Name?)
+  case stall(Fence, StreamError?)
+
+  /// Asks the nodes that have these runs to commit all that they have done, and to stop.
+  case stop([Name], for: Lease.Stop.Purpose)
+  case stopped(Fence)
+  /// Withdraws the node's requests to stop these runs.
+  case resume([Name])
+
+  /// The proposer compacts, unless another node is doing so or has made a later snapshot.
+  case beginCompaction(lastSnapshot: UInt64)
+  case archive(ArchiveUpdate)
+  /// The outcome is `nil` if it has failed.
+  case endCompaction(CompactionOutcome?)
+  /// This many items of garbage have been collected in all.
+  case collected(Int)
+  /// What NATS has been found to hold at most, or `nil` if it now holds more.
+  case capacity(Int?)
+}
+
+/// How far a `block` subject may grow, as the proposer of a change saw its readers.
+///
+/// Other nodes may fill that room first. The change is then refused, and waits for room again.
+struct RoomBound {
+  let incarnation: UInt64
+  let offset: Int
+  let bytes: Int
+
+  /// `nil` if nobody could be blocking it.
+  init?(in subject: Subject) {
+    guard let floor = subject.floor else { return nil }
+    let retention = subject.settings.retention
+    self.init(
+      incarnation: subject.incarnation, offset: floor.saturatingAdding(retention.values),
+      bytes: subject.mark(nearestTo: floor).bytes.saturatingAdding(retention.bytes))
+  }
+
+  init(incarnation: UInt64, offset: Int, bytes: Int) {
+    self.incarnation = incarnation
+    self.offset = offset
+    self.bytes = bytes
+  }
+
+  func admits(_ values: ValueBatch, to subject: Subject) -> Bool {
+    let tail = subject.log.tail
+    return subject.incarnation != incarnation
+      || (tail.offset + values.count <= offset && tail.bytes + values.bytes.count <= bytes)
+  }
 }
 
 /// What came of a command.
@@ -55,6 +115,8 @@ struct DefinitionChange: Sendable {
     var isManual = false
     /// Whether its `always` run goes on with its state under a changed definition.
     var editsRun = false
+    /// The term of the lease whose checkpoint it was checked against. If that has passed, nothing changes.
+    var term: UInt64?
   }
 
   var subjects: [SubjectDefinition] = []

@@ -30,11 +30,16 @@ final class PipelineFollower: Sendable {
     state.withLock { $0.restartStarts[pipeline] = start }
   }
 
-  /// `takeNews` is called under the registry's lock, so that news is followed in order.
-  func follow(on port: BrokerPort, takeNews: () -> PipelineNews?) {
+  /// News is taken under the registry's lock, so that it is followed in order.
+  func follow(_ node: ClusterNode, on port: BrokerPort) {
     var restarted: [Name] = []
-    let retiredLogs = port.broker.pipelines.withDefinitions { definitions -> [Name] in
-      guard let news = takeNews() else { return [] }
+    let news = port.broker.pipelines.withDefinitions { definitions -> PipelineNews? in
+      let news = node.withLog { log -> PipelineNews? in
+        guard log.state.hasNews else { return nil }
+        log.reporter.isPaused = true
+        return log.state.pipelines.takeNews(for: log.proposals.node)
+      }
+      guard let news else { return nil }
       state.withLock { $0.version = news.version }
       let file = Definitions(
         pipelines: news.definitions.compactMapValues { $0.map(JSON.init(minified:)) })
@@ -47,10 +52,29 @@ final class PipelineFollower: Sendable {
           restarted.append(name)
         }
       }
-      return news.retiredLogs
+      didStartRuns(of: news, on: node)
+      return news
+    }
+    guard let news else { return }
+    for fence in news.runsToStop {
+      port.runs.halt(fence.author, inTerm: fence.term) {
+        node.withLog { $0.proposals.proposeUntilApplied(.stopped(fence)) }
+      }
     }
     if !restarted.isEmpty { port.installer.updateSubscribers(of: restarted) {} }
-    for log in retiredLogs { port.subjects.submit(Change(to: log, ending: .deleted)) { _ in } }
+    for log in news.retiredLogs { port.subjects.submit(Change(to: log, ending: .deleted)) { _ in } }
+  }
+
+  private func didStartRuns(of news: PipelineNews, on node: ClusterNode) {
+    let leftOut = leftOut
+    node.withLog { log in
+      for name in news.definitions.keys {
+        let lease = leftOut.contains(name) ? nil : news.leases[name]
+        log.reporter.setTerm(lease?.termOfRunHere, of: name)
+      }
+      log.reporter.isPaused = false
+      log.proposals.signalSender()
+    }
   }
 
   /// Returns whether its subscribers have to start again.

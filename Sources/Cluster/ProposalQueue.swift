@@ -19,19 +19,20 @@ final class ProposalQueue {
     let reply: Reply?
   }
 
-  private static let timeout = Interval.seconds(5)
+  /// How long a client waits for the journal.
+  static let timeout = Interval.seconds(5)
   /// Room for the node's id, a command's number and a fragment's framing.
   private static let overhead = 48
 
   /// This node's id, which is new at each start.
   let node = UInt64.random(in: 1 ... .max)
   /// Why the journal is out of reach, for as long as it is.
-  private(set) var failure: StoreError? = StoreError("this node has yet to catch up with NATS")
+  private(set) var failure: StoreError? = .notCaughtUp
   var entryLimit = 1 << 20
   /// The inbox of the loop that sends the entries.
   var sender: Inbox?
   private var items = Deque<Item>()
-  private var lastNumber: UInt64 = 0
+  private(set) var lastNumber: UInt64 = 0
   private let clock: any Clock
   private let notifier: Notifier
 
@@ -52,6 +53,12 @@ final class ProposalQueue {
     wakeSender()
   }
 
+  /// Queues a command and has it sent, however long that takes.
+  func proposeUntilApplied(_ command: JournalCommand, reply: Reply? = nil) {
+    add(Packer.pack(command), mayGiveUp: false, reply: reply)
+    wakeSender()
+  }
+
   /// Queues a packed command, even while the journal is out of reach, and wakes nobody.
   func add(_ command: [UInt8], mayGiveUp: Bool, reply: Reply?) {
     let deadline = mayGiveUp ? clock.now + Self.timeout : nil
@@ -65,7 +72,10 @@ final class ProposalQueue {
     }
   }
 
-  func wakeSender() { if !items.isEmpty { sender.map(notifier.signal) } }
+  func wakeSender() { if !items.isEmpty { signalSender() } }
+
+  /// Has the sender come and look, even if nothing is queued yet.
+  func signalSender() { sender.map(notifier.signal) }
 
   /// As many commands as fit one entry, and the number of the last.
   func nextEntry() -> (bytes: [UInt8], last: UInt64)? {
@@ -103,4 +113,8 @@ final class ProposalQueue {
     lastNumber += 1
     items.append(Item(number: lastNumber, command: command, deadline: deadline, reply: reply))
   }
+}
+
+extension StoreError {
+  static var notCaughtUp: Self { Self("this node has yet to catch up with NATS") }
 }

@@ -6,8 +6,8 @@ import Subjects
 
 /// Joins a node to the journal: it sends the node's proposals, and applies what comes back.
 ///
-/// It belongs to a loop of its own, which it shares only with the journal. One entry is under way at
-/// a time, so that what is proposed meanwhile goes together.
+/// It belongs to a loop of its own, which it shares only with the journal and with `Upkeep`. One entry
+/// is under way at a time, so that what is proposed meanwhile goes together.
 package final class Replica {
   private static let tickInterval = Interval.milliseconds(200)
   /// An entry that the journal took, and has not given back by now, is sent again.
@@ -17,6 +17,8 @@ package final class Replica {
   private let broker: Broker
   private let journal: any Journal
   private let loop: Loop
+  private let catchUp: CatchUp
+  private let upkeep: Upkeep
   private var ticker: Timer?
   private var isWithinReach = false
   /// The last command of the entry that is under way, and when to send it again.
@@ -24,8 +26,9 @@ package final class Replica {
   /// Why the journal last refused an entry, since it last gave one back.
   private var lastError: StoreError?
   private var nextHeartbeat = Instant(nanoseconds: .min)
-  private var isSavingSnapshot = false
   private var hasLeft = false
+  /// The largest capacity that it has proposed, and has yet to come back.
+  private var capacityReported = 0
   private var onceCaughtUp: [() -> Void] = []
 
   /// The loop keeps the replica alive.
@@ -35,8 +38,13 @@ package final class Replica {
     self.broker = broker
     self.journal = journal
     self.loop = loop
+    catchUp = CatchUp(of: node, following: journal, on: loop)
+    upkeep = Upkeep(of: node, serving: broker, following: journal, on: loop)
     let replica = LoopBound(self, on: loop)
-    node.withLog { $0.proposals.sender = Inbox { replica.send { $0.send() } } }
+    node.withLog { log in
+      log.proposals.sender = Inbox { replica.send { $0.send() } }
+      log.barrierInbox = Inbox { replica.send { $0.takeBarriers() } }
+    }
     ticker = Timer(on: loop) { [self] in tick() }
     ticker?.set(after: .zero)
     journal.start(telling: self)
@@ -69,7 +77,7 @@ package final class Replica {
     ask(question, of: asked.count) { [self] answer in
       guard answer == nil else { return completion(answer) }
       // The one that knows may have joined so lately that this node has yet to hear of it.
-      node.propose(.heartbeat, from: loop) { [self] _ in
+      catchUp.wait { [self] _ in
         let known = node.withLog(\.state.otherNodes)
         guard !known.isSubset(of: asked) else { return completion(nil) }
         ask(question, of: known.count, then: completion)
@@ -90,10 +98,25 @@ package final class Replica {
     }
   }
 
+  private func takeBarriers() {
+    let barriers = node.withLog { $0.takeBarriers() }
+    catchUp.wait { [self] error in
+      let complete = { [node] in
+        node.withLog { log in
+          for barrier in barriers { log.table.notifier.complete(barrier, with: error) }
+        }
+      }
+      // What the request is about to read should be within its retention.
+      if error == nil { upkeep.lookups.afterNextBatch(complete) } else { complete() }
+    }
+    catchUp.advance()
+  }
+
   private func send() {
     let entry = node.withLog { log -> (bytes: [UInt8], last: UInt64)? in
       let proposals = log.proposals
       if let sent, loop.now < sent.until, proposals.firstNumber ?? .max <= sent.last { return nil }
+      if isWithinReach, !hasLeft { log.reporter.reportUrgentChanges() }
       let entry = isWithinReach ? proposals.nextEntry() : nil
       // While one is under way, its return or a tick sends the next, and nobody need wake this loop.
       if let inbox = proposals.sender { log.table.notifier.rearm(inbox, isComing: entry != nil) }
@@ -110,50 +133,30 @@ package final class Replica {
 
   private func tick() {
     ticker?.set(after: Self.tickInterval)
-    let leftOut = node.follower.leftOut
-    node.withLog { log in
+    let isActive = node.withLog { log in
       let proposals = log.proposals
-      if proposals.isOverdue {
+      if proposals.isOverdue || catchUp.isOverdue {
         proposals.giveUp(because: lastError ?? StoreError("NATS is slow to answer"))
       }
-      guard isWithinReach, !hasLeft else { return }
+      log.proposeChanges()
+      guard isWithinReach, !hasLeft else { return false }
       // A heartbeat that comes back also shows that the journal works again.
       if proposals.firstNumber == nil, loop.now >= nextHeartbeat || log.failure != nil {
         proposals.add(Packer.pack(JournalCommand.heartbeat), mayGiveUp: true, reply: nil)
       }
-      let lapsed = log.state.lapsedLeases.filter { !leftOut.contains($0) }
-      if !lapsed.isEmpty { proposals.propose(.claim(lapsed)) }
-      let growth = Self.growthBetweenSnapshots(of: log.table)
-      if log.state.snapshots.growth >= growth, !isSavingSnapshot {
-        proposals.propose(.snapshot(after: growth))
-      }
+      return true
     }
+    catchUp.advance()
+    catchUp.askForEnd()
+    if isActive { upkeep.tick() }
     send()
-  }
-
-  private static func growthBetweenSnapshots(of table: SubjectTable) -> Int {
-    let limits = table.options.limits
-    // What a snapshot lacks is lost to every node that starts later, so a node that has had to drop
-    // values lets the others go first.
-    if table.eviction.hasEverEvicted { return 2 * (limits.journal + limits.memory) }
-    // Twice the state, so that writing snapshots never takes most of the work.
-    return max(limits.journal, 2 * table.retention.memory.used)
-  }
-
-  private func save(_ snapshot: Guarded<SnapshotWriter>, after entry: UInt64, keeping: UInt64) {
-    isSavingSnapshot = true
-    journal.save(snapshotAfter: entry, keeping: keeping) { [hub = broker.subjects] in
-      hub.withTable { snapshot[$0].nextPiece() }
-    } then: { [self] in
-      isSavingSnapshot = false
-    }
   }
 }
 
 extension Replica: JournalFollower {
   package func journalDidOpen(epoch: Epoch, snapshot: [UInt8]?) throws {
     try node.withLog { log in
-      log.table.sequencer.begin(epoch)
+      log.table.sequencer.adopt(EpochHistory(current: epoch))
       var reader = snapshot.map { SnapshotReader(of: $0, into: log.state) }
       try reader?.restore()
     }
@@ -168,24 +171,33 @@ extension Replica: JournalFollower {
 
   package func journalIsOutOfReach(because error: StoreError) {
     isWithinReach = false
-    node.withLog { $0.proposals.giveUp(because: error) }
+    node.withLog { log in
+      log.proposals.giveUp(because: error)
+      log.proposeChanges()
+    }
+    catchUp.advance()
+  }
+
+  package func journalRanOutOfRoom(at size: Int) {
+    guard size > capacityReported else { return }
+    capacityReported = size
+    node.propose(.capacity(size), from: loop, mayGiveUp: false) { [self] _ in capacityReported = 0 }
   }
 
   package func journalHas(_ entry: [UInt8], numbered number: UInt64, at time: Timestamp) throws {
     var broughtNews = false
-    var snapshot: (writer: Guarded<SnapshotWriter>, keeping: UInt64)?
     let applied = try node.withLog { log in
       let hadNews = log.state.hasNews
-      let previousSnapshot = log.state.snapshots.lastEntry
       let applied = try log.state.apply(entry, numbered: number, at: time)
       broughtNews = log.state.hasNews && !hadNews
-      if applied.owesSnapshot {
-        snapshot = (Guarded(SnapshotWriter(of: log.state)), previousSnapshot)
-      }
+      log.proposeChanges()
+      if applied.beginsCompaction { upkeep.compactor.begin(in: log) }
+      if !hasLeft { upkeep.compactor.proposeIfDue(in: log) }
       return applied
     }
     if broughtNews { broker.ports.first?.send { [node] in node.catchUpPipelines(on: $0) } }
-    if let snapshot { save(snapshot.writer, after: number, keeping: snapshot.keeping) }
+    if applied.changesStorage, node.hasJoined, !hasLeft { upkeep.storageDidChange() }
+    catchUp.advance()
     guard applied.isOwn else { return }
     lastError = nil
     nextHeartbeat = loop.now + Membership.heartbeatInterval

@@ -7,62 +7,98 @@ import Subjects
 ///
 /// No node can admit a change alone, since it does not know what the others are committing. So it
 /// proposes the change to the journal, and every node admits it alike when it comes back. Limits are
-/// checked here, where it is proposed. It is behind the hub's lock, and `Replica` does its I/O.
+/// checked and room is waited for here, before it is proposed. It is behind the hub's lock, and
+/// `Replica` does its I/O.
 final class ReplicatedLog: CommitLog {
-  /// A node has all retained values in memory.
-  private struct NoArchive: EmptyArchive {}
-
   /// The journal's clock decides whether a subject has expired, and may be behind this node's.
   private static let expiryRetryDelay = Interval.seconds(2)
 
   let table: SubjectTable
   let proposals: ProposalQueue
   let state: ReplicatedState
-  let archive: any RecordArchive = NoArchive()
+  let reporter: ReaderReporter
+  let lookupQueue = LookupQueue()
   let isPersistent = true
-  let metrics = CommitMetrics()
+  /// The inbox of the loop that completes barriers.
+  var barrierInbox: Inbox?
+  private var barriers: [Barrier] = []
+  private let clusterArchive: ClusterArchive
+  private let proposer: ChangeProposer
+  private var usage = JournalUsage()
 
-  init(options: SubjectTable.Options) {
+  init(options: SubjectTable.Options, archive: ClusterArchive) {
     let notifier = Notifier()
     let sequencer = Sequencer(
-      clock: options.clock, epochs: EpochHistory(current: Epoch(bits: .random(in: 0 ... .max))),
-      followsSystemClock: true)
+      clock: options.clock, epochs: EpochHistory(current: .random()), followsSystemClock: true)
+    clusterArchive = archive
     proposals = ProposalQueue(clock: options.clock, notifier: notifier)
+    let changes = ReaderChanges(wakingSenderOf: proposals)
+    let delegate = ReplicatedTableDelegate(
+      proposals: proposals, changes: changes, lookupQueue: lookupQueue, sequencer: sequencer)
     table = SubjectTable(
-      options: options, notifier: notifier, sequencer: sequencer,
-      delegate: ReplicatedTableDelegate(proposals: proposals, sequencer: sequencer))
-    state = ReplicatedState(table: table, proposals: proposals)
+      options: options, notifier: notifier, sequencer: sequencer, delegate: delegate)
+    state = ReplicatedState(table: table, proposals: proposals, changes: changes)
+    reporter = ReaderReporter(of: state, through: proposals, changes: changes)
+    proposer = ChangeProposer(to: state, through: proposals)
+    // NATS may have been restored from a backup, and would then give out the same sequences again.
+    proposals.proposeUntilApplied(.beginEpoch(.random()))
   }
+
+  var archive: any RecordArchive { clusterArchive }
 
   var failure: StoreError? { proposals.failure }
 
-  /// Nothing waits for room in a cluster.
-  func submit(_ submission: Submission) -> Bool {
-    do throws(Refusal) {
-      try table.admissions.requireOpen(to: submission)
-      let change = submission.change
-      if change.subject.isPrivate, change.extras.fence == nil {
-        table.notifier.settle(submission, commitLocally(change))
-      } else {
-        try propose(submission)
-      }
-    } catch {
-      table.notifier.settle(submission, .failure(error))
-    }
-    return false
+  var budget: StorageBudget {
+    StorageBudget(limits: table.options.limits, progress: state.compaction, usage: usage)
   }
 
-  func edit(_ edits: [StateEdit]) {
-    proposals.add(Packer.pack(JournalCommand.editState(edits)), mayGiveUp: false, reply: nil)
+  var metrics: CommitMetrics {
+    var metrics = CommitMetrics()
+    metrics.backlog = state.compaction.backlog
+    metrics.isFull = budget.isFull
+    return metrics
+  }
+
+  func didMeasure(_ usage: JournalUsage) -> StorageBudget {
+    self.usage = usage
+    clusterArchive.diskUsage = usage.total
+    table.remoteReaders.setStoreSize(budget.archiveLimit)
+    proposeChanges()
+    return budget
+  }
+
+  /// Proposes the changes that can go now, and has them sent.
+  func proposeChanges() {
+    proposer.advance(within: budget)
     proposals.wakeSender()
   }
 
+  func takeBarriers() -> [Barrier] {
+    defer { barriers = [] }
+    if let barrierInbox { table.notifier.rearm(barrierInbox) }
+    return barriers
+  }
+
+  // MARK: - CommitLog
+
+  /// As with a store, the change goes at the end of the loop's pass, with all else that came in.
+  func submit(_ submission: Submission) -> Bool {
+    let waits = table.admissions.awaitRoom(for: submission)
+    proposer.advance(within: budget)
+    // A change that has found room may lose it to another node, and then has to wait after all.
+    submission.mayWaitLater = table.catalog[submission.change.subject]?.floor != nil
+    return waits
+  }
+
+  func edit(_ edits: [StateEdit]) { proposals.proposeUntilApplied(.editState(edits)) }
+
   func add(_ barrier: Barrier) {
-    proposals.propose(.heartbeat) { [notifier = table.notifier] result in
-      let error: StoreError? =
-        if case .failure(.unavailable(let error)) = result { error } else { nil }
-      notifier.complete(barrier, with: error)
+    guard failure == nil, let barrierInbox else {
+      return table.notifier.complete(barrier, with: failure ?? .notCaughtUp)
     }
+    reporter.reportUrgentChanges()
+    barriers.append(barrier)
+    table.notifier.signal(barrierInbox)
   }
 
   func expire(_ subject: Subject) {
@@ -78,7 +114,7 @@ final class ReplicatedLog: CommitLog {
   func tick() {}
 
   func flush() -> Flush? {
-    proposals.wakeSender()
+    proposeChanges()
     return nil
   }
 
@@ -88,57 +124,24 @@ final class ReplicatedLog: CommitLog {
     if let failure { throw .unavailable(failure) }
   }
 
-  private func propose(_ submission: Submission) throws(Refusal) {
-    let change = submission.change
-    let isOfLeasedRun = change.extras.fence != nil
-    if !isOfLeasedRun { try requireUpToDate() }
-    let subject = table.catalog[change.subject]
-    if subject == nil, change.extras.ending != .deleted { try table.catalog.requireRoom(for: 1) }
-    try table.keys.requireRoom(for: change, in: subject)
-
-    let command = try Self.pack(change, within: isOfLeasedRun ? .max : proposals.commandLimit)
-    proposals.add(command, mayGiveUp: !isOfLeasedRun) { [notifier = table.notifier] result in
-      notifier.settle(
-        submission, result.flatMap { $0.receipt.map(Result.success) ?? .failure(.outdated) })
-    }
-    // As with a store, it goes at the end of the loop's pass, with all else that came in.
-    table.notifier.signal(submission.inbox)
-  }
-
-  /// Of a change that may be divided, it packs as much as fits.
-  private static func pack(_ whole: Change, within limit: Int) throws(Refusal) -> [UInt8] {
-    var change = whole
-    while true {
-      if change.values.bytes.count <= limit {
-        let bytes = Packer.pack(JournalCommand.change(change))
-        if bytes.count <= limit { return bytes }
-      }
-      guard change.isDivisible, change.values.count > 1 else { throw .overMessage(limit: limit) }
-      change.values = change.values.part(at: 0..<change.values.count / 2)
-    }
-  }
-
-  /// Writes to a log that only this node has. It has a sequence of its own, so that the common one stays alike on all nodes.
-  private func commitLocally(_ change: Change) -> Submission.Outcome {
-    guard let subject = table.catalog[change.subject] else { return .failure(.notFound) }
-    return table.sequencer.withOwnSequence(in: subject) {
-      Result { () throws(Refusal) in try table.commit(change, to: subject) }
-    }
-  }
 }
 
 /// What a node's table may decide by itself, which is little: the rest has to come from the journal.
 private final class ReplicatedTableDelegate: SubjectTableDelegate {
-  let archivesDurableRecords = false
-  /// No node knows how far the others' readers are.
-  let letsPublishersWait = false
+  let archivesDurableRecords = true
   private let proposals: ProposalQueue
+  private let changes: ReaderChanges
+  private let lookupQueue: LookupQueue
   private let sequencer: Sequencer
   /// Counts the logs that only this node has, from a place where no other node counts.
   private var lastLocalIncarnation = Subject.firstWithOwnSequence + .random(in: 0..<1 << 59)
 
-  init(proposals: ProposalQueue, sequencer: Sequencer) {
+  init(
+    proposals: ProposalQueue, changes: ReaderChanges, lookupQueue: LookupQueue, sequencer: Sequencer
+  ) {
     self.proposals = proposals
+    self.changes = changes
+    self.lookupQueue = lookupQueue
     self.sequencer = sequencer
   }
 
@@ -157,4 +160,17 @@ private final class ReplicatedTableDelegate: SubjectTableDelegate {
     if subject.isProvisional, !subject.hasReaders { subject.usage.lastUse = sequencer.now }
     proposals.announceReaders(of: subject)
   }
+
+  func readersDidMove(in name: Name, isUrgent: Bool) {
+    changes.noteMove(in: name, isUrgent: isUrgent)
+  }
+
+  func patternsDidChange(of durableReader: Name) { changes.notePatterns(of: durableReader) }
+
+  func didFailReaders(of subject: Subject, before offset: Int) {
+    guard !subject.hasOwnSequence else { return }
+    proposals.propose(.failReaders(subject.name, incarnation: subject.incarnation, before: offset))
+  }
+
+  func needsLookup(in subject: Subject, isUrgent: Bool) { lookupQueue.add(subject) }
 }

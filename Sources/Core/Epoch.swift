@@ -1,4 +1,5 @@
-/// Identifies one run of a server, or a whole cluster. It lets a server recognise an event id that
+/// Identifies one run of a server. In a cluster, each start of a node begins another for all.
+/// It lets a server recognise an event id that
 /// another run gave out.
 ///
 /// An event id is a one-letter tag, the epoch, and then numbers in base 36, each after a `-`.
@@ -8,6 +9,8 @@ package struct Epoch: Hashable, Sendable {
 
   /// Keeps the 41 bits that fit eight digits of base 36.
   package init(bits: UInt64) { digits = DigitWord(bits & (1 << 41 - 1), width: Self.width) }
+
+  package static func random() -> Self { Self(bits: .random(in: 0 ... .max)) }
 
   package var value: UInt64 { digits.number }
 

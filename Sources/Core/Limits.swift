@@ -34,7 +34,7 @@ package struct Limits: Sendable {
   package var memory = 512 << 20
   /// What the store may take on disk.
   package var disk = 10 << 30
-  /// The least that a cluster's journal grows between two snapshots.
+  /// How much of a cluster's journal is kept for nodes that lag. Snapshots are at least this frequent.
   package var journal = 64 << 20
 
   /// Unless this is lowered, the process's limit on open files is reached first.

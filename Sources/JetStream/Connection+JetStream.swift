@@ -35,6 +35,30 @@ extension Connection {
 extension NATSError {
   static let streamNotFound = 10059
   static let replicasNeedACluster = 10074
+  static let maxBytesRequired = 10113
+  static let messageNotFound = 10037
+  private static let sequenceNotFound = 10043
+  private static let deletionFailed = 10057
+  private static let storeFailed = 10077
+  /// Those of the account, of a server, and of a server's disk.
+  private static let resourcesExceeded = [10002, 10023, 10047]
+
+  /// Whether the account or the server has no room left, rather than only one stream.
+  var isOfFullStore: Bool {
+    Self.resourcesExceeded.contains(code) || isOfStore(saying: "no space left")
+  }
+
+  var isForLackOfRoom: Bool { isOfFullStore || isOfStore(saying: "maximum bytes exceeded") }
+
+  var isOfMissingMessage: Bool {
+    code == Self.sequenceNotFound
+      || (code == Self.deletionFailed
+        && ["no message found", "EOF"].contains(where: description.hasSuffix))
+  }
+
+  private func isOfStore(saying words: String) -> Bool {
+    code == Self.storeFailed && description.firstRange(of: words) != nil
+  }
 
   /// Whether JetStream has refused, rather than said nothing.
   var isAnswer: Bool { code != 0 }

@@ -89,7 +89,7 @@ final class ConsumerSearch {
     guard wantsLeader ? server == leader : !avoided.contains(server) else { return nil }
     return Copy(
       server: server, leader: leader, count: count, isLastResort: isLastResort,
-      end: info["state"]?["last_seq"]?.sequence ?? 0)
+      end: info.lastSequence)
   }
 
   private func call(

@@ -3,7 +3,8 @@ import JSON
 package import Journal
 package import Log
 
-/// A cluster's journal as one JetStream stream. Order, replication and the clock are JetStream's.
+/// A cluster's journal as a JetStream stream, with two more for its snapshots and its blocks.
+/// Order, replication and the clock are JetStream's.
 package final class JetStreamJournal: Journal {
   /// What the process has to be told.
   package enum Notice {
@@ -24,11 +25,14 @@ package final class JetStreamJournal: Journal {
   /// It is not final, since a copy that lags can make it seem so.
   private static let mismatch = NATSError(
     description:
-      "the streams WEIR and WEIR_SNAPSHOTS do not fit together. Restore both from one backup")
+      "the streams WEIR and WEIR_SNAPSHOTS do not fit together. Restore all of Weir's streams from one backup"
+  )
 
+  package let blocks: any BlockStore
   private let connection: Connection
   private let servers: String
-  private let replicas: Int
+  private let settings: Stream.Settings
+  private let keeper: StorageKeeper
   private let notify: (Notice) -> Void
   private var follower: (any JournalFollower)?
 
@@ -43,16 +47,22 @@ package final class JetStreamJournal: Journal {
   private var complaint: String?
 
   package init(
-    _ options: NATSOptions, replicas: Int, on loop: Loop, notify: @escaping (Notice) -> Void
+    _ options: NATSOptions, replicas: Int, maxBytes: Int?, on loop: Loop,
+    notify: @escaping (Notice) -> Void
   ) throws(NATSError) {
     connection = try Connection(options, on: loop)
     servers = options.description
-    self.replicas = replicas
+    settings = Stream.Settings(replicas: replicas, maxBytes: maxBytes)
+    keeper = StorageKeeper(on: connection)
+    blocks = JetStreamBlocks(on: connection, keeper: keeper)
     self.notify = notify
   }
 
+  package var mark: JournalMark { opened?.reader.audit.mark ?? .start }
+
   package func start(telling follower: any JournalFollower) {
     self.follower = follower
+    keeper.onFullStore = follower.journalRanOutOfRoom
     connection.onEvent = { [self] event in
       switch event {
       case .connected: open()
@@ -84,28 +94,33 @@ package final class JetStreamJournal: Journal {
           stopReading()
           retry?.set(after: Self.retryDelay)
         }
-        completion(StoreError(error.description))
+        keeper.makeRoom(after: error)
+        completion(StoreError(error))
       }
     }
   }
 
+  package func findEnd(then completion: @escaping (Result<UInt64, StoreError>) -> Void) {
+    Stream.journal.describe(on: connection) { [self] result in
+      if case .success(let info) = result { opened?.reader.expect(entry: info.lastSequence) }
+      completion(result.map(\.lastSequence).mapError(StoreError.init))
+    }
+  }
+
   package func save(
-    snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
-    then completion: @escaping () -> Void
+    _ snapshot: [UInt8], at mark: JournalMark, keeping: UInt64,
+    then completion: @escaping (StoreError?) -> Void
   ) {
-    guard let (epoch, reader) = opened, reader.audit.mark.number == entry else {
-      return completion()
-    }
-    Snapshots(connection: connection, epoch: epoch).save(
-      after: reader.audit.mark, nextPiece: nextPiece
-    ) {
+    guard let epoch = opened?.epoch else { return completion(StoreError("NATS is out of reach")) }
+    Snapshots(connection: connection, epoch: epoch, keeper: keeper).save(snapshot, at: mark) {
       [self] error in
-      guard let error else {
-        return Stream.journal.trim(before: keeping, on: connection, then: completion)
-      }
-      notify(.warning("a snapshot was given up: \(error)"))
-      completion()
+      if error == nil { Stream.journal.trim(before: keeping, on: connection) {} }
+      completion(error.map(StoreError.init))
     }
+  }
+
+  package func measure(then completion: @escaping (Result<JournalUsage, StoreError>) -> Void) {
+    keeper.measure { completion($0.mapError(StoreError.init)) }
   }
 
   package func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool) {
@@ -122,9 +137,12 @@ package final class JetStreamJournal: Journal {
       }
     }
     Stream.journal.open(
-      on: connection, replicas: replicas,
+      on: connection, as: settings,
       then: step { [self] journal in
-        guard let (epoch, reader) = opened else { return restore(journal) }
+        guard let (epoch, reader) = opened else {
+          return Stream.values.open(
+            on: connection, as: settings, then: step { [self] _ in restore(journal) })
+        }
         let last = reader.audit.mark.number
         guard epoch == journal.epoch else {
           return diverge("NATS has lost the journal")
@@ -142,9 +160,9 @@ package final class JetStreamJournal: Journal {
 
   private func restore(_ journal: Stream.State) {
     Stream.snapshots.open(
-      on: connection, replicas: replicas,
+      on: connection, as: settings,
       then: step { [self] _ in
-        Snapshots(connection: connection, epoch: journal.epoch).load(
+        Snapshots(connection: connection, epoch: journal.epoch, keeper: keeper).load(
           then: step { [self] snapshot in
             let mark = snapshot?.mark ?? .start
             guard journal.first <= mark.number + 1 else {
@@ -158,6 +176,7 @@ package final class JetStreamJournal: Journal {
             } catch {
               return notify(.refusal("the snapshot in NATS cannot be read: \(error)"))
             }
+            keeper.epoch = journal.epoch
             opened = (journal.epoch, JournalReader(after: mark, on: connection, report: handle))
             open()
           })
@@ -195,7 +214,7 @@ package final class JetStreamJournal: Journal {
       notify(.warning("NATS at \(servers) is out of reach for now: \(error)"))
     }
     complaint = error.description
-    follower?.journalIsOutOfReach(because: StoreError(error.description))
+    follower?.journalIsOutOfReach(because: StoreError(error))
     retry?.set(after: Self.retryDelay)
   }
 

@@ -14,20 +14,12 @@ struct Snapshots {
     let firstPart, lastPart, checksum: UInt64
   }
 
-  private struct Draft {
-    let mark: JournalMark
-    let firstPart: UInt64
-    var next: UInt64
-    var checksum = Checksum()
-
-    var seal: String { "\(mark.number).\(mark.digest).\(firstPart).\(next - 1).\(checksum.value)" }
-  }
-
   private static let part = "weir.snapshot.part"
 
   let connection: Connection
   /// The journal's. A snapshot of another is never loaded.
   let epoch: UInt64
+  let keeper: StorageKeeper
 
   private var sealPrefix: String { "weir.snapshot.seal.e\(epoch)" }
   /// A larger part would hold up the journal for long.
@@ -54,7 +46,8 @@ struct Snapshots {
         if checksum.value == seal.checksum {
           completion(.success((seal.mark, bytes)))
         } else if copy.isLastResort {
-          let advice = "the latest snapshot is damaged. Restore both streams from one backup"
+          let advice =
+            "the latest snapshot is damaged. Restore all of Weir's streams from one backup"
           completion(.failure(NATSError(description: advice)))
         } else {
           load(avoiding: servers.union([copy.server]), then: completion)
@@ -66,45 +59,59 @@ struct Snapshots {
     }
   }
 
-  func save(
-    after mark: JournalMark, nextPiece: @escaping () -> [UInt8]?,
-    then completion: @escaping (NATSError?) -> Void
-  ) {
+  func save(_ bytes: [UInt8], at mark: JournalMark, then completion: @escaping (NATSError?) -> Void)
+  {
     findLatest { result in
       do throws(NATSError) {
         let (latest, end) = try result.get()
         guard latest?.mark.number ?? 0 < mark.number else {
-          throw NATSError(description: "another node has taken a later one")
+          throw NATSError(description: "another node has made a later snapshot")
         }
-        write(
-          [], to: Draft(mark: mark, firstPart: end + 1, next: end + 1), nextPiece, then: completion)
+        writeParts(of: bytes, at: mark, from: end + 1, then: completion)
       } catch {
         completion(error)
       }
     }
   }
 
-  private func write(
-    _ unsent: ArraySlice<UInt8>, to draft: Draft, _ nextPiece: @escaping () -> [UInt8]?,
+  /// Gives the entry that the latest snapshot follows, or 0.
+  func findLatestEntry(then completion: @escaping (UInt64) -> Void) {
+    findLatest { completion((try? $0.get())?.latest?.mark.number ?? 0) }
+  }
+
+  private func writeParts(
+    of bytes: [UInt8], at mark: JournalMark, from first: UInt64,
     then completion: @escaping (NATSError?) -> Void
   ) {
-    let rest = unsent.isEmpty ? (nextPiece() ?? [])[...] : unsent
-    let part = Array(rest.prefix(partSize))
-    connection.store(part, to: rest.isEmpty ? "\(sealPrefix).\(draft.seal)" : Self.part) { result in
-      do throws(NATSError) {
-        guard try result.get()["seq"]?.sequence == draft.next else {
-          throw NATSError(description: "another node is taking one")
-        }
-      } catch {
-        return completion(error)
-      }
-      guard !rest.isEmpty else {
-        return Stream.snapshots.trim(before: draft.firstPart, on: connection) { completion(nil) }
-      }
-      var longer = draft
-      longer.next += 1
-      longer.checksum.add(words: part)
-      write(rest.dropFirst(part.count), to: longer, nextPiece, then: completion)
+    var unsent = bytes[...]
+    var checksum = Checksum()
+    var last = first
+    StreamWriter.write(to: .snapshots, from: first, on: connection, keeper: keeper) { number in
+      guard !unsent.isEmpty else { return nil }
+      let part = Array(unsent.prefix(partSize))
+      unsent = unsent.dropFirst(part.count)
+      checksum.add(words: part)
+      last = number
+      return (Self.part, part)
+    } then: { error in
+      guard error == nil else { return completion(error) }
+      write(
+        Seal(mark: mark, firstPart: first, lastPart: last, checksum: checksum.value),
+        then: completion)
+    }
+  }
+
+  private func write(_ seal: Seal, then completion: @escaping (NATSError?) -> Void) {
+    let numbers = [
+      seal.mark.number, seal.mark.digest, seal.firstPart, seal.lastPart, seal.checksum,
+    ]
+    let subject = ([sealPrefix] + numbers.map(String.init)).joined(separator: ".")
+    StreamWriter.write(to: .snapshots, from: seal.lastPart + 1, on: connection, keeper: keeper) {
+      number in
+      number == seal.lastPart + 1 ? (subject, []) : nil
+    } then: { error in
+      guard error == nil else { return completion(error) }
+      Stream.snapshots.trim(before: seal.firstPart, on: connection) { completion(nil) }
     }
   }
 
@@ -112,19 +119,22 @@ struct Snapshots {
   private func findLatest(
     then completion: @escaping (Result<(latest: Seal?, end: UInt64), NATSError>) -> Void
   ) {
-    Stream.snapshots.describe(on: connection, listing: "\(sealPrefix).>") { result in
+    Stream.snapshots.describe(on: connection, withHoles: true, listing: "\(sealPrefix).>") {
+      result in
       completion(
         result.map { info in
           let seals = (info["state"]?["subjects"]?.object?.keys ?? []).compactMap {
             subject -> Seal? in
             let numbers = subject.split(separator: ".").compactMap { UInt64($0) }
-            guard numbers.count == 5, numbers[2] >= info.firstOfUnbrokenEnd else { return nil }
+            guard numbers.count == 5, numbers[2] >= info.firstSequence,
+              !info.holes.contains(where: { $0 >= numbers[2] && $0 <= numbers[3] })
+            else { return nil }
             return Seal(
               mark: JournalMark(number: numbers[0], digest: numbers[1]), firstPart: numbers[2],
               lastPart: numbers[3], checksum: numbers[4])
           }
           return (
-            seals.max { $0.mark.number < $1.mark.number }, info["state"]?["last_seq"]?.sequence ?? 0
+            seals.max { $0.mark.number < $1.mark.number }, info.lastSequence
           )
         })
     }

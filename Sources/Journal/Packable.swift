@@ -143,3 +143,14 @@ extension Dictionary: Packable where Key: Packable & Comparable, Value: Packable
     for (key, value) in sorted(by: { $0.key < $1.key }) { packer.put(key, value) }
   }
 }
+
+extension Range<UInt64>: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    let first = try unpacker.number()
+    let (end, overflows) = first.addingReportingOverflow(try unpacker.number())
+    guard !overflows else { throw Unpacker.Damage() }
+    self = first..<end
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(lowerBound, upperBound - lowerBound) }
+}

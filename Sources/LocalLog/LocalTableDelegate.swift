@@ -21,7 +21,6 @@ final class LocalTableDelegate: SubjectTableDelegate {
   }
 
   var archivesDurableRecords: Bool { work.isPersistent }
-  var letsPublishersWait: Bool { true }
 
   func nextIncarnation(isPrivate: Bool) -> UInt64 { sequencer.nextIncarnation() }
 

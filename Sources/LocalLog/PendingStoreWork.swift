@@ -22,21 +22,13 @@ final class PendingStoreWork {
     }
   }
 
-  /// What a search of a commit is for.
-  private enum Purpose {
-    /// To shed what retention no longer keeps.
-    case head
-    /// To measure what the slowest reader of a `block` subject has yet to take.
-    case floor
-  }
-
   private static let upkeepInterval = Interval.seconds(1)
 
   let isPersistent: Bool
   private var waiting = Batch()
   private var committing = Batch()
   /// One for each search of the commit that is under way.
-  private var searches: [(subject: Subject, purpose: Purpose)] = []
+  private var searches: [RetentionLookup] = []
   /// Subjects whose state is to be stored with the next upkeep.
   private var staleRows: [Subject] = []
   private var nextUpkeep = Instant(nanoseconds: 0)
@@ -135,11 +127,9 @@ final class PendingStoreWork {
     }
     for subject in committing.lookups where !subject.isDeleted {
       subject.storage.needsLookup = false
-      for (purpose, threshold) in questions(about: subject, in: table) {
-        searches.append((subject, purpose))
-        commit.searches.append(subject.search(for: threshold))
-      }
+      searches += table.retention.lookups(in: subject)
     }
+    commit.searches = searches.map(\.search)
   }
 
   /// Takes in what the store found. It comes before the commit's writes are applied.
@@ -149,10 +139,7 @@ final class PendingStoreWork {
       subject.storage.storedEnd = backfill.start.offset + backfill.records.count
     }
     for case (let search, let found?) in zip(searches, outcome.lookupResults) {
-      switch search.purpose {
-      case .head: table.retention.shed(search.subject, before: found)
-      case .floor: search.subject.storage.floorMark = found.mark
-      }
+      table.retention.apply(found, of: search)
     }
     if outcome.hasBacklog { requestUpkeep() }
   }
@@ -177,15 +164,6 @@ final class PendingStoreWork {
     searches = []
   }
 
-  private func questions(about subject: Subject, in table: SubjectTable) -> [(Purpose, Threshold)] {
-    let retained = table.retention.threshold(of: subject, now: table.sequencer.now)
-    var questions: [(Purpose, Threshold)] = []
-    if subject.log.offset(reaching: retained) == nil { questions.append((.head, retained)) }
-    if let floor = subject.floor, subject.mark(nearestTo: floor).offset < floor {
-      questions.append((.floor, Threshold(offset: floor)))
-    }
-    return questions
-  }
 }
 
 extension LogState {

@@ -154,15 +154,19 @@ package final class RecordLog {
     seam = excerpt.start
     entries = Deque()
     values = ByteQueue(at: seam.bytes)
-    var bytesBefore = seam.bytes
-    for record in excerpt.records + resident {
-      entries.append(
-        Entry(
-          sequence: record.sequence, time: record.time, bytesBefore: bytesBefore,
-          provenance: record.provenance))
-      values.append(record.bytes, from: 0, isOneValue: true)
-      bytesBefore += record.bytes.count
-    }
+    tail = seam
+    for record in excerpt.records + resident { append(record) }
+  }
+
+  /// Appends a record that has been read back from a store.
+  package func append(_ record: Record) {
+    entries.append(
+      Entry(
+        sequence: record.sequence, time: record.time, bytesBefore: tail.bytes,
+        provenance: record.provenance))
+    values.append(record.bytes, from: 0, isOneValue: true)
+    tail = tail.stamp(sequence: record.sequence, time: record.time).mark(
+      afterBytes: record.bytes.count)
   }
 
   /// The offset must be in memory, or the end.

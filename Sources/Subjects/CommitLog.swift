@@ -64,6 +64,10 @@ package enum NextFlush {
 package struct CommitMetrics: Sendable {
   package var times = Histogram()
   package var failures = 0
+  /// What a replicated log has taken since its last snapshot, as it weighs in memory.
+  package var backlog = 0
+  /// Whether values are refused because those that are retained fill the store.
+  package var isFull = false
 
   package init() {}
 }

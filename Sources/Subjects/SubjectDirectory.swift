@@ -84,7 +84,8 @@ package struct SubjectDirectory: Sendable {
         published: table.writer.published.values, publishedBytes: table.writer.published.bytes,
         commitTimes: log.metrics.times, failedCommits: log.metrics.failures,
         memoryBytes: table.retention.memory.used, diskBytes: diskBytes,
-        heldBytes: table.holds.bytesBeyondRetention)
+        heldBytes: table.holds.bytesBeyondRetention, backlogBytes: log.metrics.backlog,
+        isStoreFull: log.metrics.isFull)
     }
   }
 }

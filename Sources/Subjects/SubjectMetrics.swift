@@ -14,4 +14,7 @@ package struct SubjectMetrics: Sendable {
   package let diskBytes: Int
   /// What is kept beyond retention for durable readers.
   package let heldBytes: Int
+  /// As in `CommitMetrics`.
+  package let backlogBytes: Int
+  package let isStoreFull: Bool
 }

@@ -61,7 +61,7 @@ package final class SubjectPort {
   ) -> Submission {
     let submission = Submission(consume change, from: inbox, completion: completion)
     submission.hadToWait = hub.withLog { log, _ in log.submit(submission) }
-    if submission.hadToWait, let wait {
+    if submission.hadToWait || submission.mayWaitLater, let wait {
       submission.timeout = Timer(on: loop) { [self] in withdraw(submission) }
       submission.timeout?.set(after: wait)
     }
@@ -97,9 +97,7 @@ package final class SubjectPort {
   /// Gives room back, because its values have been submitted or never will be.
   package func release(_ reservations: [Reservation]) {
     guard !reservations.isEmpty else { return }
-    hub.withTable { table in
-      for each in reservations { table.admissions.release(each.volume, in: each.subject[table]) }
-    }
+    hub.withTable { $0.release(reservations) }
   }
 
   /// From now on only durable writers write. What clients have sent is refused, unless it is being

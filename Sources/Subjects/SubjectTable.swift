@@ -60,8 +60,7 @@ package final class SubjectTable {
     retention = RetentionEnforcer(
       memoryLimit: options.limits.memory, sequencer: sequencer, notifier: notifier, holds: holds,
       deadlines: deadlines, delegate: delegate)
-    eviction = Eviction(
-      limit: options.limits.memory, retention: retention, delegate: delegate)
+    eviction = Eviction(limit: options.limits.memory, retention: retention)
     readers = ReaderRegistry(
       notifier: notifier, holds: holds, retention: retention, delegate: delegate)
     lifecycle = SubjectLifecycle(
@@ -75,6 +74,9 @@ package final class SubjectTable {
       room: RoomPolicy(holds: holds, deadlines: deadlines, delegate: delegate), notifier: notifier,
       catalog: catalog, keys: keys, holds: holds, lifecycle: lifecycle, delegate: delegate)
   }
+
+  /// For a commit log that shares its subjects with other servers.
+  package var remoteReaders: RemoteReaders { RemoteReaders(table: self) }
 
   /// Gives a subject explicit settings, with which it no longer expires.
   package func define(_ subject: Subject, as settings: SubjectSettings) {
@@ -108,7 +110,9 @@ package final class SubjectTable {
 
   /// Commits a change whose place in the order is settled already, so that it can wait for nothing.
   package func commit(_ change: Change, to subject: Subject) throws(Refusal) -> Receipt {
-    switch try AdmissionRules(keys: keys, sequencer: sequencer).verdict(on: change, for: subject) {
+    // What is in flight here comes later in that order, and other servers know nothing of it.
+    let rules = AdmissionRules(keys: keys, sequencer: sequencer)
+    switch try rules.verdict(on: change, for: subject, after: InFlight()) {
     case .answer(let receipt): return receipt
     case .wait: throw .full
     case .take(let count):
@@ -117,9 +121,16 @@ package final class SubjectTable {
       let write = writer.prepare(part, of: change, for: subject, isDurable: false)
       let receipt = writer.apply(write, to: subject)
       deadlines.schedule(subject)
+      admissions.reconsiderWaiters(at: subject)
+      if subject.isDeleted { admissions.reconsiderHeldBack() }
       eviction.enforceLimit()
       return receipt
     }
+  }
+
+  /// Gives room back, and lets in the publishes that have waited for it.
+  package func release(_ reservations: [Reservation]) {
+    for each in reservations { admissions.release(each.volume, in: each.subject[self]) }
   }
 
   /// The subject that a subscriber names, created if this is its first use.
@@ -147,9 +158,15 @@ package final class SubjectTable {
   func readersDidAdvance(in subject: Subject) {
     retention.apply(to: subject)
     admissions.reconsiderWaiters(at: subject)
+    if subject.settings.whenFull == .block {
+      delegate.readersDidMove(in: subject.name, isUrgent: true)
+    }
   }
 
   func move(_ moves: [HoldMove]) {
+    for name in moves.compactMap({ $0.hold[self].holds?.name }) {
+      delegate.readersDidMove(in: name, isUrgent: false)
+    }
     let subjects = moves.compactMap { holds.move($0.hold[self], to: $0.offset) }
     for subject in subjects { readersDidAdvance(in: subject) }
     admissions.reconsiderHeldBack()
@@ -167,6 +184,7 @@ package final class SubjectTable {
       } else {
         if deadlines.failStalledReaders(of: subject, at: now) {
           notifier.notifyReaders(of: subject)
+          delegate.didFailReaders(of: subject, before: subject.readers.overflowBefore)
         }
         retention.apply(to: subject)
       }

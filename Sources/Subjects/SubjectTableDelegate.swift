@@ -8,9 +8,6 @@ package protocol SubjectTableDelegate: AnyObject {
   /// Whether the archive has the records of durable subjects, so that they may leave memory.
   var archivesDurableRecords: Bool { get }
 
-  /// Whether a publish can be made to wait for room. If not, holds give way when memory is short.
-  var letsPublishersWait: Bool { get }
-
   /// The incarnation for a subject that this server is creating by itself, as for a reader.
   func nextIncarnation(isPrivate: Bool) -> UInt64
 
@@ -19,6 +16,16 @@ package protocol SubjectTableDelegate: AnyObject {
 
   /// The subject has gained its first reader, or lost its last.
   func readersDidChange(of subject: Subject)
+
+  /// This table's readers keep more or less of the subject with this name. That is urgent if they
+  /// keep more, or if a publisher may be waiting.
+  func readersDidMove(in name: Name, isUrgent: Bool)
+
+  /// A durable reader has begun or ceased to read a pattern.
+  func patternsDidChange(of durableReader: Name)
+
+  /// The readers before this offset have kept the subject full for too long, and are failed.
+  func didFailReaders(of subject: Subject, before offset: Int)
 
   /// Its settings or its state have changed. What is not urgent may be stored a little later.
   func subjectDidChange(_ subject: Subject, isUrgent: Bool)
@@ -37,11 +44,16 @@ package protocol SubjectTableDelegate: AnyObject {
   func didAdmit(_ submission: Submission, waiting: Int)
 }
 
-/// A log that learns of every change from its own entries has no use for these.
+/// The first three matter only to a log that several servers share. The others matter only to one
+/// that does not learn of every change from its own entries.
 extension SubjectTableDelegate {
+  package func readersDidMove(in name: Name, isUrgent: Bool) {}
+  package func patternsDidChange(of durableReader: Name) {}
+  package func didFailReaders(of subject: Subject, before offset: Int) {}
+
   package func subjectDidChange(_ subject: Subject, isUrgent: Bool) {}
   package func subjectDidShed(_ subject: Subject, from oldStart: Int) {}
-  package func needsLookup(in subject: Subject, isUrgent: Bool) {}
+
   package func defaultsDidChange(of pattern: NamePattern, to settings: SubjectSettings?) {}
   package func didAdmit(_ submission: Submission, waiting: Int) {}
 }

@@ -23,8 +23,10 @@ struct AdmissionTests {
     let ended = try subject("s")
     ended.ending = (.finished, 1)
     let value = try change("1", to: "s")
-    #expect(throws: Refusal.completed) { try rules.verdict(on: value, for: ended) }
-    guard case .take(1) = try rules.verdict(on: value, for: subject("s")) else {
+    #expect(throws: Refusal.completed) {
+      try rules.verdict(on: value, for: ended, after: InFlight())
+    }
+    guard case .take(1) = try rules.verdict(on: value, for: subject("s"), after: InFlight()) else {
       Issue.record("An open subject did not take a value")
       return
     }

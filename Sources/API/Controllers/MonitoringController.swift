@@ -96,7 +96,13 @@ final class MonitoringController {
     page.gauge("weir_pipelines", "Stored pipelines.", metrics.pipelines)
     page.gauge("weir_runs", "Runs of pipelines that have state.", metrics.runs)
     page.gauge("weir_idempotency_keys", "Idempotency keys in use.", subjects.keys)
-    page.gauge("weir_disk_bytes", "What the store's folder takes.", subjects.diskBytes)
+    page.gauge(
+      "weir_disk_bytes", "What the store takes, in its folder or in NATS.", subjects.diskBytes)
+    page.gauge(
+      "weir_journal_backlog_bytes", "What a cluster has yet to compact.", subjects.backlogBytes)
+    page.gauge(
+      "weir_store_full", "1 while retained values fill a cluster's store.",
+      subjects.isStoreFull ? 1 : 0)
     page.gauge(
       "weir_held_bytes", "What is kept beyond retention for always runs.", subjects.heldBytes)
     page.gauge("process_resident_memory_bytes", "Resident memory.", usage.residentBytes)

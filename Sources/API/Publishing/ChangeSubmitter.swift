@@ -39,7 +39,9 @@ final class ChangeSubmitter {
       case .failure(let refusal): request.refuse(refusal.problem)
       }
     }
-    if submission.hadToWait { watch(submission, of: request, holding: lease) }
+    if submission.hadToWait || submission.mayWaitLater {
+      watch(submission, of: request, holding: lease)
+    }
   }
 
   private func watch(_ submission: Submission, of request: Request, holding lease: MemoryLease?) {

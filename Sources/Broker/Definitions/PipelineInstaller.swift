@@ -81,8 +81,9 @@ package struct PipelineInstaller {
   private func keepRun(in state: inout StoredPipeline.State, as instance: PipelineInstance) {
     guard let log = state.standingLog else { return }
     state.revision += 1
-    // Whoever grants a lease has changed the settings of its log already.
-    if log.term == nil { runs.redefineLog(log.subject, for: instance) }
+    // A leased run starts again from its checkpoint, in a new term and with its log redefined already.
+    guard log.term == nil else { return }
+    runs.redefineLog(log.subject, for: instance)
     log.run?.send { $0.keepState(as: instance) }
   }
 
@@ -148,12 +149,13 @@ package struct PipelineInstaller {
     guard let pipeline = state.pipeline else { return }
     if state.standingLog?.term != lease.term {
       state.standingLog?.run?.send { $0.retire() }
-      let runsHere = lease.isHeldHere && lease.isConnected
+      let runsHere = lease.termOfRunHere != nil
       state.standingLog = SharedLog(
         subject: lease.log, run: runsHere ? start(pipeline, of: stored, under: lease) : nil,
         isConnected: false, term: lease.term)
     }
     state.standingLog?.isConnected = lease.isConnected
+    stored.setStallElsewhere(lease.stall)
   }
 
   private func start(_ pipeline: Pipeline, of stored: StoredPipeline, under lease: RunLease)

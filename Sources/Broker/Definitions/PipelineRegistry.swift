@@ -1,6 +1,7 @@
 package import Core
 package import JSON
 package import Operators
+package import Signals
 
 /// The stored pipelines, by name. Any thread may use it.
 ///
@@ -38,6 +39,12 @@ package final class PipelineRegistry: Sendable {
   package func definition(of name: Name) -> Pipeline? { self[name]?.pipeline }
 
   package func status(of name: Name) -> PipelineStatus? { self[name]?.status }
+
+  /// The errors of the runs that are stalled on this server.
+  package var stalls: [Name: StreamError] {
+    guard totals.stalled.value > 0 else { return [:] }
+    return all.reduce(into: [:]) { $0[$1.name] = $1.stall }
+  }
 
   var all: some Collection<StoredPipeline> {
     stored.withLock { $0.elements(after: nil, limit: .max) }

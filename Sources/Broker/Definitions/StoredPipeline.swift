@@ -60,6 +60,8 @@ final class StoredPipeline: Sendable {
     var skipped = 0
     var lastError: StreamError?
     var isStalled = false
+    /// In a cluster, the error on which its run on another node is stalled.
+    var stallElsewhere: StreamError?
   }
 
   let name: Name
@@ -89,9 +91,9 @@ final class StoredPipeline: Sendable {
       status.runs =
         pipeline.sharing == nil ? status.subscribers : state.logs.values.count(where: \.isConnected)
       status.skipped = health.skipped
-      status.lastError = health.lastError
+      status.lastError = health.stallElsewhere ?? health.lastError
       let logs = state.logs.values
-      if health.isStalled {
+      if health.isStalled || (health.stallElsewhere != nil && pipeline.isAlways) {
         status.activity = .stalled
       } else if !logs.isEmpty,
         logs.allSatisfy({ $0.hasFinished || (pipeline.isAlways && !$0.isConnected) })
@@ -108,6 +110,11 @@ final class StoredPipeline: Sendable {
     totals.stalled.add(isStalled ? 1 : -1)
     health.withLock { $0.isStalled = isStalled }
   }
+
+  func setStallElsewhere(_ error: StreamError?) { health.withLock { $0.stallElsewhere = error } }
+
+  /// The error on which its run on this server is stalled.
+  var stall: StreamError? { health.withLock { $0.isStalled ? $0.lastError : nil } }
 
   func runDidFinish(in subject: Name, of instance: PipelineInstance) {
     state.withLock { state in

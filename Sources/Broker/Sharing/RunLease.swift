@@ -1,4 +1,5 @@
 package import Core
+package import Signals
 
 /// A cluster's decision on a standing pipeline: which log it has, and which node runs it.
 package struct RunLease {
@@ -12,6 +13,11 @@ package struct RunLease {
   let checkpoint: Checkpoint?
   /// Where its sources begin, if this node has asked for it to be restarted.
   package var restartFrom: ReadOptions.Start?
+  /// The error on which the run is stalled, if another node has it.
+  package var stall: StreamError?
+
+  /// `nil` unless this node is to run it.
+  package var termOfRunHere: UInt64? { isHeldHere && isConnected ? term : nil }
 
   package init(
     log: Name, term: UInt64, isConnected: Bool, isHeldHere: Bool, checkpoint: Checkpoint?

@@ -33,12 +33,14 @@ package struct RunSupervisor {
     return subjects.directory.has(log) ? log : nil
   }
 
-  /// How many values wait in an `always` run's sources. `nil` if it has no such run on this node.
+  /// How many values wait in an `always` run's sources. `nil` if it has no such run.
   package func lag(ofPipeline name: Name, then completion: @escaping (Int?) -> Void) {
     let run = context.registry[name]?.state.withLock { state in
       state.pipeline?.isAlways == true ? state.standingLog?.run : nil
     }
-    context.loop.ask(run.map { [$0] } ?? [], \.lag) { completion($0.first) }
+    context.loop.ask(run.map { [$0] } ?? [], \.lag) {
+      completion($0.first ?? context.broker.topology.lag(ofRunElsewhere: name))
+    }
   }
 
   func isInLog(_ position: Position, of stored: StoredPipeline) -> Bool {
@@ -77,6 +79,15 @@ package struct RunSupervisor {
     let subject = createLog(for: instance, replacing: log.subject)
     log.run?.send { $0.restart(as: instance, into: subject, from: beginning) }
     return SharedLog(subject: subject, run: log.run, isConnected: beginning != nil)
+  }
+
+  /// Stops a leased run for good, if this server has it in that term. It completes once the run has
+  /// committed what it has done.
+  package func halt(_ name: Name, inTerm term: UInt64, then completion: @escaping () -> Void) {
+    let log = context.registry[name]?.state.withLock(\.standingLog)
+    guard let log, log.term == term, let run = log.run else { return completion() }
+    let completion = LoopBound(completion, on: context.loop)
+    run.send { $0.halt { completion.send { $0() } } }
   }
 
   /// Stops every run for good. It completes once each has committed what it has done, or cannot.

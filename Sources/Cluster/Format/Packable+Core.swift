@@ -40,12 +40,22 @@ extension ValueBatch: Packable {
   }
 }
 
-/// A cluster's subjects are all durable, and none blocks.
+extension Epoch: Packable {
+  package init(from unpacker: inout Unpacker) throws { self.init(bits: try unpacker.number()) }
+  package func pack(into packer: inout Packer) { packer.put(value) }
+}
+
+/// A cluster's subjects are all durable.
 extension SubjectSettings: Packable {
+  /// It is added to the tag of the kind. In journal format 1 no subject blocks.
+  private static let blockFlag = 4
+
   package init(from unpacker: inout Unpacker) throws {
     self.init()
+    let tag = try unpacker.take(Int.self)
+    if tag & Self.blockFlag != 0 { whenFull = .block }
     kind =
-      switch try unpacker.number() {
+      switch tag & ~Self.blockFlag {
       case 0: .passthrough
       case 1: .currentValue(initial: try unpacker.take(Blob?.self)?.bytes)
       case 2: .replay(count: max(0, try unpacker.take()))
@@ -59,11 +69,12 @@ extension SubjectSettings: Packable {
   }
 
   package func pack(into packer: inout Packer) {
+    let flag = whenFull == .block ? Self.blockFlag : 0
     switch kind {
-    case .passthrough: packer.put(0)
-    case .currentValue(let initial): packer.put(1, initial.map(Blob.init))
-    case .replay(let count): packer.put(2, count)
-    case .future: packer.put(3)
+    case .passthrough: packer.put(0 | flag)
+    case .currentValue(let initial): packer.put(1 | flag, initial.map(Blob.init))
+    case .replay(let count): packer.put(2 | flag, count)
+    case .future: packer.put(3 | flag)
     }
     packer.put(retention.values, retention.bytes, retention.age, expire)
   }

@@ -34,14 +34,18 @@ extension Ending: Packable {
   }
 }
 
+extension StreamError: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    self.init(normalizing: JSON(minified: Array(try unpacker.blob())))
+  }
+  package func pack(into packer: inout Packer) { packer.put(blob: json.encoded) }
+}
+
 extension Signal: Packable {
   package init(from unpacker: inout Unpacker) throws {
     self =
       switch try unpacker.number() {
-      case 0:
-        try .warning(
-          StreamError(normalizing: JSON(minified: Array(unpacker.blob()))),
-          suppressed: unpacker.take())
+      case 0: try .warning(unpacker.take(), suppressed: unpacker.take())
       case 1: try .gap(missed: unpacker.take(), subject: unpacker.take())
       case 2: try .reset(ResetReason(stored: unpacker.take()))
       default: throw Unpacker.Damage()
@@ -50,7 +54,7 @@ extension Signal: Packable {
 
   package func pack(into packer: inout Packer) {
     switch self {
-    case .warning(let error, let suppressed): packer.put(0, Blob(error.json.encoded), suppressed)
+    case .warning(let error, let suppressed): packer.put(0, error, suppressed)
     case .gap(let missed, let subject): packer.put(1, missed, subject)
     case .reset(let reason): packer.put(2, reason.rawValue)
     case .completion: preconditionFailure("A log stores its completion as its ending")
@@ -93,14 +97,9 @@ extension Fence: Packable {
 
 extension FoldedTombstones: Packable {
   package init(from unpacker: inout Unpacker) throws {
-    let entries = try unpacker.take([String: UInt64].self)
-    let patterns = try entries.map { (try Unpacker.require(NamePattern($0.key)), $0.value) }
-    self.init(Dictionary(uniqueKeysWithValues: patterns))
+    self.init(try unpacker.take([NamePattern: UInt64].self))
   }
-
-  package func pack(into packer: inout Packer) {
-    packer.put(Dictionary(uniqueKeysWithValues: patterns.map { ($0.key.description, $0.value) }))
-  }
+  package func pack(into packer: inout Packer) { packer.put(patterns) }
 }
 
 extension DefinitionCondition: Packable {
@@ -163,5 +162,22 @@ extension KeyedState: Packable {
 
   package func pack(into packer: inout Packer) {
     packer.put(owners.mapValues { $0.mapValues { $0.mapValues(Blob.init) } })
+  }
+}
+
+extension EpochHistory: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    let past = try (0..<unpacker.count()).map { _ in
+      let epoch = try unpacker.take(Epoch.self)
+      let sequence = try unpacker.number()
+      return Entry(epoch, lastSequence: sequence, lastWatermark: sequence)
+    }
+    self.init(current: try unpacker.take(), after: past)
+  }
+
+  package func pack(into packer: inout Packer) {
+    packer.put(past.count)
+    for entry in past { packer.put(entry.epoch, entry.lastSequence) }
+    packer.put(current)
   }
 }

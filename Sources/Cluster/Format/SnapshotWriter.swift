@@ -3,73 +3,88 @@ import Journal
 import Log
 import Subjects
 
-/// Writes out all that a cluster's nodes share, as it was after one entry, piece by piece.
+/// All that a cluster's nodes share, as it was after one entry, but for the archived values.
 ///
-/// Everything but the values is packed at once. Values never change, so they are copied as they are
-/// asked for. One that is shed meanwhile is left out, and would be shed on replaying the journal
-/// too. It is behind the hub's lock. `SnapshotReader` reads what it writes.
-final class SnapshotWriter {
+/// It holds only values, so the slow work of packing needs no lock. `SnapshotReader` reads what it
+/// writes.
+struct SnapshotWriter {
   /// A snapshot of journal format 1 begins with a sequence, which is never this large.
   static let format2Marker = UInt64.max
-  private static let pieceSize = 256 << 10
 
-  private var head: [UInt8]?
-  private var unwritten: [(subject: Subject, offsets: Range<Int>)]
+  private let packHead: (inout Packer) -> Void
+  private var subjects = Packer()
 
+  /// The subjects are added afterwards.
   init(of state: ReplicatedState) {
-    let table = state.table
-    let pipelines = state.pipelines.shared
-    let leased = Set(pipelines.leases.values.map(\.log))
-    let subjects = table.catalog.subjects.filter {
-      !$0.isProvisional && !$0.hasOwnSequence && (!$0.name.isNumbered || leased.contains($0.name))
+    let sequencer = state.table.sequencer
+    let catalog = state.table.catalog
+    let numbers = Packer.pack(
+      Self.format2Marker, sequencer.sequence, sequencer.lastIncarnation, sequencer.lastCommitTime)
+    packHead = {
+      [
+        epochs = sequencer.history.epochs, members = state.members, token = state.adminToken,
+        compaction = state.compaction, pipelines = state.pipelines.shared,
+        archive = state.archive.shared,
+        holds = state.holds.shared, floors = state.floors.shared, tombstones = catalog.tombstones,
+        defaults = catalog.allDefaults, keys = state.table.keys.committed
+      ] packer in
+      packer.put(packed: numbers)
+      packer.put(epochs, members, token, compaction, pipelines, archive, holds, floors)
+      packer.put(tombstones.forgotten, Array(tombstones.tombstones))
+      packer.put(defaults.map { DefinitionChange.SubjectDefinition(pattern: $0, settings: $1) })
+      Self.pack(Array(keys), into: &packer)
     }
-    .sorted { $0.incarnation < $1.incarnation }
-    let defaults = table.catalog.allDefaults.sorted {
-      $0.pattern.description < $1.pattern.description
-    }
-
-    var packer = Packer()
-    let sequencer = table.sequencer
-    packer.put(Self.format2Marker)
-    packer.put(sequencer.sequence, sequencer.lastIncarnation, sequencer.lastCommitTime)
-    packer.put(state.members, pipelines.definitions, pipelines.version, pipelines.leases.count)
-    for (name, lease) in pipelines.leases.sorted(by: { $0.key < $1.key }) {
-      packer.put(name, lease.log, lease.isManual, lease.isConnected, lease.holder, lease.term)
-    }
-    packer.put(pipelines.lastTerm, state.adminToken, state.snapshots.growth)
-    packer.put(state.snapshots.lastEntry, pipelines.keyedState)
-    packer.put(table.catalog.tombstones.forgotten, Array(table.catalog.tombstones.tombstones))
-    packer.put(defaults.map { DefinitionChange.SubjectDefinition(pattern: $0, settings: $1) })
-    Self.pack(table.keys, into: &packer)
-    packer.put(
-      subjects.map { SubjectSnapshot($0, readingNodes: state.presence.nodes(reading: $0)) })
-    head = packer.bytes
-    unwritten = subjects.filter { $0.log.count > 0 }.map { ($0, $0.log.start..<$0.log.end) }
   }
 
-  /// Returns `nil` after the last piece.
-  func nextPiece() -> [UInt8]? {
-    if let head = head.take() { return head }
-    var packer = Packer()
-    while packer.bytes.count < Self.pieceSize, let (subject, offsets) = unwritten.popLast() {
-      let first = max(offsets.lowerBound, subject.log.start)
-      guard first < offsets.upperBound else { continue }
-      let records = subject.log.records(at: first..<offsets.upperBound, within: Self.pieceSize)
-      packer.put(subject.incarnation, subject.log.mark(atOrBefore: first), records.count)
-      for record in records {
-        packer.put(record.sequence, record.time, record.provenance.bits, Blob(record.bytes))
-      }
-      unwritten.append((subject, first + records.count..<offsets.upperBound))
-    }
-    return packer.bytes.isEmpty ? nil : packer.bytes
+  mutating func add(_ subject: SubjectSnapshot, _ log: LogSnapshot) {
+    subjects.put(subject)
+    log.pack(into: &subjects)
   }
 
-  private static func pack(_ keys: IdempotencyKeys, into packer: inout Packer) {
-    let committed = keys.committed
-    packer.put(committed.count)
-    for (key, digest, receipt, expiry) in committed {
+  func pack() -> [UInt8] {
+    var packer = Packer()
+    packHead(&packer)
+    return packer.bytes + subjects.bytes
+  }
+
+  private static func pack(_ keys: [IdempotencyKeys.Committed], into packer: inout Packer) {
+    packer.put(keys.count)
+    for (key, digest, receipt, expiry) in keys {
       packer.put(key.incarnation, key.text, expiry, receipt.position.offset)
       packer.put(receipt.position.sequence, receipt.count, receipt.didEnd, digest)
     }
+  }
+}
+
+/// What a snapshot holds of a subject's values: where the archive has them, and the newest few.
+struct LogSnapshot {
+  private let head: Mark
+  private let oldestTime: Timestamp
+  private let index: ArchiveIndex
+  private let seam: Mark
+  private let newest: Records?
+
+  /// The records after `seam` must be in memory.
+  init(of log: RecordLog, index: ArchiveIndex, withRecordsAfter seam: Mark) {
+    head = log.head
+    oldestTime = log.oldest?.time ?? .earliest
+    self.index = index
+    self.seam = seam
+    newest = seam.offset < log.end ? log.records(at: seam.offset..<log.end) : nil
+  }
+
+  fileprivate func pack(into packer: inout Packer) {
+    packer.put(head, oldestTime, index)
+    packer.put(newest, after: seam)
+  }
+
+  static func restore(from unpacker: inout Unpacker) throws -> (RecordLog, ArchiveIndex) {
+    let head = try unpacker.take(Mark.self)
+    let oldestTime = try unpacker.take(Timestamp.self)
+    let index = try unpacker.take(ArchiveIndex.self)
+    let newest = try unpacker.takeExcerpt()
+    let log = RecordLog(head: head, tail: newest.start, oldestTime: oldestTime)
+    for record in newest.records { log.append(record) }
+    return (log, index)
   }
 }

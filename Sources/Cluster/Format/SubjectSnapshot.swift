@@ -35,7 +35,7 @@ struct SubjectSnapshot {
     signals = subject.signals.entries
   }
 
-  /// A log that stops short of the end had its last values shed while the snapshot was written.
+  /// In journal format 1, a log that stops short of the end had its last values shed while the snapshot was written.
   func subject(with log: RecordLog?) -> Subject {
     let subject = Subject(
       name: name, incarnation: incarnation, creationSequence: creationSequence, settings: settings,

@@ -5,8 +5,12 @@ import Subjects
 final class ReaderPresence {
   private var nodes: [Subject: [UInt64]] = [:]
   private let table: SubjectTable
+  private let observer: SubjectObserver
 
-  init(in table: SubjectTable) { self.table = table }
+  init(in table: SubjectTable, observer: SubjectObserver) {
+    self.table = table
+    self.observer = observer
+  }
 
   func nodes(reading subject: Subject) -> [UInt64] { nodes[subject] ?? [] }
 
@@ -16,6 +20,7 @@ final class ReaderPresence {
   }
 
   func set(_ node: UInt64, isReading: Bool, _ subject: Subject) {
+    observer.willChange(subject)
     restore(nodes(reading: subject).filter { $0 != node } + (isReading ? [node] : []), of: subject)
     subject.usage.lastUse = table.sequencer.lastCommitTime
     table.deadlines.schedule(subject)

@@ -2,18 +2,8 @@ import Broker
 import Core
 import Journal
 import Log
+import Signals
 import Subjects
-
-/// A standing pipeline in a cluster: its log, and the node that runs it.
-struct Lease {
-  /// A private subject.
-  var log: Name
-  var isManual = false
-  var isConnected = false
-  var holder: UInt64 = 0
-  /// Changes whenever the run starts, stops or moves.
-  var term: UInt64 = 0
-}
 
 /// How the cluster's pipelines have changed since the broker last asked.
 struct PipelineNews {
@@ -21,6 +11,8 @@ struct PipelineNews {
   /// Each that has changed, or whose lease has. `nil` if it was deleted.
   let definitions: [Name: [UInt8]?]
   let leases: [Name: RunLease]
+  /// Those of this node that have been asked to stop.
+  let runsToStop: [Fence]
   /// They are now this node's alone, to delete once their subscribers have somewhere to go.
   let retiredLogs: [Name]
 }
@@ -62,27 +54,42 @@ final class ReplicatedPipelines {
       changed = []
       retiredLogs = []
     }
+    var runsToStop: [Fence] = []
     let leases = changed.reduce(into: [Name: RunLease]()) { leases, name in
       guard let lease = shared.leases[name] else { return }
       let isHeldHere = lease.holder == node
-      leases[name] = RunLease(
+      var run = RunLease(
         log: lease.log, term: lease.term, isConnected: lease.isConnected, isHeldHere: isHeldHere,
         checkpoint: isHeldHere ? checkpoint(of: name) : nil)
+      run.stall = isHeldHere ? nil : lease.stall
+      leases[name] = run
+      if isHeldHere, lease.stop?.isDone == false {
+        runsToStop.append(Fence(author: name, term: lease.term))
+      }
     }
     return PipelineNews(
       version: shared.version,
       definitions: Dictionary(
         uniqueKeysWithValues: changed.map { ($0, shared.definitions[$0]?.bytes) }),
-      leases: leases, retiredLogs: retiredLogs)
+      leases: leases, runsToStop: runsToStop, retiredLogs: retiredLogs)
   }
 
   func checkpoint(of pipeline: Name) -> Checkpoint? {
     shared.leases[pipeline].flatMap { Checkpoint(of: $0.log, in: shared.keyedState) }
   }
 
-  /// The pipelines whose runs should be going, on nodes that are no longer alive.
+  /// The pipelines whose runs should be going, and are held or stopped by nodes that are no longer alive.
   func lapsedLeases(among members: Membership, at now: Timestamp) -> [Name] {
-    shared.leases.filter { $1.isConnected && !members.isAlive($1.holder, at: now) }.map(\.key)
+    shared.leases.filter { _, lease in
+      let nodes =
+        [lease.holder] + (lease.stop?.isDone == true ? [lease.stop?.requester ?? lease.holder] : [])
+      return lease.isConnected && !nodes.allSatisfy { members.isAlive($0, at: now) }
+    }.keys.sorted()
+  }
+
+  /// Whether a run's lease is still in that term.
+  func isCurrent(_ fence: Fence) -> Bool {
+    shared.leases[fence.author].map { $0.isConnected && $0.term == fence.term } ?? false
   }
 
   // MARK: - Commands
@@ -98,8 +105,11 @@ final class ReplicatedPipelines {
     } else if let settings = revision.log, let lease = shared.leases[revision.name],
       let log = subjects.table.catalog[lease.log]
     {
-      subjects.table.define(log, as: settings)
-      if revision.editsRun { fenceRun(of: revision.name, editedBy: node) }
+      subjects.define(log, as: settings)
+      // A run that has not stopped may hear of the edit late, so the editor takes it over.
+      if revision.editsRun, lease.isConnected {
+        grant(lease, of: revision.name, to: lease.stop?.isDone == true ? lease.holder : node)
+      }
     }
     return existed
   }
@@ -109,19 +119,47 @@ final class ReplicatedPipelines {
     guard lease.isConnected != isConnected else { return }
     edit([.removeOwner(lease.log.description)])
     if isConnected, let log = subjects.table.catalog[lease.log], log.ending != nil {
-      retiredLogs.append(lease.log)
-      lease.log = subjects.createPrivate(log.settings, replacing: lease.log)
+      lease.log = subjects.createPrivate(log.settings, replacing: log.name)
+      retire(log.name)
     }
     lease.isConnected = isConnected
     grant(lease, of: name, to: node)
   }
 
-  /// The node that edits a run follows the edit before it answers. Any other may hear of it late, and
-  /// meanwhile put new values through the old definition. So its lease gets a new term, which makes
-  /// it go on from its last commit before the edit.
-  private func fenceRun(of name: Name, editedBy node: UInt64) {
-    guard let lease = shared.leases[name], lease.isConnected, lease.holder != node else { return }
-    grant(lease, of: name, to: lease.holder)
+  /// An edit goes before a move, and otherwise the first request stands.
+  func requestStop(of name: Name, for purpose: Lease.Stop.Purpose, by node: UInt64) {
+    guard let lease = shared.leases[name], lease.isRunningAlways,
+      lease.stop == nil || (lease.stop?.purpose == .move && purpose == .edit)
+    else { return }
+    shared.leases[name]?.stop = Lease.Stop(requester: node, purpose: purpose)
+    changed.insert(name)
+  }
+
+  func runDidStop(_ fence: Fence) {
+    guard isCurrent(fence), let lease = shared.leases[fence.author] else { return }
+    if lease.stop?.purpose == .edit {
+      shared.leases[fence.author]?.stop?.isDone = true
+    } else {
+      grant(lease, of: fence.author, to: lease.destination)
+    }
+  }
+
+  /// A run that is still stopping starts again once it has stopped, so that it repeats nothing.
+  func withdrawStop(of name: Name, by node: UInt64) {
+    guard let lease = shared.leases[name], let stop = lease.stop, stop.requester == node else {
+      return
+    }
+    if stop.isDone {
+      grant(lease, of: name, to: lease.holder)
+    } else {
+      shared.leases[name]?.stop = nil
+    }
+  }
+
+  func setStall(_ error: StreamError?, of fence: Fence) {
+    guard isCurrent(fence) else { return }
+    shared.leases[fence.author]?.stall = error
+    changed.insert(fence.author)
   }
 
   func transferLease(of name: Name, to node: UInt64) {
@@ -139,9 +177,13 @@ final class ReplicatedPipelines {
 
   func didCommit(_ change: Change) {
     edit(change.extras.state)
-    guard let fence = change.extras.fence, change.subject.isPrivate, change.extras.ending != nil
-    else { return }
+    guard let fence = change.extras.fence, change.subject.isPrivate else { return }
+    shared.leases[fence.author]?.hasCommitted = true
+    guard change.extras.ending != nil else { return }
     shared.leases[fence.author]?.isConnected = false
+    shared.leases[fence.author]?.stop = nil
+    shared.leases[fence.author]?.stall = nil
+    subjects.holds.remove(fence.author)
     changed.insert(fence.author)
   }
 
@@ -153,10 +195,13 @@ final class ReplicatedPipelines {
     let oldCheckpoint = checkpoint(of: revision.name)
     let old = shared.leases.removeValue(forKey: revision.name)
     if let old {
-      retiredLogs.append(old.log)
+      retire(old.log)
       edit([.removeOwner(old.log.description)])
     }
-    if revision.log == nil || revision.isManual { subjects.delete(Name(failuresOf: revision.name)) }
+    if revision.log == nil || revision.isManual {
+      subjects.delete(Name(failuresOf: revision.name))
+      subjects.holds.remove(revision.name)
+    }
 
     guard let settings = revision.log else { return }
     var lease = Lease(
@@ -169,11 +214,18 @@ final class ReplicatedPipelines {
     grant(lease, of: revision.name, to: node)
   }
 
+  private func retire(_ log: Name) {
+    subjects.retire(log)
+    retiredLogs.append(log)
+  }
+
   private func grant(_ lease: Lease, of name: Name, to node: UInt64) {
     var lease = lease
     shared.lastTerm += 1
     lease.holder = node
     lease.term = shared.lastTerm
+    lease.hasCommitted = false
+    lease.stop = nil
     shared.leases[name] = lease
     changed.insert(name)
   }

@@ -9,11 +9,18 @@ import Subjects
 struct ReplicatedSubjects {
   let table: SubjectTable
   let presence: ReaderPresence
+  let floors: ReplicatedFloors
+  let holds: ReplicatedHolds
+  let archive: ReplicatedArchive
+  let observer: SubjectObserver
+  let changes: ReaderChanges
   let proposals: ProposalQueue
 
   /// Commits a change with its companions.
-  func apply(_ change: Change) throws(Refusal) -> Receipt {
-    if table.catalog.established(change.subject) == nil {
+  func apply(_ change: Change, within room: RoomBound?) throws(Refusal) -> Receipt {
+    if let subject = table.catalog.established(change.subject) {
+      guard room?.admits(change.values, to: subject) != false else { throw .full }
+    } else {
       guard change.extras.ending != .deleted else { throw .notFound }
       try AdmissionRules.requireFit(
         of: change, in: table.catalog.defaultSettings(for: change.subject))
@@ -29,13 +36,34 @@ struct ReplicatedSubjects {
     }
     let existed = table.catalog.established(name) != nil
     let subject = establish(name)
-    table.define(subject, as: settings)
+    define(subject, as: settings)
     publishInitial(of: subject)
     return existed
   }
 
+  func define(_ subject: Subject, as settings: SubjectSettings) {
+    observer.willChange(subject)
+    table.define(subject, as: settings)
+    if subject.hasReaders { changes.noteMove(in: subject.name, isUrgent: true) }
+  }
+
   func createPrivate(_ settings: SubjectSettings, replacing old: Name?) -> Name {
-    table.createPrivate(settings, replacing: old, incarnation: table.sequencer.nextIncarnation())
+    let name = table.createPrivate(
+      settings, replacing: old, incarnation: table.sequencer.nextIncarnation())
+    if let old { holds.pass(from: old, to: name) }
+    return name
+  }
+
+  /// For a log that no lease has any more. Each node deletes it by itself.
+  func retire(_ name: Name) {
+    guard let log = table.catalog[name] else { return }
+    observer.willChange(log)
+    forget(log)
+  }
+
+  /// The subject, if it is still the one that a node meant.
+  func subject(_ name: Name, incarnation: UInt64) -> Subject? {
+    table.catalog.established(name).flatMap { $0.incarnation == incarnation ? $0 : nil }
   }
 
   func delete(_ name: Name) {
@@ -60,8 +88,11 @@ struct ReplicatedSubjects {
 
   func expire(_ name: Name, linger: Interval) {
     guard let subject = table.catalog.established(name),
-      subject.expiry(lingering: linger) <= table.sequencer.lastCommitTime
+      subject.expiry(lingering: linger) <= table.sequencer.lastCommitTime,
+      holds.shared.holds[name] == nil
     else { return }
+    observer.willChange(subject)
+    forget(subject)
     // A reader may have come here that the others have yet to hear of.
     if subject.hasReaders {
       guard subject.usage.wasWritten || subject.log.end > 0 else {
@@ -81,14 +112,21 @@ struct ReplicatedSubjects {
     let isNew = table.catalog.established(change.subject) == nil
     if isNew, change.extras.ending == .deleted { return }
     let subject = establish(change.subject)
-    if isNew, let settings = companion.settingsIfNew { table.define(subject, as: settings) }
+    if isNew, let settings = companion.settingsIfNew { define(subject, as: settings) }
     _ = try? commit(change, to: subject)
   }
 
   private func commit(_ change: Change, to subject: Subject) throws(Refusal) -> Receipt {
+    observer.willChange(subject)
     let receipt = try table.commit(change, to: subject)
-    if subject.isDeleted { presence.subjectWasDeleted(subject) }
+    if subject.isDeleted { forget(subject) }
     return receipt
+  }
+
+  private func forget(_ subject: Subject) {
+    presence.subjectWasDeleted(subject)
+    floors.subjectDidEnd(subject)
+    archive.removeIndex(of: subject.incarnation)
   }
 
   /// The subject as all nodes have it, created if this is its first use.
@@ -102,6 +140,8 @@ struct ReplicatedSubjects {
     subject.settings = settings
     subject.usage.lastUse = table.sequencer.lastCommitTime
     table.notifier.notifyReaders(of: subject)
+    holds.subjectDidBegin(subject)
+    if subject.hasReaders { changes.noteMove(in: name, isUrgent: true) }
     return subject
   }
 

@@ -16,6 +16,7 @@ package struct Heap<Key: Comparable, Element: HeapElement> {
   /// The element with the least key.
   @inlinable package var first: (key: Key, element: Element)? { entries.first }
   @inlinable package var count: Int { entries.count }
+  @inlinable package var unordered: [(key: Key, element: Element)] { entries }
 
   /// Returns `nil` if the element is in no heap.
   @inlinable package func key(of element: Element) -> Key? {

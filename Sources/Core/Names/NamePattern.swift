@@ -1,5 +1,5 @@
 /// A name with wildcards: the segment `*` matches any one segment, and a final `**` one or more.
-package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
+package struct NamePattern: Hashable, Comparable, Sendable, LosslessStringConvertible {
   private enum Segment: Hashable {
     case literal([UInt8])
     case one
@@ -34,6 +34,8 @@ package struct NamePattern: Hashable, Sendable, LosslessStringConvertible {
 
   /// The one name that matches, if there is no wildcard.
   package var name: Name? { Name(description) }
+
+  package static func < (lhs: Self, rhs: Self) -> Bool { lhs.description < rhs.description }
 
   /// No pattern matches a private name.
   package func matches(_ name: Name) -> Bool {

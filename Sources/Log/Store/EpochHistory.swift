@@ -27,12 +27,19 @@ package struct EpochHistory: Sendable {
   /// The last sequence that was stored before this start.
   package let lastInherited: UInt64
   /// Oldest first.
-  private let past: [Entry]
+  package let past: [Entry]
 
   package init(current: Epoch, after past: [Entry] = []) {
     self.current = current
     self.past = past
     lastInherited = past.last?.lastSequence ?? 0
+  }
+
+  /// The history once the current epoch has ended at a sequence, and another has begun.
+  package func beginning(_ next: Epoch, after sequence: UInt64) -> Self {
+    Self(
+      current: next, after: past + [Entry(current, lastSequence: sequence, lastWatermark: sequence)]
+    )
   }
 
   /// The epoch that stored a sequence. So a value's id stays the same across restarts.

@@ -21,6 +21,8 @@ package final class Subject: HeapElement, Hashable {
   struct Readers {
     /// One for each loop that has readers.
     var attachments: [Attachment] = []
+    /// Where the slowest reader on other servers stands. It is known only while the subject blocks.
+    var remoteFloor: Int?
     /// Since when the slowest reader has kept the subject full, and where that reader stands.
     var heldUp: (since: Timestamp, floor: Int)?
     /// Readers before this offset have kept it full for too long, and fail.
@@ -111,9 +113,12 @@ package final class Subject: HeapElement, Hashable {
     @inline(__always) get { settings.whenFull == .block && !isDeleted ? slowestOffset : nil }
   }
 
+  /// Where this table's slowest reader stands. It is up to date only while the subject blocks.
+  var localFloor: Int? { readers.attachments.lazy.map(\.floor).min().map(retainedOffset) }
+
   private var slowestOffset: Int? {
-    let taken = readers.attachments.lazy.map(\.floor).min().map(retainedOffset)
-    return heldFrom.map { min($0, taken ?? $0) } ?? taken
+    func earlier(_ one: Int?, _ other: Int?) -> Int? { one.map { min($0, other ?? $0) } ?? other }
+    return earlier(earlier(localFloor, readers.remoteFloor.map(retainedOffset)), heldFrom)
   }
 
   /// The first retained offset that a durable reader has yet to commit.
@@ -130,14 +135,14 @@ package final class Subject: HeapElement, Hashable {
   var valuesHandedOut: Int { settings.kind.valuesHandedOut(afterCompletion: ending != nil) }
 
   /// Among evicted records its sequence is only a lower bound.
-  func position(at offset: Int, in history: StoreHistory) -> Position {
+  package func position(at offset: Int, in history: StoreHistory) -> Position {
     history.position(in: incarnation, at: offset, after: log.mark(atOrBefore: offset).sequence)
   }
 
   /// Whether a place is in this incarnation, and not one that was lost when a backup was restored.
   func contains(_ position: Position, by epochs: EpochHistory) -> Bool {
     position.incarnation == incarnation && position.offset <= log.end
-      && epochs.contains(position.sequence, of: position.epoch)
+      && (hasOwnSequence || epochs.contains(position.sequence, of: position.epoch))
   }
 
   /// The nearest known place at or before a retained offset.

@@ -8,7 +8,7 @@ import Log
 /// cannot be shed either while they are held, so all together may take three quarters.
 final class HoldRegistry {
   private struct Room {
-    let limit: Int
+    var limit: Int
     var uncommitted = 0
     var beyondRetention = 0
 
@@ -32,6 +32,8 @@ final class HoldRegistry {
 
   /// For each reader, in how many subjects it is the slowest and has values to commit.
   private var backlogs: [Name: Int] = [:]
+  /// For each durable writer on another server that waits for room, where it waits.
+  var remoteWaits: [Name: Subject] = [:]
 
   init(limits: Limits) {
     memory = Room(limit: limits.memory)
@@ -40,7 +42,14 @@ final class HoldRegistry {
 
   var bytesBeyondRetention: Int { memory.beyondRetention + disk.beyondRetention }
 
-  var isMemoryUsedUp: Bool { !memory.fits(0, isBeyondRetention: true) }
+  /// The size against which the values that the store has are counted.
+  var diskLimit: Int {
+    get { disk.limit }
+    set { disk.limit = newValue }
+  }
+
+  /// The holds on a name that has no subject just now.
+  func orphans(of name: Name) -> SubjectHolds? { orphans[name] }
 
   func add(_ hold: RetentionHold, on subject: Subject, at offset: Int) {
     holds(on: subject).set(hold, at: offset)
@@ -65,7 +74,7 @@ final class HoldRegistry {
     guard let holds = subject.holds else { return }
     let orphan = orphans[subject.name] ?? SubjectHolds(on: subject.name)
     holds.pass(to: orphan)
-    orphans[subject.name] = orphan
+    if !orphan.isEmpty { orphans[subject.name] = orphan }
     discardHolds(of: subject)
   }
 
@@ -78,6 +87,7 @@ final class HoldRegistry {
   func passHolds(of old: Subject, to heir: Subject) {
     old.holds?.pass(to: holds(on: heir))
     discardHolds(of: old)
+    if heir.holds?.isEmpty == true { discardHolds(of: heir) }
   }
 
   func setUsage(of holds: SubjectHolds, to usage: HeldUsage) {
@@ -128,15 +138,25 @@ final class HoldRegistry {
     return congested.values.sorted { $0.incarnation < $1.incarnation }
   }
 
+  /// For each durable writer on this server that waits for room, where it waits.
+  var localWaits: [Name: Subject] {
+    var waits: [Name: Subject] = [:]
+    for subject in congested.values.sorted(by: { $0.incarnation < $1.incarnation }) {
+      for author in subject.waiters.overtaking.compactMap(\.change.durableWrite?.author) {
+        waits[author] = subject
+      }
+    }
+    return waits
+  }
+
   /// Whether a writer that waited for this subject's readers would be waiting for itself, as in a loop.
   func isWaitCircular(for writer: Name, at subject: Subject) -> Bool {
     var next: Subject? = subject
     var seen: Set<Name> = []
+    let waits = localWaits
     while let reader = next.flatMap(blocker), seen.insert(reader).inserted {
       if reader == writer { return true }
-      next = congested.values.first {
-        $0.waiters.overtaking.contains { $0.change.durableWrite?.author == reader }
-      }
+      next = waits[reader] ?? remoteWaits[reader]
     }
     return false
   }

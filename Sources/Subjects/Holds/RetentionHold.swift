@@ -9,14 +9,17 @@ final class RetentionHold: HeapElement {
   let conflates: Bool
   /// Whether its reader reads other subjects with the same source.
   let isOfPattern: Bool
+  /// Whether it stands in for a reader on another server.
+  let isRemote: Bool
   /// `nil` once released.
   var holds: SubjectHolds?
   /// Set when it is moved to a log that replaces its own. It then holds that log from its start.
   var isInherited = false
   var heapIndex: Int?
 
-  init(for reader: Name, conflates: Bool, isOfPattern: Bool) {
+  init(for reader: Name, conflates: Bool, isOfPattern: Bool, isRemote: Bool = false) {
     self.isOfPattern = isOfPattern
+    self.isRemote = isRemote
     self.reader = reader
     self.conflates = conflates
   }
@@ -37,6 +40,9 @@ final class SubjectHolds {
   init(on name: Name) { self.name = name }
 
   var isEmpty: Bool { exact.count + conflating.count == 0 }
+
+  /// In no order.
+  var all: [(key: Int, element: RetentionHold)] { exact.unordered + conflating.unordered }
 
   /// The hold that keeps the most.
   func slowest(in kind: SubjectSettings.Kind) -> (offset: Int, reader: Name)? {
@@ -59,10 +65,12 @@ final class SubjectHolds {
     hold.conflates ? conflating.remove(hold) : exact.remove(hold)
   }
 
-  /// Makes each hold one on the whole of another log.
+  /// Makes each hold one on the whole of another log. Remote holds are released instead, since
+  /// whoever has set them sets them again.
   func pass(to heir: SubjectHolds) {
     while let hold = (exact.first ?? conflating.first)?.element {
       remove(hold)
+      guard !hold.isRemote else { continue }
       hold.isInherited = true
       heir.set(hold, at: 0)
     }

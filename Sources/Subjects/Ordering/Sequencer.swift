@@ -38,10 +38,8 @@ package final class Sequencer {
     history = StoreHistory(epochs: history.epochs, clock: corrections)
   }
 
-  /// For a log that learns its epoch only once it has been opened.
-  package func begin(_ epoch: Epoch) {
-    history = StoreHistory(epochs: EpochHistory(current: epoch))
-  }
+  /// For a log whose epochs are decided elsewhere.
+  package func adopt(_ epochs: EpochHistory) { history = StoreHistory(epochs: epochs) }
 
   package func nextIncarnation() -> UInt64 {
     lastIncarnation += 1

@@ -1,4 +1,4 @@
-import Core
+package import Core
 package import Log
 
 /// What it takes to give a record its event id and its date. Pages share it, and it never changes.
@@ -11,7 +11,8 @@ package final class StoreHistory: Sendable {
     self.clock = clock
   }
 
-  func position(in incarnation: UInt64, at offset: Int, after sequence: UInt64) -> Position {
+  package func position(in incarnation: UInt64, at offset: Int, after sequence: UInt64) -> Position
+  {
     Position(
       epoch: epochs.epoch(of: sequence), incarnation: incarnation, offset: offset,
       sequence: sequence)

@@ -1,4 +1,4 @@
-import Core
+package import Core
 package import Log
 
 /// Takes submissions, and refuses them, makes them wait, or admits them to the next commit.
@@ -8,6 +8,8 @@ package import Log
 package final class AdmissionQueue {
   /// Oldest first.
   package private(set) var admitted: [Admission] = []
+  /// Oldest first.
+  private var cleared: [Clearance] = []
   /// Submissions whose companions go to a subject that is about to end, or may be.
   private var awaitingEndings: [Submission] = []
   /// Set at shutdown, once there is no time left to store what clients send.
@@ -44,6 +46,10 @@ package final class AdmissionQueue {
   package func submit(_ submission: Submission) -> Bool {
     do throws(Refusal) {
       try requireOpen(to: submission)
+      if submission.needsOnlyRoom, catalog[submission.change.subject] == nil {
+        clear(submission)
+        return false
+      }
       let subject = try subject(for: submission.change)
       if decide(submission, at: subject, isFirstInLine: subject.waiters.isEmpty) { return false }
       subject.waiters.append(submission, mayOvertake: mayOvertake(submission, at: subject))
@@ -54,18 +60,37 @@ package final class AdmissionQueue {
     }
   }
 
+  /// Has a submission wait for room as in `submit`, and then leaves it to `takeCleared`.
+  ///
+  /// This is for a commit log that admits a change only after ordering it among those of other
+  /// servers. This table may be behind those, so it refuses nothing on its own account.
+  @discardableResult
+  package func awaitRoom(for submission: Submission) -> Bool {
+    submission.needsOnlyRoom = true
+    guard submit(submission) else { return false }
+    // Its time ran out while it had room, which it has since lost.
+    if submission.isWithdrawn { withdraw(submission) }
+    return true
+  }
+
+  package func takeCleared() -> [Clearance] {
+    defer { cleared = [] }
+    return cleared
+  }
+
   /// Publishes a `currentValue` subject's `initial`, if it has one, with nobody waiting for that.
   package func submitInitial(of subject: Subject, from inbox: Inbox) {
     guard let initial = Change(initialValueOf: subject.name, subject.settings) else { return }
     submit(Submission(initial, from: inbox))
   }
 
-  package func requireOpen(to submission: Submission) throws(Refusal) {
+  private func requireOpen(to submission: Submission) throws(Refusal) {
     if refusesClients, submission.isFromClient { throw .shuttingDown }
   }
 
   /// Refuses a submission that waits at a subject which can run out of room.
   func withdraw(_ submission: Submission) {
+    submission.isWithdrawn = true
     guard submission.isWaiting, let subject = catalog[submission.change.subject],
       subject.settings.whenFull == .block || holds.hasWaiters(at: subject)
     else { return }
@@ -84,6 +109,12 @@ package final class AdmissionQueue {
     guard submission.isWaiting, let subject = catalog[submission.change.subject] else { return }
     subject.waiters.letOvertake(submission)
     reconsiderWaiters(at: subject)
+  }
+
+  /// Counts values as in flight, whether or not there is room for them.
+  package func reserve(_ values: ValueBatch, in subject: Subject) -> Reservation {
+    subject.inFlight.volume.add(Volume(values))
+    return Reservation(of: Volume(values), in: subject)
   }
 
   /// Gives back reserved room.
@@ -194,9 +225,12 @@ package final class AdmissionQueue {
 
   /// Returns `false` if the submission has to wait.
   private func decide(_ submission: Submission, at subject: Subject, isFirstInLine: Bool) -> Bool {
+    if submission.needsOnlyRoom {
+      return findRoom(for: submission, at: subject, isFirstInLine: isFirstInLine)
+    }
     do throws(Refusal) {
       try keys.requireRoom(for: submission.change, in: subject)
-      switch try rules.verdict(on: submission.change, for: subject) {
+      switch try rules.verdict(on: submission.change, for: subject, after: subject.inFlight) {
       case .answer(let receipt):
         notifier.settle(submission, .success(receipt))
       case .take(let wanted):
@@ -214,12 +248,43 @@ package final class AdmissionQueue {
     return true
   }
 
+  /// Returns `false` if the submission has to wait.
+  private func findRoom(for submission: Submission, at subject: Subject, isFirstInLine: Bool)
+    -> Bool
+  {
+    let values = submission.change.values
+    // What looks like a repeat or a mistake from here needs no room to be told so.
+    guard subject.settings.hasBounds || subject.holds != nil,
+      case .take(let wanted) = try? rules.verdict(
+        on: submission.change, for: subject, after: InFlight())
+    else {
+      clear(submission)
+      return true
+    }
+    let count = room.admissibleCount(
+      of: submission, wanting: wanted, in: subject, isFirstInLine: isFirstInLine)
+    guard let count else {
+      holds.noteWait(at: subject)
+      return false
+    }
+    let part = count < wanted ? values.part(at: 0..<count) : values
+    clear(submission, count: part.count, reserving: reserve(part, in: subject))
+    return true
+  }
+
+  private func clear(
+    _ submission: Submission, count: Int? = nil, reserving reservation: Reservation? = nil
+  ) {
+    cleared.append(
+      Clearance(
+        submission: submission, count: count ?? submission.change.values.count,
+        reservation: reservation))
+    notifier.signal(submission.inbox)
+  }
+
   private func take(_ count: Int, of submission: Submission, into subject: Subject) {
     if let reservation = submission.reservation {
-      // Where no publisher can be made to wait, there is no room to keep from others.
-      let volume = delegate.letsPublishersWait ? Volume(submission.change.values) : Volume()
-      subject.inFlight.volume.add(volume)
-      reservation.granted = Reservation(of: volume, in: subject)
+      reservation.granted = reserve(submission.change.values, in: subject)
       return notifier.settle(submission, .success(rules.emptyReceipt(from: subject)))
     }
     if let companions = submission.change.durableWrite?.companions {

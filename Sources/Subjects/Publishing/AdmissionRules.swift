@@ -16,20 +16,22 @@ package struct AdmissionRules {
   let keys: IdempotencyKeys
   let sequencer: Sequencer
 
-  func verdict(on change: Change, for subject: Subject) throws(Refusal) -> Verdict {
+  func verdict(on change: Change, for subject: Subject, after inFlight: InFlight) throws(Refusal)
+    -> Verdict
+  {
     if let key = change.key(in: subject), let use = keys[key] {
       guard case .committed(let digest, let receipt) = use else { return .wait }
       guard digest == change.extras.key?.digest else { throw .keyReused }
       return .answer(receipt)
     }
-    if subject.inFlight.isEnding { return .wait }
+    if inFlight.isEnding { return .wait }
     if !change.extras.isEmpty,
       change.extras.condition?.holds(for: subject.shownSettings.digest) == false
     {
       throw .conditionFailed
     }
     if change.isInitial,
-      subject.log.count + subject.inFlight.volume.values > 0 || subject.ending != nil
+      subject.log.count + inFlight.volume.values > 0 || subject.ending != nil
     {
       return .answer(emptyReceipt(from: subject))
     }

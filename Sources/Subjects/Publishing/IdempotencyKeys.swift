@@ -17,6 +17,8 @@ package final class IdempotencyKeys {
     fileprivate var footprint: Int { 192 + text.utf8.count }
   }
 
+  package typealias Committed = (key: Key, digest: UInt64, receipt: Receipt, expiry: Timestamp)
+
   enum Use {
     case inFlight
     case committed(digest: UInt64, Receipt)
@@ -37,9 +39,9 @@ package final class IdempotencyKeys {
 
   var count: Int { uses.count }
 
-  /// Earliest expiry first.
-  package var committed: [(key: Key, digest: UInt64, receipt: Receipt, expiry: Timestamp)] {
-    expiries.compactMap { key, expiry in
+  /// The keys as they are now, earliest expiry first. It may be read outside the lock.
+  package var committed: some Sequence<Committed> {
+    expiries.lazy.compactMap { [uses] key, expiry in
       guard case .committed(let digest, let receipt) = uses[key] else { return nil }
       return (key, digest, receipt, expiry)
     }

@@ -16,7 +16,7 @@ struct RoomPolicy {
     guard subject.settings.hasBounds || subject.holds != nil else {
       return isFirstInLine ? wanted : nil
     }
-    if submission.ignoresRoom || !delegate.letsPublishersWait { return wanted }
+    if submission.ignoresRoom { return wanted }
 
     let change = submission.change
     let fitting =

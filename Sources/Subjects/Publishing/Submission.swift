@@ -22,6 +22,8 @@ package final class Submission: @unchecked Sendable {
   var reservation: PendingReservation?
   /// The companions that their subjects did not take.
   package internal(set) var refusedCompanions: [(change: Change, refusal: Refusal)] = []
+  /// Whether it is to be cleared rather than admitted. See `AdmissionQueue.awaitRoom`.
+  var needsOnlyRoom = false
   /// Set to have it admitted whether or not there is room.
   var ignoresRoom = false
   /// Whether it is in its subject's `WaitingLine`.
@@ -29,6 +31,10 @@ package final class Submission: @unchecked Sendable {
 
   /// Whether it could not be admitted at once.
   package internal(set) var hadToWait = false
+  /// Set by a commit log, as it takes the submission, if that may yet come to wait for room.
+  package var mayWaitLater = false
+  /// Whether it is to be refused rather than wait.
+  var isWithdrawn = false
   var completion: ((Outcome) -> Void)?
   /// Withdraws it when it has waited for room too long.
   var timeout: Timer?
@@ -41,7 +47,7 @@ package final class Submission: @unchecked Sendable {
 
   package var isInitialValue: Bool { change.isInitial }
 
-  var isFromClient: Bool {
+  package var isFromClient: Bool {
     change.durableWrite == nil && !change.subject.isPrivate && !change.isInitial
   }
 

@@ -16,7 +16,8 @@ struct CursorStart {
     switch bookmark {
     // The reader was there before the subject was, and is owed all of it.
     case .subject(let position)
-    where position.epoch == epochs.current && position.incarnation == Subject.provisional:
+    where position.incarnation == Subject.provisional
+      && epochs.contains(position.sequence, of: position.epoch):
       if table.catalog.tombstones.mayHold(subject.name, since: position.sequence) {
         reset = .restarted
       } else {

@@ -1,4 +1,5 @@
 package import Core
+import Log
 
 /// One loop's views of the subjects that it reads. It belongs to that loop.
 ///
@@ -14,6 +15,8 @@ package final class LoopViews {
   package private(set) var sequence: UInt64 = 0
   /// As in `Sequencer`, at that sequence.
   private(set) var storedSequence: UInt64?
+  /// The epoch at that sequence. It is `nil` until the loop has looked.
+  private(set) var epoch: Epoch?
   /// The values that this loop's readers have missed.
   package private(set) var missed = 0
   /// By the identity of their attachments.
@@ -77,6 +80,7 @@ package final class LoopViews {
     return try hub.withLog { log, table throws(Failure) in
       sequence = table.sequencer.sequence
       storedSequence = table.sequencer.storedSequence
+      epoch = table.sequencer.history.epochs.current
       let news = table.notifier.takeReaderNews(from: inbox)
       for attachment in news.stale {
         guard let view = views[ObjectIdentifier(attachment)] else { continue }

@@ -48,6 +48,8 @@ final class MergedReader: Reader, Hashable {
       progress.pass(views.sequence)
     }
     var position = progress.position
+    // Where servers share a log, an epoch can begin while a reader is open.
+    position.epoch = views.epoch ?? position.epoch
     position.note(lastStored: views.storedSequence)
     return .merged(position)
   }

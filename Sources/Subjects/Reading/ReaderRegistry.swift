@@ -45,6 +45,8 @@ final class Watch: Hashable {
 /// Who reads which subjects: the readers that are attached, and those that watch for new subjects.
 final class ReaderRegistry {
   private var watches = PatternTrie<Set<Watch>>()
+  /// Those of them that are of durable readers, by reader.
+  private(set) var durableWatches: [Name: Set<Watch>] = [:]
   private let notifier: Notifier
   private let holds: HoldRegistry
   private let retention: RetentionEnforcer
@@ -66,6 +68,9 @@ final class ReaderRegistry {
     let attachment = existing ?? Attachment(to: subject, for: inbox)
     attachment.readerCount += 1
     attachment.floor = min(attachment.floor, offset)
+    if subject.settings.whenFull == .block {
+      delegate.readersDidMove(in: subject.name, isUrgent: true)
+    }
     if existing == nil {
       subject.readers.attachments.append(attachment)
       if subject.readers.attachments.count == 1 { delegate.readersDidChange(of: subject) }
@@ -93,6 +98,7 @@ final class ReaderRegistry {
       for: reader, conflates: options.allowsConflation, isOfPattern: isOfPattern)
     holds.add(hold, on: subject, at: offset)
     retention.measureHolds(on: subject)
+    delegate.readersDidMove(in: subject.name, isUrgent: true)
     return Guarded(hold)
   }
 
@@ -100,12 +106,19 @@ final class ReaderRegistry {
     for pattern in watch.selection.patterns {
       watches.insert(watch, at: pattern)
     }
+    guard let reader = watch.durableReader else { return }
+    durableWatches[reader, default: []].insert(watch)
+    delegate.patternsDidChange(of: reader)
   }
 
   func remove(_ watch: Watch) {
     for pattern in watch.selection.patterns {
       watches.remove(watch, at: pattern)
     }
+    guard let reader = watch.durableReader else { return }
+    durableWatches[reader]?.remove(watch)
+    if durableWatches[reader]?.isEmpty == true { durableWatches[reader] = nil }
+    delegate.patternsDidChange(of: reader)
   }
 
   /// Counts in the readers whose patterns match a new subject, before anything is published to it.

@@ -7,21 +7,12 @@ package final class Eviction {
   /// How many subjects it looks at at a time. It stops once it is within the limit.
   private static let batchSize = 1024
 
-  /// Whether memory has ever been short, so that values may be gone which retention would keep.
-  package private(set) var hasEverEvicted = false
   private let limit: Int
-
   private let retention: RetentionEnforcer
-  private let delegate: any SubjectTableDelegate
 
-  init(
-    limit: Int, retention: RetentionEnforcer,
-    delegate: any SubjectTableDelegate
-  ) {
+  init(limit: Int, retention: RetentionEnforcer) {
     self.limit = limit
-
     self.retention = retention
-    self.delegate = delegate
   }
 
   /// Lowers the logs' limit by what others hold, though never below a quarter. The limit moves in
@@ -32,9 +23,15 @@ package final class Eviction {
     enforceLimit()
   }
 
+  /// Tries again at once, since more of what is in memory may leave it now.
+  package func recordsWereStored() {
+    retention.memory.resetThreshold()
+    enforceLimit()
+  }
+
   package func enforceLimit() {
     guard retention.memory.needsEviction else { return }
-    hasEverEvicted = true
+
     // The first batch counts logs that cannot shrink too, so that small logs lose no values on their
     // account. After that, values are shed only if there were too many logs for one batch.
     let mayShed = shrinkLargest { _ in true }
@@ -42,7 +39,7 @@ package final class Eviction {
     while retention.memory.isOverLimit, retention.memory.used < usedBefore {
       usedBefore = retention.memory.used
       shrinkLargest { subject in
-        (mayShed || isArchived(subject))
+        (mayShed || retention.isArchived(subject))
           && firstOffsetToKeep(in: subject) > subject.log.residentStart
       }
     }
@@ -56,7 +53,7 @@ package final class Eviction {
     let plan = ShrinkPlan(among: largest, by: \.log.memory, toFree: retention.memory.excess)
     for subject in plan.subjects {
       let offset = subject.log.offset(keepingMemory: max(plan.size, floor))
-      if isArchived(subject) || offset <= subject.storage.storedEnd {
+      if retention.isArchived(subject) || offset <= subject.storage.storedEnd {
         retention.evict(subject, before: offset)
       } else {
         retention.shed(subject, before: min(offset, retention.keptFrom(in: subject) ?? offset))
@@ -65,14 +62,11 @@ package final class Eviction {
     return floor > 0
   }
 
-  private func isArchived(_ subject: Subject) -> Bool {
-    delegate.archivesDurableRecords && subject.settings.isDurable
-  }
-
   /// What has to stay in memory because the store lacks it, or a reader keeps it.
   private func firstOffsetToKeep(in subject: Subject) -> Int {
     let stored = subject.storage.storedEnd
-    return isArchived(subject) ? stored : max(stored, retention.keptFrom(in: subject) ?? .max)
+    return retention.isArchived(subject)
+      ? stored : max(stored, retention.keptFrom(in: subject) ?? .max)
   }
 }
 

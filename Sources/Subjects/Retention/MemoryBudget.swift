@@ -33,5 +33,7 @@ package struct MemoryBudget {
     threshold = newLimit
   }
 
+  mutating func resetThreshold() { threshold = limit }
+
   mutating func didEvict() { threshold = max(limit, used.saturatingAdding(slack)) }
 }

@@ -1,4 +1,4 @@
-package import Core
+import Core
 package import Log
 
 /// Appends to the subjects' logs and sheds from them, so that each keeps what its settings say and
@@ -42,7 +42,9 @@ package final class RetentionEnforcer {
     // A batch may hold millions of values, of which only the last are worth a record in memory.
     var shed = count(of: write.values, after: subject.log.tail, notReaching: retained)
     let surplus = surplus(of: write.values)
-    if !write.isDurable, keptFrom(in: subject) == nil { shed = max(shed, surplus) }
+    if surplus > shed, !write.isDurable, !isArchived(subject), keptFrom(in: subject) == nil {
+      shed = surplus
+    }
 
     let head = subject.log.offset(reaching: retained)
     changeLog(of: subject, at: sequencer.sequence) { log in
@@ -72,7 +74,7 @@ package final class RetentionEnforcer {
   /// What a record has to reach to be retained. Age counts only if `now` is given.
   ///
   /// - Parameter countingCommit: Whether the values that are being committed count as appended.
-  package func threshold(of subject: Subject, now: Timestamp?, countingCommit: Bool = true)
+  func threshold(of subject: Subject, now: Timestamp?, countingCommit: Bool = true)
     -> Threshold
   {
     let retention = subject.settings.retention
@@ -92,11 +94,11 @@ package final class RetentionEnforcer {
   }
 
   /// The first offset that may not be shed, on account of a reader.
-  package func keptFrom(in subject: Subject) -> Int? {
-    guard subject.holds != nil, delegate.letsPublishersWait || !holds.isMemoryUsedUp else {
-      return subject.floor
-    }
-    return subject.floor ?? subject.heldFrom
+  package func keptFrom(in subject: Subject) -> Int? { subject.floor ?? subject.heldFrom }
+
+  /// Whether the archive has its records, or is going to, so that they need not stay in memory.
+  func isArchived(_ subject: Subject) -> Bool {
+    delegate.archivesDurableRecords && subject.settings.isDurable
   }
 
   /// The offset must not lie among the evicted records.
@@ -116,6 +118,27 @@ package final class RetentionEnforcer {
     changeLog(of: subject, at: sequencer.sequence + 1) { $0.shed(before: found) }
     if subject.log.start > start { notifier.notifyReaders(of: subject) }
     measureHolds(on: subject)
+  }
+
+  /// What the subject has to ask the archive: where retention begins, and where its slowest reader
+  /// stands, if those lie among its evicted records.
+  package func lookups(in subject: Subject) -> [RetentionLookup] {
+    var lookups: [RetentionLookup] = []
+    let retained = threshold(of: subject, now: delegate.retentionTime(of: subject))
+    if subject.log.offset(reaching: retained) == nil {
+      lookups.append(RetentionLookup(of: .head, in: subject, reaching: retained))
+    }
+    if let floor = subject.floor, subject.mark(nearestTo: floor).offset < floor {
+      lookups.append(RetentionLookup(of: .floor, in: subject, reaching: Threshold(offset: floor)))
+    }
+    return lookups
+  }
+
+  package func apply(_ found: LookupResult, of lookup: RetentionLookup) {
+    switch lookup.purpose {
+    case .head: shed(lookup.subject, before: found)
+    case .floor: lookup.subject.storage.floorMark = found.mark
+    }
   }
 
   /// Drops records from memory that the store has too.
@@ -142,7 +165,7 @@ package final class RetentionEnforcer {
       retained.allWaivedFrom = .max
       return HeldUsage(
         of: subject.log, heldFrom: floor, retained: retained,
-        isOnDisk: delegate.archivesDurableRecords && subject.settings.isDurable)
+        isOnDisk: isArchived(subject))
     }
     usage?.slowestReader = subject.slowestDurableReader
     holds.setUsage(of: held, to: usage ?? HeldUsage())

@@ -8,15 +8,20 @@ import Subjects
 
 /// The flags of `weir serve` that make it a node of a cluster.
 struct ClusterOptions {
+  /// With less, the journal's part could not hold a few of the largest entries.
+  private static let leastMaxBytes = 16 << 20
+
   var nats = NATSOptions()
   var replicas = 1
+  /// 0 if the streams are to have no limits of Weir's making.
+  var maxBytes = 0
 
   var isWanted: Bool { !nats.urls.isEmpty }
 
   func check(beside storage: Storage, hasDemo: Bool) throws(UsageError) {
     let own = [
       ("--replicas", replicas != 1), ("--nats-creds", nats.credentials != nil),
-      ("--nats-ca", nats.authorities != nil),
+      ("--nats-ca", nats.authorities != nil), ("--nats-max-bytes", maxBytes != 0),
       ("--nats-cert", nats.certificate != nil), ("--nats-key", nats.key != nil),
     ]
     let others = [
@@ -27,6 +32,10 @@ struct ClusterOptions {
         isWanted
           ? "\(flag) is for a single node, and --nats for a cluster. Give one of the two."
           : "\(flag) does nothing without --nats.")
+    }
+    if (1..<Self.leastMaxBytes).contains(maxBytes) {
+      throw UsageError(
+        "--nats-max-bytes must be at least \(Self.leastMaxBytes.byteSizeDescription).")
     }
     if nats.key != nil, nats.certificate == nil {
       throw UsageError("--nats-key does nothing without --nats-cert.")
@@ -39,7 +48,9 @@ struct ClusterOptions {
   > {
     try startBackgroundLoop { loop in
       do throws(NATSError) {
-        let journal = try JetStreamJournal(nats, replicas: replicas, on: loop) {
+        let journal = try JetStreamJournal(
+          nats, replicas: replicas, maxBytes: maxBytes > 0 ? maxBytes : nil, on: loop
+        ) {
           Self.act(on: $0, logger: logger)
         }
         return node.join(journal, serving: broker, on: loop)

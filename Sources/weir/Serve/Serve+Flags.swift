@@ -62,8 +62,11 @@ extension Serve: Command {
       .text(
         "nats-key", "FILE", \.cluster.nats.key, "Its key, if that is apart", expecting: "a path"),
       .capacity(
+        "nats-max-bytes", \.cluster.maxBytes, atMost: 1 << 50,
+        "What Weir's streams may take together"),
+      .capacity(
         "snapshot-every", \.limits.journal, atMost: 1 << 40,
-        "The least growth of the journal (64MiB)"),
+        "How much journal is kept for a slow node (64MiB)"),
     ]
   }
 
