@@ -72,6 +72,9 @@ package struct ReadOptions: Hashable, Sendable {
   /// chose `from` itself, so that the reader still gets only the newest.
   package var conflatesDespiteStart = false
 
+  /// Has the reader begin as if it had subscribed when this was the newest sequence.
+  package var beginsAt: UInt64?
+
   package init(buffer: Int? = nil, overflow: Overflow? = nil, from: Start? = nil) {
     self.buffer = buffer
     self.overflow = overflow

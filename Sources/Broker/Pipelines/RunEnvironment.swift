@@ -42,7 +42,9 @@ final class RunEnvironment: Environment {
   var outbound: any Outbound { services.outbound }
   var isDurable: Bool { durability != nil }
 
-  func random() -> Double { services.random() }
+  func refreshSequence() { subjects.views.refresh() }
+
+ func random() -> Double { services.random() }
 
   func log(_ message: String, isError: Bool) { services.log(message, isError) }
 

@@ -9,7 +9,9 @@ import Journal
 struct StorageBudget {
   /// With more than this to replay, a node would be slow to start.
   private static let longestPeriod = 4 << 20
-  /// The most that is kept free in a store without limits on its streams.
+  /// A compaction's own entries must not make the next one due.
+ private static let shortestPeriod = 8 << 10
+ /// The most that is kept free in a store without limits on its streams.
   private static let largestReserve = 64 << 20
 
   let limits: Limits
@@ -20,8 +22,8 @@ struct StorageBudget {
   var period: Int {
     let least = min(limits.journal, Self.longestPeriod)
     // Twice the snapshot, so that writing snapshots never takes most of the work.
-    return min(
-      max(least, 2 * progress.snapshotSize), max(limits.memory / 8, least / 4), workingRoom / 2)
+    let wanted = min(max(least, 2 * progress.snapshotSize), max(limits.memory / 8, least / 4))
+    return min(max(wanted, Self.shortestPeriod), workingRoom / 2)
   }
 
   /// The backlog at which publishes wait for a compaction.
@@ -31,7 +33,7 @@ struct StorageBudget {
   var margin: Int { min(limits.journal, workingRoom) }
 
   /// How much of a snapshot may be values.
-  var snapshotBudget: Int { min(Self.longestPeriod, workingRoom / 4) }
+  var snapshotBudget: Int { min(Self.longestPeriod, limits.journal, limits.memory / 8, workingRoom / 4) }
 
   /// What the archive may take before clients' values are refused.
   var archiveLimit: Int {

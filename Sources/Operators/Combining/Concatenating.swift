@@ -3,9 +3,10 @@ import Streams
 /// Plays publishers one after another, and subscribes to each when the one before has finished.
 struct Concatenating: Operator {
   private let publishers: [Publisher]
-  private let scope: Scope
+  private var scope: Scope
   private var index: Int
   private var current: Input?
+  private var demandHistory = DemandHistory()
 
   init(_ publishers: [Publisher], from index: Int = 0, in scope: Scope, context: Context) {
     self.publishers = publishers
@@ -18,10 +19,12 @@ struct Concatenating: Operator {
   var holdsState: Bool { index > 0 || publishers.first?.location.isEndOfChain == true }
 
   mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+    demandHistory.note(demand, in: context)
     while true {
       let poll = try current?.poll(demand: demand) ?? .finished(context.order)
-      guard case .finished = poll, index + 1 < publishers.count else { return poll }
+      guard case .finished(let order) = poll, index + 1 < publishers.count else { return poll }
       index += 1
+      scope = scope.starting(at: demandHistory.event(after: order), in: context)
       subscribe(in: context)
     }
   }

@@ -22,8 +22,9 @@ struct Catch: Stage {
 
   func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Recovering(context.subscribe(to: upstream, in: scope.withoutResumePoints, role: .handles)) {
-      [publisher] error, context in
-      context.subscribe(to: publisher, in: scope.subscribing(for: error.json))
+      [publisher] error, order, context in
+      context.subscribe(
+        to: publisher, in: scope.subscribing(for: error.json).starting(at: order, in: context))
     }
   }
 }

@@ -69,7 +69,7 @@ struct Retry: Stage {
 
   private struct Running: Operator {
     let publisher: Publisher
-    let scope: Scope
+    var scope: Scope
     let ownPoints: ResumePoints?
     /// `nil` if there is no limit.
     let times: Int?
@@ -82,27 +82,33 @@ struct Retry: Stage {
     var wait: Interval
     var retries = 0
     var attempt: Input?
+    var demandHistory = DemandHistory()
 
     var holdsState: Bool { retries > 0 }
 
     private var isExhausted: Bool { retries >= times ?? .max }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      demandHistory.note(demand, in: context)
       while true {
         if attempt == nil {
           // An attempt that fails while subscribing never checks the budget, so this loop has to.
           try context.yieldIfExhausted()
-          if alarm.isSet, alarm.takeFiring() == nil { return .pending }
+          if alarm.isSet {
+            guard let firing = alarm.takeFiring() else { return .pending }
+            scope = scope.starting(at: firing, in: context)
+          }
           subscribe(in: context)
           ownPoints?.dropRestored()
         }
         do {
           return try attempt?.poll(demand: demand) ?? .pending
         } catch {
-          guard case .failed(let failure, _, _) = error, !isExhausted,
+          guard case .failed(let failure, let order, _) = error, !isExhausted,
             passesTest(failure, in: context)
           else { throw error }
           attempt = nil
+          scope = scope.starting(at: demandHistory.event(after: order), in: context)
           retries += 1
           var pause = max(wait, failure.retryAfter)
           guard pause > .zero else { continue }

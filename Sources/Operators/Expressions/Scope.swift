@@ -36,6 +36,9 @@ struct Scope {
   /// The time of the value that this inner publisher was made for. Values that it emits at once get
   /// that time too, so that a replay gives the same times as the live run.
   private(set) var outerTime: Timestamp?
+  /// The event that has caused this subscription, unless that is the start of the run. A run may be
+  /// far behind its subjects, so its sources begin at that event and not at the present.
+  private(set) var start: EventOrder?
   private var isForValue = false
   /// The stage whose arguments are being computed. A stateless pipeline has none.
   private(set) var context: Context?
@@ -105,6 +108,14 @@ struct Scope {
   var withoutResumePoints: Self {
     var inner = self
     inner.resumePoints = nil
+    return inner
+  }
+
+  /// The scope for subscribing on account of an event. One from before the stage itself was
+  /// subscribed to, such as the publish of a current value, counts as of that moment.
+  func starting(at event: EventOrder, in context: Context) -> Self {
+    var inner = self
+    inner.start = max(event, start ?? context.firstOrder)
     return inner
   }
 

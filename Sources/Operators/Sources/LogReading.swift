@@ -30,6 +30,8 @@ final class LogReading: Operator {
   init(_ query: LogQuery, in scope: Scope, context: Context, item: @escaping (Publication) -> Item)
     throws(StreamError)
   {
+    var query = query
+    query.options.beginsAt = scope.start?.sequence
     self.query = query
     self.item = item
     self.context = context

@@ -16,7 +16,7 @@ struct Playback: Operator {
   ) throws(StreamError) {
     self.values = try values.value(in: scope)[...]
     self.failure = try failure?.value(in: scope)
-    order = context.order
+    order = scope.start ?? context.order
     time = scope.outerTime ?? context.date
     // Constants belong to the definition, and all its runs share them.
     footprint = values.constant == nil ? self.values.reduce(0) { $0 + $1.footprint } : 0

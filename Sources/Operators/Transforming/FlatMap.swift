@@ -42,6 +42,7 @@ struct FlatMap: Stage {
     /// The event during which upstream was last polled.
     var lastUpstreamPoll: EventOrder
     var upstreamEnd: EventOrder?
+    var demandHistory = DemandHistory()
 
     var footprint: Int { inners.footprint }
     private var hasRoom: Bool { inners.count < maxPublishers }
@@ -49,6 +50,7 @@ struct FlatMap: Stage {
     var holdsState: Bool { inners.count > 0 }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
+      demandHistory.note(demand, in: context)
       // Inner values that are due go out before the next outer value is taken. But upstream is
       // polled once for each new event, or a busy inner publisher would starve it.
       if demand, let oldest = try inners.oldestOrder(), oldest > lastUpstreamPoll, hasRoom {
@@ -72,7 +74,11 @@ struct FlatMap: Stage {
     }
 
     private func subscribe(for item: Item, in context: Context) -> Input {
-      let scope = scope.subscribing(for: item.value, origin: item)
+      // A value that takes the last place may have had to wait for it.
+      let hasWaited = inners.nextRank >= maxPublishers && inners.count == maxPublishers - 1
+      let start =
+        hasWaited ? max(item.order, demandHistory.event(after: inners.lastFinish)) : item.order
+      let scope = scope.subscribing(for: item.value, origin: item).starting(at: start, in: context)
       return context.subscribe(to: publisher, in: scope, role: .innerPublisher(item))
     }
 

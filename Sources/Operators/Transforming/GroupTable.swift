@@ -60,7 +60,7 @@ final class GroupTable {
   /// Hands a value to its group. With demand, and nothing that has to go out first, the group may
   /// transform it at once.
   func offer(_ item: inout Item, for key: JSON, demand: Bool) throws(Rejection) -> Outcome {
-    let entry = if let entry = open[key] { entry } else { try start(for: key) }
+    let entry = if let entry = open[key] { entry } else { try start(for: key, at: item.order) }
     let group = entry.group
     var outcome = Outcome.taken
     outputs.partSet.markChanged(group.rank)
@@ -92,7 +92,7 @@ final class GroupTable {
       group.transfer(archive)
       var output: Input?
       outputs.transferInput(ranked: rank, archive) { _ in
-        output = subscribe(for: group)
+        output = subscribe(for: group, at: context.firstOrder)
         return output
       }
       if archive.isRestoring, group.isOpen { reopen(group, output: output) }
@@ -106,13 +106,13 @@ final class GroupTable {
     if !group.alarm.isSet { group.alarm.set(after: idle) }
   }
 
-  private func start(for key: JSON) throws(Rejection) -> OpenGroup {
+  private func start(for key: JSON, at order: EventOrder) throws(Rejection) -> OpenGroup {
     guard open.count < maxGroups else {
       let message = "A value was skipped, since it needs more than \(maxGroups) groups."
       throw .skip(StreamError(code: "limit", message: message))
     }
     let group = makeGroup(for: Payload(checked: key), ranked: outputs.nextRank)
-    let output = subscribe(for: group)
+    let output = subscribe(for: group, at: order)
     let entry = OpenGroup(group: group, output: output)
     open[key] = entry
     outputs.add(output)
@@ -128,10 +128,10 @@ final class GroupTable {
     return group
   }
 
-  private func subscribe(for group: Group) -> Input {
+  private func subscribe(for group: Group, at order: EventOrder) -> Input {
     var inner = scope.withoutResumePoints.bindingAndReserving(group.key.value)
     inner.group = group
-    return context.subscribe(to: operators.publisher, in: inner)
+    return context.subscribe(to: operators.publisher, in: inner.starting(at: order, in: context))
   }
 
   private func finish(_ group: Group, at order: EventOrder) {

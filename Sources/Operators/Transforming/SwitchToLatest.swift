@@ -22,67 +22,75 @@ struct SwitchToLatest: Stage {
 
   func subscribe(to upstream: Publisher, in scope: Scope, context: Context) -> any Operator {
     Running(
-      publisher: publisher, scope: scope, upstream: context.subscribe(to: upstream, in: scope),
-      lastUpstreamPoll: context.order)
+      publisher: publisher, scope: scope, upstream: context.subscribe(to: upstream, in: scope))
   }
 
   private struct Running: Operator {
     let publisher: Publisher
     let scope: Scope
     let upstream: Input
-    /// The event during which upstream was last polled.
-    var lastUpstreamPoll: EventOrder
     var outer: Item?
     var inner: Input?
+    /// An outer value that waits until the inner publisher has emitted what came before it.
+    var next: Item?
 
-    var footprint: Int { outer?.footprint ?? 0 }
+    var footprint: Int { (outer?.footprint ?? 0) + (next?.footprint ?? 0) }
 
-    var holdsState: Bool { inner?.hasEnded == false }
+    var holdsState: Bool { inner?.hasEnded == false || next != nil }
 
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-      // Inner values that are due go out before the next outer value is taken. But each new event
-      // reaches upstream first, or a busy inner publisher could never be cancelled.
-      if context.order > lastUpstreamPoll { try takeValue(in: context) }
       while true {
-        let poll = try inner?.poll(demand: demand)
-        if case .value(var item) = poll {
+        // A run that is behind has values waiting on both sides, and their order decides.
+        var upstreamEnd: EventOrder?
+        if next == nil {
+          switch try upstream.poll(demand: true) {
+          case .value(let item): next = item
+          case .finished(let order): upstreamEnd = order
+          case .pending: break
+          }
+        }
+        let poll = try pollInner(demand: demand)
+        if case .value(var item) = poll, isBeforeSwitch(item.order) {
           if let outer { item.inherit(from: outer) }
           return .value(item)
         }
-        switch (try takeValue(in: context), poll) {
-        case (.value, _): continue
-        case (.finished(let order), nil): return .finished(order)
-        case (.finished(let order), .finished(let innerOrder)):
-          return .finished(max(order, innerOrder))
-        default: return .pending
+        guard let item = next.take() else {
+          guard let upstreamEnd else { return .pending }
+          if case .finished(let order) = poll { return .finished(max(order, upstreamEnd)) }
+          return poll == nil ? .finished(upstreamEnd) : .pending
         }
+        inner = nil
+        outer = item
+        subscribe(in: context)
       }
     }
 
     mutating func transfer(_ archive: Archive, in context: Context) {
       archive.transfer(upstream)
-      archive.transfer(&lastUpstreamPoll)
+      // Version 1 has the event during which upstream was last polled here.
+      if archive.version >= 2 { archive.transfer(&next) } else { _ = archive.exchange(EventOrder.blank) }
       archive.transfer(&outer)
       if archive.isRestoring { subscribe(in: context) }
       archive.transfer(&inner)
     }
 
-    @discardableResult
-    private mutating func takeValue(in context: Context) throws(Halt) -> Poll {
-      let poll = try upstream.poll(demand: true)
-      lastUpstreamPoll = context.order
-      if case .value(let item) = poll {
-        inner = nil
-        outer = item
-        subscribe(in: context)
+    private func isBeforeSwitch(_ order: EventOrder) -> Bool { next.map { order <= $0.order } ?? true }
+
+    /// A failure that comes after the switch is of a publisher that has been cancelled by then.
+    private func pollInner(demand: Bool) throws(Halt) -> Poll? {
+      do {
+        return try inner?.poll(demand: demand)
+      } catch {
+        guard let ending = End(error), !isBeforeSwitch(ending.order) else { throw error }
+        return nil
       }
-      return poll
     }
 
     private mutating func subscribe(in context: Context) {
       guard let value = outer?.payload.parse(), let outer else { return }
       context.meter.spend(bytes: outer.payload.size)
-      let scope = scope.subscribing(for: value, origin: outer)
+      let scope = scope.subscribing(for: value, origin: outer).starting(
+        at: outer.order, in: context)
       inner = context.subscribe(to: publisher, in: scope, role: .innerPublisher(outer))
     }
   }

@@ -53,6 +53,8 @@ package final class Context {
   package var meter: Meter { run.budget.meter }
   /// The event that the run is handling.
   package var order: EventOrder { run.events.current }
+  /// The event during which the run first subscribed.
+  package var firstOrder: EventOrder { run.events.first }
   /// The run's own clock. It starts at zero, and stands still from a save to the restore.
   package var now: Instant { run.now }
   /// The wall-clock time.

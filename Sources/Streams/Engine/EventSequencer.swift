@@ -4,11 +4,16 @@
 struct EventSequencer {
   /// The event being handled.
   private(set) var current: EventOrder
+  /// The event during which the run first subscribed.
+  private(set) var first: EventOrder
   /// How many values the run has itself published while handling the event. They advance the
   /// store's sequence, but are part of this event rather than new ones.
   private var ownPublishes: UInt64 = 0
 
-  init(sequence: UInt64) { current = EventOrder(sequence: sequence) }
+  init(sequence: UInt64) {
+    current = EventOrder(sequence: sequence)
+    first = current
+  }
 
   /// Makes the newest publish the current event, if anyone else has published since the last event.
   mutating func advance(toPublish sequence: UInt64) {
@@ -29,5 +34,9 @@ struct EventSequencer {
   /// Notes that the run has done all that the current event caused.
   mutating func endEvent() { ownPublishes = 0 }
 
-  mutating func transfer(_ archive: Archive) { archive.transfer(&current) }
+  mutating func transfer(_ archive: Archive) {
+    archive.transfer(&current)
+    // Version 1 has only the current event.
+    if archive.version >= 2 { archive.transfer(&first) } else { first = current }
+  }
 }

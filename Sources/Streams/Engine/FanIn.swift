@@ -69,7 +69,8 @@ package final class FanIn {
   /// The oldest failure, or other ending, that ends the whole. Older values are emitted before it.
   private var ending: End?
   private var endingRank = 0
-  private var lastFinish: EventOrder
+  /// The latest event with which an input has finished.
+  package private(set) var lastFinish: EventOrder
   private let needsValueFromEach: Bool
   /// The branches that need a poll.
   private var due = Heap<Ranked<Need>, Branch>()

@@ -77,7 +77,8 @@ final class RunState {
     isDurable = environment.isDurable
     memory = RunMemory(in: environment.memory, isDurable: isDurable)
     clock = RunClock(on: environment.loop)
-    events = EventSequencer(sequence: environment.sequence)
+    environment.refreshSequence()
+ events = EventSequencer(sequence: environment.sequence)
   }
 
   var now: Instant { clock.now(on: environment.loop) }
@@ -85,7 +86,10 @@ final class RunState {
   var mustYield: Bool { budget.isSpent || !suspensions.isEmpty || stall.isActive }
 
   /// Starts an event that is not a publish.
-  func beginEvent() { events.beginEvent(after: environment.sequence) }
+  func beginEvent() {
+ environment.refreshSequence()
+ events.beginEvent(after: environment.sequence)
+ }
 
   /// The limit on memory that the run is over, if any.
   var memoryShortage: StreamError? { memory.shortage(under: limits) }

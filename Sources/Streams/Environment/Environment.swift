@@ -12,6 +12,9 @@ package protocol Environment: AnyObject {
   /// subscriptions among publishes in the `EventOrder`.
   var sequence: UInt64 { get }
 
+ /// Brings `sequence` up to the present. A loop hears only of publishes to the subjects that it reads.
+ func refreshSequence()
+
   /// A number from 0 up to but not including 1.
   func random() -> Double
 

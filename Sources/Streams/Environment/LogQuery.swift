@@ -15,7 +15,7 @@ package struct LogQuery: Sendable {
   }
 
   package let address: LogAddress
-  package let options: ReadOptions
+  package var options: ReadOptions
   package var resume: Resume?
   /// The source's JSON pointer in its definition. A run that starts with fresh state uses it to
   /// find the position that the source had. It is `nil` for a source within an inner publisher.

@@ -6,7 +6,7 @@
 /// not depend on the order in which its stages happen to be polled.
 package struct EventOrder: Hashable, Comparable, Sendable {
   /// The store-wide sequence of the newest publish at the time.
-  private var sequence: UInt64
+  package private(set) var sequence: UInt64
   /// Counts the run's own events since that publish.
   var eventsSincePublish = 0
 

@@ -34,6 +34,11 @@ struct CursorStart {
     case .merged, nil:
       if bookmark != nil { reset = .unknownID }
       let origin = Origin(options.from, in: table)
+      if let began = options.beginsAt,
+        beginEarlier(at: began, by: origin, in: subject, options: options, table: table)
+      {
+        return
+      }
       let position = MergedPosition(beginningAt: origin, in: table)
       placement = position.placement(in: subject, beginningAt: origin) ?? .at(log.end)
       // A default start replays only values. An explicit `from` also replays the signals among
@@ -42,6 +47,22 @@ struct CursorStart {
         signalsPassed = subject.signals.lastSequence
       }
     }
+  }
+
+  /// Begins as if it had subscribed at a past sequence. Returns `false` if that is no different from now.
+  private mutating func beginEarlier(
+    at sequence: UInt64, by origin: Origin, in subject: Subject, options: ReadOptions,
+    table: SubjectTable
+  ) -> Bool {
+    // A reader that may skip to the newest value has missed nothing if older ones are gone.
+    let conflates = options.allowsConflation && subject.settings.kind.isCurrentValue
+    guard sequence < subject.log.tail.sequence, !subject.hasOwnSequence,
+      !conflates || subject.storage.lastShedAt <= sequence
+    else { return false }
+    let position = MergedPosition(beginningAt: origin, asOf: sequence, in: table)
+    placement = position.placement(in: subject, conflating: false) ?? .at(subject.log.end)
+    if options.from == nil || options.from == .now { signalsPassed = sequence }
+    return true
   }
 
   private mutating func resume(

@@ -74,8 +74,11 @@ struct MergeStart {
         progresses.append(resumed.progress(ofPatternAt: old))
       } else {
         let origin = origin ?? Origin(stream.options.from, in: table)
-        origins.append(origin)
-        progresses.append(Progress(beginningAt: origin, in: table))
+        let now = table.sequencer.sequence
+        let began = min(stream.options.beginsAt ?? now, now)
+        // One that begins in the past finds its places as one that resumes does.
+        origins.append(began < now ? nil : origin)
+        progresses.append(Progress(beginningAt: origin, asOf: began))
       }
     }
     position = MergedPosition(epoch: position.epoch, progresses: progresses)

@@ -3,11 +3,11 @@ import Log
 
 /// Where a merged position lies in one subject. These look at `progress`, and at no group.
 extension MergedPosition {
-  /// The place of a reader that begins now, by a rule.
-  init(beginningAt origin: Origin, in table: SubjectTable) {
+  /// The place of a reader that begins by a rule: now, or as if it had done so at a past sequence.
+  init(beginningAt origin: Origin, asOf sequence: UInt64 = .max, in table: SubjectTable) {
     self.init(
       epoch: table.sequencer.history.epochs.current,
-      progress: Progress(beginningAt: origin, in: table))
+      progress: Progress(beginningAt: origin, asOf: min(sequence, table.sequencer.sequence)))
     note(lastStored: table.sequencer.storedSequence)
   }
 

@@ -107,12 +107,10 @@ extension MergedPosition {
 }
 
 extension MergedPosition.Progress {
-  /// That of a reader that begins now, by a rule.
-  init(beginningAt origin: Origin, in table: SubjectTable) {
+  /// That of a reader that begins at a sequence, by a rule.
+  init(beginningAt origin: Origin, asOf sequence: UInt64) {
     self.init(passed: 0)
-    if table.sequencer.sequence > 0 {
-      backlog = MergedPosition.Backlog(began: table.sequencer.sequence, origin: origin)
-    }
+    if sequence > 0 { backlog = MergedPosition.Backlog(began: sequence, origin: origin) }
   }
 
   fileprivate mutating func clamp(to sequence: UInt64) {

@@ -8,39 +8,39 @@ final class Ledger {
   var snapshot: (after: Int, bytes: [UInt8])?
   /// Sent, and neither stored nor lost yet.
   var inTransit: [[UInt8]] = []
+  var blocks: [UInt64: [UInt8]] = [:]
+  var lastBlock: UInt64 = 0
+  /// The limit that the blocks report.
+  var blockRoom: Int?
+
+  var blockBytes: Int { blocks.values.reduce(0) { $0 + $1.count } }
 }
 
 /// One node's way to a ledger. Nothing moves unless the test moves it.
-final class FakeJournal: Journal {
+final class FakeJournal: Journal, BlockStore {
+  private static let fault = StoreError("a fault of the test's")
+
+  /// So small that an extent needs several blocks.
+  let blockLimit = 700
   private let ledger: Ledger
   private var follower: (any JournalFollower)?
   private var read = 0
-  private var saving: (after: Int, bytes: [UInt8], next: () -> [UInt8]?, done: () -> Void)?
+  /// Calls that wait for their next step, which is told whether it fails.
+  private var calls: [(_ fails: Bool) -> Void] = []
 
   init(to ledger: Ledger) { self.ledger = ledger }
 
-  func start(telling follower: any JournalFollower) { self.follower = follower }
+  var blocks: any BlockStore { self }
+  var mark: JournalMark { JournalMark(number: UInt64(read), digest: 0) }
+
+  // MARK: For the test
 
   func open() throws {
     read = ledger.snapshot?.after ?? 0
     try follower?.journalDidOpen(epoch: Epoch(bits: 7), snapshot: ledger.snapshot?.bytes)
     // So small that a checkpoint needs several entries.
-    follower?.journalIsWithinReach(entryLimit: 160)
+    follower?.journalIsWithinReach(entryLimit: 300)
   }
-
-  func append(_ entry: [UInt8], then completion: @escaping (StoreError?) -> Void) {
-    ledger.inTransit.append(entry)
-    completion(nil)
-  }
-
-  func save(
-    snapshotAfter entry: UInt64, keeping: UInt64, nextPiece: @escaping () -> [UInt8]?,
-    then done: @escaping () -> Void
-  ) {
-    saving = (Int(entry), [], nextPiece, done)
-  }
-
-  func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool) { _ = receive(nil) }
 
   func deliver(atMost count: Int) throws {
     for entry in ledger.entries[read...].prefix(count) {
@@ -49,14 +49,80 @@ final class FakeJournal: Journal {
     }
   }
 
-  func saveOnePiece() {
-    guard let (after, bytes, next, done) = saving else { return }
-    if let piece = next() {
-      saving = (after, bytes + piece, next, done)
-      return
+  /// Takes one step of each call that is waiting.
+  func answerCalls(failing fails: () -> Bool = { false }) {
+    let waiting = calls
+    calls = []
+    for call in waiting { call(fails()) }
+  }
+
+  // MARK: Journal
+
+  func start(telling follower: any JournalFollower) { self.follower = follower }
+
+  func append(_ entry: [UInt8], then completion: @escaping (StoreError?) -> Void) {
+    ledger.inTransit.append(entry)
+    completion(nil)
+  }
+
+  func findEnd(then completion: @escaping (Result<UInt64, StoreError>) -> Void) {
+    answer(completion) { [ledger] in UInt64(ledger.entries.count) }
+  }
+
+  func save(
+    _ snapshot: [UInt8], at mark: JournalMark, keeping: UInt64,
+    then completion: @escaping (StoreError?) -> Void
+  ) {
+    calls.append { [ledger] fails in
+      guard !fails, mark.number > ledger.snapshot?.after ?? 0 else { return completion(Self.fault) }
+      ledger.snapshot = (Int(mark.number), snapshot)
+      completion(nil)
     }
-    if after > ledger.snapshot?.after ?? 0 { ledger.snapshot = (after, bytes) }
-    saving = nil
-    done()
+  }
+
+  func measure(then completion: @escaping (Result<JournalUsage, StoreError>) -> Void) {
+    answer(completion) { [ledger] in
+      JournalUsage(blocks: .init(size: ledger.blockBytes, limit: ledger.blockRoom))
+    }
+  }
+
+  func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool) { _ = receive(nil) }
+
+  // MARK: BlockStore
+
+  func append(
+    _ next: @escaping (UInt64) -> [UInt8]?, then completion: @escaping (StoreError?) -> Void
+  ) {
+    let first = ledger.lastBlock + 1
+    calls.append { [self] fails in
+      guard !fails, ledger.lastBlock + 1 == first else { return completion(Self.fault) }
+      for _ in 0..<4 {
+        guard let block = next(ledger.lastBlock + 1) else { return completion(nil) }
+        ledger.lastBlock += 1
+        ledger.blocks[ledger.lastBlock] = block
+      }
+      append(next, then: completion)
+    }
+  }
+
+  func read(_ number: UInt64, then completion: @escaping (Result<[UInt8]?, StoreError>) -> Void) {
+    answer(completion) { [ledger] in ledger.blocks[number] }
+  }
+
+  func remove(_ numbers: [Range<UInt64>], then completion: @escaping (StoreError?) -> Void) {
+    calls.append { [ledger] fails in
+      for number in numbers.prefix(fails ? numbers.count / 2 : .max).joined() {
+        ledger.blocks[number] = nil
+      }
+      completion(fails ? Self.fault : nil)
+    }
+  }
+
+  func turnToAnotherCopy() {}
+
+  private func answer<Value>(
+    _ completion: @escaping (Result<Value, StoreError>) -> Void, with value: @escaping () -> Value
+  ) {
+    calls.append { fails in completion(fails ? .failure(Self.fault) : .success(value())) }
   }
 }

@@ -52,7 +52,9 @@ final class FakeEnvironment: Environment {
   /// Whether no timer is set and no reader is open.
   var isQuiet: Bool { loop.nextDeadline == nil && readers.allSatisfy(\.isCancelled) }
 
-  func random() -> Double { .random(in: 0..<1, using: &generator) }
+  func refreshSequence() {}
+
+ func random() -> Double { .random(in: 0..<1, using: &generator) }
 
   let memory = MemoryAccount()
 

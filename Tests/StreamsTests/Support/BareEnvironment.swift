@@ -21,7 +21,9 @@ final class BareEnvironment: Environment {
 
   func advance(by interval: Interval) { clock.advance(by: interval, running: [loop]) }
 
-  func random() -> Double { 0 }
+  func refreshSequence() {}
+
+ func random() -> Double { 0 }
 
   func read(_ query: LogQuery, wake: @escaping () -> Void) throws(StreamError) -> any SubjectReader
   {
