@@ -52,6 +52,7 @@ package: $(WEIR)
 test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
 	  sqlite3 strace nats-server $(PACKAGE_TOOLS)
+	scripts/find-nats-server
 	swift test $(SWIFT_FLAGS)
 	WEIR=$(WEIR) $(VENV)/pytest -m 'patient or conformance' --numprocesses 3 --dist worksteal
 	WEIR=$(WEIR) $(VENV)/pytest -m 'not (patient or conformance)'

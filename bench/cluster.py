@@ -6,7 +6,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import json
-import shutil
+import os
 import statistics
 import subprocess
 import sys
@@ -22,6 +22,12 @@ from server import HOST, call, report, running
 ROUNDS = 11
 
 
+def nats_server() -> str:
+    """The program that `NATS_SERVER` names, or else one of 2.10 or later."""
+    script = Path(__file__).resolve().parents[1] / "scripts/find-nats-server"
+    return os.environ.get("NATS_SERVER") or subprocess.check_output([script], text=True).strip()
+
+
 @contextlib.contextmanager
 def nodes(binary: Path, rig: Rig, count: int) -> Iterator[list[tuple[int, int]]]:
     """That many nodes and their NATS, or one Weir in memory for 0, all on the server's core."""
@@ -29,8 +35,7 @@ def nodes(binary: Path, rig: Rig, count: int) -> Iterator[list[tuple[int, int]]]
         flags = ["--threads", "1"]
         if count:
             port, folder = free_port(), stack.enter_context(tempfile.TemporaryDirectory())
-            program = shutil.which("nats-server") or "/usr/sbin/nats-server"
-            command = [program, "-js", "-a", HOST, "-p", str(port), "-sd", folder]
+            command = [nats_server(), "-js", "-a", HOST, "-p", str(port), "-sd", folder]
             nats = subprocess.Popen(pinned(rig.server_core, command), stderr=subprocess.DEVNULL)
             stack.enter_context(nats)
             stack.callback(nats.kill)

@@ -2,16 +2,30 @@
 
 import base64
 import contextlib
+import functools
 import json
-import shutil
+import os
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 from harness import HOST, PATIENCE_S, eventually
 from rigs import free_port
 
 STREAMS = ("WEIR", "WEIR_SNAPSHOTS")
+
+
+@functools.cache
+def recent_program() -> str:
+    """The path of a nats-server 2.10 or later."""
+    script = Path(__file__).parents[2] / "scripts/find-nats-server"
+    return subprocess.check_output([script], text=True).strip()
+
+
+def program() -> str:
+    """The server to test with. `NATS_SERVER` names another, such as Debian 12's own."""
+    return os.environ.get("NATS_SERVER") or recent_program()
 
 
 class Nats:
@@ -25,10 +39,9 @@ class Nats:
     def start(self):
         self.folder.mkdir(exist_ok=True)
         log = self.folder / "log"
-        program = shutil.which("nats-server") or "/usr/sbin/nats-server"
         flags = ["-js", "-a", HOST, "-p", str(self.port), "-sd", str(self.folder), *self._flags]
         with log.open("wb") as output:
-            self.process = subprocess.Popen([program, *flags], stdout=output, stderr=output)
+            self.process = subprocess.Popen([program(), *flags], stdout=output, stderr=output)
         eventually(lambda: "is ready" in log.read_text() or self.process.poll() is not None, 30)
         assert self.process.poll() is None, log.read_text()
 
