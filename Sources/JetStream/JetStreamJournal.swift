@@ -57,6 +57,7 @@ package final class JetStreamJournal: Journal {
       switch event {
       case .connected: open()
       case .disconnected: loseTouch(NATSError(description: "the connection to NATS is lost"))
+      case .denied(let permission): notify(.warning(permission.description))
       case .closed:
         notify(
           .refusal("NATS at \(servers) has closed the connection for good. Check the credentials."))

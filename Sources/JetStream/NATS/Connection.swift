@@ -4,7 +4,11 @@ import Core
 /// A connection to NATS, which libnats keeps up. It lasts as long as the process, and all that it has
 /// to tell comes on its loop.
 final class Connection {
-  enum Event { case connected, disconnected, closed }
+  enum Event {
+    case connected, disconnected, closed
+    /// Told once for each permission, however often NATS refuses.
+    case denied(MissingPermission)
+  }
 
   private final class Route: Sendable {
     let connection: LoopBound<Connection>
@@ -21,6 +25,7 @@ final class Connection {
   private let inbox = "_INBOX.weir-\(UInt64.random(in: 0 ... .max))"
   private var replies: Listener?
   private var lastToken = 0
+  private var missingPermissions: Set<MissingPermission> = []
   private var waiting: [String: (timer: Timer, receive: (Message?) -> Bool)] = [:]
 
   init(_ settings: NATSOptions, on loop: Loop) throws(NATSError) {
@@ -32,8 +37,7 @@ final class Connection {
     natsOptions_SetReconnectedCB(options, { Connection.tell(.connected, by: $1) }, route)
     natsOptions_SetDisconnectedCB(options, { Connection.tell(.disconnected, by: $1) }, route)
     natsOptions_SetClosedCB(options, { Connection.tell(.closed, by: $1) }, route)
-    // Otherwise libnats prints errors itself. What they spoil fails or times out in its own place.
-    natsOptions_SetErrorHandler(options, { _, _, _, _ in }, nil)
+    natsOptions_SetErrorHandler(options, { Connection.tell(error: $2, by: $3) }, route)
   }
 
   var isConnected: Bool {
@@ -90,8 +94,24 @@ final class Connection {
     waiting[reply] = nil
   }
 
+  private func report(_ event: Event) {
+    if case .denied(let permission) = event, !missingPermissions.insert(permission).inserted {
+      return
+    }
+    onEvent(event)
+  }
+
+  /// Other errors are dropped, since what they spoil fails or times out in its own place.
+  private static func tell(error status: natsStatus, by route: UnsafeMutableRawPointer?) {
+    // The thread's last error is this one, whereas the connection's may be a later one by now.
+    guard status == NATS_NOT_PERMITTED, let text = nats_GetLastError(nil),
+      let permission = MissingPermission(serverError: String(cString: text))
+    else { return }
+    tell(.denied(permission), by: route)
+  }
+
   private static func tell(_ event: Event, by route: UnsafeMutableRawPointer?) {
     guard let route else { return }
-    Unmanaged<Route>.fromOpaque(route).takeUnretainedValue().connection.send { $0.onEvent(event) }
+    Unmanaged<Route>.fromOpaque(route).takeUnretainedValue().connection.send { $0.report(event) }
   }
 }
