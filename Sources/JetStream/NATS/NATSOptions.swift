@@ -3,21 +3,20 @@ import Glibc
 
 /// Where NATS is, and how to get in.
 package struct NATSOptions {
-  /// Each may hold a user and a password, or a token.
-  package var urls: [String] = []
+  package var urls: [ServerURL] = []
   /// Paths: of a `.creds` file, of the authorities to trust, and of a client's certificate and key.
   package var credentials, authorities, certificate, key: String?
 
   package init() {}
 
-  /// The servers, without their secrets.
+  /// The servers, without their secrets, or what may be the beginning of one.
   var description: String {
-    urls.map { url in url.lastIndex(of: "@").map { String(url[$0...].dropFirst()) } ?? url }.joined(
-      separator: ", ")
+    urls[(urls.lastIndex(where: \.mayBeRemainder) ?? 0)...].map(\.description)
+      .joined(separator: ", ")
   }
 
   func apply(to options: OpaquePointer?) throws(NATSError) {
-    var servers = urls.map { UnsafePointer<CChar>(strdup($0)) }
+    var servers = urls.map { UnsafePointer<CChar>(strdup($0.libraryForm)) }
     defer { for server in servers { free(UnsafeMutablePointer(mutating: server)) } }
     try check(natsOptions_SetServers(options, &servers, Int32(servers.count)), "--nats")
     if let credentials {
@@ -29,8 +28,8 @@ package struct NATSOptions {
       }
       try check(natsOptions_SetUserCredentialsFromFiles(options, credentials, nil), "--nats-creds")
     }
-    if authorities != nil || certificate != nil || urls.contains(where: { $0.hasPrefix("tls://") })
-    {
+    if authorities != nil || certificate != nil || urls.contains(where: \.wantsTLS) {
+      // libnats sends the URL's host as SNI by itself from 3.9 on. No option makes earlier ones.
       try check(natsOptions_SetSecure(options, true), "TLS")
       // libnats trusts nobody by itself, so the system's authorities are the default.
       let trusted = authorities ?? "/etc/ssl/certs/ca-certificates.crt"

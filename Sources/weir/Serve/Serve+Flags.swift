@@ -44,8 +44,9 @@ extension Serve: Command {
   private static var clusterFlags: [Flag<Self>] {
     var servers = Flag.list(
       "nats", "URLS", \Self.cluster.nats.urls, "Be a node of the cluster on these NATS servers",
-      expecting: "URLs such as nats://10.0.0.5:4222 or tls://user:password@nats.example",
-      parse: ClusterOptions.url)
+      expecting: "URLs such as nats://10.0.0.5:4222 or tls://user:password@nats.example, "
+        + "with any comma, slash or space in a password percent-encoded",
+      parse: ServerURL.init)
     servers.isSecret = true
     return [
       servers.under("Cluster"),
