@@ -85,13 +85,14 @@ let package = Package(
     library("SQLiteStore", imports: ["Core", "JSON", "Signals", "Log", "CSQLite"]),
     .systemLibrary(name: "CNATS", pkgConfig: "libnats", providers: [.apt(["libnats-dev"])]),
     library("JetStream", imports: ["Core", "JSON", "Log", "Journal", "CNATS"]),
+    .systemLibrary(name: "CProcess"),
     .executableTarget(
       name: "weir",
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
         "HTTP", "HTTP1",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream", "LocalLog",
-        "Simulation", "Journal", "Cluster",
+        "Simulation", "Journal", "Cluster", "CProcess",
       ],
       swiftSettings: settings,
       linkerSettings: [

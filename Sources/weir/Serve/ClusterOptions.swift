@@ -1,4 +1,5 @@
 import Broker
+import CProcess
 import Cluster
 import Core
 import Glibc
@@ -49,15 +50,6 @@ struct ClusterOptions {
     }
   }
 
-  static func url(in text: String) -> String? {
-    let parts = text.split(separator: "/", omittingEmptySubsequences: false)
-    let isValid =
-      parts.count == 1
-      || (parts.count == 3 && ["nats:", "tls:"].contains(parts[0]) && parts[1].isEmpty
-        && !parts[2].isEmpty)
-    return isValid ? text : nil
-  }
-
   private static func act(on notice: JetStreamJournal.Notice, logger: Logger) {
     switch notice {
     case .info(let message): logger.log(.info, message)
@@ -68,9 +60,18 @@ struct ClusterOptions {
     case .divergence(let message):
       // Streams break off as on a crash, and so resume by their ids, or are told that they cannot.
       logger.log(.error, "\(message), so it starts again")
-      execv("/proc/self/exe", CommandLine.unsafeArgv)
-      _exit(1)
+      restart()
     }
+  }
+
+  /// Replaces the process with a fresh Weir. The sockets of libcurl and libnats would outlive that.
+  private static func restart() -> Never {
+    // With descriptors of its own, this thread inherits none that the others open meanwhile, and
+    // closes none under them. Linux before 5.9 cannot do that.
+    let first = STDERR_FILENO + 1
+    if close_range(UInt32(first), .max, Int32(CLOSE_RANGE_UNSHARE)) != 0 { closefrom(first) }
+    execv("/proc/self/exe", CommandLine.unsafeArgv)
+    _exit(1)
   }
 }
 
