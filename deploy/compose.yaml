@@ -2,13 +2,16 @@
 name: weir
 
 x-nats: &nats
-  image: nats:2-alpine
+  image: nats:2.10-alpine
   restart: unless-stopped
   entrypoint: [sh, -c]
   command:
     - >-
-      exec nats-server -js -sd /data -n "$$HOSTNAME" --cluster_name weir --cluster nats://0.0.0.0:6222
+      exec nats-server -c /etc/nats/weir.conf -sd /data -n "$$HOSTNAME"
+      --cluster_name weir --cluster nats://0.0.0.0:6222
       --routes nats://nats-1:6222,nats://nats-2:6222,nats://nats-3:6222
+
+x-nats-conf: &nats-conf ./nats.conf:/etc/nats/weir.conf:ro
 
 x-weir: &weir
   build: ..
@@ -20,9 +23,9 @@ x-weir: &weir
     WEIR_TOKEN: ${WEIR_TOKEN:?Set WEIR_TOKEN to the admin token}
 
 services:
-  nats-1: {<<: *nats, hostname: nats-1, volumes: ["nats-1:/data"]}
-  nats-2: {<<: *nats, hostname: nats-2, volumes: ["nats-2:/data"]}
-  nats-3: {<<: *nats, hostname: nats-3, volumes: ["nats-3:/data"]}
+  nats-1: {<<: *nats, hostname: nats-1, volumes: ["nats-1:/data", *nats-conf]}
+  nats-2: {<<: *nats, hostname: nats-2, volumes: ["nats-2:/data", *nats-conf]}
+  nats-3: {<<: *nats, hostname: nats-3, volumes: ["nats-3:/data", *nats-conf]}
   weir-1: *weir
   weir-2: *weir
   weir-3: *weir

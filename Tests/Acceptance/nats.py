@@ -8,6 +8,7 @@ import os
 import signal
 import socket
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from harness import HOST, PATIENCE_S, eventually
@@ -31,7 +32,8 @@ def program() -> str:
 class Nats:
     """It keeps its port and its store when it is started again."""
 
-    def __init__(self, folder, *flags):
+    def __init__(self, folder: Path, *flags: str, executable: str | None = None) -> None:
+        self._executable = executable or program()
         self.folder, self._flags, self.port = folder, flags, free_port()
         self.url = f"nats://{HOST}:{self.port}"
         self.start()
@@ -41,7 +43,9 @@ class Nats:
         log = self.folder / "log"
         flags = ["-js", "-a", HOST, "-p", str(self.port), "-sd", str(self.folder), *self._flags]
         with log.open("wb") as output:
-            self.process = subprocess.Popen([program(), *flags], stdout=output, stderr=output)
+            self.process = subprocess.Popen(
+                [self._executable, *flags], stdout=output, stderr=output
+            )
         eventually(lambda: "is ready" in log.read_text() or self.process.poll() is not None, 30)
         assert self.process.poll() is None, log.read_text()
 
@@ -58,8 +62,8 @@ class Nats:
             socket.create_connection((HOST, self.port), seconds) as sock,
             sock.makefile("rb") as lines,
         ):
-            sock.sendall(b'CONNECT {"verbose":false}\r\nSUB reply 1\r\n')
-            sock.sendall(b"PUB %b reply %d\r\n%b\r\n" % (subject.encode(), len(body), body))
+            sock.sendall(b'CONNECT {"verbose":false}\r\nSUB _INBOX.test 1\r\n')
+            sock.sendall(b"PUB %b _INBOX.test %d\r\n%b\r\n" % (subject.encode(), len(body), body))
             head = next(line for line in lines if line.startswith(b"MSG"))
             return json.loads(lines.read(int(head.split()[-1])))
 
@@ -101,9 +105,9 @@ class Nats:
 
 
 @contextlib.contextmanager
-def three_servers(folder):
+def three_servers(folder: Path, *flags: str) -> Iterator[list[Nats]]:
     routes = [f"nats://{HOST}:{free_port()}" for _ in range(3)]
-    common = ("--cluster_name", "weir", "--routes", ",".join(routes))
+    common = ("--cluster_name", "weir", "--routes", ",".join(routes), *flags)
     with contextlib.ExitStack() as stack:
         yield [
             stack.enter_context(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import binary, eventually
+from nats import recent_program
 from rigs import ADMIN, bearer, command, environment, free_port
 from tokens import SECRET
 
@@ -117,19 +118,23 @@ def test_the_security_pages_script_makes_a_token_that_works(start):
     weir.send("POST", "/subjects/inbox.ann", 1).problem(403, "forbidden")
 
 
-def test_the_cluster_pages_commands_start_two_nodes_of_one_weir(tmp_path):
+def test_the_cluster_pages_commands_start_two_nodes_of_one_weir_on_a_nats_that_syncs(tmp_path):
     (script,) = blocks("cluster.md", "sh")
-    ports = {usual: str(free_port()) for usual in ("4222", "8081", "8082")}
+    ports = {usual: str(free_port()) for usual in ("4222", "8222", "8081", "8082")}
     script = re.sub("|".join(ports), lambda found: ports[found[0]], script)
     a, b = (f"localhost:{ports[usual]}" for usual in ("8081", "8082"))
     wait = "curl -sf --retry 20 --retry-delay 1 --retry-all-errors -o /dev/null"
     script += f"""trap 'kill -KILL $(jobs -p)' EXIT
       {wait} {a}/readyz && {wait} {b}/readyz
+      curl -s localhost:{ports["8222"]}/jsz -o jsz
       curl -s {a}/subjects/s -d 42 -o /dev/null && curl -s {b}/subjects/s/value"""
     variables = environment()
-    variables["PATH"] = f"{Path(binary()).parent}:{variables['PATH']}:/usr/sbin"
+    folders = f"{Path(binary()).parent}:{Path(recent_program()).parent}"
+    variables["PATH"] = f"{folders}:{variables['PATH']}"
     output = subprocess.check_output(["bash", "-c", script], cwd=tmp_path, env=variables, text=True)
     assert output.split()[-1] == "42"
+    report = json.loads((tmp_path / "jsz").read_text())
+    assert report["config"]["sync_always"] and report["streams"]
 
 
 def test_links_within_the_manual_lead_somewhere():
