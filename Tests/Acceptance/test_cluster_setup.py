@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import json
+import os
 import re
 import shlex
 import signal
@@ -22,7 +23,7 @@ from harness import HOST, PATIENCE_S, Weir, eventually
 from mocks import is_open
 from nats import STREAMS, Nats, is_whole, ready, recent_program, three_servers
 from proxy import nginx
-from rigs import ADMIN, KIB, bearer, cases, command, exists, free_port, noise, stored
+from rigs import ADMIN, KIB, bearer, cases, command, environment, exists, free_port, noise, stored
 from test_cluster import grow_until_trimmed
 from test_cluster_copies import WRONG_STAMP
 from test_docs import blocks
@@ -97,6 +98,18 @@ def failure(*flags):
 def test_a_mistake_in_the_flags_is_named(flags, reason):
     message = failure(*flags.split())
     assert reason in message and "secret" not in message
+
+
+@cases(("version", "is_taken"), {"old": ("2.9.10", False), "recent": ("2.10.0", True)})
+def test_the_installed_nats_server_is_tested_with_if_it_is_recent(tmp_path, version, is_taken):
+    recent_program()  # so that the script has nothing left to download
+    installed = tmp_path / "nats-server"
+    installed.write_text(f"#!/bin/sh\necho 'nats-server: v{version}'\n")
+    installed.chmod(0o755)
+    folders = f"{tmp_path}:{os.environ['PATH']}"
+    script = DEPLOY.parent / "scripts/find-nats-server"
+    found = subprocess.check_output([script], env=environment(PATH=folders), text=True)
+    assert (found == f"{installed}\n") == is_taken
 
 
 def test_a_node_waits_for_nats_and_takes_any_of_its_urls(nats, start):
