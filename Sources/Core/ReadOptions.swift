@@ -74,6 +74,9 @@ package struct ReadOptions: Hashable, Sendable {
 
   /// Has the reader begin as if it had subscribed when this was the newest sequence.
   package var beginsAt: UInt64?
+  /// Set for a run that also publishes. What it has published comes after `beginsAt`, so if it is given
+  /// a subject's last values, those are the last ones now.
+  package var seesOwnPublishes = false
 
   package init(buffer: Int? = nil, overflow: Overflow? = nil, from: Start? = nil) {
     self.buffer = buffer

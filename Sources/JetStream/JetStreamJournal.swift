@@ -85,7 +85,7 @@ package final class JetStreamJournal: Journal {
       do throws(NATSError) {
         let number = try result.get()["seq"]?.sequence ?? 0
         guard number > known else {
-          return diverge("NATS has lost entries that it had acknowledged")
+          return notify(.divergence("NATS has lost entries that it had acknowledged"))
         }
         reader.expect(entry: number)
         completion(nil)
@@ -146,10 +146,10 @@ package final class JetStreamJournal: Journal {
         }
         let last = reader.audit.mark.number
         guard epoch == journal.epoch else {
-          return diverge("NATS has lost the journal")
+          return notify(.divergence("NATS has lost the journal"))
         }
         guard journal.first <= last + 1 else {
-          return diverge("this node is further behind than the journal reaches")
+          return notify(.divergence("this node is further behind than the journal reaches"))
         }
         guard reader.audit.knowsLastEntry || journal.last >= last else {
           return loseTouch(Self.mismatch)
@@ -192,7 +192,6 @@ package final class JetStreamJournal: Journal {
       }
       if complaint.take() != nil { notify(.info("NATS is within reach")) }
     case .interruption(let isUrgent): retry?.set(after: isUrgent ? .zero : Self.retryDelay)
-    case .notice(.divergence(let reason)): diverge(reason)
     case .notice(let notice): notify(notice)
     }
   }
@@ -217,12 +216,6 @@ package final class JetStreamJournal: Journal {
     complaint = error.description
     follower?.journalIsOutOfReach(because: StoreError(error))
     retry?.set(after: Self.retryDelay)
-  }
-
-  /// libnats's socket would outlive a restart in the same process.
-  private func diverge(_ reason: String) {
-    connection.close()
-    notify(.divergence(reason))
   }
 
   private func stopReading() {

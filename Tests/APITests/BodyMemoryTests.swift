@@ -128,9 +128,9 @@ struct BodyMemoryTests {
       )
       .response?.status
     }
-    let refused = try #require(try (0..<5000).first { try publish($0) != .ok })
+    let refused = try #require(try (0..<50_000).first { try publish($0) != .ok })
     #expect(try publish(refused) == .tooManyRequests && publish(0) == .ok)
-    #expect((1 << 20..<(1 << 20) + 1000).contains(server.memory(for: .bookkeeping)))
+    #expect((16 << 20..<(16 << 20) + 1000).contains(server.memory(for: .bookkeeping)))
     server.wait(.minutes(11))
     #expect(try server.memory(for: .bookkeeping) == 0 && publish(refused) == .ok)
   }

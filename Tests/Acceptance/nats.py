@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import HOST, PATIENCE_S, eventually
 from rigs import free_port
 
-STREAMS = ("WEIR", "WEIR_SNAPSHOTS")
+STREAMS = ("WEIR", "WEIR_SNAPSHOTS", "WEIR_VALUES")
 
 
 @functools.cache
@@ -85,8 +85,10 @@ class Nats:
         def messages(name):
             state = self.state(name)
             numbers = range(max(1, state["first_seq"]), state["last_seq"] + 1)
-            found = (self.call(f"STREAM.MSG.GET.{name}", {"seq": n})["message"] for n in numbers)
-            return [[each["seq"], each["subject"], each.get("data", "")] for each in found]
+            found = (
+                self.call(f"STREAM.MSG.GET.{name}", {"seq": n}).get("message") for n in numbers
+            )
+            return [[each["seq"], each["subject"], each.get("data", "")] for each in found if each]
 
         return [
             {"config": self.call(f"STREAM.INFO.{name}")["config"], "messages": messages(name)}
@@ -95,13 +97,14 @@ class Nats:
 
     def restore(self, streams):
         for stream in streams:
-            name, (first, subject, _) = stream["config"]["name"], stream["messages"][0]
+            name, last = stream["config"]["name"], 0
             assert "error" not in self.call(f"STREAM.CREATE.{name}", stream["config"])
-            for _ in range(first - 1):
-                self.request(subject)
-            self.call(f"STREAM.PURGE.{name}")
             for number, subject, data in stream["messages"]:
+                for missing in range(last + 1, number):
+                    self.request(subject)
+                    self.call(f"STREAM.MSG.DELETE.{name}", {"seq": missing})
                 assert self.request(subject, base64.b64decode(data))["seq"] == number
+                last = number
 
 
 @contextlib.contextmanager
@@ -138,3 +141,7 @@ def leader(servers, stream="WEIR"):
 def ready(weir, seconds=30):
     eventually(lambda: weir.request("GET", "/readyz").status == 200, seconds)
     return weir
+
+
+def signed_in(nats: Nats, secrets: str) -> str:
+    return nats.url.replace("//", f"//{secrets}@")

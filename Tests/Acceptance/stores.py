@@ -81,6 +81,7 @@ def make(folder: Path) -> None:
             with contextlib.closing(Nats(Path(data))) as nats:
                 shown = play(folder, "--nats", nats.url, "--snapshot-every", "32KiB")
                 assert nats.state("WEIR_SNAPSHOTS")["messages"], "no snapshot was taken"
+                assert nats.state("WEIR_VALUES")["messages"], "nothing was archived"
                 (folder / "streams.json").write_text(json.dumps(nats.export()) + "\n")
         else:
             shown = play(folder, "--data", data)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import eventually
-from nats import ready
+from nats import STREAMS, ready
 from rigs import KIB, MIB, exists, free_port, items, noise, stored
 from writers import Writers, expect_numbered, numbering
 
@@ -248,12 +248,6 @@ def test_a_subject_that_is_not_durable_gets_400(node):
     assert not exists(weir, S)
 
 
-def test_a_blocking_pipeline_is_refused_at_its_member(node):
-    definition = {"source": "never", "share": {"whenFull": "block"}}
-    problem = node().send("PUT", P, definition).problem(400, "invalid_definition")
-    assert problem["pointer"] == "/share/whenFull"
-
-
 def holder(nodes, value):
     """The one node whose run printed that value."""
     [found] = eventually(lambda: [node for node in nodes if value in node.log()])
@@ -475,17 +469,6 @@ def test_replaying_an_old_age_limit_sheds_nothing(node):
     assert stored(node(), S) == [1, 2, 3]
 
 
-def test_a_node_that_is_short_of_memory_leaves_the_snapshots_to_another(node, nats):
-    small, large = node(*OFTEN, "--max-memory", "256KiB"), node(*OFTEN)
-    values = [noise(10 * KIB) for _ in range(30)]
-    for value in values:
-        small.publish("s", value)
-    assert len(stored(small, S)) < len(values)
-    small.stop()
-    grow_until_trimmed(large, nats, nats.state()["last_seq"])
-    assert stored(node(), S) == values
-
-
 def test_a_lagging_pattern_subscriber_brings_no_deleted_subject_back(pair):
     a, b = pair
     stream = a.subscribe("/events?subject=jobs.*")
@@ -516,7 +499,7 @@ def test_a_leased_run_keeps_to_the_limit_on_subjects(node):
     assert len(weir.get("/subjects")["items"]) <= 5
 
 
-def test_losing_one_of_the_two_streams_is_named_or_starts_afresh(node, nats, start):
+def test_losing_a_stream_is_named_or_starts_afresh(node, nats, start):
     first = node(*OFTEN)
     grow_until_trimmed(first, nats, 1)
     first.stop()
@@ -526,7 +509,7 @@ def test_losing_one_of_the_two_streams_is_named_or_starts_afresh(node, nats, sta
     eventually(lambda: "do not fit together" in stuck.log())
     assert (stuck.request("GET", "/readyz").status, stuck.log().count("listening")) == (503, 1)
     stuck.kill()
-    for stream in ("WEIR", "WEIR_SNAPSHOTS"):
+    for stream in STREAMS:
         nats.call(f"STREAM.DELETE.{stream}")
     nats.restore(saved[1:])
     assert node().get("/subjects")["items"] == []

@@ -1,11 +1,13 @@
 """Three nodes on three NATS servers, of which one at a time is killed or paused under load.
 
+The nodes retain ten times their memory, one subject blocks, and the running sum is edited.
 `WEIR_FAULTS=40` runs it long, and `WEIR_SEED` chooses other faults.
 """
 
 import contextlib
 import http.client
 import itertools
+import json
 import os
 import random
 import signal
@@ -14,9 +16,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from always import always, reaches
 from harness import eventually, settled
 from nats import is_whole, ready, three_servers
-from rigs import free_port, stored
+from rigs import KIB, MIB, free_port, noise, stored
 from test_cluster import grow_until_trimmed
 from test_crashes import EVERYTHING, SEED, running_sum
 
@@ -26,6 +29,8 @@ FAULTS = int(os.environ.get("WEIR_FAULTS", "4"))
 KINDS = list(itertools.product(("weir", "nats"), ("kill", "pause")))
 BROKEN = (OSError, http.client.HTTPException)
 RECOVERY_S = 60
+MEMORY = 2 * MIB
+QUEUE = "/subjects/queue"
 
 
 class Clients:
@@ -34,7 +39,12 @@ class Clients:
     def __init__(self, nodes, writers):
         self.nodes = nodes
         self.acknowledged = [0] * writers
-        self.seen = {"/subjects/s/events": [], "/events?subject=*": [], "/pipelines/sum/events": []}
+        self.seen = {
+            "/subjects/s/events": [],
+            "/events?subject=s&subject=t.*": [],
+            "/pipelines/sum/events": [],
+        }
+        self.queued, self.edits = 0, 0
         self.resumes = 0
         self.writing, self.reading = threading.Event(), threading.Event()
         self.writing.set()
@@ -50,6 +60,32 @@ class Clients:
                 if reply.status != 503 and reply.ok().body:
                     self.acknowledged[writer], is_settled = n + 1, True
             time.sleep(0.01)
+
+    def enqueue(self):
+        """Publishes to the subject that blocks, which an `always` run copies to `copied`."""
+        choices, is_settled = random.Random(f"{SEED} queue"), True
+        while self.writing.is_set() or (not is_settled and self.reading.is_set()):
+            body, key, is_settled = (
+                b"%d" % self.queued,
+                {"Idempotency-Key": str(self.queued)},
+                False,
+            )
+            with contextlib.suppress(*BROKEN):
+                reply = choices.choice(self.nodes).request(
+                    "POST", f"{QUEUE}?wait=500ms", body, key, 1
+                )
+                if reply.status not in (429, 503) and reply.ok().body:
+                    self.queued, is_settled = self.queued + 1, True
+            time.sleep(0.01)
+
+    def edit(self):
+        choices = random.Random(f"{SEED} edits")
+        while self.writing.is_set():
+            body = json.dumps(running_sum(choices)).encode()
+            with contextlib.suppress(*BROKEN):
+                reply = choices.choice(self.nodes).request("PUT", "/pipelines/sum", body, {}, 5)
+                self.edits += reply.status != 503 and bool(reply.ok())
+            time.sleep(1)
 
     def read(self, path):
         """A gap or a reset fails the test."""
@@ -80,14 +116,29 @@ class Clients:
 
 def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path):
     dice = random.Random(SEED)
-    with three_servers(tmp_path) as servers, ThreadPoolExecutor(8) as pool:
+    with three_servers(tmp_path) as servers, ThreadPoolExecutor(9) as pool:
         flags = ("--nats", ",".join(each.url for each in servers), "--replicas", "3")
-        flags += ("--threads", "1", "--snapshot-every", "1MiB")
+        flags += (
+            "--threads",
+            "1",
+            "--snapshot-every",
+            "8MiB",
+            "--max-memory",
+            f"{MEMORY // KIB}KiB",
+        )
         nodes = [ready(start(*flags, port=free_port()), RECOVERY_S) for _ in range(3)]
         nodes[0].put("/subjects/s", {"retain": EVERYTHING})
         nodes[0].put("/pipelines/sum", running_sum(random.Random(SEED)))
+        for path in ("/subjects/ballast", "/subjects/copied"):
+            nodes[0].put(path, {"retain": EVERYTHING})
+        ballast = [noise(MEMORY // 16) for _ in range(160)]
+        for value in ballast:
+            nodes[0].publish("ballast", value)
+        nodes[0].put(QUEUE, {"whenFull": "block", "retain": {"values": 2}})
+        nodes[0].put("/pipelines/copy", always({"subject": "queue"}, {"assign": "copied"}))
         clients = Clients(nodes, writers=4)
         writers = [pool.submit(clients.write, n) for n in range(4)]
+        writers += [pool.submit(clients.enqueue), pool.submit(clients.edit)]
         readers = [pool.submit(clients.read, path) for path in clients.seen]
 
         def expect(condition):
@@ -145,7 +196,17 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
                 log,
                 sums,
             )
-        print(f"{FAULTS} faults, {total} values, {clients.resumes} resumes")
+            assert stored(weir, "/subjects/ballast") == ballast
+            reaches(
+                lambda w=weir: stored(w, "/subjects/copied"),
+                list(range(clients.queued)),
+                RECOVERY_S,
+            )
+        assert clients.queued and clients.edits
+        print(
+            f"{FAULTS} faults, {total} values, {clients.queued} through block, "
+            f"{clients.edits} edits, {clients.resumes} resumes"
+        )
 
 
 def test_trimmed_streams_are_whole_after_every_nats_server_has_restarted(start, tmp_path):

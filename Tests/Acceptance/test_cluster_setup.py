@@ -12,7 +12,6 @@ import ssl
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
@@ -21,7 +20,7 @@ import pytest
 from calls import run
 from harness import HOST, PATIENCE_S, Weir, eventually
 from mocks import is_open
-from nats import STREAMS, Nats, is_whole, ready, recent_program, three_servers
+from nats import STREAMS, Nats, is_whole, ready, recent_program, signed_in, three_servers
 from proxy import nginx
 from rigs import ADMIN, KIB, bearer, cases, command, environment, exists, free_port, noise, stored
 from test_cluster import grow_until_trimmed
@@ -33,24 +32,6 @@ pytestmark = pytest.mark.patient
 DEPLOY = Path(__file__).parents[2] / "deploy"
 (PERMISSIONS,) = blocks("cluster.md", "conf")
 MANUALS_USER = "weir:change-me"
-
-
-@pytest.fixture
-def nats_with(tmp_path: Path) -> Iterator[Callable[[str], Nats]]:
-    """Starts a NATS server with that configuration."""
-    with contextlib.ExitStack() as stack:
-
-        def start_one(configuration: str) -> Nats:
-            file = tmp_path / f"{free_port()}.conf"
-            file.write_text(configuration)
-            server = Nats(file.with_suffix(""), "-c", str(file))
-            return stack.enter_context(contextlib.closing(server))
-
-        yield start_one
-
-
-def signed_in(nats: Nats, secrets: str) -> str:
-    return nats.url.replace("//", f"//{secrets}@")
 
 
 def make_certificate(path: Path) -> None:

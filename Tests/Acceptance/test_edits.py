@@ -85,7 +85,7 @@ def test_waiting_values_stay_and_a_running_timer_keeps_its_deadline(weir):
     expect_log(weir, [1, 2, 3, 4], "/subjects/taken")
 
 
-def test_a_call_in_flight_is_made_again_with_the_new_arguments(serve, remote):
+def test_a_call_in_flight_is_made_again_with_the_new_arguments(lasting, remote):
     def deliver(key):
         request = {"method": "POST", "headers": {"X-Key": key}, "body": {"$jq": "."}}
         http = {"http": {"url": f"{remote.url}/", "expect": "json", **request}}
@@ -98,7 +98,7 @@ def test_a_call_in_flight_is_made_again_with_the_new_arguments(serve, remote):
             call.rfile.read(1)  # silent until Weir hangs up
 
     remote.routes["/"] = answer
-    weir = serve("--allow-outbound", remote.address)
+    weir = lasting("--allow-outbound", remote.address)
     weir.put(P, deliver("old"))
     weir.publish("s", 1, 2, 3)
     eventually(lambda: remote.calls)
@@ -156,7 +156,7 @@ def test_an_edit_through_a_named_pipeline_follows_the_same_rules(weir):
     assert stream.values(1) == [37 + 73]
 
 
-def test_load_keeps_state_on_sighup_and_at_the_start(serve, tmp_path):
+def test_load_keeps_state_on_sighup_and_at_the_start(lasting, tmp_path):
     path = tmp_path / "definitions.json"
 
     def write(factor):
@@ -165,7 +165,7 @@ def test_load_keeps_state_on_sighup_and_at_the_start(serve, tmp_path):
         return definition["operators"]
 
     write(1)
-    weir = serve("--load", str(path))
+    weir = lasting("--load", str(path))
     weir.publish("s", 1)
     expect_log(weir, [1])
     operators = write(10)
@@ -176,6 +176,6 @@ def test_load_keeps_state_on_sighup_and_at_the_start(serve, tmp_path):
 
     weir.stop()
     write(100)
-    weir = serve("--load", str(path))
+    weir = lasting("--load", str(path))
     weir.publish("s", 1)
     expect_log(weir, [1, 11, 111])

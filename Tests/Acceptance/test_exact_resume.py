@@ -30,8 +30,8 @@ def back_up(data, folder):
         database.execute("VACUUM INTO ?", [str(folder / "weir.db")])
 
 
-def test_a_run_counts_nothing_twice_however_many_other_subjects_came_and_went(serve):
-    weir = serve()
+def test_a_run_counts_nothing_twice_however_many_other_subjects_came_and_went(lasting):
+    weir = lasting()
     weir.put(P, always({"subject": "sales.*"}, SUM))
     weir.publish("sales.eu", *[1] * 60)
     weir.publish("sales.us", *[1] * 40)
@@ -39,7 +39,7 @@ def test_a_run_counts_nothing_twice_however_many_other_subjects_came_and_went(se
     churn(weir)
     weir.stop()
 
-    weir = serve()
+    weir = lasting()
     weir.publish("sales.eu", 1000)
     eventually(lambda: newest(weir) > 1000)
     assert stored(weir, P) == [*range(1, 101), 1100]

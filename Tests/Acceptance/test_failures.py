@@ -98,7 +98,7 @@ def test_other_runs_fail_as_in_combine(weir, share):
     assert (stream.values(1), stream.completion()) == ([10], "expression")
 
 
-def test_a_failing_source_stalls_the_run_which_keeps_its_state_and_its_input(serve, remote):
+def test_a_failing_source_stalls_the_run_which_keeps_its_state_and_its_input(lasting, remote):
     broken, mended, times = threading.Event(), threading.Event(), []
 
     def answer(call):
@@ -108,7 +108,7 @@ def test_a_failing_source_stalls_the_run_which_keeps_its_state_and_its_input(ser
 
     remote.routes["/"] = answer
     side = chain({"http": {"url": f"{remote.url}/", "expect": "text"}}, "ignoreOutput")
-    weir = serve("--allow-outbound", remote.address)
+    weir = lasting("--allow-outbound", remote.address)
     weir.put("/subjects/s", FEW)
     weir.put(P, always({"merge": [S, side]}, SUM))
     stream = weir.subscribe(EVENTS)
@@ -149,14 +149,14 @@ def test_a_failure_that_no_value_caused_stalls_the_run_with_a_warning_and_no_res
     eventually(lambda: weir.get(P)["status"] == "stalled")
 
 
-def test_a_run_at_its_limit_stalls_and_loses_nothing_once_it_is_given_room(serve):
-    weir = serve("--max-run-memory", "256KiB")
+def test_a_run_at_its_limit_stalls_and_loses_nothing_once_it_is_given_room(lasting):
+    weir = lasting("--max-run-memory", "256KiB")
     weir.put(P, always(S, {"collect": 20}, {"map": "map(.[0])"}))
     stream = weir.subscribe(EVENTS)
     weir.publish("s", *([n, noise(32 * KIB)] for n in range(20)))
     assert stream.control("warning")["code"] == "limit"
     weir.stop()
-    expect_log(serve(), [list(range(20))])
+    expect_log(lasting(), [list(range(20))])
 
 
 def test_a_pipeline_tells_its_status_and_its_lag(weir):
@@ -173,8 +173,8 @@ def test_a_pipeline_tells_its_status_and_its_lag(weir):
     reaches(lambda: weir.get(P)["lag"], 0)
 
 
-def test_failures_lists_what_was_skipped_for_the_admin_and_across_a_kill(serve):
-    guarded = serve("--token", ADMIN, "--jwt-secret", SECRET)
+def test_failures_lists_what_was_skipped_for_the_admin_and_across_a_kill(lasting):
+    guarded = lasting("--token", ADMIN, "--jwt-secret", SECRET)
     guarded.headers = bearer(ADMIN)
     began = time.time()
     guarded.put(P, always(S, {"map": ".text"}, "decode", SUM))
@@ -192,7 +192,7 @@ def test_failures_lists_what_was_skipped_for_the_admin_and_across_a_kill(serve):
     guarded.request("GET", f"{P}/failures", headers=reader).problem(403, "forbidden")
 
     guarded.kill()
-    weir = serve("--token", ADMIN)
+    weir = lasting("--token", ADMIN)
     weir.headers = bearer(ADMIN)
     assert failures(weir) == listed
 

@@ -74,11 +74,10 @@ def test_time_takes_nothing_from_an_always_run(weir, defaults):
     expect_log(weir, list(range(20)))
 
 
-@pytest.mark.parametrize("limit", ["--max-disk", "--max-memory"])
 def test_when_the_room_for_held_values_is_used_up_a_publish_waits_and_then_gets_429(
-    start, serve, limit
+    on_store, store
 ):
-    weir = (serve if limit == "--max-disk" else start)(limit, "16MiB")
+    weir = on_store("--max-memory" if store == "memory" else "--max-disk", "16MiB")
     weir.put("/subjects/s", FEW)
     gate(weir, False)
     weir.put("/pipelines/tally", always(S, {"map": ".[0]"}, GATE))
@@ -138,8 +137,8 @@ def test_delete_releases_held_values(weir, deleted):
         reaches(lambda: weir.get("/subjects/s")["retained"], 5)
 
 
-def test_assign_publishes_each_value_once_across_kills(serve):
-    weir = serve()
+def test_assign_publishes_each_value_once_across_kills(lasting):
+    weir = lasting()
     weir.put("/subjects/out", {})
     weir.put(P, always(S, {"assign": "out"}, SUM))
     for first in range(0, 600, 100):
@@ -147,22 +146,22 @@ def test_assign_publishes_each_value_once_across_kills(serve):
         weir.publish("s", *range(first, first + 100))
         watcher.values(10)
         weir.kill()
-        weir = serve()
+        weir = lasting()
     expect_newest(weir, sum(range(600)), seconds=30)
     assert stored(weir, "/subjects/out") == list(range(600))
 
 
-def test_a_call_that_a_kill_cut_off_is_made_again(serve, remote):
+def test_a_call_that_a_kill_cut_off_is_made_again(lasting, remote):
     killed, flags = threading.Event(), ("--allow-outbound", remote.address)
     remote.routes["/"] = lambda call: killed.wait(30) and call.answer(200, call.body)
     http = {"url": f"{remote.url}/", "method": "POST", "body": {"$jq": "."}, "expect": "json"}
-    weir = serve(*flags)
+    weir = lasting(*flags)
     weir.put(P, always(S, {"flatMap": {"http": http}}))
     weir.publish("s", 7)
     eventually(lambda: remote.calls)
     weir.kill()
     killed.set()
-    expect_log(serve(*flags), [7])
+    expect_log(lasting(*flags), [7])
 
 
 def test_group_by_has_no_default_limit_on_groups(weir):

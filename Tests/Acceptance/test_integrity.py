@@ -17,7 +17,7 @@ from always import (
 from harness import Weir, eventually
 from rigs import KIB, MIB, noise, refusal, stored
 
-pytestmark = pytest.mark.single_node
+pytestmark = pytest.mark.conformance
 
 
 def test_a_value_with_two_flipped_bits_is_never_served(serve, data):
@@ -45,18 +45,18 @@ def test_a_value_with_two_flipped_bits_is_never_served(serve, data):
 
 
 @pytest.mark.parametrize("end", [Weir.stop, Weir.kill], ids=["SIGTERM", "SIGKILL"])
-def test_a_restart_changes_no_number_in_the_state_of_a_run(serve, end):
+def test_a_restart_changes_no_number_in_the_state_of_a_run(lasting, end):
     numbers = "$acc.numbers // [nan, infinite, -infinite, pow(2; 60)]"
     facts = '[(.[0] | type == "number" and isnan), (.[1:3][] | isinfinite), .[3] + 1 - .[3]]'
     scan = {"initial": {}, "next": f"({numbers}) | {{numbers: ., facts: {facts}}}"}
-    weir = serve()
+    weir = lasting()
     weir.put(P, always(S, {"scan": scan}, {"map": ".facts"}))
     weir.publish("s", "before")
     (before,) = eventually(lambda: stored(weir, P))
     assert before[:3] == [True, True, True]
     end(weir)
 
-    weir = serve()
+    weir = lasting()
     weir.publish("s", "after")
     expect_log(weir, [before, before])
 

@@ -377,7 +377,6 @@ def test_a_socket_that_is_not_read_stops_its_pipeline(weir):
 
 
 @pytest.mark.parametrize("operator", [DOUBLE, SUM], ids=["stateless", "stateful"])
-@pytest.mark.single_node
 def test_no_demand_reaches_through_a_pipeline_to_the_producer(weir, operator):
     weir.put("/subjects/s", {"retain": {"values": 2}, "whenFull": "block"})
     weir.put("/pipelines/p", pipeline(S, operator))
@@ -390,7 +389,6 @@ def test_no_demand_reaches_through_a_pipeline_to_the_producer(weir, operator):
     assert stream.values(3) == ([2, 4, 6] if operator is DOUBLE else [1, 3, 6])
 
 
-@pytest.mark.single_node
 def test_assign_waits_while_a_blocking_subject_is_full(weir):
     weir.put("/subjects/out", {"retain": {"values": 2}, "whenFull": "block"})
     reader = weir.subscribe("/subjects/out/events?demand=0")

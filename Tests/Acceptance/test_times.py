@@ -102,7 +102,6 @@ def test_a_start_in_the_future_passes_over_what_comes_before_it(weir, path):
     assert stream.next().json["value"] == 3
 
 
-@pytest.mark.single_node
 def test_values_finds_a_time_among_values_that_are_only_on_disk(serve):
     weir = serve()
     moment = moment_between(weir, [1, 2], [3, 4])

@@ -9,6 +9,10 @@ import Testing
 /// how far behind it is.
 struct LateSubscriptionTests {
   private static let room: JSON = ["subject": ["$jq": #""room.\($outer)""#]]
+  private static let count: JSON = [
+    "source": ["subject": ["name": "room.a", "from": "-1"]],
+    "operators": ["first", ["map": ". + 1"]],
+  ]
   private static let rooms: JSON = ["subject": "rooms"]
 
   /// Steps such as `room.a=1`, `rooms.`, which finishes a subject, and `rooms!`, which fails it.
@@ -48,8 +52,12 @@ struct LateSubscriptionTests {
         "room.a=1 rooms=a room.a=2", "9 2"
       ),
       (
-        rooms, [["flatMap": ["subject": "current.x"]]],
-        "current.x=1 current.x=2 rooms=a current.x=3", "2 3"
+        rooms, [["flatMap": ["subject": ["name": "x", "from": "-1"]]]], "x=1 x=2 rooms=a x=3 x=4",
+        "2 3 4"
+      ),
+      (
+        rooms, [["flatMap": ["maxPublishers": 1, "publisher": count]], ["assign": "room.a"]],
+        "rooms=a rooms=a rooms=a", "1 2 3"
       ),
       (
         rooms,

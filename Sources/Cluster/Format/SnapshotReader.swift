@@ -43,6 +43,7 @@ struct SnapshotReader {
     state.holds.restore(holds)
     state.floors.restore(floors)
     table.retention.isSuspended = false
+    for subject in table.catalog.subjects { table.retention.apply(to: subject) }
   }
 
   /// Format 1 has all retained values in the snapshot. The first compaction moves them to the archive.

@@ -52,8 +52,6 @@ final class Connection {
     replies = listen(to: "\(inbox).reply.*") { [unowned self] in deliver($0, to: $0.subject) }
   }
 
-  func close() { natsConnection_Close(handle) }
-
   func newInbox(for purpose: String) -> String {
     lastToken += 1
     return "\(inbox).\(purpose).\(lastToken)"

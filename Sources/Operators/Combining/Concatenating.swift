@@ -30,6 +30,7 @@ struct Concatenating: Operator {
   }
 
   mutating func transfer(_ archive: Archive, in context: Context) {
+    demandHistory.transfer(archive)
     var saved = index
     archive.transfer(&saved)
     // Version 1 saved how many publishers were left.

@@ -33,6 +33,7 @@ struct Assign: EffectStage {
   }
 
   func makeEffect(in scope: Scope, context: Context) throws(StreamError) -> Effect {
+    scope.hasAssign = true
     switch target {
     case .one(let name, let completes):
       let subject = try name.value(in: scope)

@@ -29,6 +29,7 @@ struct Recovering: Operator {
   }
 
   mutating func transfer(_ archive: Archive, in context: Context) {
+    demandHistory.transfer(archive)
     archive.transfer(&caught)
     if archive.isRestoring, let caught { goOn(after: caught, at: context.order, in: context) }
     archive.transfer(current)

@@ -120,6 +120,7 @@ struct Retry: Stage {
     }
 
     mutating func transfer(_ archive: Archive, in context: Context) {
+      demandHistory.transfer(archive)
       archive.transfer(alarm)
       if archive.version >= 2 {
         archive.transfer(&retries)

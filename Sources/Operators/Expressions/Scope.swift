@@ -13,6 +13,7 @@ struct Scope {
     let limits: Limits
     let claims: JSON.Object
     let trace: Pipeline.Trace?
+    var hasAssign = false
 
     init(_ environment: any Environment, claims: JSON.Object, trace: Pipeline.Trace?) {
       self.trace = trace
@@ -59,6 +60,12 @@ struct Scope {
   var meter: Meter { shared.meter }
   var limits: Limits { shared.limits }
   var trace: Pipeline.Trace? { shared.trace }
+
+  /// Whether the run has subscribed to an `assign`, and so may read what it has itself published.
+  var hasAssign: Bool {
+    get { shared.hasAssign }
+    nonmutating set { shared.hasAssign = newValue }
+  }
 
   /// The most steps for all the `$jq` arguments of a subscription, or for one `Transform.apply`.
   var stepsWithoutYielding: Int {
@@ -111,11 +118,16 @@ struct Scope {
     return inner
   }
 
-  /// The scope for subscribing on account of an event. One from before the stage itself was
+  /// When a subscription that an event causes begins. An event from before the stage itself was
   /// subscribed to, such as the publish of a current value, counts as of that moment.
+  func start(at event: EventOrder, in context: Context) -> EventOrder {
+    max(event, start ?? context.firstOrder)
+  }
+
+  /// The scope for subscribing on account of an event.
   func starting(at event: EventOrder, in context: Context) -> Self {
     var inner = self
-    inner.start = max(event, start ?? context.firstOrder)
+    inner.start = start(at: event, in: context)
     return inner
   }
 

@@ -15,4 +15,10 @@ struct DemandHistory {
 
   /// The event with which the stage has been free to go on after an ending.
   func event(after ending: EventOrder) -> EventOrder { max(ending, lastReturn) }
+
+  mutating func transfer(_ archive: Archive) {
+    guard archive.version >= 2 else { return }
+    archive.transfer(&isLacking)
+    archive.transfer(&lastReturn)
+  }
 }

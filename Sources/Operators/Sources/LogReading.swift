@@ -32,6 +32,7 @@ final class LogReading: Operator {
   {
     var query = query
     query.options.beginsAt = scope.start?.sequence
+    query.options.seesOwnPublishes = scope.hasAssign
     self.query = query
     self.item = item
     self.context = context

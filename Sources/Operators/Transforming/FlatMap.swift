@@ -70,6 +70,7 @@ struct FlatMap: Stage {
       archive.transfer(upstream)
       archive.transfer(&lastUpstreamPoll)
       archive.transfer(&upstreamEnd)
+      demandHistory.transfer(archive)
       inners.transfer(archive) { subscribe(for: $0, in: context) }
     }
 

@@ -41,23 +41,17 @@ struct SwitchToLatest: Stage {
     mutating func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
       while true {
         // A run that is behind has values waiting on both sides, and their order decides.
-        var upstreamEnd: EventOrder?
-        if next == nil {
-          switch try upstream.poll(demand: true) {
-          case .value(let item): next = item
-          case .finished(let order): upstreamEnd = order
-          case .pending: break
-          }
-        }
-        let poll = try pollInner(demand: demand)
-        if case .value(var item) = poll, isBeforeSwitch(item.order) {
+        let upstreamEnd = next == nil ? try takeValue() : nil
+        let cancellation = next?.order ?? (upstreamEnd?.failure == nil ? nil : upstreamEnd?.order)
+        let poll = try pollInner(demand: demand, cancelledAt: cancellation, in: context)
+        if case .value(var item) = poll, counts(item.order, before: cancellation, in: context) {
           if let outer { item.inherit(from: outer) }
           return .value(item)
         }
         guard let item = next.take() else {
-          guard let upstreamEnd else { return .pending }
-          if case .finished(let order) = poll { return .finished(max(order, upstreamEnd)) }
-          return poll == nil ? .finished(upstreamEnd) : .pending
+          guard case .finished(let order) = try upstreamEnd?.poll() else { return .pending }
+          if case .finished(let innerOrder) = poll { return .finished(max(order, innerOrder)) }
+          return poll == nil ? .finished(order) : .pending
         }
         inner = nil
         outer = item
@@ -68,20 +62,48 @@ struct SwitchToLatest: Stage {
     mutating func transfer(_ archive: Archive, in context: Context) {
       archive.transfer(upstream)
       // Version 1 has the event during which upstream was last polled here.
-      if archive.version >= 2 { archive.transfer(&next) } else { _ = archive.exchange(EventOrder.blank) }
+      var lastPoll = EventOrder.blank
+      if archive.version >= 2 { archive.transfer(&next) } else { archive.transfer(&lastPoll) }
       archive.transfer(&outer)
       if archive.isRestoring { subscribe(in: context) }
       archive.transfer(&inner)
     }
 
-    private func isBeforeSwitch(_ order: EventOrder) -> Bool { next.map { order <= $0.order } ?? true }
+    /// Polls upstream, and returns its ending if it has ended.
+    private mutating func takeValue() throws(Halt) -> End? {
+      do {
+        switch try upstream.poll(demand: true) {
+        case .value(let item): next = item
+        case .finished(let order): return End(at: order)
+        case .pending: break
+        }
+        return nil
+      } catch {
+        guard let ending = End(error) else { throw error }
+        return ending
+      }
+    }
 
-    /// A failure that comes after the switch is of a publisher that has been cancelled by then.
-    private func pollInner(demand: Bool) throws(Halt) -> Poll? {
+    /// Whether an event of the inner publisher came before it was cancelled. One publish reaches
+    /// upstream first, but what a publisher emits as it is subscribed to comes before anything else.
+    private func counts(_ event: EventOrder, before cancellation: EventOrder?, in context: Context)
+      -> Bool
+    {
+      guard let cancellation, let outer else { return true }
+      return event < cancellation || event <= scope.start(at: outer.order, in: context)
+    }
+
+    private func pollInner(demand: Bool, cancelledAt cancellation: EventOrder?, in context: Context)
+      throws(Halt)
+      -> Poll?
+    {
       do {
         return try inner?.poll(demand: demand)
       } catch {
-        guard let ending = End(error), !isBeforeSwitch(ending.order) else { throw error }
+        guard let ending = End(error), !counts(ending.order, before: cancellation, in: context)
+        else {
+          throw error
+        }
         return nil
       }
     }

@@ -388,6 +388,14 @@ extension ReadOptions {
   /// Giving `buffer` or `from` makes a `currentValue` subject queue its values like any other.
   var allowsConflation: Bool { buffer == nil && (from == nil || conflatesDespiteStart) }
 
+  /// Whether `beginsAt` holds for a subject. A reader that may skip to the newest value starts there.
+  func mayBeginEarlier(in subject: Subject) -> Bool {
+    let kind = subject.settings.kind
+    guard !subject.hasOwnSequence, !allowsConflation || !kind.isCurrentValue else { return false }
+    let getsLastValues = if case .last = from { true } else { from == nil && kind != .passthrough }
+    return !seesOwnPublishes || !getsLastValues
+  }
+
   func resumesWithNewest(of subject: Subject) -> Bool {
     allowsConflation && !resumesExactly && subject.settings.kind.isCurrentValue
   }

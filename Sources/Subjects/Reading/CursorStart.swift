@@ -54,11 +54,9 @@ struct CursorStart {
     at sequence: UInt64, by origin: Origin, in subject: Subject, options: ReadOptions,
     table: SubjectTable
   ) -> Bool {
-    // A reader that may skip to the newest value has missed nothing if older ones are gone.
-    let conflates = options.allowsConflation && subject.settings.kind.isCurrentValue
-    guard sequence < subject.log.tail.sequence, !subject.hasOwnSequence,
-      !conflates || subject.storage.lastShedAt <= sequence
-    else { return false }
+    guard options.mayBeginEarlier(in: subject), sequence < subject.log.tail.sequence else {
+      return false
+    }
     let position = MergedPosition(beginningAt: origin, asOf: sequence, in: table)
     placement = position.placement(in: subject, conflating: false) ?? .at(subject.log.end)
     if options.from == nil || options.from == .now { signalsPassed = sequence }

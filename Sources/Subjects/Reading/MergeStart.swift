@@ -48,9 +48,13 @@ struct MergeStart {
     var own = position
     own.progress = position.progress(ofPatternAt: index)
     own.groups = []
-    if let origin = origins[index] { return own.placement(in: subject, beginningAt: origin) }
-    let conflates = selection.streams[index].options.resumesWithNewest(of: subject)
-    return own.placement(in: subject, conflating: conflates)
+    let options = selection.streams[index].options
+    // One that begins in the past finds its place as one that resumes does.
+    if let origin = origins[index], options.beginsAt == nil || !options.mayBeginEarlier(in: subject)
+    {
+      return own.placement(in: subject, beginningAt: origin)
+    }
+    return own.placement(in: subject, conflating: options.resumesWithNewest(of: subject))
   }
 
   /// Of several patterns that match a subject, the one that has been read the longest decides.
@@ -74,10 +78,8 @@ struct MergeStart {
         progresses.append(resumed.progress(ofPatternAt: old))
       } else {
         let origin = origin ?? Origin(stream.options.from, in: table)
-        let now = table.sequencer.sequence
-        let began = min(stream.options.beginsAt ?? now, now)
-        // One that begins in the past finds its places as one that resumes does.
-        origins.append(began < now ? nil : origin)
+        let began = min(stream.options.beginsAt ?? .max, table.sequencer.sequence)
+        origins.append(origin)
         progresses.append(Progress(beginningAt: origin, asOf: began))
       }
     }
