@@ -191,7 +191,9 @@ extension Replica: JournalFollower {
       let applied = try log.state.apply(entry, numbered: number, at: time)
       broughtNews = log.state.hasNews && !hadNews
       log.proposeChanges()
-      if applied.beginsCompaction { upkeep.compactor.begin(in: log) }
+      if let compactor = applied.newCompactor {
+        upkeep.compactor.compactionDidBegin(on: compactor, in: log)
+      }
       if !hasLeft { upkeep.compactor.proposeIfDue(in: log) }
       return applied
     }

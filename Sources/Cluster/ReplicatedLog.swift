@@ -18,6 +18,8 @@ final class ReplicatedLog: CommitLog {
   let state: ReplicatedState
   let reporter: ReaderReporter
   let lookupQueue = LookupQueue()
+  /// About how many bytes retention has shed of the archive, which a compaction would free.
+  let shedBytes = Gauge()
   let isPersistent = true
   /// The inbox of the loop that completes barriers.
   var barrierInbox: Inbox?
@@ -34,7 +36,8 @@ final class ReplicatedLog: CommitLog {
     proposals = ProposalQueue(clock: options.clock, notifier: notifier)
     let changes = ReaderChanges(wakingSenderOf: proposals)
     let delegate = ReplicatedTableDelegate(
-      proposals: proposals, changes: changes, lookupQueue: lookupQueue, sequencer: sequencer)
+      proposals: proposals, changes: changes, lookupQueue: lookupQueue, shedBytes: shedBytes,
+      sequencer: sequencer)
     table = SubjectTable(
       options: options, notifier: notifier, sequencer: sequencer, delegate: delegate)
     state = ReplicatedState(table: table, proposals: proposals, changes: changes)
@@ -132,16 +135,19 @@ private final class ReplicatedTableDelegate: SubjectTableDelegate {
   private let proposals: ProposalQueue
   private let changes: ReaderChanges
   private let lookupQueue: LookupQueue
+  private let shedBytes: Gauge
   private let sequencer: Sequencer
   /// Counts the logs that only this node has, from a place where no other node counts.
   private var lastLocalIncarnation = Subject.firstWithOwnSequence + .random(in: 0..<1 << 59)
 
   init(
-    proposals: ProposalQueue, changes: ReaderChanges, lookupQueue: LookupQueue, sequencer: Sequencer
+    proposals: ProposalQueue, changes: ReaderChanges, lookupQueue: LookupQueue, shedBytes: Gauge,
+    sequencer: Sequencer
   ) {
     self.proposals = proposals
     self.changes = changes
     self.lookupQueue = lookupQueue
+    self.shedBytes = shedBytes
     self.sequencer = sequencer
   }
 
@@ -170,6 +176,13 @@ private final class ReplicatedTableDelegate: SubjectTableDelegate {
   func didFailReaders(of subject: Subject, before offset: Int) {
     guard !subject.hasOwnSequence else { return }
     proposals.propose(.failReaders(subject.name, incarnation: subject.incarnation, before: offset))
+  }
+
+  func subjectDidShed(_ subject: Subject, from oldStart: Int) {
+    if oldStart < subject.storage.storedEnd, !subject.isDeleted {
+      shedBytes.add(subject.log.head.bytes - subject.storage.savedHead)
+    }
+    subject.storage.savedHead = subject.log.head.bytes
   }
 
   func needsLookup(in subject: Subject, isUrgent: Bool) { lookupQueue.add(subject) }

@@ -79,7 +79,15 @@ def make(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as data:
         if folder.parent.name == "Journals":
             with contextlib.closing(Nats(Path(data))) as nats:
-                shown = play(folder, "--nats", nats.url, "--snapshot-every", "32KiB")
+                shown = play(
+                    folder,
+                    "--nats",
+                    nats.url,
+                    "--snapshot-every",
+                    "32KiB",
+                    "--max-memory",
+                    "256KiB",
+                )
                 assert nats.state("WEIR_SNAPSHOTS")["messages"], "no snapshot was taken"
                 assert nats.state("WEIR_VALUES")["messages"], "nothing was archived"
                 (folder / "streams.json").write_text(json.dumps(nats.export()) + "\n")

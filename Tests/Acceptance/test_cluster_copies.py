@@ -8,7 +8,7 @@ import time
 import pytest
 from harness import eventually, settled
 from nats import Nats, is_whole, leader, ready, three_servers
-from rigs import free_port, stored
+from rigs import KIB, free_port, noise, stored
 from test_cluster import grow_until_trimmed
 
 pytestmark = pytest.mark.patient
@@ -100,6 +100,19 @@ def test_a_wrong_copy_of_a_snapshot_is_passed_over_even_if_it_leads(
     falsify(servers[1], servers, tmp_path / "forger", change, "WEIR_SNAPSHOTS")
     elect(servers[1], servers, "WEIR_SNAPSHOTS")
     assert stored(join(), "/subjects/s") == ["true"]
+
+
+def test_a_wrong_copy_of_retained_values_is_passed_over_even_if_it_leads(servers, join, tmp_path):
+    first = join("--snapshot-every", "64KiB")
+    values = ["true", noise(40 * KIB)]
+    first.publish("s", *values)
+    grow_until_trimmed(first, servers[0], servers[0].state()["last_seq"])
+    first.stop()
+    falsify(servers[1], servers, tmp_path / "forger", faking(b'"true"'), "WEIR_VALUES")
+    elect(servers[1], servers, "WEIR_VALUES")
+    node = join()
+    assert node.subscribe("/subjects/s/events?from=start").values(2) == values
+    assert "is corrupt" in node.log()
 
 
 def test_two_copies_of_three_outvote_a_wrong_stamp(servers, join):

@@ -30,7 +30,7 @@ KINDS = list(itertools.product(("weir", "nats"), ("kill", "pause")))
 BROKEN = (OSError, http.client.HTTPException)
 RECOVERY_S = 60
 MEMORY = 2 * MIB
-QUEUE = "/subjects/queue"
+QUEUE = "/subjects/more.queue"
 
 
 class Clients:
@@ -41,7 +41,7 @@ class Clients:
         self.acknowledged = [0] * writers
         self.seen = {
             "/subjects/s/events": [],
-            "/events?subject=s&subject=t.*": [],
+            "/events?subject=*": [],
             "/pipelines/sum/events": [],
         }
         self.queued, self.edits = 0, 0
@@ -62,7 +62,7 @@ class Clients:
             time.sleep(0.01)
 
     def enqueue(self):
-        """Publishes to the subject that blocks, which an `always` run copies to `copied`."""
+        """Publishes to the subject that blocks, which an `always` run copies to `more.copied`."""
         choices, is_settled = random.Random(f"{SEED} queue"), True
         while self.writing.is_set() or (not is_settled and self.reading.is_set()):
             body, key, is_settled = (
@@ -129,13 +129,15 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
         nodes = [ready(start(*flags, port=free_port()), RECOVERY_S) for _ in range(3)]
         nodes[0].put("/subjects/s", {"retain": EVERYTHING})
         nodes[0].put("/pipelines/sum", running_sum(random.Random(SEED)))
-        for path in ("/subjects/ballast", "/subjects/copied"):
+        for path in ("/subjects/more.ballast", "/subjects/more.copied"):
             nodes[0].put(path, {"retain": EVERYTHING})
         ballast = [noise(MEMORY // 16) for _ in range(160)]
         for value in ballast:
-            nodes[0].publish("ballast", value)
+            nodes[0].publish("more.ballast", value)
         nodes[0].put(QUEUE, {"whenFull": "block", "retain": {"values": 2}})
-        nodes[0].put("/pipelines/copy", always({"subject": "queue"}, {"assign": "copied"}))
+        nodes[0].put(
+            "/pipelines/copy", always({"subject": "more.queue"}, {"assign": "more.copied"})
+        )
         clients = Clients(nodes, writers=4)
         writers = [pool.submit(clients.write, n) for n in range(4)]
         writers += [pool.submit(clients.enqueue), pool.submit(clients.edit)]
@@ -196,9 +198,9 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
                 log,
                 sums,
             )
-            assert stored(weir, "/subjects/ballast") == ballast
+            assert stored(weir, "/subjects/more.ballast") == ballast
             reaches(
-                lambda w=weir: stored(w, "/subjects/copied"),
+                lambda w=weir: stored(w, "/subjects/more.copied"),
                 list(range(clients.queued)),
                 RECOVERY_S,
             )

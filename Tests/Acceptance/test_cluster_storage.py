@@ -9,7 +9,18 @@ import pytest
 from always import FEW, GATE, SUM, always, expect_log, gate, metric, reaches
 from harness import eventually, settled
 from nats import STREAMS, ready, signed_in
-from rigs import ADMIN, KIB, MIB, bearer, cases, exists, noise, process_size, refusal, stored
+from rigs import (
+    ADMIN,
+    KIB,
+    MIB,
+    bearer,
+    cases,
+    command,
+    exists,
+    noise,
+    process_size,
+    stored,
+)
 
 pytestmark = pytest.mark.patient
 
@@ -103,12 +114,14 @@ def test_ids_resume_across_the_start_of_another_node(node, path):
     first = node()
     first.put(P, {"source": {"subject": "s"}, "operators": [SUM], "share": True})
     stream = first.subscribe(path)
-    first.publish("s", 0)
+    first.publish("s", 1)
     node()
-    first.publish("s", 0, 0)
+    first.publish("s", 2, 3)
     _, second, third = (stream.next() for _ in range(3))
     node()
-    assert first.subscribe(path, after=second.id).next().id[9:] == third.id[9:]
+    resumed = first.subscribe(path, after=second.id)
+    assert resumed.next().json == third.json
+    resumed.expect_silence()
 
 
 # Nothing is missed
@@ -294,7 +307,7 @@ def test_nats_max_bytes_suits_an_account_that_requires_a_limit(nats_with, start)
         "users": [{"user": "weir", "password": "secret"}],
     }
     nats = nats_with(f"accounts: {json.dumps({'A': account}, indent=2)}\nno_auth_user: weir")
-    assert "--nats-max-bytes" in refusal("--port", "0", "--nats", nats.url)
+    assert "--nats-max-bytes" in command("serve", "--port", "0", "--nats", nats.url).stderr
     flags = ("--nats", signed_in(nats, "weir:secret"), "--nats-max-bytes", f"{STORE // MIB}MiB")
     ready(start(*flags)).publish("s", 1)
     assert stored(ready(start(*flags)), S) == [1]

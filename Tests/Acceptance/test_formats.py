@@ -20,6 +20,12 @@ def values(weir):
     return {path: [item["value"] for item in items] for path, items in held(weir).items()}
 
 
+def without_window_edges(logs):
+    """After the window that was stored, where one ends depends on when the test has published."""
+    stored, *later = logs["/pipelines/collect.every"]
+    return {**logs, "/pipelines/collect.every": [stored, [n for window in later for n in window]]}
+
+
 def completions(weir):
     return {item["name"]: item["completion"] for item in weir.get("/subjects")["items"]}
 
@@ -111,6 +117,6 @@ def expect_it_to_go_on(fixture, restored, unbroken, members):
             settled(lambda weir=weir: weir.get("/subjects"), quiet_s=0.05)
     for weir in (restored, unbroken):
         eventually(lambda weir=weir: not any(p["runs"] for p in weir.get("/pipelines")["items"]))
-    assert values(restored) == values(unbroken)
+    assert without_window_edges(values(restored)) == without_window_edges(values(unbroken))
     assert all(values(restored)[f"/pipelines/{name}"] for name in scenario["pipelines"])
     assert "cannot be read" not in restored.log()

@@ -54,7 +54,7 @@ final class Compactor {
     let budget = log.budget
     let progress = log.state.compaction
     guard
-      progress.backlog >= budget.period
+      max(progress.backlog, log.shedBytes.value) >= budget.period
         || (budget.isFull && loop.now >= lastAttempt + Self.intervalWhileFull)
     else { return }
     isBusy = true
@@ -64,8 +64,10 @@ final class Compactor {
     }
   }
 
-  /// Begins with the state as it is now, right after the entry that has given this node its turn.
-  func begin(in log: ReplicatedLog) {
+  /// If it is this node's turn, it begins with the state as it is now, right after the entry that says so.
+  func compactionDidBegin(on compactor: UInt64, in log: ReplicatedLog) {
+    log.shedBytes.add(-log.shedBytes.value)
+    guard compactor == log.proposals.node else { return }
     isBusy = true
     let budget = log.budget
     let plan = CompactionPlan(of: log.state, budget: budget.snapshotBudget)

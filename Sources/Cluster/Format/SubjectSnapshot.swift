@@ -44,6 +44,7 @@ struct SubjectSnapshot {
     subject.usage.isDefined = isDefined
     subject.usage.wasWritten = wasWritten
     subject.storage.lastShedAt = lastShedAt
+    subject.storage.savedHead = subject.log.head.bytes
     subject.ending = ending.map { ($0, endingSequence) }
     for signal in signals { subject.signals.append(signal) }
     return subject

@@ -12,8 +12,8 @@ final class ReplicatedState {
   struct Applied {
     /// Whether it was a new entry of this node's own.
     var isOwn = false
-    /// Whether this node is to compact the journal up to it.
-    var beginsCompaction = false
+    /// The node that is to compact the journal up to it, if any.
+    var newCompactor: UInt64?
     /// Whether the cluster now takes more or less room in NATS than the entry itself.
     var changesStorage = false
   }
@@ -89,7 +89,7 @@ final class ReplicatedState {
       let command = try reassemble(part, from: node)
       let result = Result { () throws(Refusal) in try apply(command, from: node) }
       switch (command, result) {
-      case (.beginCompaction, .success): applied.beginsCompaction = node == proposals.node
+      case (.beginCompaction, .success): applied.newCompactor = node
       case (.endCompaction, _), (.collected, _), (.capacity, _): applied.changesStorage = true
       default: break
       }
