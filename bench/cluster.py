@@ -29,24 +29,61 @@ def nats_server() -> str:
 
 
 @contextlib.contextmanager
+def nats(rig: Rig) -> Iterator[str]:
+    """Yields the URL of a NATS server on the server's core."""
+    with tempfile.TemporaryDirectory() as folder:
+        port = free_port()
+        command = [nats_server(), "-js", "-a", HOST, "-p", str(port), "-sd", folder]
+        with subprocess.Popen(
+            pinned(rig.server_core, command), stderr=subprocess.DEVNULL
+        ) as process:
+            try:
+                time.sleep(0.2)
+                yield f"nats://{HOST}:{port}"
+            finally:
+                process.kill()
+
+
+def await_readiness(port: int) -> None:
+    while call(port, "GET", "/readyz", None).status != 200:
+        time.sleep(0.002)
+
+
+@contextlib.contextmanager
 def nodes(binary: Path, rig: Rig, count: int) -> Iterator[list[tuple[int, int]]]:
     """That many nodes and their NATS, or one Weir in memory for 0, all on the server's core."""
     with contextlib.ExitStack() as stack:
         flags = ["--threads", "1"]
         if count:
-            port, folder = free_port(), stack.enter_context(tempfile.TemporaryDirectory())
-            command = [nats_server(), "-js", "-a", HOST, "-p", str(port), "-sd", folder]
-            nats = subprocess.Popen(pinned(rig.server_core, command), stderr=subprocess.DEVNULL)
-            stack.enter_context(nats)
-            stack.callback(nats.kill)
-            time.sleep(0.2)
-            flags += ["--nats", f"nats://{HOST}:{port}"]
+            flags += ["--nats", stack.enter_context(nats(rig))]
         started = [stack.enter_context(running(binary, *flags)) for _ in range(max(1, count))]
         for port, pid in started:
-            while call(port, "GET", "/readyz", None).status != 200:
-                time.sleep(0.02)
+            await_readiness(port)
             pin(pid, {rig.server_core})
         yield started
+
+
+def time_to_join(binary: Path, rig: Rig, values: int) -> float:
+    """The median microseconds until a fresh node is ready, with that many values in 100 subjects."""
+    with nats(rig) as url:
+        with running(binary, "--nats", url) as (port, _):
+            await_readiness(port)
+            call(
+                port, "PUT", "/subjects/*", b'{"retain":{"values":1000000000,"bytes":"1000GiB"}}'
+            ).read()
+            batch = (b'"' + b"x" * 98 + b'"\n') * 1000
+            for number in range(values // 1000):
+                assert call(port, "POST", f"/subjects/s{number % 100}", batch).status == 200
+        times = []
+        for _ in range(7):
+            began = time.monotonic()
+            with running(binary, "--nats", url) as (port, _):
+                await_readiness(port)
+                times.append((time.monotonic() - began) * 1e6)
+                assert (
+                    json.load(call(port, "GET", "/subjects/s0", None))["retained"] == values // 100
+                )
+        return statistics.median(times)
 
 
 def measure(binary: Path, rig: Rig, count: int, shape: str, *options: str) -> dict[str, float]:
@@ -72,6 +109,13 @@ def main() -> int:
 
         title = "a delivery in fanout, on one node of a cluster and alone"
         is_met = report(title, lambda: (cost(1), cost(0)), round(1 / 0.7, 3), ROUNDS)
+        title = "a fresh node's start, with 5,000,000 values retained and with 500,000"
+        is_met &= report(
+            title,
+            lambda: (time_to_join(binary, rig, 5_000_000), time_to_join(binary, rig, 500_000)),
+            2,
+            3,
+        )
         for count, name in enumerate(("alone", "through one node", "from one node to another")):
             runs = [measure(binary, rig, count, "latency", "--subscribers=1") for _ in range(5)]
             rates = [measure(binary, rig, count, "ingest")["values_per_s"] for _ in range(3)]
