@@ -38,8 +38,9 @@ package struct Program: Sendable {
     isDeterministic = parser.symbols.isDeterministic
     // A shortcut can give up half way, and the program then runs again. That would be visible if it
     // drew a random number or read the time.
-    shortcut = isDeterministic ? Shortcut(main) : nil
-    shortcutForScalars = isDeterministic ? Shortcut(main, forParsedInput: true) : nil
+    shortcut = isDeterministic ? Shortcut(main, functions: functions) : nil
+    shortcutForScalars =
+      isDeterministic ? Shortcut(main, functions: functions, forParsedInput: true) : nil
   }
 
   /// Whether it never has more than one result.
@@ -87,8 +88,8 @@ package struct Program: Sendable {
     forText text: [UInt8], variables: [JSON], in evaluator: Evaluator
   ) throws(RuntimeError) -> Result? {
     guard let shortcut else { return nil }
-    return try attempt(variables: variables, in: evaluator) { context throws(Fault) in
-      try shortcut.result(for: text.span, context)
+    return try attempt(in: evaluator) { () throws(Fault) in
+      try shortcut.result(for: text.span, variables: variables, in: evaluator)
     }
   }
 
@@ -98,22 +99,22 @@ package struct Program: Sendable {
     forScalar input: JSON, variables: [JSON], in evaluator: Evaluator
   ) throws(RuntimeError) -> Result? {
     guard let shortcutForScalars else { return nil }
-    return try attempt(variables: variables, in: evaluator) { context throws(Fault) in
-      try shortcutForScalars.result(forParsed: input, context)
+    return try attempt(in: evaluator) { () throws(Fault) in
+      try shortcutForScalars.result(forParsed: input, variables: variables, in: evaluator)
     }
   }
 
   private func attempt(
-    variables: [JSON], in evaluator: Evaluator, _ shortcut: (Context) throws(Fault) -> Result?
+    in evaluator: Evaluator, _ shortcut: () throws(Fault) -> Result?
   ) throws(RuntimeError) -> Result? {
-    let context = evaluator.start(variables: variables, functions: functions)
+    evaluator.meter.reset()
     do throws(Fault) {
-      return try shortcut(context)
+      return try shortcut()
     } catch {
       // A shortcut counts steps differently, so only a full evaluation may report that they ran
       // out.
       if case .exhausted = error { return nil }
-      throw RuntimeError(error, meter: context.meter)
+      throw RuntimeError(error, meter: evaluator.meter)
     }
   }
 

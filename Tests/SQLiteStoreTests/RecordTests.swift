@@ -73,8 +73,9 @@ struct RecordTests {
     var random = SeededRandom(seed: 1)
     let chunk = Chunk(after: Mark())
     for number in 1...20 {
+      let value = digits(number)
       chunk.append(
-        digits(number)[...], sequence: UInt64(number * number),
+        value.span, sequence: UInt64(number * number),
         time: .init(microseconds: number / 3),
         provenance: Provenance(hops: number / 7))
     }

@@ -78,8 +78,12 @@ final class RunSource: SubjectReader {
       alreadyRead = alreadyRead.filter { $0.value >= record.sequence }
       if alreadyRead.keys.contains(where: { $0.matches(page.subject) }) { return nil }
     }
-    if registration != nil {
-      beforeState = reader.isState ? .subject(page.position(before: record)) : nil
+    if case .some = registration {
+      if reader.isState {
+        beforeState = .subject(page.position(before: record))
+      } else if case .some = beforeState {
+        beforeState = nil
+      }
     }
     tally?.taken += 1
     return .value(Publication(record, in: page))

@@ -34,6 +34,8 @@ final class LogWriter {
   private var fillsDuringCommit = false
   private var warnings: WarningLimiter
   private var open: Change
+  /// Those of the open change. They are kept apart, since each access to its extras is a call.
+  private var provenances: [Provenance] = []
   private var attempt: Attempt?
 
   init(to subject: Name, for instance: PipelineInstance, fence: Fence?, context: LoopContext) {
@@ -59,7 +61,7 @@ final class LogWriter {
 
   /// A change has its signals after its values, so a signal leaves no room for more of those.
   var hasRoom: Bool {
-    (attempt == nil || fillsDuringCommit) && open.extras.signals.isEmpty
+    (attempt == nil || fillsDuringCommit) && (open.extras.isEmpty || open.extras.signals.isEmpty)
       && open.values.count < capacity.values && open.values.bytes.count <= capacity.bytes
   }
 
@@ -84,7 +86,7 @@ final class LogWriter {
   func force() { attempt?.force() }
 
   func append(_ item: Item) {
-    open.extras.provenances.append(Provenance(hops: item.hops, time: item.time))
+    provenances.append(Provenance(hops: item.hops, time: item.time))
     open.values.append { item.payload.write(to: &$0) }
   }
 
@@ -112,6 +114,8 @@ final class LogWriter {
       return saving?.didCommit() ?? ()
     }
     if let checkpoint = saving?.checkpoint { open.extras.state = checkpoint.edits(for: subject) }
+    if !provenances.isEmpty { open.extras.provenances = provenances }
+    provenances = []
     open.durableWrite = saving?.run ?? open.durableWrite
     if let fence { open.extras.fence = fence }
     commit(open, then: saving?.didCommit)
@@ -123,6 +127,7 @@ final class LogWriter {
   /// stays, since it is the cluster's.
   func deleteLog(along run: DurableWrite? = nil) {
     onChange = nil
+    provenances = []
     open = fence == nil ? Change(deletingLog: subject) : Change(to: subject)
     open.durableWrite = run
     attempt?.withdraw()

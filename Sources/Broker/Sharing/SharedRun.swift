@@ -285,19 +285,17 @@ final class SharedRun: Job {
     defer { noteProgress() }
     while case .running(let run) = activity, committer.takesMore {
       let steps = run.steps
-      let event = run.poll(demand: writer.hasRoom)
+      let event = committer.takeValues(from: run, hasEmitted: &hasEmitted)
       spent += run.steps - steps
       context.services.didSpend(run.steps - steps)
       if run.steps > steps { committer.runDidWork() }
-      if !run.isWaitingForStore, event.endsFirstTurn { hasHadTurn = true }
+      if !run.isWaitingForStore, event?.endsFirstTurn == true { hasHadTurn = true }
       switch event {
+      case nil, .value: break
       case .pending: return spent
       case .yielded:
         wake()
         return spent
-      case .value(let item):
-        hasEmitted = true
-        writer.append(item)
       case .signal(.warning(let error, _)): warn(of: error)
       case .signal(.completion(let completion)): end(with: completion)
       case .signal(let signal): writer.append(signal)

@@ -48,6 +48,30 @@ extension JSON {
     guard case .number(let number) = self, case .integer = number.storage else { return nil }
     return number.encodedSize
   }
+
+  /// Whether this is a string, or a number that is held as an integer.
+  package var isStringOrInteger: Bool {
+    switch self {
+    case .string: true
+    case .number(let number): if case .integer = number.storage { true } else { false }
+    case .null, .bool, .array, .object: false
+    }
+  }
+
+  /// Whether this is a scalar that is far too short to need measuring against the limit.
+  package func surelyFits(in maxBytes: Int) -> Bool {
+    switch self {
+    case .null, .bool: "false".utf8.count <= maxBytes
+    case .number: isStringOrInteger && Self.maxIntegerLength <= maxBytes
+    case .string(let string):
+      string.utf8.count < Comparer.bytesPerStep
+        && Self.maxEscapeLength * string.utf8.count + 2 <= maxBytes
+    case .array, .object: false
+    }
+  }
+
+  private static var maxIntegerLength: Int { 20 }
+  private static var maxEscapeLength: Int { 6 }
 }
 
 extension JSON.Number {

@@ -1,7 +1,7 @@
 extension JSON {
   /// What writing this value and reading the text would give. Only computed numbers can differ.
   package var asReadBack: JSON {
-    ComputedNumber.all(in: self).isEmpty ? self : JSON(minified: encoded)
+    isStringOrInteger || ComputedNumber.all(in: self).isEmpty ? self : JSON(minified: encoded)
   }
 }
 

@@ -109,6 +109,9 @@ package enum JSON: Sendable {
 
 extension JSON: Hashable, Comparable {
   package static func == (left: JSON, right: JSON) -> Bool {
+    if case .string(let left) = left, case .string(let right) = right {
+      return ExactString(left) == ExactString(right)
+    }
     var comparer = Comparer(steps: .max)
     return comparer.areEqual(left, right)
   }

@@ -56,7 +56,8 @@ struct Window: Stage {
 
     var holdsState: Bool { !elements.isEmpty }
 
-    mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+    mutating func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool
+    {
       let now = context.now
       let tooOld = age.map { age in elements.prefix { $0.arrival + age <= now }.count }
       let leaving = tooOld ?? max(0, elements.count + 1 - count)
@@ -64,9 +65,9 @@ struct Window: Stage {
       for _ in 0..<leaving { footprint -= elements.popFirst()?.value.footprint ?? 0 }
       elements.append(Element(value: item.payload, arrival: now, time: item.time))
       footprint += item.footprint
-      var result = item.replacing(array)
-      result.time = elements.lazy.map(\.time).max() ?? item.time
-      results.append(result)
+      item.payload = array
+      item.time = elements.lazy.map(\.time).max() ?? item.time
+      return true
     }
 
     mutating func transfer(_ archive: Archive) {

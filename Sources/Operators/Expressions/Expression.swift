@@ -28,6 +28,9 @@ final class Expression: Sendable {
     }
   }
 
+  /// Whether it never has more than one result.
+  var isSingular: Bool { program.isSingular }
+
   /// Every result, each within a value's limits.
   func all(for input: JSON, in scope: Scope) throws(Rejection) -> [JSON] {
     try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
@@ -35,23 +38,19 @@ final class Expression: Sendable {
     }
   }
 
-  /// Calls `body` with every result. If it throws, it has called it with none.
-  func forEach(for input: Payload, in scope: Scope, _ body: (Payload) -> Void) throws(Rejection) {
-    var result = try result(forTextOf: input, in: scope)
-    var parsed = JSON.null
-    if case nil = result {
-      parsed = input.value
-      result = try self.result(forScalar: parsed, in: scope)
-    }
+  /// Replaces a value with its result, or returns `false` if there is none. The expression is
+  /// singular.
+  func replace(_ payload: inout Payload, in scope: Scope) throws(Rejection) -> Bool {
+    let result =
+      if let result = try result(forTextOf: payload, in: scope) { result } else {
+        try result(for: payload.value, in: scope)
+      }
     switch result {
-    case .nothing: break
-    case .text(let text): body(Payload(minified: text))
-    case .value(let value): body(Payload(checked: value))
-    case nil where program.isSingular:
-      if let value = try firstResult(for: parsed, in: scope) { body(Payload(checked: value)) }
-    case nil:
-      for value in try all(for: parsed, in: scope) { body(Payload(checked: value)) }
+    case .nothing: return false
+    case .text(let text): payload = Payload(minified: text)
+    case .value(let value): payload = Payload(checked: value)
     }
+    return true
   }
 
   /// Tests a value without parsing it. Returns `nil` if it has to be parsed after all.
@@ -120,11 +119,14 @@ final class Expression: Sendable {
     }
   }
 
-  private func result(forScalar input: JSON, in scope: Scope) throws(Rejection) -> Program.Result? {
-    guard program.mayRun(onScalar: input) else { return nil }
-    return try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
-      try program.result(forScalar: input, variables: variables, in: evaluator)
+  private func result(for input: JSON, in scope: Scope) throws(Rejection) -> Program.Result {
+    if program.mayRun(onScalar: input) {
+      let result = try evaluate(in: scope) { variables, evaluator throws(RuntimeError) in
+        try program.result(forScalar: input, variables: variables, in: evaluator)
+      }
+      if let result { return result }
     }
+    return try firstResult(for: input, in: scope).map(Program.Result.value) ?? .nothing
   }
 
   private func firstResult(for input: JSON, in scope: Scope) throws(Rejection) -> JSON? {

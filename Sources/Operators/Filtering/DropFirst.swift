@@ -24,9 +24,9 @@ struct DropFirst: TransformingStage {
 
     var holdsState: Bool { min(seen, count) > 0 }
 
-    mutating func receive(_ item: Item, into results: inout [Item]) {
-      if seen >= count { results.append(item) }
+    mutating func receive(_ item: inout Item, into results: inout [Item]) -> Bool {
       seen += 1
+      return seen > count
     }
 
     mutating func transfer(_ archive: Archive) {

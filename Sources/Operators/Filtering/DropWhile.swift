@@ -22,9 +22,10 @@ struct DropWhile: TransformingStage {
 
     var holdsState: Bool { !isDropping }
 
-    mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+    mutating func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool
+    {
       if isDropping { isDropping = try test.test(item.value, in: scope) }
-      if !isDropping { results.append(item) }
+      return !isDropping
     }
 
     mutating func transfer(_ archive: Archive) { archive.transfer(&isDropping) }

@@ -19,13 +19,9 @@ struct Filter: StatelessStage {
     let test: Expression
     let scope: Scope
 
-    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
-      if let passes = try test.test(textOf: item.payload, in: scope) {
-        if passes { results.append(item) }
-        return
-      }
-      var item = item
-      if try test.test(item.payload.parse(), in: scope) { results.append(item) }
+    func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool {
+      if let passes = try test.test(textOf: item.payload, in: scope) { return passes }
+      return try test.test(item.payload.parse(), in: scope)
     }
   }
 }

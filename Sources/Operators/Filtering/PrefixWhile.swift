@@ -22,10 +22,10 @@ struct PrefixWhile: TransformingStage {
 
     var holdsState: Bool { isFinished }
 
-    mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
-      var item = item
+    mutating func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool
+    {
       isFinished = try !test.test(item.payload.parse(), in: scope)
-      if !isFinished { results.append(item) }
+      return !isFinished
     }
 
     mutating func transfer(_ archive: Archive) { archive.transfer(&isFinished) }

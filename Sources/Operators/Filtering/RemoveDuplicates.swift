@@ -37,14 +37,14 @@ struct RemoveDuplicates: TransformingStage {
 
     var holdsState: Bool { previous != nil }
 
-    mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
-      var item = item
+    mutating func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool
+    {
       let value = item.payload.parse()
       var current = item.payload
       if let key { current = Payload(checked: try key.first(for: value, in: scope)) }
-      if let previous, try isDuplicate(current, of: previous) { return }
+      if let previous, try isDuplicate(current, of: previous) { return false }
       previous = current
-      results.append(item)
+      return true
     }
 
     mutating func transfer(_ archive: Archive) {

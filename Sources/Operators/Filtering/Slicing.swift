@@ -11,9 +11,9 @@ struct Slicing: Transformer {
 
   var holdsState: Bool { index > 0 }
 
-  mutating func receive(_ item: Item, into results: inout [Item]) {
-    if indices.contains(index) { results.append(item) }
-    index += 1
+  mutating func receive(_ item: inout Item, into results: inout [Item]) -> Bool {
+    defer { index += 1 }
+    return indices.contains(index)
   }
 
   mutating func transfer(_ archive: Archive) { archive.transfer(&index) }

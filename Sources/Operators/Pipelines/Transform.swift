@@ -82,19 +82,19 @@ package final class Transform {
 
   /// Takes an item through the stages from one on. Returns `false` if that took too much.
   private func pass(
-    _ first: Item, from start: Int?, into outputs: inout [Output], room: inout Int,
+    _ first: consuming Item, from start: Int?, into outputs: inout [Output], room: inout Int,
     since firstStep: Int
   ) -> Bool {
     let meter = scope.meter
-    var item = first
+    var item = consume first
     var stage = start
     while true {
       meter.spend(steps: Self.stepsPerStage)
       meter.spend(bytes: item.payload.size)
       if let current = stage {
         if current != start { room += item.footprint }
-        room -= transform(item, at: current, into: &outputs)
-        if !waiting.isEmpty || !results.isEmpty,
+        let isReplaced = transform(&item, at: current, into: &outputs, room: &room)
+        if isReplaced || !waiting.isEmpty || !results.isEmpty,
           room < 0 || meter.steps - firstStep > scope.stepsWithoutYielding
         {
           waiting = []
@@ -102,10 +102,11 @@ package final class Transform {
           return false
         }
         stage = stages[current].next
+        if isReplaced { continue }
       } else {
         outputs.append(.value(item.encoded))
       }
-      // The first result goes on at once, and most stages have no other.
+      // The first result goes on at once, and the others wait.
       while results.count > 1 { waiting.append(Waiting(item: results.removeLast(), stage: stage)) }
       if !results.isEmpty {
         item = results.removeLast()
@@ -121,21 +122,25 @@ package final class Transform {
   private static let overrun = StreamError(
     code: "limit", message: "The operators made too much of one value, so it was skipped.")
 
-  /// Runs one stage, and returns the bytes that its results or its warning take.
-  private func transform(_ item: Item, at stage: Int, into outputs: inout [Output]) -> Int {
+  /// Runs one stage, and takes the bytes of its results or its warning from `room`. Returns `true`
+  /// if its only result has replaced the item.
+  private func transform(
+    _ item: inout Item, at stage: Int, into outputs: inout [Output], room: inout Int
+  ) -> Bool {
     do {
-      try stages[stage].transformer.receive(item, into: &results)
+      let isReplaced = try stages[stage].transformer.receive(&item, into: &results)
+      room -= isReplaced ? item.footprint : results.reduce(0) { $0 + $1.footprint }
+      return isReplaced
     } catch {
       switch error {
       case .skip(let warning):
         outputs.append(.warning(warning))
-        return warning.json.encoded.count
+        room -= warning.json.encoded.count
       case .fail(let failure):
         outputs.append(.failure(failure))
         waiting.removeAll()
-        return 0
       }
+      return false
     }
-    return results.indices.reduce(0) { $0 + results[$1].footprint }
   }
 }

@@ -56,7 +56,7 @@ final class LogReading: Operator {
   var holdsState: Bool { query.site == nil }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if let reopening {
+    if case .some = reopening {
       do { try open(at: reopening) } catch { throw .failed(error, context.order) }
     }
     if demand, context.mustWaitForMemory() { return .pending }

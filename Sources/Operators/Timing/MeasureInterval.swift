@@ -20,11 +20,12 @@ struct MeasureInterval: Stage {
     var last: Instant
     var holdsState = false
 
-    mutating func receive(_ item: Item, into results: inout [Item]) {
+    mutating func receive(_ item: inout Item, into results: inout [Item]) -> Bool {
       let now = context.now
-      results.append(item.replacing(Payload(checked: JSON((now - last).milliseconds))))
+      item.payload = Payload(checked: JSON((now - last).milliseconds))
       last = now
       holdsState = true
+      return true
     }
 
     mutating func transfer(_ archive: Archive) {

@@ -23,10 +23,11 @@ struct CompactMap: StatelessStage {
     let transform: Expression
     let scope: Scope
 
-    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+    func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool {
       for result in try transform.all(for: item.value, in: scope) where !result.isNull {
         results.append(item.replacing(Payload(checked: result)))
       }
+      return false
     }
   }
 }

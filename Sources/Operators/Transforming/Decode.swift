@@ -16,14 +16,15 @@ struct Decode: StatelessStage {
   private struct Running: StatelessTransformer {
     let scope: Scope
 
-    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+    func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool {
       let value = item.value
       guard let text = value.string else {
         throw failure("Expected a string of JSON, but found a value of type \(value.typeName).")
       }
       do {
         let minified = try Minifier.single(ArraySlice(text.utf8), maxDepth: scope.limits.jsonDepth)
-        results.append(item.replacing(Payload(minified: minified)))
+        item.payload = Payload(minified: minified)
+        return true
       } catch {
         throw failure("At line \(error.line), column \(error.column): \(error.message)")
       }

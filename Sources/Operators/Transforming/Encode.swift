@@ -15,11 +15,12 @@ struct Encode: StatelessStage {
   private struct Running: StatelessTransformer {
     let scope: Scope
 
-    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+    func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool {
       guard let text = Payload(.string(String(utf8: item.encoded)), within: scope.limits) else {
         throw .skip(.tooLarge("The encoded text", for: scope.limits))
       }
-      results.append(item.replacing(text))
+      item.payload = text
+      return true
     }
   }
 }

@@ -42,6 +42,7 @@ final class Group {
   private(set) var isListening = true
   /// The `Item.hops` of its latest value, which whatever the group emits inherits.
   private(set) var hops = 0
+  var partMemo = PartSet.Memo()
   let key: Payload
   /// Fires when the group has been idle for too long.
   let alarm: Alarm

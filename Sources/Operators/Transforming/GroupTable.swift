@@ -20,6 +20,13 @@ final class GroupTable {
     case noRoom
   }
 
+  /// A dictionary is specialised only for a key whose conformance is in the same target.
+  private struct Key: Hashable {
+    let value: JSON
+
+    init(_ value: JSON) { self.value = value }
+  }
+
   private struct OpenGroup {
     let group: Group
     /// The end of its chain. It may be `nil` if that has ended.
@@ -35,7 +42,7 @@ final class GroupTable {
   private let scope: Scope
   private let context: Context
   /// The groups whose input has not finished, by key.
-  private var open: [JSON: OpenGroup] = [:]
+  private var open: [Key: OpenGroup] = [:]
   /// Every group by rank, including those that are still emitting after their input has finished.
   private var all: [Int: Group] = [:]
 
@@ -60,10 +67,10 @@ final class GroupTable {
   /// Hands a value to its group. With demand, and nothing that has to go out first, the group may
   /// transform it at once.
   func offer(_ item: inout Item, for key: JSON, demand: Bool) throws(Rejection) -> Outcome {
-    let entry = if let entry = open[key] { entry } else { try start(for: key, at: item.order) }
+    let entry = if let entry = open[Key(key)] { entry } else { try start(for: key, at: item.order) }
     let group = entry.group
     var outcome = Outcome.taken
-    outputs.partSet.markChanged(group.rank)
+    outputs.partSet.markChanged(group.rank, memo: &group.partMemo)
     if demand, operators.allowsPush, outputs.isIdle, group.isListening {
       group.willPush(item)
       if entry.output?.push(&item) == true { outcome = .transformed }
@@ -101,7 +108,7 @@ final class GroupTable {
 
   /// An edit may have added `idle`, or taken it away.
   private func reopen(_ group: Group, output: Input?) {
-    open[group.key.value] = OpenGroup(group: group, output: output)
+    open[Key(group.key.value)] = OpenGroup(group: group, output: output)
     guard let idle else { return group.alarm.cancel() }
     if !group.alarm.isSet { group.alarm.set(after: idle) }
   }
@@ -114,7 +121,7 @@ final class GroupTable {
     let group = makeGroup(for: Payload(checked: key), ranked: outputs.nextRank)
     let output = subscribe(for: group, at: order)
     let entry = OpenGroup(group: group, output: output)
-    open[key] = entry
+    open[Key(key)] = entry
     outputs.add(output)
     return entry
   }
@@ -136,7 +143,7 @@ final class GroupTable {
 
   private func finish(_ group: Group, at order: EventOrder) {
     outputs.partSet.markChanged(group.rank)
-    open[group.key.value] = nil
+    open[Key(group.key.value)] = nil
     group.finishInput(at: order)
     if !outputs.hasInput(ranked: group.rank) { all[group.rank] = nil }
   }

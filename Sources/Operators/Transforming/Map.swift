@@ -23,8 +23,12 @@ struct Map: StatelessStage {
     let transform: Expression
     let scope: Scope
 
-    func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
-      try transform.forEach(for: item.payload, in: scope) { results.append(item.replacing($0)) }
+    func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool {
+      if transform.isSingular { return try transform.replace(&item.payload, in: scope) }
+      for value in try transform.all(for: item.value, in: scope) {
+        results.append(item.replacing(Payload(checked: value)))
+      }
+      return false
     }
   }
 }

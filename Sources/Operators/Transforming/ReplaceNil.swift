@@ -25,8 +25,9 @@ struct ReplaceNil: StatelessStage {
 
     var footprint: Int { replacement.footprint }
 
-    func receive(_ item: Item, into results: inout [Item]) {
-      results.append(item.payload.isNull ? item.replacing(replacement) : item)
+    func receive(_ item: inout Item, into results: inout [Item]) -> Bool {
+      if item.payload.isNull { item.payload = replacement }
+      return true
     }
   }
 }

@@ -25,10 +25,10 @@ struct Scan: TransformingStage {
 }
 
 extension Accumulator: Transformer {
-  mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection) {
+  mutating func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool {
     try add(item)
-    var result = item.replacing(value)
-    result.time = time
-    results.append(result)
+    item.payload = value
+    item.time = time
+    return true
   }
 }

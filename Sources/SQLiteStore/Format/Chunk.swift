@@ -40,17 +40,20 @@ final class Chunk {
     isEmpty || (count < Self.maxRecords && data.count + size < Self.maxBytes)
   }
 
-  func append(_ value: ArraySlice<UInt8>, sequence: UInt64, time: Timestamp, provenance: Provenance)
-  {
-    let isPlain = sequence == end.sequence + 1 && time == end.time && provenance == self.provenance
+  func append(_ value: Span<UInt8>, sequence: UInt64, time: Timestamp, provenance: Provenance) {
+    let isPlain =
+      sequence == end.sequence + 1 && time.microseconds == end.time.microseconds
+      && provenance.bits == self.provenance.bits
     stamps.append(varint: UInt64(2 * value.count + (isPlain ? 0 : 1)))
     if !isPlain {
       stamps.append(varint: sequence - end.sequence)
       stamps.append(varint: UInt64(truncatingIfNeeded: time.microseconds &- end.time.microseconds))
       stamps.append(varint: provenance.bits)
     }
-    data += value
-    data.append(UInt8(ascii: "\n"))
+    data.append(atMost: value.count + 1) {
+      $0.write(value)
+      $0.write(ascii: "\n")
+    }
     end = end.stamp(sequence: sequence, time: time).mark(afterBytes: value.count)
     count += 1
     self.provenance = provenance

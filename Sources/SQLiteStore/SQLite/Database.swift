@@ -13,6 +13,9 @@ final class Database {
   /// How many milliseconds it waits for a lock that another connection holds.
   private static let busyTimeoutMilliseconds: Int32 = 50
 
+  /// It has to come before the first connection, and on one thread.
+  private static let configuration: Void = weir_sqlite_stop_counting_memory()
+
   /// Valid for as long as this object lives, and so are the statements.
   private let handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
@@ -27,6 +30,7 @@ final class Database {
       // Without locks and in exclusive mode, SQLite indexes the log in memory instead of in a file.
       case .inspect(hasLog: true): (SQLITE_OPEN_READWRITE, "?vfs=unix-none")
       }
+    Self.configuration
     var handle: OpaquePointer?
     let flags = access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX
     let code = sqlite3_open_v2(Self.uri(of: path) + query, &handle, flags, nil)

@@ -31,7 +31,7 @@ struct Transaction {
       for record in backfill.records {
         try makeRoom(in: chunk, of: incarnation, for: record.bytes.count)
         chunk.append(
-          record.bytes[...], sequence: record.sequence, time: record.time,
+          record.bytes.span, sequence: record.sequence, time: record.time,
           provenance: record.provenance)
       }
       chunks[incarnation] = chunk
@@ -118,10 +118,13 @@ struct Transaction {
   {
     let chunk = chunks[write.incarnation] ?? Chunk(after: write.tail)
     if chunk.isEmpty { chunks[write.incarnation] = chunk }
-    for index in 0..<write.values.count {
-      try makeRoom(in: chunk, of: write.incarnation, for: write.values.size(at: index))
+    let values = write.values
+    let bytes = values.bytes
+    for index in values.indices {
+      let range = values.size(ofFirst: index)..<values.size(ofFirst: index + 1)
+      try makeRoom(in: chunk, of: write.incarnation, for: range.count)
       chunk.append(
-        write.values[index], sequence: firstSequence + UInt64(index), time: write.time,
+        bytes.span.extracting(range), sequence: firstSequence + UInt64(index), time: write.time,
         provenance: write.provenance(at: index))
     }
     return chunk.end

@@ -253,7 +253,7 @@ extension Context {
   /// It is true only in a durable run that is over its limit on memory. That run first emits what
   /// it holds, and then either wakes the source or, if it still holds too much, stalls.
   package func mustWaitForMemory() -> Bool {
-    guard run.isDurable, run.memoryShortage != nil else { return false }
+    guard run.isDurable, !run.memory.isWithinLimits else { return false }
     run.memory.addWaitingSource(self)
     return true
   }

@@ -15,6 +15,8 @@ struct NoticeQueue {
   /// The size of each waiting gap, or `nil` where it is unknown.
   private var missed: [Name?: Int?] = [:]
 
+  var isEmpty: Bool { unread.count == 0 && waitingSubjects.count == 0 }
+
   mutating func append(_ notice: Notice) { unread.append(notice) }
 
   mutating func next(includingGaps: Bool) -> RunEvent? {

@@ -135,7 +135,7 @@ package final class Run {
       guard let output, output.needsPoll(demand: demand) else {
         // The run has emitted all that it can. If it still holds too much, it stalls.
         if state.memory.hasWaitingSources {
-          state.stall.begin(with: state.memoryShortage)
+          state.stall.begin(with: state.memory.shortage)
           if state.stall.error == nil { state.wakeSourcesWaitingForMemory() }
           continue
         }
@@ -150,7 +150,7 @@ package final class Run {
         hasYielded = !isSuspended
         return isSuspended ? .pending : .yielded
       }
-      pull(from: output, demand: demand)
+      if let event = pull(from: output, demand: demand) { return event }
     }
   }
 
@@ -221,24 +221,28 @@ package final class Run {
   }
 
   private func nextWaitingEvent(demand: Bool) -> RunEvent? {
-    if let notice = state.notices.next(includingGaps: demand) { return notice }
+    if !state.notices.isEmpty, let notice = state.notices.next(includingGaps: demand) {
+      return notice
+    }
     if value != nil { return demand ? value.take().map(RunEvent.value) : nil }
     guard completion != nil else { return nil }
     return state.notices.next(includingGaps: true)
       ?? completion.take().map { .signal(.completion($0)) }
   }
 
-  private func pull(from input: Input, demand: Bool) {
+  /// Returns a value that can go out at once. Anything else is left for `nextWaitingEvent`.
+  private func pull(from input: Input, demand: Bool) -> RunEvent? {
     do {
       switch try input.poll(demand: demand) {
       case .value(let item):
         state.budget.meter.spend(bytes: item.payload.size)
+        if state.notices.isEmpty, !state.memory.isReclaimed { return .value(item) }
         value = item
       case .finished: completion = .finished
       case .pending: break
       }
     } catch {
-      guard case .failed(let failure, _, _) = error else { return }
+      guard case .failed(let failure, _, _) = error else { return nil }
       // A snapshot of version 1 may hold a failure that is already on its way.
       if state.isDurable {
         state.stall.replaceError(with: failure)
@@ -246,9 +250,10 @@ package final class Run {
         completion = .failure(failure)
       }
     }
-    guard completion != nil else { return }
+    guard completion != nil else { return nil }
     output = nil
     _ = state.memory.removeWaitingSources()
+    return nil
   }
 
   /// The next poll fails the run. A subscriber that has no demand is polled too, so it comes soon.
@@ -266,7 +271,7 @@ package final class Run {
     output = nil
     value = nil
     completion = .failure(.allRunsMemory)
-    state.memory.updateAccount(under: state.limits)
+    state.memory.updateAccount()
   }
 
   private func wakeIfSuspended() {

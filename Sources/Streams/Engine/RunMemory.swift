@@ -15,6 +15,9 @@ struct RunMemory: ~Copyable {
   var claim: MemoryAccount.Claim?
   /// Set once the account has asked for that.
   var isReclaimed = false
+  private let limit: Int
+  /// The limit on all the runs that `gauge` counts.
+  private let sharedLimit: Int
   private let account: MemoryAccount
   private let gauge: Gauge
   /// What this run has added to the account. It has some slack over `footprint`, so that most polls
@@ -24,7 +27,9 @@ struct RunMemory: ~Copyable {
   /// The sources of a durable run that are pending only because it holds too much.
   private var waitingSources: [Context] = []
 
-  init(in account: MemoryAccount, isDurable: Bool) {
+  init(in account: MemoryAccount, isDurable: Bool, limits: Limits) {
+    limit = limits.runMemory
+    sharedLimit = limits.allRunsMemory
     self.account = account
     gauge = account[isDurable ? .durableRuns : .otherRuns]
   }
@@ -38,28 +43,38 @@ struct RunMemory: ~Copyable {
   mutating func add(_ bytes: Int) { footprint += bytes }
 
   /// The limit that a durable run is over, or `nil` if it may take more values.
-  func shortage(under limits: Limits) -> StreamError? {
-    if footprint > limits.runMemory { return .runMemory(of: limits) }
-    return footprint > Self.smallRun && gauge.value > limits.allRunsMemory ? .allRunsMemory : nil
+  var shortage: StreamError? {
+    isOverOwnLimit ? .runMemory(limit) : isOverSharedLimit ? .allRunsMemory : nil
   }
 
+  /// Whether the run is over no limit, as it nearly always is.
+  var isWithinLimits: Bool { !isOverOwnLimit && !isOverSharedLimit }
+
+  var isOverOwnLimit: Bool { footprint > limit }
+
+  private var isOverSharedLimit: Bool { footprint > Self.smallRun && gauge.value > sharedLimit }
+
   /// Brings the account up to date, and has it make room if this run has grown.
-  mutating func updateAccount(under limits: Limits) {
+  mutating func updateAccount() {
+    guard footprint > reserved || footprint + Self.smallRun / 16 < reserved / 2 else { return }
+    reserveAnew()
+  }
+
+  private mutating func reserveAnew() {
     let hasGrown = footprint > reserved
-    guard hasGrown || footprint + Self.smallRun / 16 < reserved / 2 else { return }
     let wanted = footprint + footprint / 8
     gauge.add(wanted - reserved)
     reserved = wanted
     if let claim {
       footprint > Self.smallRun ? account.register(claim, size: wanted) : account.withdraw(claim)
     }
-    if hasGrown { account.reclaim(above: limits.allRunsMemory) }
+    if hasGrown { account.reclaim(above: sharedLimit) }
   }
 
   /// Whether the run holds over twice its limit, and more than when it last tried again. A run that
   /// is shrinking must be let go on, or it could never get back under the limit.
-  func isGrowingFarOverLimit(of limits: Limits) -> Bool {
-    footprint / 2 > limits.runMemory && footprint > footprintAtLastAttempt
+  var isGrowingFarOverLimit: Bool {
+    footprint / 2 > limit && footprint > footprintAtLastAttempt
   }
 
   /// Notes that the run is trying again after a stall.
@@ -76,8 +91,8 @@ struct RunMemory: ~Copyable {
 }
 
 extension StreamError {
-  static func runMemory(of limits: Limits) -> Self {
-    Self(code: "limit", message: "The run holds more than \(limits.runMemory.byteSizeDescription).")
+  static func runMemory(_ limit: Int) -> Self {
+    Self(code: "limit", message: "The run holds more than \(limit.byteSizeDescription).")
   }
 
   static var allRunsMemory: Self {

@@ -75,7 +75,7 @@ final class RunState {
     self.budget = RunBudget(meter: meter, stepsPerTurn: budget)
     limits = environment.limits
     isDurable = environment.isDurable
-    memory = RunMemory(in: environment.memory, isDurable: isDurable)
+    memory = RunMemory(in: environment.memory, isDurable: isDurable, limits: limits)
     clock = RunClock(on: environment.loop)
     environment.refreshSequence()
  events = EventSequencer(sequence: environment.sequence)
@@ -91,17 +91,14 @@ final class RunState {
  events.beginEvent(after: environment.sequence)
  }
 
-  /// The limit on memory that the run is over, if any.
-  var memoryShortage: StreamError? { memory.shortage(under: limits) }
-
   /// Checks the run's footprint after a poll. Returns an error if the run has to fail for it.
   func accountForMemory() -> StreamError? {
-    memory.updateAccount(under: limits)
-    guard memory.footprint > limits.runMemory else { return nil }
-    guard isDurable else { return .runMemory(of: limits) }
+    memory.updateAccount()
+    guard memory.isOverOwnLimit else { return nil }
+    guard isDurable else { return memory.shortage }
     // A durable run normally stops at its sources. This catches one that keeps growing from the
     // values that it has taken already.
-    if memory.isGrowingFarOverLimit(of: limits) { stall.begin(with: memoryShortage) }
+    if memory.isGrowingFarOverLimit { stall.begin(with: memory.shortage) }
     return nil
   }
 

@@ -15,9 +15,11 @@ package protocol Transformer {
   /// True once it wants no more values. Upstream is then cancelled, and the stream finishes.
   var isFinished: Bool { mutating get }
 
-  /// Appends the results for one value. If it throws, it must append none and leave its state
-  /// unchanged.
-  mutating func receive(_ item: Item, into results: inout [Item]) throws(Rejection)
+  /// Returns `true` if it has replaced the value with its only result, which saves copying the item.
+  /// Otherwise it has appended the results, if there are any.
+  ///
+  /// If it throws, it must append none, and leave the value and its own state unchanged.
+  mutating func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool
 
   /// Saves or restores what it remembers of earlier values.
   mutating func transfer(_ archive: Archive)

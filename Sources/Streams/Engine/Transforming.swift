@@ -87,37 +87,49 @@ package final class Transforming: Operator {
   /// Returns `true` if there is demand and the value has exactly one result, which then replaces it.
   /// Otherwise its results are queued.
   private func transform(_ item: inout Item, demand: Bool) throws(Halt) -> Bool {
+    let isReplaced: Bool
     do throws(Halt) {
       // Polls are charged on their way back, so without this check one value could go through a
       // whole chain of expensive expressions in a single turn.
       if run.mustYield { throw .yield }
-      try receive(item)
+      isReplaced = try receive(&item)
     } catch {
       taken = item
       waitingFootprint += item.footprint
       throw error
     }
+    if isReplaced {
+      if !demand { enqueue(item) }
+      return demand
+    }
     if demand, run.results.count == 1 {
       item = run.results.removeLast()
       return true
     }
-    for result in run.results {
-      results.append(result)
-      waitingFootprint += result.footprint
-    }
+    guard !run.results.isEmpty else { return false }
+    for result in run.results { enqueue(result) }
     run.results.removeAll(keepingCapacity: run.results.capacity <= 64)
     return false
   }
 
-  private func receive(_ item: Item) throws(Halt) {
+  private func enqueue(_ result: Item) {
+    results.append(result)
+    waitingFootprint += result.footprint
+  }
+
+  private func receive(_ item: inout Item) throws(Halt) -> Bool {
     run.budget.meter.spend(bytes: item.payload.size)
+    let isReplaced: Bool
     do {
-      try transformer.receive(item, into: &run.results)
+      isReplaced = try transformer.receive(&item, into: &run.results)
     } catch {
-      return try context.reject(item, as: error)
+      try context.reject(item, as: error)
+      return false
     }
-    guard transformer.isFinished else { return }
-    upstream = nil
-    earlyEnd = item.order
+    if transformer.isFinished {
+      upstream = nil
+      earlyEnd = item.order
+    }
+    return isReplaced
   }
 }

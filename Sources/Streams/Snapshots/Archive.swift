@@ -164,7 +164,7 @@ package final class Archive {
   func exchange(_ bytes: [UInt8]) -> [UInt8] {
     let count = exchange(count: bytes.count)
     guard isRestoring else {
-      section.content += bytes
+      section.content.append(span: bytes.span)
       return bytes
     }
     defer { unread = unread.dropFirst(count) }

@@ -15,6 +15,13 @@ package final class PartSet {
     func markChanged() { set.markChanged(number) }
   }
 
+  /// Remembers that one part has been marked since the last save. Keep it with what the part holds.
+  package struct Memo {
+    fileprivate var saveCount = -1
+
+    package init() {}
+  }
+
   /// Until a set has had more parts than this, they are saved within the section that contains it.
   /// Most sets are that small, and a stored part costs much more than its bytes.
   static let maxInlineCount = 2
@@ -25,6 +32,7 @@ package final class PartSet {
   private var changed: Set<Int> = []
   /// The last part that was added to `changed`. Changes come in runs, so this saves most hashing.
   private var lastChanged: Int?
+  private var saveCount = 0
   /// No part with a higher number has been stored.
   private var highestStored = -1
   /// Only the parts that contain large values have an entry.
@@ -37,6 +45,13 @@ package final class PartSet {
     guard registration != nil, part != lastChanged else { return }
     changed.insert(part)
     lastChanged = part
+  }
+
+  /// The same without hashing, for a part that changes many times between two saves.
+  package func markChanged(_ part: Int, memo: inout Memo) {
+    guard memo.saveCount != saveCount else { return }
+    memo.saveCount = saveCount
+    markChanged(part)
   }
 
   /// Saves or restores parts by calling `transfer` with the number of each. They are restored in the
@@ -85,6 +100,7 @@ package final class PartSet {
         saved.updateValue(nil, forKey: part)
       }
     }
+    saveCount += 1
     changed = []
     lastChanged = nil
     return saved

@@ -29,7 +29,7 @@ package struct ArrayBuilder {
     let limits = context.limits
     // A durable run keeps the element, and stalls before it takes another.
     guard footprint + element.size <= limits.runMemory || context.isDurable else {
-      throw .fail(.runMemory(of: limits))
+      throw .fail(.runMemory(limits.runMemory))
     }
     let start = text.count
     if count > 0 { text.append(UInt8(ascii: ",")) }

@@ -76,7 +76,7 @@ package struct Payload: Sendable {
   }
 
   package func write(to output: inout [UInt8]) {
-    if let text { output += text } else { _ = tree?.write(to: &output) }
+    if let text { output.append(span: text.span) } else { _ = tree?.write(to: &output) }
   }
 }
 
