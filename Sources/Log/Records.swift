@@ -39,13 +39,17 @@ package struct Records: RandomAccessCollection, Sendable {
   package var endIndex: Int { entries.count }
   package var count: Int { entries.count }
 
-  /// Copies the value, unless it is the only one.
   package subscript(index: Int) -> Record {
     let entry = entries[index]
     return Record(
-      bytes: count == 1 ? bytes : copy(range(ofValueAt: index)),
+      bytes: value(at: index),
       offset: firstOffset + index, sequence: entry.sequence, time: entry.time,
       provenance: entry.provenance)
+  }
+
+  /// Copies the value, unless it is the only one.
+  package func value(at index: Int) -> [UInt8] {
+    count == 1 ? bytes : copy(range(ofValueAt: index))
   }
 
   /// Where a value lies in `bytes`.

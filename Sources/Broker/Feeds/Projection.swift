@@ -190,7 +190,7 @@ final class Projection {
       return known
     }
     scratch.removeAll(keepingCapacity: !isShared && scratch.count < 64)
-    cost += transform.apply(to: Publication(page.records[index], in: page), into: &scratch)
+    cost += transform.apply(to: Publication(at: index, in: page), into: &scratch)
     if isShared { recent.remember(scratch, before: position, users: users) }
     return scratch
   }

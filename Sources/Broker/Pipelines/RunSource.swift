@@ -67,6 +67,18 @@ final class RunSource: SubjectReader {
     return nil
   }
 
+  func takeValues(_ body: (Publication) -> Bool) {
+    guard alreadyRead.isEmpty, !reader.isState else { return }
+    reader.takeRecords { page, indices in
+      var end = indices.lowerBound
+      repeat {
+        end += 1
+      } while body(Publication(at: end - 1, in: page)) && end < indices.upperBound
+      tally?.taken += end - indices.lowerBound
+      return end
+    }
+  }
+
   func takeUntoldGap() -> Signal? {
     guard case .signal(let gap, _) = reader.takeUntoldGap() else { return nil }
     return gap
@@ -78,12 +90,8 @@ final class RunSource: SubjectReader {
       alreadyRead = alreadyRead.filter { $0.value >= record.sequence }
       if alreadyRead.keys.contains(where: { $0.matches(page.subject) }) { return nil }
     }
-    if case .some = registration {
-      if reader.isState {
-        beforeState = .subject(page.position(before: record))
-      } else if case .some = beforeState {
-        beforeState = nil
-      }
+    if registration != nil {
+      beforeState = reader.isState ? .subject(page.position(before: record)) : nil
     }
     tally?.taken += 1
     return .value(Publication(record, in: page))
@@ -97,6 +105,13 @@ final class RunSource: SubjectReader {
 }
 
 extension Publication {
+  init(at index: Int, in page: Page) {
+    let entry = page.records.entries[index]
+    self.init(
+      bytes: page.records.value(at: index), subject: page.subject,
+      time: page.date(ofRecordAt: index), sequence: entry.sequence, hops: entry.provenance.hops)
+  }
+
   init(_ record: Record, in page: Page) {
     self.init(
       bytes: record.bytes, subject: page.subject, time: page.date(of: record),

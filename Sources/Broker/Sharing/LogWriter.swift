@@ -85,7 +85,17 @@ final class LogWriter {
   /// Has a commit that waits for readers go ahead.
   func force() { attempt?.force() }
 
-  func append(_ item: Item) {
+  /// Appends a run's value, and as many more as it can push while there is room.
+  func append(_ item: Item, andFurtherValuesOf run: Run) {
+    append(item)
+    guard hasRoom else { return }
+    run.push { item in
+      append(item)
+      return hasRoom
+    }
+  }
+
+  private func append(_ item: borrowing Item) {
     provenances.append(Provenance(hops: item.hops, time: item.time))
     open.values.append { item.payload.write(to: &$0) }
   }

@@ -58,19 +58,7 @@ final class RunCommitter {
       for: name, fingerprint: instance.pipeline.fingerprint, on: context.loop, wake: wake)
   }
 
-  /// Polls the run, and appends its values for as long as there is room. Returns the first event that
-  /// is no value, or `nil` if the room runs out.
-  func takeValues(from run: Run, hasEmitted: inout Bool) -> RunEvent? {
-    repeat {
-      let event = run.poll(demand: writer.hasRoom)
-      guard case .value(let item) = event else { return event }
-      writer.append(item)
-      hasEmitted = true
-    } while takesMore
-    return nil
-  }
-
-  /// It leaves reading the clock to the flush that follows.
+  /// It is called for each poll, so it leaves reading the clock to the flush that follows.
   func runDidWork() { hasWorked = true }
 
   func requestCheckpoint() { checkpointer?.request() }

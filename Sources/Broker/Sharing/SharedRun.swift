@@ -285,13 +285,14 @@ final class SharedRun: Job {
     defer { noteProgress() }
     while case .running(let run) = activity, committer.takesMore {
       let steps = run.steps
-      let event = committer.takeValues(from: run, hasEmitted: &hasEmitted)
+      let event = run.poll(demand: writer.hasRoom)
+      if case .value(let item) = event { writer.append(item, andFurtherValuesOf: run) }
       spent += run.steps - steps
       context.services.didSpend(run.steps - steps)
       if run.steps > steps { committer.runDidWork() }
-      if !run.isWaitingForStore, event?.endsFirstTurn == true { hasHadTurn = true }
+      if !run.isWaitingForStore, event.endsFirstTurn { hasHadTurn = true }
       switch event {
-      case nil, .value: break
+      case .value: hasEmitted = true
       case .pending: return spent
       case .yielded:
         wake()

@@ -101,7 +101,10 @@ private struct ValueReader {
   private mutating func string() -> String {
     skip()
     let start = offset
-    var end = start
+    // Most strings are plain ASCII, which needs no look at each byte.
+    var end = text.span.seek(from: start) {
+      $0.are("\"") .| $0.are("\\") .| $0.areOutside(" ", "~")
+    }
     var hasEscapes = false
     var bits: UInt8 = 0
     while end < text.count, text[end] != UInt8(ascii: "\"") {

@@ -3,7 +3,7 @@ import Signals
 import Streams
 
 /// A running source that reads a log: a subject's, or a shared pipeline's.
-final class LogReading: Operator {
+final class LogReading: Operator, PushSource {
   /// What the source needs in order to tell a `retry` downstream where the next attempt resumes.
   private struct RetryProgress {
     let points: ResumePoints
@@ -56,7 +56,7 @@ final class LogReading: Operator {
   var holdsState: Bool { query.site == nil }
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
-    if case .some = reopening {
+    if let reopening {
       do { try open(at: reopening) } catch { throw .failed(error, context.order) }
     }
     if demand, context.mustWaitForMemory() { return .pending }
@@ -81,6 +81,18 @@ final class LogReading: Operator {
     guard demand, reader?.isLoading == true else { return .pending }
     resume = resume ?? context.suspend(publishing: false)
     throw .yield
+  }
+
+  /// Its last poll gave a value, so it is open and expects no new incarnation.
+  var pushRoute: PushRoute { retry == nil ? .source(self) : .blocked }
+
+  func pushValues(to body: (inout Item) -> Bool) {
+    let meter = context.meter
+    reader?.takeValues { [makeItem = item] publication in
+      meter.spend(bytes: publication.bytes.count)
+      var item = makeItem(publication)
+      return body(&item)
+    }
   }
 
   func transfer(_ archive: Archive, in context: Context) {

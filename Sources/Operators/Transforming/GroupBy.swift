@@ -36,7 +36,7 @@ struct GroupBy: Stage {
     let groups = GroupTable(
       running: operators, idle: try idle?.value(in: scope),
       maxGroups: try maxGroups?.value(in: scope) ?? .max, in: scope, context: context)
-    return Grouping(context.subscribe(to: upstream, in: scope), by: key, into: groups, in: scope)
+    return Grouping(upstream, by: key, into: groups, in: scope, context: context)
   }
 }
 

@@ -64,6 +64,8 @@ final class GroupTable {
 
   var isEmpty: Bool { all.isEmpty }
 
+  var allowsPush: Bool { operators.allowsPush }
+
   /// Hands a value to its group. With demand, and nothing that has to go out first, the group may
   /// transform it at once.
   func offer(_ item: inout Item, for key: JSON, demand: Bool) throws(Rejection) -> Outcome {

@@ -12,6 +12,8 @@ final class Grouping: Operator {
   }
 
   private let upstream: Input
+  private let followsSource: Bool
+  private let context: Context
   private let key: Expression
   private let groups: GroupTable
   private let scope: Scope
@@ -21,8 +23,13 @@ final class Grouping: Operator {
   private var lastTaken = EventOrder.blank
   private var upstreamEnd: EventOrder?
 
-  init(_ upstream: Input, by key: Expression, into groups: GroupTable, in scope: Scope) {
-    self.upstream = upstream
+  init(
+    _ upstream: Publisher, by key: Expression, into groups: GroupTable, in scope: Scope,
+    context: Context
+  ) {
+    self.context = context
+    followsSource = upstream.isSource
+    self.upstream = context.subscribe(to: upstream, in: scope)
     self.key = key
     self.groups = groups
     self.scope = scope
@@ -42,7 +49,7 @@ final class Grouping: Operator {
       if demand, !outputs.isIdle, let oldest = try outputs.oldestOrder() {
         // Output that is due goes out before the next value is taken, unless that value could be
         // older.
-        if case .progress = try deliver(demand: false, in: context) { continue }
+        if case .progress = try deliver(demand: false) { continue }
         if oldest > lastTaken, try takeValue() { continue }
       }
       if !outputs.isIdle || upstreamEnd != nil {
@@ -54,12 +61,29 @@ final class Grouping: Operator {
         case .pending: break
         }
       }
-      switch try deliver(demand: demand, in: context) {
+      switch try deliver(demand: demand) {
       case .output(let item): return .value(item)
       case .progress: continue
       case .none: guard try takeValue() else { return .pending }
       }
     }
+  }
+
+  var pushRoute: PushRoute {
+    let isClear = groups.allowsPush && next == nil && upstreamEnd == nil && groups.outputs.isIdle
+    return isClear ? .through(upstream) : .blocked
+  }
+
+  func push(_ item: inout Item) throws(Halt) -> Bool {
+    guard followsSource || upstream.push(&item) else { return false }
+    lastTaken = item.order
+    do { try context.yieldIfExhausted() } catch {
+      next = item
+      throw error
+    }
+    let outcome = try offer(&item, demand: true)
+    if outcome == .noRoom || !groups.outputs.isIdle { context.wake() }
+    return outcome == .transformed
   }
 
   func transfer(_ archive: Archive, in context: Context) {
@@ -95,27 +119,35 @@ final class Grouping: Operator {
 
   /// Hands `next` to its group, or skips it. Nothing comes of that if there is none, or its group is
   /// full.
-  private func deliver(demand: Bool, in context: Context) throws(Halt) -> Step {
+  private func deliver(demand: Bool) throws(Halt) -> Step {
     guard next != nil else { return .none }
     if nextKey == nil { try context.yieldIfExhausted() }
     guard var item = next.take() else { return .none }
-    let waitingKey = nextKey.take()
+    return switch try offer(&item, waitingKey: nextKey.take(), demand: demand) {
+    case .transformed: .output(item)
+    case .taken: .progress
+    case .noRoom: .none
+    }
+  }
+
+  /// A value that finds no room is left in `next`. One that is skipped counts as taken.
+  private func offer(_ item: inout Item, waitingKey: Payload? = nil, demand: Bool) throws(Halt)
+    -> GroupTable.Outcome
+  {
     do {
       let key = if let waitingKey { waitingKey.value } else { try key(of: &item) }
-      switch try groups.offer(&item, for: key, demand: demand) {
-      case .transformed: return .output(item)
-      case .taken: return .progress
-      case .noRoom:
+      let outcome = try groups.offer(&item, for: key, demand: demand)
+      if outcome == .noRoom {
         next = item
         nextKey = waitingKey ?? Payload(checked: key)
-        return .none
       }
+      return outcome
     } catch {
       // The value stays if its failure stalls the run.
       next = item
       try context.reject(item, as: error)
       next = nil
-      return .progress
+      return .taken
     }
   }
 

@@ -50,7 +50,7 @@ package final class Context {
   package var environment: any Environment { run.environment }
   package var limits: Limits { run.limits }
   /// Counts the run's work. A stage pays here for anything that costs more than a plain poll.
-  package var meter: Meter { run.budget.meter }
+  package var meter: Meter { run.meter }
   /// The event that the run is handling.
   package var order: EventOrder { run.events.current }
   /// The event during which the run first subscribed.

@@ -26,7 +26,7 @@ package final class Input {
   /// The memory that a stage takes before it holds any value.
   private static let baseFootprint = 384
   private static let stepsPerSubscription = 32
-  private static let stepsPerPoll = 4
+  static let stepsPerPoll = 4
 
   // What `push` reads comes first, so that it shares a cache line.
   private var stage: (any Operator)?
@@ -83,8 +83,20 @@ package final class Input {
     }
   }
 
-  /// Takes a value through an idle chain as if its source had emitted it, which costs much less than
-  /// waking the chain and polling it twice. A chain is idle if its last poll had demand and was
+  /// The chain's source, if every stage has just given a value and has nothing else to do.
+  var pushSource: (any PushSource)? {
+    guard carried.isEmpty, pendingDemand == nil, !context.isWoken, context.tracer == nil else {
+      return nil
+    }
+    switch stage?.pushRoute {
+    case .through(let upstream): return upstream.pushSource
+    case .source(let source): return source
+    case .blocked, nil: return nil
+    }
+  }
+
+  /// Takes a value through a chain as if its source had emitted it, which costs much less than
+  /// polling. The chain must have a `pushSource`, or else be idle: its last poll had demand and was
   /// `pending`, and nothing has woken it since.
   ///
   /// Returns `true` if the chain made exactly one value of it, which is then in `item`. If anything
@@ -92,7 +104,7 @@ package final class Input {
   package func push(_ item: inout Item) -> Bool {
     do {
       let hasValue = try stage?.push(&item) ?? false
-      run.budget.meter.spend(steps: Self.stepsPerPoll)
+      run.meter.spend(steps: Self.stepsPerPoll)
       if updateFootprint() { try checkLimitOnMemory() }
       return hasValue
     } catch {

@@ -37,6 +37,9 @@ package protocol Operator {
   /// It is called only in a chain whose operators all implement it. A source passes the value on.
   mutating func push(_ item: inout Item) throws(Halt) -> Bool
 
+  /// Whether values can be pushed through it just now, and from where.
+  var pushRoute: PushRoute { mutating get }
+
   /// Saves or restores its inputs, its alarms and whatever else has changed since subscription.
   ///
   /// A stage is restored by subscribing to it again and then calling this. An edit may have changed
@@ -51,6 +54,7 @@ extension Operator {
   package var valuesInTransit: ValuesInTransit { ValuesInTransit() }
   package mutating func releaseInput() -> Item? { nil }
   package mutating func push(_ item: inout Item) -> Bool { true }
+  package var pushRoute: PushRoute { .blocked }
 }
 
 /// The values that a stage holds only because they are passing through it. Each list is oldest

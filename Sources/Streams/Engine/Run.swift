@@ -105,7 +105,7 @@ package final class Run {
   package var footprint: Int { state.memory.footprint }
 
   /// The work that it has done so far, in the steps of `Meter`.
-  package var steps: Int { state.budget.meter.steps }
+  package var steps: Int { state.meter.steps }
 
   /// Whether its last poll was `pending` only because it waits for the store.
   package var isWaitingForStore: Bool { isSuspended }
@@ -153,6 +153,34 @@ package final class Run {
       if let event = pull(from: output, demand: demand) { return event }
     }
   }
+
+  /// Gives `sink` the values that further polls with demand would, until it returns `false`. Call it
+  /// after a poll that gave a value, and poll again afterwards: it may stop at any point.
+  ///
+  /// It works only in a chain that handles each value at once. There it takes the source's values
+  /// through the stages in one loop, so that no poll has to go up the chain for each.
+  package func push(to sink: (borrowing Item) -> Bool) {
+    guard let output, let source = output.pushSource, mayPush else { return }
+    state.clock.holdAlarms()
+    defer { for alarm in state.clock.releaseAlarms() { alarm.startTimer() } }
+    source.pushValues { item in
+      state.meter.spend(steps: Input.stepsPerPoll)
+      if output.push(&item) {
+        state.meter.spend(bytes: item.payload.size)
+        guard mayEmitAtOnce else {
+          value = item
+          return false
+        }
+        guard sink(item) else { return false }
+      }
+      return !output.context.isWoken && mayPush
+    }
+  }
+
+  /// Whether nothing has to go out ahead of a value.
+  private var mayEmitAtOnce: Bool { state.notices.isEmpty && !state.memory.isReclaimed }
+
+  private var mayPush: Bool { mayEmitAtOnce && !state.mustYield && state.memory.isWithinLimits }
 
   /// Has the poll in progress yield before it takes another value. Call it when that poll is
   /// suspended: an operator that has found one input empty must look at it again before it reads the
@@ -235,8 +263,8 @@ package final class Run {
     do {
       switch try input.poll(demand: demand) {
       case .value(let item):
-        state.budget.meter.spend(bytes: item.payload.size)
-        if state.notices.isEmpty, !state.memory.isReclaimed { return .value(item) }
+        state.meter.spend(bytes: item.payload.size)
+        if mayEmitAtOnce { return .value(item) }
         value = item
       case .finished: completion = .finished
       case .pending: break

@@ -50,6 +50,7 @@ final class RunState {
   let environment: any Environment
   let limits: Limits
   let isDurable: Bool
+  let meter: Meter
 
   var budget: RunBudget
   var memory: RunMemory
@@ -72,6 +73,7 @@ final class RunState {
 
   init(environment: any Environment, meter: Meter, budget: Int) {
     self.environment = environment
+    self.meter = meter
     self.budget = RunBudget(meter: meter, stepsPerTurn: budget)
     limits = environment.limits
     isDurable = environment.isDurable

@@ -60,6 +60,11 @@ package final class Transforming: Operator {
     }
   }
 
+  package var pushRoute: PushRoute {
+    guard waitingFootprint == 0, let upstream else { return .blocked }
+    return .through(upstream)
+  }
+
   package func push(_ item: inout Item) throws(Halt) -> Bool {
     guard followsSource ? upstream != nil : upstream?.push(&item) == true else { return false }
     let hasValue = try transform(&item, demand: true)
@@ -118,7 +123,7 @@ package final class Transforming: Operator {
   }
 
   private func receive(_ item: inout Item) throws(Halt) -> Bool {
-    run.budget.meter.spend(bytes: item.payload.size)
+    run.meter.spend(bytes: item.payload.size)
     let isReplaced: Bool
     do {
       isReplaced = try transformer.receive(&item, into: &run.results)

@@ -11,6 +11,10 @@ package protocol SubjectReader: AnyObject {
   /// this once with `false`.
   func next(demand: Bool) -> SubjectEvent?
 
+  /// Gives `body` the values that `next` would, until it returns `false`. It gives only those that are
+  /// at hand and have no signal before them, which may be none.
+  func takeValues(_ body: (Publication) -> Bool)
+
   /// Whether `next` returned `nil` only because values are being read from disk, or because a
   /// shared run that this reader started has yet to have its first turn.
   var isLoading: Bool { get }
@@ -32,6 +36,7 @@ package protocol SubjectReader: AnyObject {
 
 extension SubjectReader {
   package func takeUntoldGap() -> Signal? { nil }
+  package func takeValues(_ body: (Publication) -> Bool) {}
 }
 
 /// What a run's source reads.

@@ -5,8 +5,14 @@ package import JSON
 ///
 /// Text is parsed only when someone looks at it, and goes out exactly as it came in.
 package struct Payload: Sendable {
-  private let text: [UInt8]?
-  private var tree: JSON?
+  /// One enum is much cheaper to copy and to release than two optionals.
+  private enum Contents {
+    case text([UInt8])
+    case tree(JSON)
+    case both([UInt8], JSON)
+  }
+
+  private var contents: Contents
   /// The length of `encoded`.
   package let size: Int
   /// What holding this counts against `Limits.runMemory`. A tree can be many times its text.
@@ -14,7 +20,7 @@ package struct Payload: Sendable {
 
   /// Wraps text that `Minifier` has checked.
   package init(minified text: [UInt8]) {
-    self.text = text
+    contents = .text(text)
     size = text.count
     footprint = MemoryLayout<Item>.stride + size
   }
@@ -23,8 +29,7 @@ package struct Payload: Sendable {
   /// once, because that costs no more than measuring it. Only a whole number is cheaper to measure.
   package init(checked value: JSON) {
     if let length = value.integerLength {
-      text = nil
-      tree = value
+      contents = .tree(value)
       size = length
       footprint = MemoryLayout<Item>.stride + size
       return
@@ -32,8 +37,7 @@ package struct Payload: Sendable {
     var text: [UInt8] = []
     text.reserveCapacity(96)
     let structureSize = value.write(to: &text)
-    self.text = text
-    tree = value
+    contents = .both(text, value)
     size = text.count
     footprint = MemoryLayout<Item>.stride + text.capacity + structureSize
   }
@@ -43,27 +47,37 @@ package struct Payload: Sendable {
     guard let size = value.measured(maxBytes: limits.value, maxDepth: limits.jsonDepth) else {
       return nil
     }
-    text = nil
-    tree = value
+    contents = .tree(value)
     self.size = size
     footprint = MemoryLayout<Item>.stride + size + value.structureSize
   }
 
   /// The parsed value. Unless `parse` has been called, each use parses the text again.
-  package var value: JSON { tree ?? JSON(minified: text ?? []) }
+  package var value: JSON {
+    switch contents {
+    case .text(let text): JSON(minified: text)
+    case .tree(let tree), .both(_, let tree): tree
+    }
+  }
+
   /// Minified JSON.
-  package var encoded: [UInt8] { text ?? tree?.encoded ?? [] }
+  package var encoded: [UInt8] {
+    switch contents {
+    case .text(let text), .both(let text, _): text
+    case .tree(let tree): tree.encoded
+    }
+  }
 
   /// Its text, if nobody has parsed that yet.
-  package var unparsed: [UInt8]? { if case .none = tree { text } else { nil } }
+  package var unparsed: [UInt8]? { if case .text(let text) = contents { text } else { nil } }
 
   package var isNull: Bool { tree?.isNull ?? (text?.first == UInt8(ascii: "n")) }
 
   /// Returns the value, and keeps it so that later stages need not parse the text again.
   package mutating func parse() -> JSON {
-    if let tree { return tree }
-    let (value, structureSize) = JSON.read(minified: text ?? [])
-    tree = value
+    guard case .text(let text) = contents else { return value }
+    let (value, structureSize) = JSON.read(minified: text)
+    contents = .both(text, value)
     footprint += structureSize
     return value
   }
@@ -76,8 +90,14 @@ package struct Payload: Sendable {
   }
 
   package func write(to output: inout [UInt8]) {
-    if let text { output.append(span: text.span) } else { _ = tree?.write(to: &output) }
+    switch contents {
+    case .text(let text), .both(let text, _): output.append(span: text.span)
+    case .tree(let tree): tree.write(to: &output)
+    }
   }
+
+  private var text: [UInt8]? { if case .tree = contents { nil } else { encoded } }
+  private var tree: JSON? { if case .text = contents { nil } else { value } }
 }
 
 extension Payload: Transferable {

@@ -151,6 +151,22 @@ final class Cursor: Reader {
     return take(demand: demand)
   }
 
+  func takeRecords(_ body: (Page, Range<Int>) -> Int) {
+    guard hasOnlyValuesNext, let page = pageAtHand else { return }
+    let start = page.start.offset
+    let end = body(page, offset - start..<min(page.offsets.upperBound, view.snapshot.end) - start)
+    passed = max(passed, page.sequence(at: end - 1))
+    move(to: start + end)
+    dropIfPassed(page)
+  }
+
+  private var hasOnlyValuesNext: Bool {
+    reset == nil && !isStarved && missed == 0 && !hasOverflowed && !hasHeldUpTooLong
+      && rare.locator == nil && rare.earliestDate == nil
+      && offset >= lostBefore && offset < view.snapshot.end
+      && view.snapshot.signals.lastSequence <= passed
+  }
+
   func trimWithoutDemand() {
     isStarved = true
     trim()
@@ -304,9 +320,13 @@ final class Cursor: Reader {
       passed = max(passed, part.sequence(at: part.records.count - 1))
       move(to: part.offsets.upperBound)
     }
+    dropIfPassed(page)
+    return reading
+  }
+
+  private func dropIfPassed(_ page: Page) {
     if offset == page.offsets.upperBound { rare.pageAhead = nil }
     rare.loader?.dropPage(endingAt: offset)
-    return reading
   }
 
   /// For a reader that starts at a date in the future. Returns whether the page began too early.

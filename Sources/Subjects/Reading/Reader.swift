@@ -12,6 +12,10 @@ package protocol Reader: AnyObject {
   /// reader's `wake` is called when there may be more.
   func next(demand: Int) -> Reading?
 
+  /// If `next` would hand out nothing but records of a page that is at hand, calls `body` with the
+  /// indices of those. It takes at least the first, and returns the index after the last that it took.
+  func takeRecords(_ body: (Page, Range<Int>) -> Int)
+
   /// Notes that the subscriber can take nothing at all for now, not even an ending.
   func trimWithoutDemand()
 
@@ -36,6 +40,10 @@ package protocol Reader: AnyObject {
 
   /// Must be called, since the subjects hold on to their readers.
   func close()
+}
+
+extension Reader {
+  package func takeRecords(_ body: (Page, Range<Int>) -> Int) {}
 }
 
 /// What a reader hands out.
