@@ -29,7 +29,8 @@ package final class HTTP1Connection: TransportHandler {
     case closed
   }
 
-  /// With this much input undecoded, the transport is not read. That is what slows a producer down.
+  /// With more input than this undecoded, the transport is not read. That is what slows a producer
+  /// down. A full read is exactly this much, so a busy upload commits two reads at a time.
   private static let maxBufferedInput = 64 << 10
   /// A scratch buffer that has grown beyond this is freed after use.
   private static let maxScratchCapacity = 4 << 10
@@ -243,7 +244,7 @@ package final class HTTP1Connection: TransportHandler {
   }
 
   private var wantsInput: Bool {
-    !isInputSuspended && (input.count < Self.maxBufferedInput || needsMoreHead)
+    !isInputSuspended && (input.count <= Self.maxBufferedInput || needsMoreHead)
   }
 
   /// The limit on a head may be higher than `maxBufferedInput`, and then it takes precedence.
