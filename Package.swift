@@ -38,7 +38,8 @@ let package = Package(
     .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
     library("JQ", imports: ["Core", "JSON", "CPCRE2"]),
     library("Signals", imports: ["Core", "JSON"]),
-    library("Streams", imports: ["Core", "JSON", "Signals"]),
+    .systemLibrary(name: "CPrefetch"),
+    library("Streams", imports: ["Core", "JSON", "Signals", "CPrefetch"]),
     library("Bodies", imports: ["Core", "JSON", "CZlib"]),
     .plugin(name: "ListEntries", capability: .buildTool()),
     .target(

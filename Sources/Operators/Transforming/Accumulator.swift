@@ -33,6 +33,11 @@ struct Accumulator {
     scope.rebind(to: result)
   }
 
+  mutating func addMemory(to list: inout PrefetchList) {
+    list.add(boxOf: &self)
+    list.add(elementsOf: scope.variables)
+  }
+
   mutating func transfer(_ archive: Archive) {
     archive.transfer(&value)
     archive.transfer(publishTime: &time)

@@ -30,7 +30,23 @@ final class GroupTable {
   private struct OpenGroup {
     let group: Group
     /// The end of its chain. It may be `nil` if that has ended.
-    let output: Input?
+    private let output: Input?
+    private var memory = PrefetchList()
+
+    init(group: Group, output: Input?) {
+      self.group = group
+      self.output = output
+      memory.add(group)
+      output?.addMemory(to: &memory)
+    }
+
+    /// It is mutating only so that it runs in place. Copying the entry out of the table would retain
+    /// its objects, and so wait for each before anything is prefetched.
+    @inline(never)
+    mutating func fetch() -> (group: Group, output: Input?) {
+      memory.prefetch()
+      return (group, output)
+    }
   }
 
   /// What the groups emit. A group's rank here is its place in the order of creation.
@@ -69,13 +85,16 @@ final class GroupTable {
   /// Hands a value to its group. With demand, and nothing that has to go out first, the group may
   /// transform it at once.
   func offer(_ item: inout Item, for key: JSON, demand: Bool) throws(Rejection) -> Outcome {
-    let entry = if let entry = open[Key(key)] { entry } else { try start(for: key, at: item.order) }
-    let group = entry.group
+    let index =
+      if let index = open.index(forKey: Key(key)) { index } else {
+        try start(for: key, at: item.order)
+      }
+    let (group, output) = open.values[index].fetch()
     var outcome = Outcome.taken
     outputs.partSet.markChanged(group.rank, memo: &group.partMemo)
     if demand, operators.allowsPush, outputs.isIdle, group.isListening {
       group.willPush(item)
-      if entry.output?.push(&item) == true { outcome = .transformed }
+      if output?.push(&item) == true { outcome = .transformed }
     } else if !group.offer(item) {
       // A group that a value is waiting for is not idle.
       group.alarm.cancel()
@@ -115,17 +134,21 @@ final class GroupTable {
     if !group.alarm.isSet { group.alarm.set(after: idle) }
   }
 
-  private func start(for key: JSON, at order: EventOrder) throws(Rejection) -> OpenGroup {
+  private func start(for key: JSON, at order: EventOrder) throws(Rejection)
+    -> [Key: OpenGroup].Index
+  {
     guard open.count < maxGroups else {
       let message = "A value was skipped, since it needs more than \(maxGroups) groups."
       throw .skip(StreamError(code: "limit", message: message))
     }
     let group = makeGroup(for: Payload(checked: key), ranked: outputs.nextRank)
     let output = subscribe(for: group, at: order)
-    let entry = OpenGroup(group: group, output: output)
-    open[Key(key)] = entry
+    open[Key(key)] = OpenGroup(group: group, output: output)
     outputs.add(output)
-    return entry
+    guard let index = open.index(forKey: Key(key)) else {
+      preconditionFailure("Every JSON value is equal to itself")
+    }
+    return index
   }
 
   private func makeGroup(for key: Payload, ranked rank: Int) -> Group {

@@ -30,5 +30,10 @@ struct Map: StatelessStage {
       }
       return false
     }
+
+    mutating func addMemory(to list: inout PrefetchList) {
+      list.add(boxOf: &self)
+      list.add(elementsOf: scope.variables)
+    }
   }
 }

@@ -117,6 +117,12 @@ package final class Input {
     }
   }
 
+  /// Adds the memory that `push` uses.
+  package func addMemory(to list: inout PrefetchList) {
+    list.add(self)
+    (stage as? Transforming)?.addMemory(to: &list)
+  }
+
   func needsPoll(demand: Bool) -> Bool { context.isWoken || pendingDemand != demand }
 
   private func pollCarried(demand: Bool) -> Poll {

@@ -80,7 +80,7 @@ final class RunState {
     memory = RunMemory(in: environment.memory, isDurable: isDurable, limits: limits)
     clock = RunClock(on: environment.loop)
     environment.refreshSequence()
- events = EventSequencer(sequence: environment.sequence)
+    events = EventSequencer(sequence: environment.sequence)
   }
 
   var now: Instant { clock.now(on: environment.loop) }
@@ -89,9 +89,9 @@ final class RunState {
 
   /// Starts an event that is not a publish.
   func beginEvent() {
- environment.refreshSequence()
- events.beginEvent(after: environment.sequence)
- }
+    environment.refreshSequence()
+    events.beginEvent(after: environment.sequence)
+  }
 
   /// Checks the run's footprint after a poll. Returns an error if the run has to fail for it.
   func accountForMemory() -> StreamError? {

@@ -21,6 +21,9 @@ package protocol Transformer {
   /// If it throws, it must append none, and leave the value and its own state unchanged.
   mutating func receive(_ item: inout Item, into results: inout [Item]) throws(Rejection) -> Bool
 
+  /// Adds the memory that `receive` uses for each value.
+  mutating func addMemory(to list: inout PrefetchList)
+
   /// Saves or restores what it remembers of earlier values.
   mutating func transfer(_ archive: Archive)
 }
@@ -28,6 +31,7 @@ package protocol Transformer {
 extension Transformer {
   package var footprint: Int { 0 }
   package var isFinished: Bool { false }
+  package mutating func addMemory(to list: inout PrefetchList) { list.add(boxOf: &self) }
 }
 
 /// A transformer whose results depend on no earlier value.

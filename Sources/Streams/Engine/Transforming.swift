@@ -72,6 +72,12 @@ package final class Transforming: Operator {
     return hasValue
   }
 
+  func addMemory(to list: inout PrefetchList) {
+    list.add(self)
+    if !followsSource { upstream?.addMemory(to: &list) }
+    transformer.addMemory(to: &list)
+  }
+
   package func transfer(_ archive: Archive, in context: Context) {
     archive.transfer(&upstream)
     archive.transfer(&taken)
