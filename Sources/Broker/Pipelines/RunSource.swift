@@ -70,10 +70,8 @@ final class RunSource: SubjectReader {
   func takeValues(_ body: (Publication) -> Bool) {
     guard alreadyRead.isEmpty, !reader.isState else { return }
     reader.takeRecords { page, indices in
-      var end = indices.lowerBound
-      repeat {
-        end += 1
-      } while body(Publication(at: end - 1, in: page)) && end < indices.upperBound
+      let last = indices.first { !body(Publication(at: $0, in: page)) }
+      let end = last.map { $0 + 1 } ?? indices.upperBound
       tally?.taken += end - indices.lowerBound
       return end
     }

@@ -20,13 +20,6 @@ final class GroupTable {
     case noRoom
   }
 
-  /// A dictionary is specialised only for a key whose conformance is in the same target.
-  private struct Key: Hashable {
-    let value: JSON
-
-    init(_ value: JSON) { self.value = value }
-  }
-
   private struct OpenGroup {
     let group: Group
     /// The end of its chain. It may be `nil` if that has ended.
@@ -58,7 +51,7 @@ final class GroupTable {
   private let scope: Scope
   private let context: Context
   /// The groups whose input has not finished, by key.
-  private var open: [Key: OpenGroup] = [:]
+  private var open: [JSON: OpenGroup] = [:]
   /// Every group by rank, including those that are still emitting after their input has finished.
   private var all: [Int: Group] = [:]
 
@@ -86,7 +79,7 @@ final class GroupTable {
   /// transform it at once.
   func offer(_ item: inout Item, for key: JSON, demand: Bool) throws(Rejection) -> Outcome {
     let index =
-      if let index = open.index(forKey: Key(key)) { index } else {
+      if let index = open.index(forKey: key) { index } else {
         try start(for: key, at: item.order)
       }
     let (group, output) = open.values[index].fetch()
@@ -129,13 +122,13 @@ final class GroupTable {
 
   /// An edit may have added `idle`, or taken it away.
   private func reopen(_ group: Group, output: Input?) {
-    open[Key(group.key.value)] = OpenGroup(group: group, output: output)
+    open[group.key.value] = OpenGroup(group: group, output: output)
     guard let idle else { return group.alarm.cancel() }
     if !group.alarm.isSet { group.alarm.set(after: idle) }
   }
 
   private func start(for key: JSON, at order: EventOrder) throws(Rejection)
-    -> [Key: OpenGroup].Index
+    -> [JSON: OpenGroup].Index
   {
     guard open.count < maxGroups else {
       let message = "A value was skipped, since it needs more than \(maxGroups) groups."
@@ -143,9 +136,9 @@ final class GroupTable {
     }
     let group = makeGroup(for: Payload(checked: key), ranked: outputs.nextRank)
     let output = subscribe(for: group, at: order)
-    open[Key(key)] = OpenGroup(group: group, output: output)
+    open[key] = OpenGroup(group: group, output: output)
     outputs.add(output)
-    guard let index = open.index(forKey: Key(key)) else {
+    guard let index = open.index(forKey: key) else {
       preconditionFailure("Every JSON value is equal to itself")
     }
     return index
@@ -168,7 +161,7 @@ final class GroupTable {
 
   private func finish(_ group: Group, at order: EventOrder) {
     outputs.partSet.markChanged(group.rank)
-    open[Key(group.key.value)] = nil
+    open[group.key.value] = nil
     group.finishInput(at: order)
     if !outputs.hasInput(ranked: group.rank) { all[group.rank] = nil }
   }
