@@ -67,6 +67,16 @@ final class RunSource: SubjectReader {
     return nil
   }
 
+  func takeValues(_ body: (Publication) -> Bool) {
+    guard alreadyRead.isEmpty, !reader.isState else { return }
+    reader.takeRecords { page, indices in
+      let last = indices.first { !body(Publication(at: $0, in: page)) }
+      let end = last.map { $0 + 1 } ?? indices.upperBound
+      tally?.taken += end - indices.lowerBound
+      return end
+    }
+  }
+
   func takeUntoldGap() -> Signal? {
     guard case .signal(let gap, _) = reader.takeUntoldGap() else { return nil }
     return gap
@@ -93,6 +103,13 @@ final class RunSource: SubjectReader {
 }
 
 extension Publication {
+  init(at index: Int, in page: Page) {
+    let entry = page.records.entries[index]
+    self.init(
+      bytes: page.records.value(at: index), subject: page.subject,
+      time: page.date(ofRecordAt: index), sequence: entry.sequence, hops: entry.provenance.hops)
+  }
+
   init(_ record: Record, in page: Page) {
     self.init(
       bytes: record.bytes, subject: page.subject, time: page.date(of: record),

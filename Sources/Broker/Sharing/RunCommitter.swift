@@ -58,7 +58,7 @@ final class RunCommitter {
       for: name, fingerprint: instance.pipeline.fingerprint, on: context.loop, wake: wake)
   }
 
-  /// It is called for each value, so it leaves reading the clock to the flush that follows.
+  /// It is called for each poll, so it leaves reading the clock to the flush that follows.
   func runDidWork() { hasWorked = true }
 
   func requestCheckpoint() { checkpointer?.request() }

@@ -286,18 +286,17 @@ final class SharedRun: Job {
     while case .running(let run) = activity, committer.takesMore {
       let steps = run.steps
       let event = run.poll(demand: writer.hasRoom)
+      if case .value(let item) = event { writer.append(item, andFurtherValuesOf: run) }
       spent += run.steps - steps
       context.services.didSpend(run.steps - steps)
       if run.steps > steps { committer.runDidWork() }
       if !run.isWaitingForStore, event.endsFirstTurn { hasHadTurn = true }
       switch event {
+      case .value: hasEmitted = true
       case .pending: return spent
       case .yielded:
         wake()
         return spent
-      case .value(let item):
-        hasEmitted = true
-        writer.append(item)
       case .signal(.warning(let error, _)): warn(of: error)
       case .signal(.completion(let completion)): end(with: completion)
       case .signal(let signal): writer.append(signal)

@@ -50,7 +50,7 @@ package final class Context {
   package var environment: any Environment { run.environment }
   package var limits: Limits { run.limits }
   /// Counts the run's work. A stage pays here for anything that costs more than a plain poll.
-  package var meter: Meter { run.budget.meter }
+  package var meter: Meter { run.meter }
   /// The event that the run is handling.
   package var order: EventOrder { run.events.current }
   /// The event during which the run first subscribed.
@@ -253,7 +253,7 @@ extension Context {
   /// It is true only in a durable run that is over its limit on memory. That run first emits what
   /// it holds, and then either wakes the source or, if it still holds too much, stalls.
   package func mustWaitForMemory() -> Bool {
-    guard run.isDurable, run.memoryShortage != nil else { return false }
+    guard run.isDurable, !run.memory.isWithinLimits else { return false }
     run.memory.addWaitingSource(self)
     return true
   }

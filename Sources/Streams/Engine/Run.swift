@@ -105,7 +105,7 @@ package final class Run {
   package var footprint: Int { state.memory.footprint }
 
   /// The work that it has done so far, in the steps of `Meter`.
-  package var steps: Int { state.budget.meter.steps }
+  package var steps: Int { state.meter.steps }
 
   /// Whether its last poll was `pending` only because it waits for the store.
   package var isWaitingForStore: Bool { isSuspended }
@@ -135,7 +135,7 @@ package final class Run {
       guard let output, output.needsPoll(demand: demand) else {
         // The run has emitted all that it can. If it still holds too much, it stalls.
         if state.memory.hasWaitingSources {
-          state.stall.begin(with: state.memoryShortage)
+          state.stall.begin(with: state.memory.shortage)
           if state.stall.error == nil { state.wakeSourcesWaitingForMemory() }
           continue
         }
@@ -150,9 +150,37 @@ package final class Run {
         hasYielded = !isSuspended
         return isSuspended ? .pending : .yielded
       }
-      pull(from: output, demand: demand)
+      if let event = pull(from: output, demand: demand) { return event }
     }
   }
+
+  /// Gives `sink` the values that further polls with demand would, until it returns `false`. Call it
+  /// after a poll that gave a value, and poll again afterwards: it may stop at any point.
+  ///
+  /// It works only in a chain that handles each value at once. There it takes the source's values
+  /// through the stages in one loop, so that no poll has to go up the chain for each.
+  package func push(to sink: (borrowing Item) -> Bool) {
+    guard let output, let source = output.pushSource, mayPush else { return }
+    state.clock.holdAlarms()
+    defer { for alarm in state.clock.releaseAlarms() { alarm.startTimer() } }
+    source.pushValues { item in
+      state.meter.spend(steps: Input.stepsPerPoll)
+      if output.push(&item) {
+        state.meter.spend(bytes: item.payload.size)
+        guard mayEmitAtOnce else {
+          value = item
+          return false
+        }
+        guard sink(item) else { return false }
+      }
+      return !output.context.isWoken && mayPush
+    }
+  }
+
+  /// Whether nothing has to go out ahead of a value.
+  private var mayEmitAtOnce: Bool { state.notices.isEmpty && !state.memory.isReclaimed }
+
+  private var mayPush: Bool { mayEmitAtOnce && !state.mustYield && state.memory.isWithinLimits }
 
   /// Has the poll in progress yield before it takes another value. Call it when that poll is
   /// suspended: an operator that has found one input empty must look at it again before it reads the
@@ -221,24 +249,28 @@ package final class Run {
   }
 
   private func nextWaitingEvent(demand: Bool) -> RunEvent? {
-    if let notice = state.notices.next(includingGaps: demand) { return notice }
+    if !state.notices.isEmpty, let notice = state.notices.next(includingGaps: demand) {
+      return notice
+    }
     if value != nil { return demand ? value.take().map(RunEvent.value) : nil }
     guard completion != nil else { return nil }
     return state.notices.next(includingGaps: true)
       ?? completion.take().map { .signal(.completion($0)) }
   }
 
-  private func pull(from input: Input, demand: Bool) {
+  /// Returns a value that can go out at once. Anything else is left for `nextWaitingEvent`.
+  private func pull(from input: Input, demand: Bool) -> RunEvent? {
     do {
       switch try input.poll(demand: demand) {
       case .value(let item):
-        state.budget.meter.spend(bytes: item.payload.size)
+        state.meter.spend(bytes: item.payload.size)
+        if mayEmitAtOnce { return .value(item) }
         value = item
       case .finished: completion = .finished
       case .pending: break
       }
     } catch {
-      guard case .failed(let failure, _, _) = error else { return }
+      guard case .failed(let failure, _, _) = error else { return nil }
       // A snapshot of version 1 may hold a failure that is already on its way.
       if state.isDurable {
         state.stall.replaceError(with: failure)
@@ -246,9 +278,10 @@ package final class Run {
         completion = .failure(failure)
       }
     }
-    guard completion != nil else { return }
+    guard completion != nil else { return nil }
     output = nil
     _ = state.memory.removeWaitingSources()
+    return nil
   }
 
   /// The next poll fails the run. A subscriber that has no demand is polled too, so it comes soon.
@@ -266,7 +299,7 @@ package final class Run {
     output = nil
     value = nil
     completion = .failure(.allRunsMemory)
-    state.memory.updateAccount(under: state.limits)
+    state.memory.updateAccount()
   }
 
   private func wakeIfSuspended() {

@@ -50,6 +50,7 @@ final class RunState {
   let environment: any Environment
   let limits: Limits
   let isDurable: Bool
+  let meter: Meter
 
   var budget: RunBudget
   var memory: RunMemory
@@ -72,13 +73,14 @@ final class RunState {
 
   init(environment: any Environment, meter: Meter, budget: Int) {
     self.environment = environment
+    self.meter = meter
     self.budget = RunBudget(meter: meter, stepsPerTurn: budget)
     limits = environment.limits
     isDurable = environment.isDurable
-    memory = RunMemory(in: environment.memory, isDurable: isDurable)
+    memory = RunMemory(in: environment.memory, isDurable: isDurable, limits: limits)
     clock = RunClock(on: environment.loop)
     environment.refreshSequence()
- events = EventSequencer(sequence: environment.sequence)
+    events = EventSequencer(sequence: environment.sequence)
   }
 
   var now: Instant { clock.now(on: environment.loop) }
@@ -87,21 +89,18 @@ final class RunState {
 
   /// Starts an event that is not a publish.
   func beginEvent() {
- environment.refreshSequence()
- events.beginEvent(after: environment.sequence)
- }
-
-  /// The limit on memory that the run is over, if any.
-  var memoryShortage: StreamError? { memory.shortage(under: limits) }
+    environment.refreshSequence()
+    events.beginEvent(after: environment.sequence)
+  }
 
   /// Checks the run's footprint after a poll. Returns an error if the run has to fail for it.
   func accountForMemory() -> StreamError? {
-    memory.updateAccount(under: limits)
-    guard memory.footprint > limits.runMemory else { return nil }
-    guard isDurable else { return .runMemory(of: limits) }
+    memory.updateAccount()
+    guard memory.isOverOwnLimit else { return nil }
+    guard isDurable else { return memory.shortage }
     // A durable run normally stops at its sources. This catches one that keeps growing from the
     // values that it has taken already.
-    if memory.isGrowingFarOverLimit(of: limits) { stall.begin(with: memoryShortage) }
+    if memory.isGrowingFarOverLimit { stall.begin(with: memory.shortage) }
     return nil
   }
 
