@@ -33,5 +33,10 @@ package struct SubjectSettings: Hashable, Sendable {
   /// How long a subject that was created by first use outlives its last use.
   package var expire: Interval? = .hours(24)
 
+  /// The type that its values must have, as minified JSON.
+  package var type: [UInt8]?
+  /// How the signature of a publish is checked, as minified JSON. It names secrets, and holds none.
+  package var verify: [UInt8]?
+
   package init() {}
 }

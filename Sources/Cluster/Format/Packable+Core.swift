@@ -47,15 +47,16 @@ extension Epoch: Packable {
 
 /// A cluster's subjects are all durable.
 extension SubjectSettings: Packable {
-  /// It is added to the tag of the kind. In journal format 1 no subject blocks.
+  /// These are added to the tag of the kind. Journal format 1 has neither.
   private static let blockFlag = 4
+  private static let checksFlag = 8
 
   package init(from unpacker: inout Unpacker) throws {
     self.init()
     let tag = try unpacker.take(Int.self)
     if tag & Self.blockFlag != 0 { whenFull = .block }
     kind =
-      switch tag & ~Self.blockFlag {
+      switch tag & ~(Self.blockFlag | Self.checksFlag) {
       case 0: .passthrough
       case 1: .currentValue(initial: try unpacker.take(Blob?.self)?.bytes)
       case 2: .replay(count: max(0, try unpacker.take()))
@@ -66,10 +67,14 @@ extension SubjectSettings: Packable {
     retention.bytes = max(1, try unpacker.take())
     retention.age = try unpacker.take()
     expire = try unpacker.take()
+    guard tag & Self.checksFlag != 0 else { return }
+    type = try unpacker.take(Blob?.self)?.bytes
+    verify = try unpacker.take(Blob?.self)?.bytes
   }
 
   package func pack(into packer: inout Packer) {
-    let flag = whenFull == .block ? Self.blockFlag : 0
+    let hasChecks = type != nil || verify != nil
+    let flag = (whenFull == .block ? Self.blockFlag : 0) | (hasChecks ? Self.checksFlag : 0)
     switch kind {
     case .passthrough: packer.put(0 | flag)
     case .currentValue(let initial): packer.put(1 | flag, initial.map(Blob.init))
@@ -77,5 +82,6 @@ extension SubjectSettings: Packable {
     case .future: packer.put(3 | flag)
     }
     packer.put(retention.values, retention.bytes, retention.age, expire)
+    if hasChecks { packer.put(type.map(Blob.init), verify.map(Blob.init)) }
   }
 }

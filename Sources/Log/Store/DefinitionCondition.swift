@@ -35,6 +35,10 @@ extension SubjectSettings {
       expire?.nanoseconds ?? -1, whenFull == .block ? 1 : 0, isDurable ? 1 : 0,
     ]
     for number in numbers { checksum.add(UInt64(truncatingIfNeeded: number)) }
+    for case (let tag, let json?) in [(1, type), (2, verify)] as [(UInt64, [UInt8]?)] {
+      checksum.add(tag)
+      checksum.add(json[...])
+    }
     return checksum.value
   }
 }

@@ -55,10 +55,18 @@ extension SubjectSettings {
       column(retention.age), .flag(whenFull == .block), .flag(isDurable), column(expire),
     ]
   }
+
+  /// Reads the columns that format 2 has added, which come last in their tables.
+  mutating func readChecks(from row: inout Row) throws(DatabaseError) {
+    type = try row.optional { row throws(DatabaseError) in try row.json() }
+    verify = try row.optional { row throws(DatabaseError) in try row.json() }
+  }
+
+  var checkColumns: [SQLValue] { [type, verify].map { $0.map(SQLValue.utf8) ?? .null } }
 }
 
 extension LogState {
-  static let columnCount = 23
+  static let columnCount = 25
 
   init(_ row: inout Row) throws(DatabaseError) {
     self.init(
@@ -74,6 +82,7 @@ extension LogState {
     let sequence = try row.optional { row throws(DatabaseError) in try row.serial() }
     let error = try row.optional { row throws(DatabaseError) in try row.json() }
     ending = sequence.map { (error.map(Ending.failed) ?? .finished, $0) }
+    try settings.readChecks(from: &row)
   }
 
   var columns: [SQLValue] {
@@ -84,7 +93,7 @@ extension LogState {
     let parts: [[SQLValue]] = [
       [.bits(incarnation), .text(name), .bits(creationSequence)], settings.columns, usage,
       head.columns,
-      ending.map { $0.value.columns(at: $0.sequence) } ?? [.null, .null],
+      ending.map { $0.value.columns(at: $0.sequence) } ?? [.null, .null], settings.checkColumns,
     ]
     return parts.flatMap { $0 }
   }

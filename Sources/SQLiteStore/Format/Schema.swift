@@ -87,6 +87,10 @@ enum Schema {
         UNION ALL SELECT (
           SELECT end_sequence FROM chunks WHERE life = logs.life ORDER BY end_offset DESC LIMIT 1
         ) FROM logs));
+    ALTER TABLE logs ADD COLUMN type TEXT;
+    ALTER TABLE logs ADD COLUMN verify TEXT;
+    ALTER TABLE defaults ADD COLUMN type TEXT;
+    ALTER TABLE defaults ADD COLUMN verify TEXT;
     CREATE TABLE epochs (id INTEGER PRIMARY KEY, epoch INT, last_sequence INT, last_time INT);
     CREATE TABLE clock (since INT, correction INT);
     CREATE TABLE forgotten (pattern TEXT, sequence INT);

@@ -37,7 +37,9 @@ extension Contents {
   private mutating func loadDefaults(from database: Database) throws(DatabaseError) {
     _ = try database.all("SELECT * FROM defaults") { row throws(DatabaseError) in
       let pattern = try row.parsed(by: NamePattern.init)
-      defaults[pattern] = try SubjectSettings(&row)
+      var settings = try SubjectSettings(&row)
+      try settings.readChecks(from: &row)
+      defaults[pattern] = settings
     }
 
   }
