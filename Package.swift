@@ -37,24 +37,29 @@ let package = Package(
     library("JSON", imports: ["Core"]),
     .systemLibrary(name: "CPCRE2", pkgConfig: "libpcre2-8", providers: [.apt(["libpcre2-dev"])]),
     library("JQ", imports: ["Core", "JSON", "CPCRE2"]),
+    .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
+    library("Secrets", imports: ["Core", "JSON", "CCrypto"]),
     library("Signals", imports: ["Core", "JSON"]),
     .systemLibrary(name: "CPrefetch"),
-    library("Streams", imports: ["Core", "JSON", "Signals", "CPrefetch"]),
+    library("Streams", imports: ["Core", "JSON", "Secrets", "Signals", "CPrefetch"]),
     library("Bodies", imports: ["Core", "JSON", "CZlib"]),
     .plugin(name: "ListEntries", capability: .buildTool()),
     .target(
-      name: "Operators", dependencies: ["Core", "JSON", "JQ", "Signals", "Streams", "Bodies"],
+      name: "Operators",
+      dependencies: ["Core", "JSON", "JQ", "Secrets", "Signals", "Streams", "Bodies"],
       swiftSettings: settings,
       plugins: ["ListEntries"]),
     library("Log", imports: ["Core", "JSON", "Signals"]),
     library("Subjects", imports: ["Core", "Signals", "Log"]),
     library("LocalLog", imports: ["Core", "Log", "Subjects"]),
     library(
-      "Broker", imports: ["Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects"]),
+      "Broker",
+      imports: ["Core", "JSON", "Secrets", "Signals", "Streams", "Operators", "Log", "Subjects"]),
     library(
       "Simulation",
       imports: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "LocalLog", "Broker",
+        "Secrets",
       ]),
     library("Journal", imports: ["Core", "Log"]),
     library(
@@ -66,15 +71,14 @@ let package = Package(
     library("Transport", imports: ["Core"]),
     library("HTTP", imports: ["Core"]),
     library("HTTP1", imports: ["Core", "Transport", "HTTP"]),
-    .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
-    library("Access", imports: ["Core", "JSON", "CCrypto"]),
+    library("Access", imports: ["Core", "JSON", "Secrets"]),
     .plugin(name: "EmbedFiles", capability: .buildTool()),
     .target(name: "Assets", swiftSettings: settings, plugins: ["EmbedFiles"]),
     library(
       "API",
       imports: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "Simulation", "EventWire", "HTTP", "Access", "Assets",
+        "Simulation", "EventWire", "HTTP", "Access", "Assets", "Secrets",
       ]),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
@@ -93,7 +97,7 @@ let package = Package(
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
         "HTTP", "HTTP1",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream", "LocalLog",
-        "Simulation", "Journal", "Cluster", "CProcess",
+        "Simulation", "Journal", "Cluster", "Secrets", "CProcess",
       ],
       swiftSettings: settings,
       linkerSettings: [

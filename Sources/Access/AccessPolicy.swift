@@ -1,4 +1,5 @@
 package import Core
+import Secrets
 
 /// Who may use a server, and what each token grants. It never changes, and all loops share it.
 package struct AccessPolicy: Sendable {

@@ -1,5 +1,6 @@
 package import Core
 package import JSON
+import Secrets
 
 /// JSON Web Tokens (RFC 7519), signed with HS256 and nothing else.
 package enum WebToken {

@@ -1,4 +1,5 @@
 package import Core
+package import Secrets
 package import Subjects
 
 /// What all loops share: the subjects, the pipelines, and where each subscription lives.
@@ -9,15 +10,20 @@ package final class Broker: Sendable {
   package let limits: Limits
   package let subjects: SubjectHub
   package let topology: any Topology
+  package let secrets: SecretStore
   package let pipelines = PipelineRegistry()
   package let runLimiter: RunLimiter
   let subscriptions = Locked(SubscriptionRegistry())
   private let allPorts = Locked<[LoopBound<BrokerPort>]>([])
 
-  package init(subjects: SubjectHub, topology: any Topology = SingleServer()) {
+  package init(
+    subjects: SubjectHub, topology: any Topology = SingleServer(),
+    secrets: SecretStore = SecretStore()
+  ) {
     limits = subjects.options.limits
     self.subjects = subjects
     self.topology = topology
+    self.secrets = secrets
     runLimiter = RunLimiter(limits: limits, memory: subjects.memory)
   }
 

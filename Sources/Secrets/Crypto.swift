@@ -1,9 +1,9 @@
 import CCrypto
 
 /// The functions of libcrypto that Weir uses.
-enum Crypto {
+package enum Crypto {
   /// Returns no bytes if libcrypto fails.
-  static func hmacSHA256(of message: [UInt8], key: [UInt8]) -> [UInt8] {
+  package static func hmacSHA256(of message: [UInt8], key: [UInt8]) -> [UInt8] {
     var digest = [UInt8](repeating: 0, count: Int(EVP_MAX_MD_SIZE))
     var length: UInt32 = 0
     let result = HMAC(
@@ -12,7 +12,7 @@ enum Crypto {
   }
 
   /// Compares in constant time, so that timing does not reveal how much of a guess is right.
-  static func isEqual(_ guess: [UInt8], to secret: [UInt8]) -> Bool {
+  package static func isEqual(_ guess: [UInt8], to secret: [UInt8]) -> Bool {
     guard guess.count == secret.count, !secret.isEmpty else { return false }
     return CRYPTO_memcmp(guess, secret, secret.count) == 0
   }
