@@ -28,6 +28,7 @@ package final class API: Responder {
     let traffic: TrafficMetrics
     let log: (String) -> Void
     let usage: () -> Usage
+    let refusedSignatures = Gauge()
 
     package init(
       traffic: TrafficMetrics, log: @escaping (String) -> Void, usage: @escaping () -> Usage
@@ -67,6 +68,11 @@ package final class API: Responder {
     let path = head.path
     let match = router.match(path)
     var request = Request(exchange, head: head, nameAt: match?.name ?? path.indices)
+    if isClustered || port.broker.subjects.mayVerify, let route = match?.route,
+      let handler = route.verifyingHandler(for: head.method)
+    {
+      return servePublish(request, to: route, verifyingBy: handler, isUpToDate: !isClustered)
+    }
     do {
       try dispatch(&request, to: match?.route)
     } catch {
@@ -97,20 +103,50 @@ package final class API: Responder {
     }
     try request.require(endpoint.permission)
     if isClustered, endpoint.readsSharedState {
-      serveOnceCaughtUp(request, by: endpoint)
+      serveOnceCaughtUp(request, by: endpoint.handler)
     } else {
       try endpoint.handler(request)
     }
   }
 
+  /// Serves a publish to a subject that may have `verify`.
+  ///
+  /// A node of a cluster may not have heard of a change to that setting. An ordinary publish need not
+  /// wait to find out, since the journal refuses it if it had to be signed. Any other catches up first.
+  private func servePublish(
+    _ request: Request, to route: Route, verifyingBy handler: @escaping Route.VerifyingHandler,
+    isUpToDate: Bool
+  ) {
+    var request = request
+    func catchUp(_ request: Request) {
+      serveOnceCaughtUp(request) { [self] in
+        servePublish($0, to: route, verifyingBy: handler, isUpToDate: true)
+      }
+    }
+    let setting = request.verification(on: port)
+    if !isUpToDate, setting != nil || request.hasWellKnownSignature { return catchUp(request) }
+    do {
+      guard let setting else { return try dispatch(&request, to: route) }
+      try accessControl.checkOrigin(of: request)
+      if request.exchange.isOverConnectionLimit { throw Problem.tooManyConnections }
+      try handler(request, setting)
+    } catch let problem as Problem
+      where !isUpToDate && (problem.code == .unauthorized || problem.code == .forbidden)
+    {
+      catchUp(request)
+    } catch {
+      request.refuse(error)
+    }
+  }
+
   /// Waits until this node has everything that any node has acknowledged, so that the request sees
   /// it. A node that has joined the cluster and is now cut off from it serves what it has.
-  private func serveOnceCaughtUp(_ request: Request, by endpoint: Route.Endpoint) {
+  private func serveOnceCaughtUp(_ request: Request, by handler: @escaping Route.Handler) {
     port.broker.topology.catchUp(on: port) { [self] error in
       if let error, !port.broker.topology.hasJoined {
         return request.refuse(Refusal.unavailable(error))
       }
-      request.exchange.runDeferred { request.attempt { try endpoint.handler(request) } }
+      request.exchange.runDeferred { request.attempt { try handler(request) } }
     }
   }
 }

@@ -1,4 +1,5 @@
 package import Core
+import Streams
 package import Subjects
 
 /// One loop's access to the broker. It belongs to that loop, and every completion comes back there.
@@ -10,6 +11,8 @@ package final class BrokerPort {
   let context: LoopContext
 
   package init(to broker: Broker, on loop: Loop, services: Services) {
+    var services = services
+    services.outbound = SecretResolver(before: services.outbound, store: broker.secrets, on: loop)
     context = LoopContext(
       broker: broker, subjects: SubjectPort(to: broker.subjects, on: loop), services: services)
     subscriptions = SubscriptionManager(in: context)

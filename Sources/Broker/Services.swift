@@ -7,7 +7,7 @@ package typealias Trace = Pipeline.Trace
 
 /// What the runs on one loop need from outside the broker. A simulation gives its own.
 package struct Services {
-  let outbound: any Outbound
+  var outbound: any Outbound
   package let log: (_ message: String, _ isError: Bool) -> Void
   package var random: () -> Double = { .random(in: 0..<1) }
   /// Whether the loop expires subjects and values by a timer of its own.

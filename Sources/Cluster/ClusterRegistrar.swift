@@ -173,7 +173,8 @@ struct ClusterRegistrar: Registrar {
     -> DefinitionChange.SubjectDefinition
   {
     do {
-      let settings = try SubjectSettings(node, limits: port.broker.limits)
+      let settings = try SubjectSettings(
+        node, limits: port.broker.limits, secrets: port.broker.secrets)
       try Self.requireDurable(settings, at: node.pointer)
       return DefinitionChange.SubjectDefinition(pattern: pattern, settings: settings)
     } catch {

@@ -31,10 +31,11 @@ package final class CurlOutbound: Outbound {
   ) throws(StreamError) -> Transfer {
     let origin = url.origin
     guard allowedHosts.contains(where: { $0.allows(origin) }) else {
+      let host =
+        request.secretURL == nil
+        ? "\(origin.host):\(origin.port)".quoted : "the host that the secret URL leads to"
       throw StreamError(
-        code: "forbidden_host",
-        message:
-          "Weir may not call \("\(origin.host):\(origin.port)".quoted). See --allow-outbound.")
+        code: "forbidden_host", message: "Weir may not call \(host). See --allow-outbound.")
     }
     guard let multi, let easy = EasyHandle(request, to: url) else {
       throw StreamError(code: "network", message: "libcurl could not prepare the request.")

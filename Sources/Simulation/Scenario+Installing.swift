@@ -18,7 +18,8 @@ extension Scenario {
     if pipeline.json.string == nil { definitions.pipelines[subscribedName] = pipeline }
 
     for (pattern, node) in definitions.sortedSubjects {
-      let settings = try SubjectSettings(node, limits: port.broker.limits)
+      let settings = try SubjectSettings(
+        node, limits: port.broker.limits, secrets: port.broker.secrets)
       if let name = pattern.name {
         port.subjects.editor.define(name, as: settings) { _ in }
       } else {

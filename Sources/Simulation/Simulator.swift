@@ -3,6 +3,7 @@ package import Core
 import LocalLog
 import Log
 package import Operators
+import Secrets
 import Signals
 import Streams
 import Subjects
@@ -57,7 +58,8 @@ package final class Simulator {
     var limits = limits
     limits.warningsPerSecond = .max
     let options = SubjectTable.Options(clock: clock, limits: limits, linger: .seconds(30))
-    let broker = Broker(subjects: LocalLog.makeHub(on: MemoryStore(), options: options))
+    let broker = Broker(
+      subjects: LocalLog.makeHub(on: MemoryStore(), options: options), secrets: .placeholders)
     port = BrokerPort(to: broker, on: loop, services: services)
   }
 

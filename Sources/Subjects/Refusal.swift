@@ -20,6 +20,8 @@ package enum Refusal: Error, Hashable {
   case outdated
   /// A `DefinitionCondition` did not hold.
   case conditionFailed
+  /// The subject has `verify`, and no signature was checked.
+  case needsSignature
   case tooManySubjects
   case tooManyKeys
   case unavailable(StoreError)

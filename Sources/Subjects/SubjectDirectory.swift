@@ -11,7 +11,9 @@ package struct SubjectDirectory: Sendable {
     hub.withTable { table in
       table.catalog[name].map { subject in
         table.retention.apply(to: subject)
-        return SubjectStatus(of: subject, in: table.sequencer.history)
+        return SubjectStatus(
+          of: subject, in: table.sequencer.history,
+          verification: table.catalog.verification(for: name))
       }
     }
   }

@@ -32,6 +32,23 @@ package final class SubjectHub: Sendable {
   /// What is held outside the logs, which the logs make room for.
   package var memory: MemoryAccount { options.memory }
 
+  /// False while no subject or pattern has had `verify`. It takes no lock.
+  package var mayVerify: Bool { options.verifySightings.value > 0 }
+
+  /// The setting `verify` that binds a name: its subject's own, or else a pattern's.
+  package func verification(for name: Name) -> [UInt8]? {
+    withTable { $0.catalog.verification(for: name) }
+  }
+
+  /// Every setting `verify`. It holds the lock while it goes through all subjects.
+  package var verifications: Set<[UInt8]> {
+    guard mayVerify else { return [] }
+    return withTable { table in
+      Set(table.catalog.subjects.compactMap(\.settings.verify))
+        .union(table.catalog.allDefaults.compactMap(\.value.verify))
+    }
+  }
+
   /// Runs `body` under the lock, then wakes each loop that it left news for, once.
   package func withTable<Result, Failure>(
     _ body: (SubjectTable) throws(Failure) -> Result

@@ -15,10 +15,12 @@ package struct SubjectStatus: Sendable {
   /// The id of the last value, if there was one.
   package let last: Position?
   package let ending: Ending?
+  /// The setting `verify` that binds it, which may be a pattern's.
+  package let verification: [UInt8]?
 }
 
 extension SubjectStatus {
-  init(of subject: Subject, in history: StoreHistory) {
+  init(of subject: Subject, in history: StoreHistory, verification: [UInt8]?) {
     let log = subject.log
     let makesPublishersWait = subject.settings.whenFull == .block || subject.holds != nil
     self.init(
@@ -26,6 +28,6 @@ extension SubjectStatus {
       subscribers: subject.readers.attachments.reduce(0) { $0 + $1.readerCount },
       missed: subject.readers.missed, blocked: makesPublishersWait ? subject.waiters.count : 0,
       last: log.end > 0 ? subject.position(at: log.end, in: history) : nil,
-      ending: subject.ending?.value)
+      ending: subject.ending?.value, verification: verification)
   }
 }

@@ -15,6 +15,8 @@ package final class SubjectTable {
     package let linger: Interval
     package let transient: TransientNames
     package let memory = MemoryAccount()
+    /// Counts the settings with `verify` that the table has seen, for those who lack its lock.
+    let verifySightings = Gauge()
 
     package init(
       clock: any Clock, limits: Limits, linger: Interval,
@@ -53,7 +55,8 @@ package final class SubjectTable {
     self.delegate = delegate
     self.notifier = notifier
     self.sequencer = sequencer
-    catalog = SubjectCatalog(limit: options.limits.subjects)
+    catalog = SubjectCatalog(
+      limit: options.limits.subjects, verifySightings: options.verifySightings)
     keys = IdempotencyKeys(limits: options.limits, in: options.memory)
     holds = HoldRegistry(limits: options.limits)
     deadlines = DeadlineQueue(options: options, sequencer: sequencer)

@@ -36,6 +36,11 @@ final class AccessControl {
     try requireLocal(request.head, mayBeCrossSite: origin != nil || allowsCrossSiteLinks)
   }
 
+  /// Like `checkSource`, for a request whose signature vouches for it whichever way it has come.
+  func checkOrigin(of request: Request) throws(Problem) {
+    if let origin = request.head[header: "origin"] { try check(origin: origin, of: request) }
+  }
+
   /// Returns what the request's token grants, or what a request without a token is granted.
   func authenticate(_ request: Request) throws(Problem) -> Grant {
     guard policy.readsTokens else { return .admin }

@@ -51,6 +51,9 @@ final class MonitoringController {
     page.family(
       "weir_http_errors_total", "counter", "Requests answered with an error.",
       errors.map { ("{status=\"\($0.rawValue)\"}", "\($1)") })
+    page.counter(
+      "weir_refused_signatures_total", "Publishes whose signature was missing, wrong or too old.",
+      diagnostics.refusedSignatures.value)
   }
 
   private func describeFlow(_ metrics: BrokerMetrics, on page: inout PrometheusPage) {

@@ -37,6 +37,33 @@ final class PublishController {
   }
 
   func publish(_ request: Request) throws {
+    let options = try options(of: request)
+    if !options.reader.encoding.isCompressed,
+      let body = request.exchange.takeBody(limit: min(limits.body, RequestMemory.maxFreeBody))
+    {
+      return submitter.submit(
+        try options.change(in: body, head: request.head), for: request, wait: options.wait)
+    }
+    bodies.read(request, limit: limits.body) { [publisher] body in
+      publisher.publish(body, with: options, for: request)
+    }
+  }
+
+  /// Publishes a body whose signature is right. `key` goes before any `Idempotency-Key`.
+  func publish(signed body: Body, key: String?, for request: Request) throws {
+    var options = try options(of: request)
+    options.isSigned = true
+    if let key, !key.isEmpty {
+      guard key.utf8.count <= Self.maxKeyLength else {
+        throw Problem(.badRequest, "The webhook's id is over \(Self.maxKeyLength) bytes.")
+      }
+      options.key = key
+    }
+    publisher.publish(body, with: options, for: request)
+  }
+
+  @inline(__always)
+  private func options(of request: Request) throws -> PublishOptions {
     let name = try request.name()
     let key = try idempotencyKey(of: request)
     var wait = Self.defaultWait
@@ -49,16 +76,7 @@ final class PublishController {
     let reader = try BodyReader(
       contentType: request.contentType, contentEncoding: request.contentEncoding,
       as: interpretation, limits: limits)
-    let options = PublishOptions(subject: name, key: key, wait: wait, reader: reader)
-    if !reader.encoding.isCompressed,
-      let body = request.exchange.takeBody(limit: min(limits.body, RequestMemory.maxFreeBody))
-    {
-      return submitter.submit(
-        try options.change(in: body, head: request.head), for: request, wait: wait)
-    }
-    bodies.read(request, limit: limits.body) { [publisher] body in
-      publisher.publish(body, with: options, for: request)
-    }
+    return PublishOptions(subject: name, key: key, wait: wait, reader: reader)
   }
 
   func upload(_ request: Request) throws {

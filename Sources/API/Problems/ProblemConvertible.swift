@@ -41,6 +41,8 @@ extension Refusal: ProblemConvertible {
       )
     case .conditionFailed:
       .preconditionFailed
+    case .needsSignature:
+      .needsSignature("No token stands in for a signature.")
     case .shuttingDown:
       .shuttingDown
     case .neverFits(let retention):

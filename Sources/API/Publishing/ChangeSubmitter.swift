@@ -36,6 +36,8 @@ final class ChangeSubmitter {
       case .failure(let refusal)
       where refusal.isForLackOfRoom && request.grant.hasExpired(on: port.loop):
         request.refuse(.expiredToken)
+      case .failure(.needsSignature) where request.isSigned(on: port):
+        request.refuse(.beganToVerify)
       case .failure(let refusal): request.refuse(refusal.problem)
       }
     }

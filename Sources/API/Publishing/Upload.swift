@@ -99,6 +99,7 @@ final class Upload {
     if let values = pending.nextOffer() {
       var change = Change(to: options.subject, values: values)
       change.isDivisible = true
+      change.isUnsigned = true
       return submit(change)
     }
     // The values are freed now, because the producer may be silent for a long time.
@@ -139,6 +140,9 @@ final class Upload {
         pending.didCommit(receipt.count, of: offered)
         committed.add(receipt)
         proceed()
+      case .failure(.needsSignature):
+        mustFailSubject = false
+        refuse(.uploadCannotBeSigned)
       case .failure(let refusal):
         refuse(refusal.isForLackOfRoom ? stopReason ?? .shuttingDown : refusal.problem)
       }

@@ -49,6 +49,7 @@ extension SubjectStatus {
 
   var json: JSON {
     var members = settings.members(named: name.description)
+    members["verify"] = verification.map(JSON.init(minified:))
     members["published"] = JSON(published)
     members["retained"] = JSON(retained)
     members["subscribers"] = JSON(subscribers)

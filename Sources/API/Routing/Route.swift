@@ -7,6 +7,7 @@ import HTTP
 /// The path may have one `*`, which stands for one segment: a name, a pattern or an id.
 final class Route {
   typealias Handler = (Request) throws -> Void
+  typealias VerifyingHandler = (Request, _ setting: [UInt8]) throws -> Void
 
   /// Who may use an endpoint.
   enum Permission: Equatable {
@@ -51,6 +52,7 @@ final class Route {
   /// The permission of each endpoint that does not state its own.
   let permission: Permission
   private(set) var endpoints: [Endpoint] = []
+  private var verifyingHandler: VerifyingHandler?
   /// The path up to its `*`.
   private let prefix: [UInt8]
   /// The path after its `*`, or `nil` if it has none.
@@ -80,6 +82,13 @@ final class Route {
   func put(_ handler: @escaping Handler) -> Self { on(.put, handler) }
   func delete(_ handler: @escaping Handler) -> Self { on(.delete, handler) }
 
+  /// Adds what stands in for the endpoints that publish, and for their permission, if the subject has
+  /// `verify`.
+  func whenVerifying(_ handler: @escaping VerifyingHandler) -> Self {
+    verifyingHandler = handler
+    return self
+  }
+
   private func on(_ method: Method, _ handler: @escaping Handler, for own: Permission? = nil)
     -> Self
   {
@@ -95,6 +104,10 @@ final class Route {
   }
 
   func endpoint(for method: Method) -> Endpoint? { endpoints.first { $0.method == method } }
+
+  func verifyingHandler(for method: Method) -> VerifyingHandler? {
+    endpoint(for: method)?.permission == .right(.publish) ? verifyingHandler : nil
+  }
 
   /// Returns the part of a request's path that `*` stands for, or `nil` if the path does not match.
   func match(_ path: Span<UInt8>) -> Range<Int>? {

@@ -24,6 +24,9 @@ struct Router {
     let publishing = PublishController(
       port: port, memory: memory, bodies: bodies, replies: replies, submitter: submitter,
       bodyLoop: background.bodies)
+    let webhooks = WebhookController(
+      port: port, bodies: bodies, publishing: publishing, bodyLoop: background.bodies,
+      refusals: diagnostics.refusedSignatures)
     let subjects = SubjectController(
       port: port, bodies: bodies, replies: replies, submitter: submitter)
     let streams = EventStreamController(port: port, bodies: bodies, memory: replies.memory)
@@ -39,13 +42,15 @@ struct Router {
     let api: [Route] = [
       Route("/subjects/*")
         .post(publishing.publish, for: .right(.publish))
+        .whenVerifying(webhooks.receive)
         .get(subjects.describe)
         .put(subjects.define)
         .delete(subjects.delete),
       Route("/subjects/*/events", for: .right(.subscribe)).get(streams.subscribeToSubject),
       Route("/subjects/*/stream", for: .right(.publish))
         .post(publishing.upload)
-        .put(publishing.upload),
+        .put(publishing.upload)
+        .whenVerifying(webhooks.refuseUpload),
       Route("/subjects/*/finish", for: .right(.complete)).post(publishing.finish),
       Route("/subjects/*/fail", for: .right(.complete)).post(publishing.fail),
       Route("/subjects/*/value", for: .right(.subscribe)).get(history.newestValueOfSubject),

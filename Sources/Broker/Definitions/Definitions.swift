@@ -1,6 +1,7 @@
 package import Core
 package import JSON
 package import Operators
+import Secrets
 
 /// Definitions of subjects and pipelines by name, as a `--load` file holds them.
 package struct Definitions: Sendable {
@@ -44,12 +45,12 @@ package struct Definitions: Sendable {
     subjects.map { ($0, $1) }.sorted { $0.0.description < $1.0.description }
   }
 
-  func subjectSettings(limits: Limits) throws(BrokerError)
+  func subjectSettings(limits: Limits, secrets: SecretStore) throws(BrokerError)
     -> [(pattern: NamePattern, settings: SubjectSettings)]
   {
     do {
       return try sortedSubjects.map { pattern, node throws(DefinitionError) in
-        (pattern, try SubjectSettings(node, limits: limits))
+        (pattern, try SubjectSettings(node, limits: limits, secrets: secrets))
       }
     } catch {
       throw .invalidDefinition(error)

@@ -14,7 +14,8 @@ struct LocalRegistrar: Registrar {
   ) {
     let settings: SubjectSettings
     do {
-      settings = try SubjectSettings(DefinitionNode(definition), limits: port.broker.limits)
+      settings = try SubjectSettings(
+        DefinitionNode(definition), limits: port.broker.limits, secrets: port.broker.secrets)
     } catch {
       return completion(.failure(.invalidDefinition(error)))
     }

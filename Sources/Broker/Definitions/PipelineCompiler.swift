@@ -16,7 +16,9 @@ package struct PipelineCompiler {
   /// Checks a definition that is to be run without being stored.
   package func compile(_ definition: JSON) throws(DefinitionError) -> Pipeline {
     let library = Library(broker.pipelines.withDefinitions { $0 })
-    return try Pipeline(definition, limits: broker.limits, library: library)
+    let pipeline = try Pipeline(definition, limits: broker.limits, library: library)
+    try pipeline.requireSecrets(in: broker.secrets)
+    return pipeline
   }
 
   /// Compiles a definition that was accepted before, and no pipeline that names it.
@@ -42,6 +44,7 @@ package struct PipelineCompiler {
     for (next, json) in [(name, definition)] + users.map({ ($0, $1.definition) }) {
       do {
         let pipeline = try recompile(json, as: next, among: known)
+        if next == name { try pipeline.requireSecrets(in: broker.secrets) }
         try requireLastingDependencies(of: pipeline, named: next)
         known[next] = pipeline
         changes.append((next, pipeline))
@@ -69,6 +72,7 @@ package struct PipelineCompiler {
       do {
         let library = Library(known, defining: name, awaiting: affected.pipelines.keys.contains)
         let pipeline = try Pipeline(node.json, limits: broker.limits, library: library)
+        if file.pipelines[name] != nil { try pipeline.requireSecrets(in: broker.secrets) }
         try requireLastingDependencies(of: pipeline, named: name)
         changes.append((name, pipeline))
       } catch {

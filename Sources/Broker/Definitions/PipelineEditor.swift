@@ -48,7 +48,8 @@ package struct PipelineEditor {
   package func load(_ file: Definitions, then completion: @escaping (BrokerError?) -> Void) {
     edit(
       { definitions throws(BrokerError) in
-        let subjects = try file.subjectSettings(limits: context.limits)
+        let subjects = try file.subjectSettings(
+          limits: context.limits, secrets: context.broker.secrets)
         let (pipelines, permits) = try compiler.prepare(file, among: definitions)
         return Edit(subjects: subjects, pipelines: pipelines, permits: permits)
       }, then: completion)

@@ -1,6 +1,7 @@
 package import Core
 package import JSON
 package import Operators
+package import Secrets
 
 /// A subject's settings to and from their JSON.
 extension SubjectSettings {
@@ -8,9 +9,10 @@ extension SubjectSettings {
     case passthrough, currentValue, replay, future
   }
 
-  package init(_ root: DefinitionNode, limits: Limits) throws(DefinitionError) {
+  package init(_ root: DefinitionNode, limits: Limits, secrets: SecretStore) throws(DefinitionError)
+  {
     try root.checkMembers(among: [
-      "kind", "initial", "count", "retain", "whenFull", "durable", "expire",
+      "kind", "initial", "count", "retain", "whenFull", "durable", "expire", "verify",
     ])
     self.init()
     let log = try LogSettings(in: root)
@@ -20,6 +22,11 @@ extension SubjectSettings {
     kind = try Self.kind(in: root, maxInitial: room)
     isDurable = try root["durable"]?.bool() ?? isDurable
     if let node = root["expire"] { expire = try node.durationOrNull() }
+    try root["initial"]?.refuseSecrets()
+    if let node = root["verify"], !node.json.isNull {
+      _ = try Verification(node, requiringSecretsIn: secrets)
+      verify = node.json.encoded
+    }
   }
 
   /// The name, then every setting.
@@ -47,6 +54,7 @@ extension SubjectSettings {
     members["whenFull"] = .string(whenFull.rawValue)
     members["durable"] = .bool(isDurable)
     members["expire"] = json(expire)
+    members["verify"] = verify.map(JSON.init(minified:))
     return members
   }
 

@@ -100,11 +100,13 @@ extension Change: Packable {
   /// Journal format 1 has only the first of these flags.
   private static let divisibleFlag = 1
   private static let durableWriteFlag = 2
+  private static let unsignedFlag = 4
 
   package init(from unpacker: inout Unpacker) throws {
     try self.init(to: unpacker.take(), values: unpacker.take())
     let flags = try unpacker.take(Int.self)
     isDivisible = flags & Self.divisibleFlag != 0
+    isUnsigned = flags & Self.unsignedFlag != 0
     extras = try Extras(from: &unpacker, ofChangeTo: subject)
     guard extras.provenances.isEmpty || extras.provenances.count == values.count else {
       throw Unpacker.Damage()
@@ -117,6 +119,7 @@ extension Change: Packable {
   package func pack(into packer: inout Packer) {
     let flags =
       (isDivisible ? Self.divisibleFlag : 0) | (durableWrite == nil ? 0 : Self.durableWriteFlag)
+      | (isUnsigned ? Self.unsignedFlag : 0)
     packer.put(subject, values, flags)
     extras.pack(into: &packer)
     if let durableWrite { packer.put(durableWrite.author, durableWrite.companions) }

@@ -18,6 +18,7 @@ struct ReplicatedSubjects {
 
   /// Commits a change with its companions.
   func apply(_ change: Change, within room: RoomBound?) throws(Refusal) -> Receipt {
+    try table.catalog.requireSignature(of: change)
     if let subject = table.catalog.established(change.subject) {
       guard room?.admits(change.values, to: subject) != false else { throw .full }
     } else {

@@ -66,7 +66,7 @@ extension Notation {
     case .retries: "retries"
     case .duration: "duration"
     case .choice: "choice"
-    case .string: "string"
+    case .string, .url: "string"
     case .headers: "headers"
     case .expression: "jq"
     case .value: "value"

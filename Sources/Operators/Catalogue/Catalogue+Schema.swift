@@ -27,6 +27,9 @@ extension Catalogue {
     "duration": ["type": "string", "pattern": #"^[0-9]+(\.[0-9]+)?(ms|s|m|h|d)$"#],
     "computed": Schema.object(["$jq": Schema.type("string")], requiring: ["$jq"]),
     "literal": Schema.object(["$literal": [:]], requiring: ["$literal"]),
+    "secret": Schema.object(
+      ["$secret": ["type": "string", "pattern": "^[A-Z0-9_]+$"], "prefix": Schema.type("string")],
+      requiring: ["$secret"]),
   ]
 
   private static let sharingSchema = Schema.object([

@@ -13,9 +13,10 @@ extension Notation {
     case .duration: Schema.computable(Schema.reference("duration"))
     case .choice(let names): Schema.choice(names)
     case .string: Schema.computable(Schema.type("string"))
+    case .url: Schema.computable(Schema.type("string"), Schema.reference("secret"))
     case .headers:
       Schema.anyOf([
-        ["type": "object", "additionalProperties": Self.string.schema], Schema.reference("literal"),
+        ["type": "object", "additionalProperties": Self.url.schema], Schema.reference("literal"),
       ])
     case .expression: Schema.type("string")
     case .value, .error: [:]

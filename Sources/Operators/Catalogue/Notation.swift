@@ -10,7 +10,9 @@ indirect enum Notation: Hashable, Sendable {
   case duration(minimum: Interval)
   case choice([String])
   case string
-  /// An object of strings.
+  /// A string, or a secret.
+  case url
+  /// An object of strings and secrets.
   case headers
   case expression
   case value

@@ -27,7 +27,8 @@ enum Signature: Sendable {
     case .value: true
     case .valueOrObject(let members) where members.first?.notation == .publisher:
       members.allSatisfy { argument[$0.name] == nil }
-    case .valueOrObject: argument.object == nil || argument["$jq"] != nil
+    case .valueOrObject:
+      argument.object == nil || argument["$jq"] != nil || argument["$secret"] != nil
     }
   }
 }

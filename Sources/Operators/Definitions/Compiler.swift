@@ -14,6 +14,7 @@ struct Compiler {
     /// The first place that needs `$claims`.
     var claimsUse: DefinitionNode?
     var requiredClaims = RequiredClaims()
+    var secrets: [SecretMention] = []
     let draft = OutlineDraft()
     /// The pipelines that it names, with an element for each mention.
     var links: [(name: Name, pipeline: Pipeline, node: DefinitionNode)] = []

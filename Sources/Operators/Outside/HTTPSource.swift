@@ -11,7 +11,8 @@ struct HTTPSource: Source {
       timeout, expectation,
     ]),
     summary:
-      "Makes a request and emits the reply: its status, headers and body, or the body alone.",
+      "Makes a request and emits the reply: its status, headers and body, or the body alone. "
+      + "The url or a header's value may be a secret.",
     example: Example(
       ["http": ["url": "https://api.example/stock", "expect": "json"]], emits: "@80 [3,5] finish",
       with: ["http": ["https://api.example/stock": [["after": 80, "body": [3, 5]]]]]))

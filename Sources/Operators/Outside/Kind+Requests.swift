@@ -1,14 +1,14 @@
 import Core
 import JSON
+import Secrets
 import Streams
 
-extension Kind<Computed<String>> {
+extension Kind<RequestTemplate.Target> {
   /// Only the form is checked here. The server decides which hosts may be called.
-  static let url = computable(.string) { node throws(DefinitionError) in
-    guard let url = node.json.string, !url.hasControlCharacter,
-      ["http://", "https://"].contains(where: url.prefix(8).lowercased().hasPrefix)
-    else { throw node.expected("a URL that starts with http:// or https://") }
-    return url
+  static let url = Self(.url) { node, compiler throws(DefinitionError) in
+    if let secret = try compiler.secret(in: node, as: .url) { return .secret(secret) }
+    return .url(
+      try Computed(node, compiler: compiler) { node throws(DefinitionError) in try node.url() })
   }
 }
 
@@ -21,27 +21,60 @@ extension Kind<String> {
   }
 }
 
-extension Kind<Computed<[OutboundHeader]>> {
+extension Kind<RequestTemplate.Headers> {
   /// An object of strings, numbers and booleans. `{"$jq": …}` may stand for the whole object, or
-  /// for any of its values.
+  /// for any of its values. So may `{"$secret": …}` for a value that is written out.
   static let headers = Self(.headers) { node, compiler throws(DefinitionError) in
-    if let literal = node.only("$literal") { return .constant(try literal.headers()) }
+    if let literal = node.only("$literal") {
+      return RequestTemplate.Headers(plain: .constant(try literal.headers()))
+    }
     if node.only("$jq") != nil {
-      return try Computed(node, compiler: compiler) { node throws(DefinitionError) in
-        try node.headers()
-      }
+      return RequestTemplate.Headers(
+        plain: try Computed(node, compiler: compiler) { node throws(DefinitionError) in
+          try node.headers()
+        })
     }
-    let headers = try node.members().map { name, member throws(DefinitionError) in
+    var plain: [Computed<OutboundHeader>] = []
+    var secret: [(name: String, reference: SecretReference)] = []
+    for (name, member) in try node.members() {
       _ = try DefinitionNode("", at: member.place).header(named: name)
-      return try Computed(member, compiler: compiler) { node throws(DefinitionError) in
-        try node.header(named: name)
+      if let reference = try compiler.secret(in: member, as: .header) {
+        secret.append((name, reference))
+        continue
       }
+      plain.append(
+        try Computed(member, compiler: compiler) { node throws(DefinitionError) in
+          try node.header(named: name)
+        })
     }
-    return Computed(all: headers)
+    return RequestTemplate.Headers(plain: Computed(all: plain), secret: secret)
+  }
+}
+
+extension Compiler {
+  /// Reads `{"$secret": …}`, and notes that the definition needs it.
+  fileprivate func secret(in node: DefinitionNode, as role: SecretUse.Role) throws(DefinitionError)
+    -> SecretReference?
+  {
+    guard let mention = try node.secret(as: role) else { return nil }
+    summary.secrets.append(mention)
+    return mention.use.reference
   }
 }
 
 extension DefinitionNode {
+  package func headerName() throws(DefinitionError) -> String {
+    guard let name = json.string, name.isToken else { throw expected("the name of a header") }
+    return name
+  }
+
+  fileprivate func url() throws(DefinitionError) -> String {
+    guard let url = json.string, !url.hasControlCharacter,
+      ["http://", "https://"].contains(where: url.prefix(8).lowercased().hasPrefix)
+    else { throw expected("a URL that starts with http:// or https://") }
+    return url
+  }
+
   fileprivate func headers() throws(DefinitionError) -> [OutboundHeader] {
     try members().map { name, member throws(DefinitionError) in try member.header(named: name) }
   }

@@ -10,7 +10,8 @@ struct SSESource: Source {
       reconnects, expectation, envelope,
     ]),
     summary:
-      "Emits the data of a remote event stream. A GET reconnects. A simulation has no remote.",
+      "Emits the data of a remote event stream. A GET reconnects. A simulation has no remote. "
+      + "The url or a header's value may be a secret.",
     example: Example(["sse": "https://feed.example/prices"], emits: "fail:network"))
 
   private static let reconnects = Member(optional: "reconnect", .boolean)

@@ -1,5 +1,6 @@
 package import Core
 package import JSON
+package import Secrets
 import Signals
 package import Streams
 
@@ -43,6 +44,7 @@ package final class Pipeline: Sendable {
   let drafts: [OutlineDraft.Step]
   let stageCount: Int
   private let parameters: Parameters
+  private let secrets: [SecretMention]
   private let expandedSize: ExpandedSize
 
   /// Compiles a definition. `library` has the other pipelines that it may name.
@@ -69,6 +71,7 @@ package final class Pipeline: Sendable {
     usesClaims = summary.claimsUse != nil
     requiredClaims = summary.requiredClaims
     isDeterministic = summary.isDeterministic
+    secrets = summary.secrets
     drafts = summary.draft.steps
     stageCount = summary.draft.stageCount
     dependencies = Set(summary.links.flatMap { [$0.name] + $0.pipeline.dependencies })
@@ -76,6 +79,18 @@ package final class Pipeline: Sendable {
     fingerprint = Self.fingerprint(of: definition, naming: summary.links.map(\.pipeline))
     stateless =
       sharing == nil ? StatelessPipeline(publisher, isDeterministic: summary.isDeterministic) : nil
+  }
+
+  /// The secrets that its own definition names.
+  package var secretUses: [SecretUse] { secrets.map(\.use) }
+
+  /// Throws if a secret is not set, or stands where none may.
+  ///
+  /// This is for a new definition. A stored one has to compile on a node that lacks its secrets, and
+  /// one from an earlier release may have `$secret` as data.
+  package func requireSecrets(in store: SecretStore) throws(DefinitionError) {
+    try DefinitionNode(definition).refuseSecrets(except: secrets)
+    for mention in secrets { try mention.require(in: store) }
   }
 
   /// Reads parameters as a query gives them: as JSON, unless the default is a string.

@@ -1,3 +1,4 @@
+package import Secrets
 package import Signals
 
 /// Makes HTTP requests for the runs of one loop: over the network, or from a simulation's script.
@@ -17,6 +18,10 @@ package struct OutboundRequest: Sendable {
   package var method = "GET"
   /// These may hold secrets, so a redirect to another origin drops them.
   package var headers: [OutboundHeader] = []
+  /// If set, `SecretResolver` puts its value in `url`, which no error may then quote.
+  package var secretURL: SecretReference?
+  /// `SecretResolver` adds these to `headers`.
+  package var secretHeaders: [(name: String, reference: SecretReference)] = []
   /// Sent to any origin, unless `headers` has one of the same name.
   package var defaultHeaders: [OutboundHeader] = []
   package var body: [UInt8]?

@@ -17,8 +17,12 @@ package final class SubjectCatalog {
   private var lastPublishedTo: Subject?
   /// The most subjects and defaults together.
   private let limit: Int
+  private var verifications: VerificationIndex
 
-  init(limit: Int) { self.limit = limit }
+  init(limit: Int, verifySightings: Gauge) {
+    self.limit = limit
+    verifications = VerificationIndex(sightings: verifySightings)
+  }
 
   package var subjects: some Collection<Subject> { byName.values }
 
@@ -42,6 +46,7 @@ package final class SubjectCatalog {
   func insert(_ subject: Subject) {
     byName[subject.name] = subject
     index.insert(subject)
+    verifications.note(subject.settings)
     if !subject.name.isPrivate { sortedSubjects.insert(subject) }
   }
 
@@ -57,10 +62,24 @@ package final class SubjectCatalog {
 
   func defaults(for pattern: NamePattern) -> SubjectSettings? { defaults[pattern] }
 
-  /// The defaults of the most specific pattern that matches.
+  /// The defaults of the most specific pattern that matches, less `verify`, which is never copied.
   package func defaultSettings(for name: Name) -> SubjectSettings {
-    defaults.entries(matching: name).min { $0.pattern.isMoreSpecific(than: $1.pattern) }?.value
-      ?? SubjectSettings()
+    let match = defaults.entries(matching: name).min { $0.pattern.isMoreSpecific(than: $1.pattern) }
+    var settings = match?.value ?? SubjectSettings()
+    settings.verify = nil
+    return settings
+  }
+
+  /// Notes that a subject has been given other settings.
+  func didDefine(_ subject: Subject) { verifications.note(subject.settings) }
+
+  /// The setting `verify` that binds a name, whether or not it has a subject.
+  func verification(for name: Name) -> [UInt8]? {
+    verifications.wasEverUsed ? verifications.verification(for: name, subject: byName[name]) : nil
+  }
+
+  package func requireSignature(of change: Change) throws(Refusal) {
+    if change.isUnsigned, verification(for: change.subject) != nil { throw .needsSignature }
   }
 
   /// Sets a pattern's defaults, or removes them. Returns whether it had any.
@@ -71,6 +90,7 @@ package final class SubjectCatalog {
       existed = value != nil
       value = settings
     }
+    verifications.setDefaults(settings, for: pattern)
     if settings == nil {
       sortedPatterns.remove(pattern.description)
     } else {

@@ -216,6 +216,7 @@ package final class AdmissionQueue {
     guard change.extras.ending != .deleted, !change.isInitial, !change.subject.isPrivate else {
       throw .notFound
     }
+    try catalog.requireSignature(of: change)
     let settings = catalog.defaultSettings(for: change.subject)
     try AdmissionRules.requireFit(of: change, in: settings)
     try keys.requireRoom(for: change, in: nil)
@@ -229,6 +230,7 @@ package final class AdmissionQueue {
       return findRoom(for: submission, at: subject, isFirstInLine: isFirstInLine)
     }
     do throws(Refusal) {
+      try catalog.requireSignature(of: submission.change)
       try keys.requireRoom(for: submission.change, in: subject)
       switch try rules.verdict(on: submission.change, for: subject, after: subject.inFlight) {
       case .answer(let receipt):

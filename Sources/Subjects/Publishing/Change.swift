@@ -7,6 +7,8 @@ package struct Change: Sendable {
   package var values: ValueBatch
   /// Whether a `block` subject may take only the first values. The receipt says how many it took.
   package var isDivisible = false
+  /// Set on values from a client whose signature was not checked. A subject with `verify` refuses them.
+  package var isUnsigned = false
   /// The `initial` of a `currentValue` subject, which is dropped if there is a value already.
   private(set) var isInitial = false
   /// Its provenances, signals and state need a change that is not divisible.

@@ -29,7 +29,7 @@ struct Loader {
   }
 
   func reload(on mainPort: LoopBound<BrokerPort>) {
-    guard let file else { return logger.log(.warning, "SIGHUP does nothing without --load") }
+    guard let file else { return }
     let definitions: Definitions
     do {
       definitions = try file.read(limits: limits, Definitions.init(file:))

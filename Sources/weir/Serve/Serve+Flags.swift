@@ -30,6 +30,9 @@ extension Serve: Command {
       .text(
         "load", "FILE", \.definitionsPath, "Definitions, read at the start and on SIGHUP",
         expecting: "a path"),
+      .text(
+        "secrets", "DIR", \.secretsFolder, "A file for each secret, read likewise",
+        expecting: "a path"),
       .toggle("demo", \.hasDemo, "Load the console's tour, of which nothing is stored"),
       .duration("linger", \.linger, atLeast: .zero, "How long what is unread is kept going (30s)"),
       .duration(

@@ -20,6 +20,7 @@ struct Serve {
   var storage = Storage()
   var cluster = ClusterOptions()
   var definitionsPath: String?
+  var secretsFolder: String?
   var hasDemo = false
   var linger = Interval.seconds(30)
   var heartbeat = Interval.seconds(15)
@@ -50,11 +51,13 @@ struct Serve {
     try access.check()
     try cluster.check(beside: storage, hasDemo: hasDemo)
     let loader = Loader(file: definitionsPath.map(JSONFile.init), limits: limits, logger: logger)
+    let secrets = try SecretLoader(folder: secretsFolder, logger: logger)
     try cluster.isWanted
-      ? serveAsNode(loader: loader, logger: logger) : serveAlone(loader: loader, logger: logger)
+      ? serveAsNode(loader: loader, secrets: secrets, logger: logger)
+      : serveAlone(loader: loader, secrets: secrets, logger: logger)
   }
 
-  private func serveAlone(loader: Loader, logger: Logger) throws {
+  private func serveAlone(loader: Loader, secrets: SecretLoader, logger: Logger) throws {
     let address = try address()
     var loaded = try loader.read()
     var (store, contents) = try storage.open(limits: limits, logger: logger)
@@ -66,7 +69,8 @@ struct Serve {
     let options = SubjectTable.Options(
       clock: SystemClock(), limits: limits, linger: linger, transient: demo.names)
     let broker = Broker(
-      subjects: LocalLog.makeHub(on: store, restoring: contents, options: options))
+      subjects: LocalLog.makeHub(on: store, restoring: contents, options: options),
+      secrets: secrets.store)
     let (server, ports) = try makeServer(
       at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
     let startRuns: @Sendable () -> Void
@@ -80,10 +84,11 @@ struct Serve {
     contents = Contents()
 
     let mainPort = LoopBound(ports[0], on: ports[0].loop)
-    server.onHangUp { loader.reload(on: mainPort) }
+    server.onHangUp { reload(secrets, loader, of: broker, on: mainPort) }
     try server.run(
       prepare: { done in
         loader.load(loaded.take(), on: mainPort) { port in
+          secrets.requireSecrets(of: broker)
           startRuns()
           port.subjects.save { _ in done() }
         }
@@ -95,12 +100,12 @@ struct Serve {
 
   /// If NATS is down, it listens but is not ready. It first waits for NATS only if it has to make
   /// an admin token, or has `--load`.
-  private func serveAsNode(loader: Loader, logger: Logger) throws {
+  private func serveAsNode(loader: Loader, secrets: SecretLoader, logger: Logger) throws {
     let address = try address()
     let loaded = try loader.read()
     let node = ClusterNode(
       options: SubjectTable.Options(clock: SystemClock(), limits: limits, linger: linger))
-    let broker = Broker(subjects: node.hub, topology: node)
+    let broker = Broker(subjects: node.hub, topology: node, secrets: secrets.store)
     let replica = try cluster.join(as: node, serving: broker, logger: logger)
     let madeToken =
       access.lacksToken(at: address)
@@ -110,13 +115,38 @@ struct Serve {
 
     let mainPort = LoopBound(ports[0], on: ports[0].loop)
     mainPort.send { node.catchUpPipelines(on: $0) }
-    server.onHangUp { loader.reload(on: mainPort) }
+    server.onHangUp { reload(secrets, loader, of: broker, on: mainPort) }
     try server.run(
       prepare: { done in
-        loaded.map { loader.load($0, once: replica, on: mainPort, then: done) } ?? done()
+        // A node learns what is stored only as it catches up, which may be after it has begun to listen.
+        let requireSecrets: @Sendable (BrokerPort) -> Void = { port in
+          node.catchUpPipelines(on: port)
+          secrets.requireSecrets(of: broker)
+        }
+        guard let loaded else {
+          replica.send { $0.whenCaughtUp { mainPort.send(requireSecrets) } }
+          return done()
+        }
+        loader.load(loaded, once: replica, on: mainPort) {
+          mainPort.send { port in
+            requireSecrets(port)
+            done()
+          }
+        }
       },
       didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
       settle: { done in mainPort.send { $0.shutDown(then: done) } }, finish: { done in done() })
+  }
+
+  /// The secrets come first, since the definitions may name new ones.
+  private func reload(
+    _ secrets: SecretLoader, _ loader: Loader, of broker: Broker, on mainPort: LoopBound<BrokerPort>
+  ) {
+    guard secretsFolder != nil || definitionsPath != nil else {
+      return loader.logger.log(.warning, "SIGHUP does nothing without --load or --secrets")
+    }
+    secrets.reload(for: broker)
+    loader.reload(on: mainPort)
   }
 
   private func address() throws(UsageError) -> Address {

@@ -99,7 +99,8 @@ final class World {
   }
 
   func define(_ subject: String, _ definition: JSON) throws {
-    let settings = try SubjectSettings(DefinitionNode(definition), limits: limits)
+    let settings = try SubjectSettings(
+      DefinitionNode(definition), limits: limits, secrets: port.broker.secrets)
     if let name = Name(subject) {
       port.subjects.editor.define(name, as: settings) { _ in }
     } else {
