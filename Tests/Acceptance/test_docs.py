@@ -18,6 +18,11 @@ from tokens import SECRET
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = {path.name: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 MARK = "@@next@@"
+# What a page says that its server and its shell have in their environment.
+VARIABLES = {
+    "security.md": {"WEIR_TOKEN": ADMIN, "WEIR_JWT_SECRET": SECRET},
+    "webhooks.md": {"WEIR_SECRET_GITHUB": "It's a Secret to Everybody"},
+}
 
 
 def blocks(page, language):
@@ -43,7 +48,7 @@ def session(page):
 
 @pytest.mark.parametrize("page", pages_with("console"))
 def test_a_pages_commands_print_what_it_shows(start, tmp_path, page):
-    secrets = {"WEIR_TOKEN": ADMIN, "WEIR_JWT_SECRET": SECRET} if page == "security.md" else {}
+    secrets = VARIABLES.get(page, {})
     weir = start("--data", str(tmp_path / "weir-data"), env=secrets)
     steps = session(page)
     script = f"\necho {MARK}\n".join(line for line, _ in steps)

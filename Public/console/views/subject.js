@@ -117,6 +117,7 @@ function subjectFacts(name, didSee, signal) {
     "Published": ({ published }) => count(published),
     "Retained": ({ retained, retain }) => `${count(retained)} of ${count(retain.values)}`,
     "When full": ({ whenFull }) => whenFull,
+    "Signatures": ({ verify }) => verify?.scheme ?? "not checked",
     "Subscribers": ({ subscribers }) => count(subscribers),
     "Lag": ({ lag }) => count(lag),
     "Missed": ({ missed }) => count(missed),
