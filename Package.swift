@@ -111,6 +111,7 @@ let package = Package(
     tests(of: "Core"),
     tests(of: "JSON"),
     tests(of: "JQ"),
+    tests(of: "Secrets"),
     tests(of: "Streams"),
     tests(of: "Operators", excluding: ["Cases"]),
     tests(of: "Log"),

@@ -95,6 +95,13 @@ def test_a_subject_is_tailed_charted_published_to_and_finished(weir, visit):
     console.shows(".tail .completion", "Finished")
 
 
+def test_a_subject_shows_that_it_verifies(start, visit):
+    weir = start(env=variables())
+    weir.put("/subjects/hooks", verifying("stripe"))
+    facts = visit(weir, "#/subjects/hooks").page.locator(".facts")
+    expect(facts).to_contain_text("Signaturesstripe")
+
+
 def test_a_subject_says_why_a_value_is_refused_and_can_be_failed_and_deleted(weir, visit):
     console = visit(weir, "/subjects/s")
     console.field("Value, as JSON").fill("{oops")
