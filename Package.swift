@@ -54,7 +54,10 @@ let package = Package(
     library("LocalLog", imports: ["Core", "Log", "Subjects"]),
     library(
       "Broker",
-      imports: ["Core", "JSON", "Secrets", "Signals", "Streams", "Operators", "Log", "Subjects"]),
+      imports: [
+        "Core", "JSON", "JQ", "CCrypto", "Secrets", "Signals", "Streams", "Operators", "Log",
+        "Subjects",
+      ]),
     library(
       "Simulation",
       imports: [

@@ -1,9 +1,9 @@
 package import Core
 package import JSON
 
-/// Something that a token can allow on a subject or a pipeline. The raw values are the keys in a token.
+/// Something that a token can allow on a subject, a pipeline or a group. The raw values are the keys in a token.
 package enum Right: String, CaseIterable, Sendable {
-  case publish, complete, subscribe, pipelines
+  case publish, complete, subscribe, pipelines, work
 }
 
 /// What someone who is not the admin may do, and to which names.

@@ -8,6 +8,7 @@ extension Broker {
   package var secretsInUse: [SecretUse] {
     var uses = pipelines.withDefinitions { $0.values.flatMap(\.secretUses) }
     uses += subjects.verifications.flatMap { Verification(stored: $0)?.secrets ?? [] }
+    uses += groups.all.flatMap { $0.record.definition.push?.secrets.map(\.use) ?? [] }
     return uses
   }
 }

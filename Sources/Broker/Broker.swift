@@ -12,6 +12,7 @@ package final class Broker: Sendable {
   package let topology: any Topology
   package let secrets: SecretStore
   package let pipelines = PipelineRegistry()
+  package let groups = GroupRegistry()
   package let runLimiter: RunLimiter
   let subscriptions = Locked(SubscriptionRegistry())
   private let allPorts = Locked<[LoopBound<BrokerPort>]>([])
@@ -43,6 +44,7 @@ package final class Broker: Sendable {
   /// turned. A server has no need of this.
   package func dismantle() {
     for stored in pipelines.all { stored.state.withLock { $0.retireLogs() } }
+    for stored in groups.all { stored.group?.send { $0.close(because: .moved) } }
     allPorts.withLock { $0 = [] }
   }
 }

@@ -6,7 +6,14 @@ package import Subjects
 package enum BrokerError: Error {
   case subject(Refusal)
   case unknownPipeline(Name)
+  case unknownGroup(Name)
+  /// The change would give this group another source or key.
+  case groupHasState(Name, pointer: String)
+  /// Weir is the only worker of this group.
+  case groupPushes(Name)
+  case tooManyGroups
   case invalidDefinition(DefinitionError)
+  /// It names a pipeline, or a group by its private name.
   case inUse(by: Name)
   /// The change would lose state of the `always` run of this pipeline.
   case hasState(StateConflict, run: Name)

@@ -29,6 +29,9 @@ package final class BrokerPort {
   package var editor: PipelineEditor { PipelineEditor(context: context) }
   package var installer: PipelineInstaller { PipelineInstaller(context: context) }
   package var runs: RunSupervisor { RunSupervisor(context: context) }
+  package var groups: GroupClient { GroupClient(context: context) }
+  package var groupCompiler: GroupCompiler { GroupCompiler(context: context) }
+  package var groupInstaller: GroupInstaller { GroupInstaller(context: context) }
   package var statistics: Statistics { Statistics(context: context) }
 
   /// Completes a change to definitions once it is stored.

@@ -10,6 +10,9 @@ final class LoopContext {
   /// Shares the loop among the runs and the stateless pipelines.
   let scheduler: TurnScheduler
 
+  /// The groups that belong to this loop.
+  var groups: Set<Group> = []
+
   init(broker: Broker, subjects: SubjectPort, services: Services) {
     self.broker = broker
     self.subjects = subjects

@@ -10,6 +10,9 @@ package protocol Topology: Sendable {
   /// Whether this server has ever been up to date, and so has something to serve.
   var hasJoined: Bool { get }
 
+  /// Whether no other server can have taken over what this one runs.
+  var holdsItsLeases: Bool { get }
+
   func registrar(on port: BrokerPort) -> any Registrar
 
   /// Completes once this server has all that any other had acknowledged by the call, or cannot tell.
@@ -24,6 +27,11 @@ package protocol Topology: Sendable {
     _ order: Subscription.Order, for id: SubscriptionID, from loop: Loop,
     then completion: @escaping (Subscription.Status?) -> Void)
 
+  /// Passes on a request for a group that another server has.
+  func forward(
+    _ request: GroupRequest, toGroup name: Name, from loop: Loop,
+    then completion: @escaping (GroupReply) -> Void)
+
   /// Hands this server's work to the others, before it stops.
   func leave(from loop: Loop, then completion: @escaping () -> Void)
 }
@@ -32,6 +40,7 @@ package protocol Topology: Sendable {
 package struct SingleServer: Topology {
   package let isCluster = false
   package let hasJoined = true
+  package let holdsItsLeases = true
 
   package init() {}
 
@@ -48,6 +57,13 @@ package struct SingleServer: Topology {
     then completion: @escaping (Subscription.Status?) -> Void
   ) {
     completion(nil)
+  }
+
+  package func forward(
+    _ request: GroupRequest, toGroup name: Name, from loop: Loop,
+    then completion: @escaping (GroupReply) -> Void
+  ) {
+    completion(.refusal(.unknownGroup))
   }
 
   package func leave(from loop: Loop, then completion: @escaping () -> Void) { completion() }

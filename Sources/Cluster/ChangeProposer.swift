@@ -77,9 +77,15 @@ final class ChangeProposer {
     -> StoreError?
   {
     if let failure = proposals.failure { return failure }
-    if budget.isFull, !waiting.clearance.submission.change.values.isEmpty {
-      return StoreError(
-        "NATS is full of retained values. Delete subjects, retain less, or give it more room")
+    let change = waiting.clearance.submission.change
+    if budget.isFull, !change.values.isEmpty {
+      return budget.isArchiveFull ? .archiveIsFull : .snapshotIsFull
+    }
+    if budget.isSnapshotLarge,
+      table.catalog.established(change.subject) == nil
+        || table.keys.isNew(in: change, to: table.catalog[change.subject])
+    {
+      return .snapshotIsFull
     }
     return now < waiting.since + Self.timeout
       ? nil : StoreError("the journal in NATS is waiting to be compacted")

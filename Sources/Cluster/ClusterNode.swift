@@ -15,6 +15,8 @@ package final class ClusterNode: Topology {
   private let log: Guarded<ReplicatedLog>
   private let replica = Locked<LoopBound<Replica>?>(nil)
 
+  private let leasesEnd = Locked(Instant(nanoseconds: .min))
+
   package init(options: SubjectTable.Options) {
     log = Guarded(ReplicatedLog(options: options, archive: archive))
     hub = SubjectHub(of: log)
@@ -59,7 +61,11 @@ package final class ClusterNode: Topology {
     }
   }
 
+  func leasesHold(until end: Instant) { leasesEnd.withLock { $0 = end } }
+
   // MARK: - Topology
+
+  package var holdsItsLeases: Bool { hub.options.clock.now < leasesEnd.withLock { $0 } }
 
   package var hasJoined: Bool { withLog(\.state.hasJoined) }
 
@@ -86,12 +92,22 @@ package final class ClusterNode: Topology {
     then completion: @escaping (Subscription.Status?) -> Void
   ) {
     guard let replica = replica.withLock({ $0 }) else { return completion(nil) }
-    let question = ForwardedOrder(id: id, order: order)
     let completion = LoopBound(completion, on: loop)
-    replica.send { replica in
-      replica.askOthers(Packer.pack(question)) { answer in
-        completion.send { $0(answer.flatMap(question.status)) }
-      }
+    replica.send {
+      $0.forwarder.forward(order, for: id) { status in completion.send { $0(status) } }
+    }
+  }
+
+  package func forward(
+    _ request: GroupRequest, toGroup name: Name, from loop: Loop,
+    then completion: @escaping (GroupReply) -> Void
+  ) {
+    guard let replica = replica.withLock({ $0 }) else {
+      return completion(.refusal(.unavailable(.notCaughtUp)))
+    }
+    let completion = LoopBound(completion, on: loop)
+    replica.send {
+      $0.forwarder.forward(request, toGroup: name) { reply in completion.send { $0(reply) } }
     }
   }
 

@@ -46,6 +46,7 @@ struct ClusterRegistrar: Registrar {
     propose(then: completion) { definitions throws(BrokerError) in
       let changes = try compiler.compile(definition, as: name, if: condition, among: definitions)
       _ = try compiler.permits(for: changes, among: definitions)
+      _ = try port.groupCompiler.compile([:], beside: changes, among: definitions)
       // The reply is about the last.
       return DefinitionChange(pipelines: try revisions(for: changes, among: definitions).reversed())
     }
@@ -57,16 +58,39 @@ struct ClusterRegistrar: Registrar {
   ) {
     propose(then: completion) { definitions throws(BrokerError) in
       try compiler.requireDeletable(name, if: condition, among: definitions)
+      try port.groupCompiler.requireUnread(name)
       return DefinitionChange(pipelines: [.init(name: name, definition: nil)])
+    }
+  }
+
+  func define(
+    group name: Name, as definition: JSON, if condition: DefinitionCondition?,
+    then completion: @escaping Registrar.Completion
+  ) {
+    propose(then: completion) { definitions throws(BrokerError) in
+      let groups = try port.groupCompiler.compile(
+        [name: DefinitionNode(definition)], if: condition, beside: [], among: definitions)
+      return DefinitionChange(pipelines: Self.revisions(for: groups))
+    }
+  }
+
+  func deleteGroup(
+    _ name: Name, if condition: DefinitionCondition?,
+    then completion: @escaping Registrar.Completion
+  ) {
+    propose(then: completion) { _ throws(BrokerError) in
+      try port.groupCompiler.requireDeletable(name, if: condition)
+      return DefinitionChange(pipelines: [.init(name: Name(ofGroup: name), definition: nil)])
     }
   }
 
   func load(_ file: Definitions, then completion: @escaping Registrar.Completion) {
     propose(then: completion) { definitions throws(BrokerError) in
       let changes = try compiler.prepare(file, among: definitions).pipelines
+      let groups = try port.groupCompiler.compile(file.groups, beside: changes, among: definitions)
       return DefinitionChange(
         subjects: try file.sortedSubjects.map(definition),
-        pipelines: try revisions(for: changes, among: definitions))
+        pipelines: try revisions(for: changes, among: definitions) + Self.revisions(for: groups))
     }
   }
 
@@ -149,6 +173,11 @@ struct ClusterRegistrar: Registrar {
 
   private func requireRoom(for change: DefinitionChange) throws(BrokerError) {
     let patterns = change.subjects.filter { $0.settings != nil }.map(\.pattern)
+    let addsSubject = node.withLog { log in
+      log.budget.isSnapshotLarge
+        && patterns.contains { $0.name.map { log.table.catalog.established($0) == nil } == true }
+    }
+    if addsSubject { throw .subject(.unavailable(.snapshotIsFull)) }
     do throws(Refusal) {
       try node.hub.withTable { table throws(Refusal) in
         try table.catalog.requireRoom(toDefine: patterns)
@@ -200,6 +229,16 @@ struct ClusterRegistrar: Registrar {
       revision.log = pipeline.isStanding ? SubjectSettings(sharing, isDurable: true) : nil
       revision.isManual = sharing.connect == .manual
       return revision
+    }
+  }
+
+  private static func revisions(for groups: GroupCompiler.Compiled) -> [DefinitionChange
+    .PipelineRevision]
+  {
+    groups.map { name, record, isNew in
+      DefinitionChange.PipelineRevision(
+        name: Name(ofGroup: name), definition: record.stored.encoded, restarts: isNew,
+        log: GroupInstaller.logSettings(isDurable: true))
     }
   }
 

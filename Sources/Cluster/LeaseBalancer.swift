@@ -4,7 +4,8 @@ import Operators
 
 /// Claims the runs of nodes that have gone, and asks for runs of nodes that have more than this one.
 ///
-/// Every node does the same, so `always` runs spread out, and move to a node that joins. It belongs to
+/// Every node does the same, so `always` runs spread out, and move to a node that joins. Groups stay
+/// where they are, since one that moves forgets which values are out. It belongs to
 /// the journal's loop.
 final class LeaseBalancer {
   private static let interval = Interval.seconds(1)
@@ -37,7 +38,9 @@ final class LeaseBalancer {
   private func runsToTake(by own: UInt64, among leases: [Name: Lease], of alive: Set<UInt64>)
     -> [Name]
   {
-    let running = leases.filter { $1.isRunningAlways && alive.contains($1.destination) }
+    let running = leases.filter {
+      $0.group == nil && $1.isRunningAlways && alive.contains($1.destination)
+    }
     var counts = Dictionary(uniqueKeysWithValues: alive.map { ($0, 0) })
     for lease in running.values { counts[lease.destination, default: 0] += 1 }
     guard counts.min(by: { ($0.value, $0.key) < ($1.value, $1.key) })?.key == own else { return [] }

@@ -41,9 +41,9 @@ final class PipelineFollower: Sendable {
       }
       guard let news else { return nil }
       state.withLock { $0.version = news.version }
-      let file = Definitions(
-        pipelines: news.definitions.compactMapValues { $0.map(JSON.init(minified:)) })
-      restarted = news.definitions.keys.filter { file.pipelines[$0] == nil }
+      let pipelines = news.definitions.filter { $0.key.group == nil }
+      let file = Definitions(pipelines: pipelines.compactMapValues { $0.map(JSON.init(minified:)) })
+      restarted = pipelines.keys.filter { file.pipelines[$0] == nil }
       for name in restarted { port.installer.remove(name, from: &definitions) }
       for (name, node) in file.inOrder(from: file.pipelines.keys.sorted()) {
         var lease = news.leases[name]
@@ -52,6 +52,7 @@ final class PipelineFollower: Sendable {
           restarted.append(name)
         }
       }
+      installGroups(in: news, on: port)
       didStartRuns(of: news, on: node)
       return news
     }
@@ -63,6 +64,19 @@ final class PipelineFollower: Sendable {
     }
     if !restarted.isEmpty { port.installer.updateSubscribers(of: restarted) {} }
     for log in news.retiredLogs { port.subjects.submit(Change(to: log, ending: .deleted)) { _ in } }
+  }
+
+  private func installGroups(in news: PipelineNews, on port: BrokerPort) {
+    for (key, bytes) in news.definitions.sorted(by: { $0.key < $1.key }) {
+      guard let name = key.group else { continue }
+      if let record = bytes.flatMap({ GroupRecord(stored: JSON(minified: $0)) }),
+        let lease = news.leases[key]
+      {
+        port.groupInstaller.install(record, as: name, under: lease)
+      } else {
+        port.groupInstaller.remove(name)
+      }
+    }
   }
 
   private func didStartRuns(of news: PipelineNews, on node: ClusterNode) {

@@ -13,6 +13,7 @@ package final class Replica {
   /// An entry that the journal took, and has not given back by now, is sent again.
   private static let resendInterval = Interval.seconds(2)
 
+  let forwarder: Forwarder
   private let node: ClusterNode
   private let broker: Broker
   private let journal: any Journal
@@ -20,13 +21,15 @@ package final class Replica {
   private let catchUp: CatchUp
   private let upkeep: Upkeep
   private var ticker: Timer?
-  private var isWithinReach = false
+
   /// The last command of the entry that is under way, and when to send it again.
   private var sent: (last: UInt64, until: Instant)?
+  /// When it first sent an entry since the last one came back.
+  private var firstSent: Instant?
   /// Why the journal last refused an entry, since it last gave one back.
   private var lastError: StoreError?
   private var nextHeartbeat = Instant(nanoseconds: .min)
-  private var hasLeft = false
+
   /// The largest capacity that it has proposed, and has yet to come back.
   private var capacityReported = 0
   private var onceCaughtUp: [() -> Void] = []
@@ -39,6 +42,7 @@ package final class Replica {
     self.journal = journal
     self.loop = loop
     catchUp = CatchUp(of: node, following: journal, on: loop)
+    forwarder = Forwarder(of: node, serving: broker, through: journal, catchUp: catchUp, on: loop)
     upkeep = Upkeep(of: node, serving: broker, following: journal, on: loop)
     let replica = LoopBound(self, on: loop)
     node.withLog { log in
@@ -49,6 +53,9 @@ package final class Replica {
     ticker?.set(after: .zero)
     journal.start(telling: self)
   }
+
+  private var isWithinReach: Bool { forwarder.messageLimit != nil }
+  private var hasLeft: Bool { forwarder.hasLeft }
 
   /// Calls back once this node has caught up with the journal and can write to it.
   package func whenCaughtUp(_ action: @escaping () -> Void) {
@@ -67,35 +74,8 @@ package final class Replica {
 
   /// Gives up this node's leases and readers at once, which would otherwise lapse.
   func leave(then completion: @escaping () -> Void) {
-    hasLeft = true
+    forwarder.hasLeft = true
     node.propose(.leave, from: loop) { _ in completion() }
-  }
-
-  /// Gives the first answer of another node that is not empty.
-  func askOthers(_ question: [UInt8], then completion: @escaping ([UInt8]?) -> Void) {
-    let asked = node.withLog(\.state.otherNodes)
-    ask(question, of: asked.count) { [self] answer in
-      guard answer == nil else { return completion(answer) }
-      // The one that knows may have joined so lately that this node has yet to hear of it.
-      catchUp.wait { [self] _ in
-        let known = node.withLog(\.state.otherNodes)
-        guard !known.isSubset(of: asked) else { return completion(nil) }
-        ask(question, of: known.count, then: completion)
-      }
-    }
-  }
-
-  private func ask(
-    _ question: [UInt8], of count: Int, then completion: @escaping ([UInt8]?) -> Void
-  ) {
-    guard count > 0, isWithinReach else { return completion(nil) }
-    var awaited = count
-    journal.ask(question) { answer in
-      awaited -= 1
-      if answer == [], awaited > 0 { return true }
-      completion(answer == [] ? nil : answer)
-      return false
-    }
   }
 
   private func takeBarriers() {
@@ -123,6 +103,7 @@ package final class Replica {
       return entry
     }
     guard let entry else { return }
+    firstSent = firstSent ?? loop.now
     sent = (entry.last, loop.now + Self.resendInterval)
     journal.append(entry.bytes) { [self] error in
       guard let error, sent?.last == entry.last else { return }
@@ -163,14 +144,14 @@ extension Replica: JournalFollower {
   }
 
   package func journalIsWithinReach(entryLimit: Int) {
-    isWithinReach = true
+    forwarder.messageLimit = entryLimit
     sent = nil
     node.withLog { $0.proposals.entryLimit = entryLimit }
     tick()
   }
 
   package func journalIsOutOfReach(because error: StoreError) {
-    isWithinReach = false
+    forwarder.messageLimit = nil
     node.withLog { log in
       log.proposals.giveUp(because: error)
       log.proposeChanges()
@@ -202,23 +183,15 @@ extension Replica: JournalFollower {
     catchUp.advance()
     guard applied.isOwn else { return }
     lastError = nil
+    if let firstSent = firstSent.take() {
+      node.leasesHold(until: firstSent + Membership.safeLeaseTime)
+    }
     nextHeartbeat = loop.now + Membership.heartbeatInterval
     while let action = onceCaughtUp.popLast() { action() }
     send()
   }
 
   package func journalIsAsked(_ question: [UInt8], answer: @escaping ([UInt8]) -> Void) {
-    // The asker waits for as many answers as there are nodes that have joined and not left.
-    guard node.hasJoined, !hasLeft else { return }
-    var unpacker = Unpacker(question)
-    guard let port = broker.ports.first, let order = try? unpacker.take(ForwardedOrder.self) else {
-      return answer([])
-    }
-    let answer = LoopBound(answer, on: loop)
-    port.send { port in
-      port.subscriptions.carryOutHere(order.order, for: order.id) { status in
-        answer.send { $0(ForwardedOrder.answer(with: status)) }
-      }
-    }
+    forwarder.answer(question, by: answer)
   }
 }

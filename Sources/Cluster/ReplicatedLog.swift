@@ -58,7 +58,7 @@ final class ReplicatedLog: CommitLog {
   var metrics: CommitMetrics {
     var metrics = CommitMetrics()
     metrics.backlog = state.compaction.backlog
-    metrics.isFull = budget.isFull
+    metrics.isFull = budget.isFull || budget.isSnapshotLarge
     return metrics
   }
 

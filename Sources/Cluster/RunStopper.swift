@@ -7,14 +7,15 @@ import Subjects
 /// A run commits all that it has done as it stops. So the change is checked against the state that the
 /// new definition goes on from, and no value goes through both. It belongs to the loop of the request.
 final class RunStopper {
-  /// A node that takes longer to stop a run, or to start it again, is not waited for.
+  /// A node that takes longer to stop a run loses it. One that takes longer to start it is not waited for.
   private static let timeout = Interval.seconds(3)
   private static let pollInterval = Interval.milliseconds(2)
 
   private let node: ClusterNode
   private let loop: Loop
   private var requested: Set<Name> = []
-  private var hasTimedOut = false
+  /// Set once even the runs that were taken over have not stopped in time.
+  private var hasGivenUp = false
 
   init(of node: ClusterNode, on loop: Loop) {
     self.node = node
@@ -23,17 +24,26 @@ final class RunStopper {
 
   /// Those of the runs that the change would end or edit which have yet to stop.
   func runsToStop(for change: DefinitionChange, among leases: [Name: Lease]) -> [Name] {
-    guard !hasTimedOut else { return [] }
+    guard !hasGivenUp else { return [] }
     return change.pipelines.filter { $0.term != nil && leases[$0.name]?.stop?.isDone != true }.map(
       \.name)
   }
 
   /// Completes once each has stopped or has started again for another edit, or time is up.
-  func stop(_ names: [Name], then completion: @escaping (Refusal?) -> Void) {
+  func stop(
+    _ names: [Name], for purpose: Lease.Stop.Purpose = .edit,
+    then completion: @escaping (Refusal?) -> Void
+  ) {
     requested.formUnion(names)
-    node.propose(.stop(names, for: .edit), from: loop) { [self] result in
+    node.propose(.stop(names, for: purpose), from: loop) { [self] result in
       if case .failure(let refusal) = result { return completion(refusal) }
       wait(for: names, until: { $0.stop?.isDone != false }, deadline: loop.now + Self.timeout) {
+        [self] late in
+        // A run that is only slow could otherwise commit state that the change was not checked against.
+        if !late.isEmpty, purpose == .edit {
+          return stop(late, for: .takeOverAndEdit, then: completion)
+        }
+        hasGivenUp = !late.isEmpty
         completion(nil)
       }
     }
@@ -46,19 +56,19 @@ final class RunStopper {
     node.withLog { $0.proposals.proposeUntilApplied(.resume(names)) }
     guard wereEdited else { return completion() }
     wait(
-      for: names, until: { !$0.isConnected || $0.hasCommitted }, deadline: loop.now + Self.timeout,
-      then: completion)
+      for: names, until: { !$0.isConnected || $0.hasCommitted }, deadline: loop.now + Self.timeout
+    ) { _ in completion() }
   }
 
+  /// Completes with those for which the condition still does not hold.
   private func wait(
     for names: [Name], until condition: @escaping (Lease) -> Bool, deadline: Instant,
-    then completion: @escaping () -> Void
+    then completion: @escaping ([Name]) -> Void
   ) {
-    let isOver = node.withLog { log in
-      names.allSatisfy { log.state.pipelines.shared.leases[$0].map(condition) ?? true }
+    let late = node.withLog { log in
+      names.filter { log.state.pipelines.shared.leases[$0].map(condition) == false }
     }
-    if !isOver, loop.now >= deadline { hasTimedOut = true }
-    guard !isOver, !hasTimedOut else { return completion() }
+    guard !late.isEmpty, !hasGivenUp, loop.now < deadline else { return completion(late) }
     Timer(on: loop) { [self] in
       wait(for: names, until: condition, deadline: deadline, then: completion)
     }

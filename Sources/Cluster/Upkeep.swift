@@ -28,7 +28,7 @@ final class Upkeep {
       of: node, loader: loader, blocks: journal.blocks, on: loop, warn: warn)
     node.archive.connect(to: searcher, on: loop)
     compactor = Compactor(of: node, following: journal, on: loop, warn: warn)
-    lookups = RetentionLookups(of: node, searcher: searcher)
+    lookups = RetentionLookups(of: node, searcher: searcher, on: loop)
     collector = GarbageCollector(of: node, loader: loader, blocks: journal.blocks, on: loop)
     monitor = StorageMonitor(of: node, following: journal, on: loop, log: log)
     balancer = LeaseBalancer(of: node, serving: broker, on: loop)

@@ -41,6 +41,7 @@ package struct Limits: Sendable {
   package var connections = Int.max
   package var subjects = 1_000_000
   package var pipelines = 10_000
+  package var groups = 10_000
   package var runs = 100_000
   package var idempotencyKeys = 1_000_000
   package var streamsPerConnection = 64

@@ -54,7 +54,8 @@ final class Call: OutboundCall, Job {
 
   private func receive(_ event: OutboundEvent) {
     switch event {
-    case .head(let status, let headers) where Self.redirectStatuses.contains(status):
+    case .head(let status, let headers)
+    where request.followsRedirects && Self.redirectStatuses.contains(status):
       guard let target = headers.first(where: { $0.name == "location" }) else { fallthrough }
       follow(target.value, status: status)
     case .head, .body: handler?(event)

@@ -25,6 +25,10 @@ package final class CurlOutbound: Outbound {
     Call(request, through: self, on: eventLoop.loop, handler: handler)
   }
 
+  package func allows(_ url: String) -> Bool {
+    ParsedURL(url).map { url in allowedHosts.contains { $0.allows(url.origin) } } ?? false
+  }
+
   /// Every transfer is created here, so that no redirect escapes the check of its host.
   func start(
     _ request: OutboundRequest, at url: ParsedURL, handler: @escaping (OutboundEvent) -> Void

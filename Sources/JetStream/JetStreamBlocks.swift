@@ -6,11 +6,11 @@ import Log
 /// A cluster's blocks, as the messages of a stream. A block's number is its message's.
 final class JetStreamBlocks: BlockStore {
   private let connection: Connection
-  private let keeper: StorageKeeper
+  private let space: StreamSpace
 
-  init(on connection: Connection, keeper: StorageKeeper) {
+  init(on connection: Connection, space: StreamSpace) {
     self.connection = connection
-    self.keeper = keeper
+    self.space = space
   }
 
   /// A larger block would hold up the journal for long.
@@ -22,7 +22,7 @@ final class JetStreamBlocks: BlockStore {
     Stream.values.describe(on: connection) { [self] result in
       do throws(NATSError) {
         StreamWriter.write(
-          to: .values, from: try result.get().lastSequence + 1, on: connection, keeper: keeper
+          to: .values, from: try result.get().lastSequence + 1, on: connection, space: space
         ) {
           number in
           next(number).map { (Stream.values.subjects, $0) }
@@ -53,7 +53,7 @@ final class JetStreamBlocks: BlockStore {
     guard !numbers.isEmpty else { return completion(nil) }
     Stream.values.describe(on: connection) { [self] result in
       do throws(NATSError) {
-        // A new cluster's garbage is all that an earlier one may have left, most of which is gone.
+        // A range may reach back over millions of numbers that are gone, and each would take a request.
         let present = try result.get().firstSequence..<UInt64.max
         Stream.values.delete(numbers.map { $0.clamped(to: present) }, on: connection) {
           completion($0.map(StoreError.init))

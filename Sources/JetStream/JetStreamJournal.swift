@@ -32,7 +32,7 @@ package final class JetStreamJournal: Journal {
   private let connection: Connection
   private let servers: String
   private let settings: Stream.Settings
-  private let keeper: StorageKeeper
+  private let space: StreamSpace
   private let notify: (Notice) -> Void
   private var follower: (any JournalFollower)?
 
@@ -53,8 +53,8 @@ package final class JetStreamJournal: Journal {
     connection = try Connection(options, on: loop)
     servers = options.description
     settings = Stream.Settings(replicas: replicas, maxBytes: maxBytes)
-    keeper = StorageKeeper(on: connection)
-    blocks = JetStreamBlocks(on: connection, keeper: keeper)
+    space = StreamSpace(on: connection)
+    blocks = JetStreamBlocks(on: connection, space: space)
     self.notify = notify
   }
 
@@ -62,7 +62,7 @@ package final class JetStreamJournal: Journal {
 
   package func start(telling follower: any JournalFollower) {
     self.follower = follower
-    keeper.onFullStore = follower.journalRanOutOfRoom
+    space.onFullStore = follower.journalRanOutOfRoom
     connection.onEvent = { [self] event in
       switch event {
       case .connected: open()
@@ -95,7 +95,7 @@ package final class JetStreamJournal: Journal {
           stopReading()
           retry?.set(after: Self.retryDelay)
         }
-        keeper.makeRoom(after: error)
+        space.makeRoom(after: error)
         completion(StoreError(error))
       }
     }
@@ -113,7 +113,7 @@ package final class JetStreamJournal: Journal {
     then completion: @escaping (StoreError?) -> Void
   ) {
     guard let epoch = opened?.epoch else { return completion(StoreError("NATS is out of reach")) }
-    Snapshots(connection: connection, epoch: epoch, keeper: keeper).save(snapshot, at: mark) {
+    Snapshots(connection: connection, epoch: epoch, space: space).save(snapshot, at: mark) {
       [self] error in
       if error == nil { Stream.journal.trim(before: keeping, on: connection) {} }
       completion(error.map(StoreError.init))
@@ -121,7 +121,11 @@ package final class JetStreamJournal: Journal {
   }
 
   package func measure(then completion: @escaping (Result<JournalUsage, StoreError>) -> Void) {
-    keeper.measure { completion($0.mapError(StoreError.init)) }
+    space.measure { completion($0.mapError(StoreError.init)) }
+  }
+
+  package func probe(forRoom size: Int, then completion: @escaping (Bool) -> Void) {
+    RoomProbe(connection: connection).run(size: size, then: completion)
   }
 
   package func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool) {
@@ -163,7 +167,7 @@ package final class JetStreamJournal: Journal {
     Stream.snapshots.open(
       on: connection, as: settings,
       then: step { [self] _ in
-        Snapshots(connection: connection, epoch: journal.epoch, keeper: keeper).load(
+        Snapshots(connection: connection, epoch: journal.epoch, space: space).load(
           then: step { [self] snapshot in
             let mark = snapshot?.mark ?? .start
             guard journal.first <= mark.number + 1 else {
@@ -177,7 +181,7 @@ package final class JetStreamJournal: Journal {
             } catch {
               return notify(.refusal("the snapshot in NATS cannot be read: \(error)"))
             }
-            keeper.epoch = journal.epoch
+            space.epoch = journal.epoch
             opened = (journal.epoch, JournalReader(after: mark, on: connection, report: handle))
             open()
           })

@@ -19,7 +19,7 @@ struct Snapshots {
   let connection: Connection
   /// The journal's. A snapshot of another is never loaded.
   let epoch: UInt64
-  let keeper: StorageKeeper
+  let space: StreamSpace
 
   private var sealPrefix: String { "weir.snapshot.seal.e\(epoch)" }
   /// A larger part would hold up the journal for long.
@@ -86,7 +86,7 @@ struct Snapshots {
     var unsent = bytes[...]
     var checksum = Checksum()
     var last = first
-    StreamWriter.write(to: .snapshots, from: first, on: connection, keeper: keeper) { number in
+    StreamWriter.write(to: .snapshots, from: first, on: connection, space: space) { number in
       guard !unsent.isEmpty else { return nil }
       let part = Array(unsent.prefix(partSize))
       unsent = unsent.dropFirst(part.count)
@@ -94,6 +94,11 @@ struct Snapshots {
       last = number
       return (Self.part, part)
     } then: { error in
+      if let error, error.isForLackOfRoom {
+        let advice =
+          "A snapshot of \(bytes.count) bytes does not fit beside the last. Delete pipelines or subjects, or raise --nats-max-bytes"
+        return completion(NATSError(description: "\(error). \(advice)", code: error.code))
+      }
       guard error == nil else { return completion(error) }
       write(
         Seal(mark: mark, firstPart: first, lastPart: last, checksum: checksum.value),
@@ -106,7 +111,7 @@ struct Snapshots {
       seal.mark.number, seal.mark.digest, seal.firstPart, seal.lastPart, seal.checksum,
     ]
     let subject = ([sealPrefix] + numbers.map(String.init)).joined(separator: ".")
-    StreamWriter.write(to: .snapshots, from: seal.lastPart + 1, on: connection, keeper: keeper) {
+    StreamWriter.write(to: .snapshots, from: seal.lastPart + 1, on: connection, space: space) {
       number in
       number == seal.lastPart + 1 ? (subject, []) : nil
     } then: { error in

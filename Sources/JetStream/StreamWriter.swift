@@ -14,7 +14,7 @@ final class StreamWriter {
 
   private let stream: Stream
   private let connection: Connection
-  private let keeper: StorageKeeper
+  private let space: StreamSpace
   private let source: Source
   private let completion: (NATSError?) -> Void
   private var next: UInt64
@@ -25,22 +25,22 @@ final class StreamWriter {
 
   /// `first` is the number after the stream's last message.
   static func write(
-    to stream: Stream, from first: UInt64, on connection: Connection, keeper: StorageKeeper,
+    to stream: Stream, from first: UInt64, on connection: Connection, space: StreamSpace,
     source: @escaping Source,
     then completion: @escaping (NATSError?) -> Void
   ) {
-    Self(to: stream, from: first, on: connection, keeper: keeper, source: source, then: completion)
+    Self(to: stream, from: first, on: connection, space: space, source: source, then: completion)
       .advance()
   }
 
   private init(
-    to stream: Stream, from first: UInt64, on connection: Connection, keeper: StorageKeeper,
+    to stream: Stream, from first: UInt64, on connection: Connection, space: StreamSpace,
     source: @escaping Source,
     then completion: @escaping (NATSError?) -> Void
   ) {
     self.stream = stream
     self.connection = connection
-    self.keeper = keeper
+    self.space = space
     self.source = source
     self.completion = completion
     next = first
@@ -55,7 +55,7 @@ final class StreamWriter {
     guard unanswered.messages == 0 else { return }
     guard let failure else { return confirm() }
     guard failure.isForLackOfRoom else { return completion(failure) }
-    keeper.makeRoom(after: failure) { [self] in
+    space.makeRoom(after: failure) { [self] in
       stream.delete(stored, on: connection) { [self] _ in completion(failure) }
     }
   }

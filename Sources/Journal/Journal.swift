@@ -28,6 +28,9 @@ package protocol Journal: AnyObject {
 
   func measure(then: @escaping (Result<JournalUsage, StoreError>) -> Void)
 
+  /// Finds out whether the store could take this much more. That may fill it for a moment.
+  func probe(forRoom size: Int, then: @escaping (_ hasRoom: Bool) -> Void)
+
   /// Asks the other nodes, outside the journal. `receive` gets each answer, and `nil` when time is
   /// up, for as long as it returns `true`.
   func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool)

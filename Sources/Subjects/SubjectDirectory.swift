@@ -1,5 +1,5 @@
 package import Core
-import Log
+package import Log
 
 /// Answers questions about the subjects. Any thread may ask.
 package struct SubjectDirectory: Sendable {
@@ -40,6 +40,11 @@ package struct SubjectDirectory: Sendable {
   /// Whether a place is in the subject that has this name now.
   package func contains(_ position: Position, in name: Name) -> Bool {
     hub.withTable { $0.catalog[name]?.contains(position, by: $0.sequencer.history.epochs) == true }
+  }
+
+  /// The store's epochs, and its last sequence.
+  package var ordering: (epochs: EpochHistory, sequence: UInt64) {
+    hub.withTable { ($0.sequencer.history.epochs, $0.sequencer.sequence) }
   }
 
   /// How many subjects there are, other than private ones.

@@ -18,6 +18,7 @@ struct Token: Command {
       right(.complete, "Subjects that it may finish or fail"),
       right(.subscribe, "Subjects that it may read"),
       right(.pipelines, "Pipelines that it may read"),
+      right(.work, "Groups that it may work for"),
       Flag(
         name: "claim", placeholder: "KEY=VALUE", help: "A claim: a string, or JSON as KEY:=VALUE"
       ) {

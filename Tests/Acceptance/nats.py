@@ -74,6 +74,12 @@ class Nats:
     def state(self, stream="WEIR"):
         return self.call(f"STREAM.INFO.{stream}")["state"]
 
+    def fill(self, subject):
+        """Stores messages until JetStream has no room for even a small one."""
+        for size in (1 << 19, 1 << 12, 1):
+            while "error" not in self.request(subject, bytes(size)):
+                pass
+
     def copies(self):
         """How many copies each stream is set to have."""
         streams = self.call("STREAM.LIST")["streams"]

@@ -301,6 +301,37 @@ def test_a_store_that_is_full_of_retained_values_says_so_and_delete_makes_room(
         assert stored(each, S) == [padding]
 
 
+def test_filler_that_a_dead_node_has_left_does_not_stop_the_cluster(nats_with, start):
+    nats = nats_with(f"jetstream {{ max_file_store: {STORE} }}")
+    first = ready(start("--nats", nats.url))
+    first.publish("s", 1)
+    first.process.kill()
+    nats.fill("weir.snapshot.filler")
+    weir = ready(start("--nats", nats.url))
+    assert eventually(lambda: weir.send("POST", S, 2, {"Idempotency-Key": "2"}).status == 200, 30)
+    assert stored(weir, S) == [1, 2]
+    eventually(lambda: nats.state("WEIR_SNAPSHOTS")["bytes"] < MIB)
+
+
+@pytest.mark.parametrize("kind", ["keys", "subjects"])
+def test_what_would_outgrow_the_snapshot_is_refused_and_the_rest_goes_on(node, kind):
+    weir = node("--nats-max-bytes", "16MiB")
+    weir.put(S, {"retain": {"values": 1}})
+    for n in range(10_000):
+        long = f"{n:0200}"
+        path, headers = (S, {"Idempotency-Key": long}) if kind == "keys" else (f"{S}.{long}", {})
+        reply = weir.send("POST", path, "x" * 400, headers)
+        if reply.status != 200:
+            break
+    reply.problem(503, "unavailable")
+    assert n > 1000 and b"--nats-max-bytes" in reply.body
+    eventually(lambda: "--nats-max-bytes" in weir.log())
+    assert metric(weir, "weir_store_full") == 1
+    for n in range(40):
+        assert weir.send("POST", S, [n, noise(64 * KIB)]).status == 200
+    assert [n for n, _ in stored(node(), S)] == [39]
+
+
 def test_nats_max_bytes_suits_an_account_that_requires_a_limit(nats_with, start):
     account = {
         "jetstream": {"max_bytes_required": True, "max_file": 4 * STORE},
@@ -346,3 +377,5 @@ def test_refused_requests_add_nothing_to_nats(nats, node, method, path, token, s
     time.sleep(time.monotonic() - began)
     busy, idle = between - before, written() - between
     assert busy <= idle + 2  # a node's heartbeats may fall on either side
+
+

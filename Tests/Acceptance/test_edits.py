@@ -132,6 +132,33 @@ def test_an_edit_that_would_lose_an_operators_state_is_refused(weir, holder, edi
     assert stream.values(1) == [6]
 
 
+X, Y = {"subject": "x"}, {"subject": "y"}
+
+
+@cases(
+    ("before", "after"),
+    {
+        "another subject": ({"flatMap": X}, {"flatMap": Y}),
+        "the latest": ({"switchToLatest": X}, {"switchToLatest": Y}),
+        "merged in": ({"flatMap": chain(X, SAME)}, {"flatMap": chain(X, SAME, {"merge": [Y]})}),
+        "in a group": (
+            {"groupBy": {"key": ".", "operators": [{"flatMap": X}]}},
+            {"groupBy": {"key": ".", "operators": [{"flatMap": X}, {"merge": [Y]}]}},
+        ),
+    },
+)
+def test_an_inner_source_that_an_edit_adds_begins_at_the_edit(weir, before, after):
+    weir.put(P, always(S, before))
+    stream = weir.subscribe(EVENTS)
+    weir.publish("s", 1)
+    weir.publish("y", "old")
+    weir.publish("x", "x")
+    assert stream.values(1) == ["x"]
+    weir.put(P, always(S, after))
+    weir.publish("y", "new")
+    assert stream.values(1) == ["new"]
+
+
 def test_an_operator_can_be_removed_once_it_holds_nothing(weir):
     weir.put(P, always(S, SUM, {"collect": 2}))
     stream = weir.subscribe(EVENTS)

@@ -23,6 +23,8 @@ struct OutsideTests {
 
     private(set) var calls: [Call] = []
 
+    func allows(_ url: String) -> Bool { true }
+
     func send(
       _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
     ) -> any OutboundCall {

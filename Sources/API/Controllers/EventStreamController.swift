@@ -31,6 +31,13 @@ final class EventStreamController {
     inTurn(request) { [self] in try subscribe(request, to: source, as: query) }
   }
 
+  func subscribeToGroup(_ request: Request) throws {
+    let prefetch = try request.query.count("prefetch", in: 1...Int.max) ?? 1
+    try subscribe(
+      request, to: .group(request.name(), prefetch: prefetch),
+      as: StreamQuery(request, hasPlace: false))
+  }
+
   /// Runs the pipeline that the body defines, without storing it.
   func run(_ request: Request) throws {
     var query = try StreamQuery(request)

@@ -69,6 +69,9 @@ final class MonitoringController {
       "weir_failed_runs_total", "Times that a run of a stored pipeline failed or stalled.",
       metrics.failedRuns)
     page.gauge("weir_stalled_runs", "Always runs that wait to try again.", metrics.stalledRuns)
+    page.gauge(
+      "weir_group_waiting", "Values that groups have yet to deliver.", metrics.groupsWaiting)
+    page.gauge("weir_group_dead", "Values that groups have set aside.", metrics.groupsDead)
     page.gauge("weir_lag_values", "Values that readers have yet to take.", metrics.lag.total)
     page.gauge("weir_lag_max_values", "The most that one reader has in one log.", metrics.lag.most)
     page.histogram("weir_commit_seconds", "The time that a commit takes.", subjects.commitTimes)
@@ -97,6 +100,7 @@ final class MonitoringController {
     let usage = diagnostics.usage()
     page.gauge("weir_subjects", "Subjects, and logs of shared pipelines.", subjects.subjects)
     page.gauge("weir_pipelines", "Stored pipelines.", metrics.pipelines)
+    page.gauge("weir_groups", "Groups.", metrics.groups)
     page.gauge("weir_runs", "Runs of pipelines that have state.", metrics.runs)
     page.gauge("weir_idempotency_keys", "Idempotency keys in use.", subjects.keys)
     page.gauge(
@@ -107,7 +111,8 @@ final class MonitoringController {
       "weir_store_full", "1 while retained values fill a cluster's store.",
       subjects.isStoreFull ? 1 : 0)
     page.gauge(
-      "weir_held_bytes", "What is kept beyond retention for always runs.", subjects.heldBytes)
+      "weir_held_bytes", "What is kept beyond retention for always runs and groups.",
+      subjects.heldBytes + metrics.deadBytes)
     page.gauge("process_resident_memory_bytes", "Resident memory.", usage.residentBytes)
     page.counter("process_cpu_seconds_total", "Processor time.", usage.processorSeconds)
     page.gauge("process_max_fds", "The limit on open files.", usage.maxOpenFiles)

@@ -36,8 +36,8 @@ extension Refusal: ProblemConvertible {
     case .heldBack(let reader):
       Problem(
         .full,
-        "The pipeline \(reader) has yet to count earlier values of this subject, and the room for such "
-          + "values is used up, so nothing was published. Try again, or see GET /pipelines/\(reader)."
+        "The \(reader.asReader.noun) has yet to finish with earlier values of this subject, and the room for such "
+          + "values is used up, so nothing was published. Try again, or see GET \(reader.asReader.path)."
       )
     case .conditionFailed:
       .preconditionFailed
@@ -87,7 +87,18 @@ extension BrokerError: ProblemConvertible {
     case .invalidDefinition(let error):
       error.problem
     case .inUse(let user):
-      Problem(.inUse, "The pipeline \(user) reads this one. Delete or redefine that first.")
+      Problem(.inUse, "The \(user.asReader.noun) reads this one. Delete or redefine that first.")
+    case .unknownGroup(let name):
+      Problem(.notFound, "There is no group \(name). Define it with PUT /groups/\(name).")
+    case .groupHasState(let name, let pointer):
+      Problem(
+        .hasState,
+        "The progress of the group \(name) would mean nothing with another source or key. Delete it first, or use another name.",
+        members: ["pointer": .string(pointer)])
+    case .groupPushes(let name):
+      Problem(.inUse, "The group \(name) pushes its values, so it has no other workers.")
+    case .tooManyGroups:
+      Problem(.limit, "There are too many groups for another. Delete some, or raise --max-groups.")
     case .notConnectable:
       Problem(
         .notConnectable,
@@ -162,5 +173,12 @@ extension SimulationError: ProblemConvertible {
     case .tooLarge(let limit):
       Problem(.tooLarge, "The simulation went past \(limit). Make \"until\" or the script shorter.")
     }
+  }
+}
+
+extension Name {
+  /// For the name of a durable reader, which is a pipeline or a group.
+  fileprivate var asReader: (noun: String, path: String) {
+    group.map { ("group \($0)", "/groups/\($0)") } ?? ("pipeline \(self)", "/pipelines/\(self)")
   }
 }

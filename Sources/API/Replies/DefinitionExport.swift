@@ -12,6 +12,7 @@ final class DefinitionExport {
   private enum Stage {
     case subjects(after: String?)
     case pipelines(after: Name?)
+    case groups(after: Name?)
     case done
   }
 
@@ -19,11 +20,13 @@ final class DefinitionExport {
 
   private let directory: SubjectDirectory
   private let pipelines: PipelineRegistry
+  private let groups: GroupRegistry
   private var stage = Stage.subjects(after: nil)
 
   init(of port: BrokerPort) {
     directory = port.subjects.directory
     pipelines = port.broker.pipelines
+    groups = port.broker.groups
   }
 
   func reply(memory: ReplyMemory) -> CollectionReply {
@@ -34,6 +37,7 @@ final class DefinitionExport {
     switch stage {
     case .subjects(let key): nextSubjects(after: key)
     case .pipelines(let name): nextPipelines(after: name)
+    case .groups(let name): nextGroups(after: name)
     case .done: nil
     }
   }
@@ -54,12 +58,25 @@ final class DefinitionExport {
   private func nextPipelines(after name: Name?) -> [CollectionReply.Fragment] {
     let names = pipelines.names(after: name, limit: Self.sliceSize)
     guard let last = names.last else {
-      stage = .done
-      return [.text("}}\n")]
+      let hasGroups = groups.count > 0
+      stage = hasGroups ? .groups(after: nil) : .done
+      return [.text(hasGroups ? #"},"groups":{"# : "}}\n")]
     }
     stage = .pipelines(after: last)
     return names.map { [pipelines] name in
       .element(key: name.description) { pipelines.definition(of: name)?.definition }
+    }
+  }
+
+  private func nextGroups(after name: Name?) -> [CollectionReply.Fragment] {
+    let names = groups.names(after: name, limit: Self.sliceSize)
+    guard let last = names.last else {
+      stage = .done
+      return [.text("}}\n")]
+    }
+    stage = .groups(after: last)
+    return names.map { [groups] name in
+      .element(key: name.description) { groups.definition(of: name).map { .object($0.members) } }
     }
   }
 }

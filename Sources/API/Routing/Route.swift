@@ -42,7 +42,7 @@ final class Route {
     /// it is accepted or refused at its place in the cluster's journal.
     var readsSharedState: Bool {
       switch permission {
-      case .admin, .checkedByHandler, .right(.subscribe), .right(.pipelines): true
+      case .admin, .checkedByHandler, .right(.subscribe), .right(.pipelines), .right(.work): true
       case .right, .monitoring, .anyone, .anyoneFromAnySite: false
       }
     }

@@ -33,6 +33,8 @@ struct Router {
     let history = HistoryController(port: port, replies: replies)
     let subscriptions = SubscriptionController(port: port, replies: replies)
     let pipelines = PipelineController(port: port, bodies: bodies, replies: replies)
+    let groups = GroupController(port: port, bodies: bodies, replies: replies)
+    let work = WorkController(port: port, bodies: bodies, replies: replies)
     let definitions = DefinitionController(port: port, bodies: bodies, replies: replies)
     let simulations = SimulationController(
       port: port, bodies: bodies, replies: replies, simulationLoop: background.simulations)
@@ -46,6 +48,8 @@ struct Router {
         .get(subjects.describe)
         .put(subjects.define)
         .delete(subjects.delete),
+      Route("/groups/*/take", for: .right(.work)).post(work.take),
+      Route("/groups/*/ack", for: .right(.work)).post(work.ack),
       Route("/subjects/*/events", for: .right(.subscribe)).get(streams.subscribeToSubject),
       Route("/subjects/*/stream", for: .right(.publish))
         .post(publishing.upload)
@@ -76,6 +80,17 @@ struct Router {
       Route("/pipelines/*/restart").post(pipelines.restart),
       Route("/pipelines/*/failures").get(history.failuresOfPipeline),
       Route("/pipelines").get(pipelines.list),
+
+      Route("/groups/*").get(groups.describe).put(groups.define).delete(groups.delete),
+      Route("/groups/*/events", for: .right(.work)).get(streams.subscribeToGroup),
+      Route("/groups/*/nack", for: .right(.work)).post(work.nack),
+      Route("/groups/*/extend", for: .right(.work)).post(work.extend),
+      Route("/groups/*/dead").get(work.listDead),
+      Route("/groups/*/dead/retry").post(work.retryDead),
+      Route("/groups/*/dead/drop").post(work.dropDead),
+      Route("/groups/*/seek").post(groups.seek),
+      Route("/groups").get(groups.list),
+
       Route("/run").post(streams.run),
       Route("/check").post(definitions.check),
       Route("/simulate").post(simulations.simulate),

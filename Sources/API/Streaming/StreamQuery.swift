@@ -10,11 +10,12 @@ struct StreamQuery {
   private(set) var resume: SubscriptionRequest.Resume?
   /// The id that the client resumes from, as it sent it.
   private(set) var resumedID: String?
-  private var options: ReadOptions
+  private var options = ReadOptions()
   private let demand: Demand
   private let limit: Demand
 
-  init(_ request: Request) throws(Problem) {
+  /// - Parameter hasPlace: Whether the client says where the stream begins. A group's worker does not.
+  init(_ request: Request, hasPlace: Bool = true) throws(Problem) {
     let query = request.query
     format = try Self.format(in: query)
     demand =
@@ -22,6 +23,7 @@ struct StreamQuery {
         text == "unlimited" ? Demand.unlimited : Int(digits: text.utf8).map(Demand.init)
       } ?? .unlimited
     limit = try query.count("limit").map(Demand.init) ?? .unlimited
+    guard hasPlace else { return }
     options = ReadOptions(buffer: try query.count("buffer"), overflow: try query.choice("overflow"))
 
     // `ReadOptions.from` takes only the ids of single subjects. Any other id is treated as a resume.

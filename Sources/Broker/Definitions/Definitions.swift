@@ -3,10 +3,11 @@ package import JSON
 package import Operators
 import Secrets
 
-/// Definitions of subjects and pipelines by name, as a `--load` file holds them.
+/// Definitions of subjects, pipelines and groups by name, as a `--load` file holds them.
 package struct Definitions: Sendable {
   package private(set) var subjects: [NamePattern: DefinitionNode] = [:]
   package var pipelines: [Name: DefinitionNode] = [:]
+  package private(set) var groups: [Name: DefinitionNode] = [:]
   /// Pipelines that a simulation starts only if it names them.
   package private(set) var dormant = TransientNames()
 
@@ -16,7 +17,13 @@ package struct Definitions: Sendable {
   }
 
   package init(file root: DefinitionNode) throws(DefinitionError) {
-    try root.checkMembers(among: ["subjects", "pipelines"])
+    try root.checkMembers(among: ["subjects", "pipelines", "groups"])
+    for (key, node) in try root["groups"]?.members() ?? [] {
+      guard let name = Name(key) else {
+        throw node.error("\(key.quoted) is not a name. Use \(Name.syntax).")
+      }
+      groups[name] = node
+    }
     try add(
       subjects: root["subjects"]?.members() ?? [], pipelines: root["pipelines"]?.members() ?? [])
   }
@@ -58,7 +65,8 @@ package struct Definitions: Sendable {
   }
 
   func checkSizes(limit: Int) throws(DefinitionError) {
-    for node in Array(subjects.values) + pipelines.values where node.json.encoded.count > limit {
+    for node in Array(subjects.values) + pipelines.values + groups.values
+    where node.json.encoded.count > limit {
       throw node.error(
         "The definition is over the limit of \(limit.byteSizeDescription). Raise --max-definition.")
     }

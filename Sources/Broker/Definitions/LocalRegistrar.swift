@@ -60,6 +60,28 @@ struct LocalRegistrar: Registrar {
     }
   }
 
+  func define(
+    group name: Name, as definition: JSON, if condition: DefinitionCondition?,
+    then completion: @escaping Completion
+  ) {
+    port.editor.define(group: name, as: definition, if: condition) { result in
+      guard case .success(let isNew) = result else { return completion(result) }
+      port.save(reporting: !isNew, to: completion)
+    }
+  }
+
+  func deleteGroup(
+    _ name: Name, if condition: DefinitionCondition?, then completion: @escaping Completion
+  ) {
+    do {
+      try port.editor.deleteGroup(name, if: condition) {
+        port.save(reporting: true, to: completion)
+      }
+    } catch {
+      completion(.failure(error))
+    }
+  }
+
   func setConnected(_ isConnected: Bool, pipeline name: Name, then completion: @escaping Completion)
   {
     do {

@@ -5,7 +5,7 @@ import Operators
 import Signals
 import Subjects
 
-/// Changes the pipelines of a single server. A change completes once every run follows it, which
+/// Changes the pipelines and groups of a single server. A change completes once every run follows it, which
 /// includes the runs of pipelines that name the changed ones. `SubjectPort.save` then tells when it
 /// is stored.
 ///
@@ -14,8 +14,11 @@ package struct PipelineEditor {
   /// What a change comes to, given the definitions as they are.
   private struct Edit {
     var subjects: [(pattern: NamePattern, settings: SubjectSettings)] = []
-    var pipelines: PipelineCompiler.Compiled
-    var permits: [Name: RunPermit]
+    var pipelines = PipelineCompiler.Compiled()
+    var permits: [Name: RunPermit] = [:]
+    var groups: [Name: DefinitionNode] = [:]
+    /// What has to be true of each of `groups`.
+    var condition: DefinitionCondition?
   }
 
   private enum Progress {
@@ -26,6 +29,7 @@ package struct PipelineEditor {
   let context: LoopContext
 
   private var compiler: PipelineCompiler { context.broker.compiler }
+  private var groupCompiler: GroupCompiler { GroupCompiler(context: context) }
   private var installer: PipelineInstaller { PipelineInstaller(context: context) }
 
   /// Stores a pipeline, and reports whether it is new.
@@ -44,6 +48,35 @@ package struct PipelineEditor {
     }
   }
 
+  /// Stores a group, and reports whether it is new.
+  package func define(
+    group name: Name, as definition: JSON, if condition: DefinitionCondition? = nil,
+    then completion: @escaping (Result<Bool, BrokerError>) -> Void
+  ) {
+    var isNew = false
+    edit { _ in
+      isNew = context.broker.groups[name] == nil
+      return Edit(groups: [name: DefinitionNode(definition)], condition: condition)
+    } then: { error in
+      completion(error.map(Result.failure) ?? .success(isNew))
+    }
+  }
+
+  package func deleteGroup(
+    _ name: Name, if condition: DefinitionCondition? = nil, then completion: @escaping () -> Void
+  )
+    throws(BrokerError)
+  {
+    try context.registry.withDefinitions { _ throws(BrokerError) in
+      try groupCompiler.requireDeletable(name, if: condition)
+      if context.storesDefinition(of: name) {
+        context.subjects.edit([.remove(StateKey(definitionOfGroup: name))])
+      }
+      GroupInstaller(context: context).remove(name)
+    }
+    installer.updateSubscribers(of: [], then: completion)
+  }
+
   /// Defines everything in a file as `PUT` would, or nothing. What the file leaves out stays as it is.
   package func load(_ file: Definitions, then completion: @escaping (BrokerError?) -> Void) {
     edit(
@@ -51,7 +84,7 @@ package struct PipelineEditor {
         let subjects = try file.subjectSettings(
           limits: context.limits, secrets: context.broker.secrets)
         let (pipelines, permits) = try compiler.prepare(file, among: definitions)
-        return Edit(subjects: subjects, pipelines: pipelines, permits: permits)
+        return Edit(subjects: subjects, pipelines: pipelines, permits: permits, groups: file.groups)
       }, then: completion)
   }
 
@@ -60,6 +93,7 @@ package struct PipelineEditor {
   ) throws(BrokerError) {
     try context.registry.withDefinitions { definitions throws(BrokerError) in
       try compiler.requireDeletable(name, if: condition, among: definitions)
+      try groupCompiler.requireUnread(name)
       if context.storesDefinition(of: name) {
         context.subjects.edit([.remove(StateKey(definitionOf: name))])
       }
@@ -96,6 +130,8 @@ package struct PipelineEditor {
     whilePaused(PausedRuns(in: context), then: completion) {
       definitions, paused throws(BrokerError) in
       let edit = try draft(definitions)
+      let groups = try groupCompiler.compile(
+        edit.groups, if: edit.condition, beside: edit.pipelines, among: definitions)
       let changed = edit.pipelines.filter {
         definitions[$0.name]?.fingerprint != $0.pipeline.fingerprint
       }
@@ -119,6 +155,8 @@ package struct PipelineEditor {
       let restarted = edit.pipelines.filter {
         installer.install($1, as: $0, permit: edit.permits[$0])
       }
+      context.subjects.edit(
+        groups.flatMap { GroupInstaller(context: context).install($0.record, as: $0.name) })
       return .done(restarted: restarted.map(\.name))
     }
   }

@@ -6,11 +6,12 @@ import Subjects
 
 /// A stored pipeline that cannot be compiled, as under lower limits than it was defined with.
 package struct RestoreError: Error, CustomStringConvertible {
-  let pipeline: Name
+  /// A pipeline, or a group by its private name.
+  let name: Name
   let cause: DefinitionError
 
   package var description: String {
-    "its pipeline \(pipeline) is not valid now, at \(cause.pointer.quoted): \(cause.message)"
+    "its \(name.group.map { "group \($0)" } ?? "pipeline \(name)") is not valid now, at \(cause.pointer.quoted): \(cause.message)"
   }
 }
 
@@ -21,7 +22,7 @@ struct SavedRun {
   let checkpoint: Checkpoint
 }
 
-/// Brings a single server's pipelines back from its store, before any loop is running.
+/// Brings a single server's pipelines and groups back from its store, before any loop is running.
 package struct PipelineRestorer {
   private let ports: [BrokerPort]
 
@@ -45,9 +46,10 @@ package struct PipelineRestorer {
       } catch {
         guard let repair = repairs?.pipelines[name],
           (try? restore(repair.json, as: name, from: saved[name], on: port)) != nil
-        else { throw RestoreError(pipeline: name, cause: error) }
+        else { throw RestoreError(name: name, cause: error) }
       }
     }
+    try restoreGroups(from: contents.state)
     deleteUnusedLogs(of: contents)
     ports[0].subjects.finishRestoring()
 
@@ -84,11 +86,23 @@ package struct PipelineRestorer {
     }
   }
 
+  private func restoreGroups(from state: KeyedState) throws(RestoreError) {
+    for (index, (name, json)) in state.groupRecords.sorted(by: { $0.key < $1.key }).enumerated() {
+      guard let record = GroupRecord(stored: json), record.log != nil else {
+        throw RestoreError(
+          name: Name(ofGroup: name), cause: DefinitionError(pointer: "", message: "It is damaged."))
+      }
+      ports[index % ports.count].groupInstaller.restore(record, as: name, from: state)
+    }
+  }
+
   private func deleteUnusedLogs(of contents: Contents) {
     let registry = ports[0].broker.pipelines
     let failureLogs = registry.withDefinitions { $0.filter(\.value.isAlways).keys }
       .map(Name.init(failuresOf:))
-    let used = Set(registry.sharedLogs.map(\.subject) + failureLogs)
+    let used = Set(
+      registry.sharedLogs.map(\.subject) + failureLogs
+        + ports[0].broker.groups.all.compactMap(\.record.log))
     for name in contents.logs.map(\.state.name) where name.isPrivate && !used.contains(name) {
       ports[0].subjects.submit(Change(deletingLog: name)) { _ in }
     }

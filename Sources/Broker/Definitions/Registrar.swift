@@ -17,6 +17,9 @@ package protocol Registrar {
   func define(
     pipeline name: Name, as definition: JSON, if: DefinitionCondition?, then: @escaping Completion)
   func deletePipeline(_ name: Name, if: DefinitionCondition?, then: @escaping Completion)
+  func define(
+    group name: Name, as definition: JSON, if: DefinitionCondition?, then: @escaping Completion)
+  func deleteGroup(_ name: Name, if: DefinitionCondition?, then: @escaping Completion)
   func setConnected(_ isConnected: Bool, pipeline name: Name, then: @escaping Completion)
   /// Starts an `always` run again, with fresh state and a new log.
   func restart(pipeline name: Name, from start: ReadOptions.Start, then: @escaping Completion)

@@ -7,6 +7,8 @@ package enum EventID: Hashable, Sendable {
   case pipeline(PipelinePosition)
   /// The streams of `/events`, joined by `~`.
   case many(subjects: Bookmark?, pipelines: [PipelinePosition])
+  /// Of any event of a group's worker. The group knows what is owed, so there is no place to tell.
+  case delivery
   /// There is nothing to resume.
   case completion
 
@@ -29,7 +31,7 @@ package enum EventID: Hashable, Sendable {
     switch self {
     case .subjects(let bookmark): bookmark
     case .many(let bookmark, _): bookmark
-    case .pipeline, .completion: nil
+    case .pipeline, .delivery, .completion: nil
     }
   }
 
@@ -37,7 +39,7 @@ package enum EventID: Hashable, Sendable {
     switch self {
     case .pipeline(let position): [position]
     case .many(_, let positions): positions
-    case .subjects, .completion: []
+    case .subjects, .delivery, .completion: []
     }
   }
 
@@ -70,6 +72,8 @@ package enum EventID: Hashable, Sendable {
         if index > 0 || bookmark != nil { text.append(ascii: "~") }
         position.write(to: &text)
       }
+    case .delivery:
+      text.append(ascii: "weir-group")
     case .completion:
       text.append(contentsOf: Self.completionText.utf8)
     }

@@ -52,6 +52,11 @@ final class FeedFactory {
       } catch {
         throw .subject(error)
       }
+    case .group(let name, let prefetch):
+      return (
+        GroupFeed(of: name, prefetch: prefetch, client: GroupClient(context: context), wake: wake),
+        true
+      )
     case .pipeline, .run:
       return (
         try PipelineFeed(calls[0], after: id, factory: self, trace: trace, wake: wake), isKnown
@@ -83,6 +88,11 @@ final class FeedFactory {
     switch request.source {
     case .subject:
       readsSubjects = true
+    case .group(let name, _):
+      guard let definition = context.broker.groups.definition(of: name) else {
+        throw .unknownGroup(name)
+      }
+      guard definition.push == nil else { throw .groupPushes(name) }
     case .pipeline(let name, let parameters):
       calls = [try call(name, with: parameters, in: request)]
     case .run(let pipeline, let parameters):

@@ -1,7 +1,8 @@
 package import Core
+package import Log
 package import Signals
 
-/// A cluster's decision on a standing pipeline: which log it has, and which node runs it.
+/// A cluster's decision on a standing pipeline or a group: which log it has, and which node runs it.
 package struct RunLease {
   /// A private subject.
   let log: Name
@@ -11,6 +12,8 @@ package struct RunLease {
   let isHeldHere: Bool
   /// The run's last, with all of its parts.
   let checkpoint: Checkpoint?
+  /// The keyed state of its log, if this node is to run it.
+  package var savedState = KeyedState.Sections()
   /// Where its sources begin, if this node has asked for it to be restarted.
   package var restartFrom: ReadOptions.Start?
   /// The error on which the run is stalled, if another node has it.

@@ -14,4 +14,9 @@ package struct BrokerMetrics {
   package let delivered: Int
   package let missed: Int
   package let lag: (total: Int, most: Int)
+  package let groups: Int
+  /// These three are of the groups that this server has.
+  package let groupsWaiting: Int
+  package let groupsDead: Int
+  package let deadBytes: Int
 }

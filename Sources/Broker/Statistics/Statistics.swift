@@ -11,7 +11,13 @@ package struct Statistics {
   package func metrics(then completion: @escaping (BrokerMetrics) -> Void) {
     context.loop.ask(broker.ports) { port in
       let views = port.subjects.views
-      return (delivered: port.subscriptions.delivered, missed: views.missed, lag: views.lag)
+      let lag = views.lag
+      let groups = port.context.groups.map(\.status)
+      return (
+        delivered: port.subscriptions.delivered, missed: views.missed, lag: lag,
+        waiting: groups.reduce(0) { $0.saturatingAdding($1.waiting) },
+        dead: groups.reduce(0) { $0 + $1.dead }
+      )
     } then: { loops in
       func sum(_ numbers: [Int]) -> Int { numbers.reduce(0) { $0.saturatingAdding($1) } }
       let totals = broker.pipelines.totals
@@ -22,7 +28,9 @@ package struct Statistics {
           subscriptions: broker.subscriptions.withLock { $0.count }, skipped: totals.skipped.value,
           failedRuns: totals.failures.value, stalledRuns: totals.stalled.value,
           delivered: sum(loops.map(\.delivered)), missed: sum(loops.map(\.missed)),
-          lag: (sum(loops.map(\.lag.total)), loops.map(\.lag.most).max() ?? 0)))
+          lag: (sum(loops.map(\.lag.total)), loops.map(\.lag.most).max() ?? 0),
+          groups: broker.groups.count, groupsWaiting: sum(loops.map(\.waiting)),
+          groupsDead: sum(loops.map(\.dead)), deadBytes: broker.groups.deadBytes.value))
     }
   }
 

@@ -31,7 +31,7 @@ package final class Subscription: Job {
 
   /// What only the admin is told of it.
   package struct Detail: Sendable {
-    package enum Kind: String, Sendable { case subject, pipeline, run, many }
+    package enum Kind: String, Sendable { case subject, pipeline, run, many, group }
 
     package let status: Status
     package let kind: Kind
@@ -82,7 +82,11 @@ package final class Subscription: Job {
 
   var detail: Detail {
     let kind: Detail.Kind =
-      feed is PipelineFeed ? (stream == nil ? .run : .pipeline) : (stream == nil ? .many : .subject)
+      switch feed {
+      case is GroupFeed: .group
+      case is PipelineFeed: stream == nil ? .run : .pipeline
+      default: stream == nil ? .many : .subject
+      }
     manager.refreshViews()
     return Detail(status: status, kind: kind, name: stream, lag: feed?.lag)
   }

@@ -14,10 +14,12 @@ package struct SubscriptionRequest {
     /// A definition that is not stored.
     case run(Pipeline, Parameters)
     case many(subjects: [NamePattern], pipelines: [(name: Name, parameters: Parameters)])
+    /// Deliveries of a group, of which at most `prefetch` are out at a time.
+    case group(Name, prefetch: Int)
 
     var name: Name? {
       switch self {
-      case .subject(let name), .pipeline(let name, _): name
+      case .subject(let name), .pipeline(let name, _), .group(let name, _): name
       case .run, .many: nil
       }
     }

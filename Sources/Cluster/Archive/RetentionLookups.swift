@@ -8,23 +8,35 @@ import Subjects
 /// its turn comes, a subject keeps more than it has to. It belongs to the journal's loop.
 final class RetentionLookups {
   private static let batchSize = 32
-  /// While a request waits for it.
+  /// The size of a batch that a request is waiting for.
   private static let shortBatchSize = 8
+  /// The lookups are mostly of other subjects than the request's, so it does not wait long.
+  private static let longestWait = Interval.milliseconds(100)
 
   private let node: ClusterNode
   private let searcher: ArchiveSearcher
+  private let loop: Loop
   private var isBusy = false
   private var waiters: [() -> Void] = []
 
-  init(of node: ClusterNode, searcher: ArchiveSearcher) {
+  init(of node: ClusterNode, searcher: ArchiveSearcher, on loop: Loop) {
+    self.loop = loop
     self.node = node
     self.searcher = searcher
   }
 
-  /// Calls back after the next batch. Unless many subjects wait, all are then exact.
+  /// Calls back after the next batch, or soon if that is slow. Unless many subjects wait, all are then exact.
   func afterNextBatch(_ completion: @escaping () -> Void) {
-    waiters.append(completion)
+    var pending: (() -> Void)? = completion
+    var timer: Timer?
+    waiters.append {
+      timer.take()?.cancel()
+      pending.take()?()
+    }
     beginBatch()
+    guard pending != nil else { return }
+    timer = Timer(on: loop) { pending.take()?() }
+    timer?.set(after: Self.longestWait)
   }
 
   func beginBatch() {
@@ -62,19 +74,18 @@ final class RetentionLookups {
 private struct Lookup {
   private let lookup: RetentionLookup
   private let subject: Subject
-  /// The answer if the archive has none of the records.
-  private let pastAll: LookupResult
+  private let resultIfNoneArchived: LookupResult
 
   init(_ lookup: RetentionLookup, in subject: Subject) {
     self.lookup = lookup
     self.subject = subject
-    pastAll = LookupResult(
+    resultIfNoneArchived = LookupResult(
       mark: subject.log.mark(atOrBefore: subject.log.residentStart), record: nil)
   }
 
   func finish(with result: Result<LookupResult?, StoreError>, in log: ReplicatedLog) {
     guard case .success(let found) = result else { return log.lookupQueue.add(subject) }
-    log.table.retention.apply(found ?? pastAll, of: lookup)
+    log.table.retention.apply(found ?? resultIfNoneArchived, of: lookup)
     log.table.admissions.reconsiderWaiters(at: subject)
     log.table.deadlines.schedule(subject)
   }

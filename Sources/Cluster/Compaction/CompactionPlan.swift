@@ -2,8 +2,8 @@ import Core
 import Log
 import Subjects
 
-/// Tells the compaction that this node is making, if any, before a command changes a subject.
-final class SubjectObserver {
+/// The compaction that this node is planning, if any. It has to see a subject before a command changes it.
+final class CurrentCompaction {
   var plan: CompactionPlan?
 
   func willChange(_ subject: Subject) { plan?.include(subject) }
@@ -29,14 +29,14 @@ final class CompactionPlan {
   /// the archive a tiny block for each quiet subject.
   private let allowance: Int
 
-  /// `budget` is about how much of the snapshot may be values.
-  init(of state: ReplicatedState, budget: Int) {
+  /// `allowance` is given the number of subjects.
+  init(of state: ReplicatedState, allowance: (Int) -> Int) {
     self.state = state
     snapshot = SnapshotWriter(of: state)
     remaining = Array(state.table.catalog.subjects)
     lastIncarnation = state.table.sequencer.lastIncarnation
     leasedLogs = Set(state.pipelines.shared.leases.values.map(\.log))
-    allowance = min(max(budget / max(1, remaining.count), 512), 32 << 10)
+    self.allowance = allowance(remaining.count)
   }
 
   /// Returns whether there are more.

@@ -18,7 +18,7 @@ final class Compactor {
   }
 
   private static let retryDelay = Interval.seconds(1)
-  /// Nothing else frees what retention sheds while no values come in.
+  /// While no values come in, nothing else finds out that retention or expiry has made room.
   private static let intervalWhileFull = Interval.seconds(5)
   private static let probeInterval = Interval.seconds(30)
 
@@ -54,8 +54,9 @@ final class Compactor {
     let budget = log.budget
     let progress = log.state.compaction
     guard
-      max(progress.backlog, log.shedBytes.value) >= budget.period
-        || (budget.isFull && loop.now >= lastAttempt + Self.intervalWhileFull)
+      max(progress.backlog, log.shedBytes.value) >= budget.compactionThreshold
+        || ((budget.isFull || budget.isSnapshotLarge)
+          && loop.now >= lastAttempt + Self.intervalWhileFull)
     else { return }
     isBusy = true
     let compactor = LoopBound(self, on: loop)
@@ -70,59 +71,49 @@ final class Compactor {
     guard compactor == log.proposals.node else { return }
     isBusy = true
     let budget = log.budget
-    let plan = CompactionPlan(of: log.state, budget: budget.snapshotBudget)
-    log.state.observer.plan = plan
+    let plan = CompactionPlan(of: log.state, allowance: budget.allowance(subjects:))
+    log.state.currentCompaction.plan = plan
     let round = Round(
       plan: Guarded(plan), mark: journal.mark,
-      firstEntryKept: log.state.compaction.firstEntry(keeping: budget.margin))
+      firstEntryKept: log.state.compaction.firstEntry(keeping: budget.journalMargin))
     inNextPass { [self] in survey(round) }
   }
 
   private func survey(_ round: Round) {
     let hasMore = node.withLog { log in
       if round.plan[log.table].includeNextSubjects() { return true }
-      log.state.observer.plan = nil
+      log.state.currentCompaction.plan = nil
       return false
     }
     guard !hasMore else { return inNextPass { [self] in survey(round) } }
     probeIfDue { [self] in writeBlocks(round) }
   }
 
-  /// Finds out whether a store that has run out of room has since been given more. Nothing but
-  /// writing can tell.
+  /// Finds out whether a store that has run out of room has since been given more.
   private func probeIfDue(then completion: @escaping () -> Void) {
-    let size = node.withLog { $0.budget.isFull ? $0.budget.probeSize : nil }
-    guard var unwritten = size, loop.now >= lastProbe + Self.probeInterval else {
-      return completion()
-    }
+    let size = node.withLog { $0.budget.isArchiveFull ? $0.budget.probeSize : nil }
+    guard let size, loop.now >= lastProbe + Self.probeInterval else { return completion() }
     lastProbe = loop.now
-    let filler = [UInt8](repeating: 0, count: journal.blocks.blockLimit)
-    var written: Range<UInt64> = 0..<0
-    journal.blocks.append { number in
-      guard unwritten > 0 else { return nil }
-      unwritten -= filler.count
-      written = (written.first ?? number)..<number + 1
-      return filler
-    } then: { [self] error in
-      guard error == nil else { return completion() }
-      journal.blocks.remove([written]) { [self] _ in
-        node.propose(.capacity(nil), from: loop) { _ in completion() }
-      }
+    journal.probe(forRoom: size) { [self] hasRoom in
+      guard hasRoom else { return completion() }
+      node.propose(.capacity(nil), from: loop) { _ in completion() }
     }
   }
 
   private func writeBlocks(_ round: Round) {
-    guard node.withLog({ round.plan[$0.table].archiver.hasBlocks }) else {
-      return recordBlocks(round)
-    }
+
     var obstacle: StoreError?
+    var isFirst = true
     journal.blocks.append { [self] number in
       node.withLog { log in
         if log.state.compaction.compactor != log.proposals.node { obstacle = .overtaken }
-        if number < log.state.archive.shared.end { obstacle = .archiveIsBehind }
+        let archiver = round.plan[log.table].archiver
+        let end = log.state.archive.shared.end
+        if number < end, archiver.hasBlocks { obstacle = .archiveIsBehind }
         guard obstacle == nil else { return nil }
-        return round.plan[log.table].archiver.nextBlock(
-          numbered: number, atMost: journal.blocks.blockLimit)
+        if isFirst, number > end { archiver.discardBlocks(before: number) }
+        isFirst = false
+        return archiver.nextBlock(numbered: number, atMost: journal.blocks.blockLimit)
       }
     } then: { [self] error in
       if let error = error ?? obstacle { end(with: .failure(error)) } else { recordBlocks(round) }

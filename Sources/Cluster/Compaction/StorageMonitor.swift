@@ -1,5 +1,6 @@
 import Core
 import Journal
+import Log
 import Subjects
 
 /// Measures what the cluster takes in NATS, and logs when retained values fill it. It belongs to the
@@ -15,6 +16,7 @@ final class StorageMonitor {
   private var nextMeasurement = Instant(nanoseconds: .min)
   private var isMeasuring = false
   private var wasFull = false
+  private var wasSnapshotLarge = false
 
   init(
     of node: ClusterNode, following journal: any Journal, on loop: Loop,
@@ -47,8 +49,14 @@ final class StorageMonitor {
   }
 
   private func report(_ budget: StorageBudget) {
-    guard budget.isFull != wasFull else { return }
-    wasFull = budget.isFull
+    if budget.isSnapshotLarge != wasSnapshotLarge {
+      wasSnapshotLarge.toggle()
+      let refusal = "new subjects and keys are refused, since \(StoreError.snapshotIsFull.message)."
+      log(
+        wasSnapshotLarge ? refusal : "NATS has room for subjects and keys again", wasSnapshotLarge)
+    }
+    guard budget.isArchiveFull != wasFull else { return }
+    wasFull = budget.isArchiveFull
     guard wasFull else { return log("NATS has room for values again", false) }
     let (used, limit) = (budget.usage.blocks.size >> 20, budget.archiveLimit >> 20)
     log(

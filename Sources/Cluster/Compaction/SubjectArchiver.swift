@@ -42,6 +42,13 @@ final class SubjectArchiver {
     )
   }
 
+  /// Has the blocks removed that a compaction which failed has left.
+  func discardBlocks(before number: UInt64) {
+    var update = ArchiveUpdate()
+    update.blocks = number..<number
+    updates.insert(update, at: 0)
+  }
+
   var hasBlocks: Bool { !jobs.isEmpty }
 
   /// Returns `nil` after the last block.

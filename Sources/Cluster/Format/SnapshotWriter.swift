@@ -61,21 +61,21 @@ struct LogSnapshot {
   private let head: Mark
   private let oldestTime: Timestamp
   private let index: ArchiveIndex
-  private let seam: Mark
+  private let boundary: Mark
   private let newest: Records?
 
-  /// The records after `seam` must be in memory.
-  init(of log: RecordLog, index: ArchiveIndex, withRecordsAfter seam: Mark) {
+  /// The records after `boundary` must be in memory.
+  init(of log: RecordLog, index: ArchiveIndex, withRecordsAfter boundary: Mark) {
     head = log.head
     oldestTime = log.oldest?.time ?? .earliest
     self.index = index
-    self.seam = seam
-    newest = seam.offset < log.end ? log.records(at: seam.offset..<log.end) : nil
+    self.boundary = boundary
+    newest = boundary.offset < log.end ? log.records(at: boundary.offset..<log.end) : nil
   }
 
   fileprivate func pack(into packer: inout Packer) {
     packer.put(head, oldestTime, index)
-    packer.put(newest, after: seam)
+    packer.put(newest, after: boundary)
   }
 
   static func restore(from unpacker: inout Unpacker) throws -> (RecordLog, ArchiveIndex) {

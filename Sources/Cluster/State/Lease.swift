@@ -10,6 +10,8 @@ struct Lease {
       case edit
       /// The requester gets the lease as soon as the run has stopped.
       case move
+      /// Like `edit`, but the requester first takes the lease from a node that has not answered.
+      case takeOverAndEdit
     }
 
     let requester: UInt64

@@ -28,6 +28,8 @@ struct Membership {
   static let heartbeatInterval = Interval.milliseconds(1500)
   /// After this much silence a node's leases may be claimed.
   private static let leaseTimeout = Interval.seconds(6)
+  /// For this long after sending an entry that came back, a node can count on its leases.
+  static let safeLeaseTime = Interval.seconds(5)
   /// After this much its readers count no more.
   private static let presenceTimeout = Interval.minutes(1)
   /// After this much it is forgotten.

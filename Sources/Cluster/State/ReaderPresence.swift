@@ -5,11 +5,11 @@ import Subjects
 final class ReaderPresence {
   private var nodes: [Subject: [UInt64]] = [:]
   private let table: SubjectTable
-  private let observer: SubjectObserver
+  private let currentCompaction: CurrentCompaction
 
-  init(in table: SubjectTable, observer: SubjectObserver) {
+  init(in table: SubjectTable, currentCompaction: CurrentCompaction) {
     self.table = table
-    self.observer = observer
+    self.currentCompaction = currentCompaction
   }
 
   func nodes(reading subject: Subject) -> [UInt64] { nodes[subject] ?? [] }
@@ -20,7 +20,7 @@ final class ReaderPresence {
   }
 
   func set(_ node: UInt64, isReading: Bool, _ subject: Subject) {
-    observer.willChange(subject)
+    currentCompaction.willChange(subject)
     restore(nodes(reading: subject).filter { $0 != node } + (isReading ? [node] : []), of: subject)
     subject.usage.lastUse = table.sequencer.lastCommitTime
     table.deadlines.schedule(subject)

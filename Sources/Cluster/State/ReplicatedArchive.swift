@@ -19,11 +19,11 @@ final class ReplicatedArchive {
   /// By incarnation.
   private var indexes: [UInt64: ArchiveIndex] = [:]
   private let table: SubjectTable
-  private let observer: SubjectObserver
+  private let currentCompaction: CurrentCompaction
 
-  init(of table: SubjectTable, observer: SubjectObserver) {
+  init(of table: SubjectTable, currentCompaction: CurrentCompaction) {
     self.table = table
-    self.observer = observer
+    self.currentCompaction = currentCompaction
   }
 
   func index(of incarnation: UInt64) -> ArchiveIndex { indexes[incarnation] ?? ArchiveIndex() }
@@ -56,7 +56,7 @@ final class ReplicatedArchive {
         shared.garbage += index.shed(before: .max)
         continue
       }
-      observer.willChange(subject)
+      currentCompaction.willChange(subject)
       shared.garbage += index.shed(before: change.head.offset)
       setIndex(index, of: subject)
       // This node may not have looked up yet how much retention sheds.

@@ -10,7 +10,7 @@ struct SharedHold: Equatable {
 }
 
 extension SharedHold {
-  fileprivate init(onAllLike summary: HoldSummary) {
+  fileprivate init(inEveryIncarnation summary: HoldSummary) {
     self.init(incarnation: Subject.provisional, summary: summary)
   }
 
@@ -102,7 +102,7 @@ final class ReplicatedHolds {
           shared.patterns[run]?[pattern] == true
           && shared.holds[name]?[run]?.summary.conflates != false
         let summary = HoldSummary(offset: 0, conflates: conflates, isOfPattern: true)
-        record(SharedHold(onAllLike: summary), of: run, on: name)
+        record(SharedHold(inEveryIncarnation: summary), of: run, on: name)
       }
     }
     enforce(on: name)
@@ -112,7 +112,7 @@ final class ReplicatedHolds {
   func pass(from old: Name, to heir: Name) {
     for (run, hold) in shared.holds[old] ?? [:] {
       record(nil, of: run, on: old)
-      record(SharedHold(onAllLike: hold.summary), of: run, on: heir)
+      record(SharedHold(inEveryIncarnation: hold.summary), of: run, on: heir)
     }
     enforce(on: heir)
   }

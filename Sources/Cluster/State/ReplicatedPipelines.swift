@@ -17,7 +17,8 @@ struct PipelineNews {
   let retiredLogs: [Name]
 }
 
-/// A cluster's pipelines, their leases, and the keyed state that holds their checkpoints.
+/// A cluster's pipelines, their leases, and the keyed state that holds their checkpoints. A group is
+/// kept like an `always` pipeline, under its private name.
 ///
 /// Whoever defines or connects a standing pipeline takes its lease, and so can answer its client
 /// once the run has subscribed.
@@ -61,6 +62,7 @@ final class ReplicatedPipelines {
       var run = RunLease(
         log: lease.log, term: lease.term, isConnected: lease.isConnected, isHeldHere: isHeldHere,
         checkpoint: isHeldHere ? checkpoint(of: name) : nil)
+      if isHeldHere { run.savedState = shared.keyedState.owners[lease.log.description] ?? [:] }
       run.stall = isHeldHere ? nil : lease.stall
       leases[name] = run
       if isHeldHere, lease.stop?.isDone == false {
@@ -128,6 +130,12 @@ final class ReplicatedPipelines {
 
   /// An edit goes before a move, and otherwise the first request stands.
   func requestStop(of name: Name, for purpose: Lease.Stop.Purpose, by node: UInt64) {
+    if purpose == .takeOverAndEdit {
+      guard let lease = shared.leases[name], lease.isRunningAlways, lease.stop?.isDone != true
+      else { return }
+      grant(lease, of: name, to: node)
+      return requestStop(of: name, for: .edit, by: node)
+    }
     guard let lease = shared.leases[name], lease.isRunningAlways,
       lease.stop == nil || (lease.stop?.purpose == .move && purpose == .edit)
     else { return }

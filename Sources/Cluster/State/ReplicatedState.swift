@@ -18,7 +18,7 @@ final class ReplicatedState {
     var changesStorage = false
   }
 
-  let observer = SubjectObserver()
+  let currentCompaction = CurrentCompaction()
   let pipelines: ReplicatedPipelines
   private(set) var members = Membership()
   private(set) var adminToken: String?
@@ -31,10 +31,11 @@ final class ReplicatedState {
   init(table: SubjectTable, proposals: ProposalQueue, changes: ReaderChanges) {
     self.proposals = proposals
     subjects = ReplicatedSubjects(
-      table: table, presence: ReaderPresence(in: table, observer: observer),
+      table: table, presence: ReaderPresence(in: table, currentCompaction: currentCompaction),
       floors: ReplicatedFloors(of: table, on: proposals.node, changes: changes),
       holds: ReplicatedHolds(of: table, changes: changes),
-      archive: ReplicatedArchive(of: table, observer: observer), observer: observer,
+      archive: ReplicatedArchive(of: table, currentCompaction: currentCompaction),
+      currentCompaction: currentCompaction,
       changes: changes,
       proposals: proposals)
     pipelines = ReplicatedPipelines(beside: subjects)

@@ -12,7 +12,7 @@ struct ReplicatedSubjects {
   let floors: ReplicatedFloors
   let holds: ReplicatedHolds
   let archive: ReplicatedArchive
-  let observer: SubjectObserver
+  let currentCompaction: CurrentCompaction
   let changes: ReaderChanges
   let proposals: ProposalQueue
 
@@ -43,7 +43,7 @@ struct ReplicatedSubjects {
   }
 
   func define(_ subject: Subject, as settings: SubjectSettings) {
-    observer.willChange(subject)
+    currentCompaction.willChange(subject)
     table.define(subject, as: settings)
     if subject.hasReaders { changes.noteMove(in: subject.name, isUrgent: true) }
   }
@@ -58,7 +58,7 @@ struct ReplicatedSubjects {
   /// For a log that no lease has any more. Each node deletes it by itself.
   func retire(_ name: Name) {
     guard let log = table.catalog[name] else { return }
-    observer.willChange(log)
+    currentCompaction.willChange(log)
     forget(log)
   }
 
@@ -92,7 +92,7 @@ struct ReplicatedSubjects {
       subject.expiry(lingering: linger) <= table.sequencer.lastCommitTime,
       holds.shared.holds[name] == nil
     else { return }
-    observer.willChange(subject)
+    currentCompaction.willChange(subject)
     forget(subject)
     // A reader may have come here that the others have yet to hear of.
     if subject.hasReaders {
@@ -118,7 +118,7 @@ struct ReplicatedSubjects {
   }
 
   private func commit(_ change: Change, to subject: Subject) throws(Refusal) -> Receipt {
-    observer.willChange(subject)
+    currentCompaction.willChange(subject)
     let receipt = try table.commit(change, to: subject)
     if subject.isDeleted { forget(subject) }
     return receipt

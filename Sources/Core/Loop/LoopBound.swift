@@ -1,6 +1,6 @@
 /// A reference to something that one loop owns, which other threads may hold but cannot touch.
 ///
-/// The only way to the value is `send`, which runs on the owning loop. That is what makes the
+/// From another loop, the only way to the value is `send`, which runs on the owning loop. That is what makes the
 /// wrapper `Sendable` although the value is not. If another thread drops the last reference, the
 /// value is released on that thread.
 package struct LoopBound<Value>: @unchecked Sendable {
@@ -18,6 +18,9 @@ package struct LoopBound<Value>: @unchecked Sendable {
     self.value = value
     self.mailbox = mailbox
   }
+
+  /// The value, if `loop` owns it. Only that loop's thread may ask.
+  package func value(on loop: Loop) -> Value? { loop.mailbox === mailbox ? value : nil }
 
   /// Runs `body` with the value, later, on the value's loop.
   package func send(_ body: @escaping @Sendable (Value) -> Void) {

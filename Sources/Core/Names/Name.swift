@@ -7,6 +7,8 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
     "segments of A-Z a-z 0-9 _ - : @ joined by dots, at most \(maxLength) bytes"
 
   /// ASCII that needs no escape in JSON, in an event or in a log line.
+  private static let groupPrefix = "~group."
+
   package let description: String
 
   package init?(_ text: String) {
@@ -26,6 +28,15 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
 
   /// The private name of the log of the values that a pipeline's run has skipped.
   package init(failuresOf pipeline: Name) { description = "~failures.\(pipeline)" }
+
+  /// The private name under which a group holds values and has a lease. A pipeline does both under its own.
+  package init(ofGroup group: Name) { description = Self.groupPrefix + group.description }
+
+  /// The group that it stands for, if it was made by `init(ofGroup:)`.
+  package var group: Name? {
+    description.hasPrefix(Self.groupPrefix)
+      ? Name(String(description.dropFirst(Self.groupPrefix.count))) : nil
+  }
 
   private init(privateText: String) { description = privateText }
 

@@ -1,7 +1,7 @@
 import Core
 import JSON
 import Secrets
-import Streams
+package import Streams
 
 extension Kind<RequestTemplate.Target> {
   /// Only the form is checked here. The server decides which hosts may be called.
@@ -37,7 +37,7 @@ extension Kind<RequestTemplate.Headers> {
     var plain: [Computed<OutboundHeader>] = []
     var secret: [(name: String, reference: SecretReference)] = []
     for (name, member) in try node.members() {
-      _ = try DefinitionNode("", at: member.place).header(named: name)
+      try member.checkHeaderName(name)
       if let reference = try compiler.secret(in: member, as: .header) {
         secret.append((name, reference))
         continue
@@ -68,7 +68,12 @@ extension DefinitionNode {
     return name
   }
 
-  fileprivate func url() throws(DefinitionError) -> String {
+  /// For the member of `headers` that has this name.
+  package func checkHeaderName(_ name: String) throws(DefinitionError) {
+    guard name.isToken else { throw error("\(name.quoted) cannot be the name of a header.") }
+  }
+
+  package func url() throws(DefinitionError) -> String {
     guard let url = json.string, !url.hasControlCharacter,
       ["http://", "https://"].contains(where: url.prefix(8).lowercased().hasPrefix)
     else { throw expected("a URL that starts with http:// or https://") }
@@ -80,8 +85,8 @@ extension DefinitionNode {
   }
 
   /// The value stays out of the messages, since it may be a secret.
-  fileprivate func header(named name: String) throws(DefinitionError) -> OutboundHeader {
-    guard name.isToken else { throw error("\(name.quoted) cannot be the name of a header.") }
+  package func header(named name: String) throws(DefinitionError) -> OutboundHeader {
+    try checkHeaderName(name)
     let text = json.double != nil || json.bool != nil ? String(utf8: json.encoded) : json.string
     guard let value = text, !value.hasControlCharacter else {
       throw error(

@@ -1,11 +1,11 @@
 import Bodies
-import Core
+package import Core
 import JSON
-import Signals
-import Streams
+package import Signals
+package import Streams
 
 /// A reply whose status is not the one that was wanted. The start of its body goes into the error.
-struct RefusedReply {
+package struct RefusedReply {
   private static let excerptSize = 4096
 
   private let head: ReplyHead
@@ -20,13 +20,17 @@ struct RefusedReply {
     decoder = try? head.makeDecoder()
   }
 
+  package init(status: Int, headers: [OutboundHeader], at now: Timestamp) {
+    self.init(ReplyHead(status: status, headers: headers), at: now)
+  }
+
   /// Whether the error has all of the body that it will get.
-  var isComplete: Bool { decoder == nil }
+  package var isComplete: Bool { decoder == nil }
 
   /// Whether the status suggests that a later attempt may succeed.
   var isTemporary: Bool { head.status == 429 || (500..<600).contains(head.status) }
 
-  var error: StreamError {
+  package var error: StreamError {
     var members: JSON.Object = [
       "code": "status", "status": JSON(head.status), "headers": .object(head.headers),
       "body": .string(String(utf8: excerpt)),
@@ -36,7 +40,7 @@ struct RefusedReply {
   }
 
   /// Whatever goes wrong with the body, the error is still the status.
-  mutating func receive(_ event: OutboundEvent) {
+  package mutating func receive(_ event: OutboundEvent) {
     guard var decoder = decoder.take(), case .body(let bytes) = event else { return }
     decoder.append(bytes[...], isLast: false)
     do {
@@ -58,11 +62,12 @@ struct RefusedReply {
 }
 
 extension StreamError {
-  private static let longestRetryAfter = 3600.0
-
-  /// How long the error asks whoever tries again to wait, up to an hour.
-  var retryAfter: Interval {
+  /// How long the error asks whoever tries again to wait.
+  package var requestedDelay: Interval {
     guard let seconds = json["retryAfter"]?.double, seconds > 0 else { return .zero }
-    return Interval(nanoseconds: Int(min(seconds, Self.longestRetryAfter) * 1e9))
+    return Interval(nanoseconds: Int(exactly: (seconds * 1e9).rounded()) ?? .max)
   }
+
+  /// The same, up to an hour.
+  var retryAfter: Interval { min(requestedDelay, .hours(1)) }
 }

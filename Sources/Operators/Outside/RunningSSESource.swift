@@ -116,7 +116,7 @@ final class RunningSSESource: Operator {
       failedAttempts = 0
     case .head(204, _): return false
     case .head(let status, let headers):
-      let reply = RefusedReply(ReplyHead(status: status, headers: headers), at: context.date)
+      let reply = RefusedReply(status: status, headers: headers, at: context.date)
       refused = (reply, Alarm(in: context))
       refused?.deadline.set(after: Self.refusalTimeout)
     case _ where refused != nil: refused?.reply.receive(event)

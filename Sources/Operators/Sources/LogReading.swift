@@ -14,7 +14,7 @@ final class LogReading: Operator, PushSource {
     var lastTaken: UInt64 = 0
   }
 
-  private let query: LogQuery
+  private var query: LogQuery
   private let item: (Publication) -> Item
   private let context: Context
   private var reader: (any SubjectReader)?
@@ -31,7 +31,7 @@ final class LogReading: Operator, PushSource {
     throws(StreamError)
   {
     var query = query
-    query.options.beginsAt = scope.start?.sequence
+    query.options.beginsAt = context.isAddedByEdit ? nil : scope.start?.sequence
     query.options.seesOwnPublishes = scope.hasAssign
     self.query = query
     self.item = item
@@ -114,6 +114,8 @@ final class LogReading: Operator, PushSource {
     var place = LogQuery.Resume(bookmark: bookmark ?? "")
     if address != query.address.description {
       place.formerAddress = LogAddress(address)
+      // What it did not read before, it reads from the edit on.
+      query.options.beginsAt = nil
     } else if !startBookmark.isEmpty {
       retry?.startBookmark = startBookmark
       retry?.lastTaken = lastTaken

@@ -75,7 +75,9 @@ struct FlatMap: Stage {
     }
 
     private func subscribe(for item: Item, in context: Context) -> Input {
-      // A value that takes the last place may have had to wait for it.
+      // An inner publisher begins at its outer value, unless that had to wait for a free place. It can
+      // have waited only if every place has been used before and it now takes the last. It then begins
+      // when demand first followed the finish that freed the place.
       let hasWaited = inners.nextRank >= maxPublishers && inners.count == maxPublishers - 1
       let start =
         hasWaited ? max(item.order, demandHistory.event(after: inners.lastFinish)) : item.order

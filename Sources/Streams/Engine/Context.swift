@@ -67,6 +67,10 @@ package final class Context {
   /// side effects, such as opening a reader, until its `transfer`, which follows at once.
   package var isRestoring: Bool { run.isRestoring }
 
+  /// True while a stage is subscribed to because an edit has added it. It begins at the edit, and not
+  /// at the event that caused the subscription around it.
+  package var isAddedByEdit: Bool { run.isStartingAddedStage }
+
   /// Whether this is an `always` run. There a failure skips one value or stalls the run, rather
   /// than ending it.
   package var isDurable: Bool { run.isDurable }

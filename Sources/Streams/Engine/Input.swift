@@ -259,11 +259,13 @@ extension Input {
   }
 
   /// Subscribes to a stage that has no saved state. Returns the error if that fails.
-  func startAfresh(isInserted: Bool) -> StreamError? {
+  func startAfresh(isInserted: Bool, byEdit: Bool) -> StreamError? {
     guard let start = unstarted.take()?.start else { return nil }
     run.isRestoring = false
     context.isInserted = isInserted
+    run.isStartingAddedStage = byEdit
     subscribe(start)
+    run.isStartingAddedStage = false
     context.isInserted = false
     run.isRestoring = true
     return subscriptionError

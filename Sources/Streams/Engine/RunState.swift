@@ -65,6 +65,8 @@ final class RunState {
   var results: [Item] = []
 
   var isRestoring = false
+  /// True while a stage that an edit has added or replaced is subscribed to, with its own inputs.
+  var isStartingAddedStage = false
   var isSuperseded = false
   /// Set while the stages upstream of a failure are being released.
   var propagatingFailure: End?

@@ -8,6 +8,9 @@ package protocol Outbound: AnyObject {
   func send(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
   ) -> any OutboundCall
+
+  /// Whether a request to this URL would be made.
+  func allows(_ url: String) -> Bool
 }
 
 package typealias OutboundHeader = (name: String, value: String)
@@ -27,6 +30,8 @@ package struct OutboundRequest: Sendable {
   package var body: [UInt8]?
   /// Whether the reply is an event stream, which has no end to wait for.
   package var isStream = false
+  /// If not, a redirect is a reply like any other.
+  package var followsRedirects = true
 
   package init(url: String) { self.url = url }
 }

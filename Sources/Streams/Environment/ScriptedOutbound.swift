@@ -36,6 +36,8 @@ package final class ScriptedOutbound: Outbound {
     self.replies = replies
   }
 
+  package func allows(_ url: String) -> Bool { true }
+
   package func send(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
   ) -> any OutboundCall {

@@ -30,6 +30,8 @@ package final class SecretResolver: Outbound {
     self.loop = loop
   }
 
+  package func allows(_ url: String) -> Bool { next.allows(url) }
+
   package func send(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
   ) -> any OutboundCall {

@@ -35,7 +35,7 @@ final class ChainArchiver {
   /// Starts an input that is not in the snapshot.
   func start(_ input: Input) {
     if input.location.isEndOfChain {
-      _ = input.startAfresh(isInserted: false)
+      _ = input.startAfresh(isInserted: false, byEdit: true)
     } else {
       upstream = input
     }
@@ -122,7 +122,9 @@ private struct SavedChain {
       return input.restoreAsEnded(ending)
     } else {
       let isMidStream = !unclaimed.isEmpty || (ending != nil && !migration.hasNewSource)
-      error = input.startAfresh(isInserted: isMidStream)
+      let isNew =
+        migration.predecessor == nil || migration.hasNewSource || record?.isRunning == true
+      error = input.startAfresh(isInserted: isMidStream, byEdit: isNew)
     }
     // A stage that cannot be subscribed to makes no upstream, so any state saved at or before it
     // would be lost. Refuse the snapshot, unless the failure would have discarded that state

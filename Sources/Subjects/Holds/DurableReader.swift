@@ -21,9 +21,12 @@ package final class DurableReader {
   package var hasChanges: Bool { !changed.isEmpty }
 
   /// Returns a function that lets go of what has been taken so far.
-  package func seal() -> () -> Void {
-    let moves = changed.compactMap { $0.sealHold() }
+  ///
+  /// - Parameter oldest: By incarnation, the first offset that stays held although it has been taken.
+  package func seal(keeping oldest: [UInt64: Int] = [:]) -> () -> Void {
+    let sealed = changed
     changed = []
+    let moves = sealed.compactMap { $0.sealHold(keeping: oldest[$0.view.snapshot.incarnation]) }
     isCommitUrgent = false
     return { [hub] in
       if !moves.isEmpty { hub.withTable { $0.move(moves) } }

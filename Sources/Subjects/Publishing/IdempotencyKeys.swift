@@ -51,9 +51,15 @@ package final class IdempotencyKeys {
 
   /// Refuses a change that brings a new key, if there are too many. `subject` is `nil` if it is new.
   package func requireRoom(for change: Change, in subject: Subject?) throws(Refusal) {
-    guard !change.extras.isEmpty, change.extras.key != nil else { return }
-    guard count >= maxCount || charge.size >= maxMemory else { return }
-    if subject.flatMap(change.key).flatMap({ uses[$0] }) == nil { throw .tooManyKeys }
+    if count >= maxCount || charge.size >= maxMemory, isNew(in: change, to: subject) {
+      throw .tooManyKeys
+    }
+  }
+
+  /// Whether a change has a key that is not remembered yet.
+  package func isNew(in change: Change, to subject: Subject?) -> Bool {
+    guard !change.extras.isEmpty, change.extras.key != nil else { return false }
+    return subject.flatMap(change.key).flatMap { uses[$0] } == nil
   }
 
   func reserve(_ key: Key) { remember(key, as: .inFlight) }

@@ -205,8 +205,13 @@ final class Cursor: Reader {
   }
 
   /// Where its hold is to go once all that it has handed out so far is committed.
-  func sealHold() -> HoldMove? {
+  /// If it is to keep values from an earlier offset, it has to move again with the next seal.
+  func sealHold(keeping oldest: Int?) -> HoldMove? {
     rare.durability?.isNoted = false
+    if let oldest {
+      noteChangeOfHold()
+      return rare.durability.map { HoldMove(hold: $0.hold, offset: min(oldest, offset)) }
+    }
     return rare.durability.map { HoldMove(hold: $0.hold, offset: wake == nil ? nil : offset) }
   }
 

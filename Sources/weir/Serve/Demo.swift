@@ -19,7 +19,9 @@ struct Demo {
 
   /// The parts whose names the store does not use. What it holds must go on being stored.
   init(beside contents: Contents, logger: Logger) {
-    let used = contents.logs.map(\.state.name) + contents.state.pipelineDefinitions.keys
+    let used =
+      contents.logs.map(\.state.name) + contents.state.pipelineDefinitions.keys
+      + contents.state.groupRecords.keys
     for asset in Asset.all where asset.path.hasPrefix("demo/") && asset.path.hasSuffix(".json") {
       let name = asset.path.dropFirst("demo/".count).dropLast(".json".count)
       guard let names = NamePattern("demo.\(name).**") else { continue }

@@ -94,6 +94,11 @@ extension BrokerError {
     case .invalidDefinition(let error): error.message
     case .subject(.tooManySubjects): "That would be too many subjects. Raise --max-subjects."
     case .hasState(let conflict, let run): conflict.explanation(inRunOf: run)
+    case .groupHasState(let name, let pointer):
+      "The group \(name) cannot change \(pointer). Delete it first."
+    case .tooManyGroups: "That would be too many groups. Raise --max-groups."
+    case .inUse(let reader):
+      "The group \(reader.group ?? reader) needs its pipeline to stay an always one."
     case .subject(.unavailable(let error)): "Storage failed: \(error.message)."
     default: "Other nodes kept changing the same definitions."
     }

@@ -126,6 +126,7 @@ extension Serve: Command {
       .capacity("max-disk", \.limits.disk, atMost: 1 << 50, "The store on disk (10GiB)"),
       .number("max-subjects", \.limits.subjects, "Subjects (1000000)"),
       .number("max-pipelines", \.limits.pipelines, "Pipelines (10000)"),
+      .number("max-groups", \.limits.groups, "Groups (10000)"),
       .number("max-runs", \.limits.runs, "Runs of pipelines that have state (100000)"),
       .number("max-keys", \.limits.idempotencyKeys, "Idempotency keys (1000000)"),
       .number("max-streams", \.limits.streamsPerConnection, "Streams on one connection (64)"),

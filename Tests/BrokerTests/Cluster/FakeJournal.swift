@@ -86,6 +86,10 @@ final class FakeJournal: Journal, BlockStore {
     }
   }
 
+  func probe(forRoom size: Int, then completion: @escaping (Bool) -> Void) {
+    calls.append { completion(!$0) }
+  }
+
   func ask(_ question: [UInt8], receive: @escaping ([UInt8]?) -> Bool) { _ = receive(nil) }
 
   // MARK: BlockStore

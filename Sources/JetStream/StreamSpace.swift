@@ -3,7 +3,7 @@ import JSON
 import Journal
 
 /// Measures the streams, and makes room when a write has been refused for lack of it.
-final class StorageKeeper {
+final class StreamSpace {
   /// Of the journal, once it has been opened.
   var epoch: UInt64?
   /// Told what the streams took together when the account or the server ran out of room.
@@ -31,8 +31,10 @@ final class StorageKeeper {
     }
   }
 
-  /// Drops the entries that only a lagging node could need. Whoever frees more room waits for
-  /// `didMeasure`, so that the store is measured while it is full.
+  /// Drops what is not needed: filler, and the entries that only a lagging node could use.
+  ///
+  /// A caller that is going to delete messages too does so in `didMeasure`. The size that is measured
+  /// is then the size at which the store is full.
   func makeRoom(after error: NATSError, didMeasure: @escaping () -> Void = {}) {
     guard error.isForLackOfRoom, let epoch else { return didMeasure() }
     measure { [self] usage in
@@ -40,9 +42,11 @@ final class StorageKeeper {
       if error.isOfFullStore, case .success(let usage) = usage { onFullStore(usage.total) }
       guard !isMakingRoom else { return }
       isMakingRoom = true
-      Snapshots(connection: connection, epoch: epoch, keeper: self).findLatestEntry {
+      Snapshots(connection: connection, epoch: epoch, space: self).findLatestEntry {
         [self] entry in
-        Stream.journal.trim(before: entry, on: connection) { [self] in isMakingRoom = false }
+        Stream.journal.trim(before: entry, on: connection) { [self] in
+          RoomProbe(connection: connection).removeFiller { [self] in isMakingRoom = false }
+        }
       }
     }
   }

@@ -1,0 +1,184 @@
+import Access
+import Bodies
+import Broker
+import Core
+import HTTP
+import JSON
+import Log
+import Subjects
+
+/// Takes a group's values and settles them, and deals with those that are dead.
+final class WorkController {
+  private static let maxIDs = 10_000
+  /// Room for that many ids, however they are laid out.
+  private static let maxBody = 1 << 20
+  private static let longestWait = Interval.minutes(5)
+  private static let maxReasonLength = 1024
+
+  private let port: BrokerPort
+  private let bodies: BodyReceiver
+  private let replies: ReplySender
+
+  init(port: BrokerPort, bodies: BodyReceiver, replies: ReplySender) {
+    self.port = port
+    self.bodies = bodies
+    self.replies = replies
+  }
+
+  func take(_ request: Request) throws {
+    let name = try request.name()
+    let limit = try request.query.count("limit", in: 1...1000) ?? 1
+    let wait = try request.query.value("wait", as: "a duration of at most \(Self.longestWait)") {
+      Interval($0).flatMap { $0 <= Self.longestWait ? $0 : nil }
+    }
+    readBody(of: request) { [self] document in
+      let take = GroupRequest.Take(
+        limit: limit, wait: request.grant.shortening(wait ?? .zero, on: port.loop) ?? .zero)
+      guard let document else { return begin(take, from: name, for: request) }
+      guard port.broker.groups.definition(of: name)?.pushes != true else {
+        throw BrokerError.groupPushes(name)
+      }
+      port.groups.send(.ack(try Self.ids(in: document)), to: name) { [self] reply in
+        request.attempt {
+          try reply.requireSuccess(ofGroup: name)
+          request.exchange.runDeferred { begin(take, from: name, for: request) }
+        }
+      }
+    }
+  }
+
+  func ack(_ request: Request) throws { try change(for: request) { .ack(try Self.ids(in: $0)) } }
+
+  func nack(_ request: Request) throws {
+    let attempt = try request.query.count("attempt", in: 1...Int.max)
+    let delay = try request.query.duration("delay")
+    let reason = request.query["reason"].map {
+      String($0.unicodeScalars.prefix(Self.maxReasonLength))
+    }
+    try change(for: request) {
+      .nack(try Self.ids(in: $0), attempt: attempt, delay: delay, reason: reason)
+    }
+  }
+
+  func extend(_ request: Request) throws {
+    let attempt = try request.query.count("attempt", in: 1...Int.max)
+    try change(for: request) { .extend(try Self.ids(in: $0), attempt: attempt) }
+  }
+
+  func retryDead(_ request: Request) throws {
+    try change(for: request) { .retry(try Self.idsOrAll(in: $0)) }
+  }
+
+  func dropDead(_ request: Request) throws {
+    try change(for: request) { .drop(try Self.idsOrAll(in: $0)) }
+  }
+
+  func listDead(_ request: Request) throws {
+    let name = try request.name()
+    let after = try request.query.value(
+      "after", as: "the \"next\" of the page before", DeliveryID.init)
+    port.groups.send(.listDead(after: after, limit: try request.query.pageLimit()), to: name) {
+      [self] reply in
+      respond(with: reply, ofGroup: name, to: request, isPaged: true)
+    }
+  }
+
+  private func begin(_ take: GroupRequest.Take, from name: Name, for request: Request) {
+    let open = GroupTake(take, from: name, by: port.groups) { [self] in
+      respond(with: $0, ofGroup: name, to: request)
+    }
+    // A client that has only closed its side may still be reading, and then gets what there is.
+    if take.wait > .zero { request.exchange.onInterruption = { _ in open.cancel() } }
+  }
+
+  private func change(for request: Request, _ message: @escaping ([UInt8]) throws -> GroupRequest)
+    throws
+  {
+    let name = try request.name()
+    readBody(of: request) { [self] document in
+      port.groups.send(try message(document ?? []), to: name) { [self] in
+        respond(with: $0, ofGroup: name, to: request)
+      }
+    }
+  }
+
+  /// Gives the body as minified JSON, or `nil` if there is none.
+  private func readBody(of request: Request, then handler: @escaping ([UInt8]?) throws -> Void) {
+    func handle(_ body: ArraySlice<UInt8>) {
+      request.attempt {
+        guard !request.grant.hasExpired(on: port.loop) else { throw Problem.expiredToken }
+        guard !body.isEmpty else { return try handler(nil) }
+        try handler(
+          BodyReader.document(
+            in: body, encoding: request.bodyEncoding(), limit: Self.maxBody,
+            limits: port.broker.limits))
+      }
+    }
+    if let body = request.exchange.takeBody(limit: RequestMemory.maxFreeBody) {
+      return handle(body)
+    }
+    bodies.read(request, limit: Self.maxBody) { body in
+      handle(body.bytes)
+      body.lease?.release()
+    }
+  }
+
+  private func respond(
+    with reply: GroupReply, ofGroup name: Name, to request: Request, isPaged: Bool = false
+  ) {
+    var text: [UInt8] = []
+    switch reply {
+    case .refusal: return request.attempt { try reply.requireSuccess(ofGroup: name) }
+    case .count(let count):
+      text.append(ascii: #"{"count":"#)
+      text.append(number: UInt64(count))
+    case .deliveries(let deliveries, let hasMore):
+      text.reserveCapacity(deliveries.reduce(64) { $0 + $1.value.count + 160 })
+      text.append(ascii: #"{"items":["#)
+      for index in deliveries.indices {
+        if index > 0 { text.append(ascii: ",") }
+        deliveries[index].write(to: &text)
+      }
+      text.append(ascii: "]")
+      if isPaged {
+        text +=
+          #","next":\#(deliveries.last.flatMap { hasMore ? "\"\($0.id)\"" : nil } ?? "null")"#.utf8
+      }
+    case .completion, .status: text.append(ascii: #"{"items":[]"#)
+    }
+    text.append(ascii: "}\n")
+    replies.sendWithoutWaiting(Response(contentType: "application/json", body: text), to: request)
+  }
+
+  private static func idsOrAll(in document: [UInt8]) throws(Problem) -> [DeliveryID]? {
+    document.elementsEqual(#""all""#.utf8) ? nil : try ids(in: document)
+  }
+
+  private static func ids(in document: [UInt8]) throws(Problem) -> [DeliveryID] {
+    let json = document.isEmpty ? JSON.null : JSON(minified: document)
+    let texts = json.array ?? [json]
+    let ids = texts.compactMap { $0.string.flatMap(DeliveryID.init) }
+    guard texts.count <= maxIDs, ids.count == texts.count else {
+      throw Problem(
+        .badRequest,
+        "The body must be a delivery's id as a JSON string, or an array of up to \(maxIDs). Nothing was changed."
+      )
+    }
+    return ids
+  }
+}
+
+extension GroupReply {
+  func requireSuccess(ofGroup name: Name) throws {
+    guard case .refusal(let refusal) = self else { return }
+    switch refusal {
+    case .unknownGroup: throw BrokerError.unknownGroup(name)
+    case .pushes: throw BrokerError.groupPushes(name)
+    case .foreignID:
+      throw Problem(.badRequest, "One of the ids is not of the group \(name). Nothing was changed.")
+    case .unavailable(let error):
+      throw Problem(
+        .unavailable, "The group cannot be served just now: \(error.message). Try again.")
+    }
+  }
+}
