@@ -7,6 +7,7 @@ import pytest
 from console import card
 from harness import eventually, settled
 from rigs import environment, exists, stored
+from signatures import variables, verifying
 
 pytestmark = pytest.mark.patient
 
@@ -98,8 +99,9 @@ def test_a_subject_is_tailed_charted_published_to_and_finished(weir, visit):
 def test_a_subject_shows_that_it_verifies(start, visit):
     weir = start(env=variables())
     weir.put("/subjects/hooks", verifying("stripe"))
-    facts = visit(weir, "#/subjects/hooks").page.locator(".facts")
-    expect(facts).to_contain_text("Signaturesstripe")
+    console = visit(weir)
+    console.page.locator(rows("Subjects")).click()
+    console.shows(".facts div", "^Signaturesstripe$")
 
 
 def test_a_subject_says_why_a_value_is_refused_and_can_be_failed_and_deleted(weir, visit):
