@@ -111,6 +111,160 @@ export async function* events(url, options = {}) {
 }
 
 /**
+ * @typedef {object} Delivery One attempt at one value of a group.
+ * @property {string} id The same on every attempt, so it can serve as an idempotency key.
+ * @property {number} attempt From 1.
+ * @property {string} [subject]
+ * @property {string} [pipeline]
+ * @property {number} time
+ * @property {any} value
+ */
+
+/**
+ * @typedef {object} WorkOptions
+ * @property {number} [concurrency] How many handlers may run at once: 1, or up to 1,000.
+ * @property {StreamOptions["token"]} [token] A function is called for each request.
+ * @property {AbortSignal} [signal] Takes no more values. Those in hand are finished.
+ * @property {(reason: Error) => void} [onRetry] A request has failed, and will be made again.
+ * @property {(error: unknown, delivery: Delivery) => void} [onError] The handler has thrown. It is a
+ *   warning in the console unless you take it.
+ */
+
+/**
+ * Works on a group's values. A value is acknowledged when its handler resolves, and is given back when
+ * that throws. Its time is extended for as long as the handler runs.
+ * @param {string | URL} url Of the group, such as `/groups/mailers`.
+ * @param {(value: any, delivery: Delivery) => unknown} handler
+ * @param {WorkOptions} [options]
+ * @returns {Promise<void>} Resolves after `signal` is aborted, and rejects if Weir refuses a request.
+ */
+export async function work(url, handler, options = {}) {
+  const { concurrency = 1, onError = (error) => console.warn("weir: a handler failed", error) } =
+    options;
+  if (!(Number.isInteger(concurrency) && concurrency >= 1 && concurrency <= 1000)) {
+    throw new RangeError("concurrency must be a whole number from 1 to 1000");
+  }
+  const group = new Group(new URL(url, globalThis.location?.href), options);
+  const refused = new AbortController();
+  const stop = AbortSignal.any([refused.signal, ...(options.signal ? [options.signal] : [])]);
+
+  /** @type {(delivery: Delivery, ackWithin: number) => Promise<void>} */
+  const handle = async (delivery, ackWithin) => {
+    const { id, attempt } = delivery;
+    const done = new AbortController();
+    const extending = (async () => {
+      while (await sleep(ackWithin / 3, done.signal), !done.signal.aborted) {
+        await group.post("extend", { attempt }, id, done.signal);
+      }
+    })().catch((error) => refused.abort(error));
+    /** @type {string | undefined} */
+    let reason;
+    try {
+      await handler(delivery.value, delivery);
+    } catch (error) {
+      reason = String(error instanceof Error ? error.message : error).slice(0, 200);
+      onError(error, delivery);
+    } finally {
+      done.abort();
+      await extending;
+    }
+    // After this long the value has gone to another worker, so there is no more point in trying.
+    const limit = AbortSignal.timeout(Math.max(ackWithin, 30_000));
+    if (reason === undefined) await group.post("ack", {}, id, limit);
+    else await group.post("nack", { attempt, reason }, id, limit);
+  };
+
+  /** @type {Set<Promise<unknown>>} */
+  const running = new Set();
+  while (!stop.aborted) {
+    if (running.size >= concurrency) {
+      await Promise.race(running);
+      continue;
+    }
+    const query = { limit: concurrency - running.size, wait: "20s" };
+    const reply = await group.post("take", query, undefined, stop).catch((error) =>
+      refused.abort(error)
+    );
+    for (const delivery of reply?.items ?? []) {
+      const job = handle(delivery, reply?.ackWithin ?? 0)
+        .catch((error) => refused.abort(error))
+        .finally(() => running.delete(job));
+      running.add(job);
+    }
+  }
+  await Promise.all(running);
+  refused.signal.throwIfAborted();
+}
+
+/** The routes of one group. */
+class Group {
+  #url;
+  #options;
+
+  /**
+   * @param {URL} url
+   * @param {WorkOptions} options
+   */
+  constructor(url, options) {
+    this.#url = url;
+    this.#options = options;
+  }
+
+  /**
+   * Tries until it is answered, and throws if it is refused.
+   * @param {string} route
+   * @param {Record<string, string | number>} query
+   * @param {string | undefined} id
+   * @param {AbortSignal} signal
+   * @returns {Promise<{items?: Delivery[], ackWithin: number} | undefined>} Nothing once it is aborted.
+   *   `ackWithin` is in milliseconds.
+   */
+  async post(route, query, id, signal) {
+    const { token, onRetry } = this.#options;
+    const target = new URL(this.#url);
+    target.pathname = `${target.pathname.replace(/\/$/, "")}/${route}`;
+    for (const [key, value] of Object.entries(query)) target.searchParams.set(key, String(value));
+    for (let failures = 0; !signal.aborted; failures++) {
+      const headers = await authorization(token);
+      try {
+        const response = await fetch(target, {
+          method: "POST",
+          headers,
+          body: JSON.stringify(id),
+          signal,
+        });
+        if (!response.ok) throw await refusal(response, "an answer");
+        return {
+          ...await response.json(),
+          ackWithin: Number(response.headers.get("Weir-Ack-Within") ?? 30_000),
+        };
+      } catch (error) {
+        if (error instanceof WeirError) throw error;
+        if (!signal.aborted) onRetry?.(/** @type {Error} */ (error));
+      }
+      await sleep(backoff(failures), signal);
+    }
+  }
+}
+
+/**
+ * @param {StreamOptions["token"]} token
+ * @returns {Promise<Headers>}
+ */
+async function authorization(token) {
+  const bearer = typeof token === "function" ? await token() : token;
+  return new Headers(bearer ? { Authorization: `Bearer ${bearer}` } : {});
+}
+
+/**
+ * @param {number} failures
+ * @returns {number} Milliseconds, at random, so that a restart's clients do not all come back at once.
+ */
+function backoff(failures) {
+  return Math.min(500 * 2 ** failures, 5000) * (1 + Math.random()) / 2;
+}
+
+/**
  * @param {URL} stream
  * @param {string} subscription
  * @returns {URL} Beside the stream's, since a proxy may serve Weir under a prefix.
@@ -128,12 +282,11 @@ function demandURL(stream, subscription) {
  */
 async function* follow(url, { token, lastEventId, body, signal, onRetry }) {
   for (let failures = 0; !signal?.aborted; failures++) {
-    const bearer = typeof token === "function" ? await token() : token;
+    const headers = await authorization(token);
     const target = new URL(url);
     target.searchParams.delete("format");
     if (lastEventId) target.searchParams.set("lastEventId", lastEventId);
-    const headers = new Headers({ Accept: "text/event-stream" });
-    if (bearer) headers.set("Authorization", `Bearer ${bearer}`);
+    headers.set("Accept", "text/event-stream");
     if (signal?.aborted) return;
 
     const connection = new Connection(target, { method: body ? "POST" : "GET", headers, body });
@@ -155,9 +308,7 @@ async function* follow(url, { token, lastEventId, body, signal, onRetry }) {
     if (!connection.loss || signal?.aborted) return;
     if (connection.loss instanceof WeirError) throw connection.loss;
     if (!hasExpired) onRetry?.(connection.loss);
-    // At random, so that a restart's subscribers do not all come back at once.
-    const longest = hasExpired ? 100 : Math.min(500 * 2 ** failures, 5000);
-    await sleep(longest * (1 + Math.random()) / 2, signal);
+    await sleep(hasExpired ? 50 + 50 * Math.random() : backoff(failures), signal);
   }
 }
 
@@ -240,7 +391,9 @@ class Connection {
     const response = await fetch(url, { ...init, signal, cache: "no-store" });
     if (response.status === 204) return;
     const isStream = response.headers.get("Content-Type")?.startsWith("text/event-stream");
-    if (!response.ok || !isStream || !response.body) throw await refusal(response);
+    if (!response.ok || !isStream || !response.body) {
+      throw await refusal(response, "an event stream");
+    }
 
     const [reader, decoder] = [response.body.getReader(), new TextDecoder()];
     let rest = "";
@@ -258,11 +411,12 @@ class Connection {
 
 /**
  * @param {Response} response
+ * @param {string} expected
  * @returns {Promise<Error>} A `WeirError`, unless trying again may help.
  */
-async function refusal(response) {
+async function refusal(response, expected) {
   const { status } = response;
-  const detail = `Expected an event stream, but got the status ${status}`;
+  const detail = `Expected ${expected}, but got the status ${status}`;
   if (status >= 500 || status === 408 || status === 429) return new Error(detail);
   const problem = await response.json().catch(() => undefined);
   return new WeirError(problem?.code ? problem : { code: "status", status, detail });

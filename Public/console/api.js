@@ -51,7 +51,7 @@ export function url(path, query = {}) {
 }
 
 /**
- * @param {"subject" | "pipeline"} kind
+ * @param {"subject" | "pipeline" | "group"} kind
  * @param {string} name
  * @returns {string}
  */
@@ -154,7 +154,7 @@ export function access(signal) {
 
 /**
  * Asks the list, for which a name that is not there is no error.
- * @param {"subject" | "pipeline"} kind
+ * @param {"subject" | "pipeline" | "group"} kind
  * @param {string} name
  * @param {AbortSignal} signal
  * @returns {Promise<any>} Its description with its flow, if it exists.

@@ -4,6 +4,7 @@ import { access, isAbort, news, patiently, token } from "./api.js";
 import { find, h } from "./dom.js";
 import { sleep } from "../weir.js";
 import { demand } from "./views/demand.js";
+import { group } from "./views/group.js";
 import { overview } from "./views/overview.js";
 import { signIn } from "./views/sign-in.js";
 import { subject } from "./views/subject.js";
@@ -21,7 +22,7 @@ import { workbench } from "./views/workbench.js";
 
 /** @type {Map<string, View>} */
 const VIEWS = new Map(Object.entries(
-  { overview, subjects: subject, pipelines: workbench, workbench, demand, tour },
+  { overview, subjects: subject, groups: group, pipelines: workbench, workbench, demand, tour },
 ));
 
 const [main, signOut, offline] = [find("main"), find("#sign-out"), find("#offline")];

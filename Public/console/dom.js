@@ -168,7 +168,7 @@ export function card(title, tools, ...children) {
 }
 
 /**
- * @param {"subject" | "pipeline"} kind
+ * @param {"subject" | "pipeline" | "group"} kind
  * @param {string} name
  * @returns {HTMLAnchorElement}
  */

@@ -84,6 +84,15 @@ export const STOPS = [
       "if one runs out, the sensor is offline. Unplug one, and count to three.",
   },
   {
+    id: "workers",
+    label: "Workers",
+    title: "A group shares work, and forgets none",
+    pipeline: "demo.workers.tally",
+    lesson:
+      "A group gives each job to one worker, until one of them acknowledges it. The third worker keeps failing, " +
+      "so its jobs go to the others. A job that fails three times is set aside as dead. `scan` counts what each worker reports.",
+  },
+  {
     id: "pressure",
     label: "Back-pressure",
     title: "A slow consumer slows its producer",

@@ -75,7 +75,7 @@ final class Forwarder {
       awaited = rest
       guard rest == 0 else { return true }
       unpacker = Unpacker(answer)
-      completion((try? unpacker.take()) ?? silence)
+      completion((try? unpacker.take(GroupReply.self)) ?? silence)
       return false
     }
   }

@@ -1,6 +1,7 @@
 """Three nodes on three NATS servers, of which one at a time is killed or paused under load.
 
-The nodes retain ten times their memory, one subject blocks, and the running sum is edited.
+The nodes retain ten times their memory, one subject blocks, a group is worked on, and the running sum
+is edited.
 `WEIR_FAULTS=40` runs it long, and `WEIR_SEED` chooses other faults.
 """
 
@@ -17,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from always import always, reaches
+from groups import Worker
 from harness import eventually, settled
 from nats import is_whole, ready, three_servers
 from rigs import KIB, MIB, free_port, noise, stored
@@ -46,6 +48,7 @@ class Clients:
         }
         self.queued, self.edits = 0, 0
         self.resumes = 0
+        self.worker = Worker()
         self.writing, self.reading = threading.Event(), threading.Event()
         self.writing.set()
         self.reading.set()
@@ -87,6 +90,12 @@ class Clients:
                 self.edits += reply.status != 503 and bool(reply.ok())
             time.sleep(1)
 
+    def work(self):
+        choices = random.Random(f"{SEED} work")
+        while self.writing.is_set():
+            if not self.worker.turn(choices.choice(self.nodes)):
+                time.sleep(0.1)
+
     def read(self, path):
         """A gap or a reset fails the test."""
         choices, position = random.Random(f"{SEED} {path}"), None
@@ -116,7 +125,7 @@ class Clients:
 
 def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path):
     dice = random.Random(SEED)
-    with three_servers(tmp_path) as servers, ThreadPoolExecutor(9) as pool:
+    with three_servers(tmp_path) as servers, ThreadPoolExecutor(10) as pool:
         flags = ("--nats", ",".join(each.url for each in servers), "--replicas", "3")
         flags += (
             "--threads",
@@ -139,8 +148,9 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
             "/pipelines/copy", always({"subject": "more.queue"}, {"assign": "more.copied"})
         )
         clients = Clients(nodes, writers=4)
+        clients.worker.define(nodes[0])
         writers = [pool.submit(clients.write, n) for n in range(4)]
-        writers += [pool.submit(clients.enqueue), pool.submit(clients.edit)]
+        writers += [pool.submit(job) for job in (clients.enqueue, clients.edit, clients.work)]
         readers = [pool.submit(clients.read, path) for path in clients.seen]
 
         def expect(condition):
@@ -204,6 +214,7 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
                 list(range(clients.queued)),
                 RECOVERY_S,
             )
+        clients.worker.finish(nodes[0], log, RECOVERY_S + total / 100)
         assert clients.queued and clients.edits
         print(
             f"{FAULTS} faults, {total} values, {clients.queued} through block, "

@@ -377,5 +377,3 @@ def test_refused_requests_add_nothing_to_nats(nats, node, method, path, token, s
     time.sleep(time.monotonic() - began)
     busy, idle = between - before, written() - between
     assert busy <= idle + 2  # a node's heartbeats may fall on either side
-
-

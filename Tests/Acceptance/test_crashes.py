@@ -1,5 +1,5 @@
-"""SIGKILL at random moments, under publishers, resuming subscribers and an `always` running sum
-that assigns each value on its way and is edited between the kills.
+"""SIGKILL at random moments, under publishers, resuming subscribers, a group's worker, and an `always`
+running sum that assigns each value on its way and is edited between the kills.
 
 `WEIR_KILLS=200` runs it long, and `WEIR_SEED` chooses other moments.
 """
@@ -12,6 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from always import always
+from groups import Worker
 from harness import binary, eventually
 from rigs import environment, stored
 from writers import Writers, rest_of_values
@@ -68,6 +69,12 @@ def test_kills_lose_nothing_and_repeat_nothing(serve, data):
     weir.put("/subjects/s", {"retain": EVERYTHING})
     weir.put("/subjects/copy.s", {"retain": EVERYTHING})
     weir.put("/pipelines/sum", running_sum(moments))
+    worker = Worker()
+    worker.define(weir)
+
+    def work(server):
+        while worker.turn(server):
+            pass
 
     def kill():
         for _ in range(moments.randint(0, 2)):
@@ -76,10 +83,11 @@ def test_kills_lose_nothing_and_repeat_nothing(serve, data):
         weir.kill()
 
     for _ in range(KILLS):
-        with ThreadPoolExecutor(len(followers)) as pool:
+        with ThreadPoolExecutor(len(followers) + 1) as pool:
             for follower in followers:
                 follower.connect(weir)
             readings = [pool.submit(follower.read_to_the_end) for follower in followers]
+            readings.append(pool.submit(work, weir))
             writers.round([weir], moments.randint(1, 200), then=kill)
         for reading in readings:
             reading.result()
@@ -92,6 +100,7 @@ def test_kills_lose_nothing_and_repeat_nothing(serve, data):
     sums = list(itertools.accumulate(map(sum, log)))
     eventually(lambda: stored(weir, "/pipelines/sum") == sums)
     assert stored(weir, "/subjects/copy.s") == log
+    worker.finish(weir, log)
     enveloped = [{"subject": "s", "value": value} for value in log]
     for follower, values in zip(followers, [log, enveloped, sums], strict=True):
         assert follower.seen

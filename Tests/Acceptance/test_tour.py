@@ -8,7 +8,7 @@ from harness import eventually
 
 pytestmark = pytest.mark.patient
 
-STOPS = "ticker search signup blackjack duel colour news sensors pressure".split()  # noqa: SIM905
+STOPS = "ticker search signup blackjack duel colour news sensors workers pressure".split()  # noqa: SIM905
 
 
 @pytest.fixture
@@ -113,6 +113,14 @@ def test_an_unplugged_sensor_is_reported_and_comes_back(stop):
     console.shows(".headlines li", "attic sensor has gone quiet")
     console.field("attic plugged in").check()
     console.shows(".headlines li", "attic sensor is back")
+
+
+def test_the_jobs_of_a_failing_worker_go_to_the_others(stop, demo):
+    console = stop("workers")
+    console.shows(".sensor:nth-of-type(3) .tally", r"^0 done, [1-9]\d* given back")
+    console.field("The third worker fails").uncheck()
+    eventually(lambda: (g := demo.get("/groups/demo.workers.crew"))["acked"] + g["dead"] == 10, 30)
+    console.shows(".sensor:nth-of-type(1) .tally", r"^[1-9]\d* done, 0 given back")
 
 
 def test_a_slow_consumer_blocks_its_producer_or_is_told_of_gaps(stop):

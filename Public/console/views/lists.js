@@ -1,4 +1,4 @@
-// The overview's three tables.
+// The overview's tables.
 
 import { h, linkTo } from "../dom.js";
 import { count, rate } from "../numbers.js";
@@ -70,6 +70,29 @@ export const PIPELINES = {
     }),
     counts("Subscribers", "Connections that read it", { isMinor: true }),
     ...flow("Values that a shared run emits, or else that are delivered"),
+  ],
+};
+
+/** @type {import("../widgets/list.js").Shape} */
+export const GROUPS = {
+  title: "Groups",
+  path: "groups",
+  none: "No groups yet. A group shares a subject's values among workers.",
+  key: ({ name }) => name,
+  counter: ({ acked }) => acked ?? 0,
+  heading: ({ name }) => [linkTo("group", name)],
+  columns: [
+    {
+      title: "Workers",
+      hint: "Streams and takes that are waiting, unless Weir pushes its values",
+      text: ({ push, workers }) => push ? "pushes" : count(workers),
+      isMinor: true,
+    },
+    counts("Acked", "Values that have been acknowledged", { isMinor: true }),
+    counts("Pending", "Values that have been delivered, and are not settled", { isMinor: true }),
+    { title: "Rate", hint: "Values acknowledged", text: (item) => rate(item.rate) },
+    counts("Waiting", "Values that have never been delivered"),
+    counts("Dead", "Values that have been set aside", { isAlarming: (item) => item.dead > 0 }),
   ],
 };
 

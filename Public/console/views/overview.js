@@ -9,7 +9,7 @@ import { Chart } from "../widgets/chart.js";
 import { curl, snippet } from "../widgets/code.js";
 import { Graph } from "../widgets/graph.js";
 import { List } from "../widgets/list.js";
-import { CONNECTIONS, PIPELINES, SUBJECTS } from "./lists.js";
+import { CONNECTIONS, GROUPS, PIPELINES, SUBJECTS } from "./lists.js";
 import { loadedStops } from "./tour.js";
 
 const HISTORY = 60;
@@ -30,25 +30,23 @@ export async function overview({ signal }) {
   let isSearching = false;
 
   const update = () => {
-    graphCard.hidden = pipelines.items.length === 0;
-    setText(
-      scope,
-      isSearching || pipelines.total !== pipelines.items.length
-        ? "For the pipelines listed below"
-        : "",
-    );
-    graph.draw(pipelines.items, known, (kind, name) => {
-      return (kind === "subject" ? subjects : pipelines).items.find((item) => item.name === name)
-        ?.rate;
+    graphCard.hidden = pipelines.items.length + groups.items.length === 0;
+    const isPart = [pipelines, groups].some(({ total, items }) => total !== items.length);
+    setText(scope, isSearching || isPart ? "For the pipelines and groups listed below" : "");
+    graph.draw(pipelines.items, groups.items, known, (kind, name) => {
+      const { items } = { subject: subjects, pipeline: pipelines, group: groups }[kind];
+      return items.find((item) => item.name === name)?.rate;
     });
   };
-  const lists = [SUBJECTS, PIPELINES, CONNECTIONS].map((shape) => new List(shape, signal, update));
-  const [subjects, pipelines] = lists;
+  const lists = [SUBJECTS, PIPELINES, GROUPS, CONNECTIONS].map((shape) =>
+    new List(shape, signal, update)
+  );
+  const [subjects, pipelines, groups] = lists;
   const search = h("input", {
     type: "search",
     class: "finder",
     placeholder: "Search names, or rooms.*",
-    "aria-label": "Search subjects, pipelines and connections",
+    "aria-label": "Search subjects, pipelines, groups and connections",
     oninput: debounced(150, signal, () => {
       isSearching = search.value.trim() !== "";
       for (const list of lists) list.search(search.value.trim());

@@ -1,4 +1,4 @@
-// What feeds what. Each group of connected subjects and pipelines is drawn apart, left to right.
+// What feeds what. Each set of connected subjects, pipelines and groups is drawn apart, left to right.
 
 import { isName } from "../api.js";
 import { COMPUTED, overlaps, survey } from "../definitions.js";
@@ -11,20 +11,23 @@ const MAX_LABEL = 22;
 
 /**
  * @typedef {object} Vertex
- * @property {"subject" | "pipeline"} kind
+ * @property {"subject" | "pipeline" | "group"} kind
  * @property {string} name
  * @property {Vertex[]} sources
  * @property {Vertex[]} targets
  * @property {number} column
  * @property {number} row
+ *
+ * @typedef {{name: string, subject?: string, pipeline?: string}} Group
  */
 
 /**
  * @param {{name: string, definition: unknown}[]} pipelines
+ * @param {Group[]} groups
  * @param {import("../definitions.js").Entry[]} known
  * @returns {Vertex[]}
  */
-function connect(pipelines, known) {
+function connect(pipelines, groups, known) {
   /** @type {Map<string, Vertex>} */
   const vertices = new Map();
   /** @type {(kind: Vertex["kind"], name: string, owner?: string) => Vertex} */
@@ -46,6 +49,12 @@ function connect(pipelines, known) {
     for (const other of pipelines) join(vertex("pipeline", other), own);
     for (const subject of writes) join(own, vertex("subject", subject, `from ${name}`));
   }
+  for (const { name, subject = "", pipeline } of groups) {
+    join(
+      pipeline ? vertex("pipeline", pipeline) : vertex("subject", subject),
+      vertex("group", name),
+    );
+  }
   const subjects = [...vertices.values()].filter(({ kind }) => kind === "subject");
   for (const pattern of subjects.filter(({ name }) => name.includes("*"))) {
     const matches = subjects.filter(({ name }) => isName(name) && overlaps(name, pattern.name));
@@ -58,23 +67,23 @@ function connect(pipelines, known) {
  * @param {Vertex[]} vertices
  * @returns {Vertex[][]}
  */
-function groups(vertices) {
+function components(vertices) {
   const left = new Set(vertices);
   return vertices.flatMap((first) => {
-    const group = left.delete(first) ? [first] : [];
-    for (const { sources, targets } of group) {
-      group.push(...[...sources, ...targets].filter((v) => left.delete(v)));
+    const component = left.delete(first) ? [first] : [];
+    for (const { sources, targets } of component) {
+      component.push(...[...sources, ...targets].filter((v) => left.delete(v)));
     }
-    return group.length ? [group] : [];
+    return component.length ? [component] : [];
   });
 }
 
 /**
  * Puts each vertex to the right of its sources, but for an edge that closes a loop.
- * @param {Vertex[]} group
+ * @param {Vertex[]} component
  * @returns {{columns: number, rows: number}}
  */
-function arrange(group) {
+function arrange(component) {
   const seen = new Set();
   /** @type {(vertex: Vertex) => number} */
   const place = (vertex) => {
@@ -82,13 +91,15 @@ function arrange(group) {
     seen.add(vertex);
     return vertex.column = Math.max(-1, ...vertex.sources.map(place)) + 1;
   };
-  group.forEach(place);
-  for (const vertex of group.filter(({ sources, targets }) => !sources.length && targets.length)) {
+  component.forEach(place);
+  for (
+    const vertex of component.filter(({ sources, targets }) => !sources.length && targets.length)
+  ) {
     vertex.column = Math.min(...vertex.targets.map(({ column }) => column)) - 1;
   }
   /** @type {Vertex[][]} */
   const columns = [];
-  for (const vertex of group) (columns[vertex.column] ??= []).push(vertex);
+  for (const vertex of component) (columns[vertex.column] ??= []).push(vertex);
   const rows = Math.max(...columns.filter(Boolean).map(({ length }) => length));
   columns.forEach((column) =>
     column.forEach((vertex, index) => vertex.row = index + (rows - column.length) / 2)
@@ -104,17 +115,24 @@ export class Graph {
 
   /**
    * @param {{name: string, definition: unknown}[]} pipelines
+   * @param {Group[]} groups
    * @param {import("../definitions.js").Entry[]} known
    * @param {(kind: Vertex["kind"], name: string) => number | undefined} rateOf
    * @returns {void}
    */
-  draw(pipelines, known, rateOf) {
-    const shape = JSON.stringify(pipelines.map(({ name, definition }) => [name, definition]));
+  draw(pipelines, groups, known, rateOf) {
+    const shape = JSON.stringify([
+      pipelines.map(({ name, definition }) => [name, definition]),
+      groups.map(({ name, subject, pipeline }) => [name, subject, pipeline]),
+    ]);
     if (shape !== this.#drawn) {
       [this.#drawn, this.#parts] = [shape, []];
-      const all = groups(connect(pipelines, known)).map((group) => ({ group, ...arrange(group) }));
+      const all = components(connect(pipelines, groups, known)).map((component) => ({
+        component,
+        ...arrange(component),
+      }));
       all.sort((a, b) => b.columns - a.columns || b.rows - a.rows);
-      this.element.replaceChildren(...all.map((each) => this.#drawGroup(each)));
+      this.element.replaceChildren(...all.map((each) => this.#drawComponent(each)));
     }
     for (const { vertex, label, edges } of this.#parts) {
       const perSecond = rateOf(vertex.kind, vertex.name);
@@ -124,15 +142,15 @@ export class Graph {
   }
 
   /**
-   * @param {{group: Vertex[], columns: number, rows: number}} layout
+   * @param {{component: Vertex[], columns: number, rows: number}} layout
    * @returns {HTMLElement}
    */
-  #drawGroup({ group, columns, rows }) {
+  #drawComponent({ component, columns, rows }) {
     const [width, height] = [
       (columns - 1) * STEP.x + BOX.width + 4,
       (rows - 1) * STEP.y + BOX.height + 4,
     ];
-    const parts = group.map((vertex) => ({
+    const parts = component.map((vertex) => ({
       vertex,
       label: svg("text", { class: "caption", x: 10, y: 32 }),
       edges: vertex.targets.map((target) => edge(vertex, target)),

@@ -1,16 +1,27 @@
-// How to reach a subject or a pipeline from elsewhere.
+// How to reach a subject, a pipeline or a group from elsewhere.
 
 import { ROOT, token } from "../api.js";
 import { card, fill, h, segments } from "../dom.js";
 import { curl, snippet } from "./code.js";
 
 /**
- * @param {"subject" | "pipeline"} kind
+ * @param {"subject" | "pipeline" | "group"} kind
  * @param {string} name A valid one, which needs no escaping.
  * @returns {Record<string, string[]>}
  */
 function examples(kind, name) {
   const address = `${ROOT}${kind}s/${name}`;
+  if (kind === "group") {
+    return {
+      "curl": [curl(`${address}/take?wait=20s`, "-X POST"), `${curl(`${address}/ack`)} -d '"ID"'`],
+      "weir.js": [
+        `import { work } from "${ROOT}weir.js";\n\n` +
+        `await work("${address}", async (value) => {\n  console.log(value);\n}${
+          token.get() ? ', { token: "TOKEN" }' : ""
+        });`,
+      ],
+    };
+  }
   const events = (/** @type {string[]} */ ...query) => {
     const all = [...query, token.get() && "access_token=TOKEN"].filter(Boolean);
     return `${address}/events${all.length ? "?" : ""}${all.join("&")}`;
@@ -37,7 +48,7 @@ function examples(kind, name) {
 }
 
 /**
- * @param {"subject" | "pipeline"} kind
+ * @param {"subject" | "pipeline" | "group"} kind
  * @param {string} name
  * @returns {HTMLElement}
  */

@@ -102,7 +102,7 @@ final class AccessControl {
     }
     var headers: Headers = [
       "Access-Control-Allow-Origin": text,
-      "Access-Control-Expose-Headers": "Weir-Subscription, Retry-After, ETag",
+      "Access-Control-Expose-Headers": "Weir-Subscription, Retry-After, ETag, Weir-Ack-Within",
     ]
     if trust == .withCredentials { headers.add("Access-Control-Allow-Credentials", "true") }
     request.exchange.responseHeaders = headers

@@ -147,7 +147,14 @@ final class WorkController {
     case .completion, .status: text.append(ascii: #"{"items":[]"#)
     }
     text.append(ascii: "}\n")
-    replies.sendWithoutWaiting(Response(contentType: "application/json", body: text), to: request)
+    var response = Response(contentType: "application/json", body: text)
+    if case .deliveries(let deliveries, _) = reply, !isPaged, !deliveries.isEmpty,
+      let time = port.broker.groups.definition(of: name)?.ackWithin
+    {
+      // A worker may not read the definition, and has to know how often to extend.
+      response.headers = ["Weir-Ack-Within": String(time.nanoseconds / 1_000_000)]
+    }
+    replies.sendWithoutWaiting(response, to: request)
   }
 
   private static func idsOrAll(in document: [UInt8]) throws(Problem) -> [DeliveryID]? {

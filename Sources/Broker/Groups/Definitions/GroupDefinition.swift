@@ -36,7 +36,7 @@ package struct GroupDefinition: Sendable {
 
   package let source: Source
   var from = ReadOptions.Start.start
-  private(set) var ackWithin = Interval.seconds(30)
+  package private(set) var ackWithin = Interval.seconds(30)
   /// `nil` if there is no limit.
   private(set) var attempts: Int?
   private(set) var backoff = Backoff()
