@@ -51,7 +51,7 @@ package: $(WEIR)
 
 test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
-	  sqlite3 strace nats-server $(PACKAGE_TOOLS)
+	  jq sqlite3 strace nats-server $(PACKAGE_TOOLS)
 	scripts/find-nats-server
 	swift test $(SWIFT_FLAGS)
 	WEIR=$(WEIR) $(VENV)/pytest -m 'patient or conformance' --numprocesses 3 --dist worksteal
@@ -83,9 +83,9 @@ docs: swift
 # A goal that is missed fails it, once all have run.
 bench: build .venv/bench-tools
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
-	  binutils nats-server
+	  binutils nats-server redis-server
 	@status=0; for each in 'compare.py $(ARGS)' 'pipelines.py --jq $(JQ)' \
-	  scaling.py cluster.py memory.py storage.py growth.py isolation.py totals.py; do \
+	  scaling.py cluster.py memory.py storage.py growth.py isolation.py totals.py groups.py; do \
 	  echo "== $$each"; $(VENV)/python bench/$$each --weir $(WEIR) || status=1; \
 	done; exit $$status
 

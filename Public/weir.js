@@ -38,6 +38,9 @@
  *   asking for more.
  */
 
+/** In milliseconds. A timer that is set for longer fires at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
 /** The server refused the request, or the stream failed. */
 export class WeirError extends Error {
   /** @param {{code?: string, detail?: unknown, message?: string, status?: number}} body */
@@ -145,18 +148,29 @@ export async function work(url, handler, options = {}) {
     throw new RangeError("concurrency must be a whole number from 1 to 1000");
   }
   const group = new Group(new URL(url, globalThis.location?.href), options);
-  const refused = new AbortController();
-  const stop = AbortSignal.any([refused.signal, ...(options.signal ? [options.signal] : [])]);
+  const stop = new AbortController();
+  const halt = () => stop.abort();
+  if (options.signal?.aborted) return;
+  options.signal?.addEventListener("abort", halt);
+  /** @type {unknown[]} */
+  const refusals = [];
+  /** @type {(error: unknown) => void} */
+  const fail = (error) => {
+    refusals.push(error);
+    halt();
+  };
 
   /** @type {(delivery: Delivery, ackWithin: number) => Promise<void>} */
   const handle = async (delivery, ackWithin) => {
     const { id, attempt } = delivery;
     const done = new AbortController();
     const extending = (async () => {
-      while (await sleep(ackWithin / 3, done.signal), !done.signal.aborted) {
+      while (
+        await sleep(Math.min(ackWithin / 3, LONGEST_TIMER), done.signal), !done.signal.aborted
+      ) {
         await group.post("extend", { attempt }, id, done.signal);
       }
-    })().catch((error) => refused.abort(error));
+    })().catch(fail);
     /** @type {string | undefined} */
     let reason;
     try {
@@ -169,31 +183,36 @@ export async function work(url, handler, options = {}) {
       await extending;
     }
     // After this long the value has gone to another worker, so there is no more point in trying.
-    const limit = AbortSignal.timeout(Math.max(ackWithin, 30_000));
-    if (reason === undefined) await group.post("ack", {}, id, limit);
-    else await group.post("nack", { attempt, reason }, id, limit);
+    const limit = new AbortController();
+    const timer = setTimeout(
+      () => limit.abort(),
+      Math.min(Math.max(ackWithin, 30_000), LONGEST_TIMER),
+    );
+    const posting = reason === undefined
+      ? group.post("ack", {}, id, limit.signal)
+      : group.post("nack", { attempt, reason }, id, limit.signal);
+    await posting.finally(() => clearTimeout(timer));
   };
 
   /** @type {Set<Promise<unknown>>} */
   const running = new Set();
-  while (!stop.aborted) {
+  while (!stop.signal.aborted) {
     if (running.size >= concurrency) {
       await Promise.race(running);
       continue;
     }
     const query = { limit: concurrency - running.size, wait: "20s" };
-    const reply = await group.post("take", query, undefined, stop).catch((error) =>
-      refused.abort(error)
-    );
+    const reply = await group.post("take", query, undefined, stop.signal).catch(fail);
     for (const delivery of reply?.items ?? []) {
       const job = handle(delivery, reply?.ackWithin ?? 0)
-        .catch((error) => refused.abort(error))
+        .catch(fail)
         .finally(() => running.delete(job));
       running.add(job);
     }
   }
   await Promise.all(running);
-  refused.signal.throwIfAborted();
+  options.signal?.removeEventListener("abort", halt);
+  if (refusals.length > 0) throw refusals[0];
 }
 
 /** The routes of one group. */

@@ -64,7 +64,7 @@ def nodes(binary: Path, rig: Rig, count: int) -> Iterator[list[tuple[int, int]]]
 
 
 def time_to_join(binary: Path, rig: Rig, values: int) -> float:
-    """The median microseconds until a fresh node is ready, with that many values in 100 subjects."""
+    """The median microseconds until a new node is ready, with that many values in 100 subjects."""
     with nats(rig) as url:
         with running(binary, "--nats", url) as (port, _):
             await_readiness(port)

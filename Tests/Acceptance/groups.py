@@ -75,7 +75,7 @@ def tries(deliveries: Sequence[Delivery]) -> list[Any]:
 
 
 class Worker:
-    """Works through faults on a group of `[writer, n]` that is keyed by writer, and checks each delivery."""
+    """Works on a group of `[writer, n]` that is keyed by writer, and checks each delivery."""
 
     def __init__(self) -> None:
         self.ids: dict[tuple[int, int], str] = {}

@@ -1,7 +1,7 @@
 """Three nodes on three NATS servers, of which one at a time is killed or paused under load.
 
-The nodes retain ten times their memory, one subject blocks, a group is worked on, and the running sum
-is edited.
+The nodes retain ten times their memory, one subject blocks, a group is worked on, and the running
+sum is edited.
 `WEIR_FAULTS=40` runs it long, and `WEIR_SEED` chooses other faults.
 """
 

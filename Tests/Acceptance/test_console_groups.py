@@ -23,7 +23,8 @@ WORK = """async ([module, url, options]) => {
     await sleep(value);
     state.running--;
   };
-  work(url, handler, { ...options, signal: stop.signal, onError() {}, onRetry: () => state.retries++ })
+  const listeners = { onError() {}, onRetry: () => state.retries++ };
+  work(url, handler, { ...options, ...listeners, signal: stop.signal })
     .then(() => state.end = "ended", (error) => state.end = error.code ?? error.name);
 }"""
 
@@ -75,7 +76,12 @@ def test_work_acknowledges_what_resolves_and_gives_back_what_throws(weir, tab, w
     work(weir)
     g.expect_counts(acked=2, dead=1)
     assert g.dead(1)[0]["error"]["message"] == "no & luck"
-    assert sorted(tab.evaluate("state.seen"), key=str) == [["no & luck", 1], ["no & luck", 2], [0, 1], [1, 1]]
+    assert sorted(tab.evaluate("state.seen"), key=str) == [
+        ["no & luck", 1],
+        ["no & luck", 2],
+        [0, 1],
+        [1, 1],
+    ]
     assert tab.evaluate("state.most") == 1
 
 

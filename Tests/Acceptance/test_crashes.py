@@ -1,5 +1,5 @@
-"""SIGKILL at random moments, under publishers, resuming subscribers, a group's worker, and an `always`
-running sum that assigns each value on its way and is edited between the kills.
+"""SIGKILL at random moments, under publishers, resuming subscribers, a group's worker, and an
+`always` running sum that assigns each value on its way and is edited between the kills.
 
 `WEIR_KILLS=200` runs it long, and `WEIR_SEED` chooses other moments.
 """

@@ -99,7 +99,7 @@ def test_the_readmes_script_logs_values_and_gaps(weir, tab):
 
 
 def test_the_console_pages_script_takes_values_until_it_breaks(weir, tab):
-    (script,) = blocks("console.md", "js")
+    script, _ = blocks("console.md", "js")
     weir.put("/subjects/temps", {"retain": {"values": 3}})
     weir.publish("temps", *({"c": c} for c in (10, 20, 34, 40)))
     logged = tab.evaluate(
@@ -110,6 +110,23 @@ def test_the_console_pages_script_takes_values_until_it_breaks(weir, tab):
         }}"""
     )
     assert logged == [["missed", 1], [{"c": 20}], [{"c": 34}]]
+
+
+def test_the_console_pages_worker_acknowledges_what_it_is_given(weir, tab):
+    _, script = blocks("console.md", "js")
+    weir.put("/groups/mailers", {"subject": "mail"})
+    weir.publish("mail", {"to": "desk@example.com"})
+    tab.evaluate(
+        f"""() => {{
+          window.logged = [];
+          const console = {{log: (...words) => logged.push(words)}};
+          const run = async () => {{ {script.replace("http://localhost:8080", weir.url)} }};
+          run().catch(() => {{}});
+        }}"""
+    )
+    eventually(lambda: weir.get("/groups/mailers")["acked"] == 1)
+    assert tab.evaluate("logged") == [["sending to", "desk@example.com", "attempt", 1]]
+    weir.request("DELETE", "/groups/mailers").ok()
 
 
 def test_the_security_pages_script_makes_a_token_that_works(start):

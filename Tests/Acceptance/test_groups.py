@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from always import metric
 from groups import AT_ONCE, NEVER, G, Group, ids, tries, values
-from harness import Weir, eventually
+from harness import Weir, eventually, settled
 from rigs import ADMIN, bearer, cases, command, exists, noise, stored
 from tokens import SECRET, token
 
@@ -237,6 +237,21 @@ def test_a_request_with_something_that_is_no_id_settles_nothing(weir, group, rou
     [delivery] = g.take()
     assert weir.send("POST", f"{G}/{route}", [delivery["id"], bad]).status == 400
     g.expect_counts(pending=1, acked=0, dead=0)
+
+
+@pytest.mark.parametrize(
+    "shape", ["", '["ID",]', '{"ID":1}', '[["ID"]]', '"ID0"', '["ID",12]', '"UPPER"', "{}"]
+)
+def test_a_body_of_another_shape_settles_nothing(weir, group, shape):
+    g = group(1)
+    [name] = ids(g.take())
+    body = shape.replace("UPPER", name.upper()).replace("ID", name).encode()
+    assert weir.request("POST", f"{G}/ack", body).status == 400
+    spaced = f'\ufeff[\r\n  "{name}"\r\n]\r\n'.encode()
+    assert [weir.request("POST", f"{G}/ack", each).json["count"] for each in (b"[]", spaced)] == [
+        0,
+        1,
+    ]
 
 
 def test_the_id_of_a_group_on_another_subject_is_refused(weir, group):
@@ -614,6 +629,16 @@ def test_large_values_that_are_out_are_read_back_when_they_come_again(weir, grou
         page = weir.get(f"{G}/dead" + (f"?after={after}" if after else ""))
         found, after = found + values(page["items"]), page["next"]
     assert found == large
+
+
+def test_values_that_die_together_take_no_more_than_their_share_of_memory(serve):
+    weir = serve("--max-memory", "16MiB")
+    g = Group(weir).define(attempts=1)
+    for _ in range(40):
+        weir.publish("s", noise(500_000))
+    g.post("nack", g.take(40))
+    assert 4 <= settled(lambda: weir.get(G)["dead"]) <= 10
+    eventually(lambda: g.post("dead/drop", "all") >= 0 and weir.get(G)["pending"] == 0, 30)
 
 
 def test_a_group_outlives_the_deletion_of_its_subject(weir, group):

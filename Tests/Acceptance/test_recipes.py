@@ -10,6 +10,7 @@ import pytest
 from calls import outcome
 from harness import eventually
 from mocks import Remote
+from signatures import KEY, WHSEC, signature, variables
 
 pytestmark = pytest.mark.patient
 
@@ -19,6 +20,26 @@ COOKBOOK = (Path(__file__).parents[2] / "docs/cookbook.md").read_text()
 def block(heading, language):
     section = COOKBOOK.split(f"\n## {heading}\n")[1]
     return re.search(rf"^```{language}\n(.*?)^```$", section, re.MULTILINE | re.DOTALL)[1]
+
+
+def test_a_webhook_is_signed_and_retried_in_its_customers_order(start, remote):
+    weir = start(
+        "--allow-outbound", remote.address, env=variables(SHOP_KEY="k", SHOP_SIGNING=WHSEC)
+    )
+    definition = block("Send a webhook", "json").replace("https://shop.example", remote.url)
+    remote.routes["/hook"] = lambda call: call.answer(503 if len(remote.calls) == 1 else 204)
+    weir.put("/groups/shop", json.loads(definition))
+    weir.publish("orders", {"customer": "a", "n": 1}, {"customer": "a", "n": 2})
+    eventually(lambda: weir.get("/groups/shop")["acked"] == 2)
+    assert [json.loads(call.body)["n"] for call in remote.calls] == [1, 1, 2]
+    for call in remote.calls:
+        signed = signature(
+            KEY, call.headers["webhook-id"], call.headers["webhook-timestamp"], call.body
+        )
+        assert (call.headers["Authorization"], call.headers["webhook-signature"]) == (
+            "Bearer k",
+            signed,
+        )
 
 
 def word(text):

@@ -139,6 +139,7 @@ function deadValues(path, signal) {
     button("Retry all", () => act("retry", "all")),
     carefulButton("Drop all", () => act("drop", "all")),
   );
+  /** @type {List} */
   const list = new List(
     {
       title: "Dead values",

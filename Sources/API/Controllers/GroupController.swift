@@ -123,7 +123,7 @@ final class GroupController {
 extension GroupStatus.Worker {
   fileprivate var json: JSON {
     [
-      "id": .string(String(id >> 32, radix: 36)), "out": JSON(out),
+      "id": .string(String(id & 0x3fff_ffff, radix: 36)), "out": JSON(out),
       "prefetch": prefetch.map { JSON($0) } ?? .null,
     ]
   }

@@ -133,7 +133,7 @@ final class WorkController {
       text.append(ascii: #"{"count":"#)
       text.append(number: UInt64(count))
     case .deliveries(let deliveries, let hasMore):
-      text.reserveCapacity(deliveries.reduce(64) { $0 + $1.value.count + 160 })
+      text.reserveCapacity(deliveries.reduce(64) { $0 + $1.value.count + 200 })
       text.append(ascii: #"{"items":["#)
       for index in deliveries.indices {
         if index > 0 { text.append(ascii: ",") }
@@ -162,10 +162,23 @@ final class WorkController {
   }
 
   private static func ids(in document: [UInt8]) throws(Problem) -> [DeliveryID] {
-    let json = document.isEmpty ? JSON.null : JSON(minified: document)
-    let texts = json.array ?? [json]
-    let ids = texts.compactMap { $0.string.flatMap(DeliveryID.init) }
-    guard texts.count <= maxIDs, ids.count == texts.count else {
+    // The document is valid and minified, so a list of ids has each at a known place, between quotes.
+    let text = document.span
+    let first = document.first == UInt8(ascii: "[") ? 1 : 0
+    let stride = DeliveryID.length + "\"\",".utf8.count
+    let count = (text.count + 1 - 2 * first) / stride
+    var ids: [DeliveryID] = []
+    ids.reserveCapacity(count)
+    for start in Swift.stride(from: first, to: first + count * stride, by: stride) {
+      let digits = start + 1..<start + 1 + DeliveryID.length
+      guard text[start] == UInt8(ascii: "\""), text[digits.upperBound] == UInt8(ascii: "\""),
+        let id = DeliveryID(hex: text.extracting(digits))
+      else { break }
+      ids.append(id)
+    }
+    guard ids.count <= maxIDs, text.count == 2 * first + max(0, ids.count * stride - 1),
+      text.count > 0
+    else {
       throw Problem(
         .badRequest,
         "The body must be a delivery's id as a JSON string, or an array of up to \(maxIDs). Nothing was changed."

@@ -7,7 +7,7 @@ final class GroupFeed: Feed {
   private let prefetch: Int
   private let client: GroupClient
   private let wake: () -> Void
-  private let worker = UInt64.random(in: 1 ... .max)
+  private let worker = GroupRequest.Take.newWorker()
   /// The last take that it has made.
   private var take: GroupTake?
   /// The limit of that take, while it is open.

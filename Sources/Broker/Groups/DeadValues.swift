@@ -45,6 +45,11 @@ final class DeadValues {
 
   func contains(_ sequence: UInt64) -> Bool { dead.count > 0 && dead[sequence] != nil }
 
+  /// Whether it is dead, or is being retried.
+  func hasCopy(of sequence: UInt64) -> Bool {
+    footprint > 0 && (contains(sequence) || retried[sequence] != nil)
+  }
+
   func entries(after sequence: UInt64?, limit: Int) -> [Entry] {
     Array(dead.elements(after: sequence, limit: limit))
   }

@@ -40,6 +40,10 @@ final class Group: Job {
   private var pusher: Pusher?
   /// The value that is being read back for the next worker.
   private var loading: PendingValue?
+  /// Values whose last attempts have failed, and that only their logs have. They are read back one at a
+  /// time, since together they could take more than all memory.
+  private var dying = Deque<(value: PendingValue, error: StreamError)>()
+  private var isLoadingDying = false
   private var ending: Ending?
 
   /// By its return the group has its place in its source.
@@ -197,14 +201,16 @@ final class Group: Job {
     // A node that has been cut off may have lost the group to another, where values have been settled since.
     let mayDeliver = context.broker.topology.holdsItsLeases
     var steps = 0
-    while steps < Self.stepsPerTurn, let spent = step(at: now, mayDeliver: mayDeliver) {
+    while steps < Self.stepsPerTurn,
+      let spent = setNextAside() ?? step(at: now, mayDeliver: mayDeliver)
+    {
       steps += spent
     }
 
     let hasYielded = steps >= Self.stepsPerTurn
     if hasYielded || committer.canFlush { wake() }
     let isHeldUp =
-      !mayDeliver || (!ledger.hasRoom && ledger.pending.count < ledger.definition.maxPending)
+      !mayDeliver || !ledger.hasRoomForDead
     let deadline = [ledger.pending.nextDeadline, isHeldUp ? now + Self.holdUpDelay : nil]
       .compactMap(\.self).min()
     if let deadline { timer.set(at: deadline) } else { timer.cancel() }
@@ -232,6 +238,21 @@ final class Group: Job {
     return 1
   }
 
+  /// Like `step`, for the values that are dying.
+  private func setNextAside() -> Int? {
+    guard !isLoadingDying, ledger.hasRoomForDead, let (value, error) = dying.popFirst() else {
+      return nil
+    }
+    isLoadingDying = true
+    var size = 0
+    withBytes(of: value) { [self] in
+      isLoadingDying = false
+      size = value.bytes?.count ?? 0
+      ledger.setAside(value, because: error)
+    }
+    return 16 + size / 256
+  }
+
   /// The values behind it wait, so that the order holds.
   private func load(_ value: PendingValue) -> Int? {
     guard loading == nil else { return nil }
@@ -252,8 +273,9 @@ final class Group: Job {
   /// Ends an attempt. Without a `delay`, the backoff says when the next is due.
   private func fail(_ value: PendingValue, with error: StreamError, delay: Interval?) {
     guard value.attempt < ledger.definition.attempts ?? .max else {
+      if value.bytes != nil { return ledger.setAside(value, because: error) }
       ledger.pending.markDying(value)
-      return withBytes(of: value) { [self] in ledger.setAside(value, because: error) }
+      return dying.append((value, error))
     }
     let backoff = ledger.definition.backoff
     let wait =

@@ -9,6 +9,8 @@ final class GroupCommitter {
   typealias Completion = (StoreError?) -> Void
 
   private static let timeout = Interval.seconds(5)
+  /// A worker needs two round trips to come back with its next `ack`.
+  private static let longestWaitForWorkers = Interval.milliseconds(5)
 
   /// Gives all that has changed. Its argument says whether the state is wanted, or only `didCommit`.
   var contents: ((_ isStored: Bool) -> Contents)?
@@ -18,6 +20,8 @@ final class GroupCommitter {
   private let author: DurableWrite
   private let isStored: Bool
   private let subjects: SubjectPort
+  private let window: GroupCommitWindow
+  private lazy var windowTimer = Timer(on: subjects.loop) { [weak self] in self?.flush() }
   private var hasChanges = false
   private var attempt: Attempt?
   /// Those that wait for the commit that is under way, and for the one after.
@@ -33,12 +37,15 @@ final class GroupCommitter {
     author = DurableWrite(by: Name(ofGroup: group))
     isStored = context.storesDefinition(of: group)
     subjects = context.subjects
+    window = GroupCommitWindow(maxDelay: Self.longestWaitForWorkers, clock: context.loop.clock)
   }
 
   /// Whether all that has changed is stored.
   var isIdle: Bool { !hasChanges && attempt == nil }
 
-  var canFlush: Bool { hasChanges && attempt == nil }
+  var canFlush: Bool {
+    hasChanges && attempt == nil && window.deadline(for: waitingForNext.count) == nil
+  }
 
   func noteChange() { hasChanges = true }
 
@@ -51,7 +58,12 @@ final class GroupCommitter {
   }
 
   func flush() {
-    guard canFlush, let (state, didCommit) = contents?(isStored) else { return }
+    guard hasChanges, attempt == nil else { return }
+    if let deadline = window.deadline(for: waitingForNext.count) {
+      return windowTimer.set(at: deadline)
+    }
+    windowTimer.cancel()
+    guard let (state, didCommit) = contents?(isStored) else { return }
     hasChanges = false
     swap(&waitingForThis, &waitingForNext)
     guard isStored else { return finish(didCommit) }
@@ -64,6 +76,7 @@ final class GroupCommitter {
       guard case .success = outcome else {
         return fail(with: StoreError("the group has moved or gone"))
       }
+      window.commitDidEnd(durableWrites: waitingForThis.count, whileWaiting: waitingForNext.count)
       finish(didCommit)
     }
     attempt?.onDelay = { [weak self] in
@@ -74,6 +87,7 @@ final class GroupCommitter {
   /// Stores nothing more. A single server's log goes, and its keyed state with it.
   func close(deletingLog: Bool) {
     contents = nil
+    windowTimer.cancel()
     attempt?.withdraw()
     fail(with: StoreError("the group has moved or gone"))
     if deletingLog, fence == nil {

@@ -60,13 +60,14 @@ final class GroupLedger {
     return status
   }
 
-  /// Whether it may read another value. While dead values take too much memory, the backlog stays in
-  /// its logs, where it counts as held.
-  var hasRoom: Bool {
-    pending.count < definition.maxPending
-      && (dead.footprint < Self.deadAllowance
-        || context.broker.groups.deadBytes.value < context.limits.memory / 4)
+  /// While dead values take too much memory, the backlog stays in its logs, where it counts as held.
+  var hasRoomForDead: Bool {
+    dead.footprint < Self.deadAllowance
+      || context.broker.groups.deadBytes.value < context.limits.memory / 4
   }
+
+  /// Whether it may read another value.
+  private var hasRoom: Bool { pending.count < definition.maxPending && hasRoomForDead }
 
   /// Whether it should read although no worker is waiting: to pass over what was settled before a
   /// restart, or to find the values whose keys fail.
@@ -77,16 +78,8 @@ final class GroupLedger {
   /// The sequences of these ids, or `nil` if one is not of this group.
   func sequences(of ids: [DeliveryID]) -> [UInt64]? {
     let (epochs, last) = context.subjects.directory.ordering
-    var sequences: [UInt64] = []
-    sequences.reserveCapacity(ids.count)
-    for id in ids {
-      let (sequence, epoch) = cipher.contents(of: id)
-      guard sequence > 0, sequence <= last, epochs.epoch(of: sequence).value == epoch else {
-        return nil
-      }
-      sequences.append(sequence)
-    }
-    return sequences
+    let sequences = ids.compactMap { cipher.sequence(in: $0, upTo: last, of: epochs) }
+    return sequences.count == ids.count ? sequences : nil
   }
 
   // MARK: - Reading
@@ -94,7 +87,7 @@ final class GroupLedger {
   /// Takes one event from the source. Returns the steps that it took, or `nil` if there was none.
   func read(demand: Bool) -> Int? {
     let event = source.next(demand: demand && hasRoom)
-    if progress.origin == nil, event == nil || lastRead == 0 { noteOrigin(before: event) }
+    if event == nil || lastRead == 0, progress.origin == nil { noteOrigin(before: event) }
     switch event {
     case nil: return nil
     case .loss(let log, let sequence):
@@ -105,8 +98,7 @@ final class GroupLedger {
     case .value(let record, let page):
       let sequences = min(lastRead + 1, record.sequence)..<record.sequence + 1
       lastRead = record.sequence
-      guard !progress.settled.contains(record.sequence), !dead.contains(record.sequence),
-        pending[record.sequence] == nil
+      guard !progress.settled.contains(record.sequence), !dead.hasCopy(of: record.sequence)
       else {
         progress.settled.insert(sequences)
         didChange()
@@ -137,7 +129,8 @@ final class GroupLedger {
 
   /// Returns whether it was not acknowledged before.
   func acknowledge(_ sequence: UInt64) -> Bool {
-    let wasDead = dead.remove(sequence) != nil
+    let wasDead = dead.hasCopy(of: sequence)
+    if wasDead { dead.remove(sequence) }
     if let value = pending[sequence] {
       settle(value)
     } else if sequence > lastRead, !progress.settled.contains(sequence) {
@@ -188,14 +181,7 @@ final class GroupLedger {
 
   /// Gives what has changed. Once that is stored, keys pass on and the logs let go of what is settled.
   func takeChanges(for owner: String, isStored: Bool) -> GroupCommitter.Contents {
-    var oldest: [UInt64: Int] = [:]
-    for value in pending.all {
-      guard let position = value.place?.position else { continue }
-      if position.offset < oldest[position.incarnation] ?? .max {
-        oldest[position.incarnation] = position.offset
-      }
-    }
-    let moveHolds = source.holds.seal(keeping: oldest)
+    let moveHolds = source.holds.seal(keeping: pending.oldestOffsets)
     let keys = keysToRelease
     keysToRelease = []
     let deadEdits = dead.takeEdits(for: owner)

@@ -43,6 +43,7 @@ final class PendingValue: HeapElement {
   }
 
   var sequence: UInt64 { sequences.upperBound - 1 }
+  fileprivate var position: Position? { place?.position }
   var isOut: Bool { if case .out = state { true } else { false } }
   var isSettled: Bool { if case .settled = state { true } else { false } }
 
@@ -80,6 +81,21 @@ final class PendingValues {
   var hasRoomForBytes: Bool { cachedBytes < Self.maxCachedBytes }
   var next: PendingValue? { ready.first?.element }
   var nextDeadline: Instant? { deadlines.first?.key }
+
+  /// By incarnation, the offset of the oldest value that each log has to keep.
+  var oldestOffsets: [UInt64: Int] {
+    var oldest: [UInt64: Int] = [:]
+    var last: Position?
+    for value in all {
+      // Most groups read one log, so this skips nearly all lookups.
+      guard let position = value.position,
+        position.incarnation != last?.incarnation || position.offset < last?.offset ?? 0
+      else { continue }
+      last = position
+      oldest[position.incarnation] = min(position.offset, oldest[position.incarnation] ?? .max)
+    }
+    return oldest
+  }
 
   subscript(sequence: UInt64) -> PendingValue? { bySequence[sequence] }
 

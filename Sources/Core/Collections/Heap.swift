@@ -37,30 +37,32 @@ package struct Heap<Key: Comparable, Element: HeapElement> {
 
   @inlinable package mutating func remove(_ element: Element) {
     guard let index = element.heapIndex else { return }
-    swapAt(index, entries.count - 1)
-    entries.removeLast()
     element.heapIndex = nil
-    if index < entries.count { restoreOrder(around: index) }
+    let last = entries.removeLast()
+    guard index < entries.count else { return }
+    entries[index] = last
+    restoreOrder(around: index)
   }
 
+  /// Moves one entry up or down to its place. Moving through the buffer counts no references.
   @inlinable mutating func restoreOrder(around start: Int) {
-    var index = start
-    while index > 0, entries[index].key < entries[(index - 1) / 2].key {
-      swapAt(index, (index - 1) / 2)
-      index = (index - 1) / 2
+    entries.withUnsafeMutableBufferPointer { entries in
+      let moving = entries.moveElement(from: start)
+      var hole = start
+      func fillHole(from index: Int) {
+        entries.initializeElement(at: hole, to: entries.moveElement(from: index))
+        entries[hole].element.heapIndex = hole
+        hole = index
+      }
+      while hole > 0, moving.key < entries[(hole - 1) / 2].key { fillHole(from: (hole - 1) / 2) }
+      while 2 * hole + 1 < entries.count {
+        var child = 2 * hole + 1
+        if child + 1 < entries.count, entries[child + 1].key < entries[child].key { child += 1 }
+        guard entries[child].key < moving.key else { break }
+        fillHole(from: child)
+      }
+      moving.element.heapIndex = hole
+      entries.initializeElement(at: hole, to: moving)
     }
-    while 2 * index + 1 < entries.count {
-      var child = 2 * index + 1
-      if child + 1 < entries.count, entries[child + 1].key < entries[child].key { child += 1 }
-      guard entries[child].key < entries[index].key else { return }
-      swapAt(index, child)
-      index = child
-    }
-  }
-
-  @inlinable mutating func swapAt(_ i: Int, _ j: Int) {
-    entries.swapAt(i, j)
-    entries[i].element.heapIndex = i
-    entries[j].element.heapIndex = j
   }
 }

@@ -14,7 +14,7 @@ package final class Loop {
   private static let jobsPerPass = 1024
 
   package let mailbox: Mailbox
-  private let clock: any Clock
+  package let clock: any Clock
   private var jobs = Deque<any Job>()
   private var timers = Heap<Timer.Key, Timer>()
   /// Numbers each setting of a timer, to order those with equal deadlines.

@@ -58,7 +58,7 @@ extension ArraySlice<UInt8> {
 
 extension Collection<UInt8> {
   /// Decodes `%XX` escapes, and with `plusIsSpace` also `+`. A stray `%` is kept, as in browsers.
-  package func percentDecoded(plusIsSpace: Bool = false) -> [UInt8] {
+  @inlinable package func percentDecoded(plusIsSpace: Bool = false) -> [UInt8] {
     var decoded: [UInt8] = []
     decoded.reserveCapacity(count)
     var rest = self[...]

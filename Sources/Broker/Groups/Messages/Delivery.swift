@@ -4,6 +4,9 @@ package import Signals
 
 /// A value as a group hands it to a worker, or lists it as dead.
 package struct Delivery: Sendable {
+  /// The most that its JSON takes besides its name, its value and its error.
+  private static let maxOverhead = 144
+
   package let id: DeliveryID
   /// It counts from 1. A value that was dead before any attempt has 0.
   package var attempt: Int
@@ -28,16 +31,23 @@ package struct Delivery: Sendable {
 
   /// Appends its JSON. That is written by hand, so that the value stays just as it was sent.
   package func write(to text: inout [UInt8]) {
-    text.append(ascii: #"{"id":""#)
-    id.write(to: &text)
-    text.append(ascii: #"","attempt":"#)
-    text.append(number: UInt64(attempt))
-    text.append(ascii: stream.pipeline == nil ? #","subject":""# : #","pipeline":""#)
-    if let name = stream.pipeline ?? stream.subject { text += name.description.utf8 }
-    text.append(ascii: #"","time":"#)
-    JSON(time.seconds).write(to: &text)
-    text.append(ascii: #","value":"#)
-    text.append(span: value.span)
+    let name = (stream.pipeline ?? stream.subject)?.description ?? ""
+    let (seconds, fraction) = UInt64(max(0, time.microseconds)).quotientAndRemainder(
+      dividingBy: 1_000_000)
+    text.append(atMost: Self.maxOverhead + name.utf8.count + value.count) { writer in
+      writer.write(ascii: #"{"id":""#)
+      id.write(to: &writer)
+      writer.write(ascii: #"","attempt":"#)
+      writer.write(number: UInt64(attempt))
+      writer.write(ascii: stream.pipeline == nil ? #","subject":""# : #","pipeline":""#)
+      writer.write(name.utf8.span)
+      writer.write(ascii: #"","time":"#)
+      writer.write(number: seconds)
+      writer.write(ascii: ".")
+      writer.write(number: fraction, width: 6)
+      writer.write(ascii: #","value":"#)
+      writer.write(value.span)
+    }
     if let error {
       text.append(ascii: #","error":"#)
       error.json.write(to: &text)

@@ -1,8 +1,12 @@
-import CCrypto
 import Core
 
 /// Stands for one value of one group, on every attempt. To a client it is 32 hex digits.
 package struct DeliveryID: Hashable, Sendable, LosslessStringConvertible {
+  package static let length = 32
+  private static let digits = Array("0123456789abcdef".utf8)
+  /// By byte. It is 255 for one that is no digit.
+  private static let digitValues = (0...255).map { UInt8(digits.firstIndex(of: $0) ?? 255) }
+
   package let high, low: UInt64
 
   package init(high: UInt64, low: UInt64) {
@@ -11,73 +15,39 @@ package struct DeliveryID: Hashable, Sendable, LosslessStringConvertible {
   }
 
   package init?(_ text: String) {
-    guard text.utf8.count == 32 else { return nil }
+    let bytes = Array(text.utf8)
+    self.init(hex: bytes.span)
+  }
+
+  /// The digits of an id are random, so it looks each up where a test of its range would often be mispredicted.
+  package init?(hex text: Span<UInt8>) {
+    guard text.count == Self.length else { return nil }
+    let values = Self.digitValues.span
     var halves: (high: UInt64, low: UInt64) = (0, 0)
-    for byte in text.utf8 {
-      guard let digit = byte.hexValue, byte == byte.lowercased else { return nil }
-      halves.high = halves.high << 4 | halves.low >> 60
-      halves.low = halves.low << 4 | UInt64(digit)
+    var allBits: UInt8 = 0
+    for index in 0..<Self.length / 2 {
+      let (first, second) = (values[Int(text[index])], values[Int(text[index + Self.length / 2])])
+      allBits |= first | second
+      halves.high = halves.high << 4 | UInt64(first)
+      halves.low = halves.low << 4 | UInt64(second)
     }
+    guard allBits < 16 else { return nil }
     self.init(high: halves.high, low: halves.low)
   }
 
   package var description: String {
     var text: [UInt8] = []
-    write(to: &text)
+    text.append(atMost: Self.length) { write(to: &$0) }
     return String(utf8: text)
   }
 
-  func write(to text: inout [UInt8]) {
-    text.append(atMost: 32) { writer in
-      for half in [high, low] {
-        for shift in stride(from: 60, through: 0, by: -4) {
-          let digit = UInt8(truncatingIfNeeded: half >> shift) & 15
-          writer.write(digit < 10 ? UInt8(ascii: "0") + digit : UInt8(ascii: "a") - 10 + digit)
-        }
-      }
+  func write(to writer: inout ByteWriter) {
+    let digits = Self.digits.span
+    for shift in stride(from: 60, through: 0, by: -4) {
+      writer.write(digits[Int(high &>> UInt64(shift) & 15)])
     }
-  }
-}
-
-/// Makes a group's ids and reads them back, so that no id has to be stored.
-///
-/// An id is one block of AES, under the group's key, of a value's sequence and of the epoch that
-/// stored it. A restored backup gives out sequences again, but under another epoch.
-final class DeliveryCipher {
-  static let keySize = 16
-
-  private let encryption = EVP_CIPHER_CTX_new()
-  private let decryption = EVP_CIPHER_CTX_new()
-
-  init(key: [UInt8]) {
-    EVP_EncryptInit_ex(encryption, EVP_aes_128_ecb(), nil, key, nil)
-    EVP_DecryptInit_ex(decryption, EVP_aes_128_ecb(), nil, key, nil)
-    EVP_CIPHER_CTX_set_padding(decryption, 0)
-  }
-
-  deinit {
-    EVP_CIPHER_CTX_free(encryption)
-    EVP_CIPHER_CTX_free(decryption)
-  }
-
-  func id(of sequence: UInt64, in epoch: Epoch) -> DeliveryID {
-    let block = transform((sequence, epoch.value), by: encryption)
-    return DeliveryID(high: block.0, low: block.1)
-  }
-
-  /// What an id says. For one that this group has not made, it is noise, which no epoch matches.
-  func contents(of id: DeliveryID) -> (sequence: UInt64, epoch: UInt64) {
-    transform((id.high, id.low), by: decryption)
-  }
-
-  private func transform(_ block: (UInt64, UInt64), by context: OpaquePointer?) -> (UInt64, UInt64)
-  {
-    var block = (block.0.littleEndian, block.1.littleEndian)
-    var length: Int32 = 0
-    withUnsafeMutableBytes(of: &block) { raw in
-      let bytes = raw.assumingMemoryBound(to: UInt8.self).baseAddress
-      EVP_CipherUpdate(context, bytes, &length, bytes, Int32(raw.count))
+    for shift in stride(from: 60, through: 0, by: -4) {
+      writer.write(digits[Int(low &>> UInt64(shift) & 15)])
     }
-    return (UInt64(littleEndian: block.0), UInt64(littleEndian: block.1))
   }
 }

@@ -1,12 +1,18 @@
 package import Core
 package import Log
 package import Signals
+import Synchronization
 
 /// What a client can ask of a group. It is a message, since the group may be on another loop or node.
 package enum GroupRequest: Sendable {
   /// A request for values.
   package struct Take: Sendable {
-    /// Chosen at random by whoever asks. A worker has one take at a time.
+    /// It starts at random, so that no two nodes give out the same numbers.
+    private static let lastWorker = Atomic(UInt64.random(in: 1..<1 << 63))
+
+    package static func newWorker() -> UInt64 { lastWorker.add(1, ordering: .relaxed).newValue }
+
+    /// Chosen by whoever asks. A worker has one take at a time.
     package let worker: UInt64
     /// With 0 it waits only for the group's completion.
     package var limit: Int
@@ -15,7 +21,7 @@ package enum GroupRequest: Sendable {
     package var prefetch: Int?
 
     package init(
-      worker: UInt64 = .random(in: 0 ... .max), limit: Int, wait: Interval, prefetch: Int? = nil
+      worker: UInt64 = Self.newWorker(), limit: Int, wait: Interval, prefetch: Int? = nil
     ) {
       self.worker = worker
       self.limit = limit
