@@ -47,6 +47,11 @@ package struct SubjectDirectory: Sendable {
     hub.withTable { ($0.sequencer.history.epochs, $0.sequencer.sequence) }
   }
 
+  /// Throws on a cluster's node that cannot tell whether it has all that the others have.
+  package func requireUpToDate() throws(Refusal) {
+    try hub.withLog { log, _ throws(Refusal) in try log.requireUpToDate() }
+  }
+
   /// How many subjects there are, other than private ones.
   package var count: Int { hub.withTable { $0.catalog.sortedSubjects.count } }
 

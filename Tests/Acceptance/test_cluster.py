@@ -460,6 +460,20 @@ def test_a_node_that_is_cut_off_serves_what_it_has_but_judges_no_newer_id(pair, 
     assert not exists(ready(b), "/pipelines/q")
 
 
+def test_a_node_that_is_cut_off_judges_no_id_of_an_edit_that_it_has_missed(pair, nats):
+    a, b = pair
+    a.put(P, numbering("s"))
+    a.publish("s", 1)
+    stream = b.subscribe(f"{P}/events?from=start")
+    assert stream.values(1) == [[1, 1]]
+    nats.close()
+    eventually(lambda: b.request("GET", "/readyz").status == 503)
+    later = stream.last_id.rsplit("-", 2)[0] + "-9-9"
+    # The hash of the definition is the second half of an id's first field.
+    other_edit = later[:12] + ("0" if later[12] != "0" else "1") + later[13:]
+    b.request("GET", f"{P}/events?lastEventId={other_edit}").problem(503, "unavailable")
+
+
 def test_replaying_an_old_age_limit_sheds_nothing(node):
     first = node()
     first.publish("s", 1, 2, 3)

@@ -305,7 +305,7 @@ def test_filler_that_a_dead_node_has_left_does_not_stop_the_cluster(nats_with, s
     nats = nats_with(f"jetstream {{ max_file_store: {STORE} }}")
     first = ready(start("--nats", nats.url))
     first.publish("s", 1)
-    first.process.kill()
+    first.kill()
     nats.fill("weir.snapshot.filler")
     weir = ready(start("--nats", nats.url))
     assert eventually(lambda: weir.send("POST", S, 2, {"Idempotency-Key": "2"}).status == 200, 30)
@@ -318,7 +318,7 @@ def test_what_would_outgrow_the_snapshot_is_refused_and_the_rest_goes_on(node, k
     weir = node("--nats-max-bytes", "16MiB")
     weir.put(S, {"retain": {"values": 1}})
     for n in range(10_000):
-        long = f"{n:0200}"
+        long = f"{n:0190}"
         path, headers = (S, {"Idempotency-Key": long}) if kind == "keys" else (f"{S}.{long}", {})
         reply = weir.send("POST", path, "x" * 400, headers)
         if reply.status != 200:
