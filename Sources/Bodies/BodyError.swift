@@ -5,7 +5,7 @@ import JSON
 package struct BodyError: Error, Equatable {
   /// Decides the HTTP status and the code of the response.
   package enum Kind: Sendable {
-    case invalidJSON, badRequest, tooLarge, unsupportedMediaType, unsupportedCoding
+    case invalidJSON, badRequest, wrongType, tooLarge, unsupportedMediaType, unsupportedCoding
   }
 
   package let kind: Kind
@@ -16,6 +16,10 @@ package struct BodyError: Error, Equatable {
   }
   package private(set) var line: Int?
   package let column: Int?
+  /// For a value of the wrong type, a JSON pointer to where it does not fit.
+  package private(set) var path: String?
+  /// For a value of the wrong type in a whole body, its place among the values.
+  package private(set) var index: Int?
   private let reason: String
 
   init(_ kind: Kind, _ reason: String, line: Int? = nil, column: Int? = nil) {
@@ -36,6 +40,15 @@ package struct BodyError: Error, Equatable {
     self.init(.invalidJSON, reason, line: error.line, column: error.column)
   }
 
+  /// A value that does not have its subject's type. Without an index it is a bad line of an upload.
+  init(_ fault: ValueType.Fault, inValueAt index: Int? = nil) {
+    self.init(
+      index == nil ? .badRequest : .wrongType,
+      "The value does not have the subject's type. \(fault.message)")
+    path = fault.path
+    self.index = index
+  }
+
   /// This error with its line number in the whole body. It was found by reading that line alone.
   func placed(onLine line: Int) -> Self {
     var placed = self
@@ -45,7 +58,11 @@ package struct BodyError: Error, Equatable {
 
   /// This error with the line on which its event begins. A column within the event's data would
   /// mislead, so it is dropped.
-  func placed(inEventOnLine line: Int) -> Self { Self(kind, reason, line: line) }
+  func placed(inEventOnLine line: Int) -> Self {
+    var placed = Self(kind, reason, line: line)
+    placed.path = path
+    return placed
+  }
 
   static func bodyTooLarge(limit: Int, once step: String) -> Self {
     Self(

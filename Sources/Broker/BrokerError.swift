@@ -13,6 +13,8 @@ package enum BrokerError: Error {
   case notConnectable
   case notRestartable
   case notShared
+  /// The definition is an operator of your own, which has no values to subscribe to.
+  case isOperator
   case invalidParameter(String)
   /// The pipeline mentions a claim that the subscriber's token lacks.
   case missingClaim(String)

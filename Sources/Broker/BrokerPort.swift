@@ -20,6 +20,7 @@ package final class BrokerPort {
   package var loop: Loop { context.loop }
   package var broker: Broker { context.broker }
   package var subjects: SubjectPort { context.subjects }
+  package var types: SubjectTypes { context.types }
   package var services: Services { context.services }
 
   package var registrar: any Registrar { broker.topology.registrar(on: self) }

@@ -9,12 +9,14 @@ final class LoopContext {
   let loop: Loop
   /// Shares the loop among the runs and the stateless pipelines.
   let scheduler: TurnScheduler
+  let types: SubjectTypes
 
   init(broker: Broker, subjects: SubjectPort, services: Services) {
     self.broker = broker
     self.subjects = subjects
     self.services = services
     loop = subjects.loop
+    types = SubjectTypes(in: subjects.directory)
     scheduler = TurnScheduler(on: loop)
   }
 

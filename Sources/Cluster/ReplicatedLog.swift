@@ -27,6 +27,8 @@ final class ReplicatedLog: CommitLog {
   private let clusterArchive: ClusterArchive
   private let proposer: ChangeProposer
   private var usage = JournalUsage()
+  /// Whether an entry is on its way only to bring back the journal's time.
+  private var isAskingForTime = false
 
   init(options: SubjectTable.Options, archive: ClusterArchive) {
     let notifier = Notifier()
@@ -122,6 +124,16 @@ final class ReplicatedLog: CommitLog {
   }
 
   var nextFlush: NextFlush? { nil }
+
+  /// Only the journal knows what other nodes are committing, so time moves on with its entries.
+  func settledTime(needing needed: Timestamp?) -> Timestamp {
+    let time = table.sequencer.lastCommitTime
+    if let needed, needed > time, !isAskingForTime, failure == nil {
+      isAskingForTime = true
+      proposals.propose(.heartbeat) { [self] _ in isAskingForTime = false }
+    }
+    return time
+  }
 
   func requireUpToDate() throws(Refusal) {
     if let failure { throw .unavailable(failure) }

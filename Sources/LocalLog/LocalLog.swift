@@ -1,4 +1,4 @@
-import Core
+package import Core
 package import Log
 package import Subjects
 
@@ -65,6 +65,13 @@ package final class LocalLog: CommitLog {
   package func tick() {
     table.keys.removeExpired(at: table.sequencer.now)
     work.requestUpkeepIfDue()
+  }
+
+  /// Values are stamped as their commit begins.
+  package func settledTime(needing needed: Timestamp?) -> Timestamp {
+    let sequencer = table.sequencer
+    return committing.isEmpty
+      ? max(sequencer.now, sequencer.lastCommitTime) : sequencer.lastCommitTime
   }
 
   /// Nobody else writes to the store.

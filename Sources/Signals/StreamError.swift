@@ -21,6 +21,13 @@ package struct StreamError: Error, Hashable, Sendable {
     ]
   }
 
+  /// The same error, with a JSON pointer to the part of a value that caused it.
+  package func at(path: String) -> Self {
+    var members = json.object ?? [:]
+    members["path"] = .string(path)
+    return Self(normalizing: .object(members))
+  }
+
   /// Keeps an object that has a string `code`, and wraps anything else under the code `failure`.
   package init(normalizing value: JSON) {
     if let code = value["code"]?.string {

@@ -12,6 +12,8 @@ package struct Scenario {
       case publish(Assignment)
       case request(Demand)
       case cancel
+      /// Without a name, it is the pipeline under test.
+      case setConnected(Bool, pipeline: Name?, at: DefinitionNode)
     }
 
     let time: Interval
@@ -27,7 +29,11 @@ package struct Scenario {
   private(set) var script: [Step] = []
   let demand: Demand
   let subscribeAt: Interval
-  let until: Interval
+  /// Set if the server's retained values are to take the place of a script.
+  let historyStart: ReadOptions.Start?
+  /// Those values, once they have been read.
+  private(set) var recording: Recording?
+  private let writtenEnd: Interval?
   private(set) var replies: [String: [ScriptedOutbound.Reply]] = [:]
   let seed: Int
   let isTraced: Bool
@@ -36,7 +42,7 @@ package struct Scenario {
   package init(_ root: DefinitionNode, limits: Limits) throws(DefinitionError) {
     try root.checkMembers(among: [
       "pipeline", "params", "claims", "subjects", "pipelines", "script", "demand", "subscribeAt",
-      "until",
+      "until", "history",
       "http", "seed", "trace", "name", "expect", "expectSubjects",
     ])
     pipeline = try root.required("pipeline")
@@ -46,7 +52,11 @@ package struct Scenario {
     pipelines = try root["pipelines"]?.members() ?? []
     demand = try root["demand"]?.demand() ?? .unlimited
     subscribeAt = try root["subscribeAt"]?.milliseconds() ?? .zero
-    until = try root["until"]?.milliseconds() ?? .minutes(1)
+    writtenEnd = try root["until"]?.milliseconds()
+    historyStart = try root["history"].map(Self.historyStart)
+    if historyStart != nil, let script = root["script"] {
+      throw script.error(#"Give "script" or "history", and not both."#)
+    }
     seed = try root["seed"]?.wholeNumber(atLeast: .min) ?? 0
     isTraced = try root["trace"]?.bool() ?? false
     for node in try root["script"]?.elements() ?? [] {
@@ -62,9 +72,41 @@ package struct Scenario {
     }
   }
 
+  /// Whether it cannot be played before `play(_:)` has given it the server's values.
+  package var needsRecording: Bool { historyStart != nil && recording == nil }
+
+  /// When the simulation stops. History is played up to the present.
+  var until: Interval {
+    writtenEnd ?? recording.map { max(.zero, $0.end - $0.start) } ?? .minutes(1)
+  }
+
+  /// Makes a script of recorded values. The first is published at 0, and the others as long after it
+  /// as they were.
+  package mutating func play(_ recording: Recording) {
+    self.recording = recording
+    let start = recording.start
+    for value in recording.sortedValues {
+      let assignment = Assignment(.value(value.bytes, hops: 0), to: value.subject)
+      let time = max(value.time - start, script.last?.time ?? .zero)
+      script.append(Step(time: time, action: .publish(assignment)))
+    }
+  }
+
+  private static func historyStart(_ node: DefinitionNode) throws(DefinitionError)
+    -> ReadOptions.Start
+  {
+    try node.checkMembers(among: ["from"])
+    guard let from = node["from"] else { return .start }
+    guard let start = from.json.string.flatMap(ReadOptions.Start.init) else {
+      throw from.expected("a string: \(ReadOptions.Start.syntax)")
+    }
+    return start
+  }
+
   private static func step(_ node: DefinitionNode, limits: Limits) throws(DefinitionError) -> Step {
     let isPublish = node["subject"] != nil
-    let verbs = isPublish ? ["value", "finish", "fail"] : ["request", "cancel"]
+    let verbs =
+      isPublish ? ["value", "finish", "fail"] : ["request", "cancel", "connect", "disconnect"]
     if !isPublish, ["value", "finish", "fail"].contains(where: { node[$0] != nil }) {
       _ = try node.required("subject")
     }
@@ -76,6 +118,14 @@ package struct Scenario {
     }
     if verb == "finish" || verb == "cancel", argument.json != true {
       throw argument.expected("true")
+    }
+    if verb == "connect" || verb == "disconnect" {
+      let name = argument.json.string.flatMap(Name.init)
+      guard name != nil || argument.json == true else {
+        throw argument.expected("a pipeline's name, or true for the pipeline under test")
+      }
+      return Step(
+        time: time, action: .setConnected(verb == "connect", pipeline: name, at: argument))
     }
     guard let subject = node["subject"] else {
       return Step(time: time, action: verb == "cancel" ? .cancel : .request(try argument.demand()))

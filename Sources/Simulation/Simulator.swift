@@ -1,5 +1,6 @@
 package import Broker
 package import Core
+import JSON
 import LocalLog
 import Log
 package import Operators
@@ -12,6 +13,8 @@ package enum SimulationError: Error {
   case invalid(DefinitionError)
   /// It says which limit was passed.
   case tooLarge(String)
+  /// The retained values that were asked for are over this limit.
+  case tooMuchHistory(String)
 }
 
 /// Plays a scenario to one subscriber of a broker of its own, on a virtual clock.
@@ -29,16 +32,43 @@ package final class Simulator {
   package static func run(
     _ scenario: Scenario, limits: Limits, library: Definitions = Definitions()
   ) throws(SimulationError) -> Transcript {
+    guard !scenario.needsRecording else {
+      let message = "Only a server has a history. Send this to POST /simulate, or write a script."
+      throw .invalid(DefinitionError(pointer: "/history", message: message))
+    }
     let simulator = Simulator(scenario, limits: limits)
     defer { simulator.takeDown() }
     try simulator.play(library: library)
     return simulator.transcript
   }
 
+  /// Finds which values a scenario with `history` has to be given. It subscribes to the pipeline, so
+  /// as to learn the names that parameters and claims make.
+  package static func recordingRequest(for scenario: Scenario, limits: Limits, library: Definitions)
+    throws(SimulationError) -> Recorder.Request
+  {
+    let simulator = Simulator(scenario, limits: limits)
+    defer { simulator.takeDown() }
+    try simulator.subscribe(simulator.install(library: library))
+    try simulator.settle()
+    let pipelines = simulator.port.broker.pipelines
+    let dependencies = pipelines.definition(of: scenario.subscribedName)?.dependencies ?? []
+    let written = (dependencies + [scenario.subscribedName]).flatMap {
+      pipelines.definition(of: $0)?.subjectsReadLater ?? []
+    }
+    let subjects = simulator.port.subjects.directory
+    let subscribed = subjects.names.filter { subjects.status(of: $0)?.subscribers ?? 0 > 0 }
+    return Recorder.Request(
+      patterns: written + subscribed.compactMap { NamePattern($0.description) },
+      start: scenario.historyStart ?? .start)
+  }
+
   private init(_ scenario: Scenario, limits: Limits) {
     self.scenario = scenario
+    let start = scenario.recording?.start
+    if let start { clock.shiftDate(by: start - clock.date) }
     let loop = clock.makeLoop()
-    let transcript = Transcript(on: clock)
+    let transcript = Transcript(on: clock, startingAt: start)
     self.transcript = transcript
     var generator = SeededRandom(seed: scenario.seed)
     var services = Services(outbound: ScriptedOutbound(on: loop, replies: scenario.replies)) {
@@ -61,13 +91,16 @@ package final class Simulator {
     port = BrokerPort(to: broker, on: loop, services: services)
   }
 
-  private func play(library: Definitions) throws(SimulationError) {
-    var request: SubscriptionRequest
+  private func install(library: Definitions) throws(SimulationError) -> SubscriptionRequest {
     do {
-      request = try scenario.install(on: port, with: library, settle: { _ = try? settle() })
+      return try scenario.install(on: port, with: library, settle: { _ = try? settle() })
     } catch {
       throw .invalid(error)
     }
+  }
+
+  private func play(library: Definitions) throws(SimulationError) {
+    var request = try install(library: library)
     if scenario.isTraced,
       let pipeline = port.broker.pipelines.definition(of: scenario.subscribedName)
     {
@@ -103,10 +136,22 @@ package final class Simulator {
   private func perform(_ step: Scenario.Step) throws(SimulationError) {
     try advance(to: step.time)
     switch step.action {
-    case .publish(let assignment): port.subjects.submit(Change(assignment)) { _ in }
+    case .publish(let assignment): publish(assignment)
+    case .setConnected(let isConnected, let name, _):
+      try? port.runs.setConnected(isConnected, pipeline: name ?? scenario.subscribedName) {}
     case .request(let demand): _ = subscription?.request(demand)
     case .cancel: subscription?.close()
     }
+  }
+
+  /// A value that its subject refuses is not published, and only a publisher would hear of that.
+  private func publish(_ assignment: Assignment) {
+    if case .value(let bytes, _) = assignment.content,
+      let type = port.types.type(of: assignment.subject)
+    {
+      do { try type.check(JSON(minified: bytes)) } catch { return }
+    }
+    port.subjects.submit(Change(assignment)) { _ in }
   }
 
   /// Fires each timer up to that time, and after each goes on until nothing is left to do.

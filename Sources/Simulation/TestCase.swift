@@ -34,7 +34,8 @@ package struct TestCase {
     } catch {
       switch error {
       case .invalid(let error): return "At \(error.pointer): \(error.message)"
-      case .tooLarge(let limit): return "The simulation went past \(limit)."
+      case .tooLarge(let limit), .tooMuchHistory(let limit):
+        return "The simulation went past \(limit)."
       }
     }
     var faults: [String] = []

@@ -20,8 +20,13 @@ package final class Transcript {
   private var bytes = 0
   private var isClosed = false
   private let clock: VirtualClock
+  /// The date at 0 ms, if history is played.
+  private let start: Timestamp?
 
-  init(on clock: VirtualClock) { self.clock = clock }
+  init(on clock: VirtualClock, startingAt start: Timestamp?) {
+    self.clock = clock
+    self.start = start
+  }
 
   /// Which of its limits the simulation has passed.
   var excess: String? {
@@ -32,6 +37,7 @@ package final class Transcript {
 
   package var json: JSON {
     var reply: JSON.Object = ["events": .array(events.map(\.json)), "subjects": .object(subjects)]
+    reply["start"] = start.map { JSON($0.seconds) }
     reply["stages"] = stages.map { stages in
       .array(
         stages.map { ["pointer": .string($0.pointer), "events": .array($0.events.map(\.json))] })

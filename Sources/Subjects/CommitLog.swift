@@ -48,6 +48,10 @@ package protocol CommitLog: AnyObject {
   /// When `flush` has to be called again, if anything is still waiting.
   var nextFlush: NextFlush? { get }
 
+  /// A time that no value which has yet to be applied is stamped before. If that is earlier than
+  /// `needed` and would stay so, the log has it move on soon.
+  func settledTime(needing needed: Timestamp?) -> Timestamp
+
   /// Throws if the table may lack what others have committed. An event id that the table does not
   /// know may then be valid all the same.
   func requireUpToDate() throws(Refusal)

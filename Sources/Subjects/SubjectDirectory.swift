@@ -16,6 +16,23 @@ package struct SubjectDirectory: Sendable {
     }
   }
 
+  /// The `type` of a subject, or of the defaults that it would be created with. It takes no lock on a
+  /// server that has never had a type.
+  package func type(of name: Name) -> [UInt8]? {
+    guard hub.options.typedSettings.value > 0 else { return nil }
+    return hub.withTable { table in
+      guard let subject = table.catalog.subject(publishedTo: name), !subject.isProvisional else {
+        return table.catalog.defaultSettings(for: name).type
+      }
+      return subject.settings.type
+    }
+  }
+
+  /// The subjects that match, in no order.
+  package func names(matching pattern: NamePattern) -> [Name] {
+    hub.withTable { $0.catalog.subjects(matching: pattern).map(\.name) }
+  }
+
   package func defaults(for pattern: NamePattern) -> SubjectSettings? {
     hub.withTable { $0.catalog.defaults(for: pattern) }
   }

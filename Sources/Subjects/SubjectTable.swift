@@ -15,6 +15,8 @@ package final class SubjectTable {
     package let linger: Interval
     package let transient: TransientNames
     package let memory = MemoryAccount()
+    /// How often settings with a type have been seen. While it is 0, no publish needs checking.
+    let typedSettings = Gauge()
 
     package init(
       clock: any Clock, limits: Limits, linger: Interval,
@@ -53,7 +55,7 @@ package final class SubjectTable {
     self.delegate = delegate
     self.notifier = notifier
     self.sequencer = sequencer
-    catalog = SubjectCatalog(limit: options.limits.subjects)
+    catalog = SubjectCatalog(limit: options.limits.subjects, typedSettings: options.typedSettings)
     keys = IdempotencyKeys(limits: options.limits, in: options.memory)
     holds = HoldRegistry(limits: options.limits)
     deadlines = DeadlineQueue(options: options, sequencer: sequencer)

@@ -67,7 +67,7 @@ def test_the_schema_accepts_every_pipeline_of_the_cases(schema):
 def test_the_schema_rejects_what_is_no_pipeline(schema):
     assert schema.is_valid({"source": {"subject": "s"}, "operators": [{"map": ". * 2"}]})
     wrong = [
-        {"operators": []},
+        {"params": {}},
         {"source": {"subjekt": "s"}},
         {"source": "never", "operators": [{"mapp": "."}]},
         {"source": "never", "operators": [{"map": 1}]},

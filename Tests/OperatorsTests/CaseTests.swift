@@ -10,8 +10,15 @@ struct CaseTests {
 
   /// The broker's tests run these too, but only here do they yield and restore at every step.
   private static func casesThatNeedNoBroker() throws -> [Case] {
-    try ["batch", "combine", "errors", "filter", "reduce", "time", "transform"]
-      .flatMap { try Case.load($0, in: "Tests/Cases") }.filter { $0.json["http"] == nil }
+    let files = [
+      "batch", "bucket", "combine", "errors", "filter", "lookup", "own-operators", "reduce", "time",
+      "transform", "types",
+    ]
+    // The fake environment has no remotes, settings of subjects, or retained values.
+    return try files.flatMap { try Case.load($0, in: "Tests/Cases") }.filter {
+      $0.json["http"] == nil && $0.json["subjects"] == nil
+        && $0.json["pipeline"]?["source"]?["subject"]?["from"] == nil
+    }
   }
 
   @Test(arguments: try files.flatMap(Case.load) + casesThatNeedNoBroker())

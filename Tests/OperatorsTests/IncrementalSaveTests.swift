@@ -12,6 +12,7 @@ struct IncrementalSaveTests {
     case delay, buffer, collect, window, groups, innerPublishers
     case delayInGroup, collectInGroup, groupsInGroup, innerPublishersInGroup
     case delayInMerge, bufferInZip, delayInInnerPublisher, delayInLatestPublisher
+    case bucketKeys, bucketArray, bucketSession
     case resultsOfMap, arrayInFlatMap, latestArray
 
     private static let source: JSON = ["subject": "a"]
@@ -46,6 +47,9 @@ struct IncrementalSaveTests {
         pipeline(["zip": [["subject": "b"], pipeline(Self.source, Self.bufferStage)]])
       case .delayInInnerPublisher: pipeline(["sequence": [1, 2, 3]], ["flatMap": Self.delayed])
       case .delayInLatestPublisher: pipeline(["just": 1], ["switchToLatest": Self.delayed])
+      case .bucketKeys: pipeline(Self.source, ["bucket": ["every": "1h", "key": ".n"]])
+      case .bucketArray: pipeline(Self.source, ["bucket": "1h"])
+      case .bucketSession: pipeline(Self.source, ["bucket": ["gap": "1h"]])
       case .resultsOfMap: pipeline(Self.source, ["map": ".[]"], Self.paced)
       case .arrayInFlatMap:
         pipeline(Self.source, ["flatMap": ["sequence": ["$jq": "."]]], Self.paced)

@@ -26,7 +26,7 @@ extension StreamError {
   /// is plain JSON once it has been through a log.
   private static let quotingCodes = ["expression", "decode", "forbidden_host", "network"]
   /// The errors that name a subject. That name may have been computed from a value.
-  private static let namingCodes = ["completed", "loop", "limit"]
+  private static let namingCodes = ["completed", "loop", "limit", "wrong_type"]
 
   fileprivate var redacted: Self { Self(normalizing: Self.redacting(json)) }
 

@@ -49,7 +49,8 @@ final class PublishController {
     let reader = try BodyReader(
       contentType: request.contentType, contentEncoding: request.contentEncoding,
       as: interpretation, limits: limits)
-    let options = PublishOptions(subject: name, key: key, wait: wait, reader: reader)
+    let options = PublishOptions(
+      subject: name, key: key, wait: wait, reader: reader, type: port.types.type(of: name))
     if !reader.encoding.isCompressed,
       let body = request.exchange.takeBody(limit: min(limits.body, RequestMemory.maxFreeBody))
     {
@@ -62,7 +63,9 @@ final class PublishController {
   }
 
   func upload(_ request: Request) throws {
-    try Upload(request, port: port.subjects, pool: memory.moderateBodies, limits: limits).start(
+    try Upload(
+      request, port: port.subjects, types: port.types, pool: memory.moderateBodies, limits: limits
+    ).start(
       isUpToDate: !port.broker.topology.isCluster)
   }
 

@@ -65,34 +65,73 @@ final class SimulationController {
     guard replies.memory.hasRoom() else { return replies.memory.whenThereIsRoom(perform: runNext) }
     guard let entry = queue.popFirst(), let body = entry.body.take() else { return }
     body.lease?.onStall = nil
-    let finish = LoopBound(
-      { [self, lease = body.lease] (result: Result<[UInt8], any Error>) in
-        lease?.release()
-        entry.request.attempt {
-          replies.sendWithoutWaiting(Response(json: try result.get()), to: entry.request)
-        }
-        runNext()
-      }, on: port.loop)
-    let encoding = Result { try entry.request.bodyEncoding() }
-    simulationLoop.post {
-      [broker = port.broker, bytes = body.bytes, isIsolated = entry.isIsolated] in
-      let result = Result {
-        try Self.transcript(of: bytes, in: encoding.get(), on: broker, isIsolated: isIsolated)
+    let finish = { [self, lease = body.lease] (result: Result<[UInt8], any Error>) in
+      lease?.release()
+      entry.request.attempt {
+        replies.sendWithoutWaiting(Response(json: try result.get()), to: entry.request)
       }
-      finish.send { $0(result) }
+      runNext()
+    }
+    do {
+      let job = SimulationJob(
+        body: body.bytes, encoding: try entry.request.bodyEncoding(), broker: port.broker,
+        isIsolated: entry.isIsolated)
+      run(job, then: finish)
+    } catch {
+      finish(.failure(error))
     }
   }
 
-  private static func transcript(
-    of body: ArraySlice<UInt8>, in encoding: BodyEncoding, on broker: Broker, isIsolated: Bool
-  ) throws -> [UInt8] {
+  /// History is read here, since the loop of simulations has no access to the subjects.
+  private func run(
+    _ job: SimulationJob, then finish: @escaping (Result<[UInt8], any Error>) -> Void
+  ) {
+    let proceed = LoopBound(
+      { [self] (result: Result<SimulationJob.Outcome, any Error>) in
+        switch result {
+        case .failure(let error): finish(.failure(error))
+        case .success(.transcript(let text)): finish(.success(text))
+        case .success(.needsHistory(let request)):
+          Recorder.record(request, from: port.subjects) { [self] result in
+            var job = job
+            do { job.recording = try result.get() } catch { return finish(.failure(error)) }
+            run(job, then: finish)
+          }
+        }
+      }, on: port.loop)
+    simulationLoop.post {
+      let result = Result { try job.run() }
+      proceed.send { $0(result) }
+    }
+  }
+}
+
+/// What the loop of simulations needs in order to run one.
+private struct SimulationJob: Sendable {
+  enum Outcome {
+    case transcript([UInt8])
+    case needsHistory(Recorder.Request)
+  }
+
+  let body: ArraySlice<UInt8>
+  let encoding: BodyEncoding
+  let broker: Broker
+  let isIsolated: Bool
+  var recording: Recording?
+
+  func run() throws -> Outcome {
     let limits = broker.limits
     let document = try BodyReader.document(
       in: body, encoding: encoding, limit: limits.body, limits: limits)
-    let scenario = try Scenario(DefinitionNode(JSON(minified: document)), limits: limits)
+    var scenario = try Scenario(DefinitionNode(JSON(minified: document)), limits: limits)
     let library = Definitions(
       pipelines: isIsolated ? [:] : broker.pipelines.definitions,
       dormant: broker.subjects.options.transient)
-    return try Simulator.run(scenario, limits: limits, library: library).json.encoded
+    if let recording { scenario.play(recording) }
+    if scenario.needsRecording {
+      return .needsHistory(
+        try Simulator.recordingRequest(for: scenario, limits: limits, library: library))
+    }
+    return .transcript(try Simulator.run(scenario, limits: limits, library: library).json.encoded)
   }
 }

@@ -22,6 +22,7 @@ struct Problem: Error {
     case tooLarge = "too_large"
     case unsupportedMediaType = "unsupported_media_type"
     case keyReused = "key_reused"
+    case wrongType = "wrong_type"
     case full, limit
     case headersTooLarge = "headers_too_large"
     case unavailable
@@ -39,7 +40,7 @@ struct Problem: Error {
       case .preconditionFailed: .preconditionFailed
       case .tooLarge: .contentTooLarge
       case .unsupportedMediaType: .unsupportedMediaType
-      case .keyReused: .unprocessableContent
+      case .keyReused, .wrongType: .unprocessableContent
       case .full, .limit: .tooManyRequests
       case .headersTooLarge: .headersTooLarge
       case .unavailable: .serviceUnavailable

@@ -102,6 +102,11 @@ extension BrokerError: ProblemConvertible {
       Problem(
         .notFound,
         "This pipeline is cold, so it keeps no values. Subscribe to its /events, or share it.")
+    case .isOperator:
+      Problem(
+        .badRequest,
+        "This definition has no \"source\", so it is an operator. Subscribe to a pipeline that has "
+          + "{\"pipeline\": NAME} among its operators.")
     case .invalidParameter(let message):
       Problem(.invalidParameter, message)
     case .missingClaim(let claim):
@@ -135,12 +140,15 @@ extension BodyError: ProblemConvertible {
       case .invalidJSON: .invalidJSON
       case .badRequest: .badRequest
       case .tooLarge: .tooLarge
+      case .wrongType: .wrongType
       case .unsupportedMediaType, .unsupportedCoding: .unsupportedMediaType
       }
     var problem = Problem(code, message)
     if kind == .unsupportedCoding {
       problem.headers.add("Accept-Encoding", BodyEncoding.knownCodings)
     }
+    problem.members["path"] = path.map(JSON.string)
+    problem.members["index"] = index.map { JSON($0) }
     problem.members["line"] = line.map { JSON($0) }
     problem.members["column"] = column.map { JSON($0) }
     return problem
@@ -159,6 +167,10 @@ extension SimulationError: ProblemConvertible {
     case .invalid(let error): error.problem
     case .tooLarge(let limit):
       Problem(.tooLarge, "The simulation went past \(limit). Make \"until\" or the script shorter.")
+    case .tooMuchHistory(let limit):
+      Problem(
+        .tooLarge,
+        "That history is over the \(limit) that a simulation plays. Give a later \"from\".")
     }
   }
 }

@@ -1,6 +1,7 @@
 import Bodies
 import Core
 import HTTP
+import JSON
 import Log
 import Subjects
 
@@ -10,12 +11,14 @@ struct PublishOptions: Sendable {
   let key: String?
   let wait: Interval
   let reader: BodyReader
+  let type: ValueType?
 
   @inline(__always)
   func change(in body: ArraySlice<UInt8>, head: RequestHead) throws(BodyError) -> Change {
     // A retry may be compressed differently, so the digest is of the decompressed body.
     let body = try reader.inflate(body)
     var change = Change(to: subject, values: try reader.values(in: body) { head.headers })
+    if let type { try change.values.check(against: type) }
     if let key { change.extras.key = IdempotencyKey(key, digest: Checksum(of: body).value) }
     return change
   }

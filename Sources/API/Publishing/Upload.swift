@@ -1,5 +1,6 @@
 import Access
 import Bodies
+import Broker
 import Core
 import HTTP
 import JSON
@@ -15,6 +16,7 @@ import Subjects
 final class Upload {
   private let request: Request
   private let port: SubjectPort
+  private let types: SubjectTypes
   private let options: UploadOptions
   private let memory: UploadMemory
   private var reader: UploadReader
@@ -33,9 +35,12 @@ final class Upload {
   private var mustFailSubject: Bool
   private var expiryTimer: Timer?
 
-  init(_ request: Request, port: SubjectPort, pool: MemoryPool, limits: Limits) throws {
+  init(_ request: Request, port: SubjectPort, types: SubjectTypes, pool: MemoryPool, limits: Limits)
+    throws
+  {
     self.request = request
     self.port = port
+    self.types = types
     options = try UploadOptions(request)
     memory = UploadMemory(from: pool, on: port.loop)
     mustFailSubject = options.failsSubjectOnAbort
@@ -83,7 +88,7 @@ final class Upload {
     var values = ValueBatch()
     hasUnreadInput = false
     do {
-      let progress = try reader.read(into: &values)
+      let progress = try reader.read(into: &values, requiring: types.type(of: options.subject))
       hasUnreadInput = progress == .hasMore
       if progress == .finished { bodyResult = .success(()) }
     } catch {

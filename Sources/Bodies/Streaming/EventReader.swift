@@ -4,6 +4,7 @@ import JSON
 /// Reads a value from each event of an event stream: its data, parsed if it is JSON.
 struct EventReader: ValueSplitter {
   private(set) var skipped = 0
+  var type: ValueType?
 
   private let skipsBadEvents: Bool
   private let limits: Limits
@@ -24,7 +25,9 @@ struct EventReader: ValueSplitter {
     while !rest.isEmpty {
       do {
         guard let event = try parser.next(from: &rest), !event.isControl else { continue }
-        try append(event.data[...], from: charset, to: &batch)
+        try batch.append(requiring: type) { batch throws(BodyError) in
+          try append(event.data[...], from: charset, to: &batch)
+        }
       } catch {
         guard skipsBadEvents else { throw error.placed(inEventOnLine: parser.lineOfEvent) }
         skipped += 1

@@ -7,6 +7,7 @@ import JSON
 struct LineReader: ValueSplitter {
   /// How many bad lines were passed over.
   private(set) var skipped = 0
+  var type: ValueType?
 
   private let asText: Bool
   private let skipsBadLines: Bool
@@ -54,7 +55,7 @@ struct LineReader: ValueSplitter {
 
   /// The fast path, for a complete line of valid JSON. `endLine` handles every other line.
   private func takeIfPlain(_ line: Span<UInt8>, into batch: inout ValueBatch) -> Bool {
-    guard unfinished.isEmpty, !isDiscarding, !asText, line.count <= limits.value else {
+    guard unfinished.isEmpty, !isDiscarding, !asText, type == nil, line.count <= limits.value else {
       return false
     }
     var isValid = false
@@ -85,7 +86,9 @@ struct LineReader: ValueSplitter {
     guard !isDiscarding else { return }
     let line = unfinished.isEmpty ? tail : unfinished[...]
     do {
-      try append(line.last == UInt8(ascii: "\r") ? line.dropLast() : line, to: &batch)
+      try batch.append(requiring: type) { batch throws(BodyError) in
+        try append(line.last == UInt8(ascii: "\r") ? line.dropLast() : line, to: &batch)
+      }
     } catch {
       try reject(error)
     }

@@ -1,4 +1,5 @@
 package import Core
+package import JSON
 
 /// Reads the values of an upload that may have no end, a bounded part at a time.
 package struct UploadReader {
@@ -45,8 +46,11 @@ package struct UploadReader {
   }
 
   /// Adds the values that the next part of the input completes. After an error, those that came
-  /// before it are in `batch`.
-  package mutating func read(into batch: inout ValueBatch) throws(BodyError) -> Progress {
+  /// before it are in `batch`. A value that does not have `type` is bad input.
+  package mutating func read(into batch: inout ValueBatch, requiring type: ValueType? = nil)
+    throws(BodyError) -> Progress
+  {
+    splitter.type = type
     while let text = try decoder.next() {
       try splitter.read(text, from: decoder.charset, into: &batch)
       if decoder.isAtEnd {
@@ -63,6 +67,8 @@ package struct UploadReader {
 protocol ValueSplitter {
   var skipped: Int { get }
   var footprint: Int { get }
+  /// The type that each value must have.
+  var type: ValueType? { get set }
 
   /// The text is UTF-8 that was converted from the charset.
   mutating func read(_ text: ArraySlice<UInt8>, from charset: Charset, into batch: inout ValueBatch)

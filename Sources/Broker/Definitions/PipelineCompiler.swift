@@ -16,7 +16,9 @@ package struct PipelineCompiler {
   /// Checks a definition that is to be run without being stored.
   package func compile(_ definition: JSON) throws(DefinitionError) -> Pipeline {
     let library = Library(broker.pipelines.withDefinitions { $0 })
-    return try Pipeline(definition, limits: broker.limits, library: library)
+    let pipeline = try Pipeline(definition, limits: broker.limits, library: library)
+    if let futility = pipeline.futility { throw futility }
+    return pipeline
   }
 
   /// Compiles a definition that was accepted before, and no pipeline that names it.
@@ -43,6 +45,7 @@ package struct PipelineCompiler {
       do {
         let pipeline = try recompile(json, as: next, among: known)
         try requireLastingDependencies(of: pipeline, named: next)
+        try requireUseful(pipeline, replacing: definitions[next])
         known[next] = pipeline
         changes.append((next, pipeline))
       } catch {
@@ -70,6 +73,7 @@ package struct PipelineCompiler {
         let library = Library(known, defining: name, awaiting: affected.pipelines.keys.contains)
         let pipeline = try Pipeline(node.json, limits: broker.limits, library: library)
         try requireLastingDependencies(of: pipeline, named: name)
+        try requireUseful(pipeline, replacing: definitions[name])
         changes.append((name, pipeline))
       } catch {
         guard file.pipelines[name] != nil else { throw error.breaking(name) }
@@ -136,6 +140,15 @@ package struct PipelineCompiler {
   {
     if condition?.holds(for: pipeline?.definition.digest) == false {
       throw .subject(.conditionFailed)
+    }
+  }
+
+  /// A definition that is stored already stays acceptable, so that a file which has it still loads.
+  private func requireUseful(_ pipeline: Pipeline, replacing stored: Pipeline?)
+    throws(DefinitionError)
+  {
+    if let futility = pipeline.futility, pipeline.definition != stored?.definition {
+      throw futility
     }
   }
 

@@ -10,7 +10,7 @@ extension SubjectSettings {
 
   package init(_ root: DefinitionNode, limits: Limits) throws(DefinitionError) {
     try root.checkMembers(among: [
-      "kind", "initial", "count", "retain", "whenFull", "durable", "expire",
+      "kind", "initial", "count", "retain", "whenFull", "durable", "expire", "type",
     ])
     self.init()
     let log = try LogSettings(in: root)
@@ -20,6 +20,7 @@ extension SubjectSettings {
     kind = try Self.kind(in: root, maxInitial: room)
     isDurable = try root["durable"]?.bool() ?? isDurable
     if let node = root["expire"] { expire = try node.durationOrNull() }
+    type = try Self.type(in: root)
   }
 
   /// The name, then every setting.
@@ -47,7 +48,19 @@ extension SubjectSettings {
     members["whenFull"] = .string(whenFull.rawValue)
     members["durable"] = .bool(isDurable)
     members["expire"] = json(expire)
+    members["type"] = type.map(JSON.init(minified:))
     return members
+  }
+
+  private static func type(in root: DefinitionNode) throws(DefinitionError) -> [UInt8]? {
+    guard let node = root["type"], !node.json.isNull else { return nil }
+    let type = try node.valueType()
+    if let initial = root["initial"] {
+      do { try type.check(initial.json) } catch {
+        throw initial.error("The initial value does not have the subject's type. \(error.message)")
+      }
+    }
+    return node.json.encoded
   }
 
   private static func kind(in root: DefinitionNode, maxInitial: Int) throws(DefinitionError) -> Kind

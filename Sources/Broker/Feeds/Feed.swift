@@ -15,6 +15,9 @@ protocol Feed: AnyObject {
   /// Has the next call of `next` do its work at once, even if it would have had to wait for its turn.
   func expedite()
 
+  /// Notes that the subscriber has added to its demand, for operators that report that.
+  func didRequest(_ more: Demand)
+
   /// The place after all that `next` has returned.
   var position: EventID { get }
 
@@ -27,6 +30,7 @@ protocol Feed: AnyObject {
 
 extension Feed {
   func expedite() {}
+  func didRequest(_ more: Demand) {}
 }
 
 enum FeedEvent {

@@ -73,6 +73,11 @@ final class PipelineFeed: Feed, Hashable {
     return .signal(gap, stream)
   }
 
+  func didRequest(_ more: Demand) {
+    call.requested.add(more)
+    source?.didRequest(more)
+  }
+
   func expedite() { source?.expedite() }
 
   func trimWithoutDemand() {
@@ -114,6 +119,8 @@ final class PipelineFeed: Feed, Hashable {
       try open(from: call.isShared ? .start : nil)
     } catch .invalidParameter(let message) {
       failure = StreamError(code: "invalid_parameter", message: message)
+    } catch .isOperator {
+      failure = .pipelineDeleted
     } catch .missingClaim(let claim) {
       failure = .missingClaim(claim)
     } catch {
@@ -191,7 +198,8 @@ final class PipelineFeed: Feed, Hashable {
   private func openOwnRun(wake: @escaping () -> Void) throws(BrokerError) {
     let permit = try factory.context.broker.runLimiter.acquire()
     source = RunFeed(
-      call.instance, permit: permit, in: factory.environment, trace: trace, wake: wake)
+      call.instance, permit: permit, in: factory.environment, trace: trace,
+      demand: call.requested, wake: wake)
   }
 
   private func count(_ event: Signal) {

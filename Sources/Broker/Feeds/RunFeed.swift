@@ -10,6 +10,7 @@ final class RunFeed: Feed {
   private static let maxHeldEvents = 16
 
   private let run: Run
+  private let requests: DemandLog
   private let turns: TurnScheduler.Participant
   private let tag: PipelinePosition.Tag
   private let name: Name?
@@ -24,9 +25,11 @@ final class RunFeed: Feed {
 
   init(
     _ instance: PipelineInstance, permit: RunPermit, in environment: RunEnvironment, trace: Trace?,
-    wake: @escaping () -> Void
+    demand: Demand, wake: @escaping () -> Void
   ) {
-    run = instance.pipeline.start(instance.arguments, in: environment, trace: trace, wake: wake)
+    requests = DemandLog(initial: demand.available)
+    run = instance.pipeline.start(
+      instance.arguments, in: environment, trace: trace, demand: requests, wake: wake)
     turns = TurnScheduler.Participant(of: environment.context.scheduler)
     didSpend = environment.services.didSpend
     tag = instance.tag
@@ -59,6 +62,8 @@ final class RunFeed: Feed {
     values = Array(values.dropFirst(sent.count))
     return .values(Batch(sent, from: StreamName(pipeline: name)))
   }
+
+  func didRequest(_ more: Demand) { requests.add(more.available) }
 
   func expedite() { turns.expedite() }
 

@@ -17,6 +17,8 @@ struct PipelineCall {
   private(set) var generation: Int
   let options: ReadOptions
   let isTraced: Bool
+  /// All the demand that the subscriber has had.
+  var requested: Demand
   private let parameters: Parameters
   private let claims: JSON.Object
 
@@ -29,6 +31,7 @@ struct PipelineCall {
     self.parameters = parameters
     options = request.options
     isTraced = request.isTraced
+    requested = request.demand
     claims = request.claims
     instance = try PipelineInstance(
       pipeline, named: stored?.name, parameters: parameters, claims: claims)

@@ -21,6 +21,7 @@ struct PipelineInstance: Hashable, Sendable {
   init(_ pipeline: Pipeline, named name: Name?, parameters: Parameters, claims: JSON.Object = [:])
     throws(BrokerError)
   {
+    guard !pipeline.isOperator else { throw .isOperator }
     if let claim = pipeline.requiredClaims.firstMissing(from: claims) { throw .missingClaim(claim) }
     do {
       let arguments = try pipeline.arguments(from: parameters)

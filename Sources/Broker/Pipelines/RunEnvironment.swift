@@ -44,7 +44,28 @@ final class RunEnvironment: Environment {
 
   func refreshSequence() { subjects.views.refresh() }
 
- func random() -> Double { services.random() }
+  func random() -> Double { services.random() }
+
+  func settledDate(needing needed: Timestamp?) -> Timestamp {
+    subjects.views.refresh(needing: needed)
+  }
+
+  func newestValue(
+    of subject: Name, then completion: @escaping (Result<[UInt8]?, StreamError>) -> Void
+  ) {
+    // The run may look up anything, so each of its publishes has to be committed before it goes on.
+    patternsRead = nil
+    if let own = durability?.assignments.uncommittedValue(of: subject) {
+      return completion(.success(own))
+    }
+    subjects.history.newestValue(of: subject) { result in
+      if case .failure(.unavailable(let error)) = result {
+        let message = "Storage failed: \(error.message)."
+        return completion(.failure(StreamError(code: "unavailable", message: message)))
+      }
+      completion(.success((try? result.get())?.page?.records.value(at: 0)))
+    }
+  }
 
   func log(_ message: String, isError: Bool) { services.log(message, isError) }
 
@@ -59,6 +80,7 @@ final class RunEnvironment: Environment {
         "The value is over the \(limits.value.byteSizeDescription) that a subject takes."
       return Assignment.Ticket(outcome: .refused(StreamError(code: "limit", message: message)))
     }
+    if let error = typeError(in: assignment) { return Assignment.Ticket(outcome: .refused(error)) }
     if let durability { return durability.assignments.add(assignment, then: completion) }
     var change = Change(assignment)
     if let fence { change.extras.fence = fence }
@@ -133,6 +155,20 @@ final class RunEnvironment: Environment {
         takesOneAhead: isMerge),
       after: bookmark, maxBookmarkLength: PipelinePosition.maxBookmarkLength,
       for: durability?.reader, wake: wake)
+  }
+
+  private func typeError(in assignment: Assignment) -> StreamError? {
+    guard case .value(let bytes, _) = assignment.content,
+      let type = context.types.type(of: assignment.subject)
+    else { return nil }
+    do {
+      try type.check(JSON(minified: bytes))
+      return nil
+    } catch {
+      let message = "The value does not have the subject's type. \(error.message)"
+      return StreamError(code: "wrong_type", message: message, subject: assignment.subject)
+        .at(path: error.path)
+    }
   }
 
   /// Not if the run might read them back, or if a batch could overfill the subject.

@@ -47,6 +47,9 @@ final class AssignmentBatch {
   private var reservations: [Reservation] = []
   private var failures = ValueBatch()
   private var commitActions: [() -> Void] = []
+  /// The last value for each subject: of this batch, and of the one that is being committed.
+  private var newest: [Name: [UInt8]] = [:]
+  private var newestInCommit: [Name: [UInt8]] = [:]
   /// The subjects that it completes.
   private var ended: Set<Name> = []
   /// For each subject, in order. Only the first has asked for room.
@@ -79,6 +82,9 @@ final class AssignmentBatch {
     }
   }
 
+  /// The last value that the run has assigned to a subject, unless that is committed.
+  func uncommittedValue(of subject: Name) -> [UInt8]? { newest[subject] ?? newestInCommit[subject] }
+
   /// Calls the action once what it has now is committed.
   func afterCommit(_ action: @escaping () -> Void) { commitActions.append(action) }
 
@@ -103,6 +109,12 @@ final class AssignmentBatch {
       let settings = FailureLog.settings(isDurable: context.storesDefinition(of: pipeline))
       companions.append(DurableWrite.Companion(change, settingsIfNew: settings))
       failures = ValueBatch()
+    }
+    if !newest.isEmpty {
+      newestInCommit = newest
+      newest = [:]
+      // It goes first, since the other actions may resume the run.
+      commitActions.insert({ [self] in newestInCommit = [:] }, at: 0)
     }
     defer {
       companions = []
@@ -174,6 +186,7 @@ final class AssignmentBatch {
     case .value(let bytes, let hops):
       companions[last].change.values.append { $0 += bytes }
       companions[last].change.extras.provenances.append(Provenance(hops: hops))
+      newest[assignment.subject] = bytes
       size += bytes.count + Log.Record.storedOverhead
     case .completion(let completion):
       companions[last].change.extras.ending = Ending(completion)

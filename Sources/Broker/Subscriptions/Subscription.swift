@@ -130,6 +130,7 @@ package final class Subscription: Job {
     manager.refreshViews()
     runAtOnce()
     demand.add(more)
+    feed?.didRequest(more)
     // And what is published after the reply must find that demand has returned.
     defer { runAtOnce() }
     return status

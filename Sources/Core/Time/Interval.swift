@@ -11,6 +11,7 @@ package struct Interval: Hashable, Comparable, Sendable {
   package static func minutes(_ count: Int) -> Self { seconds(60) * count }
   package static func hours(_ count: Int) -> Self { minutes(60) * count }
 
+  package var microseconds: Int { nanoseconds / 1000 }
   package var milliseconds: Int { nanoseconds / 1_000_000 }
 
   package static func < (lhs: Self, rhs: Self) -> Bool { lhs.nanoseconds < rhs.nanoseconds }

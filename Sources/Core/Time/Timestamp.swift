@@ -18,6 +18,12 @@ package struct Timestamp: Hashable, Comparable, Sendable {
     Self(microseconds: lhs.microseconds.saturatingAdding(rhs.nanoseconds / 1000))
   }
 
+  /// It saturates at about three centuries.
+  package static func - (lhs: Self, rhs: Self) -> Interval {
+    let negated = rhs.microseconds.saturatingMultiplied(by: -1)
+    return Interval(nanoseconds: 1000) * lhs.microseconds.saturatingAdding(negated)
+  }
+
   package static func - (lhs: Self, rhs: Interval) -> Self {
     Self(microseconds: lhs.microseconds.saturatingAdding(rhs.nanoseconds / -1000))
   }

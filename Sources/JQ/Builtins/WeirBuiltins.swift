@@ -7,6 +7,7 @@ enum WeirBuiltins {
     reading("now") { $0.now() },
     reading("random") { $0.random() },
     Builtin("segment", segment),
+    Builtin("tosegment", toSegment),
     Builtin("have_literal_numbers", is: .literal(true)),
     Builtin("have_decnum", is: .literal(true)),
     Builtin("builtins") { _, _ in names },
@@ -33,5 +34,22 @@ enum WeirBuiltins {
       if !text.utf8.contains(UInt8(ascii: ".")), Name(text) != nil { return .string(text) }
     }
     throw Fault(input, "is not one segment of a name")
+  }
+
+  /// Makes one segment of any text. The colon is escaped too, so different texts stay different.
+  private static func toSegment(_ input: JSON, _ meter: Meter) throws(Fault) -> JSON {
+    guard input.string?.isEmpty == false || input.double?.isFinite == true else {
+      throw Fault(input, "cannot be made a segment, as it is not a number or a string with text")
+    }
+    var segment: [UInt8] = []
+    for byte in try meter.bytes(of: meter.text(of: input)) {
+      if byte != UInt8(ascii: ":"), Name.allowsInSegment(byte) {
+        segment.append(byte)
+      } else {
+        segment.append(ascii: ":")
+        segment.append(number: UInt64(byte), radix: 16, width: 2)
+      }
+    }
+    return try meter.string(segment)
   }
 }

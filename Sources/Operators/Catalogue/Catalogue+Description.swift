@@ -71,6 +71,7 @@ extension Notation {
     case .expression: "jq"
     case .value: "value"
     case .error: "error"
+    case .type: "type"
     case .publisher: "publisher"
     case .stages: "[operator]"
     case .timelineStep: "step"

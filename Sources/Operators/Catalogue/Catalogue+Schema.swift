@@ -13,7 +13,8 @@ extension Catalogue {
       "description": Schema.type("string"), "params": Schema.type("object"),
       "source": Schema.reference("source"), "operators": Notation.stages.schema,
       "share": Schema.anyOf([Schema.type("boolean"), sharingSchema]),
-    ], requiring: ["source"])
+    ]
+  ).adding(["anyOf": [["required": ["source"]], ["required": ["operators"]]]])
 
   private static let definitions: JSON = [
     "source": callSchema(of: .source),

@@ -21,6 +21,7 @@ package enum Catalogue {
   /// The message for a name that cannot be used in this role, with advice on what to write instead.
   static func refusal(of name: String, as role: Role) -> String {
     if let reason = reasonNotNeeded(name) { return "\(name.quoted) is not needed: \(reason)." }
+    if let advice = spelling(of: name) { return "There is no \(role) \(name.quoted). \(advice)" }
     if names(of: role == .source ? .operator : .source).contains(name) {
       return role == .source
         ? "\"\(name)\" is an operator, not a source. Put it in \"operators\"."
@@ -28,6 +29,16 @@ package enum Catalogue {
     }
     let advice = name.suggestion(among: names(of: role)) ?? "GET /operators lists them."
     return "There is no \(role) \(name.quoted). \(advice)"
+  }
+
+  /// How to write what Combine and its extensions have under this name.
+  private static func spelling(of name: String) -> String? {
+    switch name.prefix(while: { $0 != "(" }) {
+    case "shareReplay": #"Give the definition the member "share": {"replay": 1}."#
+    case "firstWhere": #"Give "first" a test, as in {"first": ". > 1"}."#
+    case "lastWhere": #"Give "last" a test, as in {"last": ". > 1"}."#
+    default: nil
+    }
   }
 
   /// Why a part of Combine needs no operator here. Labels, as in `receive(on:)`, are ignored.

@@ -28,6 +28,14 @@ extension Kind<Bool> {
   static let boolean = Self(.boolean) { node, _ throws(DefinitionError) in try node.bool() }
 }
 
+extension Kind<String> {
+  static let text = Self(.string) { node, _ throws(DefinitionError) in try node.string() }
+}
+
+extension Kind<ValueType> {
+  static let valueType = Self(.type) { node, _ throws(DefinitionError) in try node.valueType() }
+}
+
 extension Kind where Value: CaseIterable & RawRepresentable<String> {
   static var choice: Self {
     Self(.choice(Value.allCases.map(\.rawValue))) { node, _ throws(DefinitionError) in

@@ -10,7 +10,8 @@ struct Listing: Sendable {
 
   /// Whether it is a source or an operator. A few, such as `merge`, are both.
   var roles: [Catalogue.Role] {
-    (type is any Source.Type ? [.source] : []) + (type is any Stage.Type ? [.operator] : [])
+    let isOperator = type is any Stage.Type || type == NamedOperator.self
+    return (type is any Source.Type ? [.source] : []) + (isOperator ? [.operator] : [])
   }
 
   /// The example, which shows an entry with both roles as a source.

@@ -19,6 +19,7 @@ extension Notation {
       ])
     case .expression: Schema.type("string")
     case .value, .error: [:]
+    case .type: Schema.type(["string", "array", "object"])
     case .publisher: Schema.reference("publisher")
     case .stages: Schema.array(of: Schema.reference("operator"))
     case .timelineStep: Self.stepSchema

@@ -15,6 +15,8 @@ indirect enum Notation: Hashable, Sendable {
   case expression
   case value
   case error
+  /// A `ValueType`.
+  case type
   case publisher
   /// A list of operators.
   case stages

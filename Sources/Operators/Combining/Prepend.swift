@@ -12,6 +12,12 @@ struct Prepend: Stage {
   private let publisher: Publisher
 
   init(_ operands: Operands) throws(DefinitionError) {
+    let written = operands.node.json
+    guard written.object != nil || written.string != nil else {
+      throw operands.node.error(
+        #""prepend" takes a publisher. For one value, write {"prepend": {"just": 0}}, "#
+          + #"and for several, {"prepend": {"sequence": [0, 1]}}."#)
+    }
     publisher = try operands.read(Self.publisher)
   }
 

@@ -14,6 +14,8 @@ struct Compiler {
     /// The first place that needs `$claims`.
     var claimsUse: DefinitionNode?
     var requiredClaims = RequiredClaims()
+    /// The first part that can run, but can never do what it is written for.
+    var futility: DefinitionError?
     let draft = OutlineDraft()
     /// The pipelines that it names, with an element for each mention.
     var links: [(name: Name, pipeline: Pipeline, node: DefinitionNode)] = []
@@ -26,6 +28,8 @@ struct Compiler {
   /// Whether this is a `try` twin, whose expressions fail the stream rather than skip a value.
   var isTrying = false
   private var depth = 0
+  /// The operators of your own whose stages are being compiled, outermost first.
+  private var uses: [OperatorUse] = []
   private let library: Library
 
   init(limits: Limits, variables: [String], library: Library) {
@@ -71,19 +75,38 @@ struct Compiler {
     throws(DefinitionError) -> Chain
   {
     summary.draft.beginChain()
-    let stageID = summary.draft.addImplicitSource(at: node)
-    let stages = try node.elements().map(stage)
-    return Chain(source: (source(stages.map(\.0)), stageID), stages: stages)
+    let stageID = summary.draft.addImplicitSource(at: node, within: uses)
+    let stages = try stages(in: node)
+    return Chain(source: (source(stages.map(\.stage)), stageID), stages: stages)
   }
 
   /// Finds a pipeline that the definition names.
   func link(to name: Name, at node: DefinitionNode) throws(DefinitionError) -> PipelineLink {
+    let pipeline = try dependency(named: name, at: node)
+    guard !pipeline.isOperator else {
+      throw node.error("\"\(name)\" has no source, so it is an operator. Put it in \"operators\".")
+    }
+    return summary.draft.link(to: pipeline, named: name)
+  }
+
+  /// Finds an operator of your own that the definition names.
+  func `operator`(named name: Name, at node: DefinitionNode) throws(DefinitionError) -> Pipeline {
+    let pipeline = try dependency(named: name, at: node)
+    guard pipeline.isOperator else {
+      throw node.error("\"\(name)\" has a source, so it is no operator. Use it as a \"source\".")
+    }
+    return pipeline
+  }
+
+  private func dependency(named name: Name, at node: DefinitionNode) throws(DefinitionError)
+    -> Pipeline
+  {
     let pipeline = try library.pipeline(named: name, at: node)
     summary.links.append((name, pipeline, node))
     if pipeline.usesClaims { summary.claimsUse = summary.claimsUse ?? node }
     summary.requiredClaims.add(pipeline.requiredClaims)
     if pipeline.sharing == nil, !pipeline.isDeterministic { summary.isDeterministic = false }
-    return summary.draft.link(to: pipeline, named: name)
+    return pipeline
   }
 
   private func chain(from source: DefinitionNode, through operators: DefinitionNode?)
@@ -91,7 +114,7 @@ struct Compiler {
   {
     summary.draft.beginChain()
     return Chain(
-      source: try self.source(source), stages: try operators?.elements().map(stage) ?? [])
+      source: try self.source(source), stages: try operators.map(stages(in:)) ?? [])
   }
 
   private func source(_ node: DefinitionNode) throws(DefinitionError) -> (any Subscribable, Int) {
@@ -101,23 +124,61 @@ struct Compiler {
       throw node.error(Catalogue.refusal(of: call.name, as: .source))
     }
     let operands = try Operands(call, for: type.entry, compiler: self)
-    let stageID = summary.draft.beginStep(of: type, with: operands, at: node)
+    let stageID = summary.draft.beginStep(of: type, with: operands, at: node, within: uses)
     defer { summary.draft.endStep() }
     return (try type.init(operands), stageID)
   }
 
-  private func stage(_ node: DefinitionNode) throws(DefinitionError) -> (any Stage, Int) {
+  private func stages(in list: DefinitionNode) throws(DefinitionError) -> [Chain.Link] {
+    var links: [Chain.Link] = []
+    for (index, node) in try list.elements().enumerated() {
+      for var link in try stages(forCall: node) {
+        link.call = node
+        link.index = index
+        links.append(link)
+      }
+    }
+    return links
+  }
+
+  /// Compiles an operator of your own again, as if its stages stood in place of the call. The limit
+  /// on operators counts them all, which bounds the expansion.
+  private func stages(of use: OperatorUse, at node: DefinitionNode) throws(DefinitionError)
+    -> [Chain.Link]
+  {
+    var inner = self
+    inner.variables = use.definition.variableNames
+    inner.uses.append(use)
+    // The operator was judged when it was defined.
+    let futility = summary.futility
+    defer { summary.futility = futility }
+    do {
+      var links = try inner.stages(
+        in: DefinitionNode(use.definition.definition).required("operators"))
+      for index in links.indices { links[index].uses.insert(use, at: 0) }
+      return links
+    } catch {
+      throw node.error(
+        uses.isEmpty ? "With \"\(use.name)\" in its place: \(error.message)" : error.message)
+    }
+  }
+
+  private func stages(forCall node: DefinitionNode) throws(DefinitionError) -> [Chain.Link] {
     summary.operators += 1
     guard summary.operators <= limits.operators else {
       throw node.error("A definition may have at most \(limits.operators) operators.")
     }
     let call = try Call(node, of: .operator)
+    if NamedOperator.entry.matches(call.name) {
+      let named = try NamedOperator(Operands(call, for: NamedOperator.entry, compiler: self))
+      return try stages(of: named.use, at: node)
+    }
     guard let type = Catalogue.operators.first(where: { $0.entry.matches(call.name) }) else {
       throw node.error(Catalogue.refusal(of: call.name, as: .operator))
     }
     let operands = try Operands(call, for: type.entry, compiler: self)
-    let stageID = summary.draft.beginStep(of: type, with: operands, at: node)
+    let stageID = summary.draft.beginStep(of: type, with: operands, at: node, within: uses)
     defer { summary.draft.endStep() }
-    return (try type.init(operands), stageID)
+    return [Chain.Link(stage: try type.init(operands), stageID: stageID, call: node)]
   }
 }

@@ -90,6 +90,14 @@ package struct DefinitionNode: Sendable {
     return interval
   }
 
+  package func valueType() throws(DefinitionError) -> ValueType {
+    do {
+      return try ValueType(json)
+    } catch {
+      throw DefinitionError(pointer: pointer + error.path, message: error.reason)
+    }
+  }
+
   /// Reads a string that names one of an enum's cases.
   package func choice<Choice: CaseIterable & RawRepresentable<String>>(
     of _: Choice.Type = Choice.self

@@ -31,6 +31,11 @@ struct Operands {
 
   var isEmpty: Bool { given.isEmpty }
 
+  /// Notes a part that can run, but can never do what it is written for.
+  func noteFutility(_ error: DefinitionError) {
+    compiler.summary.futility = compiler.summary.futility ?? error
+  }
+
   /// Checks a member and returns its value. `variable` comes into scope within it.
   func read<Value>(
     _ member: Member<Value>, binding variable: String? = nil

@@ -14,17 +14,6 @@ indirect enum Pointer: Sendable, CustomStringConvertible {
       keys.append(key)
       rest = parent
     }
-    var text: [UInt8] = []
-    for key in keys.reversed() {
-      text.append(ascii: "/")
-      for byte in key.utf8 {
-        switch byte {
-        case UInt8(ascii: "~"): text.append(ascii: "~0")
-        case UInt8(ascii: "/"): text.append(ascii: "~1")
-        default: text.append(byte)
-        }
-      }
-    }
-    return String(utf8: text)
+    return keys.reversed().map { "/" + $0.asPointerToken }.joined()
   }
 }

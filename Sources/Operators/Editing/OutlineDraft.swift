@@ -13,6 +13,8 @@ final class OutlineDraft {
     let type: (any Catalogued.Type)?
     let members: [String: DefinitionNode]
     let place: Pointer
+    /// The operators of your own that it stands in, outermost first.
+    let uses: [OperatorUse]
     var link: PipelineLink?
   }
 
@@ -24,17 +26,20 @@ final class OutlineDraft {
   func beginChain() { if !open.isEmpty { open[open.count - 1].chainCount += 1 } }
 
   /// Adds a step and returns its stage id. The chains that begin before `endStep` are its inputs.
-  func beginStep(of type: any Catalogued.Type, with operands: Operands, at node: DefinitionNode)
-    -> Int
-  {
-    let stageID = add(type, members: operands.given, at: node)
+  func beginStep(
+    of type: any Catalogued.Type, with operands: Operands, at node: DefinitionNode,
+    within uses: [OperatorUse]
+  ) -> Int {
+    let stageID = add(type, members: operands.given, at: node, within: uses)
     open.append((steps.count - 1, 0))
     return stageID
   }
 
   func endStep() { open.removeLast() }
 
-  func addImplicitSource(at node: DefinitionNode) -> Int { add(nil, members: [:], at: node) }
+  func addImplicitSource(at node: DefinitionNode, within uses: [OperatorUse]) -> Int {
+    add(nil, members: [:], at: node, within: uses)
+  }
 
   /// Notes that the step which is being compiled names a pipeline.
   func link(to pipeline: Pipeline, named name: Name) -> PipelineLink {
@@ -45,7 +50,8 @@ final class OutlineDraft {
   }
 
   private func add(
-    _ type: (any Catalogued.Type)?, members: [String: DefinitionNode], at node: DefinitionNode
+    _ type: (any Catalogued.Type)?, members: [String: DefinitionNode], at node: DefinitionNode,
+    within uses: [OperatorUse]
   ) -> Int {
     let position = open.last.map {
       Outline.Position(parent: steps[$0.index].stageID, chain: $0.chainCount - 1)
@@ -53,7 +59,7 @@ final class OutlineDraft {
     steps.append(
       Step(
         stageID: stageCount, position: position ?? .main, type: type, members: members,
-        place: node.place))
+        place: node.place, uses: uses))
     stageCount += 1
     return stageCount - 1
   }
@@ -68,7 +74,7 @@ extension Outline {
   ) {
     let firstStageID = link?.firstStageID ?? 0
     for draft in drafts {
-      let members = draft.canonicalMembers(with: parameters)
+      let members = draft.canonicalMembers(with: draft.parameters(under: parameters))
       let defining = draft.type?.definingMembers ?? []
       let isShared = draft.link?.pipeline.sharing != nil
       let step = Step(
@@ -78,10 +84,10 @@ extension Outline {
         } ?? position,
         name: isShared ? "shared pipeline" : draft.type?.entry.name ?? "group",
         statefulness: draft.type?.statefulness ?? .none,
-        definingArguments: .array(defining.map { members[$0] ?? .null }),
+        definingArguments: .array(defining.map { draft.meaning(of: members[$0], as: $0) }),
         log: isShared || draft.type == SubjectSource.self ? members["name"] ?? .null : .null,
         arguments: Checksum(of: JSON.object(members).encoded[...]).value,
-        pointer: draft.place.description, pipeline: link?.name)
+        pointer: draft.place.description, pipeline: draft.uses.last?.name ?? link?.name)
       append(step)
       guard let named = draft.link, !isShared else { continue }
       add(
@@ -93,6 +99,23 @@ extension Outline {
 }
 
 extension OutlineDraft.Step {
+  /// The parameters that it sees, given those of the pipeline that it is part of.
+  fileprivate func parameters(under outermost: JSON.Object) -> JSON.Object {
+    uses.reduce(outermost) { outer, use in
+      use.definition.defaults(
+        replacedBy: use.writtenParameters.map { Self.template($0, with: outer) })
+    }
+  }
+
+  /// A canonical member, in a form that is also equal for `60s` and `1m`.
+  fileprivate func meaning(of json: JSON?, as name: String) -> JSON {
+    guard
+      case .duration = type?.entry.signature.members.first(where: { $0.name == name })?.notation,
+      let interval = json?.string.flatMap(Interval.init)
+    else { return json ?? .null }
+    return .string(interval.description)
+  }
+
   /// Its members other than publishers, in a form that is equal if they mean the same.
   fileprivate func canonicalMembers(with parameters: JSON.Object) -> JSON.Object {
     var canonical = JSON.Object()

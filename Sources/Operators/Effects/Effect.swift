@@ -5,6 +5,8 @@ import Streams
 struct Effect {
   /// How many of its publishes may be unanswered before the stream is held back.
   var backlog = 0
+  /// Set if it reacts to the subscriber's requests too.
+  var demand: DemandLog?
   /// Performs the effect. It may throw only for a value.
   let react: (LifecycleEvent, PublishQueue) throws(Rejection) -> Void
 }

@@ -16,15 +16,27 @@ final class RunningEffect: Operator {
   /// Whether `observed` was filled by taking values ahead of demand.
   private var hasReadAhead = false
   private var hasEnded = false
+  /// The requests that the effect has yet to see. One may come in the middle of a suspended poll.
+  private var requests = Deque<Int>()
+  private var stopObservingRequests: (() -> Void)?
 
   init(_ upstream: Input, with effect: Effect, publishes: PublishQueue, in context: Context) {
     self.upstream = upstream
     self.effect = effect
     self.publishes = publishes
-    if !context.isRestoring { try? effect.react(.subscription, publishes) }
+    stopObservingRequests = effect.demand?.observe { [unowned self] count in
+      requests.append(count)
+      context.wake()
+    }
+    guard !context.isRestoring else { return }
+    try? effect.react(.subscription, publishes)
+    if let count = effect.demand?.total, count > 0 { try? effect.react(.request(count), publishes) }
   }
 
-  deinit { if !hasEnded, !publishes.isSuperseded { try? effect.react(.cancel, publishes) } }
+  deinit {
+    stopObservingRequests?()
+    if !hasEnded, !publishes.isSuperseded { try? effect.react(.cancel, publishes) }
+  }
 
   var footprint: Int { publishes.footprint + (taken?.footprint ?? 0) + observedSize }
 
@@ -36,6 +48,9 @@ final class RunningEffect: Operator {
 
   func poll(demand: Bool, in context: Context) throws(Halt) -> Poll {
     publishes.resendRestored()
+    while let count = requests.popFirst(), !hasEnded {
+      try? effect.react(.request(count), publishes)
+    }
     while true {
       if taken != nil { try context.yieldIfExhausted() }
       if taken != nil { try observeAllThatAreReady(demand: demand, in: context) }

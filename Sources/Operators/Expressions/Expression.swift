@@ -79,6 +79,12 @@ final class Expression: Sendable {
     return result
   }
 
+  /// Like `first(for:in:)`. It parses the value only if it has to, and then keeps it parsed.
+  func first(for input: inout Payload, in scope: Scope) throws(Rejection) -> JSON {
+    if let result = try first(forTextOf: input, in: scope) { return result }
+    return try first(for: input.parse(), in: scope)
+  }
+
   /// Whether the first result is true. No result is false.
   func test(_ input: JSON, in scope: Scope) throws(Rejection) -> Bool {
     try firstResult(for: input, in: scope)?.isTruthy ?? false

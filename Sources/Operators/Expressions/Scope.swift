@@ -13,14 +13,31 @@ struct Scope {
     let limits: Limits
     let claims: JSON.Object
     let trace: Pipeline.Trace?
+    let demand: DemandLog
     var hasAssign = false
 
-    init(_ environment: any Environment, claims: JSON.Object, trace: Pipeline.Trace?) {
+    init(
+      _ environment: any Environment, claims: JSON.Object, trace: Pipeline.Trace?, demand: DemandLog
+    ) {
       self.trace = trace
+      self.demand = demand
       self.claims = claims
       limits = environment.limits
       evaluator = Evaluator(
         limits: limits, now: { environment.loop.date.seconds }, random: environment.random)
+    }
+  }
+
+  /// What the stages before an operator of your own see, while that one's are subscribed to.
+  private final class Caller {
+    let variables: [JSON]
+    let input: JSON
+    let caller: Caller?
+
+    init(_ scope: Scope) {
+      variables = scope.variables
+      input = scope.input
+      caller = scope.caller
     }
   }
 
@@ -50,9 +67,13 @@ struct Scope {
   /// Added to the stage ids of a pipeline that runs inline, to make them unique in the run.
   private(set) var firstStageID = 0
   private var reservation: MemoryReservation?
+  private var caller: Caller?
 
-  init(_ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil) {
-    shared = Shared(environment, claims: arguments.claims, trace: trace)
+  init(
+    _ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil,
+    demand: DemandLog = DemandLog()
+  ) {
+    shared = Shared(environment, claims: arguments.claims, trace: trace, demand: demand)
     variables = arguments.variables
   }
 
@@ -60,6 +81,7 @@ struct Scope {
   var meter: Meter { shared.meter }
   var limits: Limits { shared.limits }
   var trace: Pipeline.Trace? { shared.trace }
+  var demand: DemandLog { shared.demand }
 
   /// Whether the run has subscribed to an `assign`, and so may read what it has itself published.
   var hasAssign: Bool {
@@ -108,6 +130,25 @@ struct Scope {
     inner.variables = arguments.with(claims: shared.claims).variables
     inner.input = .null
     return inner
+  }
+
+  /// The scope of the stages of an operator of your own, which see none of these variables.
+  func enteringOperator(with arguments: Arguments) -> Self {
+    var inner = self
+    inner.caller = Caller(self)
+    inner.variables = arguments.with(claims: shared.claims).variables
+    inner.input = .null
+    return inner
+  }
+
+  /// This scope with the variables that it had before `enteringOperator`.
+  var leavingOperator: Self {
+    guard let caller else { return self }
+    var outer = self
+    outer.variables = caller.variables
+    outer.input = caller.input
+    outer.caller = caller.caller
+    return outer
   }
 
   /// The scope for an input whose failure this stage handles, so that no `retry` downstream sees

@@ -34,6 +34,11 @@ package final class Pipeline: Sendable {
   package let dependencies: Set<Name>
   /// The claims that it needs, including those of the pipelines that it names.
   package let requiredClaims: RequiredClaims
+  /// Whether it is an operator of your own: it has no source, and runs only as part of others.
+  package let isOperator: Bool
+  /// A part that can run, but can never do what it is written for. A new definition is refused for
+  /// it, and one that an earlier release has stored is not.
+  package let futility: DefinitionError?
 
   private let chain: Chain
   let publisher: Publisher
@@ -59,13 +64,23 @@ package final class Pipeline: Sendable {
     sharing = try Sharing(root["share"])
     parameters = try Parameters(root["params"], limits: limits)
     let compiler = Compiler(limits: limits, variables: parameters.variableNames, library: library)
-    chain = try compiler.chain(root)
+    isOperator = root["source"] == nil && root["operators"] != nil
+    if isOperator, sharing != nil {
+      throw try root.required("share").error(
+        #"Without a "source" this is an operator, which has no run to share. Add one, or leave this out."#
+      )
+    }
+    chain =
+      isOperator
+      ? try compiler.chain(after: { _ in NeverSource() }, through: root.required("operators"))
+      : try compiler.chain(root)
     publisher = chain.publisher
 
     let summary = compiler.summary
     if sharing != nil, let use = summary.claimsUse {
       throw use.error("A shared pipeline has one run for all, so it cannot use $claims.")
     }
+    futility = summary.futility
     usesClaims = summary.claimsUse != nil
     requiredClaims = summary.requiredClaims
     isDeterministic = summary.isDeterministic
@@ -89,6 +104,8 @@ package final class Pipeline: Sendable {
   package func arguments(values: JSON.Object) throws(ParameterError) -> Arguments {
     try checked(parameters.arguments(values: values))
   }
+
+  var variableNames: [String] { parameters.variableNames }
 
   /// The default of each parameter, and no claims.
   package var defaultArguments: Arguments { parameters.defaultArguments }
@@ -164,9 +181,9 @@ extension Pipeline {
   /// no value, so poll it next.
   package func start(
     _ arguments: Arguments, in environment: any Environment, budget: Int = Run.standardBudget,
-    trace: Trace? = nil, wake: @escaping () -> Void
+    trace: Trace? = nil, demand: DemandLog = DemandLog(), wake: @escaping () -> Void
   ) -> Run {
-    let scope = Scope(arguments, in: environment, trace: trace)
+    let scope = Scope(arguments, in: environment, trace: trace, demand: demand)
     return Run(of: plan(in: scope), in: environment, budget: budget, wake: wake)
   }
 
@@ -206,6 +223,15 @@ extension Pipeline {
   package var subjectsRead: [NamePattern] {
     let sources = outline.steps.filter { $0.name == SubjectSource.entry.name }
     return Set(sources.map { $0.log.string ?? "**" }).compactMap(NamePattern.init)
+  }
+
+  /// Like `subjectsRead`, but without the computed names that are known once it has subscribed.
+  package var subjectsReadLater: [NamePattern] {
+    let outline = outline
+    let topLevel = Set(outline.topLevelSources.map(\.stageID))
+    return outline.steps.filter { $0.name == SubjectSource.entry.name }.compactMap { source in
+      source.pattern ?? (topLevel.contains(source.stageID) ? nil : NamePattern("**"))
+    }
   }
 
   /// The logs that a pipeline reads for the whole of its run, leaving out those of inner

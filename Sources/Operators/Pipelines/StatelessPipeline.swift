@@ -12,6 +12,7 @@ package struct StatelessPipeline: Sendable {
     case stage(any StatelessStage, upstream: Node)
     case merge([Node])
     case named(PipelineSource, Node)
+    case scoped(ScopeChange, Node)
   }
 
   /// False if it uses `now` or `random`, so that evaluating a value again may give another result.
@@ -47,6 +48,8 @@ package struct StatelessPipeline: Sendable {
         for input in inputs { try add(input, feeding: next, in: scope) }
       case .named(let source, let root):
         try add(root, feeding: next, in: source.enter(from: scope).scope)
+      case .scoped(let change, let node):
+        try add(node, feeding: next, in: change.apply(to: scope))
       }
     }
     try add(root, feeding: nil, in: scope)
@@ -54,7 +57,12 @@ package struct StatelessPipeline: Sendable {
   }
 
   private static func node(for publisher: Publisher) -> Node? {
-    switch publisher.step {
+    guard let node = node(of: publisher.step) else { return nil }
+    return publisher.scopeChange.map { .scoped($0, node) } ?? node
+  }
+
+  private static func node(of step: Publisher.Step) -> Node? {
+    switch step {
     case .source(let source as SubjectSource): .subject(source)
     case .source(let source as PipelineSource):
       source.link.pipeline.stateless.map { .named(source, $0.root) }
@@ -67,7 +75,7 @@ package struct StatelessPipeline: Sendable {
   }
 
   private static func merging(_ publishers: [Publisher]) -> Node? {
-    let inputs = publishers.compactMap(node)
+    let inputs = publishers.compactMap(node(for:))
     return inputs.count == publishers.count && !inputs.isEmpty ? .merge(inputs) : nil
   }
 }

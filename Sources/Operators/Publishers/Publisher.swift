@@ -12,10 +12,16 @@ final class Publisher: Sendable {
   let step: Step
   /// Its location within its own definition, before `Scope.firstStageID` is added.
   let location: StageLocation
+  /// Set if its variables are not those of the stage that subscribes to it.
+  let scopeChange: ScopeChange?
   /// Set if it reports to the scope's `trace`.
   private let tracePointer: String?
 
-  init(_ step: Step, at location: StageLocation, tracedAs tracePointer: String? = nil) {
+  init(
+    _ step: Step, at location: StageLocation, after scopeChange: ScopeChange? = nil,
+    tracedAs tracePointer: String? = nil
+  ) {
+    self.scopeChange = scopeChange
     self.step = step
     self.location = location
     self.tracePointer = tracePointer
@@ -26,7 +32,8 @@ final class Publisher: Sendable {
   /// Evaluates the `$jq` arguments and subscribes to the inputs, taking no value.
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
     if let tracePointer, let trace = scope.trace { context.trace { trace(tracePointer, $0) } }
-    let scope = scope.placed(in: context)
+    var scope = scope.placed(in: context)
+    if let scopeChange { scope = try scopeChange.apply(to: scope) }
     switch step {
     case .source(let source): return try source.subscribe(in: scope, context: context)
     case .stage(let stage, let upstream):

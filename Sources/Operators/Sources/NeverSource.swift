@@ -7,6 +7,8 @@ struct NeverSource: Source, Operator {
     summary: "Emits nothing, and never ends.",
     example: Example("never", emits: ""))
 
+  init() {}
+
   init(_ operands: Operands) {}
 
   func subscribe(in scope: Scope, context: Context) -> any Operator { self }

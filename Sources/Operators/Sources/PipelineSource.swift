@@ -22,12 +22,7 @@ struct PipelineSource: Source {
     pointer = operands.node.pointer
     link = try operands.read(Self.name)
     parameters = try operands.read(Self.parameters)
-    guard let written = parameters.constant else { return }
-    do {
-      _ = try Self.arguments(written.value, for: link.pipeline)
-    } catch {
-      throw (operands.node["params"] ?? operands.node).error(error.message)
-    }
+    try link.pipeline.check(parameters, of: operands)
   }
 
   func subscribe(in scope: Scope, context: Context) throws(StreamError) -> any Operator {
@@ -43,20 +38,7 @@ struct PipelineSource: Source {
   /// Evaluates and checks the parameters, and gives the scope in which the pipeline runs with them.
   func enter(from scope: Scope) throws(StreamError) -> (parameters: JSON, scope: Scope) {
     let values = try parameters.value(in: scope).value
-    do {
-      return (values, scope.entering(link, with: try Self.arguments(values, for: link.pipeline)))
-    } catch {
-      throw StreamError(code: "expression", message: error.message)
-    }
-  }
-
-  private static func arguments(
-    _ values: JSON, for pipeline: Pipeline
-  ) throws(ParameterError) -> Arguments {
-    guard let values = values.object else {
-      throw ParameterError(message: "\"params\" must be an object.")
-    }
-    return try pipeline.arguments(values: values)
+    return (values, scope.entering(link, with: try link.pipeline.arguments(computed: values)))
   }
 }
 

@@ -20,6 +20,9 @@ struct Debounce: Stage {
     flushes = try operands.read(Self.flushes)
   }
 
+  /// The pause, if that is constant and nothing is emitted without one.
+  var pauseBeforeAnyOutput: Interval? { flushes ? nil : pause.constant }
+
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context
   ) throws(StreamError) -> any Operator {

@@ -25,9 +25,33 @@ struct GroupBy: Stage {
 
   init(_ operands: Operands) throws(DefinitionError) {
     key = try operands.read(Self.key)
-    operators = try operands.read(Self.stages, binding: "key")
+    let chain = try operands.read(Self.stages, binding: "key")
+    operators = GroupTable.Operators(
+      publisher: chain.publisher,
+      allowsPush: chain.stages.allSatisfy { $0.stage is any TransformingStage })
     idle = try operands.read(Self.idle)
     maxGroups = try operands.read(Self.maxGroups)
+    if let bucket = chain.stages.first(where: { $0.stage is Bucket }) {
+      throw bucket.call.error(
+        #""bucket" keeps each key's windows apart by itself. Use it in place of "groupBy", and give it the "key"."#
+      )
+    }
+    if let idle = idle?.constant, let pause = Self.pause(in: chain), idle <= pause {
+      operands.noteFutility(
+        (operands.given["idle"] ?? operands.node).error(
+          "A group finishes after \(idle) with no value, and its debounce then drops the value that "
+            + "waits for \(pause). So it could never emit. Make \"idle\" longer than that, or give "
+            + "the debounce \"flush\": true."))
+    }
+  }
+
+  /// How long a group must go without a value for its `debounce` to emit. It is unknown behind an
+  /// operator that may drop values, since those keep the group alive while the pause passes.
+  private static func pause(in chain: Chain) -> Interval? {
+    let first = chain.stages.first {
+      !($0.stage is Scan || $0.stage is ReplaceNil || $0.stage is any EffectStage)
+    }
+    return (first?.stage as? Debounce)?.pauseBeforeAnyOutput
   }
 
   func subscribe(
@@ -40,13 +64,10 @@ struct GroupBy: Stage {
   }
 }
 
-extension Kind<GroupTable.Operators> {
+extension Kind<Chain> {
   fileprivate static let stages = Self(.stages) { node, compiler throws(DefinitionError) in
     let source = { (stages: [any Stage]) in Group.Source(isRetried: stages.contains { $0 is Retry })
     }
-    let chain = try compiler.nested(at: node).chain(after: source, through: node)
-    return GroupTable.Operators(
-      publisher: chain.publisher,
-      allowsPush: chain.stages.allSatisfy { $0.stage is any TransformingStage })
+    return try compiler.nested(at: node).chain(after: source, through: node)
   }
 }

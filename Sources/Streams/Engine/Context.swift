@@ -248,6 +248,9 @@ extension Context {
     run.stall.begin(with: mapped)
   }
 
+  /// Whether some source has returned `pending` only because of `mustWaitForMemory`.
+  package var hasSourcesWaitingForMemory: Bool { run.memory.hasWaitingSources }
+
   /// A source asks this before it emits a value, and returns `pending` if it is true.
   ///
   /// It is true only in a durable run that is over its limit on memory. That run first emits what

@@ -12,8 +12,20 @@ package protocol Environment: AnyObject {
   /// subscriptions among publishes in the `EventOrder`.
   var sequence: UInt64 { get }
 
- /// Brings `sequence` up to the present. A loop hears only of publishes to the subjects that it reads.
- func refreshSequence()
+  /// Brings `sequence` up to the present. A loop hears only of publishes to the subjects that it reads.
+  func refreshSequence()
+
+  /// The present, held back by any publish that is still being committed. Once this returns, the
+  /// loop's readers have every value that was published before that date.
+  ///
+  /// - Parameter needed: A date that the caller is waiting for. Where only commits move time on, as in
+  ///   a cluster, one is made if need be.
+  func settledDate(needing needed: Timestamp?) -> Timestamp
+
+  /// Finds a subject's newest value, counting what this run has published, without creating the
+  /// subject. `completion` is called once: at once, unless the value has to be read from the store.
+  func newestValue(
+    of subject: Name, then completion: @escaping (Result<[UInt8]?, StreamError>) -> Void)
 
   /// A number from 0 up to but not including 1.
   func random() -> Double

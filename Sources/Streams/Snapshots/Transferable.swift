@@ -42,6 +42,11 @@ extension Interval: Transferable {
   package mutating func transfer(_ archive: Archive) { archive.transfer(&nanoseconds) }
 }
 
+extension Timestamp: Transferable {
+  package static var blank: Self { .earliest }
+  package mutating func transfer(_ archive: Archive) { archive.transfer(&microseconds) }
+}
+
 /// Only a reading of `Context.now` keeps its meaning in a restored run.
 extension Instant: Transferable {
   package static var blank: Self { Self(nanoseconds: 0) }

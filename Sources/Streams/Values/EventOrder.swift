@@ -13,6 +13,9 @@ package struct EventOrder: Hashable, Comparable, Sendable {
   /// The order of the publish with this sequence.
   package init(sequence: UInt64) { self.sequence = sequence }
 
+  /// Whether the event is a publish, rather than something that happened to the run.
+  package var isPublish: Bool { eventsSincePublish == 0 }
+
   package static func < (lhs: Self, rhs: Self) -> Bool {
     (lhs.sequence, lhs.eventsSincePublish) < (rhs.sequence, rhs.eventsSincePublish)
   }

@@ -17,8 +17,12 @@ package final class SubjectCatalog {
   private var lastPublishedTo: Subject?
   /// The most subjects and defaults together.
   private let limit: Int
+  private let typedSettings: Gauge
 
-  init(limit: Int) { self.limit = limit }
+  init(limit: Int, typedSettings: Gauge) {
+    self.limit = limit
+    self.typedSettings = typedSettings
+  }
 
   package var subjects: some Collection<Subject> { byName.values }
 
@@ -39,7 +43,11 @@ package final class SubjectCatalog {
   /// In no order.
   func subjects(matching pattern: NamePattern) -> [Subject] { index.subjects(matching: pattern) }
 
+  /// Call it with any settings that a subject is given.
+  func note(_ settings: SubjectSettings) { if settings.type != nil { typedSettings.add(1) } }
+
   func insert(_ subject: Subject) {
+    note(subject.settings)
     byName[subject.name] = subject
     index.insert(subject)
     if !subject.name.isPrivate { sortedSubjects.insert(subject) }
@@ -66,6 +74,7 @@ package final class SubjectCatalog {
   /// Sets a pattern's defaults, or removes them. Returns whether it had any.
   @discardableResult
   package func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) -> Bool {
+    settings.map(note)
     var existed = false
     defaults.update(pattern) { value in
       existed = value != nil

@@ -55,6 +55,7 @@ package final class SubjectLifecycle {
   package func define(_ subject: Subject, as settings: SubjectSettings) {
     subject.settings = allowed(settings, for: subject.name)
     subject.usage.isDefined = true
+    catalog.note(settings)
     delegate.subjectDidChange(subject, isUrgent: true)
     retention.apply(to: subject)
   }

@@ -42,6 +42,14 @@ package final class LoopViews {
   /// Lets this loop's readers see everything that has been committed.
   package func refresh() { withFreshTable { _, _ in } }
 
+  /// Like `refresh`, and returns a date before which nothing more will be published.
+  package func refresh(needing needed: Timestamp?) -> Timestamp {
+    withFreshTable { log, table in
+      let clock = table.sequencer.history.clock
+      return clock.date(of: log.settledTime(needing: needed.map(clock.time)))
+    }
+  }
+
   /// How many values this loop's readers have yet to take: all of them, and the one with the most.
   package var lag: (total: Int, most: Int) {
     refresh()

@@ -55,7 +55,8 @@ struct Case: CustomTestStringConvertible {
   private func library() throws -> Library {
     var pipelines: [Name: Pipeline] = [:]
     for (name, definition) in json["pipelines"]?.object ?? [:] {
-      pipelines[try #require(Name(name))] = try Pipeline(definition, limits: Limits())
+      pipelines[try #require(Name(name))] = try Pipeline(
+        definition, limits: Limits(), library: Library(pipelines))
     }
     return Library(pipelines)
   }

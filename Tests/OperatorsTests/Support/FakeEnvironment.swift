@@ -40,11 +40,14 @@ final class FakeEnvironment: Environment {
   var limits = Limits()
   /// While this is set nothing is published, as if the process had died.
   var isDown = false
+  /// The time of a publish that readers have yet to be sent.
+  var committingSince: Timestamp?
   private(set) var sequence: UInt64 = 0
   private(set) var readers: [Reader] = []
   private(set) var logged: [String] = []
   lazy var outbound: any Outbound = ScriptedOutbound(on: loop)
   private var completions: [String: SubjectEvent] = [:]
+  private var newest: [Name: [UInt8]] = [:]
   private var generator = SeededRandom(seed: 0)
 
   init() { loop = clock.makeLoop() }
@@ -54,7 +57,7 @@ final class FakeEnvironment: Environment {
 
   func refreshSequence() {}
 
- func random() -> Double { .random(in: 0..<1, using: &generator) }
+  func random() -> Double { .random(in: 0..<1, using: &generator) }
 
   let memory = MemoryAccount()
 
@@ -62,6 +65,12 @@ final class FakeEnvironment: Environment {
   private(set) var missed = 0
 
   func countMissedValue() { missed += 1 }
+
+  func settledDate(needing needed: Timestamp?) -> Timestamp { committingSince ?? clock.date }
+
+  func newestValue(of subject: Name, then completion: (Result<[UInt8]?, StreamError>) -> Void) {
+    completion(.success(newest[subject]))
+  }
 
   func awaitCommit(afterPublishingTo subject: Name, suspend: () -> () -> Void) {}
 
@@ -112,6 +121,7 @@ final class FakeEnvironment: Environment {
   }
 
   func publish(_ bytes: [UInt8], to subject: Name, hops: Int = 0) {
+    newest[subject] = bytes
     send(.value(publication(bytes, to: subject, hops: hops)), to: subject)
   }
 

@@ -13,7 +13,7 @@ struct RandomPipelines {
   private(set) var sources: Set<String> = []
   private(set) var operators: Set<String> = []
   private var random: SeededRandom
-  private let excluded: Set<String>
+  private var excluded: Set<String>
 
   init(seed: Int, excluding excluded: Set<String> = []) {
     random = SeededRandom(seed: seed)
@@ -28,7 +28,13 @@ struct RandomPipelines {
     }
     return Case(json: [
       "pipeline": publisher(depth: 2), "script": .array(script),
-      "pipelines": ["named": pipeline(["subject": "b"], ["delay": "5ms"])],
+      "pipelines": [
+        "named": pipeline(["subject": "b"], ["delay": "5ms"]),
+        "own": [
+          "params": ["n": 1],
+          "operators": [["dropFirst": ["$jq": "$n"]], ["delay": "5ms"], ["map": "., $n"]],
+        ],
+      ],
       "demand": random.pick([0, 1, 3, 40]), "until": JSON(time + 60),
     ])
   }
@@ -67,6 +73,29 @@ struct RandomPipelines {
       (0..<random.number(in: 0...max(0, depth + 1))).map { _ in call(.operator, depth: depth) })
   }
 
+  private mutating func stagesOfGroup(depth: Int) -> JSON {
+    let outer = excluded
+    defer { excluded = outer }
+    excluded.insert("bucket")
+    return stages(depth: depth)
+  }
+
+  private mutating func bucket() -> JSON {
+    var members: JSON.Object = random.pick([
+      ["every": duration()], ["every": "5ms", "size": "15ms"], ["gap": duration()],
+    ])
+    if flag() == true { members["key"] = random.pick(["type", ". % 2"]) }
+    if flag() == true {
+      members["time"] = ". / 100"
+      members["lateness"] = duration()
+    }
+    if flag() == true {
+      members["initial"] = 0
+      members["next"] = "$acc + ."
+    }
+    return .object(members)
+  }
+
   private mutating func call(_ role: Catalogue.Role, depth: Int) -> JSON {
     // So do the operators with the most ways to go wrong.
     let favourites =
@@ -75,7 +104,11 @@ struct RandomPipelines {
       Catalogue.entries(of: role).filter { !excluded.contains($0.name) }
         .flatMap { Array(repeating: $0, count: favourites.contains($0.name) ? 4 : 1) })
     let name = random.pick(entry.names)
-    guard let argument = argument(for: entry, depth: depth - 1) else { return "unknown" }
+    let isOwnOperator = role == .operator && name == "pipeline"
+    guard
+      let argument = isOwnOperator
+        ? ["name": "own", "params": ["n": count()]] : argument(for: entry, depth: depth - 1)
+    else { return "unknown" }
     if role == .source { sources.insert(name) } else { operators.insert(name) }
     return [name: argument]
   }
@@ -103,13 +136,17 @@ struct RandomPipelines {
       publisher(depth: depth)
     case "groupBy":
       [
-        "key": random.pick([".", ". % 2", "0"]), "operators": stages(depth: depth),
+        "key": random.pick([".", ". % 2", "0"]), "operators": stagesOfGroup(depth: depth),
         "idle": random.pick(["10ms", "1h"]), "maxGroups": count(),
       ]
     case "filter", "dropWhile", "prefixWhile", "containsWhere", "allSatisfy", "breakpoint": test()
     case "first", "last": random.pick([[:], test()])
     case "removeDuplicates": random.pick([[:], ["by": ". < $previous"], ["key": "type"]])
-    case "min", "max": random.pick([[:], ["key": "-."]])
+    case "min", "max": random.pick([[:], ["key": "-."], ["by": ".[0] + 0 > .[1]"]])
+    case "bucket": bucket()
+    case "lookup": random.pick([#""b""#, "."])
+    case "decode": random.pick([[:], ["type": "number?"]])
+    case "assertNoFailure": "message"
     case "prefix", "dropFirst": random.pick([0, 5, count()])
     case "output": random.pick([count(), ["from": 1, "to": 4]])
     case "collect":

@@ -23,7 +23,7 @@ final class BareEnvironment: Environment {
 
   func refreshSequence() {}
 
- func random() -> Double { 0 }
+  func random() -> Double { 0 }
 
   func read(_ query: LogQuery, wake: @escaping () -> Void) throws(StreamError) -> any SubjectReader
   {
@@ -37,6 +37,12 @@ final class BareEnvironment: Environment {
   }
 
   func awaitCommit(afterPublishingTo subject: Name, suspend: () -> () -> Void) {}
+  func settledDate(needing needed: Timestamp?) -> Timestamp { clock.date }
+
+  func newestValue(of subject: Name, then completion: (Result<[UInt8]?, StreamError>) -> Void) {
+    completion(.success(nil))
+  }
+
   func countMissedValue() {}
   func log(_ message: String, isError: Bool) {}
 }
