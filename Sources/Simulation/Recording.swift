@@ -11,17 +11,19 @@ package struct Recording: Sendable {
     let sequence: UInt64
   }
 
-  /// When it was taken.
-  let end: Timestamp
+  /// When its first value was published.
+  private(set) var start: Timestamp
+  /// When it was taken, or when its last value was published if that is later.
+  private(set) var end: Timestamp
   /// The kind of each subject, which decides what a source that subscribes later gets of it.
   private(set) var kinds: [Name: SubjectSettings.Kind] = [:]
   private var values: [Value] = []
   private var size = 0
 
-  init(takenAt end: Timestamp) { self.end = end }
-
-  /// When its first value was published.
-  var start: Timestamp { values.lazy.map(\.time).min() ?? end }
+  init(takenAt end: Timestamp) {
+    self.end = end
+    start = end
+  }
 
   /// The values in the order of publishing.
   var sortedValues: [Value] { values.sorted { $0.sequence < $1.sequence } }
@@ -38,6 +40,8 @@ package struct Recording: Sendable {
         subject: page.subject, bytes: page.records.value(at: index),
         time: page.date(ofRecordAt: index), sequence: page.sequence(at: index))
       values.append(value)
+      start = min(start, value.time)
+      end = max(end, value.time)
       size += value.bytes.count
     }
     guard values.count <= Transcript.maxEvents else {

@@ -77,7 +77,7 @@ package struct Scenario {
 
   /// When the simulation stops. History is played up to the present.
   var until: Interval {
-    writtenEnd ?? recording.map { max(.zero, $0.end - $0.start) } ?? .minutes(1)
+    writtenEnd ?? recording.map { $0.end - $0.start } ?? .minutes(1)
   }
 
   /// Makes a script of recorded values. The first is published at 0, and the others as long after it

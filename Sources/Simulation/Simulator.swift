@@ -68,7 +68,7 @@ package final class Simulator {
     let start = scenario.recording?.start
     if let start { clock.shiftDate(by: start - clock.date) }
     let loop = clock.makeLoop()
-    let transcript = Transcript(on: clock, startingAt: start)
+    let transcript = Transcript(on: clock, playing: start.map { $0...$0 + scenario.until })
     self.transcript = transcript
     var generator = SeededRandom(seed: scenario.seed)
     var services = Services(outbound: ScriptedOutbound(on: loop, replies: scenario.replies)) {

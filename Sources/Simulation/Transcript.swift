@@ -20,12 +20,12 @@ package final class Transcript {
   private var bytes = 0
   private var isClosed = false
   private let clock: VirtualClock
-  /// The date at 0 ms, if history is played.
-  private let start: Timestamp?
+  /// If history is played, the dates at which the simulation starts and stops.
+  private let period: ClosedRange<Timestamp>?
 
-  init(on clock: VirtualClock, startingAt start: Timestamp?) {
+  init(on clock: VirtualClock, playing period: ClosedRange<Timestamp>?) {
     self.clock = clock
-    self.start = start
+    self.period = period
   }
 
   /// Which of its limits the simulation has passed.
@@ -37,7 +37,8 @@ package final class Transcript {
 
   package var json: JSON {
     var reply: JSON.Object = ["events": .array(events.map(\.json)), "subjects": .object(subjects)]
-    reply["start"] = start.map { JSON($0.seconds) }
+    reply["start"] = period.map { JSON($0.lowerBound.seconds) }
+    reply["end"] = period.map { JSON($0.upperBound.seconds) }
     reply["stages"] = stages.map { stages in
       .array(
         stages.map { ["pointer": .string($0.pointer), "events": .array($0.events.map(\.json))] })

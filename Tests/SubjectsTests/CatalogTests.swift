@@ -12,7 +12,7 @@ struct CatalogTests {
     func text(from segments: [String]) -> String {
       (0..<random.number(in: 1...4)).map { _ in random.pick(segments) }.joined(separator: ".")
     }
-    let catalog = SubjectCatalog(limit: .max)
+    let catalog = SubjectCatalog(limit: .max, typedSettings: Gauge())
     var defaults: [NamePattern: SubjectSettings] = [:]
     for step in 1...300 {
       let name = try name(text(from: ["a", "b", "c"]))
@@ -38,7 +38,7 @@ struct CatalogTests {
   }
 
   @Test func subjectsAndDefaultsShareOneLimit() throws {
-    let catalog = SubjectCatalog(limit: 2)
+    let catalog = SubjectCatalog(limit: 2, typedSettings: Gauge())
     catalog.insert(try subject("a"))
     catalog.setDefaults(SubjectSettings(), for: try pattern("b.*"))
     try catalog.requireRoom(toDefine: [pattern("a"), pattern("b.*")])
