@@ -4,6 +4,7 @@ import JSON
 import LocalLog
 import Log
 package import Operators
+import Secrets
 import Signals
 import Streams
 import Subjects
@@ -87,7 +88,8 @@ package final class Simulator {
     var limits = limits
     limits.warningsPerSecond = .max
     let options = SubjectTable.Options(clock: clock, limits: limits, linger: .seconds(30))
-    let broker = Broker(subjects: LocalLog.makeHub(on: MemoryStore(), options: options))
+    let broker = Broker(
+      subjects: LocalLog.makeHub(on: MemoryStore(), options: options), secrets: .placeholders)
     port = BrokerPort(to: broker, on: loop, services: services)
   }
 

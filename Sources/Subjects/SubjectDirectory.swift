@@ -11,7 +11,9 @@ package struct SubjectDirectory: Sendable {
     hub.withTable { table in
       table.catalog[name].map { subject in
         table.retention.apply(to: subject)
-        return SubjectStatus(of: subject, in: table.sequencer.history)
+        return SubjectStatus(
+          of: subject, in: table.sequencer.history,
+          verification: table.catalog.verification(for: name))
       }
     }
   }
@@ -19,7 +21,7 @@ package struct SubjectDirectory: Sendable {
   /// The `type` of a subject, or of the defaults that it would be created with. It takes no lock on a
   /// server that has never had a type.
   package func type(of name: Name) -> [UInt8]? {
-    guard hub.options.typedSettings.value > 0 else { return nil }
+    guard hub.options.typeSightings.value > 0 else { return nil }
     return hub.withTable { table in
       guard let subject = table.catalog.subject(publishedTo: name), !subject.isProvisional else {
         return table.catalog.defaultSettings(for: name).type

@@ -15,8 +15,10 @@ package final class SubjectTable {
     package let linger: Interval
     package let transient: TransientNames
     package let memory = MemoryAccount()
-    /// How often settings with a type have been seen. While it is 0, no publish needs checking.
-    let typedSettings = Gauge()
+    /// Counts the settings with `verify` that the table has seen, for those who lack its lock.
+    let verifySightings = Gauge()
+    /// The same for `type`. While it is 0, no value needs checking.
+    let typeSightings = Gauge()
 
     package init(
       clock: any Clock, limits: Limits, linger: Interval,
@@ -55,7 +57,9 @@ package final class SubjectTable {
     self.delegate = delegate
     self.notifier = notifier
     self.sequencer = sequencer
-    catalog = SubjectCatalog(limit: options.limits.subjects, typedSettings: options.typedSettings)
+    catalog = SubjectCatalog(
+      limit: options.limits.subjects, verifySightings: options.verifySightings,
+      typeSightings: options.typeSightings)
     keys = IdempotencyKeys(limits: options.limits, in: options.memory)
     holds = HoldRegistry(limits: options.limits)
     deadlines = DeadlineQueue(options: options, sequencer: sequencer)

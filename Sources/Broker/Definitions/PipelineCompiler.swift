@@ -18,6 +18,7 @@ package struct PipelineCompiler {
     let library = Library(broker.pipelines.withDefinitions { $0 })
     let pipeline = try Pipeline(definition, limits: broker.limits, library: library)
     if let futility = pipeline.futility { throw futility }
+    try pipeline.requireSecrets(in: broker.secrets)
     return pipeline
   }
 
@@ -44,6 +45,7 @@ package struct PipelineCompiler {
     for (next, json) in [(name, definition)] + users.map({ ($0, $1.definition) }) {
       do {
         let pipeline = try recompile(json, as: next, among: known)
+        if next == name { try pipeline.requireSecrets(in: broker.secrets) }
         try requireLastingDependencies(of: pipeline, named: next)
         try requireUseful(pipeline, replacing: definitions[next])
         known[next] = pipeline
@@ -72,6 +74,7 @@ package struct PipelineCompiler {
       do {
         let library = Library(known, defining: name, awaiting: affected.pipelines.keys.contains)
         let pipeline = try Pipeline(node.json, limits: broker.limits, library: library)
+        if file.pipelines[name] != nil { try pipeline.requireSecrets(in: broker.secrets) }
         try requireLastingDependencies(of: pipeline, named: name)
         try requireUseful(pipeline, replacing: definitions[name])
         changes.append((name, pipeline))

@@ -1,6 +1,7 @@
 package import Core
 package import JSON
 package import Operators
+package import Secrets
 
 /// A subject's settings to and from their JSON.
 extension SubjectSettings {
@@ -8,9 +9,10 @@ extension SubjectSettings {
     case passthrough, currentValue, replay, future
   }
 
-  package init(_ root: DefinitionNode, limits: Limits) throws(DefinitionError) {
+  package init(_ root: DefinitionNode, limits: Limits, secrets: SecretStore) throws(DefinitionError)
+  {
     try root.checkMembers(among: [
-      "kind", "initial", "count", "retain", "whenFull", "durable", "expire", "type",
+      "kind", "initial", "count", "retain", "whenFull", "durable", "expire", "type", "verify",
     ])
     self.init()
     let log = try LogSettings(in: root)
@@ -21,6 +23,11 @@ extension SubjectSettings {
     isDurable = try root["durable"]?.bool() ?? isDurable
     if let node = root["expire"] { expire = try node.durationOrNull() }
     type = try Self.type(in: root)
+    try root["initial"]?.refuseSecrets()
+    if let node = root["verify"], !node.json.isNull {
+      _ = try Verification(node, requiringSecretsIn: secrets)
+      verify = node.json.encoded
+    }
   }
 
   /// The name, then every setting.
@@ -49,6 +56,7 @@ extension SubjectSettings {
     members["durable"] = .bool(isDurable)
     members["expire"] = json(expire)
     members["type"] = type.map(JSON.init(minified:))
+    members["verify"] = verify.map(JSON.init(minified:))
     return members
   }
 

@@ -16,6 +16,7 @@ struct Compiler {
     var requiredClaims = RequiredClaims()
     /// The first part that can run, but can never do what it is written for.
     var futility: DefinitionError?
+    var secrets: [SecretMention] = []
     let draft = OutlineDraft()
     /// The pipelines that it names, with an element for each mention.
     var links: [(name: Name, pipeline: Pipeline, node: DefinitionNode)] = []

@@ -17,11 +17,13 @@ package final class SubjectCatalog {
   private var lastPublishedTo: Subject?
   /// The most subjects and defaults together.
   private let limit: Int
-  private let typedSettings: Gauge
+  private var verifications: VerificationIndex
+  private let typeSightings: Gauge
 
-  init(limit: Int, typedSettings: Gauge) {
+  init(limit: Int, verifySightings: Gauge, typeSightings: Gauge = Gauge()) {
     self.limit = limit
-    self.typedSettings = typedSettings
+    self.typeSightings = typeSightings
+    verifications = VerificationIndex(sightings: verifySightings)
   }
 
   package var subjects: some Collection<Subject> { byName.values }
@@ -43,13 +45,15 @@ package final class SubjectCatalog {
   /// In no order.
   func subjects(matching pattern: NamePattern) -> [Subject] { index.subjects(matching: pattern) }
 
-  /// Call it with any settings that a subject is given.
-  func note(_ settings: SubjectSettings) { if settings.type != nil { typedSettings.add(1) } }
+  private func noteType(in settings: SubjectSettings) {
+    if settings.type != nil { typeSightings.add(1) }
+  }
 
   func insert(_ subject: Subject) {
-    note(subject.settings)
+    noteType(in: subject.settings)
     byName[subject.name] = subject
     index.insert(subject)
+    verifications.note(subject.settings)
     if !subject.name.isPrivate { sortedSubjects.insert(subject) }
   }
 
@@ -65,21 +69,39 @@ package final class SubjectCatalog {
 
   func defaults(for pattern: NamePattern) -> SubjectSettings? { defaults[pattern] }
 
-  /// The defaults of the most specific pattern that matches.
+  /// The defaults of the most specific pattern that matches, less `verify`, which is never copied.
   package func defaultSettings(for name: Name) -> SubjectSettings {
-    defaults.entries(matching: name).min { $0.pattern.isMoreSpecific(than: $1.pattern) }?.value
-      ?? SubjectSettings()
+    let match = defaults.entries(matching: name).min { $0.pattern.isMoreSpecific(than: $1.pattern) }
+    var settings = match?.value ?? SubjectSettings()
+    settings.verify = nil
+    return settings
+  }
+
+  /// Notes that a subject has been given other settings.
+  func didDefine(_ subject: Subject) {
+    verifications.note(subject.settings)
+    noteType(in: subject.settings)
+  }
+
+  /// The setting `verify` that binds a name, whether or not it has a subject.
+  func verification(for name: Name) -> [UInt8]? {
+    verifications.wasEverUsed ? verifications.verification(for: name, subject: byName[name]) : nil
+  }
+
+  package func requireSignature(of change: Change) throws(Refusal) {
+    if change.isUnsigned, verification(for: change.subject) != nil { throw .needsSignature }
   }
 
   /// Sets a pattern's defaults, or removes them. Returns whether it had any.
   @discardableResult
   package func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) -> Bool {
-    settings.map(note)
+    settings.map(noteType)
     var existed = false
     defaults.update(pattern) { value in
       existed = value != nil
       value = settings
     }
+    verifications.setDefaults(settings, for: pattern)
     if settings == nil {
       sortedPatterns.remove(pattern.description)
     } else {
