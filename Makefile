@@ -85,7 +85,7 @@ bench: build .venv/bench-tools
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
 	  binutils nats-server
 	@status=0; for each in 'compare.py $(ARGS)' 'pipelines.py --jq $(JQ)' \
-	  scaling.py cluster.py memory.py storage.py growth.py isolation.py totals.py; do \
+	  scaling.py cluster.py memory.py storage.py growth.py isolation.py totals.py windows.py; do \
 	  echo "== $$each"; $(VENV)/python bench/$$each --weir $(WEIR) || status=1; \
 	done; exit $$status
 

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from server import call, cpu_seconds, report, running
 
@@ -20,27 +21,37 @@ VALUES = 500_000
 KEYS = 1000
 RETAIN_ALL = {"values": 1_000_000, "bytes": "256MiB"}
 OPERATORS = [{"scan": {"initial": 0, "next": "$acc + .amount"}}, {"map": "{key: $key, total: .}"}]
-PIPELINE = {
-    "source": {"subject": "in"},
-    "operators": [{"groupBy": {"key": ".device", "operators": OPERATORS}}],
-    "share": {"connect": "always", "retain": RETAIN_ALL},
-}
+TOTALS = {"groupBy": {"key": ".device", "operators": OPERATORS}}
 
 Totals = dict[str, list[int]]
 
 
-def readings() -> tuple[bytes, Totals]:
-    """NDJSON of 100-byte objects, and each key's running totals."""
+def readings(keys: int) -> list[dict[str, Any]]:
+    """Objects of 100 bytes, in order of time."""
     chance = random.Random(1)
-    lines: list[str] = []
+    return [
+        {
+            "device": f"device-{chance.randrange(keys):04}",
+            "at": 1_700_000_040 + number // keys,
+            "amount": chance.randrange(1, 1000),
+            "seq": number,
+            "site": "north-plant",
+            "open": True,
+        }
+        for number in range(VALUES)
+    ]
+
+
+def ndjson(values: list[dict[str, Any]]) -> bytes:
+    return "".join(json.dumps(value, separators=(",", ":")) + "\n" for value in values).encode()
+
+
+def running_totals(values: list[dict[str, Any]]) -> Totals:
     totals: Totals = defaultdict(list)
-    for number in range(VALUES):
-        device, amount = f"device-{chance.randrange(KEYS):04}", chance.randrange(1, 1000)
-        reading = {"device": device, "at": 1_700_000_040 + number // KEYS, "amount": amount}
-        reading |= {"seq": number, "site": "north-plant", "open": True}
-        lines.append(json.dumps(reading, separators=(",", ":")) + "\n")
-        totals[device].append(sum(totals[device][-1:]) + amount)
-    return "".join(lines).encode(), totals
+    for value in values:
+        so_far = totals[value["device"]]
+        so_far.append(sum(so_far[-1:]) + value["amount"])
+    return totals
 
 
 def totals_in(output: bytes) -> Totals:
@@ -50,14 +61,16 @@ def totals_in(output: bytes) -> Totals:
     return totals
 
 
-def through_weir(binary: Path, text: bytes) -> tuple[float, bytes]:
+def through_weir(binary: Path, operator: object, text: bytes) -> tuple[float, bytes]:
     """The server's CPU time from the upload until the last result is stored, and the results."""
+    share = {"connect": "always", "retain": RETAIN_ALL}
+    pipeline = {"source": {"subject": "in"}, "operators": [operator], "share": share}
     with tempfile.TemporaryDirectory() as data, running(binary, "--data", data) as (port, pid):
 
         def results(query: str) -> bytes:
             return call(port, "GET", f"/pipelines/p/events?format=ndjson&{query}", None).read()
 
-        for path, definition in ("subjects/in", {"retain": RETAIN_ALL}), ("pipelines/p", PIPELINE):
+        for path, definition in ("subjects/in", {"retain": RETAIN_ALL}), ("pipelines/p", pipeline):
             assert call(port, "PUT", f"/{path}", json.dumps(definition).encode()).status == 201
         before = cpu_seconds(pid)
         assert call(port, "POST", "/subjects/in/stream?finish=true", text).status == 200
@@ -67,11 +80,11 @@ def through_weir(binary: Path, text: bytes) -> tuple[float, bytes]:
         return cpu_seconds(pid) - before, results("from=start")
 
 
-def through_bytewax(text: bytes) -> tuple[float, bytes]:
+def through_bytewax(flow: str, text: bytes) -> tuple[float, bytes]:
     with tempfile.TemporaryDirectory() as name:
         Path(name, "input").write_bytes(text)
-        flow = Path(__file__).resolve().with_name("bytewax_totals.py")
-        seconds = float(subprocess.check_output([sys.executable, flow], cwd=name))
+        script = Path(__file__).resolve().with_name("bytewax_flows.py")
+        seconds = float(subprocess.check_output([sys.executable, script, flow], cwd=name))
         return seconds, Path(name, "output").read_bytes()
 
 
@@ -81,14 +94,16 @@ def main() -> int:
     args = parser.parse_args()
     # Both sides inherit this, and so get one core.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    text, expected = readings()
+    values = readings(KEYS)
+    text, expected = ndjson(values), running_totals(values)
 
     def cost(seconds: float, output: bytes) -> float:
         assert totals_in(output) == expected
         return seconds * 1e6 / VALUES
 
     def measure() -> tuple[float, float]:
-        return cost(*through_weir(args.weir, text)), cost(*through_bytewax(text))
+        ours = cost(*through_weir(args.weir, TOTALS, text))
+        return ours, cost(*through_bytewax("totals", text))
 
     return int(not report("a running total, Weir and Bytewax", measure, 1))
 

@@ -14,7 +14,7 @@ import { isObject } from "./json.js";
  * @property {string} form
  * @property {{name: string, type: string, required: boolean, default?: unknown}[]} members
  * @property {unknown} example
- * @property {Record<string, any>} testCase
+ * @property {Record<string, any>} [testCase] An operator of your own has none.
  *
  * @typedef {object} Survey
  * @property {Set<string>} reads Subjects and patterns.
@@ -26,6 +26,8 @@ import { isObject } from "./json.js";
 /** Stands for a name that an expression gives. */
 export const COMPUTED = "(computed)";
 
+export const OWN_FAMILY = "your own";
+
 /** @type {Entry[] | undefined} */
 let entries;
 
@@ -35,6 +37,23 @@ let entries;
  */
 export async function catalogue(signal) {
   return entries ??= /** @type {Entry[]} */ ((await call("GET", "operators", { signal })).items);
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Entry[]>} The operators of your own, among the server's first 1,000 definitions.
+ */
+export async function ownOperators(signal) {
+  /** @type {{name: string, definition: Record<string, any>}[]} */
+  const items = (await call("GET", "pipelines?limit=1000", { signal })).items;
+  return items.filter(({ definition }) => !definition.source).map(({ name, definition }) => {
+    const { description = "", params } = definition;
+    const members = Object.entries(params ?? {})
+      .map(([name, fallback]) => ({ name, type: "parameter", required: false, default: fallback }));
+    const example = { pipeline: members.length > 0 ? { name, params } : name };
+    const kind = /** @type {const} */ ({ role: "operator", family: OWN_FAMILY, form: "object" });
+    return { name, ...kind, summary: description, members, example };
+  });
 }
 
 /**
@@ -82,8 +101,9 @@ export function survey(definition, known) {
 
   /** @type {(publisher: any) => void} */
   const visitPublisher = (publisher) => {
-    if (!isObject(publisher) || !("source" in publisher)) return visit(publisher, "source");
-    visitPublisher(publisher.source);
+    const isChain = isObject(publisher) && ("source" in publisher || "operators" in publisher);
+    if (!isChain) return visit(publisher, "source");
+    if (publisher.source) visitPublisher(publisher.source);
     for (const operator of publisher.operators ?? []) visit(operator, "operator");
   };
 

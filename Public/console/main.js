@@ -8,8 +8,8 @@ const MODULES = `
   widgets/trend widgets/snippets widgets/inspector widgets/lane widgets/marbles widgets/live-marbles widgets/editor
   widgets/catalogue widgets/timeline widgets/queue
   ../demo/stage ../demo/stops
-  views/sign-in views/tour views/lists views/overview views/subject
-  views/preview views/simulation views/saving views/always views/workbench
+  views/sign-in views/tour views/lists views/overview views/table views/subject
+  views/preview views/simulation views/saving views/always views/history views/workbench
   views/hand views/producer views/demand`.trim().split(/\s+/);
 
 /**

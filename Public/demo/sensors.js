@@ -36,10 +36,11 @@ export function mount(stage) {
   return {
     nodes: [h("div", { class: "house" }, ...sensors.map(({ element }) => element)), alerts],
     start: publish,
-    show({ sensor, online }) {
+    show({ sensor, online, c }) {
       const known = sensors.find(({ name }) => name === sensor);
       const isNews = !online || known?.element.classList.contains("offline");
-      if (known) setText(known.state, online ? "online" : "offline");
+      const reading = c === undefined ? "online" : `${c.toFixed(1)} °C`;
+      if (known) setText(known.state, online ? reading : "offline");
       known?.element.classList.toggle("offline", !online);
       if (isNews) {
         alerts.prepend(

@@ -80,8 +80,8 @@ export const STOPS = [
     title: "Silence can be an event",
     pipeline: "demo.sensors.alerts",
     lesson:
-      "`groupBy` gives each sensor operators of its own. Every reading restarts that sensor's countdown, and " +
-      "if one runs out, the sensor is offline. Unplug one, and count to three.",
+      "`bucket` cuts each sensor's readings into windows of two seconds, which `map` averages. `groupBy` then gives " +
+      "each sensor a countdown that every average restarts. If one runs out, the sensor is offline. Unplug one, and count to five.",
   },
   {
     id: "pressure",

@@ -81,7 +81,9 @@ class Model:
         """Returns whether that opened a window."""
         self.opened += 1
         same = [
-            w for w in key.windows if (w.start < end and start < w.end if self.gap else w.end == end)
+            w
+            for w in key.windows
+            if (w.start < end and start < w.end if self.gap else w.end == end)
         ]
         parts = [*same, Window(start, end, self.opened, [member])]
         merged = Window(

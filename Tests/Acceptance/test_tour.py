@@ -109,6 +109,8 @@ def test_the_news_holds_only_the_keywords(stop, demo):
 
 def test_an_unplugged_sensor_is_reported_and_comes_back(stop):
     console = stop("sensors")
+    console.shows(".sensor .state", r"\d\d\.\d °C")
+    console.shows(".board .window", "")
     console.field("attic plugged in").uncheck()
     console.shows(".headlines li", "attic sensor has gone quiet")
     console.field("attic plugged in").check()

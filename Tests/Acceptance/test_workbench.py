@@ -183,3 +183,49 @@ def test_an_edit_that_would_lose_state_is_refused_and_a_restart_recomputes(weir,
     console.press("Restart")
     console.press("Really restart?")
     expect_log(weir, [10, 11, 13])
+
+
+def test_an_edit_is_tried_on_history_and_its_effect_on_state_is_told(weir, visit):
+    weir.put(P, always(S, SUM))
+    weir.publish("s", 1, 2, 30)
+    expect_log(weir, [1, 3, 33])
+    console = visit(weir, "/pipelines/p")
+    console.press("Try on history")
+    console.shows(f"{card('History')} output", "gave 3 events, and the edited one 3. They agree")
+    console.shows(".forecast", [])
+
+    capped = [{"map": "[., 10] | min"}, SUM]
+    console.field("Definition").fill(json.dumps(always(S, *capped)))
+    console.shows(".forecast", "Saving keeps the run's state")
+    console.press("Try on history")
+    console.shows(f"{card('History')} td", ["33", "13"])
+    console.field("Definition").fill(json.dumps(always(S, *capped, onChange="rebuild")))
+    console.shows(".forecast", "drops the run's state")
+    assert stored(weir, P) == [1, 3, 33]
+
+
+def test_your_own_operator_is_in_the_catalogue_and_can_be_previewed(weir, visit):
+    times = {"description": "<b>Scales</b>", "params": {"n": 2}, "operators": [{"map": ". * $n"}]}
+    weir.put("/pipelines/times", times)
+    console = visit(weir, "/workbench")
+    write(console, {"just": 21})
+    console.shows("summary span", "<b>Scales</b>")
+    console.page.locator("summary:has(b:text-is('times'))").click()
+    console.press("Add")
+    console.shows(lane(1), ["42"])
+    console.follow("Open it")
+    console.shows(".lane b", ["subject", "map"])
+
+
+def test_a_pattern_of_current_values_is_a_live_table(weir, visit):
+    weir.put("/subjects/score.*", {"kind": "currentValue"})
+    weir.publish("score.bo", 1, 2)
+    console = visit(weir, "/subjects/score.bo")
+    console.follow("score.* as a table")
+    cells = f"{card('Live table')} tbody :is(th, td)"
+    console.shows(cells, ["score.bo", "2"])
+    weir.publish("score.ann", "<i>")
+    weir.publish("score.bo", 3)
+    console.shows(cells, ["score.ann", '"<i>"', "score.bo", "3"])
+    weir.request("DELETE", "/subjects/score.ann").ok()
+    console.shows(cells, ["score.bo", "3"])

@@ -59,8 +59,10 @@ export const PIPELINES = {
     {
       title: "Runs",
       hint: "Whether each subscriber has a run of its own or they share one, unless it has stalled",
-      text: ({ status, definition: { share } }) =>
-        status === "stalled" ? status : share ? share.connect ?? "auto" : "cold",
+      text: ({ status, definition: { source, share } }) => {
+        if (!source) return "operator";
+        return status === "stalled" ? status : share ? share.connect ?? "auto" : "cold";
+      },
       isAlarming: ({ status }) => status === "stalled",
       isMinor: true,
     },

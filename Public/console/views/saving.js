@@ -2,8 +2,53 @@
 
 import { call, describe, pathOf, poll, report, requireName } from "../api.js";
 import { button, carefulButton, form, h, setText } from "../dom.js";
-import { formatDefinition } from "../json.js";
+import { formatDefinition, isObject } from "../json.js";
 import { counted } from "../numbers.js";
+
+/** What an edit does to an `always` run, by the `onChange` of the new definition. */
+const ON_CHANGE = {
+  keep: "Saving keeps the run's state, its place and its log. " +
+    "If an operator would lose what it holds, the save is refused and nothing changes.",
+  rebuild:
+    "Saving drops the run's state and its log, and recomputes both from the retained values.",
+  discard: "Saving drops the run's state and its log. It goes on from where it stands.",
+};
+
+/**
+ * @param {Record<string, any>} definition
+ * @returns {string} The same for definitions that differ only in what restarts nothing.
+ */
+function behaviourOf({ params = {}, source, operators = [], share = false }) {
+  const sharing = isObject(share) ? { ...share, onChange: undefined } : share;
+  /** @type {(key: string, value: unknown) => unknown} */
+  const sorted = (_, value) =>
+    isObject(value)
+      ? Object.fromEntries(Object.keys(value).sort().map((key) => [key, value[key]]))
+      : value;
+  return JSON.stringify([params, source, operators, sharing], sorted);
+}
+
+/**
+ * @param {Record<string, any>} stored
+ * @param {Record<string, any>} edited A valid definition.
+ * @returns {string} What saving will do to the state of the runs, or nothing if it changes none.
+ */
+export function consequence(stored, edited) {
+  if (behaviourOf(stored) === behaviourOf(edited)) return "";
+  if (!stored.source) {
+    return "Saving restarts the pipelines that use this operator. " +
+      "An always run among them follows its own onChange.";
+  }
+  if (stored.share?.connect !== "always") {
+    return "Saving restarts its runs with fresh state, and their subscribers get a reset.";
+  }
+  /** @type {keyof typeof ON_CHANGE} */
+  const onChange = edited.share?.onChange ?? "keep";
+  if (edited.share?.connect === "always") return ON_CHANGE[onChange];
+  return onChange === "keep"
+    ? "Saving ends the always run. If that holds any state, the save is refused and nothing changes."
+    : "Saving ends the always run, and drops its state and its log.";
+}
 
 /**
  * @param {string} name

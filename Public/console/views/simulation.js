@@ -160,7 +160,9 @@ export class Simulation {
         events.map(({ at }) => MARGIN + at * scale),
         this.#marbles.width - MARGIN,
       );
-      events.forEach((event, index) => this.#marbles.lanes.get(pointer)?.add(event, places[index]));
+      events.forEach((event, index) =>
+        this.#marbles.lanes.get(pointer)?.add(event, places[index], scale)
+      );
     }
     const power = 10 ** Math.floor(Math.log10(70 / scale));
     const step = power * ([1, 2, 5].find((factor) => power * factor * scale >= 70) ?? 10);

@@ -3,27 +3,33 @@
 import { subscribe } from "../../weir.js";
 import { call, describe, pathOf, poll, report, requireName, streamOptions, url } from "../api.js";
 import { button, card, carefulButton, h, setText } from "../dom.js";
+import { format } from "../json.js";
 import { count, rate, Rates } from "../numbers.js";
 import { latest, pacer } from "../timing.js";
+import { jsonBlock } from "../widgets/code.js";
 import { facts } from "../widgets/facts.js";
 import { publisher } from "../widgets/publisher.js";
 import { snippetsCard } from "../widgets/snippets.js";
 import { Tail } from "../widgets/tail.js";
 import { Trend } from "../widgets/trend.js";
+import { table } from "./table.js";
 
 /** The tail asks for no more than this in a slice of time. Weir drops what it cannot keep up with. */
 const BUDGET = { values: 50, milliseconds: 250 };
 const BUFFER = 100;
 
 /** @type {import("../app.js").View} */
-export async function subject({ name, signal }) {
+export async function subject(place) {
+  const { name, signal } = place;
+  if (name.includes("*")) return table(place);
   requireName(name);
   const [path, query] = [pathOf("subject", name), new URLSearchParams({ subject: name })];
   const [tail, trend, outcome] = [new Tail(), new Trend(), h("output")];
   const nextRun = latest(signal);
   /** @type {string | undefined} */
   let lastEventId;
-  let blocks = (await describe("subject", name, signal))?.whenFull === "block";
+  const status = await describe("subject", name, signal);
+  let blocks = status?.whenFull === "block";
   let wasDeleted = false;
 
   const follow = () =>
@@ -69,7 +75,10 @@ export async function subject({ name, signal }) {
       await call("DELETE", path, { signal });
       location.hash = "#/";
     }));
+  const siblings = name.replace(/[^.]+$/, "*");
   const links = [
+    status?.kind === "currentValue" &&
+    h("a", { class: "button", href: `#/${pathOf("subject", siblings)}` }, `${siblings} as a table`),
     h("a", { class: "button", href: `#/workbench?${query}` }, "Build a pipeline"),
     h("a", { class: "button", href: `#/demand?${query}` }, "Take by hand"),
   ];
@@ -81,6 +90,7 @@ export async function subject({ name, signal }) {
       h("div", { class: "row" }, ...links, remove),
     ),
     subjectFacts(name, adapt, signal),
+    ...(status?.type ? [card("Type", [], jsonBlock(format(status.type)))] : []),
     h(
       "div",
       { class: "columns" },

@@ -1,16 +1,17 @@
 // Edits a pipeline, and shows what it does as it changes.
 
 import { call, describe, patiently, requireName } from "../api.js";
-import { catalogue, nameAndArgument, surveyDeeply } from "../definitions.js";
-import { button, card, h, segments } from "../dom.js";
+import { catalogue, nameAndArgument, ownOperators, surveyDeeply } from "../definitions.js";
+import { button, card, h, segments, setText } from "../dom.js";
 import { formatDefinition, isObject } from "../json.js";
 import { debounced, latest } from "../timing.js";
 import { catalogueCard } from "../widgets/catalogue.js";
 import { Editor } from "../widgets/editor.js";
 import { snippetsCard } from "../widgets/snippets.js";
 import { alwaysRun } from "./always.js";
+import { historyCard } from "./history.js";
 import { Preview } from "./preview.js";
-import { controls, standing } from "./saving.js";
+import { consequence, controls, standing } from "./saving.js";
 import { Simulation } from "./simulation.js";
 
 /**
@@ -25,6 +26,9 @@ import { Simulation } from "./simulation.js";
 /** @type {Map<string, {isSimulating: boolean, scenario?: Record<string, any>}>} By address. */
 const benches = new Map();
 
+/** An operator of your own is previewed on this source. */
+const STAND_IN = { subject: "console.input" };
+
 const STARTER = {
   source: { timer: "500ms" },
   operators: [{ filter: ". % 3 != 0" }, { map: ". * 10" }, {
@@ -37,6 +41,7 @@ export async function workbench({ name, query, signal }) {
   if (name) requireName(name);
   const entries = await catalogue(signal);
   const stored = name ? await describe("pipeline", name, signal) : undefined;
+  const own = (await ownOperators(signal)).filter((entry) => entry.name !== name);
   const example = entries.find((entry) => query.get(entry.role) === entry.name)?.testCase;
   const subject = query.get("subject");
   const original = formatDefinition(
@@ -86,6 +91,8 @@ export async function workbench({ name, query, signal }) {
   let mode = isSimulating ? modes.Simulate : modes.Live;
   const stage = h("div", { class: "stage" }, mode.element);
 
+  const forecast = h("p", { class: "forecast faint", role: "status", hidden: true });
+
   const check = () =>
     patiently(async () => {
       const signal = nextDraft();
@@ -100,9 +107,12 @@ export async function workbench({ name, query, signal }) {
       if (verdict.problem) {
         return blame({ pointer: verdict.problem.pointer ?? "", message: verdict.problem.detail });
       }
-      const survey = await surveyDeeply(definition, signal);
+      setText(forecast, stored ? consequence(stored.definition, definition) : "");
+      forecast.hidden = !forecast.textContent;
+      const runnable = { source: STAND_IN, ...definition };
+      const survey = await surveyDeeply(runnable, signal);
       stage.classList.remove("stale");
-      await mode.show({ definition, survey, signal });
+      await mode.show({ definition: definition.source ? definition : runnable, survey, signal });
     });
   const switcher = segments("Mode", Object.keys(modes), (choice) => {
     mode = choice === "Live" ? modes.Live : modes.Simulate;
@@ -125,12 +135,13 @@ export async function workbench({ name, query, signal }) {
     h(
       "div",
       { class: "columns bench" },
-      card("Definition", [revert], editor.element),
-      catalogueCard(entries, (entry) => insert(entry, editor)),
+      card("Definition", [revert], editor.element, forecast),
+      catalogueCard([...own, ...entries], (entry) => insert(entry, editor)),
     ),
     card("Marbles", [switcher], stage),
+    ...(stored?.definition.source ? [historyCard(stored.definition, editor, signal)] : []),
     ...(run ? [run.failures] : []),
-    ...(stored ? [snippetsCard("pipeline", name)] : []),
+    ...(stored?.definition.source ? [snippetsCard("pipeline", name)] : []),
   ];
 }
 

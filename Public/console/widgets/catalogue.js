@@ -1,5 +1,7 @@
 // Every source and operator, to search, to read about and to use.
 
+import { pathOf } from "../api.js";
+import { OWN_FAMILY } from "../definitions.js";
 import { button, card, h } from "../dom.js";
 import { format } from "../json.js";
 import { jsonBlock } from "./code.js";
@@ -31,7 +33,9 @@ function item(entry, insert) {
       button(entry.role === "source" ? "Use as the source" : "Add", () => insert(entry), {
         class: "small",
       }),
-      h("a", { href: example }, "Simulate its example"),
+      entry.testCase
+        ? h("a", { href: example }, "Simulate its example")
+        : h("a", { href: `#/${pathOf("pipeline", entry.name)}` }, "Open it"),
     ),
   );
 }
@@ -45,12 +49,17 @@ export function catalogueCard(entries, insert) {
   const heading = (/** @type {Entry} */ entry) =>
     entry.role === "source" ? "sources" : entry.family;
   const items = entries.map((entry) => ({ entry, element: item(entry, insert) }));
-  const first = ["transforming", "filtering", "timing"];
+  const first = [OWN_FAMILY, "transforming", "filtering", "timing"];
   const families = [...new Set([...first, ...entries.map(heading)])].map((family) => {
     const own = items.filter(({ entry }) => heading(entry) === family);
     return {
       own,
-      element: h("div", {}, h("h3", {}, family), ...own.map(({ element }) => element)),
+      element: h(
+        "div",
+        { hidden: own.length === 0 },
+        h("h3", {}, family),
+        ...own.map(({ element }) => element),
+      ),
     };
   });
   const none = h("p", { class: "empty", hidden: true }, "Nothing matches.");

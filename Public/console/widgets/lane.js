@@ -22,7 +22,17 @@ const SIGNS = { finish: "", fail: "✕", gap: "gap", reset: "reset", warning: "!
  * @property {TimelineEvent[]} events The last few.
  * @property {number} total
  * @property {HTMLButtonElement} element
+ * @property {HTMLElement} [bar] For a window, a bar of its length that ends at the marble.
  */
+
+/**
+ * @param {unknown} value
+ * @returns {value is {key: unknown, start: number, end: number, value: unknown}} As `bucket` emits.
+ */
+function isWindow(value) {
+  return isObject(value) && `${Object.keys(value)}` === "key,start,end,value" &&
+    typeof value.start === "number" && value.end > value.start;
+}
 
 /**
  * @param {unknown} value
@@ -33,6 +43,7 @@ function gist(value) {
     return clip(`${Math.abs(value) < 100 ? +value.toPrecision(3) : Math.round(value)}`, 5);
   }
   if (typeof value === "string") return value ? clip(value, 5) : '""';
+  if (isWindow(value)) return gist(value.value);
   if (Array.isArray(value)) {
     return clip(JSON.stringify(value.slice(0, 3)), 6).replace(/.*…/, `[${value.length}]`);
   }
@@ -66,6 +77,20 @@ export function stillMarble(value) {
   return element;
 }
 
+/**
+ * @param {{start: number, end: number}} window
+ * @param {number} x Where it ends.
+ * @param {number} scale
+ * @returns {HTMLElement}
+ */
+function bar(window, x, scale) {
+  const width = Math.min(x, (window.end - window.start) * 1000 * scale);
+  const element = h("span", { class: "window", "aria-hidden": "true" });
+  Object.assign(element.style, { left: `${x - width}px`, width: `${width}px` });
+  element.style.setProperty("--hue", `${hue(window)}`);
+  return element;
+}
+
 export class Lane {
   /** @type {Marble[]} */
   marbles = [];
@@ -89,9 +114,10 @@ export class Lane {
   /**
    * @param {TimelineEvent} event
    * @param {number} x
+   * @param {number} scale Pixels for each millisecond.
    * @returns {void}
    */
-  add(event, x) {
+  add(event, x, scale) {
     const kind = KINDS.find((each) => each in event);
     if (!kind) return;
     const near = this.marbles.slice(-KINDS.length).reverse().filter((each) => x - each.x < SPACING);
@@ -109,6 +135,7 @@ export class Lane {
         element,
       };
       element.style.left = `${marble.x}px`;
+      if (this.name === "bucket" && isWindow(event.value)) marble.bar = bar(event.value, x, scale);
       this.marbles.push(marble);
     }
     marble.total++;
@@ -121,8 +148,12 @@ export class Lane {
    * @returns {void}
    */
   draw(isWanted) {
-    this.marbles = this.marbles.filter(({ x, element }) => isWanted(x) || element.remove());
-    for (const { kind, events, total, element, x } of this.#changed) {
+    for (const { element, bar } of this.marbles.filter(({ x }) => !isWanted(x))) {
+      element.remove();
+      bar?.remove();
+    }
+    this.marbles = this.marbles.filter(({ x }) => isWanted(x));
+    for (const { kind, events, total, element, bar, x } of this.#changed) {
       if (!isWanted(x)) continue;
       const last = events[events.length - 1];
       setText(element, kind === "value" ? gist(last.value) : SIGNS[kind]);
@@ -133,6 +164,7 @@ export class Lane {
         `${kind} ${kind === "value" ? element.textContent : ""} at ${duration(last.at)}`,
       );
       if (!element.parentNode) this.track.append(element);
+      if (bar && !bar.parentNode) this.track.prepend(bar);
     }
     this.#changed.clear();
   }

@@ -109,7 +109,7 @@ export class LiveMarbles {
     }
     this.#last = { at: event.at, arrival: performance.now(), x };
     this.#undrawn += suppressed;
-    this.#marbles.lanes.get(pointer)?.add(event, x);
+    this.#marbles.lanes.get(pointer)?.add(event, x, PIXELS_PER_MS);
     this.#drawSoon();
   }
 

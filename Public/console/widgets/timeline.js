@@ -10,6 +10,8 @@ const ACTIONS = {
   fail: "fail",
   request: "request",
   cancel: "cancel",
+  connect: "connect",
+  disconnect: "disconnect",
 };
 
 /** @typedef {Record<string, any> & {at: number}} Step */
@@ -69,7 +71,7 @@ export class Timeline {
     action.value = kind;
     const text = { class: "mono", spellcheck: "false" };
     const subject = h("input", { ...text, value: step.subject ?? "in", "aria-label": "Subject" });
-    const given = step[kind] === true && kind !== "value" ? 1 : step[kind];
+    const given = ["finish", "cancel"].includes(kind) ? 1 : step[kind];
     const value = h("input", { ...text, value: JSON.stringify(given), "aria-label": "JSON" });
     const remove = button("✕", () => {
       this.#readers.delete(row);
@@ -79,7 +81,7 @@ export class Timeline {
     }, { class: "quiet", "aria-label": "Remove the step" });
     const row = h("li", {}, at, action, subject, value, remove);
     const adapt = () => {
-      subject.disabled = ["request", "cancel"].includes(action.value);
+      subject.disabled = !["value", "finish", "fail"].includes(action.value);
       value.disabled = ["finish", "cancel"].includes(action.value);
     };
     adapt();

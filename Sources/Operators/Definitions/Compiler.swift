@@ -150,9 +150,13 @@ struct Compiler {
     var inner = self
     inner.variables = use.definition.variableNames
     inner.uses.append(use)
-    // The operator was judged when it was defined.
+    // These are about the operator's own definition, and were checked when that was stored.
     let futility = summary.futility
-    defer { summary.futility = futility }
+    let secrets = summary.secrets
+    defer {
+      summary.futility = futility
+      summary.secrets = secrets
+    }
     do {
       var links = try inner.stages(
         in: DefinitionNode(use.definition.definition).required("operators"))

@@ -22,6 +22,7 @@ enum ReferencePage {
     | `value`, `error` | Any JSON; an object with a string `code` |
     | `step` | `{"at": MILLISECONDS}` with `value`, `"finish": true` or `fail` |
     | `retries` | A count, or `"unlimited"` |
+    | `type` | [A type](pipelines.md#types) |
     | `headers` | An object of strings |
     """
 
@@ -37,18 +38,26 @@ enum ReferencePage {
         )
       }
     let index = groups.map { title, items in
-      let links = items.map { "[`\($0.text("name"))`](#\($0.text("name").lowercased()))" }
+      let links = items.map { item in
+        let anchor = String(heading(for: item).lowercased().map { $0 == " " ? "-" : $0 })
+        return "[`\(item.text("name"))`](#\(anchor))"
+      }
       return "| \(title) | \(links.joined(separator: ", ")) |"
     }
     let sections = groups.flatMap { title, members in
       ["## \(title)"]
         + members.flatMap { item in
           paragraphs(
-            for: item, roles: items.filter { $0["name"] == item["name"] }.map { $0.text("role") })
+            for: item, roles: items.filter { $0["summary"] == item["summary"] }.map { $0.text("role") })
         }
     }
     let table = (["| Family | Names |", "|---|---|"] + index).joined(separator: "\n")
     return ([introduction, table] + sections).joined(separator: "\n\n") + "\n"
+  }
+
+  /// The source and the operator `pipeline` are two entries with one name.
+  private static func heading(for item: JSON) -> String {
+    item.text("name") + (item["name"] == "pipeline" && item["role"] == "operator" ? " as an operator" : "")
   }
 
   private static func paragraphs(for item: JSON, roles: [String]) -> [String] {
@@ -69,7 +78,7 @@ enum ReferencePage {
         ]
       default: []
       }
-    return ["### \(item.text("name"))", notes.joined(separator: " ")] + argument
+    return ["### \(heading(for: item))", notes.joined(separator: " ")] + argument
       + [block(of: item["testCase"] ?? [:])]
   }
 
