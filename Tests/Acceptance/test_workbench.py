@@ -152,9 +152,8 @@ def test_every_entrys_example_is_surveyed_and_simulated(weir, visit):
     effects = {name for name, has_effects, _ in surveyed if has_effects}
     assert effects >= {"assign", "handleEvents", "print", "http", "sse"}
     assert not effects & {"map", "flatMap", "merge"}
-    assert [name for name, _, is_read in surveyed if not is_read] == [
-        "switchToLatest"
-    ]  # it computes the name
+    # These compute the name.
+    assert [name for name, _, is_read in surveyed if not is_read] == ["lookup", "switchToLatest"]
 
 
 def test_an_always_run_shows_what_it_skips_and_why_it_stalls(weir, visit):

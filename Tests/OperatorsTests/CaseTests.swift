@@ -14,10 +14,11 @@ struct CaseTests {
       "batch", "bucket", "combine", "errors", "filter", "lookup", "own-operators", "reduce", "time",
       "transform", "types",
     ]
-    // The fake environment has no remotes, settings of subjects, or retained values.
+    // The fake environment has no remotes, settings of subjects, retained values or shared runs.
     return try files.flatMap { try Case.load($0, in: "Tests/Cases") }.filter {
       $0.json["http"] == nil && $0.json["subjects"] == nil
         && $0.json["pipeline"]?["source"]?["subject"]?["from"] == nil
+        && $0.json["pipelines"]?.object?.values.contains { $0["share"] != nil } != true
     }
   }
 

@@ -19,7 +19,7 @@ final class Checkpointer {
 
   private static let delay = Interval.milliseconds(100)
   /// A large state is saved less often, so that saving takes a small share of the run's time.
-  private static let delayPerByte = Interval(nanoseconds: 50)
+  private static let delayPerByte = Interval(nanoseconds: 150)
   /// After a crash, a timer may fire late by the time since the last checkpoint. So a run that has
   /// timers saves one after a quarter of the time that it has been idle, within these bounds.
   private static let idleDelays = (least: Interval.seconds(1), most: Interval.minutes(1))

@@ -8,6 +8,9 @@ struct BucketLocator {
   /// enough for any date while leaving room for arithmetic in microseconds.
   private static let validSeconds = -1e12..<253_402_300_800.0
 
+  /// The end of those times.
+  static let latest = Timestamp(roundingDown: validSeconds.upperBound)
+
   let key: Expression?
   let time: Expression?
   let scope: Scope

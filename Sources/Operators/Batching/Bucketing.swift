@@ -127,9 +127,12 @@ final class Bucketing: Operator {
   }
 
   private func willTake(_ item: Item, in context: Context) {
-    // Until a publish comes, the present is no later than its time. A timer or a call may bring a
-    // value that was published long ago.
-    if isIdle, !item.order.isPublish {
+    var item = item
+    // The results of an earlier `bucket` may be so far ahead that arithmetic on them would overflow.
+    item.time = min(item.time, BucketLocator.latest)
+    // Until a publish comes, the present is no later than its time. A timer, of this run or of one
+    // that it reads, may bring a value that was published long ago.
+    if isIdle, !item.order.isPublish || locator.scope.readsDelayedValues {
       windows.advance(to: context.environment.settledDate(needing: nil))
     }
     isIdle = false

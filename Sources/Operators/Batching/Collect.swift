@@ -18,6 +18,8 @@ struct Collect: Stage {
   private let period: Computed<Interval>?
   private let emitsEmpty: Bool
 
+  static var mayDelayValues: Bool { true }
+
   init(_ operands: Operands) throws(DefinitionError) {
     count = try operands.read(Self.count)
     period = try operands.read(Self.period)

@@ -82,12 +82,14 @@ final class KeyWindows: HeapElement {
   }
 
   func transfer(_ archive: Archive) {
-    archive.transfer(&closedEnd)
-    archive.transfer(&closedAt)
-    archive.transfer(&delay)
-    archive.transfer(&acceptedAt)
+    if archive.exchange(closedAt != .earliest) {
+      closedEnd.transfer(archive)
+      closedAt.transfer(archive)
+    }
+    delay.transfer(archive)
+    acceptedAt.transfer(archive)
     let count = archive.exchange(count: open.count)
     if archive.isRestoring { open = ArraySlice(repeating: .blank, count: count) }
-    for index in open.indices { archive.transfer(&open[index]) }
+    for index in open.indices { open[index].transfer(archive) }
   }
 }

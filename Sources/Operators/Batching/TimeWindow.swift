@@ -70,12 +70,18 @@ extension TimeWindow: Transferable {
   static var blank: Self { Self(start: .earliest, end: .earliest, number: 0) }
 
   mutating func transfer(_ archive: Archive) {
-    archive.transfer(&start)
-    archive.transfer(&end)
-    archive.transfer(&number)
-    archive.transfer(&hops)
-    archive.transfer(&accumulator)
-    archive.transfer(&array)
+    // A table saves many windows at a time, so they are kept short, and take no generic path.
+    var length = end.microseconds &- start.microseconds
+    end.transfer(archive)
+    length.transfer(archive)
+    start.microseconds = end.microseconds &- length
+    number.transfer(archive)
+    hops.transfer(archive)
+    if archive.exchange(accumulator != nil) {
+      if accumulator == nil { accumulator = .blank }
+      accumulator?.transfer(archive)
+    }
+    if archive.exchange(array != nil) { archive.transfer(&array) }
     if archive.exchange(!members.isEmpty) { archive.transfer(&members) }
     if archive.isRestoring { membersFootprint = members.reduce(0) { $0 + $1.footprint } }
   }

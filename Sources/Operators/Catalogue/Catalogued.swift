@@ -7,11 +7,16 @@ protocol Catalogued: Sendable {
   /// the state cannot be carried over.
   static var definingMembers: [String] { get }
 
+  /// Whether it can hold a value for a timer, and then emit it with the time of its publishing.
+  static var mayDelayValues: Bool { get }
+
   init(_ operands: Operands) throws(DefinitionError)
 }
 
 extension Catalogued {
   static var statefulness: Statefulness { .state }
+
+  static var mayDelayValues: Bool { false }
 
   static var definingMembers: [String] { ["initial", "key"] }
 }

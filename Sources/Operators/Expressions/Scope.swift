@@ -15,6 +15,7 @@ struct Scope {
     let trace: Pipeline.Trace?
     let demand: DemandLog
     var hasAssign = false
+    var readsDelayedValues = false
 
     init(
       _ environment: any Environment, claims: JSON.Object, trace: Pipeline.Trace?, demand: DemandLog
@@ -87,6 +88,12 @@ struct Scope {
   var hasAssign: Bool {
     get { shared.hasAssign }
     nonmutating set { shared.hasAssign = newValue }
+  }
+
+  /// Whether the run has subscribed to a shared pipeline that `mayDelayValues`.
+  var readsDelayedValues: Bool {
+    get { shared.readsDelayedValues }
+    nonmutating set { shared.readsDelayedValues = newValue }
   }
 
   /// The most steps for all the `$jq` arguments of a subscription, or for one `Transform.apply`.

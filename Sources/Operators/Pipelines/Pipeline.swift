@@ -46,6 +46,8 @@ package final class Pipeline: Sendable {
   let usesClaims: Bool
   /// False if it uses `now` or `random`.
   let isDeterministic: Bool
+  /// Whether any of its stages, or of those of the pipelines that it names, may delay values.
+  let mayDelayValues: Bool
   let drafts: [OutlineDraft.Step]
   let stageCount: Int
   private let parameters: Parameters
@@ -88,6 +90,9 @@ package final class Pipeline: Sendable {
     isDeterministic = summary.isDeterministic
     secrets = summary.secrets
     drafts = summary.draft.steps
+    mayDelayValues =
+      drafts.contains { $0.type?.mayDelayValues == true }
+      || summary.links.contains { $0.pipeline.mayDelayValues }
     stageCount = summary.draft.stageCount
     dependencies = Set(summary.links.flatMap { [$0.name] + $0.pipeline.dependencies })
     expandedSize = try Self.expandedSize(of: summary)

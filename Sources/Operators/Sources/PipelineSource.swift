@@ -30,6 +30,7 @@ struct PipelineSource: Source {
     guard link.pipeline.sharing != nil else {
       return Forwarding(input: context.subscribe(to: link.pipeline.publisher, in: inner))
     }
+    if link.pipeline.mayDelayValues { scope.readsDelayedValues = true }
     var query = LogQuery(.pipeline(link.name, parameters: values))
     if scope.isTopLevel { query.site = pointer }
     return try LogReading(query, in: scope, context: context, item: Item.init)

@@ -15,6 +15,8 @@ struct Debounce: Stage {
   private let pause: Computed<Interval>
   private let flushes: Bool
 
+  static var mayDelayValues: Bool { true }
+
   init(_ operands: Operands) throws(DefinitionError) {
     pause = try operands.read(Self.pause)
     flushes = try operands.read(Self.flushes)

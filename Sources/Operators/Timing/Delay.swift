@@ -13,6 +13,8 @@ struct Delay: Stage {
 
   private let interval: Computed<Interval>
 
+  static var mayDelayValues: Bool { true }
+
   init(_ operands: Operands) throws(DefinitionError) {
     interval = try operands.read(Self.interval)
   }

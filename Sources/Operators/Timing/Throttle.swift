@@ -15,6 +15,8 @@ struct Throttle: Stage {
   private let interval: Computed<Interval>
   private let keepsLatest: Bool
 
+  static var mayDelayValues: Bool { true }
+
   init(_ operands: Operands) throws(DefinitionError) {
     interval = try operands.read(Self.interval)
     keepsLatest = try operands.read(Self.keepsLatest)
