@@ -11,6 +11,9 @@ final class LoopContext {
   let scheduler: TurnScheduler
   let types: SubjectTypes
 
+  /// The groups that belong to this loop.
+  var groups: Set<Group> = []
+
   init(broker: Broker, subjects: SubjectPort, services: Services) {
     self.broker = broker
     self.subjects = subjects
