@@ -48,7 +48,8 @@ enum ReferencePage {
       ["## \(title)"]
         + members.flatMap { item in
           paragraphs(
-            for: item, roles: items.filter { $0["summary"] == item["summary"] }.map { $0.text("role") })
+            for: item,
+            roles: items.filter { $0["summary"] == item["summary"] }.map { $0.text("role") })
         }
     }
     let table = (["| Family | Names |", "|---|---|"] + index).joined(separator: "\n")
@@ -57,7 +58,8 @@ enum ReferencePage {
 
   /// The source and the operator `pipeline` are two entries with one name.
   private static func heading(for item: JSON) -> String {
-    item.text("name") + (item["name"] == "pipeline" && item["role"] == "operator" ? " as an operator" : "")
+    item.text("name")
+      + (item["name"] == "pipeline" && item["role"] == "operator" ? " as an operator" : "")
   }
 
   private static func paragraphs(for item: JSON, roles: [String]) -> [String] {
