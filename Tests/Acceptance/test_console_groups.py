@@ -75,7 +75,12 @@ def test_work_acknowledges_what_resolves_and_gives_back_what_throws(weir, tab, w
     work(weir)
     g.expect_counts(acked=2, dead=1)
     assert g.dead(1)[0]["error"]["message"] == "no & luck"
-    assert sorted(tab.evaluate("state.seen"), key=str) == [["no & luck", 1], ["no & luck", 2], [0, 1], [1, 1]]
+    assert sorted(tab.evaluate("state.seen"), key=str) == [
+        ["no & luck", 1],
+        ["no & luck", 2],
+        [0, 1],
+        [1, 1],
+    ]
     assert tab.evaluate("state.most") == 1
 
 

@@ -197,4 +197,7 @@ def test_the_host_may_be_ipv6(start, host):
 def test_the_catalogue_and_the_schema_need_no_token(start):
     weir = start("--token", ADMIN)
     assert {"subject", "debounce"} <= {item["name"] for item in weir.get("/operators")["items"]}
-    assert weir.get("/schema.json")["required"] == ["source"]
+    assert weir.get("/schema.json")["anyOf"] == [
+        {"required": ["source"]},
+        {"required": ["operators"]},
+    ]
