@@ -9,6 +9,7 @@ final class LoopContext {
   let loop: Loop
   /// Shares the loop among the runs and the stateless pipelines.
   let scheduler: TurnScheduler
+  let types: SubjectTypes
 
   /// The groups that belong to this loop.
   var groups: Set<Group> = []
@@ -18,6 +19,7 @@ final class LoopContext {
     self.subjects = subjects
     self.services = services
     loop = subjects.loop
+    types = SubjectTypes(in: subjects.directory)
     scheduler = TurnScheduler(on: loop)
   }
 

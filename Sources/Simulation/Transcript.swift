@@ -20,8 +20,13 @@ package final class Transcript {
   private var bytes = 0
   private var isClosed = false
   private let clock: VirtualClock
+  /// If history is played, the dates at which the simulation starts and stops.
+  private let period: ClosedRange<Timestamp>?
 
-  init(on clock: VirtualClock) { self.clock = clock }
+  init(on clock: VirtualClock, playing period: ClosedRange<Timestamp>?) {
+    self.clock = clock
+    self.period = period
+  }
 
   /// Which of its limits the simulation has passed.
   var excess: String? {
@@ -32,6 +37,8 @@ package final class Transcript {
 
   package var json: JSON {
     var reply: JSON.Object = ["events": .array(events.map(\.json)), "subjects": .object(subjects)]
+    reply["start"] = period.map { JSON($0.lowerBound.seconds) }
+    reply["end"] = period.map { JSON($0.upperBound.seconds) }
     reply["stages"] = stages.map { stages in
       .array(
         stages.map { ["pointer": .string($0.pointer), "events": .array($0.events.map(\.json))] })

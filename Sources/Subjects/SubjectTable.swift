@@ -17,6 +17,8 @@ package final class SubjectTable {
     package let memory = MemoryAccount()
     /// Counts the settings with `verify` that the table has seen, for those who lack its lock.
     let verifySightings = Gauge()
+    /// The same for `type`. While it is 0, no value needs checking.
+    let typeSightings = Gauge()
 
     package init(
       clock: any Clock, limits: Limits, linger: Interval,
@@ -56,7 +58,8 @@ package final class SubjectTable {
     self.notifier = notifier
     self.sequencer = sequencer
     catalog = SubjectCatalog(
-      limit: options.limits.subjects, verifySightings: options.verifySightings)
+      limit: options.limits.subjects, verifySightings: options.verifySightings,
+      typeSightings: options.typeSightings)
     keys = IdempotencyKeys(limits: options.limits, in: options.memory)
     holds = HoldRegistry(limits: options.limits)
     deadlines = DeadlineQueue(options: options, sequencer: sequencer)

@@ -76,11 +76,14 @@ final class PublishController {
     let reader = try BodyReader(
       contentType: request.contentType, contentEncoding: request.contentEncoding,
       as: interpretation, limits: limits)
-    return PublishOptions(subject: name, key: key, wait: wait, reader: reader)
+    return PublishOptions(
+      subject: name, key: key, wait: wait, reader: reader, type: port.types.type(of: name))
   }
 
   func upload(_ request: Request) throws {
-    try Upload(request, port: port.subjects, pool: memory.moderateBodies, limits: limits).start(
+    try Upload(
+      request, port: port.subjects, types: port.types, pool: memory.moderateBodies, limits: limits
+    ).start(
       isUpToDate: !port.broker.topology.isCluster)
   }
 

@@ -1,6 +1,7 @@
 import Bodies
 import Core
 import HTTP
+import JSON
 import Log
 import Subjects
 
@@ -10,6 +11,7 @@ struct PublishOptions: Sendable {
   var key: String?
   let wait: Interval
   let reader: BodyReader
+  let type: ValueType?
   /// Whether a signature has been found to be right for the body.
   var isSigned = false
 
@@ -18,6 +20,7 @@ struct PublishOptions: Sendable {
     // A retry may be compressed differently, so the digest is of the decompressed body.
     let body = try reader.inflate(body)
     var change = Change(to: subject, values: try reader.values(in: body) { head.headers })
+    if let type { try change.values.check(against: type) }
     change.isUnsigned = !isSigned
     if let key { change.extras.key = IdempotencyKey(key, digest: Checksum(of: body).value) }
     return change

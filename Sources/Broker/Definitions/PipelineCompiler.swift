@@ -17,6 +17,7 @@ package struct PipelineCompiler {
   package func compile(_ definition: JSON) throws(DefinitionError) -> Pipeline {
     let library = Library(broker.pipelines.withDefinitions { $0 })
     let pipeline = try Pipeline(definition, limits: broker.limits, library: library)
+    if let futility = pipeline.futility { throw futility }
     try pipeline.requireSecrets(in: broker.secrets)
     return pipeline
   }
@@ -46,6 +47,7 @@ package struct PipelineCompiler {
         let pipeline = try recompile(json, as: next, among: known)
         if next == name { try pipeline.requireSecrets(in: broker.secrets) }
         try requireLastingDependencies(of: pipeline, named: next)
+        try requireUseful(pipeline, replacing: definitions[next])
         known[next] = pipeline
         changes.append((next, pipeline))
       } catch {
@@ -74,6 +76,7 @@ package struct PipelineCompiler {
         let pipeline = try Pipeline(node.json, limits: broker.limits, library: library)
         if file.pipelines[name] != nil { try pipeline.requireSecrets(in: broker.secrets) }
         try requireLastingDependencies(of: pipeline, named: name)
+        try requireUseful(pipeline, replacing: definitions[name])
         changes.append((name, pipeline))
       } catch {
         guard file.pipelines[name] != nil else { throw error.breaking(name) }
@@ -140,6 +143,15 @@ package struct PipelineCompiler {
   {
     if condition?.holds(for: pipeline?.definition.digest) == false {
       throw .subject(.conditionFailed)
+    }
+  }
+
+  /// A definition that is stored already stays acceptable, so that a file which has it still loads.
+  private func requireUseful(_ pipeline: Pipeline, replacing stored: Pipeline?)
+    throws(DefinitionError)
+  {
+    if let futility = pipeline.futility, pipeline.definition != stored?.definition {
+      throw futility
     }
   }
 

@@ -12,7 +12,7 @@ extension SubjectSettings {
   package init(_ root: DefinitionNode, limits: Limits, secrets: SecretStore) throws(DefinitionError)
   {
     try root.checkMembers(among: [
-      "kind", "initial", "count", "retain", "whenFull", "durable", "expire", "verify",
+      "kind", "initial", "count", "retain", "whenFull", "durable", "expire", "type", "verify",
     ])
     self.init()
     let log = try LogSettings(in: root)
@@ -22,6 +22,7 @@ extension SubjectSettings {
     kind = try Self.kind(in: root, maxInitial: room)
     isDurable = try root["durable"]?.bool() ?? isDurable
     if let node = root["expire"] { expire = try node.durationOrNull() }
+    type = try Self.type(in: root)
     try root["initial"]?.refuseSecrets()
     if let node = root["verify"], !node.json.isNull {
       _ = try Verification(node, requiringSecretsIn: secrets)
@@ -54,8 +55,20 @@ extension SubjectSettings {
     members["whenFull"] = .string(whenFull.rawValue)
     members["durable"] = .bool(isDurable)
     members["expire"] = json(expire)
+    members["type"] = type.map(JSON.init(minified:))
     members["verify"] = verify.map(JSON.init(minified:))
     return members
+  }
+
+  private static func type(in root: DefinitionNode) throws(DefinitionError) -> [UInt8]? {
+    guard let node = root["type"], !node.json.isNull else { return nil }
+    let type = try node.valueType()
+    if let initial = root["initial"] {
+      do { try type.check(initial.json) } catch {
+        throw initial.error("The initial value does not have the subject's type. \(error.message)")
+      }
+    }
+    return node.json.encoded
   }
 
   private static func kind(in root: DefinitionNode, maxInitial: Int) throws(DefinitionError) -> Kind

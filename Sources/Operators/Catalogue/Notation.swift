@@ -17,6 +17,8 @@ indirect enum Notation: Hashable, Sendable {
   case expression
   case value
   case error
+  /// A `ValueType`.
+  case type
   case publisher
   /// A list of operators.
   case stages

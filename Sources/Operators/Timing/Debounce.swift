@@ -15,10 +15,15 @@ struct Debounce: Stage {
   private let pause: Computed<Interval>
   private let flushes: Bool
 
+  static var mayDelayValues: Bool { true }
+
   init(_ operands: Operands) throws(DefinitionError) {
     pause = try operands.read(Self.pause)
     flushes = try operands.read(Self.flushes)
   }
+
+  /// The pause, if that is constant and nothing is emitted without one.
+  var pauseBeforeAnyOutput: Interval? { flushes ? nil : pause.constant }
 
   func subscribe(
     to upstream: Publisher, in scope: Scope, context: Context

@@ -18,9 +18,11 @@ package final class SubjectCatalog {
   /// The most subjects and defaults together.
   private let limit: Int
   private var verifications: VerificationIndex
+  private let typeSightings: Gauge
 
-  init(limit: Int, verifySightings: Gauge) {
+  init(limit: Int, verifySightings: Gauge, typeSightings: Gauge = Gauge()) {
     self.limit = limit
+    self.typeSightings = typeSightings
     verifications = VerificationIndex(sightings: verifySightings)
   }
 
@@ -43,7 +45,12 @@ package final class SubjectCatalog {
   /// In no order.
   func subjects(matching pattern: NamePattern) -> [Subject] { index.subjects(matching: pattern) }
 
+  private func noteType(in settings: SubjectSettings) {
+    if settings.type != nil { typeSightings.add(1) }
+  }
+
   func insert(_ subject: Subject) {
+    noteType(in: subject.settings)
     byName[subject.name] = subject
     index.insert(subject)
     verifications.note(subject.settings)
@@ -71,7 +78,10 @@ package final class SubjectCatalog {
   }
 
   /// Notes that a subject has been given other settings.
-  func didDefine(_ subject: Subject) { verifications.note(subject.settings) }
+  func didDefine(_ subject: Subject) {
+    verifications.note(subject.settings)
+    noteType(in: subject.settings)
+  }
 
   /// The setting `verify` that binds a name, whether or not it has a subject.
   func verification(for name: Name) -> [UInt8]? {
@@ -85,6 +95,7 @@ package final class SubjectCatalog {
   /// Sets a pattern's defaults, or removes them. Returns whether it had any.
   @discardableResult
   package func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) -> Bool {
+    settings.map(noteType)
     var existed = false
     defaults.update(pattern) { value in
       existed = value != nil
