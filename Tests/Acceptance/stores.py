@@ -17,6 +17,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from groups import Group
 from harness import HOST, Weir, settled
 from nats import Nats, ready
 from rigs import items
@@ -36,6 +37,12 @@ def begin(weir: Weir, scenario: dict[str, Any]) -> None:
         for name, definition in scenario[kind].items():
             weir.put(f"/{kind}/{name}", definition)
     post(weir, scenario["before"])
+    for name, definition in scenario.get("groups", {}).items():
+        # The first value stays out, the second is acknowledged, and the third is dead.
+        group = Group(weir, name).define(**definition)
+        _, second, third = group.take(3)
+        group.post("ack", [second])
+        group.post("nack?reason=no", [third])
 
 
 def post(weir: Weir, requests: list[list[str]]) -> None:

@@ -7,6 +7,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
+from groups import Group
 from harness import eventually, settled
 from rigs import command
 from stores import begin, held, post
@@ -105,6 +106,13 @@ def expect_it_to_go_on(fixture, restored, unbroken, members):
     now = held(restored)
     for path, items in json.loads((fixture / "held.json").read_text()).items():
         assert kept(now[path][: len(items)]) == kept(items), path
+
+    for name in scenario.get("groups", {}):
+        group, first, _, third, *rest = Group(restored, name), *now["/subjects/in"]
+        assert [(d["value"], d["error"]["message"]) for d in group.dead(1)] == [(third["value"], "no")]
+        unsettled = [item["value"] for item in (first, *rest)]
+        assert [delivery["value"] for delivery in group.take(len(unsettled))] == unsettled
+        group.expect_counts(acked=1, dead=1, waiting=0)
 
     for weir in (restored, unbroken):
         eventually(lambda weir=weir: all(values(weir)[f"/pipelines/{name}"] for name in TIMED))

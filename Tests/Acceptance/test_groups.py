@@ -1,6 +1,7 @@
 """Groups: values are shared among workers, and delivered until they are acknowledged or dead."""
 
 import json
+import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -171,6 +172,15 @@ def test_a_delivery_has_the_value_as_it_was_sent(weir, group):
     assert delivery["time"] == pytest.approx(time.time(), abs=60)
     assert weir.request("POST", f"{G}/ack", json.dumps(delivery["id"]).encode()).json["count"] == 1
     g.expect_counts(acked=1)
+
+
+def test_a_deliverys_time_is_written_as_in_its_log(weir, group):
+    g = group()
+    for n in range(60):
+        weir.publish("s", n)
+    replies = weir.request("GET", f"{S}/values"), weir.request("POST", f"{g.path}/take?limit=60")
+    logged, delivered = (re.findall(rb'"time":([\d.]+)', reply.body) for reply in replies)
+    assert delivered == logged and len(logged) == 60
 
 
 def test_take_gives_one_value_unless_asked_for_more(weir, group):

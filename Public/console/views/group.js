@@ -2,7 +2,7 @@
 
 import { call, describe, isName, pathOf, poll, report, requireName, url } from "../api.js";
 import { button, card, carefulButton, fill, h, linkTo, setText } from "../dom.js";
-import { clip } from "../json.js";
+import { clip, format } from "../json.js";
 import { count, counted, rate, Rates } from "../numbers.js";
 import { jsonBlock } from "../widgets/code.js";
 import { facts } from "../widgets/facts.js";
@@ -129,7 +129,7 @@ function deadValues(path, signal) {
     });
   /** @type {(item: any) => void} */
   const inspect = (item) => {
-    fill(shown, jsonBlock(JSON.stringify({ ...item, rate: undefined }, null, 2)));
+    fill(shown, jsonBlock(format({ ...item, rate: undefined })));
     inspector.hidden = false;
     inspector.scrollIntoView({ block: "nearest" });
   };

@@ -32,8 +32,7 @@ package struct Delivery: Sendable {
   /// Appends its JSON. That is written by hand, so that the value stays just as it was sent.
   package func write(to text: inout [UInt8]) {
     let name = (stream.pipeline ?? stream.subject)?.description ?? ""
-    let (seconds, fraction) = UInt64(max(0, time.microseconds)).quotientAndRemainder(
-      dividingBy: 1_000_000)
+    
     text.append(atMost: Self.maxOverhead + name.utf8.count + value.count) { writer in
       writer.write(ascii: #"{"id":""#)
       id.write(to: &writer)
@@ -42,9 +41,7 @@ package struct Delivery: Sendable {
       writer.write(ascii: stream.pipeline == nil ? #","subject":""# : #","pipeline":""#)
       writer.write(name.utf8.span)
       writer.write(ascii: #"","time":"#)
-      writer.write(number: seconds)
-      writer.write(ascii: ".")
-      writer.write(number: fraction, width: 6)
+      writer.write(seconds: time)
       writer.write(ascii: #","value":"#)
       writer.write(value.span)
     }
@@ -53,5 +50,18 @@ package struct Delivery: Sendable {
       error.json.write(to: &text)
     }
     text.append(ascii: "}")
+  }
+}
+
+extension ByteWriter {
+  /// Writes what formatting a `Double` would, for much less.
+  fileprivate mutating func write(seconds time: Timestamp) {
+    let microseconds = UInt64(max(0, time.microseconds))
+    write(number: microseconds / 1_000_000)
+    var fraction = (digits: microseconds % 1_000_000, width: 6)
+    guard fraction.digits > 0 else { return }
+    while fraction.digits % 10 == 0 { fraction = (fraction.digits / 10, fraction.width - 1) }
+    write(ascii: ".")
+    write(number: fraction.digits, width: fraction.width)
   }
 }
