@@ -109,7 +109,9 @@ def expect_it_to_go_on(fixture, restored, unbroken, members):
 
     for name in scenario.get("groups", {}):
         group, first, _, third, *rest = Group(restored, name), *now["/subjects/in"]
-        assert [(d["value"], d["error"]["message"]) for d in group.dead(1)] == [(third["value"], "no")]
+        assert [(d["value"], d["error"]["message"]) for d in group.dead(1)] == [
+            (third["value"], "no")
+        ]
         unsettled = [item["value"] for item in (first, *rest)]
         assert [delivery["value"] for delivery in group.take(len(unsettled))] == unsettled
         group.expect_counts(acked=1, dead=1, waiting=0)

@@ -651,6 +651,71 @@ def test_values_that_die_together_take_no_more_than_their_share_of_memory(serve)
     eventually(lambda: g.post("dead/drop", "all") >= 0 and weir.get(G)["pending"] == 0, 30)
 
 
+def test_values_that_die_one_by_one_take_no_more_either_and_a_retry_goes_on(serve):
+    weir = serve("--max-memory", "16MiB")
+    g = Group(weir).define(attempts=1, key="0")
+    for _ in range(20):
+        weir.publish("s", noise(500_000))
+    while taken := g.poll(wait="1s"):
+        g.post("nack", taken)
+    assert 4 <= weir.get(G)["dead"] <= 10
+    g.post("dead/retry", "all")
+    for _ in range(19):
+        g.post("ack", g.take())
+    g.expect_counts(acked=19, dead=1, waiting=0, pending=0)
+
+
+def test_a_retried_value_goes_before_newer_ones_of_its_key(group):
+    g = group(1, 2, 3, attempts=1, key="0")
+    g.post("nack", g.take())
+    second = g.take()
+    g.post("dead/retry", "all")
+    g.post("ack", second)
+    assert values(g.take()) == [1]
+
+
+def test_a_seek_leaves_a_retried_value_pending(weir, group):
+    g = group(1, attempts=1)
+    g.post("nack", g.take())
+    g.post("dead/retry", "all")
+    weir.request("POST", f"{G}/seek?from=now").ok()
+    assert tries(g.take()) == [(1, 1)]
+
+
+def test_a_busy_group_lets_go_of_what_it_held_before_a_seek(weir, group):
+    weir.put(S, {"retain": {"values": 5}})
+    g = group(0, 1, 2, key="0")
+    g.post("ack", g.take())
+    weir.request("POST", f"{G}/seek?from=-1").ok()
+    for n in range(3, 40):
+        weir.publish("s", n)
+        g.post("ack", g.take())
+    eventually(lambda: weir.get(S)["retained"] == 5)
+
+
+def test_the_values_of_a_finished_subject_do_not_come_again_once_it_is_deleted(weir, group):
+    g = group(1, 2, backoff=AT_ONCE)
+    weir.request("POST", f"{S}/finish").ok()
+    taken = g.take(2)
+    g.expect_nothing()
+    weir.request("DELETE", S).ok()
+    g.post("nack", taken)
+    g.expect_nothing()
+    g.expect_counts(pending=0, dead=0)
+
+
+def test_a_dead_value_of_a_subject_that_is_not_durable_stays_off_the_disk(serve, data):
+    weir = serve()
+    weir.put(S, {"durable": False})
+    g = Group(weir).define(attempts=1)
+    weir.publish("s", "only-in-memory")
+    for _ in range(2):
+        g.post("dead/retry", "all")
+        g.post("nack", g.take())
+    assert values(g.dead(1)) == ["only-in-memory"]
+    assert not any(b"only-in-memory" in file.read_bytes() for file in data.iterdir())
+
+
 def test_a_group_outlives_the_deletion_of_its_subject(weir, group):
     g = group(1, 2, 3)
     old = g.take()

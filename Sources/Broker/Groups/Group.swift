@@ -25,10 +25,11 @@ final class Group: Job {
     func wake() { group.map(loop.schedule) }
   }
 
-  /// After about this many values, the others on the loop get their turn.
+  /// After this much work, the others on the loop get their turn. A step is what one small value takes.
   private static let stepsPerTurn = 2000
+  private static let stepsPerReread = 16
   /// How soon it looks again when it may not deliver, or may not read.
-  private static let holdUpDelay = Interval.milliseconds(200)
+  private static let pollInterval = Interval.milliseconds(200)
 
   var isScheduled = false
   private let context: LoopContext
@@ -47,19 +48,19 @@ final class Group: Job {
   private var ending: Ending?
 
   /// By its return the group has its place in its source.
-  init(named name: Name, _ record: GroupRecord, at seat: GroupSeat, in context: LoopContext) {
+  init(named name: Name, _ record: GroupRecord, storedIn storage: GroupStorage, in context: LoopContext) {
     self.context = context
     let waker = Waker(on: context.loop)
-    committer = GroupCommitter(of: name, at: seat, in: context)
+    committer = GroupCommitter(of: name, storedIn: storage, in: context)
     memory = MemoryCharge(to: context.broker.subjects.memory[.bookkeeping])
     let source = GroupSource(record.definition.source, of: name, in: context, wake: waker.wake)
     ledger = GroupLedger(
-      record, restoring: seat.saved, reading: source, in: context, didChange: committer.noteChange)
+      record, restoring: storage.saved, reading: source, in: context, didChange: committer.noteChange)
     workers = WorkerPool(on: context.loop, wake: waker.wake)
     timer = Timer(on: context.loop, action: waker.wake)
     waker.group = self
     ledger.pending.onReturn = workers.valueDidReturn
-    committer.contents = { [ledger, owner = seat.log.description] in
+    committer.contents = { [ledger, owner = storage.log.description] in
       ledger.takeChanges(for: owner, isStored: $0)
     }
     committer.onCommit = waker.wake
@@ -192,11 +193,7 @@ final class Group: Job {
     guard ending == nil else { return }
     let now = context.loop.now
     while let value = ledger.pending.firstDue(at: now) {
-      if value.isOut {
-        fail(value, with: .lapsed, delay: .zero)
-      } else {
-        ledger.pending.makeReady(value)
-      }
+      if value.isOut { fail(value, with: .lapsed, delay: .zero) } else if ledger.isStillLogged(value) { ledger.pending.makeReady(value) } else { ledger.lose(value) }
     }
     // A node that has been cut off may have lost the group to another, where values have been settled since.
     let mayDeliver = context.broker.topology.holdsItsLeases
@@ -209,9 +206,9 @@ final class Group: Job {
 
     let hasYielded = steps >= Self.stepsPerTurn
     if hasYielded || committer.canFlush { wake() }
-    let isHeldUp =
+    let isWaiting =
       !mayDeliver || !ledger.hasRoomForDead
-    let deadline = [ledger.pending.nextDeadline, isHeldUp ? now + Self.holdUpDelay : nil]
+    let deadline = [ledger.pending.nextDeadline, isWaiting ? now + Self.pollInterval : nil]
       .compactMap(\.self).min()
     if let deadline { timer.set(at: deadline) } else { timer.cancel() }
     memory.size = ledger.pending.footprint + ledger.dead.footprint
@@ -238,9 +235,9 @@ final class Group: Job {
     return 1
   }
 
-  /// Like `step`, for the values that are dying.
+  /// Reads a dying value back, and sets it aside. Returns the steps that it took, or `nil` if none can go now.
   private func setNextAside() -> Int? {
-    guard !isLoadingDying, ledger.hasRoomForDead, let (value, error) = dying.popFirst() else {
+    guard !isLoadingDying, !dying.isEmpty, ledger.maySetAside, let (value, error) = dying.popFirst() else {
       return nil
     }
     isLoadingDying = true
@@ -250,7 +247,7 @@ final class Group: Job {
       size = value.bytes?.count ?? 0
       ledger.setAside(value, because: error)
     }
-    return 16 + size / 256
+    return Self.stepsPerReread + size / GroupLedger.bytesPerStep
   }
 
   /// The values behind it wait, so that the order holds.
@@ -258,7 +255,7 @@ final class Group: Job {
     guard loading == nil else { return nil }
     loading = value
     withBytes(of: value) { [self] in loading = nil }
-    return loading == nil ? 16 : nil
+    return loading == nil ? Self.stepsPerReread : nil
   }
 
   private func didPush(_ value: PendingValue, onAttempt attempt: Int, failure: StreamError?) {
@@ -272,8 +269,9 @@ final class Group: Job {
 
   /// Ends an attempt. Without a `delay`, the backoff says when the next is due.
   private func fail(_ value: PendingValue, with error: StreamError, delay: Interval?) {
+ guard ledger.isStillLogged(value) else { return ledger.lose(value) }
     guard value.attempt < ledger.definition.attempts ?? .max else {
-      if value.bytes != nil { return ledger.setAside(value, because: error) }
+      if value.bytes != nil, value.place == nil || ledger.maySetAside { return ledger.setAside(value, because: error) }
       ledger.pending.markDying(value)
       return dying.append((value, error))
     }

@@ -9,7 +9,7 @@ final class GroupCommitter {
   typealias Completion = (StoreError?) -> Void
 
   private static let timeout = Interval.seconds(5)
-  /// A worker needs two round trips to come back with its next `ack`.
+  /// How long a commit waits for the workers of the last one. Each has to take and work before its next `ack`.
   private static let longestWaitForWorkers = Interval.milliseconds(5)
 
   /// Gives all that has changed. Its argument says whether the state is wanted, or only `didCommit`.
@@ -23,6 +23,8 @@ final class GroupCommitter {
   private let window: GroupCommitWindow
   private lazy var windowTimer = Timer(on: subjects.loop) { [weak self] in self?.flush() }
   private var hasChanges = false
+  /// Set once a commit has been refused for good. What it had is then in memory alone.
+  private var wasRefused = false
   private var attempt: Attempt?
   /// Those that wait for the commit that is under way, and for the one after.
   private var waitingForThis: [Completion] = []
@@ -31,9 +33,9 @@ final class GroupCommitter {
     self?.fail(with: StoreError("the store is slow to answer"))
   }
 
-  init(of group: Name, at seat: GroupSeat, in context: LoopContext) {
-    log = seat.log
-    fence = seat.fence
+  init(of group: Name, storedIn storage: GroupStorage, in context: LoopContext) {
+    log = storage.log
+    fence = storage.fence
     author = DurableWrite(by: Name(ofGroup: group))
     isStored = context.storesDefinition(of: group)
     subjects = context.subjects
@@ -49,9 +51,11 @@ final class GroupCommitter {
 
   func noteChange() { hasChanges = true }
 
-  /// Calls back once all that has changed so far is stored, or may not be. The next `flush` begins that.
+  /// Calls back once all that has changed so far is stored, or with an error if the outcome is unknown.
+  /// The next `flush` begins that.
   func whenCommitted(_ completion: @escaping Completion) {
-    guard !isIdle else { return completion(nil) }
+    if wasRefused { return completion(.groupIsGone) }
+ guard !isIdle else { return completion(nil) }
     if let failure = attempt?.failure { return completion(failure) }
     if hasChanges { waitingForNext.append(completion) } else { waitingForThis.append(completion) }
     if isStored, !watchdog.isSet { watchdog.set(after: Self.timeout) }
@@ -74,8 +78,9 @@ final class GroupCommitter {
     attempt = Attempt(change, on: subjects, retries: true) { [self] outcome in
       attempt = nil
       guard case .success = outcome else {
-        return fail(with: StoreError("the group has moved or gone"))
-      }
+ wasRefused = true
+ return fail(with: .groupIsGone)
+ }
       window.commitDidEnd(durableWrites: waitingForThis.count, whileWaiting: waitingForNext.count)
       finish(didCommit)
     }
@@ -89,7 +94,7 @@ final class GroupCommitter {
     contents = nil
     windowTimer.cancel()
     attempt?.withdraw()
-    fail(with: StoreError("the group has moved or gone"))
+    fail(with: .groupIsGone)
     if deletingLog, fence == nil {
       _ = Attempt(Change(deletingLog: log), on: subjects, retries: true) { _ in }
     }
@@ -112,4 +117,8 @@ final class GroupCommitter {
     watchdog.cancel()
     for completion in waiting { completion(error) }
   }
+}
+
+extension StoreError {
+ fileprivate static var groupIsGone: Self { Self("the group has moved or gone") }
 }

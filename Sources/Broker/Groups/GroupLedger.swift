@@ -13,6 +13,9 @@ final class GroupLedger {
   /// With less than this dead, a group goes on whatever the others have.
   private static let deadAllowance = 1 << 20
 
+  /// How much of a value is copied or parsed in one of `Group`'s steps.
+  static let bytesPerStep = 256
+
   var definition: GroupDefinition
   let pending = PendingValues()
   let dead: DeadValues
@@ -66,6 +69,10 @@ final class GroupLedger {
       || context.broker.groups.deadBytes.value < context.limits.memory / 4
   }
 
+  /// The room may all be taken by values that are being retried, and that wait for a dying one's key. So
+  /// there is always room for one dead value, which the admin can then drop.
+  var maySetAside: Bool { hasRoomForDead || dead.count == 0 }
+
   /// Whether it may read another value.
   private var hasRoom: Bool { pending.count < definition.maxPending && hasRoomForDead }
 
@@ -80,6 +87,11 @@ final class GroupLedger {
     let (epochs, last) = context.subjects.directory.ordering
     let sequences = ids.compactMap { cipher.sequence(in: $0, upTo: last, of: epochs) }
     return sequences.count == ids.count ? sequences : nil
+  }
+
+  /// The source tells of a deletion only if it has yet to read its log to the end.
+  func isStillLogged(_ value: PendingValue) -> Bool {
+    value.place.map { context.subjects.directory.contains($0.position, in: $0.log) } ?? true
   }
 
   // MARK: - Reading
@@ -113,13 +125,10 @@ final class GroupLedger {
     }
   }
 
-  func seek(to start: ReadOptions.Start) {
-    let forgotten = StreamError(
-      code: "lapsed", message: "The group was sought while this value was being retried.")
-    for value in Array(pending.all) {
-      if value.place == nil { setAside(value, because: forgotten) } else { withdraw(value) }
-    }
-    progress = GroupProgress()
+  /// Dead values that are being retried stay pending, since no log has them.
+ func seek(to start: ReadOptions.Start) {
+ for value in pending.all.filter({ $0.place != nil }) { withdraw(value) }
+ progress = GroupProgress()
     lastRead = 0
     source.open(from: start)
     noteOrigin(before: nil)
@@ -148,7 +157,8 @@ final class GroupLedger {
   func setAside(_ value: PendingValue, because error: StreamError) {
     guard var delivery = value.delivery else { return }
     delivery.error = error
-    dead.insert(DeadValues.Entry(sequence: value.sequence, delivery: delivery))
+    let isDurable = value.place.map { context.subjects.directory.status(of: $0.log)?.settings.isDurable == true }
+ dead.insert(DeadValues.Entry(sequence: value.sequence, delivery: delivery, isDurable: isDurable ?? (dead.retried[value.sequence]?.isDurable == true)))
     settle(value)
     didChange()
   }
@@ -230,7 +240,7 @@ final class GroupLedger {
     }
     pending.add(value)
     if let failure { setAside(value, because: StreamError(code: "expression", message: failure)) }
-    return 1 + evaluator.stepsUsed / 16 + bytes.count / 256
+    return 1 + evaluator.stepsUsed / 16 + bytes.count / Self.bytesPerStep
   }
 
   private func settle(_ value: PendingValue) {

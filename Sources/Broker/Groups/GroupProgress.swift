@@ -8,7 +8,7 @@ struct GroupProgress {
   private static let section = "group"
   private static let name = "progress"
 
-  /// Where it began, or where it was last sought to. `nil` until it has opened its source.
+  /// Where it began, or where the last seek has moved it. `nil` until it has opened its source.
   var origin: Bookmark?
   var settled = SettledRanges()
   var acked = 0

@@ -101,7 +101,7 @@ final class GroupSource {
     }
   }
 
-  /// Its holds go with their next seal.
+  /// The logs go on holding its values until `holds` is next sealed.
   func close() {
     retry.cancel()
     reader.take()?.close()

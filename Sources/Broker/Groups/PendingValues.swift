@@ -10,7 +10,7 @@ final class PendingValue: HeapElement {
     case out(with: Worker)
     /// It waits out its backoff.
     case delayed
-    /// Its last attempt has failed, and it is being read back so that it can be set aside.
+    /// Its last attempt has failed, and it waits to be read back and set aside.
     case dying
     case settled
   }
@@ -71,8 +71,8 @@ final class PendingValues {
   private var ready = Heap<UInt64, PendingValue>()
   /// Those that are out or delayed, by when that ends.
   private var deadlines = Heap<Instant, PendingValue>()
-  /// For each key that is taken, the values that wait for it.
-  private var keyQueues: [Int: Deque<PendingValue>] = [:]
+  /// For each key that is taken, the values that wait for it, by sequence.
+ private var keyQueues: [Int: Heap<UInt64, PendingValue>] = [:]
   private var cachedBytes = 0
 
   var count: Int { bySequence.count }
@@ -104,10 +104,10 @@ final class PendingValues {
     cachedBytes += value.bytes?.count ?? 0
     if let key = value.key, keyQueues[key] != nil {
       value.state = .waitingForKey
-      keyQueues[key]?.append(value)
+      keyQueues[key]?.set(value, key: value.sequence)
       dropBytesIfOverLimit(of: value)
     } else {
-      if let key = value.key { keyQueues[key] = Deque() }
+      if let key = value.key { keyQueues[key] = Heap() }
       makeReady(value)
     }
   }
@@ -143,7 +143,11 @@ final class PendingValues {
     ready.set(value, key: value.sequence)
   }
 
-  func markDying(_ value: PendingValue) { enter(.dying, value) }
+  /// The value must be in a log, from which it is read back when there is room for it.
+ func markDying(_ value: PendingValue) {
+ enter(.dying, value)
+ cachedBytes -= value.bytes.take()?.count ?? 0
+ }
 
   /// The first value whose time out, or whose delay, is over.
   func firstDue(at now: Instant) -> PendingValue? {
@@ -162,10 +166,7 @@ final class PendingValues {
 
   /// Passes a key on to the next value that waits for it.
   func release(key: Int) {
-    while let next = keyQueues[key]?.popFirst() {
-      if !next.isSettled { return makeReady(next) }
-    }
-    keyQueues[key] = nil
+    if let next = keyQueues[key]?.first?.element { makeReady(next) } else { keyQueues[key] = nil }
   }
 
   private func enter(_ state: PendingValue.State, _ value: PendingValue) {
@@ -177,7 +178,8 @@ final class PendingValues {
     case .out(let worker):
       deadlines.remove(value)
       onReturn(worker)
-    case .waitingForKey, .dying, .settled: break
+    case .waitingForKey: if let key = value.key { keyQueues[key]?.remove(value) }
+ case .dying, .settled: break
     }
   }
 

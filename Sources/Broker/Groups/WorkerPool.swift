@@ -38,10 +38,10 @@ final class WorkerPool {
   private let wake: () -> Void
   private var workers: [UInt64: Worker] = [:]
   /// Those that have a take, and room for another value.
-  private var hungry = Heap<Int, Worker>()
+  private var withRoom = Heap<Int, Worker>()
   /// Those whose takes have values, and those whose waits are over.
-  private var served: [Worker] = []
-  private var due: [Worker] = []
+  private var withDeliveries: [Worker] = []
+  private var withWaitOver: [Worker] = []
   private var lastTurn = 0
 
   init(on loop: Loop, wake: @escaping () -> Void) {
@@ -51,7 +51,7 @@ final class WorkerPool {
 
   var count: Int { workers.count }
   var hasStreams: Bool { workers.values.contains { $0.prefetch != nil } }
-  var next: Worker? { hungry.first?.element }
+  var next: Worker? { withRoom.first?.element }
 
   var listed: [GroupStatus.Worker] {
     workers.values.prefix(Self.workersListed).map {
@@ -69,11 +69,11 @@ final class WorkerPool {
     updateRoom(of: worker)
     if take.wait > .zero {
       after(take.wait, for: worker) { [self] in
-        due.append(worker)
+        withWaitOver.append(worker)
         wake()
       }
     } else {
-      due.append(worker)
+      withWaitOver.append(worker)
     }
     replaced?.reply(.deliveries(replaced?.deliveries ?? []))
   }
@@ -84,7 +84,7 @@ final class WorkerPool {
   }
 
   func give(_ delivery: Delivery, to worker: Worker) {
-    if worker.take?.deliveries.isEmpty == true { served.append(worker) }
+    if worker.take?.deliveries.isEmpty == true { withDeliveries.append(worker) }
     worker.take?.deliveries.append(delivery)
     worker.take?.bytes += delivery.value.count
     worker.out += 1
@@ -101,15 +101,15 @@ final class WorkerPool {
   ///
   /// - Parameter mayHaveMore: Whether values are about to be ready, so that no take ends empty yet.
   func answerTakes(mayHaveMore: Bool) {
-    let over = mayHaveMore ? [] : due
-    let answered = served + over
-    served = []
+    let over = mayHaveMore ? [] : withWaitOver
+    let answered = withDeliveries + over
+    withDeliveries = []
     if mayHaveMore {
-      for worker in due where worker.take != nil && worker.timer?.isSet != true {
+      for worker in withWaitOver where worker.take != nil && worker.timer?.isSet != true {
         after(Self.loadTimeout, for: worker) { [self] in answer(worker) }
       }
     } else {
-      due = []
+      withWaitOver = []
     }
     // A reply may bring the same worker's next take, so all are closed before any is answered.
     for (reply, deliveries) in answered.compactMap(close) { reply(.deliveries(deliveries)) }
@@ -134,9 +134,9 @@ final class WorkerPool {
 
   private func close(_ worker: Worker) -> ((GroupReply) -> Void, [Delivery])? {
     guard let take = worker.take.take() else { return nil }
-    hungry.remove(worker)
+    withRoom.remove(worker)
     worker.timer.take()?.cancel()
-    if !due.isEmpty { due.removeAll { $0 === worker } }
+    if !withWaitOver.isEmpty { withWaitOver.removeAll { $0 === worker } }
     if worker.prefetch == nil {
       workers[worker.id] = nil
     } else if workers[worker.id] === worker {
@@ -161,9 +161,9 @@ final class WorkerPool {
     let hasRoom =
       worker.take.map { $0.deliveries.count < $0.limit && $0.bytes < Self.maxBytesPerTake } == true
     if hasRoom, worker.out < worker.prefetch ?? .max {
-      hungry.set(worker, key: worker.turn)
+      withRoom.set(worker, key: worker.turn)
     } else {
-      hungry.remove(worker)
+      withRoom.remove(worker)
     }
   }
 

@@ -142,7 +142,7 @@ extension GroupDefinition.Backoff {
     self.init()
     try node.checkMembers(among: ["delay", "factor", "maxDelay"])
     delay = try node["delay"]?.duration() ?? delay
-    maxDelay = try node["maxDelay"]?.duration() ?? max(maxDelay, delay)
+    maxDelay = try node["maxDelay"]?.duration() ?? maxDelay
     guard let member = node["factor"] else { return }
     guard let number = member.json.double, number >= 1, number.isFinite else {
       throw member.expected("a number of at least 1")

@@ -31,8 +31,8 @@ package struct GroupInstaller {
   /// Starts a single server's group from what its store holds.
   func restore(_ record: GroupRecord, as name: Name, from state: KeyedState) {
     guard let log = record.log else { return }
-    let seat = GroupSeat(log: log, fence: nil, saved: state.owners[log.description] ?? [:])
-    registry.set(StoredGroup(name: name, record: record, group: start(name, record, at: seat)))
+    let storage = GroupStorage(log: log, fence: nil, saved: state.owners[log.description] ?? [:])
+    registry.set(StoredGroup(name: name, record: record, group: start(name, record, at: storage)))
   }
 
   /// Installs a group that a cluster has agreed on, or follows a change of its lease.
@@ -43,7 +43,7 @@ package struct GroupInstaller {
     let group = lease.termOfRunHere.map { term in
       let fence = Fence(author: Name(ofGroup: name), term: term)
       return start(
-        name, record, at: GroupSeat(log: lease.log, fence: fence, saved: lease.savedState))
+        name, record, at: GroupStorage(log: lease.log, fence: fence, saved: lease.savedState))
     }
     registry.set(StoredGroup(name: name, record: record, group: group, term: lease.term))
   }
@@ -61,13 +61,13 @@ package struct GroupInstaller {
     return true
   }
 
-  private func start(_ name: Name, _ record: GroupRecord, at seat: GroupSeat) -> LoopBound<Group> {
-    LoopBound(Group(named: name, record, at: seat, in: context), on: context.loop)
+  private func start(_ name: Name, _ record: GroupRecord, storedIn storage: GroupStorage) -> LoopBound<Group> {
+    LoopBound(Group(named: name, record, storedIn: storage, in: context), on: context.loop)
   }
 }
 
 /// Where a group commits on this server, and what it had committed before it started here.
-struct GroupSeat {
+struct GroupStorage {
   /// A private subject. Its name also owns the group's keyed state.
   let log: Name
   let fence: Fence?
