@@ -26,11 +26,12 @@ struct BucketTests {
         bucket["initial"] = []
         bucket["next"] = "$acc + [.n + 0]"
       }
-      let skews = (0..<20).map { _ in random.pick([0, 0, -4000, -100_000, 2500]) }
+      let skews = (0..<200).map { _ in random.pick([0, 0, -4000, -100_000, 2500]) }
       var now = 0
-      for number in 0..<80 {
+      for number in 0..<120 {
         now += random.pick([0, 0, 50, 100, 400, 1500])
-        let device = random.number(in: 0...random.pick([1, 19]))
+        // Two are busy, and the others are enough for the table to be saved in several parts.
+        let device = random.number(in: 0...random.pick([1, 199]))
         let at = now + skews[device] - random.pick([0, 0, 0, 200, 900, 6000])
         let n: JSON = random.chance(oneIn: 25) ? "broken" : JSON(number)
         script.append((now, ["device": JSON(device), "at": JSON(at), "n": n]))
@@ -56,7 +57,7 @@ struct BucketTests {
     }
   }
 
-  @Test(arguments: 0..<30)
+  @Test(arguments: 0..<20)
   func aReplayOfRandomTrafficEqualsTheLiveRun(seed: Int) throws {
     let traffic = Traffic(seed: seed)
     let live = try traffic.play()
@@ -66,6 +67,27 @@ struct BucketTests {
     let slow = try traffic.play(demand: 0) { if random.chance(oneIn: 4) { $0.request(1) } }
     #expect(slow == live, "With little demand")
     #expect(try traffic.play(budget: 40, savesPerRestore: 23) == live, "Yielding and restored")
+  }
+
+  @Test(arguments: [["every": "1s"], ["gap": "1s"]] as [JSON.Object])
+  func windowsThatHaveClosedStayClosedAndCostNoSave(shape: JSON.Object) throws {
+    var bucket = shape
+    bucket["key"] = ".[0]"
+    let subscriber = try Subscriber(
+      to: pipeline(["subject": "a"], ["bucket": .object(bucket)], ["map": ".key"]), demand: 150)
+    // The first key's window is long enough to have parts of its own.
+    for key in Array(repeating: 0, count: 100) + (1..<200) {
+      let value: JSON = [JSON(key), .string(String(repeating: "x", count: 100))]
+      subscriber.environment.publish(value.encoded, to: try #require(Name("a")))
+    }
+    subscriber.settle()
+    _ = subscriber.save()
+    subscriber.environment.advance(toMillisecond: 1000)
+    try subscriber.restart()
+    _ = subscriber.save()
+    subscriber.request(.max)
+    #expect(subscriber.values == (0..<200).map { JSON($0) })
+    #expect(subscriber.subscription?.saveChanges().parts.values.allSatisfy(\.isEmpty) == true)
   }
 
   @Test func anOutageDoesNotStopTheClock() throws {

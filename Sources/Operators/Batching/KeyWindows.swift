@@ -23,7 +23,8 @@ final class KeyWindows: HeapElement {
   private var closedAt = Timestamp.earliest
   /// In microseconds, since an `Interval` cannot span all dates.
   private var delay = 0
-  private var acceptedAt = Timestamp.earliest
+  /// The clock when it last accepted a value.
+  private(set) var acceptedAt = Timestamp.earliest
 
   init(key: JSON, slot: Int) {
     self.key = key
@@ -37,8 +38,13 @@ final class KeyWindows: HeapElement {
   /// When it is forgotten, unless a window opens first.
   var expiry: Timestamp { closedAt + Self.memory }
 
-  func closingInstant(ofWindowEndingAt end: Timestamp, lateness: Interval) -> Timestamp {
-    max(Timestamp(microseconds: (end + lateness).microseconds.saturatingAdding(delay)), acceptedAt)
+  /// The rank of its first open window, if it has one.
+  func nextRank(lateness: Interval) -> ClosingRank? {
+    guard !open.isEmpty else { return nil }
+    let end = open[open.startIndex].end
+    let due = Timestamp(microseconds: (end + lateness).microseconds.saturatingAdding(delay))
+    return ClosingRank(
+      instant: max(due, acceptedAt), end: end, number: open[open.startIndex].number)
   }
 
   /// The index of the first open window that ends after a time.

@@ -37,6 +37,8 @@ struct TimeWindow {
       + membersFootprint
   }
 
+  var hasOwnParts: Bool { members.hasOwnParts || array?.hasOwnParts == true }
+
   mutating func append(_ member: Member) {
     members.append(member)
     membersFootprint += member.footprint

@@ -20,18 +20,6 @@ final class WindowTable {
     var window: TimeWindow
   }
 
-  /// The order in which windows close.
-  private struct Rank: Comparable {
-    let instant: Timestamp
-    let end: Timestamp
-    let number: Int
-
-    static func < (lhs: Self, rhs: Self) -> Bool {
-      (lhs.instant.microseconds, lhs.end.microseconds, lhs.number)
-        < (rhs.instant.microseconds, rhs.end.microseconds, rhs.number)
-    }
-  }
-
   /// What became of a value among its key's windows.
   private enum Placement {
     case late
@@ -54,9 +42,13 @@ final class WindowTable {
   private let context: Context
   private let keys = KeyTable()
   /// The keys that have open windows, by their first.
-  private var closing = Heap<Rank, KeyWindows>()
+  private var closing = Heap<ClosingRank, KeyWindows>()
   /// The other keys, by when they are forgotten.
   private var idle = Heap<Timestamp, KeyWindows>()
+  /// The rank of the last window that closed later than its key's last value. Such windows close in
+  /// the order of their ranks, so this alone says which have. Their keys thus need no new save, which
+  /// would cost a part for each when all keys' windows close together.
+  private var closedUpTo = ClosingRank.blank
   /// Numbers the windows as they open, and the values of sessions as they arrive.
   private var lastNumber = 0
   /// What a value makes of the accumulators of its windows. It is a property to reuse its storage.
@@ -80,7 +72,10 @@ final class WindowTable {
     guard let (rank, windows) = closing.first else { return nil }
     var window = windows.closeFirst(at: rank.instant)
     footprint -= window.footprint
-    keys.markChanged(windows)
+    let isByTime = rank.instant > windows.acceptedAt
+    if isByTime { closedUpTo = rank }
+    // A saved key must not refer to parts that go with the window.
+    if !isByTime || window.hasOwnParts { keys.markChanged(windows) }
     if windows.open.isEmpty { closing.remove(windows) }
     schedule(windows)
     context.meter.spend(steps: window.members.count)
@@ -119,11 +114,22 @@ final class WindowTable {
   }
 
   func transfer(_ archive: Archive) {
+    // An edit may change the lateness, and with it all ranks. A restored table is saved whole, so it
+    // has no use for either once it has applied them.
+    var savedLateness = lateness
+    var savedRank = closedUpTo
+    archive.transfer(&savedLateness)
+    archive.transfer(&savedRank)
     archive.transfer(&clock)
     archive.transfer(&lastNumber)
     keys.transfer(archive)
     guard archive.isRestoring else { return }
     for windows in keys.all {
+      while let rank = windows.nextRank(lateness: savedLateness), rank <= savedRank,
+        rank.instant > windows.acceptedAt
+      {
+        _ = windows.closeFirst(at: rank.instant)
+      }
       footprint += windows.open.reduce(windows.footprint) { $0 + $1.footprint }
       schedule(windows)
     }
@@ -211,12 +217,9 @@ final class WindowTable {
 
   /// Puts a key where it belongs in one of the heaps. It must not be in the other.
   private func schedule(_ windows: KeyWindows) {
-    guard !windows.open.isEmpty else { return idle.set(windows, key: windows.expiry) }
-    let first = windows.open.startIndex
-    let end = windows.open[first].end
-    let rank = Rank(
-      instant: windows.closingInstant(ofWindowEndingAt: end, lateness: lateness), end: end,
-      number: windows.open[first].number)
+    guard let rank = windows.nextRank(lateness: lateness) else {
+      return idle.set(windows, key: windows.expiry)
+    }
     if closing.key(of: windows) != rank { closing.set(windows, key: rank) }
   }
 

@@ -21,6 +21,8 @@ package struct SegmentedQueue<Element>: RandomAccessCollection {
 
   package var endIndex: Int { startIndex + elements.count }
   package var isEmpty: Bool { elements.count == 0 }
+  /// Whether it has been saved in parts of its own, which are deleted when it is released.
+  package var hasOwnParts: Bool { partSet != nil }
 
   package subscript(index: Int) -> Element {
     get { elements[index - startIndex] }

@@ -23,6 +23,9 @@ package struct ArrayBuilder {
   /// Counts the array as if it were parsed, since the next stage may do that in one go.
   package var footprint: Int { text.count + parts * MemoryLayout<JSON>.stride }
 
+  /// Whether it has been saved in parts of its own, which are deleted when it is released.
+  package var hasOwnParts: Bool { pieces != nil }
+
   /// Appends an element, or throws and appends nothing. An element that is too deep is skipped, and
   /// one that would exceed the run's memory fails the stream.
   package mutating func append(_ element: Payload, in context: Context) throws(Rejection) {
