@@ -23,7 +23,8 @@ WORK = """async ([module, url, options]) => {
     await sleep(value);
     state.running--;
   };
-  work(url, handler, { ...options, signal: stop.signal, onError() {}, onRetry: () => state.retries++ })
+  const listeners = { onError() {}, onRetry: () => state.retries++ };
+  work(url, handler, { ...options, ...listeners, signal: stop.signal })
     .then(() => state.end = "ended", (error) => state.end = error.code ?? error.name);
 }"""
 
