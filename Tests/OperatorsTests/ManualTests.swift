@@ -20,7 +20,8 @@ struct ManualTests {
       } else if line == "```", let text = block.take() {
         let json = try JSON(text: text)
         if json["expect"] != nil { try Case(json: json).check() }
-        _ = try Pipeline(json["pipeline"] ?? json, limits: Limits())
+        _ = try Pipeline(
+          json["pipeline"] ?? json, limits: Limits(), library: Case(json: json).library())
         count += 1
       } else {
         block? += line

@@ -80,7 +80,7 @@ extension TimeWindow: Transferable {
     number.transfer(archive)
     hops.transfer(archive)
     if archive.exchange(accumulator != nil) {
-      if accumulator == nil { accumulator = .blank }
+      if accumulator == nil { accumulator = Payload.blank }
       accumulator?.transfer(archive)
     }
     if archive.exchange(array != nil) { archive.transfer(&array) }

@@ -52,7 +52,7 @@ struct Case: CustomTestStringConvertible {
       "Expected \(JSON.array(expected)), but got \(JSON.array(events))")
   }
 
-  private func library() throws -> Library {
+  func library() throws -> Library {
     var pipelines: [Name: Pipeline] = [:]
     for (name, definition) in json["pipelines"]?.object ?? [:] {
       pipelines[try #require(Name(name))] = try Pipeline(
