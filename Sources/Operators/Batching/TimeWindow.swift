@@ -37,6 +37,8 @@ struct TimeWindow {
       + membersFootprint
   }
 
+  var hasOwnParts: Bool { members.hasOwnParts || array?.hasOwnParts == true }
+
   mutating func append(_ member: Member) {
     members.append(member)
     membersFootprint += member.footprint
@@ -78,7 +80,7 @@ extension TimeWindow: Transferable {
     number.transfer(archive)
     hops.transfer(archive)
     if archive.exchange(accumulator != nil) {
-      if accumulator == nil { accumulator = .blank }
+      if accumulator == nil { accumulator = Payload.blank }
       accumulator?.transfer(archive)
     }
     if archive.exchange(array != nil) { archive.transfer(&array) }
