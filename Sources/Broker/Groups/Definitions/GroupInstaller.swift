@@ -32,7 +32,8 @@ package struct GroupInstaller {
   func restore(_ record: GroupRecord, as name: Name, from state: KeyedState) {
     guard let log = record.log else { return }
     let storage = GroupStorage(log: log, fence: nil, saved: state.owners[log.description] ?? [:])
-    registry.set(StoredGroup(name: name, record: record, group: start(name, record, at: storage)))
+    registry.set(
+      StoredGroup(name: name, record: record, group: start(name, record, storedIn: storage)))
   }
 
   /// Installs a group that a cluster has agreed on, or follows a change of its lease.
@@ -43,7 +44,7 @@ package struct GroupInstaller {
     let group = lease.termOfRunHere.map { term in
       let fence = Fence(author: Name(ofGroup: name), term: term)
       return start(
-        name, record, at: GroupStorage(log: lease.log, fence: fence, saved: lease.savedState))
+        name, record, storedIn: GroupStorage(log: lease.log, fence: fence, saved: lease.savedState))
     }
     registry.set(StoredGroup(name: name, record: record, group: group, term: lease.term))
   }
@@ -61,7 +62,9 @@ package struct GroupInstaller {
     return true
   }
 
-  private func start(_ name: Name, _ record: GroupRecord, storedIn storage: GroupStorage) -> LoopBound<Group> {
+  private func start(_ name: Name, _ record: GroupRecord, storedIn storage: GroupStorage)
+    -> LoopBound<Group>
+  {
     LoopBound(Group(named: name, record, storedIn: storage, in: context), on: context.loop)
   }
 }
