@@ -56,8 +56,8 @@ final class RunStopper {
     node.withLog { $0.proposals.proposeUntilApplied(.resume(names)) }
     guard wereEdited else { return completion() }
     wait(
-      for: names, until: { !$0.isConnected || $0.hasCommitted }, deadline: loop.now + Self.timeout
-    ) { _ in completion() }
+      for: names, until: { !$0.isConnected || $0.hasCommitted }, deadline: loop.now + Self.timeout,
+      then: { _ in completion() })
   }
 
   /// Completes with those for which the condition still does not hold.

@@ -147,7 +147,9 @@ final class PipelineFeed: Feed, Hashable {
       reset = (.unknownID, nil)
     default:
       // The id may be of an edit that this node has yet to hear of.
-      do { try factory.context.subjects.directory.requireUpToDate() } catch { throw .subject(error) }
+      do { try factory.context.subjects.directory.requireUpToDate() } catch {
+        throw .subject(error)
+      }
       reset = (own?.tag == tag ? .restarted : .redefined, own.map(EventID.pipeline))
       if call.isShared { return try open(from: .last(.max)) }
     }

@@ -11,10 +11,10 @@ final class DeadValues {
   struct Entry: SortedSetElement {
     let sequence: UInt64
     var delivery: Delivery
- /// A value of a subject that is not durable is never written to disk.
- var isDurable = true
+    /// A value of a subject that is not durable is never written to disk.
+    var isDurable = true
 
- var sortKey: UInt64 { sequence }
+    var sortKey: UInt64 { sequence }
     /// Its error is taken to be of a usual size.
     fileprivate var footprint: Int { 512 + delivery.value.count }
   }
@@ -23,7 +23,7 @@ final class DeadValues {
 
   private(set) var footprint = 0
   /// Those that are being retried, by sequence. They are pending, and have no error.
- private(set) var retried: [UInt64: Entry] = [:]
+  private(set) var retried: [UInt64: Entry] = [:]
   private var dead = SortedSet<Entry>()
   /// The sequences whose stored form is out of date.
   private var changed: Set<UInt64> = []
@@ -80,8 +80,10 @@ final class DeadValues {
     defer { changed = [] }
     return changed.sorted().map { sequence in
       let key = StateKey(owner: owner, section: Self.section, name: String(sequence))
-      guard let entry = retried[sequence] ?? dead[sequence], entry.isDurable else { return .remove(key) }
- return .setJSON(key, entry.delivery.stored.encoded)
+      guard let entry = retried[sequence] ?? dead[sequence], entry.isDurable else {
+        return .remove(key)
+      }
+      return .setJSON(key, entry.delivery.stored.encoded)
     }
   }
 

@@ -48,14 +48,17 @@ final class Group: Job {
   private var ending: Ending?
 
   /// By its return the group has its place in its source.
-  init(named name: Name, _ record: GroupRecord, storedIn storage: GroupStorage, in context: LoopContext) {
+  init(
+    named name: Name, _ record: GroupRecord, storedIn storage: GroupStorage, in context: LoopContext
+  ) {
     self.context = context
     let waker = Waker(on: context.loop)
     committer = GroupCommitter(of: name, storedIn: storage, in: context)
     memory = MemoryCharge(to: context.broker.subjects.memory[.bookkeeping])
     let source = GroupSource(record.definition.source, of: name, in: context, wake: waker.wake)
     ledger = GroupLedger(
-      record, restoring: storage.saved, reading: source, in: context, didChange: committer.noteChange)
+      record, restoring: storage.saved, reading: source, in: context,
+      didChange: committer.noteChange)
     workers = WorkerPool(on: context.loop, wake: waker.wake)
     timer = Timer(on: context.loop, action: waker.wake)
     waker.group = self
@@ -193,7 +196,13 @@ final class Group: Job {
     guard ending == nil else { return }
     let now = context.loop.now
     while let value = ledger.pending.firstDue(at: now) {
-      if value.isOut { fail(value, with: .lapsed, delay: .zero) } else if ledger.isStillLogged(value) { ledger.pending.makeReady(value) } else { ledger.lose(value) }
+      if value.isOut {
+        fail(value, with: .lapsed, delay: .zero)
+      } else if ledger.isStillLogged(value) {
+        ledger.pending.makeReady(value)
+      } else {
+        ledger.lose(value)
+      }
     }
     // A node that has been cut off may have lost the group to another, where values have been settled since.
     let mayDeliver = context.broker.topology.holdsItsLeases
@@ -237,7 +246,8 @@ final class Group: Job {
 
   /// Reads a dying value back, and sets it aside. Returns the steps that it took, or `nil` if none can go now.
   private func setNextAside() -> Int? {
-    guard !isLoadingDying, !dying.isEmpty, ledger.maySetAside, let (value, error) = dying.popFirst() else {
+    guard !isLoadingDying, !dying.isEmpty, ledger.maySetAside, let (value, error) = dying.popFirst()
+    else {
       return nil
     }
     isLoadingDying = true
@@ -269,9 +279,11 @@ final class Group: Job {
 
   /// Ends an attempt. Without a `delay`, the backoff says when the next is due.
   private func fail(_ value: PendingValue, with error: StreamError, delay: Interval?) {
- guard ledger.isStillLogged(value) else { return ledger.lose(value) }
+    guard ledger.isStillLogged(value) else { return ledger.lose(value) }
     guard value.attempt < ledger.definition.attempts ?? .max else {
-      if value.bytes != nil, value.place == nil || ledger.maySetAside { return ledger.setAside(value, because: error) }
+      if value.bytes != nil, value.place == nil || ledger.maySetAside {
+        return ledger.setAside(value, because: error)
+      }
       ledger.pending.markDying(value)
       return dying.append((value, error))
     }

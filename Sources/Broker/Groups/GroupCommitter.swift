@@ -55,7 +55,7 @@ final class GroupCommitter {
   /// The next `flush` begins that.
   func whenCommitted(_ completion: @escaping Completion) {
     if wasRefused { return completion(.groupIsGone) }
- guard !isIdle else { return completion(nil) }
+    guard !isIdle else { return completion(nil) }
     if let failure = attempt?.failure { return completion(failure) }
     if hasChanges { waitingForNext.append(completion) } else { waitingForThis.append(completion) }
     if isStored, !watchdog.isSet { watchdog.set(after: Self.timeout) }
@@ -78,9 +78,9 @@ final class GroupCommitter {
     attempt = Attempt(change, on: subjects, retries: true) { [self] outcome in
       attempt = nil
       guard case .success = outcome else {
- wasRefused = true
- return fail(with: .groupIsGone)
- }
+        wasRefused = true
+        return fail(with: .groupIsGone)
+      }
       window.commitDidEnd(durableWrites: waitingForThis.count, whileWaiting: waitingForNext.count)
       finish(didCommit)
     }
@@ -120,5 +120,5 @@ final class GroupCommitter {
 }
 
 extension StoreError {
- fileprivate static var groupIsGone: Self { Self("the group has moved or gone") }
+  fileprivate static var groupIsGone: Self { Self("the group has moved or gone") }
 }

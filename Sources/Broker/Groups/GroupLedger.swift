@@ -126,9 +126,9 @@ final class GroupLedger {
   }
 
   /// Dead values that are being retried stay pending, since no log has them.
- func seek(to start: ReadOptions.Start) {
- for value in pending.all.filter({ $0.place != nil }) { withdraw(value) }
- progress = GroupProgress()
+  func seek(to start: ReadOptions.Start) {
+    for value in pending.all.filter({ $0.place != nil }) { withdraw(value) }
+    progress = GroupProgress()
     lastRead = 0
     source.open(from: start)
     noteOrigin(before: nil)
@@ -157,8 +157,13 @@ final class GroupLedger {
   func setAside(_ value: PendingValue, because error: StreamError) {
     guard var delivery = value.delivery else { return }
     delivery.error = error
-    let isDurable = value.place.map { context.subjects.directory.status(of: $0.log)?.settings.isDurable == true }
- dead.insert(DeadValues.Entry(sequence: value.sequence, delivery: delivery, isDurable: isDurable ?? (dead.retried[value.sequence]?.isDurable == true)))
+    let isDurable = value.place.map {
+      context.subjects.directory.status(of: $0.log)?.settings.isDurable == true
+    }
+    dead.insert(
+      DeadValues.Entry(
+        sequence: value.sequence, delivery: delivery,
+        isDurable: isDurable ?? (dead.retried[value.sequence]?.isDurable == true)))
     settle(value)
     didChange()
   }

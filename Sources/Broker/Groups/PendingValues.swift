@@ -72,7 +72,7 @@ final class PendingValues {
   /// Those that are out or delayed, by when that ends.
   private var deadlines = Heap<Instant, PendingValue>()
   /// For each key that is taken, the values that wait for it, by sequence.
- private var keyQueues: [Int: Heap<UInt64, PendingValue>] = [:]
+  private var keyQueues: [Int: Heap<UInt64, PendingValue>] = [:]
   private var cachedBytes = 0
 
   var count: Int { bySequence.count }
@@ -144,10 +144,10 @@ final class PendingValues {
   }
 
   /// The value must be in a log, from which it is read back when there is room for it.
- func markDying(_ value: PendingValue) {
- enter(.dying, value)
- cachedBytes -= value.bytes.take()?.count ?? 0
- }
+  func markDying(_ value: PendingValue) {
+    enter(.dying, value)
+    cachedBytes -= value.bytes.take()?.count ?? 0
+  }
 
   /// The first value whose time out, or whose delay, is over.
   func firstDue(at now: Instant) -> PendingValue? {
@@ -179,7 +179,7 @@ final class PendingValues {
       deadlines.remove(value)
       onReturn(worker)
     case .waitingForKey: if let key = value.key { keyQueues[key]?.remove(value) }
- case .dying, .settled: break
+    case .dying, .settled: break
     }
   }
 

@@ -44,7 +44,8 @@ final class ArchiveSearcher {
       let next = first < index.start ? min(index.start, offsets.upperBound) : offsets.upperBound
       return completion(.success(Excerpt(missingUpTo: next)))
     }
-    descend(index.extents, where: { $0.end.offset > first }) { result in
+    let hasFirst: (Extent) -> Bool = { $0.end.offset > first }
+    descend(index.extents, where: hasFirst) { result in
       completion(result.map { $0.part(at: offsets, within: bytes, overhead: overhead) })
     }
   }

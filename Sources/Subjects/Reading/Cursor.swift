@@ -201,7 +201,7 @@ final class Cursor: Reader {
     rare.locator?.cancel()
     noteChangeOfHold()
     view.remove(self)
- }
+  }
 
   /// Where its hold is to go once all that it has handed out so far is committed.
   /// If it is to keep values from an earlier offset, it has to move again with the next seal.
@@ -210,7 +210,9 @@ final class Cursor: Reader {
     if let oldest {
       noteChangeOfHold()
       // A closed cursor has nothing more to read, so it keeps no more than that.
- return rare.durability.map { HoldMove(hold: $0.hold, offset: wake == nil ? oldest : min(oldest, offset)) }
+      return rare.durability.map {
+        HoldMove(hold: $0.hold, offset: wake == nil ? oldest : min(oldest, offset))
+      }
     }
     return rare.durability.map { HoldMove(hold: $0.hold, offset: wake == nil ? nil : offset) }
   }

@@ -29,7 +29,8 @@ struct AgreementTests {
       try #require(
         Set(values).count == values.count
           && faults.acknowledged["in", default: []].isSubset(of: values), replay)
-      try #require(!values.isEmpty && cluster.ledger.snapshot != nil && !cluster.ledger.blocks.isEmpty, replay)
+      try #require(
+        !values.isEmpty && cluster.ledger.snapshot != nil && !cluster.ledger.blocks.isEmpty, replay)
       let sums = values.reduce(into: [Int]()) { $0.append(($0.last ?? 0) + $1) }
       for node in cluster.nodes {
         try #require(

@@ -32,7 +32,7 @@ package struct Delivery: Sendable {
   /// Appends its JSON. That is written by hand, so that the value stays just as it was sent.
   package func write(to text: inout [UInt8]) {
     let name = (stream.pipeline ?? stream.subject)?.description ?? ""
-    
+
     text.append(atMost: Self.maxOverhead + name.utf8.count + value.count) { writer in
       writer.write(ascii: #"{"id":""#)
       id.write(to: &writer)
