@@ -14,8 +14,6 @@ final class RunStopper {
   private let node: ClusterNode
   private let loop: Loop
   private var requested: Set<Name> = []
-  /// Set once even the runs that were taken over have not stopped in time.
-  private var hasGivenUp = false
 
   init(of node: ClusterNode, on loop: Loop) {
     self.node = node
@@ -24,8 +22,7 @@ final class RunStopper {
 
   /// Those of the runs that the change would end or edit which have yet to stop.
   func runsToStop(for change: DefinitionChange, among leases: [Name: Lease]) -> [Name] {
-    guard !hasGivenUp else { return [] }
-    return change.pipelines.filter { $0.term != nil && leases[$0.name]?.stop?.isDone != true }.map(
+    change.pipelines.filter { $0.term != nil && leases[$0.name]?.stop?.isDone != true }.map(
       \.name)
   }
 
@@ -40,11 +37,8 @@ final class RunStopper {
       wait(for: names, until: { $0.stop?.isDone != false }, deadline: loop.now + Self.timeout) {
         [self] late in
         // A run that is only slow could otherwise commit state that the change was not checked against.
-        if !late.isEmpty, purpose == .edit {
-          return stop(late, for: .takeOverAndEdit, then: completion)
-        }
-        hasGivenUp = !late.isEmpty
-        completion(nil)
+        if late.isEmpty || purpose != .edit { return completion(nil) }
+        stop(late, for: .takeOverAndEdit, then: completion)
       }
     }
   }
@@ -68,7 +62,7 @@ final class RunStopper {
     let late = node.withLog { log in
       names.filter { log.state.pipelines.shared.leases[$0].map(condition) == false }
     }
-    guard !late.isEmpty, !hasGivenUp, loop.now < deadline else { return completion(late) }
+    guard !late.isEmpty, loop.now < deadline else { return completion(late) }
     Timer(on: loop) { [self] in
       wait(for: names, until: condition, deadline: deadline, then: completion)
     }

@@ -130,12 +130,7 @@ final class ReplicatedPipelines {
 
   /// An edit goes before a move, and otherwise the first request stands.
   func requestStop(of name: Name, for purpose: Lease.Stop.Purpose, by node: UInt64) {
-    if purpose == .takeOverAndEdit {
-      guard let lease = shared.leases[name], lease.isRunningAlways, lease.stop?.isDone != true
-      else { return }
-      grant(lease, of: name, to: node)
-      return requestStop(of: name, for: .edit, by: node)
-    }
+    if purpose == .takeOverAndEdit { return takeOverForEdit(name, by: node) }
     guard let lease = shared.leases[name], lease.isRunningAlways,
       lease.stop == nil || (lease.stop?.purpose == .move && purpose == .edit)
     else { return }
@@ -225,6 +220,18 @@ final class ReplicatedPipelines {
   private func retire(_ log: Name) {
     subjects.retire(log)
     retiredLogs.append(log)
+  }
+
+  /// The new term refuses the former holder's commits. No node starts the run until the edit is made or withdrawn.
+  private func takeOverForEdit(_ name: Name, by node: UInt64) {
+    guard var lease = shared.leases[name], lease.isRunningAlways, lease.stop?.isDone != true else {
+      return
+    }
+    shared.lastTerm += 1
+    lease.holder = node
+    lease.term = shared.lastTerm
+    lease.stop = Lease.Stop(requester: node, purpose: .edit, isDone: true)
+    shared.leases[name] = lease
   }
 
   private func grant(_ lease: Lease, of name: Name, to node: UInt64) {
