@@ -22,7 +22,7 @@ struct AgreementTests {
       try faults.heal()
 
       let states = try cluster.nodes.map(faults.state)
-      try #require(states.allSatisfy { $0 == states[0] }, replay)
+      try #require(states.allSatisfy { $0 == states[0] }, "\(replay): \(states)")
       let values = try cluster.values(in: name("in"), on: cluster.nodes[0]).compactMap {
         $0.array?.first?.int
       }
@@ -119,7 +119,7 @@ private final class SeededFaults {
 
   func deleteEverything() throws {
     let node = cluster.nodes[0]
-    // Only a compaction that writes a block finds those which a failed one has left.
+    // Only a compaction finds the blocks that a failed one has left.
     for _ in 0..<3 { try cluster.publish((0..<2).map(padded), to: "last", on: node) }
     for number in 0..<30 { try cluster.publish([padded(number)], to: "last", on: node) }
     for pipeline in ["sum", "copy"] {
