@@ -65,7 +65,7 @@ def test_search_and_paging_find_their_way_among_10000_subjects(weir, visit):
     console.shows(rows("Subjects"), [f"rooms.r{n}" for n in range(10020, 10040)])
     console.press("Previous")
     console.shows(rows("Subjects"), "r10000")
-    search = console.field("Search subjects, pipelines and connections")
+    search = console.field("Search subjects, pipelines, groups and connections")
     search.fill("R1777")
     console.shows(rows("Subjects"), [f"rooms.r1777{n}" for n in range(10)])
     search.fill("*.r12345")
