@@ -10,7 +10,7 @@ from groups import AT_ONCE, NEVER, G, Group
 from harness import eventually, settled
 from mocks import Remote
 from rigs import cases, exists, free_port, refusal, stored
-from signatures import KEY, NEW, OLD, OLD_KEY, PLAIN, WHSEC, signature, variables, verifying
+from signatures import KEY, NEW, OLD, OLD_KEY, PLAIN, WHSEC, signature, verifying
 
 pytestmark = pytest.mark.conformance
 
@@ -18,15 +18,8 @@ S = "/subjects/s"
 
 
 @pytest.fixture
-def launch(on_store, remote):
-    remote.routes["/hook"] = lambda call: call.answer(204)
-    allowed = ("--allow-outbound", remote.address)
-    return lambda *flags, **secrets: on_store(*allowed, *flags, env=variables(**secrets))
-
-
-@pytest.fixture
-def weir(launch):
-    return launch()
+def weir(with_secrets):
+    return with_secrets()
 
 
 @pytest.fixture
@@ -72,9 +65,9 @@ def test_a_group_that_pushes_has_no_other_workers(weir, pusher):
     weir.request("GET", f"{G}/events").problem(409, "in_use")
 
 
-def test_a_host_that_is_not_allowed_is_refused_at_put(launch, remote):
+def test_a_host_that_is_not_allowed_is_refused_at_put(with_secrets, remote):
     with Remote() as other:
-        weir = launch(ELSEWHERE=f"{other.url}/hook")
+        weir = with_secrets(ELSEWHERE=f"{other.url}/hook")
         for url in (f"{other.url}/hook", {"$secret": "ELSEWHERE"}):
             assert weir.send("PUT", G, {"subject": "s", "push": {"url": url}}).status == 400
         assert not exists(weir, G)
@@ -163,16 +156,16 @@ def test_a_push_is_signed_with_its_secret(remote, pusher, secret, keys):
     assert sorted(found) == sorted(signed_by(key, call) for key in keys)
 
 
-def test_a_push_that_a_crash_cut_off_is_made_again_with_the_same_id(lasting, launch, remote):
+def test_a_push_that_a_crash_cut_off_is_made_again_with_the_same_id(lasting, with_secrets, remote):
     remote.routes["/hook"] = lambda call: time.sleep(20)
-    weir = launch()
+    weir = with_secrets()
     push = {"url": f"{remote.url}/hook", "timeout": "2s"}
     Group(weir).define(ackWithin="3s", backoff=AT_ONCE, push=push)
     weir.publish("s", 1)
     calls(remote, 1)
     weir.kill()
     remote.routes["/hook"] = lambda call: call.answer(200)
-    weir = launch()
+    weir = with_secrets()
     eventually(lambda: weir.get(G)["acked"] == 1, 30)
     first, second = calls(remote, 2)
     assert first.headers["webhook-id"] == second.headers["webhook-id"]
@@ -192,8 +185,8 @@ def test_a_published_value_that_looks_like_a_secret_is_only_data(remote, pusher)
     assert json.loads(calls(remote, 1)[0].body) == NEW
 
 
-def test_a_url_and_a_header_may_be_secrets_and_are_not_shown(launch, remote):
-    weir = launch(URL=f"{remote.url}/hook")
+def test_a_url_and_a_header_may_be_secrets_and_are_not_shown(with_secrets, remote):
+    weir = with_secrets(URL=f"{remote.url}/hook")
     headers = {"Authorization": {"$secret": "PLAIN", "prefix": "Bearer "}}
     Group(weir).define(push={"url": {"$secret": "URL"}, "headers": headers})
     weir.publish("s", 1)

@@ -13,15 +13,8 @@ S, P = "/subjects/s", "/pipelines/p"
 
 
 @pytest.fixture
-def launch(on_store, remote):
-    remote.routes["/hook"] = lambda call: call.answer(204)
-    allowed = ("--allow-outbound", remote.address)
-    return lambda *flags, **secrets: on_store(*allowed, *flags, env=variables(**secrets))
-
-
-@pytest.fixture
-def weir(launch):
-    return launch()
+def weir(with_secrets):
+    return with_secrets()
 
 
 @pytest.fixture
@@ -40,10 +33,10 @@ def sent(weir, remote):
     return remote.calls[-1].headers
 
 
-def test_a_secret_is_a_variable_or_else_a_file_less_its_line_break(launch, remote, folder):
+def test_a_secret_is_a_variable_or_else_a_file_less_its_line_break(with_secrets, remote, folder):
     (folder / "PLAIN").write_text("from the file")
     (folder / "API_KEY_2").write_text("k-123\n")
-    weir = launch("--secrets", str(folder))
+    weir = with_secrets("--secrets", str(folder))
     with_prefix = {"$secret": "API_KEY_2", "prefix": "Bearer "}
     weir.put(P, fetching(f"{remote.url}/hook", A={"$secret": "PLAIN"}, Authorization=with_prefix))
     headers = sent(weir, remote)
@@ -52,8 +45,8 @@ def test_a_secret_is_a_variable_or_else_a_file_less_its_line_break(launch, remot
 
 @pytest.mark.conformance
 @pytest.mark.parametrize("user", ["http", "sse"])
-def test_a_secret_may_be_a_header_or_a_whole_url_and_is_not_shown(launch, remote, user):
-    weir = launch(URL=f"{remote.url}/T0-hidden-path")
+def test_a_secret_may_be_a_header_or_a_whole_url_and_is_not_shown(with_secrets, remote, user):
+    weir = with_secrets(URL=f"{remote.url}/T0-hidden-path")
     remote.routes["/T0-hidden-path"] = lambda call: call.events(b"data: 1\n\n")
     target = {"url": {"$secret": "URL"}, "headers": {"X-Key": {"$secret": "PLAIN"}}}
     weir.put(P, {"source": {user: target}})
@@ -66,9 +59,9 @@ def test_a_secret_may_be_a_header_or_a_whole_url_and_is_not_shown(launch, remote
 
 
 @pytest.mark.conformance
-def test_sighup_reads_the_files_again(launch, remote, folder):
+def test_sighup_reads_the_files_again(with_secrets, remote, folder):
     (folder / "ROTATED").write_text("before")
-    weir = launch("--secrets", str(folder))
+    weir = with_secrets("--secrets", str(folder))
     weir.put(P, fetching(f"{remote.url}/hook", A={"$secret": "ROTATED"}))
     weir.put(S, verifying("github", {"$secret": "ROTATED"}))
     assert sent(weir, remote)["A"] == "before"
@@ -80,10 +73,10 @@ def test_sighup_reads_the_files_again(launch, remote, folder):
 
 
 @pytest.mark.parametrize("name", ["MISSING", "lower", "../OUTSIDE", ""])
-def test_a_name_that_is_bad_or_not_set_is_refused(launch, remote, folder, name):
+def test_a_name_that_is_bad_or_not_set_is_refused(with_secrets, remote, folder, name):
     for file in ("lower", "../OUTSIDE"):
         (folder / file).write_text("text")
-    weir = launch("--secrets", str(folder))
+    weir = with_secrets("--secrets", str(folder))
     weir.send("PUT", P, fetching(remote.url, A={"$secret": name})).problem(
         400, "invalid_definition"
     )
@@ -145,12 +138,12 @@ def hang_up(weir):
     eventually(lambda: weir.log().count("read the secrets") > before)
 
 
-def test_a_file_works_as_editors_save_it(launch, remote, folder):
+def test_a_file_works_as_editors_save_it(with_secrets, remote, folder):
     saved = {"BARE": b"key", "CRLF": b"key\r\n", "BOM": codecs.BOM_UTF8 + b"key\r\n"}
     for name, content in saved.items():
         (folder / name).write_bytes(content)
     (folder / "LINK").symlink_to("BARE")
-    weir, names = launch("--secrets", str(folder), BARE=""), [*saved, "LINK"]
+    weir, names = with_secrets("--secrets", str(folder), BARE=""), [*saved, "LINK"]
     weir.put(P, fetching(f"{remote.url}/hook", **{name: {"$secret": name} for name in names}))
     headers = sent(weir, remote)
     assert [headers[name] for name in names] == ["key"] * 4
@@ -166,10 +159,10 @@ def test_a_file_works_as_editors_save_it(launch, remote, folder):
     },
 )
 def test_a_file_that_cannot_be_a_header_is_refused_with_the_cause(
-    launch, remote, folder, content, cause
+    with_secrets, remote, folder, content, cause
 ):
     (folder / "KEY").write_bytes(content)
-    weir = launch("--secrets", str(folder))
+    weir = with_secrets("--secrets", str(folder))
     reply = weir.send("PUT", P, fetching(remote.url, A={"$secret": "KEY"}))
     reply.problem(400, "invalid_definition")
     eventually(lambda: cause in reply.body.decode() + weir.log())
@@ -180,10 +173,12 @@ def test_a_folder_that_is_not_there_stops_the_start(folder):
     assert "--secrets" in refusal("--memory", "--port", "0", "--secrets", str(folder / "none"))
 
 
-def test_on_sighup_a_secret_in_use_outlives_its_file_and_any_other_goes(launch, remote, folder):
+def test_on_sighup_a_secret_in_use_outlives_its_file_and_any_other_goes(
+    with_secrets, remote, folder
+):
     for name in ("GONE", "SPLIT", "UNUSED"):
         (folder / name).write_text("before")
-    weir = launch("--secrets", str(folder))
+    weir = with_secrets("--secrets", str(folder))
     weir.put("/subjects/*", verifying("github", {"$secret": "GONE"}))
     weir.put(P, fetching(f"{remote.url}/hook", A={"$secret": "SPLIT"}))
     (folder / "GONE").unlink()
@@ -199,11 +194,11 @@ def test_on_sighup_a_secret_in_use_outlives_its_file_and_any_other_goes(launch, 
 
 
 def test_a_stream_reconnects_with_the_new_value_unless_that_would_split_a_header(
-    launch, remote, folder
+    with_secrets, remote, folder
 ):
     remote.routes["/feed"] = lambda call: call.events(b"retry: 20\n\n")
     (folder / "KEY").write_text("before")
-    weir = launch("--secrets", str(folder))
+    weir = with_secrets("--secrets", str(folder))
     source = {"sse": {"url": f"{remote.url}/feed", "headers": {"A": {"$secret": "KEY"}}}}
     stream = weir.subscribe("/run", body=json.dumps({"source": source}).encode())
     (folder / "KEY").write_text("after")
@@ -239,8 +234,8 @@ def test_a_stored_definition_whose_secret_has_gone_stops_the_start(
     assert (result.returncode, "WEIR_SECRET_NEW" in result.stderr) == (2, True)
 
 
-def test_an_error_does_not_quote_a_secret_url(launch):
-    weir = launch(URL="http://127.0.0.1:1/hidden")
+def test_an_error_does_not_quote_a_secret_url(with_secrets):
+    weir = with_secrets(URL="http://127.0.0.1:1/hidden")
     weir.put(P, {"source": {"http": {"$secret": "URL"}}})
     error = weir.subscribe(f"{P}/events").control("completion")["error"]
     assert error["code"] == "forbidden_host"
@@ -259,8 +254,8 @@ def test_a_secret_is_no_parameter_and_no_initial_value(weir):
         weir.send("PUT", path, definition).problem(400, "invalid_definition")
 
 
-def test_a_simulation_sees_a_secrets_name_and_never_its_value(launch):
-    weir = launch(URL="https://api.example/hidden")
+def test_a_simulation_sees_a_secrets_name_and_never_its_value(with_secrets):
+    weir = with_secrets(URL="https://api.example/hidden")
     call = {"url": {"$secret": "URL"}, "expect": "json"}
     case = {"pipeline": {"source": {"http": call}}, "http": {"$URL": [{"body": 7}]}}
     assert weir.send("POST", "/simulate", case).ok().json["events"][0]["value"] == 7

@@ -12,9 +12,7 @@ import Testing
 /// that pause, die and start from snapshots. `WEIR_SEEDS` chooses the seeds.
 struct AgreementTests {
   @Test func allNodesComeToTheSameStateAndARunningSumIsExact() throws {
-    let bounds = (ProcessInfo.processInfo.environment["WEIR_SEEDS"] ?? "1-40").split(separator: "-")
-      .compactMap { Int($0) }
-    for seed in try #require(bounds.first)...#require(bounds.last) {
+    for seed in try chosenSeeds(usually: 1...40) {
       let faults = try SeededFaults(seed: seed)
       let cluster = faults.cluster
       let replay = Comment("WEIR_SEEDS=\(seed)")

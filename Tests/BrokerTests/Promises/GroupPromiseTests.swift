@@ -13,9 +13,7 @@ import Testing
 /// `WEIR_SEEDS=7` replays one seed, and `WEIR_SEEDS=1-50000` runs many.
 struct GroupPromiseTests {
   @Test func everyRunKeepsThePromises() throws {
-    let bounds = (ProcessInfo.processInfo.environment["WEIR_SEEDS"] ?? "1-40")
-      .split(separator: "-").compactMap { Int($0) }
-    let seeds = try #require(bounds.first)...#require(bounds.last)
+    let seeds = try chosenSeeds(usually: 1...40)
     var seen: Set<String> = []
     for seed in seeds {
       let trial = try Trial(seed: seed)

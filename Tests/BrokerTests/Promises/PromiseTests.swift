@@ -7,9 +7,7 @@ import Testing
 /// `WEIR_SEEDS=7` replays one seed, and `WEIR_SEEDS=1-50000` runs many.
 struct PromiseTests {
   @Test func everyRunKeepsThePromises() throws {
-    let bounds = (ProcessInfo.processInfo.environment["WEIR_SEEDS"] ?? "1-250")
-      .split(separator: "-").compactMap { Int($0) }
-    let seeds = try #require(bounds.first)...#require(bounds.last)
+    let seeds = try chosenSeeds(usually: 1...250)
     var seen: Set<String> = []
     for seed in seeds {
       let simulation = try Simulation(seed: seed)
