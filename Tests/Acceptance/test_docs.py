@@ -22,6 +22,7 @@ MARK = "@@next@@"
 VARIABLES = {
     "security.md": {"WEIR_TOKEN": ADMIN, "WEIR_JWT_SECRET": SECRET},
     "webhooks.md": {"WEIR_SECRET_GITHUB": "It's a Secret to Everybody"},
+    "webhook-gateway.md": {"WEIR_SECRET_GITHUB": "from-github", "WEIR_SECRET_APP": "for-my-app"},
 }
 
 
@@ -49,7 +50,11 @@ def session(page):
 @pytest.mark.parametrize("page", pages_with("console"))
 def test_a_pages_commands_print_what_it_shows(start, tmp_path, page):
     secrets = VARIABLES.get(page, {})
-    weir = start("--data", str(tmp_path / "weir-data"), env=secrets)
+    port = free_port()
+    flags = ["--data", str(tmp_path / "weir-data")]
+    if "--allow-outbound localhost:8080" in PAGES[page]:
+        flags += ["--allow-outbound", f"localhost:{port}"]
+    weir = start(*flags, env=secrets, port=port)
     steps = session(page)
     script = f"\necho {MARK}\n".join(line for line, _ in steps)
     variables = environment(HOME=str(tmp_path), **secrets)
@@ -98,8 +103,17 @@ def test_the_readmes_script_logs_values_and_gaps(weir, tab):
     tab.evaluate("source.close()")
 
 
-def test_the_console_pages_script_takes_values_until_it_breaks(weir, tab):
-    script, _ = blocks("console.md", "js")
+def test_the_token_streaming_pages_script_shows_the_whole_answer(weir, tab):
+    (script,) = blocks("token-streaming.md", "js")
+    weir.publish("answer.a1", "Hello", ",\n")
+    tab.evaluate(f"() => {{ {script.replace('http://localhost:8080', weir.url)} }}")
+    weir.publish("answer.a1", " world")
+    weir.request("POST", "/subjects/answer.a1/finish").ok()
+    assert tab.locator("pre.finished").text_content() == "Hello,\n world"
+
+
+def test_the_browser_pages_script_takes_values_until_it_breaks(weir, tab):
+    script, _ = blocks("browser.md", "js")
     weir.put("/subjects/temps", {"retain": {"values": 3}})
     weir.publish("temps", *({"c": c} for c in (10, 20, 34, 40)))
     logged = tab.evaluate(
@@ -112,8 +126,8 @@ def test_the_console_pages_script_takes_values_until_it_breaks(weir, tab):
     assert logged == [["missed", 1], [{"c": 20}], [{"c": 34}]]
 
 
-def test_the_console_pages_worker_acknowledges_what_it_is_given(weir, tab):
-    _, script = blocks("console.md", "js")
+def test_the_browser_pages_worker_acknowledges_what_it_is_given(weir, tab):
+    _, script = blocks("browser.md", "js")
     weir.put("/groups/mailers", {"subject": "mail"})
     weir.publish("mail", {"to": "desk@example.com"})
     tab.evaluate(
