@@ -105,6 +105,9 @@ package struct SubjectDirectory: Sendable {
     }
   }
 
+  /// The durable readers that keep values beyond retention or make publishes wait, in no order.
+  package var backlogs: [ReaderBacklog] { hub.withTable { $0.holds.costlyBacklogs } }
+
   package var metrics: SubjectMetrics {
     let diskBytes = hub.archive.diskUsage
     return hub.withLog { log, table in

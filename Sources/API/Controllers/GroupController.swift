@@ -24,7 +24,7 @@ final class GroupController {
       matching: listing.pattern, count: groups.count,
       contains: { groups.definition(of: $0) != nil }, names: groups.names)
     listing.findPage(in: source, for: request, on: port.loop) { [self] page in
-      describe(page.keys) { [self] statuses in
+      port.groups.statuses(of: page.keys) { [self] statuses in
         let reply = page.reply(of: page.keys, memory: replies.memory) { [groups] name in
           groups.definition(of: name).map { .object(Self.members(of: name, $0, statuses[name])) }
         }
@@ -75,31 +75,18 @@ final class GroupController {
     try Preconditions(of: request.head).check(against: groups.definition(of: name)?.digest)
   }
 
-  /// A group whose node cannot be reached has no status.
-  private func describe(_ names: [Name], then completion: @escaping ([Name: GroupStatus]) -> Void) {
-    var statuses: [Name: GroupStatus] = [:]
-    var awaited = names.count
-    guard awaited > 0 else { return completion(statuses) }
-    for name in names {
-      port.groups.send(.describe, to: name) { reply in
-        if case .status(let status) = reply { statuses[name] = status }
-        awaited -= 1
-        if awaited == 0 { completion(statuses) }
-      }
-    }
-  }
-
-  /// With `detail=true`, it lists some of the workers too.
+  /// With `detail=true`, it also gives some of the workers, and the latest failed attempt.
   private func respond(describing name: Name, to request: Request, status code: Status = .ok) throws
   {
     let isDetailed = try request.query.flag("detail")
-    describe([name]) { [self] statuses in
+    port.groups.statuses(of: [name]) { [self] statuses in
       guard let definition = groups.definition(of: name) else {
         return request.refuse(BrokerError.unknownGroup(name))
       }
       var members = Self.members(of: name, definition, statuses[name])
       if isDetailed {
         members["someWorkers"] = .array(statuses[name]?.someWorkers.map(\.json) ?? [])
+        members["lastFailure"] = statuses[name]?.lastFailure?.json ?? .null
       }
       replies.send(
         to: request, status: code, headers: Preconditions.headers(tagging: definition.digest)

@@ -102,14 +102,14 @@ final class PipelineController {
   }
 
   private func respond(describing name: Name, to request: Request, status: Status = .ok) {
-    port.runs.lag(ofPipeline: name) { [self] lag in
+    port.runs.status(ofPipeline: name) { [self] run in
       request.attempt {
         guard let pipeline = port.broker.pipelines.status(of: name) else {
           throw BrokerError.unknownPipeline(name)
         }
         let headers = Preconditions.headers(tagging: pipeline.definition.digest)
         replies.send(to: request, status: status, headers: headers) {
-          pipeline.json.adding(lag.map { ["lag": JSON($0)] } ?? [:])
+          pipeline.json.adding(run?.members ?? [:])
         }
       }
     }

@@ -75,3 +75,16 @@ extension PipelineStatus {
     ]
   }
 }
+
+extension RunStatus {
+  var members: JSON.Object {
+    let longestCall = calls?.longest.map { JSON(Double($0.milliseconds) / 1000) }
+    return [
+      "lag": JSON(lag), "calls": JSON(orNull: calls?.count), "longestCall": longestCall ?? .null,
+    ]
+  }
+}
+
+extension GroupStatus.Failure {
+  var json: JSON { ["attempt": JSON(attempt), "error": error.json] }
+}

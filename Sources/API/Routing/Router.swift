@@ -38,6 +38,7 @@ struct Router {
     let definitions = DefinitionController(port: port, bodies: bodies, replies: replies)
     let simulations = SimulationController(
       port: port, bodies: bodies, replies: replies, simulationLoop: background.simulations)
+    let attention = AttentionController(port: port, replies: replies)
     let monitoring = MonitoringController(port: port, memory: memory, diagnostics: diagnostics)
 
     // A route is for the admin unless it says otherwise.
@@ -101,6 +102,7 @@ struct Router {
       Route("/healthz", for: .anyone).get(monitoring.liveness),
       Route("/readyz", for: .anyone).get(monitoring.readiness),
       Route("/metrics", for: .monitoring).get(monitoring.metrics),
+      Route("/attention", for: .monitoring).get(attention.describe),
       Route("/access", for: .anyone).get(access.describe),
     ]
     // The files of the console, the demo and the client, and the OpenAPI document.

@@ -46,6 +46,14 @@ package final class PipelineRegistry: Sendable {
     return all.reduce(into: [:]) { $0[$1.name] = $1.stall }
   }
 
+  /// The runs that are stalled on this server or on another of its cluster, in the order of their names.
+  package var stalledAnywhere: [(pipeline: Name, error: StreamError)] {
+    all.compactMap { stored in
+      guard let status = stored.status, status.activity == .stalled else { return nil }
+      return status.lastError.map { (stored.name, $0) }
+    }
+  }
+
   var all: some Collection<StoredPipeline> {
     stored.withLock { $0.elements(after: nil, limit: .max) }
   }

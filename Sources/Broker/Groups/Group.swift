@@ -45,6 +45,7 @@ final class Group: Job {
   /// time, since together they could take more than all memory.
   private var dying = Deque<(value: PendingValue, error: StreamError)>()
   private var isLoadingDying = false
+  private var lastFailure: (sequence: UInt64, failure: GroupStatus.Failure)?
   private var ending: Ending?
 
   /// By its return the group has its place in its source.
@@ -77,6 +78,9 @@ final class Group: Job {
     var status = ledger.status
     status.workers = pusher == nil ? workers.count : 0
     status.someWorkers = pusher == nil ? workers.listed : []
+    if let lastFailure, ledger.pending[lastFailure.sequence] != nil {
+      status.lastFailure = lastFailure.failure
+    }
     return status
   }
 
@@ -280,6 +284,7 @@ final class Group: Job {
   /// Ends an attempt. Without a `delay`, the backoff says when the next is due.
   private func fail(_ value: PendingValue, with error: StreamError, delay: Interval?) {
     guard ledger.isStillLogged(value) else { return ledger.lose(value) }
+    lastFailure = (value.sequence, GroupStatus.Failure(attempt: value.attempt, error: error))
     guard value.attempt < ledger.definition.attempts ?? .max else {
       if value.bytes != nil, value.place == nil || ledger.maySetAside {
         return ledger.setAside(value, because: error)

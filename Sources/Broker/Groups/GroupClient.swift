@@ -35,4 +35,19 @@ package struct GroupClient {
     let completion = LoopBound(completion, on: context.loop)
     group.send { $0.handle(request) { reply in completion.send { $0(reply) } } }
   }
+
+  /// A group whose node cannot be reached has no status.
+  package func statuses(of names: [Name], then completion: @escaping ([Name: GroupStatus]) -> Void)
+  {
+    var statuses: [Name: GroupStatus] = [:]
+    var awaited = names.count
+    guard awaited > 0 else { return completion(statuses) }
+    for name in names {
+      send(.describe, to: name) { reply in
+        if case .status(let status) = reply { statuses[name] = status }
+        awaited -= 1
+        if awaited == 0 { completion(statuses) }
+      }
+    }
+  }
 }

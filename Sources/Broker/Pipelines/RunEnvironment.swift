@@ -19,6 +19,8 @@ final class RunEnvironment: Environment {
   /// Only a shared run has them.
   private let positions: SourcePositions?
   var durability: Durability?
+  /// Set for a shared run, whose calls in flight are reported.
+  var calls: CallTracker?
   /// All that a durable run's sources could read.
   var subjectsRead: [NamePattern] = []
   /// Set for a run under a cluster's lease.
@@ -39,7 +41,7 @@ final class RunEnvironment: Environment {
   var memory: MemoryAccount { context.broker.subjects.memory }
   var loop: Loop { subjects.loop }
   var sequence: UInt64 { subjects.views.sequence }
-  var outbound: any Outbound { services.outbound }
+  var outbound: any Outbound { calls ?? services.outbound }
   var isDurable: Bool { durability != nil }
 
   func refreshSequence() { subjects.views.refresh() }

@@ -33,13 +33,15 @@ package struct RunSupervisor {
     return subjects.directory.has(log) ? log : nil
   }
 
-  /// How many values wait in an `always` run's sources. `nil` if it has no such run.
-  package func lag(ofPipeline name: Name, then completion: @escaping (Int?) -> Void) {
+  /// The status is `nil` unless the pipeline has an `always` run.
+  package func status(ofPipeline name: Name, then completion: @escaping (RunStatus?) -> Void) {
     let run = context.registry[name]?.state.withLock { state in
       state.pipeline?.isAlways == true ? state.standingLog?.run : nil
     }
-    context.loop.ask(run.map { [$0] } ?? [], \.lag) {
-      completion($0.first ?? context.broker.topology.lag(ofRunElsewhere: name))
+    context.loop.ask(run.map { [$0] } ?? [], \.status) { statuses in
+      if let status = statuses.first { return completion(status) }
+      let lag = context.broker.topology.lag(ofRunElsewhere: name)
+      completion(lag.map { RunStatus(lag: $0, calls: nil) })
     }
   }
 

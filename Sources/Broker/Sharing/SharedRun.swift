@@ -64,6 +64,7 @@ final class SharedRun: Job {
     firstLog = subject
     environment = RunEnvironment(context: context, positions: positions)
     environment.fence = fence
+    environment.calls = CallTracker(before: context.services.outbound, on: context.loop)
     turns.onSuspension = { [weak self] in
       if case .running(let run) = self?.activity { run.pollWasSuspended() }
     }
@@ -74,10 +75,9 @@ final class SharedRun: Job {
 
   var subject: Name { committer.writer.subject }
 
-  /// How many values wait in the sources of an `always` run.
-  var lag: Int {
+  var status: RunStatus {
     context.subjects.views.refresh()
-    return committer.durability?.sources.lag ?? 0
+    return RunStatus(lag: committer.durability?.sources.lag ?? 0, calls: environment.calls?.status)
   }
 
   /// Starts with fresh state, unless it is running. By its return the run has subscribed.

@@ -111,10 +111,20 @@ extension GroupStatus: Packable {
     someWorkers = try (0..<unpacker.count()).map { _ in
       try Worker(id: unpacker.take(), out: unpacker.take(), prefetch: unpacker.take())
     }
+    lastFailure = try unpacker.take()
   }
 
   package func pack(into packer: inout Packer) {
     packer.put(waiting, pending, acked, dead, workers, someWorkers.count)
     for worker in someWorkers { packer.put(worker.id, worker.out, worker.prefetch) }
+    packer.put(lastFailure)
   }
+}
+
+extension GroupStatus.Failure: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(attempt: unpacker.take(), error: unpacker.take())
+  }
+
+  package func pack(into packer: inout Packer) { packer.put(attempt, error) }
 }

@@ -32,6 +32,8 @@ final class HoldRegistry {
 
   /// For each reader, in how many subjects it is the slowest and has values to commit.
   private var backlogs: [Name: Int] = [:]
+  /// For each reader, what is kept beyond retention in the subjects where it is the slowest.
+  private var bytesByReader: [Name: Int] = [:]
   /// For each durable writer on another server that waits for room, where it waits.
   var remoteWaits: [Name: Subject] = [:]
 
@@ -41,6 +43,20 @@ final class HoldRegistry {
   }
 
   var bytesBeyondRetention: Int { memory.beyondRetention + disk.beyondRetention }
+
+  /// The readers that keep values beyond retention or make publishes wait, in no order.
+  var costlyBacklogs: [ReaderBacklog] {
+    var found: [Name: ReaderBacklog] = [:]
+    for (reader, bytes) in bytesByReader {
+      found[reader] = ReaderBacklog(reader: reader, bytes: bytes)
+    }
+    for subject in congested.values where subject.waiters.count > 0 {
+      // In a `block` subject, the reader that is waited for may be an ordinary subscriber.
+      guard subject.settings.whenFull != .block, let reader = blocker(of: subject) else { continue }
+      found[reader, default: ReaderBacklog(reader: reader)].blocked += subject.waiters.count
+    }
+    return Array(found.values)
+  }
 
   /// The size against which the values that the store has are counted.
   var diskLimit: Int {
@@ -177,5 +193,8 @@ final class HoldRegistry {
     guard usage.uncommitted > 0, let reader = usage.slowestReader else { return }
     let count = backlogs[reader, default: 0] + factor
     backlogs[reader] = count > 0 ? count : nil
+    guard usage.beyondRetention > 0 else { return }
+    let bytes = bytesByReader[reader, default: 0] + factor * usage.beyondRetention
+    bytesByReader[reader] = bytes > 0 ? bytes : nil
   }
 }

@@ -81,6 +81,17 @@ package struct GroupStatus: Sendable {
     }
   }
 
+  /// A delivery that was given back, lapsed, or could not be pushed.
+  package struct Failure: Sendable {
+    package let attempt: Int
+    package let error: StreamError
+
+    package init(attempt: Int, error: StreamError) {
+      self.attempt = attempt
+      self.error = error
+    }
+  }
+
   /// Values that have never been delivered.
   package var waiting = 0
   /// Values that have been delivered, and are not settled.
@@ -90,6 +101,8 @@ package struct GroupStatus: Sendable {
   package var workers = 0
   /// The first few of those.
   package var someWorkers: [Worker] = []
+  /// The latest, unless its value has been settled since.
+  package var lastFailure: Failure?
 
   package init() {}
 }
