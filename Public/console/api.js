@@ -85,7 +85,8 @@ export function requireName(text) {
  * @returns {Promise<Response>} Read to its end, so that the connection is free again.
  */
 async function exchange(target, init) {
-  const headers = new Headers(token.get() ? { Authorization: `Bearer ${token.get()}` } : {});
+  const headers = new Headers(init.headers);
+  if (token.get()) headers.set("Authorization", `Bearer ${token.get()}`);
   try {
     const response = await fetch(target, { ...init, headers, cache: "no-store" });
     const text = await response.text();
@@ -93,7 +94,7 @@ async function exchange(target, init) {
       throw new Unreachable();
     }
     news.dispatchEvent(new Event("online"));
-    return new Response(text || null, { status: response.status });
+    return new Response(text || null, { status: response.status, headers: response.headers });
   } catch (error) {
     if (isAbort(init.signal?.reason)) throw error;
     news.dispatchEvent(new Event("offline"));
@@ -124,7 +125,7 @@ function inTurn(target, init) {
 /**
  * @param {string} method
  * @param {string | URL} path
- * @param {{body?: string, signal?: AbortSignal, mayWait?: boolean, keepalive?: boolean}} [options]
+ * @param {RequestInit & {mayWait?: boolean}} [options]
  *   With `mayWait` or `keepalive` it does not queue.
  * @returns {Promise<any>} The reply's JSON, or its text if it is not an object.
  */
@@ -134,8 +135,29 @@ export async function call(method, path, options = {}) {
     method,
     ...init,
   });
+  return read(response, init.signal);
+}
+
+/**
+ * @param {string} path
+ * @param {AbortSignal} signal
+ * @returns {Promise<{body: any, tag: string}>} A description, and the `ETag` of its definition.
+ */
+export async function readWithTag(path, signal) {
+  const response = await inTurn(new URL(path, ROOT), { signal });
+  // A proxy that compresses replies marks their tags as weak.
+  const tag = response.headers.get("ETag")?.replace(/^W\//, "") ?? "*";
+  return { body: await read(response, signal), tag };
+}
+
+/**
+ * @param {Response} response
+ * @param {AbortSignal | null} [signal]
+ * @returns {Promise<any>} It throws if the request was refused.
+ */
+async function read(response, signal) {
   const text = await response.text();
-  init.signal?.throwIfAborted();
+  signal?.throwIfAborted();
   const reply = text.startsWith("{") ? parse(text) : text;
   if (response.status === 401) news.dispatchEvent(new Event("refused"));
   if (!response.ok) {

@@ -6,6 +6,7 @@ import { sleep } from "../weir.js";
 import { demand } from "./views/demand.js";
 import { group } from "./views/group.js";
 import { overview } from "./views/overview.js";
+import { pipeline } from "./views/run.js";
 import { signIn } from "./views/sign-in.js";
 import { subject } from "./views/subject.js";
 import { tour } from "./views/tour.js";
@@ -22,7 +23,7 @@ import { workbench } from "./views/workbench.js";
 
 /** @type {Map<string, View>} */
 const VIEWS = new Map(Object.entries(
-  { overview, subjects: subject, groups: group, pipelines: workbench, workbench, demand, tour },
+  { overview, subjects: subject, groups: group, pipelines: pipeline, workbench, demand, tour },
 ));
 
 const [main, signOut, offline] = [find("main"), find("#sign-out"), find("#offline")];

@@ -8,8 +8,9 @@ const MODULES = `
   widgets/trend widgets/snippets widgets/inspector widgets/lane widgets/marbles widgets/live-marbles widgets/editor
   widgets/catalogue widgets/timeline widgets/queue
   ../demo/stage ../demo/stops
-  views/sign-in views/tour views/lists views/overview views/table views/subject views/group
-  views/preview views/simulation views/saving views/always views/history views/workbench
+  views/sign-in views/tour views/lists views/attention views/overview views/table views/settings
+  views/subject views/group
+  views/preview views/simulation views/saving views/history views/workbench views/run
   views/hand views/producer views/demand`.trim().split(/\s+/);
 
 /**

@@ -38,6 +38,25 @@ export function duration(milliseconds) {
     : `${+(milliseconds / 1000).toFixed(2)} s`;
 }
 
+/**
+ * @param {number} seconds
+ * @returns {string} In the largest unit that suits it.
+ */
+export function elapsed(seconds) {
+  if (seconds < 120) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
+}
+
+/**
+ * @param {number} bytes
+ * @returns {string}
+ */
+export function size(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${+(bytes / 1024 ** power).toFixed(1)} ${units[power]}`;
+}
+
 /** Turns counters that are read again and again into rates over the last few seconds. */
 export class Rates {
   static #WINDOW = 3500;

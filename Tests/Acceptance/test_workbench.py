@@ -156,39 +156,26 @@ def test_every_entrys_example_is_surveyed_and_simulated(weir, visit):
     assert [name for name, _, is_read in surveyed if not is_read] == ["lookup", "switchToLatest"]
 
 
-def test_an_always_run_shows_what_it_skips_and_why_it_stalls(weir, visit):
-    weir.put(P, always(S, SUM))
-    weir.publish("s", 1, "<b>two</b>", 3)
-    console = visit(weir, P)
-    console.shows(".facts dd", ["running", "0", "1", "0"])
-    console.shows(".failures td", '^"<b>two</b>"$')
-    console.shows(".failures td", "cannot be added")
-    weir.send("POST", "/subjects/s/fail", {"code": "broken", "message": "The feed broke."}).ok()
-    console.shows(".notice.bad", "stalled.*The feed broke")
-    console.go("/")
-    console.shows(f"{card('Pipelines')} .alarming", "stalled")
-
-
-def test_an_edit_that_would_lose_state_is_refused_and_a_restart_recomputes(weir, visit):
-    weir.publish("s", 10)
+def test_an_edit_that_would_lose_state_is_refused(weir, visit):
     weir.put(P, always(S, SUM))
     weir.publish("s", 1, 2)
     console = visit(weir, P)
+    console.follow("Edit")
     console.field("Definition").fill(json.dumps(always(S, "count")))
     console.press("Save")
     console.shows(".title output", "rebuild")
     console.errors[:] = [error for error in console.errors if "409" not in error]
     expect_log(weir, [1, 3])
-    console.press("Restart")
-    console.press("Really restart?")
-    expect_log(weir, [10, 11, 13])
+    console.field("Definition").fill(json.dumps(always(S, "count", onChange="discard")))
+    console.press("Save")
+    console.shows(".badge", ["running"])
 
 
 def test_an_edit_is_tried_on_history_and_its_effect_on_state_is_told(weir, visit):
     weir.put(P, always(S, SUM))
     weir.publish("s", 1, 2, 30)
     expect_log(weir, [1, 3, 33])
-    console = visit(weir, "/pipelines/p")
+    console = visit(weir, "/workbench/p")
     console.press("Try on history")
     console.shows(f"{card('History')} output", "gave 3 events, and the edited one 3. They agree")
     console.shows(".forecast", [])

@@ -8,6 +8,7 @@ import { jsonBlock } from "../widgets/code.js";
 import { facts } from "../widgets/facts.js";
 import { List } from "../widgets/list.js";
 import { snippetsCard } from "../widgets/snippets.js";
+import { errorText } from "../widgets/tail.js";
 
 const LONGEST_TEXT = 200;
 
@@ -23,12 +24,15 @@ export async function group({ name, signal }) {
     ];
   }
   const [figures, workers, dead] = [groupFacts(), workersCard(), deadValues(path, signal)];
+  const trouble = h("p", { class: "notice", role: "status", hidden: true });
   poll(1000, signal, async () => {
     // Only a group's own route lists its workers, and that fails if it has gone.
     const exists = await describe("group", name, signal);
     const status = exists && await call("GET", url(path, { detail: true }), { signal });
     figures.show(status);
     workers.show(status);
+    setText(trouble, status?.lastFailure ? failureText(status.lastFailure) : "");
+    trouble.hidden = !trouble.textContent;
     if (status) await dead.refresh();
   });
 
@@ -57,10 +61,25 @@ export async function group({ name, signal }) {
       source,
       ".",
     ),
+    trouble,
     figures.element,
     ...dead.elements,
-    h("div", { class: "columns" }, workers.element, !push && snippetsCard("group", name)),
+    h(
+      "div",
+      { class: "columns" },
+      workers.element,
+      push ? card("Receiver", [], jsonBlock(format(push))) : snippetsCard("group", name),
+    ),
   ];
+}
+
+/**
+ * @param {{attempt: number, error: {code: string, body?: string}}} failure
+ * @returns {string}
+ */
+function failureText({ attempt, error }) {
+  const reply = error.body ? `\nThe reply: ${clip(error.body, LONGEST_TEXT)}` : "";
+  return `Attempt ${count(attempt)} of a pending value failed with ${errorText(error)}${reply}`;
 }
 
 /** @returns {ReturnType<typeof facts>} */
@@ -169,8 +188,7 @@ function deadValues(path, signal) {
         {
           title: "Error",
           hint: "Why its last attempt failed",
-          text: ({ error }) =>
-            clip(`${error.code}: ${error.message ?? error.status}`, LONGEST_TEXT),
+          text: ({ error }) => errorText(error),
         },
       ],
     },

@@ -9,6 +9,7 @@ import { Chart } from "../widgets/chart.js";
 import { curl, snippet } from "../widgets/code.js";
 import { Graph } from "../widgets/graph.js";
 import { List } from "../widgets/list.js";
+import { attention } from "./attention.js";
 import { CONNECTIONS, GROUPS, PIPELINES, SUBJECTS } from "./lists.js";
 import { loadedStops } from "./tour.js";
 
@@ -53,10 +54,15 @@ export async function overview({ signal }) {
     }),
   });
 
-  const figures = totals(signal);
+  const figures = totals();
+  const concerns = attention(signal);
   const refresh = async () => {
+    const text = await call("GET", "metrics", { signal });
+    /** @type {(name: string) => number} */
+    const metric = (name) => Number(new RegExp(`^${name} (\\S+)`, "m").exec(text)?.[1]);
+    figures.show(metric);
+    await concerns.refresh(metric);
     for (const list of lists) await list.refresh();
-    await figures.refresh();
   };
   await refresh();
   // Once shown they stay, since the first of them makes a subject.
@@ -64,6 +70,7 @@ export async function overview({ signal }) {
   poll(1000, signal, refresh);
   return [
     h("div", { class: "title" }, h("h1", {}, "Overview"), search),
+    concerns.element,
     ...(stops.length > 0 ? [invitation(stops)] : []),
     welcome,
     figures.element,
@@ -72,11 +79,8 @@ export async function overview({ signal }) {
   ];
 }
 
-/**
- * @param {AbortSignal} signal
- * @returns {{element: HTMLElement, refresh: () => Promise<void>}}
- */
-function totals(signal) {
+/** @returns {{element: HTMLElement, show: (read: (metric: string) => number) => void}} */
+function totals() {
   const rates = new Rates();
   const tiles = Object.entries(FIGURES).map(([title, metric]) => {
     const [figure, chart] = [h("b", {}, "–"), new Chart(`${title}, over the last minute`)];
@@ -85,10 +89,9 @@ function totals(signal) {
   });
   return {
     element: h("div", { class: "tiles" }, ...tiles.map(({ element }) => element)),
-    async refresh() {
-      const text = await call("GET", "metrics", { signal });
+    show(read) {
       for (const { metric, figure, chart, history } of tiles) {
-        const total = Number(new RegExp(`^${metric} (\\S+)`, "m").exec(text)?.[1]);
+        const total = read(metric);
         const isCounter = metric.endsWith("_total");
         const value = isCounter ? rates.update(metric, total) : total;
         if (value === undefined) continue;

@@ -100,15 +100,11 @@ export function controls(name, stored, editor, leave, signal) {
       return button(verb, () =>
         report(outcome, () => call("POST", path, { signal }).then(() => `${verb}ed.`)));
     });
-  const restart = () =>
-    report(outcome, async () => {
-      await call("POST", `${pathOf("pipeline", name)}/restart`, { signal });
-      return "It has started again with fresh state, from the oldest retained values.";
-    });
   const buttons = [
     h("button", { class: "primary" }, "Save"),
     ...switches,
-    stored?.definition.share?.connect === "always" && carefulButton("Restart", restart),
+    stored?.definition.share?.connect === "always" &&
+    h("a", { class: "button", href: `#/${pathOf("pipeline", name)}` }, "See the run"),
     stored && carefulButton("Delete", remove),
   ];
   return form({ class: "row" }, save, outcome, input, ...buttons);

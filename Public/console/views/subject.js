@@ -1,22 +1,17 @@
 // One subject: what flows through it, and ways to use it.
 
-import { subscribe } from "../../weir.js";
-import { call, describe, pathOf, poll, report, requireName, streamOptions, url } from "../api.js";
-import { button, card, carefulButton, h, setText } from "../dom.js";
+import { call, describe, pathOf, poll, report, requireName } from "../api.js";
+import { card, carefulButton, fill, h } from "../dom.js";
 import { format } from "../json.js";
 import { count, rate, Rates } from "../numbers.js";
-import { latest, pacer } from "../timing.js";
 import { jsonBlock } from "../widgets/code.js";
 import { facts } from "../widgets/facts.js";
 import { publisher } from "../widgets/publisher.js";
 import { snippetsCard } from "../widgets/snippets.js";
 import { Tail } from "../widgets/tail.js";
 import { Trend } from "../widgets/trend.js";
+import { settingsPanel } from "./settings.js";
 import { table } from "./table.js";
-
-/** The tail asks for no more than this in a slice of time. Weir drops what it cannot keep up with. */
-const BUDGET = { values: 50, milliseconds: 250 };
-const BUFFER = 100;
 
 /** @type {import("../app.js").View} */
 export async function subject(place) {
@@ -24,54 +19,30 @@ export async function subject(place) {
   if (name.includes("*")) return table(place);
   requireName(name);
   const [path, query] = [pathOf("subject", name), new URLSearchParams({ subject: name })];
-  const [tail, trend, outcome] = [new Tail(), new Trend(), h("output")];
-  const nextRun = latest(signal);
-  /** @type {string | undefined} */
-  let lastEventId;
   const status = await describe("subject", name, signal);
-  let blocks = status?.whenFull === "block";
-  let wasDeleted = false;
-
-  const follow = () =>
-    report(outcome, async () => {
-      const run = nextRun();
-      setText(outcome, "");
-      // Whatever waited for the tail in a subject that blocks would hold up its producers.
-      const options = { from: -BUDGET.values, buffer: blocks ? 0 : BUFFER };
-      const values = subscribe(url(`${path}/events`, options), {
-        ...streamOptions(run),
-        prefetch: BUDGET.values,
-        lastEventId,
-        onEvent(event) {
-          lastEventId = event.id ?? lastEventId;
-          tail.add(event);
-          wasDeleted = event.type === "completion" &&
-            JSON.parse(event.text).error?.code === "deleted";
-          if (wasDeleted) lastEventId = undefined;
-        },
-      });
-      const pace = pacer(BUDGET.values, BUDGET.milliseconds, run);
-      for await (const value of values) {
-        trend.add(value);
-        await pace();
-      }
-    });
-  const pause = button("Pause", () => {
-    const isPausing = pause.textContent === "Pause";
-    setText(pause, isPausing ? "Resume" : "Pause");
-    return isPausing ? nextRun() : follow();
-  }, { class: "small" });
-  follow();
-  /** @type {(status: {whenFull: string}) => void} */
-  const adapt = ({ whenFull }) => {
-    if (!wasDeleted && blocks === (whenFull === "block")) return;
-    [blocks, wasDeleted] = [whenFull === "block", false];
-    if (pause.textContent === "Pause") follow();
+  const trend = new Trend();
+  const tail = new Tail("Live tail", path, status?.whenFull === "block", signal);
+  tail.onValue = (value) => trend.add(value);
+  const settings = settingsPanel(path, signal);
+  const { outcome } = settings;
+  const type = h("div");
+  const typeCard = card("Type", [], type);
+  /** @type {(status: any) => void} */
+  const showType = (status) => {
+    const text = status?.type ? format(status.type) : "";
+    typeCard.hidden = !text;
+    if (type.textContent?.trim() !== text) fill(type, jsonBlock(text));
+  };
+  showType(status);
+  /** @type {(status: any) => void} */
+  const adapt = (status) => {
+    tail.adapt(status.whenFull === "block", !status.completion);
+    showType(status);
   };
 
   const remove = carefulButton("Delete", () =>
     report(outcome, async () => {
-      nextRun();
+      tail.stop();
       await call("DELETE", path, { signal });
       location.hash = "#/";
     }));
@@ -87,10 +58,11 @@ export async function subject(place) {
       "div",
       { class: "title" },
       h("h1", { class: "mono" }, name),
-      h("div", { class: "row" }, ...links, remove),
+      h("div", { class: "row" }, outcome, ...links, settings.opener, remove),
     ),
     subjectFacts(name, adapt, signal),
-    ...(status?.type ? [card("Type", [], jsonBlock(format(status.type)))] : []),
+    settings.element,
+    typeCard,
     h(
       "div",
       { class: "columns" },
@@ -98,7 +70,7 @@ export async function subject(place) {
         "div",
         { class: "stack" },
         trend.element,
-        card("Live tail", [pause], outcome, tail.element),
+        tail.element,
       ),
       h(
         "div",

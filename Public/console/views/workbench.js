@@ -8,7 +8,6 @@ import { debounced, latest } from "../timing.js";
 import { catalogueCard } from "../widgets/catalogue.js";
 import { Editor } from "../widgets/editor.js";
 import { snippetsCard } from "../widgets/snippets.js";
-import { alwaysRun } from "./always.js";
 import { historyCard } from "./history.js";
 import { Preview } from "./preview.js";
 import { consequence, controls, standing } from "./saving.js";
@@ -123,7 +122,6 @@ export async function workbench({ name, query, signal }) {
   setTimeout(check);
 
   const title = h("h1", { class: name && "mono" }, name || "Workbench");
-  const run = stored?.definition.share?.connect === "always" ? alwaysRun(name, signal) : undefined;
   return [
     h(
       "div",
@@ -131,7 +129,7 @@ export async function workbench({ name, query, signal }) {
       title,
       controls(name, stored, editor, leave, signal),
     ),
-    ...(run?.summary ?? (stored ? [standing(name, signal)] : [])),
+    ...(stored ? [standing(name, signal)] : []),
     h(
       "div",
       { class: "columns bench" },
@@ -140,7 +138,6 @@ export async function workbench({ name, query, signal }) {
     ),
     card("Marbles", [switcher], stage),
     ...(stored?.definition.source ? [historyCard(stored.definition, editor, signal)] : []),
-    ...(run ? [run.failures] : []),
     ...(stored?.definition.source ? [snippetsCard("pipeline", name)] : []),
   ];
 }

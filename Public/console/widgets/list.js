@@ -22,6 +22,8 @@ const PAGE_SIZE = 20;
  * @property {(item: any) => number} counter What `rate` is the rate of.
  * @property {string} [headingTitle] The first column's, if it is not "Name".
  * @property {(item: any) => (Node | string)[]} heading A row's first cell, which never changes.
+ * @property {boolean} [opensAtEnd] For a log: it shows the latest page, newest first, until the user
+ *   asks for all.
  * @property {Column[]} columns
  */
 
@@ -38,6 +40,7 @@ export class List {
   #trail = [];
   /** @type {string | null} */
   #next = null;
+  #isAtEnd;
   #rates = new Rates();
   /** @type {Map<string, HTMLTableRowElement>} */
   #rows = new Map();
@@ -48,6 +51,7 @@ export class List {
   #on = button("Next", () => this.#next && this.#turn([...this.#trail, this.#next]), {
     class: "small",
   });
+  #scope = button("Show all", () => this.#toggleScope(), { class: "small" });
 
   /**
    * @param {Shape} shape
@@ -57,6 +61,7 @@ export class List {
   constructor(shape, signal, didChange) {
     this.#shape = shape;
     this.#signal = signal;
+    this.#isAtEnd = shape.opensAtEnd ?? false;
     this.didChange = didChange;
     const titles = shape.columns.map(({ title, hint, isMinor }) =>
       h("th", { scope: "col", title: hint, class: isMinor && "minor" }, title)
@@ -64,7 +69,8 @@ export class List {
     const firstTitle = h("th", { scope: "col" }, shape.headingTitle ?? "Name");
     const head = h("thead", {}, h("tr", {}, firstTitle, ...titles));
     this.table = h("table", { class: "list" }, head, this.#body);
-    this.element = card(shape.title, [this.#range, this.#back, this.#on], this.table, this.#empty);
+    const tools = [this.#range, this.#back, this.#on, shape.opensAtEnd && this.#scope];
+    this.element = card(shape.title, tools, this.table, this.#empty);
   }
 
   /**
@@ -81,16 +87,29 @@ export class List {
     const [trail, search] = [this.#trail, this.#search];
     const isPattern = /^([\w:@-]+\.|\*\.)*([\w:@-]+|\*\*?)$/.test(search) && search.includes("*");
     const query = { [isPattern ? "match" : "search"]: search.slice(0, 200), after: trail.at(-1) };
-    const target = url(this.#shape.path, { ...query, limit: PAGE_SIZE, detail: true });
+    const from = this.#isAtEnd ? -PAGE_SIZE : undefined;
+    const target = url(this.#shape.path, { ...query, from, limit: PAGE_SIZE, detail: true });
     const { items, next, total } = await call("GET", target, { signal: this.#signal });
     if (trail !== this.#trail) return;
     if (items.length === 0 && trail.length > 0) return this.#turn(trail.slice(0, -1));
     for (const item of items) {
       item.rate = this.#rates.update(this.#shape.key(item), this.#shape.counter(item));
     }
-    [this.items, this.#next, this.total] = [items, next, total];
+    this.items = this.#isAtEnd ? items.reverse() : items;
+    this.#next = this.#isAtEnd ? null : next;
+    this.total = total;
     this.#draw();
     this.didChange();
+  }
+
+  /** @returns {void} */
+  #toggleScope() {
+    this.#isAtEnd = !this.#isAtEnd;
+    setText(this.#scope, this.#isAtEnd ? "Show all" : "Show the latest");
+    // The order turns round, so no row can stay in place.
+    this.#rows.clear();
+    fill(this.#body);
+    this.#turn([]);
   }
 
   /**
@@ -129,6 +148,7 @@ export class List {
     const shown = isPaged ? `${count(first + 1)}–${count(first + this.items.length)}` : "";
     const total = this.total === undefined ? "" : count(this.total);
     setText(this.#range, [shown, total].filter(Boolean).join(" of "));
+    this.#scope.hidden = this.#isAtEnd && this.items.length < PAGE_SIZE;
     this.#back.hidden = this.#on.hidden = !isPaged;
     this.#back.setAttribute("aria-disabled", `${first === 0}`);
     this.#on.setAttribute("aria-disabled", `${this.#next === null}`);
