@@ -74,6 +74,9 @@ class Console:
         controls = self.page.locator("input, textarea, select")
         return self.page.get_by_label(label, exact=True).and_(controls)
 
+    def choose(self, label, value):
+        self.page.get_by_role("combobox", name=label).select_option(value)
+
     def tab_to(self, name):
         """Presses Tab until the control with that text or label has the focus."""
         script = """() => {

@@ -48,7 +48,7 @@ def word(text):
 
 @pytest.fixture
 def relay(start, remote):
-    weir = start("--allow-outbound", remote.address)
+    weir = start("--allow-outbound", remote.address, env=variables(MODEL_KEY="k"))
     definition = block("Relay a model's answer", "json").replace(
         "https://model.example", remote.url
     )
