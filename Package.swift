@@ -72,8 +72,11 @@ let package = Package(
       ]),
     library("EventWire", imports: ["Core", "JSON", "Signals", "Log", "Subjects", "Broker"]),
     library("Transport", imports: ["Core"]),
-    library("HTTP", imports: ["Core"]),
+    library("HTTP", imports: ["Core", "Transport"]),
     library("HTTP1", imports: ["Core", "Transport", "HTTP"]),
+    .systemLibrary(
+      name: "CNghttp2", pkgConfig: "libnghttp2", providers: [.apt(["libnghttp2-dev"])]),
+    library("HTTP2", imports: ["Core", "Transport", "HTTP", "CNghttp2"]),
     library("Access", imports: ["Core", "JSON", "Secrets"]),
     .plugin(name: "EmbedFiles", capability: .buildTool()),
     .target(name: "Assets", swiftSettings: settings, plugins: ["EmbedFiles"]),
@@ -86,6 +89,8 @@ let package = Package(
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
     library("Reactor", imports: ["Core", "Transport", "CLibevent"]),
+    .systemLibrary(name: "CSSL", pkgConfig: "libssl", providers: [.apt(["libssl-dev"])]),
+    library("TLS", imports: ["Core", "Transport", "CSSL"]),
     .systemLibrary(
       name: "CCurl", pkgConfig: "libcurl", providers: [.apt(["libcurl4-openssl-dev"])]),
     library("Curl", imports: ["Core", "Signals", "Streams", "HTTP", "Reactor", "CCurl"]),
@@ -98,7 +103,7 @@ let package = Package(
       name: "weir",
       dependencies: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "HTTP", "HTTP1",
+        "Transport", "HTTP", "HTTP1", "HTTP2", "TLS",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream", "LocalLog",
         "Simulation", "Journal", "Cluster", "Secrets", "CProcess",
       ],

@@ -29,6 +29,8 @@ package final class API: Responder {
     let log: (String) -> Void
     let usage: () -> Usage
     let refusedSignatures = Gauge()
+    /// When the server's TLS certificate expires, if it has one.
+    package var certificateExpiry: () -> Timestamp? = { nil }
 
     package init(
       traffic: TrafficMetrics, log: @escaping (String) -> Void, usage: @escaping () -> Usage

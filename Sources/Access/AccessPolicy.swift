@@ -16,6 +16,9 @@ package struct AccessPolicy: Sendable {
   package let mode: Mode
   /// The origins allowed besides the server's own and loopback ones. `*` is all of them.
   package let origins: Set<String>
+  /// Whether the server speaks TLS. Anyone on the network could then forge a page of its host that
+  /// came by plain HTTP, so such a page is not of the server's own origin.
+  package var usesTLS = false
   /// The key that JWTs are signed with, or `nil` if none are accepted.
   private let secret: [UInt8]?
   private let anonymous: Grant

@@ -41,7 +41,7 @@ package final class HTTP1Connection: TransportHandler {
   private var input = InputBuffer()
   /// When the connection last made progress. Every timeout counts from here.
   private var lastProgress: Instant
-  private var state = State.readingHead(HeadDecoder(), isIdle: false)
+  private var state = State.readingHead(HeadDecoder(isFirstHead: true), isIdle: false)
   private var hasInputEnded = false
   private var isAdvancing = false
   /// Set by an exchange whose body is paused and is not to be read ahead.
@@ -188,7 +188,7 @@ package final class HTTP1Connection: TransportHandler {
   }
 
   /// Refuses the current request and closes, since the input after it cannot be trusted.
-  func refuse(_ error: HTTPError) {
+  package func refuse(_ error: HTTPError) {
     let response = context.responder.response(to: error)
     if case .serving(let exchange) = state {
       let onInterruption = exchange.onInterruption
@@ -280,6 +280,10 @@ package final class HTTP1Connection: TransportHandler {
     if input.isEmpty, !hasInputEnded, !isShuttingDown { return false }
     // A client that pipelines requests without reading the responses has to wait.
     guard transport.isWritable else { return false }
+    if decoder.findsHTTP2Preface(in: input), let makeHandler = context.makeHTTP2Handler {
+      handOver(to: makeHandler(transport, isOverLimit))
+      return false
+    }
     var decoder = decoder
     guard let request = try decoder.decode(&input, limit: context.limits.head) else {
       state = .readingHead(decoder, isIdle: isIdle && input.isEmpty)
@@ -290,6 +294,17 @@ package final class HTTP1Connection: TransportHandler {
     state = .serving(exchange)
     context.responder.handle(exchange)
     return true
+  }
+
+  /// Leaves the transport and the input to another protocol.
+  @inline(never)
+  private func handOver(to handler: any TransportHandler) {
+    state = .closed
+    transport.handOver(to: handler)
+    let bytes = input.bytes
+    handler.transportDidRead(bytes.span)
+    handler.transportDidFinishReading()
+    if isShuttingDown { handler.shutDown() }
   }
 
   private func serve(_ exchange: HTTP1Exchange) throws(HTTPError) -> Bool {

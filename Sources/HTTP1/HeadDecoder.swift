@@ -8,6 +8,14 @@ struct HeadDecoder {
 
   /// How much of the input is known to hold no blank line.
   private var scanned: UInt32 = 0
+  private let isFirstHead: Bool
+
+  init(isFirstHead: Bool = false) { self.isFirstHead = isFirstHead }
+
+  /// Whether the client has opened the connection with HTTP/2's preface (RFC 9113, section 3.4).
+  func findsHTTP2Preface(in input: InputBuffer) -> Bool {
+    isFirstHead && input.bytes.span.extracting(first: 16) == "PRI * HTTP/2.0\r\n"
+  }
 
   /// Takes a whole head off the front of the input, or returns `nil` until there is one.
   mutating func decode(_ input: inout InputBuffer, limit: Int) throws(HTTPError) -> ParsedHead? {

@@ -52,7 +52,7 @@ private struct RequestLine {
     guard hasTarget, hasVersion, isKnownVersion, scanner.skipLineEnd() else {
       throw .malformed(
         scanner[version] == "HTTP/2.0"
-          ? "Weir speaks HTTP/1.1, and HTTP/2 only through a proxy"
+          ? "HTTP/2 is chosen by ALPN, or by its preface at the start of a plain connection"
           : "line 1 is not METHOD /path HTTP/1.1, with any space in the path written as %20")
     }
     method = Method(scanner[token])

@@ -35,18 +35,19 @@ package final class Server {
   ///   - checkInterval: How often each handler checks its deadlines. It is clamped to between 5
   ///     milliseconds and a second.
   ///   - setUpWorker: Called once for each worker, to create the objects that live on its loop.
-  /// - Throws: If the address cannot be bound, or an event loop cannot be created.
+  /// - Throws: If the address cannot be bound, or an event loop cannot be created or set up.
   package init(
     at address: Address, threads: Int, checkingDeadlinesEvery checkInterval: Interval,
-    setUpWorker: (EventLoop) -> TransportHandlerFactory
-  ) throws(SystemError) {
+    setUpWorker: (EventLoop) throws -> TransportHandlerFactory
+  ) throws {
     Self.raiseFileLimit()
     main = try EventLoop()
     listener = try Listener(at: address, on: main)
     for _ in 0..<threads {
       let eventLoop = try EventLoop()
       let worker = Worker(
-        on: eventLoop, checkingDeadlinesEvery: checkInterval, makeHandler: setUpWorker(eventLoop))
+        on: eventLoop, checkingDeadlinesEvery: checkInterval,
+        makeHandler: try setUpWorker(eventLoop))
       workers.append(LoopBound(worker, on: eventLoop.loop))
       eventLoops.append(eventLoop)
     }

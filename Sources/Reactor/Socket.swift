@@ -73,6 +73,10 @@ final class Socket: Transport {
     updateInterest()
   }
 
+  func handOver(to handler: any TransportHandler) {
+    if descriptor >= 0 { self.handler = handler }
+  }
+
   func finishWriting() {
     flushBatchedWrite()
     shutdown(descriptor, Int32(SHUT_WR))

@@ -21,6 +21,9 @@ package protocol Transport: AnyObject {
   /// transport can wait for it in a way that takes less memory.
   func expectNoMoreInput()
 
+  /// Replaces the transport's handler, once it is clear which protocol the client speaks.
+  func handOver(to handler: any TransportHandler)
+
   /// Tells the client that no more bytes follow, while reading goes on. The transport must be
   /// writable, or buffered bytes would be lost.
   func finishWriting()

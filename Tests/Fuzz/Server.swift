@@ -48,6 +48,7 @@ private final class Server {
     var isClosed = false
 
     func write(_ bytes: [UInt8]) {}
+    func handOver(to handler: any TransportHandler) {}
     func finishWriting() {}
     func close() { isClosed = true }
   }

@@ -49,6 +49,7 @@ final class Peer: Transport, Responder, ResponseStreamDelegate {
   }
 
   func write(_ bytes: [UInt8]) { output += bytes }
+  func handOver(to handler: any TransportHandler) {}
   func finishWriting() { hasFinished = true }
   func close() { isClosed = true }
 

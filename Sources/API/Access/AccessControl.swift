@@ -80,8 +80,10 @@ final class AccessControl {
 
   private func trust(in origin: ArraySlice<UInt8>, of head: RequestHead) -> Trust {
     let authority = Authority(ofOrigin: origin)
-    if let authority, authority.isLoopback || authority == head.host.map(Authority.init) {
-      return .withCredentials
+    if let authority {
+      let hasOwnScheme = !policy.usesTLS || origin.prefix(6).matches("https:")
+      let isOwn = hasOwnScheme && authority == head.host.map(Authority.init)
+      if isOwn || authority.isLoopback { return .withCredentials }
     }
     let text = String(utf8: origin).lowercased()
     if policy.origins.contains(text), text != "null", text != "*" { return .withCredentials }

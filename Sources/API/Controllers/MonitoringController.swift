@@ -47,6 +47,20 @@ final class MonitoringController {
     page.gauge("weir_connections", "Open connections.", traffic.openConnections)
     page.counter(
       "weir_connections_total", "Connections accepted.", traffic.acceptedConnections)
+    page.gauge(
+      "weir_http2_connections", "Open connections that speak HTTP/2.",
+      traffic.http2Connections.value)
+    page.counter(
+      "weir_http2_floods_total", "HTTP/2 connections closed for a flood of frames.",
+      traffic.http2Floods.value)
+    page.counter(
+      "weir_tls_failed_handshakes_total", "TLS handshakes begun and not completed.",
+      traffic.failedHandshakes.value)
+    if let expiry = diagnostics.certificateExpiry() {
+      page.gauge(
+        "weir_tls_certificate_expiry_seconds", "When the certificate expires, in Unix time.",
+        Int(expiry.seconds))
+    }
     let errors = traffic.errorCounts
     page.family(
       "weir_http_errors_total", "counter", "Requests answered with an error.",

@@ -4,18 +4,18 @@ import Core
 ///
 /// Requests and responses both keep their fields in that form, because it takes one buffer however
 /// many fields there are. The lines have been validated before they are stored, so this checks nothing.
-struct FieldScanner: ~Escapable {
+package struct FieldScanner: ~Escapable {
   private let bytes: Span<UInt8>
   private var index: Int
 
   @_lifetime(copy bytes)
-  init(_ bytes: Span<UInt8>, in lines: Range<Int>) {
+  package init(_ bytes: Span<UInt8>, in lines: Range<Int>) {
     self.bytes = bytes.extracting(first: lines.upperBound)
     index = lines.lowerBound
   }
 
   /// Returns where the next field's name and value are, or `nil` after the last field.
-  mutating func next() -> (name: Range<Int>, value: Range<Int>)? {
+  package mutating func next() -> (name: Range<Int>, value: Range<Int>)? {
     let colon = bytes.seek(from: index) { $0.are(":") }
     guard colon < bytes.count else { return nil }
     let name = index..<colon

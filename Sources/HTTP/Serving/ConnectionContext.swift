@@ -1,4 +1,5 @@
 package import Core
+package import Transport
 
 /// What the connections of one loop share, whichever version of HTTP they speak.
 ///
@@ -10,6 +11,9 @@ package final class ConnectionContext {
   package let heartbeat: Interval
   package let responder: any Responder
   package let traffic: TrafficMetrics
+  /// Takes over a connection whose client speaks HTTP/2 by prior knowledge. It is `nil` under TLS,
+  /// where only ALPN may choose HTTP/2.
+  package var makeHTTP2Handler: ((any Transport, _ isOverLimit: Bool) -> any TransportHandler)?
   /// A buffer in which a connection may put a response together, so that it need not allocate one.
   /// It is empty between uses.
   package var scratchBuffer: [UInt8] = []

@@ -1,7 +1,14 @@
-import Core
+package import Core
 
 /// Counts the connections and the error responses of the whole server. Any thread may use it.
 package final class TrafficMetrics: Sendable {
+  /// The open connections that speak HTTP/2.
+  package let http2Connections = Gauge()
+  /// The HTTP/2 connections that were closed because their clients flooded them.
+  package let http2Floods = Gauge()
+  /// The TLS handshakes that were begun and not completed.
+  package let failedHandshakes = Gauge()
+
   private let open = Gauge()
   private let accepted = Gauge()
   /// Successes are not counted, so that threads share no counter on the path of a publish.

@@ -10,7 +10,9 @@ extension Serve: Command {
     Runs the server until SIGTERM or SIGINT.
     """
 
-  static var flags: [Flag<Self>] { general + clusterFlags + accessFlags + limitFlags }
+  static var flags: [Flag<Self>] {
+    general + protocolFlags + clusterFlags + accessFlags + limitFlags
+  }
 
   private static var general: [Flag<Self>] {
     [
@@ -41,6 +43,19 @@ extension Serve: Command {
       .value(
         "log", "text|json", \.logFormat, "The format of the log (text)", expecting: "text or json",
         parse: Logger.Format.init),
+    ]
+  }
+
+  private static var protocolFlags: [Flag<Self>] {
+    [
+      Flag.text(
+        "tls-cert", "FILE", \.protocols.certificateFile,
+        "Speak TLS with this chain, read at the start and on SIGHUP", expecting: "a path"
+      ).under("TLS and HTTP/2"),
+      .text("tls-key", "FILE", \.protocols.keyFile, "Its key, read likewise", expecting: "a path"),
+      .number(
+        "max-http2-streams", \.protocols.maxHTTP2Streams, in: 1...1_000_000,
+        "Open requests on one HTTP/2 connection (256)"),
     ]
   }
 

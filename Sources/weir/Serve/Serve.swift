@@ -6,17 +6,18 @@ import Core
 import Curl
 import Glibc
 import HTTP
-import HTTP1
 import LocalLog
 import Log
 import Reactor
 import Subjects
+import TLS
 
 /// Wires the store, the broker, the API and the reactor together, and runs them.
 struct Serve {
   var host = "127.0.0.1"
   var port = 8080
   var threads: Int
+  var protocols = ProtocolOptions()
   var storage = Storage()
   var cluster = ClusterOptions()
   var definitionsPath: String?
@@ -59,6 +60,7 @@ struct Serve {
 
   private func serveAlone(loader: Loader, secrets: SecretLoader, logger: Logger) throws {
     let address = try address()
+    let stack = try protocols.load()
     var loaded = try loader.read()
     var (store, contents) = try storage.open(limits: limits, logger: logger)
     let storedToken = contents.state[.adminToken].map { String(utf8: $0) }
@@ -72,7 +74,8 @@ struct Serve {
       subjects: LocalLog.makeHub(on: store, restoring: contents, options: options),
       secrets: secrets.store)
     let (server, ports) = try makeServer(
-      at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
+      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken),
+      logger: logger)
     let startRuns: @Sendable () -> Void
     do { startRuns = try PipelineRestorer(on: ports).restore(contents, repairs: loaded) } catch {
       throw storage.refusal(because: error)
@@ -84,7 +87,7 @@ struct Serve {
     contents = Contents()
 
     let mainPort = LoopBound(ports[0], on: ports[0].loop)
-    server.onHangUp { reload(secrets, loader, of: broker, on: mainPort) }
+    server.onHangUp { reload(stack, secrets, loader, of: broker, on: mainPort) }
     try server.run(
       prepare: { done in
         loader.load(loaded.take(), on: mainPort) { port in
@@ -93,7 +96,9 @@ struct Serve {
           port.subjects.save { _ in done() }
         }
       },
-      didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
+      didStart: {
+        announce(server.address, scheme: stack.scheme, madeToken: madeToken, logger: logger)
+      },
       settle: { done in mainPort.send { $0.shutDown(then: done) } },
       finish: { [store] done in store.finish(then: done) })
   }
@@ -102,6 +107,7 @@ struct Serve {
   /// an admin token, or has `--load`.
   private func serveAsNode(loader: Loader, secrets: SecretLoader, logger: Logger) throws {
     let address = try address()
+    let stack = try protocols.load()
     let loaded = try loader.read()
     let node = ClusterNode(
       options: SubjectTable.Options(clock: SystemClock(), limits: limits, linger: linger))
@@ -111,11 +117,12 @@ struct Serve {
       access.lacksToken(at: address)
       ? replica.adminToken(proposing: AccessOptions.randomToken()) : nil
     let (server, ports) = try makeServer(
-      at: address, for: broker, policy: access.policy(madeToken: madeToken), logger: logger)
+      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken),
+      logger: logger)
 
     let mainPort = LoopBound(ports[0], on: ports[0].loop)
     mainPort.send { node.catchUpPipelines(on: $0) }
-    server.onHangUp { reload(secrets, loader, of: broker, on: mainPort) }
+    server.onHangUp { reload(stack, secrets, loader, of: broker, on: mainPort) }
     try server.run(
       prepare: { done in
         // A node learns what is stored only as it catches up, which may be after it has begun to listen.
@@ -134,17 +141,22 @@ struct Serve {
           }
         }
       },
-      didStart: { announce(server.address, madeToken: madeToken, logger: logger) },
+      didStart: {
+        announce(server.address, scheme: stack.scheme, madeToken: madeToken, logger: logger)
+      },
       settle: { done in mainPort.send { $0.shutDown(then: done) } }, finish: { done in done() })
   }
 
   /// The secrets come first, since the definitions may name new ones.
   private func reload(
-    _ secrets: SecretLoader, _ loader: Loader, of broker: Broker, on mainPort: LoopBound<BrokerPort>
+    _ stack: ProtocolStack, _ secrets: SecretLoader, _ loader: Loader, of broker: Broker,
+    on mainPort: LoopBound<BrokerPort>
   ) {
-    guard secretsFolder != nil || definitionsPath != nil else {
-      return loader.logger.log(.warning, "SIGHUP does nothing without --load or --secrets")
+    guard secretsFolder != nil || definitionsPath != nil || stack.certificate != nil else {
+      return loader.logger.log(
+        .warning, "SIGHUP does nothing without --load, --secrets or --tls-cert")
     }
+    stack.reload(logger: loader.logger)
     secrets.reload(for: broker)
     loader.reload(on: mainPort)
   }
@@ -156,15 +168,19 @@ struct Serve {
   }
 
   private func makeServer(
-    at address: Address, for broker: Broker, policy: AccessPolicy, logger: Logger
+    at address: Address, speaking stack: ProtocolStack, for broker: Broker, policy: AccessPolicy,
+    logger: Logger
   ) throws -> (Server, [BrokerPort]) {
     let background = API.BackgroundLoops(
       bodies: try startBackgroundLoop(), simulations: try startBackgroundLoop())
     let memory = RequestMemory(account: broker.subjects.memory, limits: limits)
 
     let traffic = TrafficMetrics()
-    let diagnostics = API.Diagnostics(
+    var diagnostics = API.Diagnostics(
       traffic: traffic, log: { logger.log(.warning, $0) }, usage: Usage.current)
+    diagnostics.certificateExpiry = { stack.certificate?.expiry }
+    var policy = policy
+    policy.usesTLS = stack.certificate != nil
     var ports: [BrokerPort] = []
     let checkInterval = Interval(nanoseconds: heartbeat.nanoseconds / 4)
     let server = try Server(at: address, threads: threads, checkingDeadlinesEvery: checkInterval) {
@@ -179,18 +195,18 @@ struct Serve {
       )
       let context = ConnectionContext(
         loop: loop, limits: limits, heartbeat: heartbeat, responder: api, traffic: traffic)
-      return { transport in HTTP1Connection(on: transport, context: context) }
+      return try stack.makeHandlerFactory(context: context, account: broker.subjects.memory)
     }
     return (server, ports)
   }
 
-  private func announce(_ address: Address, madeToken: String?, logger: Logger) {
+  private func announce(_ address: Address, scheme: String, madeToken: String?, logger: Logger) {
     let chosen = "--threads \(threads) and --max-memory \(limits.memory.byteSizeDescription)"
     logger.log(.info, "running with \(chosen) (\(machine.summary))")
-    Console.print("weir listening on http://\(address.authority)")
+    Console.print("weir listening on \(scheme)://\(address.authority)")
     if let madeToken {
       logger.announce("admin token: \(madeToken)")
-      logger.announce("the console is at http://localhost:\(address.port)/#token=\(madeToken)")
+      logger.announce("the console is at \(scheme)://localhost:\(address.port)/#token=\(madeToken)")
     }
     if let secret = access.secret, secret.utf8.count < AccessOptions.safeSecretLength {
       let advice = "Give it at least \(AccessOptions.safeSecretLength) random bytes."
