@@ -171,6 +171,11 @@ extension FrameHandler {
         let pointer = Unmanaged.passUnretained(stream).toOpaque()
         nghttp2_session_set_stream_user_data(session, header.stream_id, pointer)
       }
+      if let id = frame.answeredPing,
+        HTTP2Stream.find(id, in: session)?.didReceivePingAnswer() == true
+      {
+        FrameHandler.at(handler)?.floodGuard.count(frames: -1)
+      }
       if header.endsStream { HTTP2Stream.find(header.stream_id, in: session)?.didReceiveEnd() }
       return 0
     }
@@ -194,7 +199,8 @@ extension FrameHandler {
       guard let frame, let handler = FrameHandler.at(handler),
         let stream = HTTP2Stream.find(frame.pointee.hd.stream_id, in: session)
       else { return NGHTTP2_ERR_CALLBACK_FAILURE.rawValue }
-      let frameHeader = UnsafeBufferPointer(start: frameHeader, count: nghttp2_frame_hd.length)
+      let frameHeader = UnsafeBufferPointer(
+        start: frameHeader, count: nghttp2_frame_hd.encodedLength)
       handler.addOutput(frameHeader.span)
       stream.takePart(ofLength: length, into: handler.addOutput)
       return handler.isOutputFull ? NGHTTP2_ERR_PAUSE.rawValue : 0
@@ -223,11 +229,20 @@ extension UnsafePointer<nghttp2_frame> {
   fileprivate var isRequestHead: Bool {
     pointee.hd.type == NGHTTP2_HEADERS.rawValue && pointee.headers.cat == NGHTTP2_HCAT_REQUEST
   }
+
+  /// The id that `Session.ping` has sent, if this frame answers such a ping.
+  fileprivate var answeredPing: Int32? {
+    guard pointee.hd.type == NGHTTP2_PING.rawValue,
+      UInt32(pointee.hd.flags) & NGHTTP2_FLAG_ACK.rawValue != 0
+    else { return nil }
+    let data = pointee.ping.opaque_data
+    return Int32(exactly: Swift.withUnsafeBytes(of: data) { $0.loadUnaligned(as: Int64.self) })
+  }
 }
 
 extension nghttp2_frame_hd {
   /// The length of every frame's header.
-  fileprivate static var length: Int { 9 }
+  fileprivate static var encodedLength: Int { 9 }
 
   fileprivate var isPartOfMessage: Bool {
     type == NGHTTP2_DATA.rawValue || type == NGHTTP2_HEADERS.rawValue

@@ -18,6 +18,8 @@ final class HTTP2Stream: ResponseStream {
     case finishing
     /// The stream is reset once its last bytes are sent.
     case aborting
+    /// The last bytes are sent, and the stream is reset once the client has answered a ping.
+    case awaitingPing
     /// Nothing more is sent, apart from a reset that nghttp2 already has.
     case over
   }
@@ -26,6 +28,7 @@ final class HTTP2Stream: ResponseStream {
   private static let sendThreshold = 16 << 10
   /// An upload starts with the protocol's 64 KiB, and gets this once it has used some of that.
   private static let uploadWindow = 256 << 10
+  private static let pingTimeout = Interval.milliseconds(500)
 
   var delegate: (any ResponseStreamDelegate)?
   /// `nil` once nghttp2 has closed the stream.
@@ -148,6 +151,8 @@ final class HTTP2Stream: ResponseStream {
       exchange?.checkDeadline(at: now)
     case .streaming where output.isEmpty:
       if waited >= context.heartbeat { delegate?.streamIsIdle() }
+    case .awaitingPing:
+      if waited >= Self.pingTimeout { sendReset(NGHTTP2_INTERNAL_ERROR) }
     case .replying where output.isEmpty, .over:
       break
     case .replying, .streaming, .finishing, .aborting:
@@ -201,6 +206,13 @@ final class HTTP2Stream: ResponseStream {
     resetIfAborted()
   }
 
+  /// Returns whether the stream was waiting for that.
+  func didReceivePingAnswer() -> Bool {
+    guard state == .awaitingPing else { return false }
+    sendReset(NGHTTP2_INTERNAL_ERROR)
+    return true
+  }
+
   func didClose() {
     state = .over
     output = StreamOutput()
@@ -235,9 +247,15 @@ final class HTTP2Stream: ResponseStream {
     connection.scheduleSend()
   }
 
-  /// A reset overtakes whatever nghttp2 has yet to send, so it has to wait for that.
+  /// A reset overtakes whatever nghttp2 has yet to send, so it has to wait for that. Clients such as
+  /// curl also drop the bytes that they read together with a reset, so a ping goes in between.
   private func resetIfAborted() {
-    if state == .aborting, isHeadSent, output.isEmpty { sendReset(NGHTTP2_INTERNAL_ERROR) }
+    guard state == .aborting, isHeadSent, output.isEmpty, let connection else { return }
+    guard !connection.isShuttingDown else { return sendReset(NGHTTP2_INTERNAL_ERROR) }
+    state = .awaitingPing
+    lastProgress = connection.context.loop.now
+    connection.session.ping(about: id)
+    connection.scheduleSend()
   }
 
   private func sendReset(_ error: nghttp2_error_code) {

@@ -126,6 +126,13 @@ final class Session {
     nghttp2_session_set_local_window_size(session, 0, id, Int32(size))
   }
 
+  /// Sends a ping that carries the stream's id.
+  func ping(about id: Int32) {
+    withUnsafeBytes(of: Int64(id)) {
+      _ = nghttp2_submit_ping(session, 0, $0.assumingMemoryBound(to: UInt8.self).baseAddress)
+    }
+  }
+
   func reset(_ id: Int32, because error: nghttp2_error_code) {
     nghttp2_submit_rst_stream(session, 0, id, error.rawValue)
   }
