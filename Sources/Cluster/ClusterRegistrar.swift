@@ -245,7 +245,6 @@ struct ClusterRegistrar: Registrar {
   private static func requireDurable(_ settings: SubjectSettings, at pointer: String)
     throws(DefinitionError)
   {
-
     if !settings.isDurable {
       throw DefinitionError(
         pointer: pointer + "/durable",

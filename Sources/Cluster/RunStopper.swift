@@ -27,19 +27,14 @@ final class RunStopper {
   }
 
   /// Completes once each has stopped or has started again for another edit, or time is up.
-  func stop(
-    _ names: [Name], for purpose: Lease.Stop.Purpose = .edit,
-    then completion: @escaping (Refusal?) -> Void
-  ) {
+  func stop(_ names: [Name], then completion: @escaping (Refusal?) -> Void) {
     requested.formUnion(names)
-    node.propose(.stop(names, for: purpose), from: loop) { [self] result in
-      if case .failure(let refusal) = result { return completion(refusal) }
-      wait(for: names, until: { $0.stop?.isDone != false }, deadline: loop.now + Self.timeout) {
-        [self] late in
-        // A run that is only slow could otherwise commit state that the change was not checked against.
-        if late.isEmpty || purpose != .edit { return completion(nil) }
-        stop(late, for: .takeOverAndEdit, then: completion)
+    request(.edit, of: names) { [self] result in
+      guard case .success(let late) = result, !late.isEmpty else {
+        return completion(result.refusal)
       }
+      // A run that is only slow could otherwise commit state that the change was not checked against.
+      request(.takeOverAndEdit, of: late) { completion($0.refusal) }
     }
   }
 
@@ -52,6 +47,19 @@ final class RunStopper {
     wait(
       for: names, until: { !$0.isConnected || $0.hasCommitted }, deadline: loop.now + Self.timeout,
       then: { _ in completion() })
+  }
+
+  /// Completes with those that have not stopped in time.
+  private func request(
+    _ purpose: Lease.Stop.Purpose, of names: [Name],
+    then completion: @escaping (Result<[Name], Refusal>) -> Void
+  ) {
+    node.propose(.stop(names, for: purpose), from: loop) { [self] result in
+      if case .failure(let refusal) = result { return completion(.failure(refusal)) }
+      wait(for: names, until: { $0.stop?.isDone != false }, deadline: loop.now + Self.timeout) {
+        completion(.success($0))
+      }
+    }
   }
 
   /// Completes with those for which the condition still does not hold.
@@ -67,5 +75,11 @@ final class RunStopper {
       wait(for: names, until: condition, deadline: deadline, then: completion)
     }
     .set(after: Self.pollInterval)
+  }
+}
+
+extension Result where Failure == Refusal {
+  fileprivate var refusal: Refusal? {
+    if case .failure(let refusal) = self { refusal } else { nil }
   }
 }

@@ -14,7 +14,7 @@ final class JetStreamBlocks: BlockStore {
   }
 
   /// A larger block would hold up the journal for long.
-  var blockLimit: Int { min(512 << 10, max(1, connection.maxPayload)) }
+  var blockLimit: Int { connection.partSize }
 
   func append(
     _ next: @escaping (UInt64) -> [UInt8]?, then completion: @escaping (StoreError?) -> Void

@@ -13,7 +13,7 @@ struct RoomProbe {
   let connection: Connection
 
   func run(size: Int, then completion: @escaping (_ hasRoom: Bool) -> Void) {
-    let filler = [UInt8](repeating: 0, count: min(512 << 10, max(1, connection.maxPayload)))
+    let filler = [UInt8](repeating: 0, count: connection.partSize)
     func write(_ remaining: Int) {
       guard remaining > 0 else { return removeFiller { completion(true) } }
       connection.store(filler, to: Self.subject) { result in

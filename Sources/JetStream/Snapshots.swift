@@ -23,7 +23,6 @@ struct Snapshots {
 
   private var sealPrefix: String { "weir.snapshot.seal.e\(epoch)" }
   /// A larger part would hold up the journal for long.
-  private var partSize: Int { min(512 << 10, connection.maxPayload) }
 
   /// Gives the latest, if there is one.
   func load(
@@ -88,7 +87,7 @@ struct Snapshots {
     var last = first
     StreamWriter.write(to: .snapshots, from: first, on: connection, space: space) { number in
       guard !unsent.isEmpty else { return nil }
-      let part = Array(unsent.prefix(partSize))
+      let part = Array(unsent.prefix(connection.partSize))
       unsent = unsent.dropFirst(part.count)
       checksum.add(words: part)
       last = number

@@ -55,7 +55,7 @@ final class Compactor {
     let progress = log.state.compaction
     guard
       max(progress.backlog, log.shedBytes.value) >= budget.compactionThreshold
-        || ((budget.isFull || budget.isSnapshotLarge)
+        || (budget.isShortOfRoom
           && loop.now >= lastAttempt + Self.intervalWhileFull)
     else { return }
     isBusy = true
@@ -101,9 +101,7 @@ final class Compactor {
   }
 
   private func writeBlocks(_ round: Round) {
-
     var obstacle: StoreError?
-    var isFirst = true
     journal.blocks.append { [self] number in
       node.withLog { log in
         if log.state.compaction.compactor != log.proposals.node { obstacle = .overtaken }
@@ -111,8 +109,7 @@ final class Compactor {
         let end = log.state.archive.shared.end
         if number < end, archiver.hasBlocks { obstacle = .archiveIsBehind }
         guard obstacle == nil else { return nil }
-        if isFirst, number > end { archiver.discardBlocks(before: number) }
-        isFirst = false
+        archiver.willWrite(block: number, toArchiveEndingAt: end)
         return archiver.nextBlock(numbered: number, atMost: journal.blocks.blockLimit)
       }
     } then: { [self] error in

@@ -67,6 +67,9 @@ struct StorageBudget {
   /// Whether clients' values are refused.
   var isFull: Bool { isArchiveFull || isSnapshotFull }
 
+  /// Whether anything is refused for lack of room.
+  var isShortOfRoom: Bool { isFull || isSnapshotLarge }
+
   /// Runs may go on for longer than clients, since what they consume need not be held any more.
   var isFullForRuns: Bool { isArchiveFull && usage.blocks.size - archiveLimit >= 2 * backlogRoom }
 

@@ -26,6 +26,7 @@ final class SubjectArchiver {
   /// To be proposed in order, once all blocks are stored.
   private(set) var updates: [ArchiveUpdate] = []
   private var jobs: [Job] = []
+  private var hasBegun = false
   /// What is left of an extent that takes several blocks.
   private var unwritten: ArraySlice<UInt8> = []
 
@@ -42,8 +43,11 @@ final class SubjectArchiver {
     )
   }
 
-  /// Has the blocks removed that a compaction which failed has left.
-  func discardBlocks(before number: UInt64) {
+  /// If the first block does not follow the archive's end, a compaction that failed has left others
+  /// between them. This has those removed.
+  func willWrite(block number: UInt64, toArchiveEndingAt end: UInt64) {
+    defer { hasBegun = true }
+    guard !hasBegun, number > end else { return }
     var update = ArchiveUpdate()
     update.blocks = number..<number
     updates.insert(update, at: 0)
