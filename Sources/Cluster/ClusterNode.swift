@@ -17,8 +17,9 @@ package final class ClusterNode: Topology {
 
   private let leasesEnd = Locked(Instant(nanoseconds: .min))
 
-  package init(options: SubjectTable.Options) {
-    log = Guarded(ReplicatedLog(options: options, archive: archive))
+  /// No other node may have had the `id`, and it must not be 0.
+  package init(id: UInt64 = .random(in: 1 ... .max), options: SubjectTable.Options) {
+    log = Guarded(ReplicatedLog(on: id, options: options, archive: archive))
     hub = SubjectHub(of: log)
   }
 

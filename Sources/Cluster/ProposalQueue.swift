@@ -25,7 +25,7 @@ final class ProposalQueue {
   private static let overhead = 48
 
   /// This node's id, which is new at each start.
-  let node = UInt64.random(in: 1 ... .max)
+  let node: UInt64
   /// Why the journal is out of reach, for as long as it is.
   private(set) var failure: StoreError? = .notCaughtUp
   var entryLimit = 1 << 20
@@ -36,7 +36,8 @@ final class ProposalQueue {
   private let clock: any Clock
   private let notifier: Notifier
 
-  init(clock: any Clock, notifier: Notifier) {
+  init(of node: UInt64, clock: any Clock, notifier: Notifier) {
+    self.node = node
     self.clock = clock
     self.notifier = notifier
   }

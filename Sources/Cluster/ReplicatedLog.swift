@@ -30,12 +30,12 @@ final class ReplicatedLog: CommitLog {
   /// Whether an entry is on its way only to bring back the journal's time.
   private var isAskingForTime = false
 
-  init(options: SubjectTable.Options, archive: ClusterArchive) {
+  init(on node: UInt64, options: SubjectTable.Options, archive: ClusterArchive) {
     let notifier = Notifier()
     let sequencer = Sequencer(
       clock: options.clock, epochs: EpochHistory(current: .random()), followsSystemClock: true)
     clusterArchive = archive
-    proposals = ProposalQueue(clock: options.clock, notifier: notifier)
+    proposals = ProposalQueue(of: node, clock: options.clock, notifier: notifier)
     let changes = ReaderChanges(wakingSenderOf: proposals)
     let delegate = ReplicatedTableDelegate(
       proposals: proposals, changes: changes, lookupQueue: lookupQueue, shedBytes: shedBytes,
@@ -60,7 +60,7 @@ final class ReplicatedLog: CommitLog {
   var metrics: CommitMetrics {
     var metrics = CommitMetrics()
     metrics.backlog = state.compaction.backlog
-    metrics.isFull = budget.isFull || budget.isSnapshotLarge
+    metrics.isFull = budget.isShortOfRoom
     return metrics
   }
 
@@ -138,7 +138,6 @@ final class ReplicatedLog: CommitLog {
   func requireUpToDate() throws(Refusal) {
     if let failure { throw .unavailable(failure) }
   }
-
 }
 
 /// What a node's table may decide by itself, which is little: the rest has to come from the journal.

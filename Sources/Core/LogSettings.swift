@@ -3,6 +3,9 @@ package struct LogSettings: Hashable, Sendable {
   /// Whether a full log drops values that a subscriber has yet to read, or makes publishers wait.
   package enum WhenFull: String, CaseIterable, Sendable {
     case dropOldest, block
+
+    /// From another target, `== .block` would compare the raw strings.
+    package var blocks: Bool { if case .block = self { true } else { false } }
   }
 
   package var retention = Retention()

@@ -66,7 +66,8 @@ final class CompactionPlan {
     }
     snapshot.add(
       SubjectSnapshot(subject, readingNodes: state.presence.nodes(reading: subject)),
-      LogSnapshot(of: log, index: index, withRecordsAfter: size > allowance ? log.tail : unarchived)
+      LogSnapshot(
+        of: subject, index: index, withRecordsAfter: size > allowance ? log.tail : unarchived)
     )
   }
 }

@@ -14,6 +14,20 @@ extension Mark: Packable {
   package func pack(into packer: inout Packer) { packer.put(offset, bytes, sequence, time) }
 }
 
+/// Only the bounds that settings of retention give.
+extension Threshold: Packable {
+  package init(from unpacker: inout Unpacker) throws {
+    try self.init(offset: unpacker.take(), time: unpacker.take())
+    bytesBefore = try unpacker.take()
+    bytesWaivedFrom = try unpacker.take()
+    timeWaivedFrom = try unpacker.take()
+  }
+
+  package func pack(into packer: inout Packer) {
+    packer.put(offset, time, bytesBefore, bytesWaivedFrom, timeWaivedFrom)
+  }
+}
+
 extension Ending: Packable {
   package init(from unpacker: inout Unpacker) throws {
     self =

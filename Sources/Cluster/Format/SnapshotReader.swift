@@ -35,8 +35,10 @@ struct SnapshotReader {
     try restoreCatalog(forgotten: unpacker.take())
     while !unpacker.isAtEnd {
       let snapshot = try unpacker.take(SubjectSnapshot.self)
-      let (log, index) = try LogSnapshot.restore(from: &unpacker)
-      state.archive.setIndex(index, of: restore(snapshot, with: log))
+      let (log, index, overdue) = try LogSnapshot.restore(from: &unpacker)
+      let subject = restore(snapshot, with: log)
+      subject.storage.overdue = overdue
+      state.archive.setIndex(index, of: subject)
     }
     // Nothing may be shed for want of a floor or a hold that has yet to be restored.
     table.retention.isSuspended = true

@@ -60,12 +60,15 @@ struct SnapshotWriter {
 struct LogSnapshot {
   private let head: Mark
   private let oldestTime: Timestamp
+  private let overdue: [Threshold]
   private let index: ArchiveIndex
   private let boundary: Mark
   private let newest: Records?
 
   /// The records after `boundary` must be in memory.
-  init(of log: RecordLog, index: ArchiveIndex, withRecordsAfter boundary: Mark) {
+  init(of subject: Subject, index: ArchiveIndex, withRecordsAfter boundary: Mark) {
+    let log = subject.log
+    overdue = subject.storage.overdue
     head = log.head
     oldestTime = log.oldest?.time ?? .earliest
     self.index = index
@@ -74,17 +77,20 @@ struct LogSnapshot {
   }
 
   fileprivate func pack(into packer: inout Packer) {
-    packer.put(head, oldestTime, index)
+    packer.put(head, oldestTime, index, overdue)
     packer.put(newest, after: boundary)
   }
 
-  static func restore(from unpacker: inout Unpacker) throws -> (RecordLog, ArchiveIndex) {
+  static func restore(from unpacker: inout Unpacker) throws -> (
+    RecordLog, ArchiveIndex, overdue: [Threshold]
+  ) {
     let head = try unpacker.take(Mark.self)
     let oldestTime = try unpacker.take(Timestamp.self)
     let index = try unpacker.take(ArchiveIndex.self)
+    let overdue = try unpacker.take([Threshold].self)
     let newest = try unpacker.takeExcerpt()
     let log = RecordLog(head: head, tail: newest.start, oldestTime: oldestTime)
     for record in newest.records { log.append(record) }
-    return (log, index)
+    return (log, index, overdue)
   }
 }

@@ -44,6 +44,7 @@ struct ReplicatedSubjects {
 
   func define(_ subject: Subject, as settings: SubjectSettings) {
     currentCompaction.willChange(subject)
+    if settings != subject.settings { table.retention.noteOverdue(in: subject) }
     table.define(subject, as: settings)
     if subject.hasReaders { changes.noteMove(in: subject.name, isUrgent: true) }
   }

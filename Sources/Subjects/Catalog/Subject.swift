@@ -46,8 +46,12 @@ package final class Subject: HeapElement, Hashable {
     package var storedEnd = 0
     /// How many bytes had been shed when its state was last stored.
     package var savedHead = 0
+    /// About what its values took in the store when it was last measured.
+    package var sizeOnDisk = 0
     /// Values before this byte of the log are shed, to make room on disk.
     package var diskBound = 0
+    /// What retention had let go of under earlier settings, while some of that has yet to be shed.
+    package var overdue: [Threshold] = []
     /// Readers that began at an earlier sequence may have lost records to shedding.
     package var lastShedAt: UInt64 = 0
     /// A place among the evicted records that the store has found for `floor`.
@@ -110,7 +114,7 @@ package final class Subject: HeapElement, Hashable {
 
   /// For a `block` subject with readers, the first retained offset that one has yet to take.
   package var floor: Int? {
-    @inline(__always) get { settings.whenFull == .block && !isDeleted ? slowestOffset : nil }
+    @inline(__always) get { settings.whenFull.blocks && !isDeleted ? slowestOffset : nil }
   }
 
   /// Where this table's slowest reader stands. It is up to date only while the subject blocks.

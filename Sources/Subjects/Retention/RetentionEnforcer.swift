@@ -61,14 +61,40 @@ package final class RetentionEnforcer {
   package func apply(to subject: Subject) {
     guard !isSuspended else { return }
     let now = delegate.retentionTime(of: subject)
-    let retained = threshold(of: subject, now: now, countingCommit: false)
-    if let head = subject.log.offset(reaching: retained) {
+    shed(subject, notReaching: threshold(of: subject, now: now, countingCommit: false))
+    if !subject.storage.overdue.isEmpty {
+      for threshold in overdueThresholds(of: subject) { shed(subject, notReaching: threshold) }
+      subject.storage.overdue.removeAll { subject.log.offset(reaching: $0) == subject.log.start }
+    }
+    measureHolds(on: subject)
+    deadlines.schedule(subject)
+  }
+
+  /// Makes sure that what the subject's present settings let go of is shed, whatever they become.
+  ///
+  /// Shedding can lag behind a lookup or a reader, and does so differently on each node of a cluster.
+  /// Raising the limits would otherwise leave each node with what it happened to have.
+  package func noteOverdue(in subject: Subject) {
+    var retained = threshold(
+      of: subject, now: delegate.retentionTime(of: subject), countingCommit: false)
+    retained.allWaivedFrom = .max
+    subject.storage.overdue.append(retained)
+  }
+
+  private func overdueThresholds(of subject: Subject) -> [Threshold] {
+    subject.storage.overdue.map {
+      var threshold = $0
+      threshold.allWaivedFrom = keptFrom(in: subject) ?? .max
+      return threshold
+    }
+  }
+
+  private func shed(_ subject: Subject, notReaching threshold: Threshold) {
+    if let head = subject.log.offset(reaching: threshold) {
       shed(subject, before: head)
     } else {
       delegate.needsLookup(in: subject, isUrgent: true)
     }
-    measureHolds(on: subject)
-    deadlines.schedule(subject)
   }
 
   /// What a record has to reach to be retained. Age counts only if `now` is given.
@@ -123,11 +149,10 @@ package final class RetentionEnforcer {
   /// What the subject has to ask the archive: where retention begins, and where its slowest reader
   /// stands, if those lie among its evicted records.
   package func lookups(in subject: Subject) -> [RetentionLookup] {
-    var lookups: [RetentionLookup] = []
     let retained = threshold(of: subject, now: delegate.retentionTime(of: subject))
-    if subject.log.offset(reaching: retained) == nil {
-      lookups.append(RetentionLookup(of: .head, in: subject, reaching: retained))
-    }
+    var lookups = ([retained] + overdueThresholds(of: subject))
+      .filter { subject.log.offset(reaching: $0) == nil }
+      .map { RetentionLookup(of: .head, in: subject, reaching: $0) }
     if let floor = subject.floor, subject.mark(nearestTo: floor).offset < floor {
       lookups.append(RetentionLookup(of: .floor, in: subject, reaching: Threshold(offset: floor)))
     }

@@ -67,7 +67,7 @@ private final class SeededFaults {
 
   init(seed: Int) throws {
     random = SeededRandom(seed: seed)
-    cluster = try TestCluster(nodes: 3)
+    cluster = try TestCluster(nodes: 3, seed: seed)
     try cluster.define("held.*", ["retain": ["values": 1]])
     try cluster.define(always: "sum", ["subject": "in"], Self.sum(version: 0), on: cluster.nodes[0])
     try cluster.define(

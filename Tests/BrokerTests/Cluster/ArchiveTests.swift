@@ -32,6 +32,38 @@ struct ArchiveTests {
     }
   }
 
+  @Test func raisingRetentionSavesNoValueThatWasWaitingForALookup() throws {
+    let cluster = try TestCluster(nodes: 2)
+    try cluster.define("s", ["retain": ["values": 400]])
+    try fill(cluster, with: 0..<400)
+    _ = try cluster.publish([padded(400), padded(401)], to: "s", on: cluster.nodes[0]).get()
+    try cluster.define("s", ["retain": ["values": 1000]])
+    try fill(cluster, with: 402..<600)
+    for node in cluster.nodes + [try cluster.addNode()] {
+      #expect(try cluster.values(in: name("s"), on: node) == (2..<600).map(padded))
+    }
+  }
+
+  @Test func whatOnlyAReaderKeptIsShedOnAllNodesAlthoughRetentionWasRaised() throws {
+    let cluster = try TestCluster(nodes: 2)
+    try cluster.define("s", ["retain": ["values": 100], "whenFull": "block"])
+    var request = SubscriptionRequest(.subject(named: "s"))
+    request.demand = Demand(0)
+    let reader = try Recorder(request, on: cluster.nodes[1].port)
+    try cluster.run(for: .seconds(1))
+    try fill(cluster, with: 0..<20)
+    try cluster.define("s", ["retain": ["values": 5], "whenFull": "block"])
+    try cluster.define("s", ["retain": ["values": 100], "whenFull": "block"])
+    // This makes a snapshot, from which the third node starts while the reader still keeps the values.
+    try fill(cluster, with: 0..<200, subject: "other")
+    #expect(try cluster.values(in: name("s"), on: cluster.addNode()) == (0..<20).map(padded))
+    reader.subscription.close()
+    try cluster.run(for: .seconds(3))
+    for node in cluster.nodes {
+      #expect(try cluster.values(in: name("s"), on: node) == (15..<20).map(padded))
+    }
+  }
+
   @Test(arguments: [["values": 200], ["bytes": "20KiB"], ["age": "20s"]] as [JSON])
   func retentionIsExactAmongArchivedValuesAndFreesTheirBlocks(retention: JSON) throws {
     let cluster = try TestCluster(nodes: 2)

@@ -17,9 +17,10 @@ final class TestCluster {
     var readers: [Recorder] = []
     var pausedUntil = Instant(nanoseconds: 0)
 
-    fileprivate init(on clock: VirtualClock, ledger: Ledger, limits: Limits) throws {
+    fileprivate init(id: UInt64, on clock: VirtualClock, ledger: Ledger, limits: Limits) throws {
       let loop = clock.makeLoop()
       let node = ClusterNode(
+        id: id,
         options: SubjectTable.Options(clock: clock, limits: limits, linger: .seconds(1)))
       let broker = Broker(subjects: node.hub, topology: node)
       port = BrokerPort(
@@ -38,8 +39,10 @@ final class TestCluster {
   let clock = VirtualClock()
   var nodes: [Node] = []
   private var limits = Limits()
+  private var nodeIDs: SeededRandom
 
-  init(nodes count: Int, _ adjust: (inout Limits) -> Void = { _ in }) throws {
+  init(nodes count: Int, seed: Int = 0, _ adjust: (inout Limits) -> Void = { _ in }) throws {
+    nodeIDs = SeededRandom(seed: seed)
     limits.journal = 4096
     limits.memory = 16 << 10
     adjust(&limits)
@@ -49,7 +52,10 @@ final class TestCluster {
 
   var awake: [Node] { nodes.filter { $0.pausedUntil <= clock.now } }
 
-  func makeNode() throws -> Node { try Node(on: clock, ledger: ledger, limits: limits) }
+  func makeNode() throws -> Node {
+    try Node(
+      id: .random(in: 1 ... .max, using: &nodeIDs), on: clock, ledger: ledger, limits: limits)
+  }
 
   @discardableResult
   func addNode() throws -> Node {
