@@ -46,6 +46,7 @@ package final class LocalLog: CommitLog {
       options: options, notifier: notifier, sequencer: sequencer, delegate: delegate)
     disk = DiskBudget(of: table, work: work)
     if let contents { TableRestorer(table: table, work: work).restore(contents) }
+    for subject in table.catalog.subjects { disk.measure(subject) }
   }
 
   package var archive: any RecordArchive { store }
@@ -60,6 +61,7 @@ package final class LocalLog: CommitLog {
 
   package func expire(_ subject: Subject) {
     work.removeLog(subject.incarnation, leaving: table.lifecycle.remove(subject))
+    disk.measure(subject)
   }
 
   package func tick() {
@@ -136,6 +138,7 @@ package final class LocalLog: CommitLog {
       durableWrites: work.isPersistent ? commit.writes.count(where: \.isDurable) : 0,
       whileWaiting: letWaitersIn())
 
+    for subject in work.subjectsBeingStored { disk.measure(subject) }
     work.finish(result, in: table)
     if case .success(let outcome) = result {
       disk.commitDidEnd(size: outcome.size, isCurrent: commit.includesUpkeep)
@@ -185,6 +188,7 @@ package final class LocalLog: CommitLog {
       let subject = admission.subject
       table.admissions.reconsiderWaiters(at: subject)
       table.deadlines.schedule(subject)
+      disk.measure(subject)
       hasDeletion = hasDeletion || subject.isDeleted
       previous = subject
     }

@@ -44,6 +44,8 @@ final class PendingStoreWork {
   var isEmpty: Bool { waiting.isEmpty }
   var includesUpkeep: Bool { waiting.includesUpkeep }
   var hasBarriers: Bool { !waiting.barriers.isEmpty }
+  /// Those whose state is in the commit that is under way. Each that has shed is in the next upkeep's.
+  var subjectsBeingStored: [Subject] { committing.rows }
 
   // MARK: - Asking
 
@@ -163,7 +165,6 @@ final class PendingStoreWork {
     committing = Batch()
     searches = []
   }
-
 }
 
 extension LogState {

@@ -210,6 +210,23 @@ struct StorageTests {
     #expect(answered(of: 1)() == 1)
   }
 
+  @Test func theDiskLimitHoldsAmongMoreLogsThanAreLookedAtAtOnce() throws {
+    var limits = Limits()
+    limits.disk = 16 << 20
+    let world = World(limits: limits, isPersistent: true)
+    let filler = JSON.string(String(repeating: "x", count: 1000))
+    for round in 0..<4 {
+      let values = batch((0..<4).map { [JSON(4 * round + $0), filler] })
+      for number in 0..<1500 { world.submit(Change(to: name("s.\(number)"), values: values)) }
+      world.wait(.seconds(2))
+    }
+    let kept = (0..<1500).map {
+      world.port.subjects.directory.status(of: name("s.\($0)"))?.retained ?? 0
+    }
+    #expect(kept.allSatisfy { $0 > 0 } && (6000..<16_000).contains(kept.reduce(0, +)))
+    #expect(world.stored("s.7").last?.array?[0] == 15)
+  }
+
   @Test func theLargestLogGivesWayOnDisk() throws {
     var limits = Limits()
     limits.disk = 2 << 20

@@ -1,9 +1,11 @@
-/// The subjects whose logs take memory, by the power of two of how much. Eviction finds the largest
-/// here without looking at the others.
-struct SizeIndex {
+/// The subjects whose logs take room, by the power of two of how much. The largest are found here
+/// without looking at the others.
+package struct SizeIndex {
   private var classes = [Set<Subject>](repeating: [], count: Int.bitWidth)
 
-  mutating func move(_ subject: Subject, from oldSize: Int, to newSize: Int) {
+  package init() {}
+
+  package mutating func move(_ subject: Subject, from oldSize: Int, to newSize: Int) {
     let old = Self.sizeClass(of: oldSize)
     let new = Self.sizeClass(of: newSize)
     guard old != new else { return }
@@ -14,8 +16,9 @@ struct SizeIndex {
   /// Up to `count` of the largest subjects that pass a test. If there are more, `floor` is half of
   /// the least size in the class where it stopped, so that shrinking to it frees something in each.
   /// If there are no more, it is 0.
-  func largest(_ count: Int, where isWanted: (Subject) -> Bool) -> (subjects: [Subject], floor: Int)
-  {
+  package func largest(_ count: Int, where isWanted: (Subject) -> Bool) -> (
+    subjects: [Subject], floor: Int
+  ) {
     var found: [Subject] = []
     for (sizeClass, subjects) in classes.enumerated().reversed() {
       for subject in subjects where isWanted(subject) {
