@@ -50,6 +50,8 @@ final class Simulation {
   }
 
   func run(steps: Int) throws {
+    // Brokers that crashed keep this alive through their callbacks, and with it the store's files.
+    defer { world.store.close() }
     for _ in 0..<steps where faults.isEmpty { try step() }
     for _ in 0..<3 {
       for client in clients { try client.catchUp() }
