@@ -27,8 +27,9 @@ final class WorkController {
 
   func take(_ request: Request) throws {
     let name = try request.name()
-    let limit = try request.query.count("limit", in: 1...1000) ?? 1
-    let wait = try request.query.value("wait", as: "a duration of at most \(Self.longestWait)") {
+    let query = request.query
+    let limit = try query.count("limit", in: 1...1000) ?? 1
+    let wait = try query.value("wait", as: "a duration of at most \(Self.longestWait)") {
       Interval($0).flatMap { $0 <= Self.longestWait ? $0 : nil }
     }
     readBody(of: request) { [self] document in
@@ -114,6 +115,7 @@ final class WorkController {
             limits: port.broker.limits))
       }
     }
+    if request.exchange.bodyLength == 0 { return handle([]) }
     if let body = request.exchange.takeBody(limit: RequestMemory.maxFreeBody) {
       return handle(body)
     }

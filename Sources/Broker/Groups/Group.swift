@@ -219,10 +219,11 @@ final class Group: Job {
 
     let hasYielded = steps >= Self.stepsPerTurn
     if hasYielded || committer.canFlush { wake() }
-    let isWaiting =
-      !mayDeliver || !ledger.hasRoomForDead
-    let deadline = [ledger.pending.nextDeadline, isWaiting ? now + Self.pollInterval : nil]
-      .compactMap(\.self).min()
+    var deadline = ledger.pending.nextDeadline
+    if !mayDeliver || !ledger.hasRoomForDead {
+      let nextPoll = now + Self.pollInterval
+      deadline = min(deadline ?? nextPoll, nextPoll)
+    }
     if let deadline { timer.set(at: deadline) } else { timer.cancel() }
     memory.size = ledger.pending.footprint + ledger.dead.footprint
     workers.answerTakes(mayHaveMore: hasYielded || loading != nil || ledger.source.isLoading)

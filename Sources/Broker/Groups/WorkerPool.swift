@@ -101,6 +101,7 @@ final class WorkerPool {
   ///
   /// - Parameter mayHaveMore: Whether values are about to be ready, so that no take ends empty yet.
   func answerTakes(mayHaveMore: Bool) {
+    guard !withDeliveries.isEmpty || !withWaitOver.isEmpty else { return }
     let over = mayHaveMore ? [] : withWaitOver
     let answered = withDeliveries + over
     withDeliveries = []

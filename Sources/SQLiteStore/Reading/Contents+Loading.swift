@@ -41,7 +41,6 @@ extension Contents {
       try settings.readChecks(from: &row)
       defaults[pattern] = settings
     }
-
   }
 
   private mutating func loadClock(from database: Database) throws(DatabaseError) {
@@ -82,7 +81,6 @@ extension Contents {
       signals[incarnation, default: []].append(
         StoredSignal(try Signal(&row), offset: offset, sequence: sequence))
     }
-
   }
 }
 

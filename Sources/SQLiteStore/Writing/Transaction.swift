@@ -66,7 +66,6 @@ struct Transaction {
       try database.run(
         "INSERT INTO clock VALUES (?, ?)", [.time(correction.since), .int(correction.microseconds)])
     }
-
   }
 
   private mutating func apply(_ write: Write, firstSequence: UInt64) throws(DatabaseError) {
@@ -91,7 +90,6 @@ struct Transaction {
           .int(write.values.count), .flag(write.ending != nil), .time(write.time),
         ])
     }
-
   }
 
   private func insertSignals(of write: Write, at offset: Int, from sequence: UInt64)

@@ -88,7 +88,7 @@ final class Writer {
             [.bits(reserving.sequence), .bits(reserving.lastIncarnation)])
         }
         try transaction.apply(commit, firstSequence: firstSequence)
-        if commit.changesDisk || !row.isStored { try row.store(in: database) }
+        if row.isDue(with: commit) { try row.store(in: database) }
         if commit.includesUpkeep { try transaction.tidy(at: commit.time) }
       }
     } catch {
