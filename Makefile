@@ -18,7 +18,7 @@ PACKAGE_DIR ?= .build
 WEIR := .build/release/weir
 UNIT := $(PREFIX)/lib/systemd/system/weir.service
 LIBRARIES := libevent-dev libpcre2-dev libcurl4-openssl-dev libsqlite3-dev libssl-dev \
-  libnats-dev libnghttp2-dev zlib1g-dev pkg-config
+  libnats-dev libnghttp2-dev libmimalloc-dev zlib1g-dev pkg-config
 PACKAGE_TOOLS := dpkg-dev binutils
 VENV := .venv/bin
 DENO := DENO_NO_UPDATE_CHECK=1 $(VENV)/deno

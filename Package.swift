@@ -1,5 +1,6 @@
 // swift-tools-version: 6.2
 
+import Foundation
 import PackageDescription
 
 let settings: [SwiftSetting] = [
@@ -7,10 +8,17 @@ let settings: [SwiftSetting] = [
   .enableUpcomingFeature("InternalImportsByDefault"),
   .enableUpcomingFeature("MemberImportVisibility"),
   .enableExperimentalFeature("Lifetimes"),
-  // The tests, which are built for debugging, check exclusive access at run time. No flag optimises
-  // `package` code across targets, so what is hot and shared is marked `@inlinable`.
+  // The tests, which are built for debugging, check exclusive access at run time. What is hot and
+  // shared is marked `@inlinable`, since the only flag that optimises `package` code across targets,
+  // `-enable-cmo-everything`, makes the build three times as long and then fails to link.
   .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release)),
 ]
+
+// glibc's malloc is slow when a whole group of requests is freed at once, so mimalloc 2 replaces it.
+// Debian 13 has mimalloc 3 instead, which never reuses a large block that another thread has freed.
+let allocator: [LinkerSetting] = ["x86_64", "aarch64"]
+  .filter { FileManager.default.fileExists(atPath: "/usr/lib/\($0)-linux-gnu/libmimalloc.so.2") }
+  .map { _ in .linkedLibrary(":libmimalloc.so.2", .when(configuration: .release)) }
 
 func library(_ name: String, imports: [Target.Dependency] = []) -> Target {
   .target(name: name, dependencies: imports, swiftSettings: settings)
@@ -108,7 +116,7 @@ let package = Package(
         "Simulation", "Journal", "Cluster", "Secrets", "CProcess",
       ],
       swiftSettings: settings,
-      linkerSettings: [
+      linkerSettings: allocator + [
         // The binary then runs where Swift is not installed, and calls the runtime directly.
         .unsafeFlags(["-static-stdlib"], .when(configuration: .release))
       ]),
