@@ -22,7 +22,7 @@ package struct SubjectStatus: Sendable {
 extension SubjectStatus {
   init(of subject: Subject, in history: StoreHistory, verification: [UInt8]?) {
     let log = subject.log
-    let makesPublishersWait = subject.settings.whenFull == .block || subject.holds != nil
+    let makesPublishersWait = subject.settings.whenFull.blocks || subject.holds != nil
     self.init(
       name: subject.name, settings: subject.shownSettings, published: log.end, retained: log.count,
       subscribers: subject.readers.attachments.reduce(0) { $0 + $1.readerCount },

@@ -164,7 +164,7 @@ package final class SubjectTable {
   func readersDidAdvance(in subject: Subject) {
     retention.apply(to: subject)
     admissions.reconsiderWaiters(at: subject)
-    if subject.settings.whenFull == .block {
+    if subject.settings.whenFull.blocks {
       delegate.readersDidMove(in: subject.name, isUrgent: true)
     }
   }

@@ -20,7 +20,6 @@ final class SubjectFeed: Feed {
   init(_ reader: any Reader, as kind: Kind) {
     self.reader = reader
     self.kind = kind
-
   }
 
   var position: EventID { id(at: reader.bookmark) }

@@ -15,11 +15,18 @@ package final class Transform {
     case failure(StreamError)
   }
 
-  /// A `subject` source, and the stage that its values go to.
-  struct Branch {
+  /// A `subject` source, and the stage that its values go to. It is a class, so that
+  /// looking at it copies nothing.
+  final class Branch {
     let query: SubjectQuery
     let source: SubjectSource
     let first: Int?
+
+    init(query: SubjectQuery, source: SubjectSource, first: Int?) {
+      self.query = query
+      self.source = source
+      self.first = first
+    }
   }
 
   /// An operator, and the stage that its results go to. After the last there is none.

@@ -17,7 +17,7 @@ package final class SubjectCatalog {
   private var lastPublishedTo: Subject?
   /// The most subjects and defaults together.
   private let limit: Int
-  private var verifications: VerificationIndex
+  private let verifications: VerificationIndex
   private let typeSightings: Gauge
 
   init(limit: Int, verifySightings: Gauge, typeSightings: Gauge = Gauge()) {

@@ -4,7 +4,7 @@ import Core
 ///
 /// Other defaults are copied into a subject as it is created. This one is looked up for each publish,
 /// so that it protects the subjects that were there before it too.
-struct VerificationIndex {
+final class VerificationIndex {
   /// More than zero once any subject or pattern has had the setting. It is read without the lock.
   private let sightings: Gauge
   private var patterns = PatternTrie<[UInt8]>()
@@ -16,7 +16,7 @@ struct VerificationIndex {
   /// Notes settings that a subject is given.
   func note(_ settings: SubjectSettings) { if settings.verify != nil { sightings.add(1) } }
 
-  mutating func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) {
+  func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) {
     if let settings { note(settings) }
     patterns.update(pattern) { $0 = settings?.verify }
   }

@@ -25,7 +25,7 @@ package struct RemoteReaders {
 
   /// Where the slowest reader of a `block` subject stands.
   package func localFloor(in subject: Subject) -> Int? {
-    subject.settings.whenFull == .block ? subject.localFloor : nil
+    subject.settings.whenFull.blocks ? subject.localFloor : nil
   }
 
   /// By reader. A name that has no subject just now can be held too.

@@ -17,6 +17,7 @@ struct AdmittedPart {
   }
 
   func extras(of change: Change) -> Extras {
+    if change.extras.isEmpty, !completesSubject { return Extras() }
     var extras = change.extras
     if completesSubject {
       extras.ending = .finished

@@ -92,12 +92,12 @@ package final class AdmissionQueue {
   func withdraw(_ submission: Submission) {
     submission.isWithdrawn = true
     guard submission.isWaiting, let subject = catalog[submission.change.subject],
-      subject.settings.whenFull == .block || holds.hasWaiters(at: subject)
+      subject.settings.whenFull.blocks || holds.hasWaiters(at: subject)
     else { return }
     subject.waiters.remove(submission)
     // A request with the same idempotency key may have been committed while this one waited.
     if !decide(submission, at: subject, isFirstInLine: false) {
-      let reader = subject.settings.whenFull == .block ? nil : holds.blocker(of: subject)
+      let reader = subject.settings.whenFull.blocks ? nil : holds.blocker(of: subject)
       notifier.settle(submission, .failure(reader.map(Refusal.heldBack) ?? .full))
     }
     reconsiderWaiters(at: subject)
@@ -256,7 +256,7 @@ package final class AdmissionQueue {
   {
     let values = submission.change.values
     // What looks like a repeat or a mistake from here needs no room to be told so.
-    guard subject.settings.hasBounds || subject.holds != nil,
+    guard subject.hasBounds || subject.holds != nil,
       case .take(let wanted) = try? rules.verdict(
         on: submission.change, for: subject, after: InFlight())
     else {

@@ -37,7 +37,7 @@ package struct AdmissionRules {
     }
     if subject.ending != nil, !change.mayFollowEnding { throw .completed }
     let count = change.values.count
-    guard subject.settings.hasBounds, count > 0 else { return .take(count: count) }
+    guard subject.hasBounds, count > 0 else { return .take(count: count) }
     try Self.requireFit(of: change, in: subject.settings)
     return .take(count: subject.settings.kind.isFuture ? 1 : count)
   }
@@ -50,12 +50,11 @@ package struct AdmissionRules {
 
   /// Refuses a change that even an empty subject with these settings would have no room for.
   package static func requireFit(of change: Change, in settings: SubjectSettings) throws(Refusal) {
-    guard settings.hasBounds else { return }
     let values = change.values
     let count = change.isDivisible ? min(1, values.count) : values.count
     if settings.kind.isFuture, count > 1 { throw .completed }
     let retention = settings.retention
-    if settings.whenFull == .block,
+    if settings.whenFull.blocks,
       count > retention.values || values.size(ofFirst: count) > retention.bytes
     {
       throw .neverFits(retention)
@@ -63,7 +62,7 @@ package struct AdmissionRules {
   }
 }
 
-extension SubjectSettings {
-  /// Whether a subject may have no room for a value.
-  var hasBounds: Bool { @inline(__always) get { whenFull == .block || kind.isFuture } }
+extension Subject {
+  /// Whether it may have no room for a value.
+  var hasBounds: Bool { settings.whenFull.blocks || settings.kind.isFuture }
 }

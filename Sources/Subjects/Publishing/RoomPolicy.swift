@@ -13,7 +13,7 @@ struct RoomPolicy {
     of submission: Submission, wanting wanted: Int, in subject: Subject, isFirstInLine: Bool
   ) -> Int? {
     if wanted == 0 { return 0 }
-    guard subject.settings.hasBounds || subject.holds != nil else {
+    guard subject.hasBounds || subject.holds != nil else {
       return isFirstInLine ? wanted : nil
     }
     if submission.ignoresRoom { return wanted }

@@ -22,7 +22,6 @@ final class Cursor: Reader {
 
   /// What its subscriber asked for.
   private struct Policy {
-
     let mayConflate: Bool
     let failsOnOverflow: Bool
     let readsAhead: Bool
@@ -37,10 +36,9 @@ final class Cursor: Reader {
   /// The values and signals up to this sequence are behind it.
   private var passed: UInt64 = 0
   private var rare = CursorRareState()
-  private let policy: Policy
-
   /// Values dropped and not yet told of. `nil` is an unknown number.
   private var missed: Int? = 0
+  private let policy: Policy
   /// To be told before anything else.
   var reset: ResetReason?
 

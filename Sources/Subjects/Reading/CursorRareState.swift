@@ -3,7 +3,6 @@ import Core
 /// What a cursor needs only to read from the store, to feed a run or for an unusual option.
 /// Without those it is one `nil`.
 struct CursorRareState {
-
   private final class Box {
     var locator: Locator?
     var loader: PageLoader?

@@ -2,7 +2,6 @@ import Core
 
 /// Stands for a pattern, as it was written, in an event id.
 struct PatternTag: Hashable, Sendable {
-
   fileprivate static let width = 6
 
   fileprivate let digits: DigitWord

@@ -68,7 +68,7 @@ final class ReaderRegistry {
     let attachment = existing ?? Attachment(to: subject, for: inbox)
     attachment.readerCount += 1
     attachment.floor = min(attachment.floor, offset)
-    if subject.settings.whenFull == .block {
+    if subject.settings.whenFull.blocks {
       delegate.readersDidMove(in: subject.name, isUrgent: true)
     }
     if existing == nil {

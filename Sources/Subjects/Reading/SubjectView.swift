@@ -29,7 +29,7 @@ final class SubjectView: Job, Hashable {
       ending = subject.ending
       isCurrentValue = subject.settings.kind.isCurrentValue
       isFuture = subject.settings.kind.isFuture
-      blocks = subject.settings.whenFull == .block
+      blocks = subject.settings.whenFull.blocks
       isDeleted = subject.isDeleted
     }
   }
