@@ -53,9 +53,7 @@ test: build .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
 	  jq sqlite3 strace nats-server $(PACKAGE_TOOLS)
 	scripts/find-nats-server
-	swift test $(SWIFT_FLAGS)
-	WEIR=$(WEIR) $(VENV)/pytest -m 'patient or conformance' --numprocesses 3 --dist worksteal
-	WEIR=$(WEIR) $(VENV)/pytest -m 'not (patient or conformance)'
+	scripts/run-tests $(WEIR) $(SWIFT_FLAGS)
 
 lint: swift .venv/lint-tools
 	@scripts/install-packages shellcheck node-typescript
