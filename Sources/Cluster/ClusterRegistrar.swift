@@ -85,7 +85,25 @@ struct ClusterRegistrar: Registrar {
   }
 
   func load(_ file: Definitions, then completion: @escaping Registrar.Completion) {
-    propose(then: completion) { definitions throws(BrokerError) in
+    propose(then: completion, by: draft(loading: file))
+  }
+
+  /// The state of a run is checked as it was last committed, so no run has to stop.
+  func check(_ file: Definitions, then completion: @escaping (BrokerError?) -> Void) {
+    node.catchUpPipelines(on: port)
+    do throws(BrokerError) {
+      let change = try port.broker.pipelines.withDefinitions { definitions throws(BrokerError) in
+        try draft(loading: file)(definitions)
+      }
+      try requireRoom(for: change)
+    } catch {
+      return completion(error)
+    }
+    completion(nil)
+  }
+
+  private func draft(loading file: Definitions) -> Draft {
+    { definitions throws(BrokerError) in
       let changes = try compiler.prepare(file, among: definitions).pipelines
       let groups = try port.groupCompiler.compile(file.groups, beside: changes, among: definitions)
       return DefinitionChange(

@@ -1,15 +1,12 @@
 import Bodies
+import Broker
 import Core
 import Glibc
-import JSON
 import Operators
 
 /// A file of definitions or of test cases. It is read as a body is, so that byte order marks and
 /// UTF-16 are understood.
 struct JSONFile: Sendable {
-  /// Down to the members of a definition or a case. Deeper objects may be users' values.
-  private static let structureDepth = 3
-
   let path: String
 
   func read<Content>(limits: Limits, _ content: (DefinitionNode) throws -> Content) throws
@@ -22,10 +19,7 @@ struct JSONFile: Sendable {
     do {
       let document = try BodyReader.document(
         in: bytes()[...], encoding: .plain, limit: .max, limits: limits)
-      if let key = JSON.repeatedKey(inMinified: document, within: Self.structureDepth) {
-        throw UsageError("\(path): \(key.quoted) is given twice. Keep one of them.")
-      }
-      return try content(DefinitionNode(JSON(minified: document)))
+      return try content(Definitions.root(ofMinified: document))
     } catch let error as BodyError {
       throw UsageError("\(path): " + (error.line == nil ? "the file is empty." : error.message))
     } catch let error as DefinitionError {

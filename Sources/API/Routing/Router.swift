@@ -97,7 +97,7 @@ struct Router {
       Route("/simulate").post(simulations.simulate),
       Route("/operators", for: .anyone).get { replies.send(to: $0) { Catalogue.description } },
       Route("/schema.json", for: .anyone).get { replies.send(to: $0) { Catalogue.schema } },
-      Route("/definitions").get(definitions.export),
+      Route("/definitions").get(definitions.export).post(definitions.apply),
 
       Route("/healthz", for: .anyone).get(monitoring.liveness),
       Route("/readyz", for: .anyone).get(monitoring.readiness),

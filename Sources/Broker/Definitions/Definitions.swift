@@ -28,6 +28,15 @@ package struct Definitions: Sendable {
       subjects: root["subjects"]?.members() ?? [], pipelines: root["pipelines"]?.members() ?? [])
   }
 
+  /// Reads a file of definitions or of test cases. A key that is given twice would hide one of them.
+  package static func root(ofMinified document: [UInt8]) throws(DefinitionError) -> DefinitionNode {
+    // That is down to the members of a definition or a case. Deeper objects may be users' values.
+    if let key = JSON.repeatedKey(inMinified: document, within: 3) {
+      throw DefinitionError(pointer: "", message: "\(key.quoted) is given twice. Keep one of them.")
+    }
+    return DefinitionNode(JSON(minified: document))
+  }
+
   /// These replace any of the same name.
   package mutating func add(
     subjects: [(key: String, node: DefinitionNode)],

@@ -95,6 +95,10 @@ struct LocalRegistrar: Registrar {
     port.editor.load(file) { save(unless: $0, then: completion) }
   }
 
+  func check(_ file: Definitions, then completion: @escaping (BrokerError?) -> Void) {
+    port.editor.load(file, isDryRun: true, then: completion)
+  }
+
   private func save(unless error: BrokerError?, then completion: @escaping Completion) {
     if let error { completion(.failure(error)) } else { port.save(reporting: true, to: completion) }
   }

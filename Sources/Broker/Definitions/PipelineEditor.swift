@@ -19,6 +19,8 @@ package struct PipelineEditor {
     var groups: [Name: DefinitionNode] = [:]
     /// What has to be true of each of `groups`.
     var condition: DefinitionCondition?
+    /// Whether it is only checked.
+    var isDryRun = false
   }
 
   private enum Progress {
@@ -78,13 +80,17 @@ package struct PipelineEditor {
   }
 
   /// Defines everything in a file as `PUT` would, or nothing. What the file leaves out stays as it is.
-  package func load(_ file: Definitions, then completion: @escaping (BrokerError?) -> Void) {
+  package func load(
+    _ file: Definitions, isDryRun: Bool = false, then completion: @escaping (BrokerError?) -> Void
+  ) {
     edit(
       { definitions throws(BrokerError) in
         let subjects = try file.subjectSettings(
           limits: context.limits, secrets: context.broker.secrets)
         let (pipelines, permits) = try compiler.prepare(file, among: definitions)
-        return Edit(subjects: subjects, pipelines: pipelines, permits: permits, groups: file.groups)
+        return Edit(
+          subjects: subjects, pipelines: pipelines, permits: permits, groups: file.groups,
+          isDryRun: isDryRun)
       }, then: completion)
   }
 
@@ -141,6 +147,12 @@ package struct PipelineEditor {
         try compiler.requireNoLoss(of: paused.snapshot(of: name), inRunOf: name, under: pipeline)
       }
       do throws(Refusal) {
+        if edit.isDryRun {
+          try context.broker.subjects.withTable { table throws(Refusal) in
+            try table.catalog.requireRoom(toDefine: edit.subjects.map(\.pattern))
+          }
+          return .done(restarted: [])
+        }
         try context.subjects.editor.define(edit.subjects)
       } catch {
         throw .subject(error)

@@ -26,4 +26,6 @@ package protocol Registrar {
 
   /// Defines everything in a file, or nothing.
   func load(_ file: Definitions, then: @escaping Completion)
+  /// Refuses what `load` would refuse now, and changes nothing.
+  func check(_ file: Definitions, then: @escaping (BrokerError?) -> Void)
 }
