@@ -3,16 +3,20 @@
 import Foundation
 import PackageDescription
 
-let settings: [SwiftSetting] = [
+let languageFeatures: [SwiftSetting] = [
   .enableUpcomingFeature("ExistentialAny"),
   .enableUpcomingFeature("InternalImportsByDefault"),
   .enableUpcomingFeature("MemberImportVisibility"),
-  .enableExperimentalFeature("Lifetimes"),
-  // The tests, which are built for debugging, check exclusive access at run time. What is hot and
-  // shared is marked `@inlinable`, since the only flag that optimises `package` code across targets,
-  // `-enable-cmo-everything`, makes the build three times as long and then fails to link.
-  .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release)),
 ]
+
+let settings: [SwiftSetting] =
+  languageFeatures + [
+    .enableExperimentalFeature("Lifetimes"),
+    // The tests, which are built for debugging, check exclusive access at run time. What is hot and
+    // shared is marked `@inlinable`, since the only flag that optimises `package` code across targets,
+    // `-enable-cmo-everything`, makes the build three times as long and then fails to link.
+    .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release)),
+  ]
 
 // glibc's malloc is slow when a whole group of requests is freed at once, so mimalloc 2 replaces it.
 // Debian 13 has mimalloc 3 instead, which never reuses a large block that another thread has freed.
@@ -36,7 +40,12 @@ func tests(of name: String, with others: [Target.Dependency] = [], excluding dat
 // Each target imports only targets above it. docs/architecture.md says what each is for.
 let package = Package(
   name: "weir",
-  products: [.executable(name: "weir", targets: ["weir"])],
+  // These are for WeirClient. The server builds only on Linux.
+  platforms: [.macOS(.v13), .iOS(.v16), .tvOS(.v16), .watchOS(.v9), .visionOS(.v1)],
+  products: [
+    .executable(name: "weir", targets: ["weir"]),
+    .library(name: "WeirClient", targets: ["WeirClient"]),
+  ],
   targets: [
     .systemLibrary(name: "CZlib", pkgConfig: "zlib", providers: [.apt(["zlib1g-dev"])]),
     .systemLibrary(name: "CTime"),
@@ -107,6 +116,9 @@ let package = Package(
     .systemLibrary(name: "CNATS", pkgConfig: "libnats", providers: [.apt(["libnats-dev"])]),
     library("JetStream", imports: ["Core", "JSON", "Log", "Journal", "CNATS"]),
     .systemLibrary(name: "CProcess"),
+    library(
+      "ClientCommands",
+      imports: ["Core", "JSON", "Signals", "Streams", "Bodies", "Reactor", "Curl", "CProcess"]),
     .executableTarget(
       name: "weir",
       dependencies: [
@@ -114,12 +126,16 @@ let package = Package(
         "Transport", "HTTP", "HTTP1", "HTTP2", "TLS",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream", "LocalLog",
         "Simulation", "Journal", "Cluster", "Secrets", "CProcess",
+        "ClientCommands",
       ],
       swiftSettings: settings,
       linkerSettings: allocator + [
         // The binary then runs where Swift is not installed, and calls the runtime directly.
         .unsafeFlags(["-static-stdlib"], .when(configuration: .release))
       ]),
+
+    // Other packages depend on this, so it has no unsafe flags and imports nothing of the server.
+    .target(name: "WeirClient", swiftSettings: languageFeatures),
 
     .target(
       name: "TestSupport", dependencies: ["Core"], path: "Tests/TestSupport",

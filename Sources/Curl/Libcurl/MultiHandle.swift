@@ -8,7 +8,7 @@ import Reactor
 /// libcurl's callbacks only record what has happened, so libcurl is never re-entered.
 final class MultiHandle {
   private static let maxIdleConnections = 64
-  private static let isLibraryReady = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
+  static let isLibraryReady = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
 
   private let handle: UnsafeMutableRawPointer
   private let eventLoop: EventLoop

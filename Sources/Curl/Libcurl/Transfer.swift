@@ -99,7 +99,7 @@ final class Transfer: Job {
 }
 
 extension OutboundEvent {
-  fileprivate init(ending code: CURLcode) {
+  init(ending code: CURLcode) {
     let error = StreamError(
       code: "network", message: "The request failed: \(String(cString: curl_easy_strerror(code))).")
     switch code {

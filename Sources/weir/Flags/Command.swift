@@ -24,11 +24,13 @@ extension Command {
 
   /// Reads the variables and then the flags, which win. Returns `nil` if it printed help instead.
   static func parse(_ arguments: ArraySlice<String>) throws(UsageError) -> Self? {
-    if arguments.contains("--help") || arguments.contains("-h") {
+    // What follows `--` may be another program's command line.
+    let own = arguments.prefix { $0 != "--" }
+    if own.contains("--help") || own.contains("-h") {
       Console.print(help)
       return nil
     }
-    if arguments.contains("--version") {
+    if own.contains("--version") {
       Console.print("weir \(Weir.version)")
       return nil
     }
@@ -55,7 +57,7 @@ extension Command {
         self[keyPath: operands] += rest
         break
       }
-      if let operands = Self.operands, !argument.hasPrefix("-") {
+      if let operands = Self.operands, argument == "-" || !argument.hasPrefix("-") {
         self[keyPath: operands].append(argument)
         continue
       }
