@@ -49,7 +49,7 @@ package final class Publisher {
       for path in paths { try publish(InputFile(path: path)) }
       if finishes { try finish() }
     } catch {
-      throw CommandError("\(error)\n\(publishedCount) published before that")
+      throw CommandError("\(error) \(publishedCount) published before that.")
     }
     Output.print("\(publishedCount) published")
   }

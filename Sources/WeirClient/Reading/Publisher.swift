@@ -1,12 +1,12 @@
 #if canImport(Combine)
   public import Combine
 
-  extension Weir.Source {
+  extension Weir.Source where Value: SendableMetatype {
     /// The values as a Combine publisher. It is short for `values().publisher`.
     public var publisher: Weir.ValuePublisher<Value> { values().publisher }
   }
 
-  extension Weir.Values {
+  extension Weir.Values where Value: SendableMetatype {
     /// These values as a Combine publisher.
     public var publisher: Weir.ValuePublisher<Value> { Weir.ValuePublisher(events: events) }
   }
@@ -17,7 +17,7 @@
     /// Each subscriber has a subscription of its own on the server, and what it requests becomes that
     /// subscription's demand. A request for more than `prefetch` values is passed on in parts, so a
     /// slow `sink` holds the server back too. Values arrive one at a time, on no particular thread.
-    public struct ValuePublisher<Output: Decodable>: Publisher, Sendable {
+    public struct ValuePublisher<Output: Decodable & SendableMetatype>: Publisher, Sendable {
       public typealias Failure = any Error
 
       let events: Events<Output>
@@ -32,7 +32,8 @@
   }
 
   /// Runs a loop over the values for one subscriber.
-  private final class ValueSubscription<Value: Decodable>: Subscription, Sendable {
+  private final class ValueSubscription<Value: Decodable & SendableMetatype>: Subscription, Sendable
+  {
     private struct State {
       /// It is `nil` once the subscription is cancelled or complete.
       var subscriber: AnySubscriber<Value, any Error>?

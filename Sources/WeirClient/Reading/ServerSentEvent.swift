@@ -17,12 +17,12 @@ struct ServerSentEvent {
 ///
 /// It reads only what Weir writes: lines that end in LF, and one line of data in each event.
 struct ServerSentEventParser {
-  private var piece = Data()
-  private var line = Data()
+  private var piece = ArraySlice<UInt8>()
+  private var line: [UInt8] = []
   private var event = ServerSentEvent()
 
   /// Takes the next piece, once `next` has used up the last.
-  mutating func append(_ next: Data) { piece = next }
+  mutating func append(_ next: Data) { piece = ArraySlice(next) }
 
   mutating func next() -> ServerSentEvent? {
     while let end = piece.firstIndex(of: UInt8(ascii: "\n")) {
@@ -31,12 +31,12 @@ struct ServerSentEventParser {
       if let event = endLine() { return event }
     }
     line += piece
-    piece = Data()
+    piece = []
     return nil
   }
 
   private mutating func endLine() -> ServerSentEvent? {
-    defer { line = Data() }
+    defer { line = [] }
     if line.isEmpty {
       defer { event = ServerSentEvent() }
       return event.data.isEmpty ? nil : event
@@ -51,7 +51,7 @@ struct ServerSentEventParser {
     return nil
   }
 
-  private func field(_ prefix: String) -> Data? {
+  private func field(_ prefix: String) -> ArraySlice<UInt8>? {
     line.starts(with: prefix.utf8) ? line.dropFirst(prefix.utf8.count) : nil
   }
 }
