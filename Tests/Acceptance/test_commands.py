@@ -11,7 +11,6 @@ import time
 import pytest
 from clients import Program, finish, texts, unreliable
 from harness import PATIENCE_S, binary, eventually
-from mocks import certify
 from rigs import ADMIN, cases, command, environment, exists, free_port, stored
 from tokens import token
 
@@ -80,13 +79,14 @@ def test_a_token_comes_from_the_flag_or_the_variable(guarded):
     assert status == 1 and "403 forbidden" in errors
 
 
-def test_https_needs_a_certificate_that_is_trusted(remote, tmp_path):
-    certificate = certify(remote, "IP:127.0.0.1", tmp_path)
-    remote.routes["/subjects/n"] = lambda call: call.answer(200, b'{"count":1}')
-    remote.url = f"https://{remote.address}"
-    status, _, errors = run(remote, "pub", "n", given=b"1")
-    assert status == 1 and "certificate" in errors and remote.calls == []
-    assert run(remote, "pub", "n", "--ca-file", certificate, given=b"1") == (0, "1 published\n", "")
+def test_https_needs_a_certificate_that_is_trusted(start, authority):
+    weir = start(*authority.usual.flags)
+    url = ("--url", f"https://localhost:{weir.port}")
+    status, _, errors = run(weir, "pub", "n", *url, given=b"1")
+    assert status == 1 and "certificate" in errors
+    trusting = (*url, "--ca-file", authority.root)
+    assert run(weir, "pub", "n", "--finish", *trusting, given=b"2") == (0, "1 published\n", "")
+    assert run(weir, "sub", "n", "--from", "start", *trusting) == (0, "2\n", "")
 
 
 # weir pub

@@ -1,6 +1,7 @@
 """The sources http and sse, against loopback servers."""
 
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -8,7 +9,7 @@ import time
 import pytest
 from calls import run
 from harness import HOST, binary, eventually, settled
-from mocks import Call, Remote, certify
+from mocks import Call, Remote
 from rigs import MIB, cases
 
 
@@ -223,7 +224,19 @@ def test_a_proxy_in_the_environment_is_not_used(start, remote, elsewhere):
     ],
 )
 def test_https_checks_the_certificate(start, remote, tmp_path, source, name, is_trusted, ending):
-    certificate = certify(remote, name, tmp_path)
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    files = ["-keyout", key, "-out", certificate, "-addext", f"subjectAltName={name}"]
+    subprocess.run([*make.split(), *files], capture_output=True, check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    accept = remote.get_request
+
+    def accept_securely():
+        connection, address = accept()
+        return context.wrap_socket(connection, server_side=True), address
+
+    remote.get_request = accept_securely
     remote.routes["/"] = lambda call: call.answer(204)
     env = {"SSL_CERT_FILE": str(certificate)} if is_trusted else {}
     weir = start("--allow-outbound", remote.address, env=env)
