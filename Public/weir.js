@@ -15,8 +15,10 @@
 
 /**
  * @typedef {object} StreamOptions
- * @property {string | (() => string | Promise<string>)} [token] A function is called each time the
- *   stream is opened, and so also when a token has run out.
+ * @property {string | (() => string | void | Promise<string | void>)} [token] A function is called
+ *   each time the stream is opened, and so also when a token has run out. It may renew a cookie instead.
+ * @property {RequestCredentials} [credentials] "include" sends your cookie to a Weir of another
+ *   origin. One of the page's own origin gets it anyway.
  * @property {string} [lastEventId] Where to resume.
  * @property {string} [body] Is posted, as the definition for `/run`.
  * @property {AbortSignal} [signal] Ends the loop, even while it waits.
@@ -79,7 +81,7 @@ export async function* subscribe(url, options = {}) {
     if (event.type === "value") {
       yield parse(event.text);
       if (++taken < prefetch / 2 || !connection.isOpen) continue;
-      const init = { method: "POST", body: String(taken) };
+      const init = { method: "POST", body: String(taken), credentials: options.credentials };
       // Demand that is lost would stall the stream for good. A new connection has all of it again.
       fetchDemand(demandURL(target, subscription), init).then(async (reply) => {
         await reply.text();
@@ -127,6 +129,7 @@ export async function* events(url, options = {}) {
  * @typedef {object} WorkOptions
  * @property {number} [concurrency] How many handlers may run at once: 1, or up to 1,000.
  * @property {StreamOptions["token"]} [token] A function is called for each request.
+ * @property {StreamOptions["credentials"]} [credentials]
  * @property {AbortSignal} [signal] Takes no more values. Those in hand are finished.
  * @property {(reason: Error) => void} [onRetry] A request has failed, and will be made again.
  * @property {(error: unknown, delivery: Delivery) => void} [onError] The handler has thrown. It is a
@@ -239,7 +242,7 @@ class Group {
    *   `ackWithin` is in milliseconds.
    */
   async post(route, query, id, signal) {
-    const { token, onRetry } = this.#options;
+    const { token, credentials, onRetry } = this.#options;
     const target = new URL(this.#url);
     target.pathname = `${target.pathname.replace(/\/$/, "")}/${route}`;
     for (const [key, value] of Object.entries(query)) target.searchParams.set(key, String(value));
@@ -249,6 +252,7 @@ class Group {
         const response = await fetch(target, {
           method: "POST",
           headers,
+          credentials,
           body: JSON.stringify(id),
           signal,
         });
@@ -289,7 +293,10 @@ function backoff(failures) {
  * @returns {URL} Beside the stream's, since a proxy may serve Weir under a prefix.
  */
 function demandURL(stream, subscription) {
-  const root = stream.pathname.replace(/(\/(subjects|pipelines)\/[^/]+)?\/events$|\/run$/, "");
+  const root = stream.pathname.replace(
+    /(\/(subjects|pipelines)\/[^/]+(\/presence)?)?\/events$|\/run$/,
+    "",
+  );
   return new URL(`${stream.origin}${root}/subscriptions/${subscription}/demand`);
 }
 
@@ -299,7 +306,7 @@ function demandURL(stream, subscription) {
  * @param {StreamOptions} options
  * @returns {AsyncGenerator<[Event, Connection], void, void>}
  */
-async function* follow(url, { token, lastEventId, body, signal, onRetry }) {
+async function* follow(url, { token, credentials, lastEventId, body, signal, onRetry }) {
   for (let failures = 0; !signal?.aborted; failures++) {
     const headers = await authorization(token);
     const target = new URL(url);
@@ -308,7 +315,12 @@ async function* follow(url, { token, lastEventId, body, signal, onRetry }) {
     headers.set("Accept", "text/event-stream");
     if (signal?.aborted) return;
 
-    const connection = new Connection(target, { method: body ? "POST" : "GET", headers, body });
+    const connection = new Connection(target, {
+      method: body ? "POST" : "GET",
+      headers,
+      body,
+      credentials,
+    });
     const close = () => connection.close();
     signal?.addEventListener("abort", close);
     let hasExpired = false;

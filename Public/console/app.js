@@ -10,6 +10,7 @@ import { pipeline } from "./views/run.js";
 import { signIn } from "./views/sign-in.js";
 import { subject } from "./views/subject.js";
 import { tour } from "./views/tour.js";
+import { users } from "./views/users.js";
 import { workbench } from "./views/workbench.js";
 
 /**
@@ -23,7 +24,16 @@ import { workbench } from "./views/workbench.js";
 
 /** @type {Map<string, View>} */
 const VIEWS = new Map(Object.entries(
-  { overview, subjects: subject, groups: group, pipelines: pipeline, workbench, demand, tour },
+  {
+    overview,
+    subjects: subject,
+    groups: group,
+    pipelines: pipeline,
+    workbench,
+    demand,
+    tour,
+    users,
+  },
 ));
 
 const [main, signOut, offline] = [find("main"), find("#sign-out"), find("#offline")];

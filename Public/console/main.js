@@ -11,7 +11,7 @@ const MODULES = `
   views/sign-in views/tour views/lists views/attention views/overview views/table views/settings
   views/subject views/group
   views/preview views/simulation views/saving views/history views/workbench views/run
-  views/hand views/producer views/demand`.trim().split(/\s+/);
+  views/hand views/producer views/demand views/users`.trim().split(/\s+/);
 
 /**
  * @param {string} name

@@ -84,6 +84,15 @@ export const STOPS = [
       "each sensor a countdown that every average restarts. If one runs out, the sensor is offline. Unplug one, and count to five.",
   },
   {
+    id: "lobby",
+    label: "Presence",
+    title: "Who is here is a stream too",
+    pipeline: "demo.lobby.people",
+    lesson:
+      "A subject with `presence` knows which users subscribe to it, and `scan` folds their joins and leaves into a list. " +
+      "These guests keep reconnecting, which is no event. Take one offline, and count to five.",
+  },
+  {
     id: "workers",
     label: "Workers",
     title: "A group shares work, and forgets none",

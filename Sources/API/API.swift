@@ -49,6 +49,7 @@ package final class API: Responder {
   private let limits: Limits
   private let isClustered: Bool
   private let accessControl: AccessControl
+  private let gate: ClientGate
   private let accessController: AccessController
 
   package init(
@@ -59,9 +60,11 @@ package final class API: Responder {
     limits = port.broker.limits
     isClustered = port.broker.topology.isCluster
     accessControl = AccessControl(access, loop: port.loop, log: diagnostics.log)
-    accessController = AccessController(accessControl: accessControl)
+    gate = ClientGate(access, accessControl: accessControl, port: port)
+    accessController = AccessController(gate: gate)
     router = Router(
-      port: port, limits: limits, access: accessController, background: background, memory: memory,
+      port: port, limits: limits, access: accessController, keys: access.tokens?.keys,
+      background: background, memory: memory,
       diagnostics: diagnostics)
   }
 
@@ -78,7 +81,7 @@ package final class API: Responder {
     do {
       try dispatch(&request, to: match?.route)
     } catch {
-      request.refuse(error)
+      refuse(request, to: match?.route, because: error)
     }
   }
 
@@ -90,6 +93,7 @@ package final class API: Responder {
     try accessControl.checkSource(
       of: request, allowsCrossSiteLinks: permission == .anyoneFromAnySite)
     if case .options = method {
+      if permission != .health { try gate.count(&request) }
       if let route { return try accessController.answerOptions(request, for: route) }
       if request.head.path == "*" { return request.respond(Response(.noContent)) }
     }
@@ -97,7 +101,9 @@ package final class API: Responder {
       if request.exchange.isOverConnectionLimit, permission != .monitoring {
         throw Problem.tooManyConnections
       }
-      request.grant = try accessControl.authenticate(request)
+      try gate.authenticate(&request)
+    } else if permission != .health {
+      try gate.count(&request)
     }
     guard let route else { throw Problem.noRoute(for: request.head.path) }
     guard let endpoint = route.endpoint(for: method) else {
@@ -109,6 +115,18 @@ package final class API: Responder {
     } else {
       try endpoint.handler(request)
     }
+  }
+
+  /// A request whose token is signed with a key that Weir lacks first waits for the provider's keys.
+  private func refuse(_ request: Request, to route: Route?, because error: any Error) {
+    let isWaiting = gate.awaitKeys(after: error, for: request) { [self] in
+      var request = request
+      request.exchange.onInterruption = nil
+      request.exchange.runDeferred {
+        do { try dispatch(&request, to: route) } catch { request.refuse(error) }
+      }
+    }
+    if !isWaiting { request.refuse(error) }
   }
 
   /// Serves a publish to a subject that may have `verify`.
@@ -131,13 +149,14 @@ package final class API: Responder {
       guard let setting else { return try dispatch(&request, to: route) }
       try accessControl.checkOrigin(of: request)
       if request.exchange.isOverConnectionLimit { throw Problem.tooManyConnections }
+      try gate.count(&request)
       try handler(request, setting)
-    } catch let problem as Problem
-      where !isUpToDate && (problem.code == .unauthorized || problem.code == .forbidden)
+    } catch let error as any ProblemConvertible
+      where !isUpToDate && [.unauthorized, .forbidden].contains(error.problem.code)
     {
       catchUp(request)
     } catch {
-      request.refuse(error)
+      refuse(request, to: route, because: error)
     }
   }
 
@@ -148,6 +167,8 @@ package final class API: Responder {
       if let error, !port.broker.topology.hasJoined {
         return request.refuse(Refusal.unavailable(error))
       }
+      // What it has caught up with may be the revocation of this very token.
+      if let problem = request.grant.lapse(on: port) { return request.refuse(problem) }
       request.exchange.runDeferred { request.attempt { try handler(request) } }
     }
   }

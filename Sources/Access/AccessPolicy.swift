@@ -19,35 +19,50 @@ package struct AccessPolicy: Sendable {
   /// Whether the server speaks TLS. Anyone on the network could then forge a page of its host that
   /// came by plain HTTP, so such a page is not of the server's own origin.
   package var usesTLS = false
-  /// The key that JWTs are signed with, or `nil` if none are accepted.
-  private let secret: [UInt8]?
+  /// `nil` if no JWT is accepted.
+  package let tokens: TokenVerifier?
+  /// The name of a cookie that may hold a JWT.
+  package var cookie: String?
+  package var proxies = TrustedProxies()
   private let anonymous: Grant
 
   package init(
-    _ mode: Mode, secret: [UInt8]? = nil, anonymous: Rights? = nil, origins: [String] = []
+    _ mode: Mode, tokens: TokenVerifier? = nil, anonymous: Rights? = nil, origins: [String] = []
   ) {
     self.mode = mode
-    self.secret = secret
+    self.tokens = tokens
     self.anonymous = anonymous.map { Grant($0) } ?? .nothing
     let named = Set(origins.map { $0.lowercased() })
     self.origins = if case .open = mode { named.union(["*"]) } else { named }
   }
 
   /// Whether a request's token makes any difference.
-  package var readsTokens: Bool { if case .token = mode { true } else { secret != nil } }
+  package var readsTokens: Bool { if case .token = mode { true } else { tokens != nil } }
 
   /// Returns what a token grants. A bad token is an error, and is never treated as no token.
   package func grant(for token: [UInt8]?, at now: @autoclosure () -> Timestamp) throws(AccessError)
     -> Grant
   {
-    guard case .token(let admin) = mode else {
-      guard let token, let secret else { return .admin }
-      let grant = try WebToken.verify(token[...], with: secret, at: now())
-      return Grant(nil, claims: grant.claims, until: grant.expiry)
+    guard let token else { if case .token = mode { return anonymous } else { return .admin } }
+    if case .token(let admin) = mode, Crypto.isEqual(token, to: admin) { return .admin }
+    return try grant(forJWT: token[...], at: now())
+  }
+
+  /// Like `grant(for:at:)`, where the admin token does not count.
+  package func grant(forJWT token: ArraySlice<UInt8>, at now: Timestamp) throws(AccessError)
+    -> Grant
+  {
+    guard let tokens else { throw AccessError("It is not the admin token.") }
+    let grant = try tokens.verify(token, at: now)
+    if case .token = mode { return grant } else { return Grant(nil, token: grant.token) }
+  }
+
+  /// Whether the limits for each client apply to a request with this grant.
+  package func limits(_ grant: Grant) -> Bool {
+    switch mode {
+    case .loopback: false
+    case .token: !grant.isAdmin
+    case .open: true
     }
-    guard let token else { return anonymous }
-    if Crypto.isEqual(token, to: admin) { return .admin }
-    guard let secret else { throw AccessError("It is not the admin token.") }
-    return try WebToken.verify(token[...], with: secret, at: now())
   }
 }

@@ -1,22 +1,42 @@
+package import Clients
 package import Core
 package import JSON
 
-/// What the sender of a request may do, and until when.
+/// What the sender of a request may do, until when, and whom it counts against.
 package final class Grant: Sendable {
+  /// What a JWT that has been verified says.
+  package struct Token: Sendable {
+    package let claims: JSON.Object
+    package let expiry: Timestamp?
+    package let issued: Timestamp?
+    package let user: UserID?
+  }
+
   /// `nil` for the admin, who may do anything.
   package let rights: Rights?
-  /// The claims of the sender's JWT, or `nil` if there was none.
-  package let claims: JSON.Object?
-  package let expiry: Timestamp?
+  /// `nil` if the sender had no JWT.
+  package let token: Token?
+  /// `nil` if no limits apply, or the request has yet to be counted.
+  package let client: Client?
 
   package static let admin = Grant(nil)
   package static let nothing = Grant(Rights())
 
-  package init(_ rights: Rights?, claims: JSON.Object? = nil, until expiry: Timestamp? = nil) {
+  package init(_ rights: Rights?, token: Token? = nil, client: Client? = nil) {
     self.rights = rights
-    self.claims = claims
-    self.expiry = expiry
+    self.token = token
+    self.client = client
+  }
+
+  /// The admin's grant, for a subscription that is to count as a user's. Revoking that user ends it,
+  /// and does not stop the admin from making another.
+  package func onBehalf(of user: UserID) -> Grant {
+    Grant(
+      rights, token: Token(claims: [:], expiry: nil, issued: .never, user: user), client: client)
   }
 
   package var isAdmin: Bool { rights == nil }
+  package var claims: JSON.Object? { token?.claims }
+  package var expiry: Timestamp? { token?.expiry }
+  package var user: UserID? { token?.user }
 }

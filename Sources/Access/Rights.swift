@@ -15,13 +15,24 @@ package struct Rights: Hashable, Sendable {
   /// Reads rights such as `{"subscribe":["news.*"]}`. Unknown rights are ignored in a token, whose
   /// issuer may know a later version of Weir. In a flag they are errors, since they are typos.
   package init(_ json: JSON, ignoringUnknown: Bool) throws(AccessError) {
-    let names = Right.allCases.map(\.rawValue)
+    let entries = try Self.entries(
+      in: json, ignoringUnknown: ignoringUnknown, syntax: NamePattern.syntax, NamePattern.init)
+    for (right, pattern) in entries { grant(right, on: pattern) }
+  }
+
+  /// Each right of the JSON with each of its patterns, which `parse` reads.
+  static func entries<Pattern>(
+    in json: JSON, ignoringUnknown: Bool, syntax: @autoclosure () -> String,
+    _ parse: (String) -> Pattern?
+  ) throws(AccessError) -> [(right: Right, pattern: Pattern)] {
     guard let members = json.object else {
       throw AccessError(#"Rights are an object, such as {"subscribe":["news.*"]}."#)
     }
+    var entries: [(right: Right, pattern: Pattern)] = []
     for (key, value) in members {
       guard let right = Right(rawValue: key) else {
         if ignoringUnknown { continue }
+        let names = Right.allCases.map(\.rawValue)
         let advice = key.nearest(in: names).map { "Did you mean \"\($0)\"?" }
         throw AccessError(
           "There is no right \(key.quoted). "
@@ -32,13 +43,14 @@ package struct Rights: Hashable, Sendable {
         throw AccessError(#""\#(key)" must be an array of patterns, such as ["news.*"]."#)
       }
       for text in texts {
-        guard let pattern = text.string.flatMap(NamePattern.init) else {
+        guard let pattern = text.string.flatMap(parse) else {
           let shown = (text.string ?? text.description).quoted
-          throw AccessError("In \"\(key)\", \(shown) is no pattern. Use \(NamePattern.syntax).")
+          throw AccessError("In \"\(key)\", \(shown) is no pattern. Use \(syntax()).")
         }
-        grant(right, on: pattern)
+        entries.append((right, pattern))
       }
     }
+    return entries
   }
 
   package mutating func grant(_ right: Right, on pattern: NamePattern) {

@@ -1,8 +1,9 @@
+package import Clients
 package import Core
 package import Secrets
 package import Subjects
 
-/// What all loops share: the subjects, the pipelines, and where each subscription lives.
+/// What all loops share: the subjects, the pipelines, the clients, and where each subscription lives.
 ///
 /// It does nothing by itself, and any thread may use it. Each loop works on it through a
 /// `BrokerPort`.
@@ -14,6 +15,9 @@ package final class Broker: Sendable {
   package let pipelines = PipelineRegistry()
   package let groups = GroupRegistry()
   package let runLimiter: RunLimiter
+  package let clients: ClientLedger
+  package let revocations: RevocationList
+  package let presence: Presence
   let subscriptions = Locked(SubscriptionRegistry())
   private let allPorts = Locked<[LoopBound<BrokerPort>]>([])
 
@@ -26,6 +30,27 @@ package final class Broker: Sendable {
     self.topology = topology
     self.secrets = secrets
     runLimiter = RunLimiter(limits: limits, memory: subjects.memory)
+    clients = ClientLedger(limits: limits, memory: subjects.memory)
+    revocations = topology.revocations
+    presence = Presence(memory: subjects.memory)
+    observeRevocationsAndSubjects()
+  }
+
+  /// The observers do not refer to the broker, which owns them.
+  private func observeRevocationsAndSubjects() {
+    revocations.observe { [allPorts] revocation in
+      for port in allPorts.withLock({ $0 }) { port.send { $0.endSessions(by: revocation) } }
+    }
+    subjects.withTable { table in
+      table.lifecycle.observer = { [allPorts, clients, presence] event, subject in
+        switch event {
+        case .removal: clients.release(subject)
+        case .presenceBegins:
+          allPorts.withLock(\.first)?.send { $0.subscriptions.presence.recountAll() }
+        case .presenceEnds: presence.wakeWatchers(of: subject)
+        }
+      }
+    }
   }
 
   /// In the order in which they were made.

@@ -27,6 +27,8 @@ package enum BrokerError: Error {
   case missingClaim(String)
   /// `buffer`, `overflow` or `from` was given for a pipeline that has no log to apply them to.
   case noLogForOptions
+  /// The subject does not have the setting `presence`.
+  case noPresence
   case tooManyPipelines
   case tooManyRuns
   case tooManyStreams

@@ -1,3 +1,4 @@
+package import Clients
 package import Core
 import Streams
 package import Subjects
@@ -8,6 +9,7 @@ package import Subjects
 /// use `registrar`, which does the right thing in a cluster too.
 package final class BrokerPort {
   package let subscriptions: SubscriptionManager
+  package let revocationWatchers = RevocationWatchers()
   let context: LoopContext
 
   package init(to broker: Broker, on loop: Loop, services: Services) {
@@ -40,6 +42,12 @@ package final class BrokerPort {
     subjects.save { error in
       completion(error.map { .failure(.subject(.unavailable($0))) } ?? .success(existed))
     }
+  }
+
+  /// Ends what a revoked user has open on this loop. The last loop to do so has them leave.
+  func endSessions(by revocation: Revocation) {
+    revocationWatchers.notify(of: revocation)
+    broker.presence.endGrace(of: revocation.user)
   }
 
   /// Refuses what clients have sent and is not being stored yet, stops the shared runs, and stores

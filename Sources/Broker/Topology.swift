@@ -1,3 +1,4 @@
+package import Clients
 package import Core
 package import Log
 
@@ -12,6 +13,9 @@ package protocol Topology: Sendable {
 
   /// Whether no other server can have taken over what this one runs.
   var holdsItsLeases: Bool { get }
+
+  /// Those that this server has heard of.
+  var revocations: RevocationList { get }
 
   func registrar(on port: BrokerPort) -> any Registrar
 
@@ -41,6 +45,7 @@ package struct SingleServer: Topology {
   package let isCluster = false
   package let hasJoined = true
   package let holdsItsLeases = true
+  package let revocations = RevocationList()
 
   package init() {}
 

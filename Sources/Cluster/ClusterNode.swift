@@ -1,4 +1,5 @@
 package import Broker
+package import Clients
 package import Core
 package import Journal
 package import Log
@@ -67,6 +68,8 @@ package final class ClusterNode: Topology {
   // MARK: - Topology
 
   package var holdsItsLeases: Bool { hub.options.clock.now < leasesEnd.withLock { $0 } }
+
+  package var revocations: RevocationList { withLog(\.state.revocations) }
 
   package var hasJoined: Bool { withLog(\.state.hasJoined) }
 

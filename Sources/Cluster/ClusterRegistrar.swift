@@ -1,4 +1,5 @@
 import Broker
+import Clients
 import Core
 import JSON
 import Log
@@ -81,6 +82,14 @@ struct ClusterRegistrar: Registrar {
     propose(then: completion) { _ throws(BrokerError) in
       try port.groupCompiler.requireDeletable(name, if: condition)
       return DefinitionChange(pipelines: [.init(name: Name(ofGroup: name), definition: nil)])
+    }
+  }
+
+  func setRevocation(
+    of user: UserID, to time: Timestamp?, then completion: @escaping Registrar.Completion
+  ) {
+    node.propose(.editState([StateEdit(revoking: user, at: time)]), from: port.loop) {
+      completion($0.mapError(BrokerError.subject))
     }
   }
 

@@ -1,9 +1,10 @@
 import Broker
+import Clients
 import Core
 import Journal
 import Log
 
-/// Passes requests for subscriptions and groups between nodes. It belongs to the journal's loop.
+/// Passes requests for subscriptions and groups between nodes, and who is present on each. It belongs to the journal's loop.
 final class Forwarder {
   /// Room in a message for the count of the bytes that follow.
   private static let partOverhead = 16
@@ -16,6 +17,7 @@ final class Forwarder {
   private let journal: any Journal
   private let catchUp: CatchUp
   private let loop: Loop
+  private let gossip: PresenceGossip
 
   init(
     of node: ClusterNode, serving broker: Broker, through journal: any Journal, catchUp: CatchUp,
@@ -26,6 +28,7 @@ final class Forwarder {
     self.journal = journal
     self.catchUp = catchUp
     self.loop = loop
+    gossip = PresenceGossip(about: broker.presence, on: node.withLog(\.proposals.node))
   }
 
   // MARK: - Asking
@@ -80,6 +83,13 @@ final class Forwarder {
     }
   }
 
+  /// Called several times a second.
+  func sharePresence() {
+    for message in gossip.tick(at: loop.now, messageLimit: messageLimit) {
+      journal.ask(Packer.pack(Question.presence(message))) { _ in false }
+    }
+  }
+
   /// Gives the first answer that is not empty.
   private func ask(
     _ question: [UInt8], of count: Int, then completion: @escaping ([UInt8]?) -> Void
@@ -104,6 +114,8 @@ final class Forwarder {
       return answer([])
     }
     switch question {
+    case .presence(let message):
+      gossip.receive(message, at: loop.now)
     case .subscription(let id, let order):
       let answer = LoopBound(answer, on: loop)
       port.send {

@@ -130,6 +130,7 @@ package final class Replica {
     catchUp.advance()
     catchUp.askForEnd()
     if isActive { upkeep.tick() }
+    forwarder.sharePresence()
     send()
   }
 }

@@ -50,6 +50,13 @@ package struct Limits: Sendable {
   package var cursorsPerReader = 64
   package var warningsPerSecond = 10
 
+  /// The open subscriptions and uploads of one client.
+  package var clientStreams = 10_000
+  /// The requests of one client in a second.
+  package var clientRate = 10_000
+  /// The subjects that one client has created by first use.
+  package var clientSubjects = 100_000
+
   package var headTimeout = Interval.seconds(10)
   package var bodyTimeout = Interval.seconds(60)
   /// How long a connection may be idle between requests. Load balancers usually close theirs after

@@ -30,6 +30,8 @@ package struct SubjectSettings: Hashable, Sendable {
   package var whenFull = LogSettings.WhenFull.dropOldest
   /// Whether its values are written to the store.
   package var isDurable = true
+  /// Whether its subscribers may see who else is subscribed.
+  package var hasPresence = false
   /// How long a subject that was created by first use outlives its last use.
   package var expire: Interval? = .hours(24)
 

@@ -9,15 +9,25 @@ package import Streams
 /// not set up until a request has passed that check.
 package final class CurlOutbound: Outbound {
   private let eventLoop: EventLoop
-  private let allowedHosts: [AllowedHost]
+  private let isAllowed: (ParsedURL.Origin) -> Bool
   private let limits: Limits
   private lazy var multi = MultiHandle(on: eventLoop)
 
   package init(on eventLoop: EventLoop, allowing hosts: [AllowedHost], limits: Limits) {
     self.eventLoop = eventLoop
     self.limits = limits
-    allowedHosts = hosts
+    isAllowed = { origin in hosts.contains { $0.allows(origin) } }
   }
+
+  /// Allows any host, but only by URLs that `isSecure` accepts.
+  package init(forSecureURLsOn eventLoop: EventLoop, limits: Limits) {
+    self.eventLoop = eventLoop
+    self.limits = limits
+    isAllowed = \.isSecure
+  }
+
+  /// Whether nobody on the network could forge the reply to a URL.
+  package static func isSecure(_ url: String) -> Bool { ParsedURL(url)?.origin.isSecure ?? false }
 
   package func send(
     _ request: OutboundRequest, handler: @escaping (OutboundEvent) -> Void
@@ -26,7 +36,7 @@ package final class CurlOutbound: Outbound {
   }
 
   package func allows(_ url: String) -> Bool {
-    ParsedURL(url).map { url in allowedHosts.contains { $0.allows(url.origin) } } ?? false
+    ParsedURL(url).map { isAllowed($0.origin) } ?? false
   }
 
   /// Every transfer is created here, so that no redirect escapes the check of its host.
@@ -34,7 +44,7 @@ package final class CurlOutbound: Outbound {
     _ request: OutboundRequest, at url: ParsedURL, handler: @escaping (OutboundEvent) -> Void
   ) throws(StreamError) -> Transfer {
     let origin = url.origin
-    guard allowedHosts.contains(where: { $0.allows(origin) }) else {
+    guard isAllowed(origin) else {
       let host =
         request.secretURL == nil
         ? "\(origin.host):\(origin.port)".quoted : "the host that the secret URL leads to"

@@ -14,7 +14,7 @@ package enum ControlEvent {
   case trace(TimelineEvent, stage: String, suppressed: Int)
   /// Nothing has been sent for a while, and proxies must not take the connection for dead.
   case heartbeat
-  /// The subscriber's token has expired.
+  /// The subscriber's token has expired, or has been revoked.
   case tokenExpired
   /// The subscription is refused for now, and the client should try again.
   case retryLater(reason: String)

@@ -127,6 +127,8 @@ package final class HTTP1Connection: TransportHandler {
 
   // MARK: For the exchange
 
+  var peerAddress: IPAddress { transport.peerAddress }
+
   /// Removes this many bytes from the input, if it has that many.
   func takeInput(exactly count: Int) -> ArraySlice<UInt8>? {
     input.count >= count ? input.take(upTo: count) : nil

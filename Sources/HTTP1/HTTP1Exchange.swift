@@ -54,6 +54,7 @@ final class HTTP1Exchange: Exchange {
   var head: RequestHead { request.head }
   var isShuttingDown: Bool { connection?.isShuttingDown ?? false }
   var isOverConnectionLimit: Bool { connection?.isOverLimit ?? false }
+  var peerAddress: IPAddress { connection?.peerAddress ?? .unspecified }
   var bodyLength: Int? { if case .length(let length) = request.framing { length } else { nil } }
 
   func takeBody(limit: Int) -> ArraySlice<UInt8>? {

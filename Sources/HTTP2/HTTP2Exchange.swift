@@ -50,6 +50,7 @@ final class HTTP2Exchange: Exchange {
   var bodyLength: Int? { request.bodyLength }
   var isShuttingDown: Bool { stream?.connection?.isShuttingDown ?? false }
   var isOverConnectionLimit: Bool { stream?.connection?.isOverLimit ?? false }
+  var peerAddress: IPAddress { stream?.connection?.peerAddress ?? .unspecified }
 
   func takeBody(limit: Int) -> ArraySlice<UInt8>? {
     body.hasEnded && body.count > 0 && body.count <= limit ? body.take() : nil

@@ -1,4 +1,5 @@
 import CLibevent
+import Core
 import Glibc
 import Transport
 
@@ -51,6 +52,8 @@ final class Socket: Transport {
     flushBatchedWrite()
     return sendBuffer == nil
   }
+
+  var peerAddress: IPAddress { worker.peerAddresses.address(ofPeerAt: descriptor) }
 
   func write(_ bytes: [UInt8]) {
     guard descriptor >= 0, !bytes.isEmpty else { return }

@@ -28,8 +28,15 @@ package func startBackgroundLoop() throws -> Mailbox { try startBackgroundLoop(\
 package func startBackgroundLoop<Handle: Sendable>(_ prepare: (Loop) throws -> Handle) throws
   -> Handle
 {
+  try startBackgroundEventLoop { try prepare($0.loop) }
+}
+
+/// Like `startBackgroundLoop`, for objects that have sockets of their own.
+package func startBackgroundEventLoop<Handle: Sendable>(_ prepare: (EventLoop) throws -> Handle)
+  throws -> Handle
+{
   let eventLoop = try EventLoop()
-  let handle = try prepare(eventLoop.loop)
+  let handle = try prepare(eventLoop)
   try startThread(running: eventLoop)
   return handle
 }

@@ -13,6 +13,7 @@ final class Worker {
   let idleSockets: IdleSocketSet
   let readBatch = ReadBatch()
   let writeBatch = WriteBatch()
+  let peerAddresses = PeerAddresses()
 
   private let makeHandler: TransportHandlerFactory
   private var sockets: [Socket] = []
@@ -42,6 +43,7 @@ final class Worker {
 
   /// Takes over a connection that the listener has accepted.
   func adopt(_ descriptor: Int32) {
+    peerAddresses.forget(descriptor)
     let socket = Socket(descriptor: descriptor, worker: self)
     socket.handler = makeHandler(socket)
     socket.indexInWorker = Int32(sockets.count)

@@ -78,6 +78,7 @@ extension Scenario {
     var request = SubscriptionRequest(.pipeline(subscribedName, try query(for: subscribed)))
     request.demand = demand
     request.claims = claims
+    request.maySetBoundParameters = true
     request.isTraced = isTraced
     return request
   }
@@ -95,9 +96,10 @@ extension Scenario {
     guard let parameters else { return [] }
     let values = try parameters.members().map { ($0.key, $0.node.json) }
     do {
-      _ = try pipeline.arguments(values: JSON.Object(values))
+      _ = try pipeline.arguments(values: JSON.Object(values), claims: claims, maySetBound: true)
     } catch {
-      throw parameters.error(error.message)
+      // Without a claim the stream fails, as a subscriber's would.
+      if error.missingClaim == nil { throw parameters.error(error.message) }
     }
     return values.map { name, value in
       let isText = pipeline.definition["params"]?[name]?.string != nil

@@ -5,7 +5,9 @@ package import Log
 package struct SubjectDirectory: Sendable {
   let hub: SubjectHub
 
-  package func has(_ name: Name) -> Bool { hub.withTable { $0.catalog[name] != nil } }
+  package func has(_ name: Name) -> Bool {
+    hub.withTable { $0.catalog.subject(publishedTo: name) != nil }
+  }
 
   package func status(of name: Name) -> SubjectStatus? {
     hub.withTable { table in
@@ -28,6 +30,17 @@ package struct SubjectDirectory: Sendable {
       }
       return subject.settings.type
     }
+  }
+
+  /// False while no subject or pattern has had `presence`. It takes no lock.
+  package var mayHavePresence: Bool { hub.options.presenceSightings.value > 0 }
+
+  /// Whether a subject has `presence`, or would be created with it.
+  package func hasPresence(_ name: Name) -> Bool {
+    mayHavePresence
+      && hub.withTable {
+        ($0.catalog[name]?.settings ?? $0.catalog.defaultSettings(for: name)).hasPresence
+      }
   }
 
   /// The subjects that match, in no order.

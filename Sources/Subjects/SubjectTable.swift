@@ -19,6 +19,8 @@ package final class SubjectTable {
     let verifySightings = Gauge()
     /// The same for `type`. While it is 0, no value needs checking.
     let typeSightings = Gauge()
+    /// The same for `presence`.
+    let presenceSightings = Gauge()
 
     package init(
       clock: any Clock, limits: Limits, linger: Interval,
@@ -59,7 +61,7 @@ package final class SubjectTable {
     self.sequencer = sequencer
     catalog = SubjectCatalog(
       limit: options.limits.subjects, verifySightings: options.verifySightings,
-      typeSightings: options.typeSightings)
+      typeSightings: options.typeSightings, presenceSightings: options.presenceSightings)
     keys = IdempotencyKeys(limits: options.limits, in: options.memory)
     holds = HoldRegistry(limits: options.limits)
     deadlines = DeadlineQueue(options: options, sequencer: sequencer)

@@ -35,6 +35,7 @@ final class TLSTransport {
 
 extension TLSTransport: Transport {
   var isWritable: Bool { socket.isWritable }
+  var peerAddress: IPAddress { socket.peerAddress }
 
   var isReading: Bool {
     get { socket.isReading }

@@ -1,3 +1,5 @@
+package import Core
+
 /// A byte stream to one client, as a protocol such as HTTP/1.1 sees it.
 ///
 /// In the server this is a socket, and in tests it is an object in memory. A layer such as TLS is a
@@ -12,6 +14,9 @@ package protocol Transport: AnyObject {
 
   /// While this is false, the client's bytes stay in the kernel, and in time the client has to wait.
   var isReading: Bool { get set }
+
+  /// The address of the other end, which may be a proxy.
+  var peerAddress: IPAddress { get }
 
   /// Sends as much as possible at once, and buffers the rest without limit. The caller bounds that
   /// buffer by watching `isWritable`.

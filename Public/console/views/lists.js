@@ -98,6 +98,14 @@ export const GROUPS = {
   ],
 };
 
+/**
+ * @param {string} sub
+ * @returns {HTMLAnchorElement}
+ */
+export function linkToUser(sub) {
+  return h("a", { class: "user", href: `#/users/${encodeURIComponent(sub)}` }, sub);
+}
+
 /** @type {import("../widgets/list.js").Shape} */
 export const CONNECTIONS = {
   title: "Connections",
@@ -105,8 +113,14 @@ export const CONNECTIONS = {
   none: "Nobody is subscribed.",
   key: ({ id }) => id,
   counter: ({ delivered }) => delivered,
-  heading: ({ id, kind, name }) => [
-    name ? linkTo(kind, name) : kind === "run" ? "An unsaved pipeline" : "Many streams",
+  heading: ({ id, kind, name, sub }) => [
+    kind === "presence" ? "Presence of " : "",
+    name
+      ? linkTo(kind === "presence" ? "subject" : kind, name)
+      : kind === "run"
+      ? "An unsaved pipeline"
+      : "Many streams",
+    sub ? linkToUser(sub) : "",
     h("code", { class: "faint id" }, id.slice(0, 6)),
   ],
   columns: [

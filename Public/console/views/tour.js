@@ -31,7 +31,7 @@ export async function tour({ name, signal }) {
   const stop = stops.at(index);
   if (!stop) {
     const text =
-      "The tour is ten small apps, made of ordinary definitions. It leaves nothing in your store.";
+      "The tour is eleven small apps, made of ordinary definitions. It leaves nothing in your store.";
     return [
       h("h1", {}, "Tour"),
       card("Start Weir with the demo", [], h("p", {}, text), snippet("weir serve --demo")),

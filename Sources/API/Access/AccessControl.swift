@@ -42,14 +42,13 @@ final class AccessControl {
   }
 
   /// Returns what the request's token grants, or what a request without a token is granted.
-  func authenticate(_ request: Request) throws(Problem) -> Grant {
+  func authenticate(_ request: Request) throws -> Grant {
     guard policy.readsTokens else { return .admin }
     let token = try token(in: request)
-    do {
+    guard token == nil, let cookie = cookie(in: request.head) else {
       return try policy.grant(for: token, at: loop.date)
-    } catch {
-      throw .badToken(error.message)
     }
+    return try policy.grant(forJWT: cookie, at: loop.date)
   }
 
   /// A scheme other than Bearer or Basic is meant for a proxy or comes from a webhook, and is ignored.
@@ -78,17 +77,42 @@ final class AccessControl {
     return !site.matches("cross-site") && !site.matches("same-site")
   }
 
+  /// An empty cookie is how many sites sign a user out, and so is no token.
+  private func cookie(in head: RequestHead) -> ArraySlice<UInt8>? {
+    guard let name = policy.cookie, mayUseCookie(head), let value = head.cookie(named: name)
+    else { return nil }
+    return value.isEmpty ? nil : value
+  }
+
+  /// A browser sends cookies whichever page makes the request. Unlike for Basic credentials, a
+  /// loopback origin is not enough, since cookies are shared by all ports of a host.
+  private func mayUseCookie(_ head: RequestHead) -> Bool {
+    if let origin = head[header: "origin"] { return isOwn(origin, for: head) || isListed(origin) }
+    guard head.method == .get || head.method == .head else { return false }
+    guard let site = head[header: "sec-fetch-site"] else { return true }
+    return site.matches("none") || site.matches("same-origin")
+  }
+
   private func trust(in origin: ArraySlice<UInt8>, of head: RequestHead) -> Trust {
-    let authority = Authority(ofOrigin: origin)
-    if let authority {
-      let hasOwnScheme = !policy.usesTLS || origin.prefix(6).matches("https:")
-      let isOwn = hasOwnScheme && authority == head.host.map(Authority.init)
-      if isOwn || authority.isLoopback { return .withCredentials }
+    if Authority(ofOrigin: origin)?.isLoopback == true || isOwn(origin, for: head)
+      || isListed(origin)
+    {
+      return .withCredentials
     }
+    let isAllowed =
+      policy.origins.contains(String(utf8: origin).lowercased()) || policy.origins.contains("*")
+    return isAllowed ? .withoutCredentials : .refused
+  }
+
+  private func isOwn(_ origin: ArraySlice<UInt8>, for head: RequestHead) -> Bool {
+    guard !policy.usesTLS || origin.prefix(6).matches("https:") else { return false }
+    return Authority(ofOrigin: origin).map { $0 == head.host.map(Authority.init) } ?? false
+  }
+
+  /// Whether `--cors` has it by name.
+  private func isListed(_ origin: ArraySlice<UInt8>) -> Bool {
     let text = String(utf8: origin).lowercased()
-    if policy.origins.contains(text), text != "null", text != "*" { return .withCredentials }
-    return policy.origins.contains(text) || policy.origins.contains("*")
-      ? .withoutCredentials : .refused
+    return policy.origins.contains(text) && text != "null" && text != "*"
   }
 
   private func check(origin: ArraySlice<UInt8>, of request: Request) throws(Problem) {

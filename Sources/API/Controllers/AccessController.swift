@@ -5,19 +5,19 @@ import JSON
 
 /// Answers questions about what a client would be allowed to do.
 final class AccessController {
-  private let accessControl: AccessControl
+  private let gate: ClientGate
 
-  init(accessControl: AccessControl) {
-    self.accessControl = accessControl
-  }
+  init(gate: ClientGate) { self.gate = gate }
 
   /// A bad token is an ordinary answer here and not an error, so that a page can ask as its user types.
-  func describe(_ request: Request) {
+  func describe(_ request: Request) throws {
+    var request = request
     do {
-      request.respond(["admin": .bool(try accessControl.authenticate(request).isAdmin)])
-    } catch {
-      request.respond(["admin": false, "problem": error.json])
+      try gate.authenticate(&request)
+    } catch let error as any ProblemConvertible {
+      return request.respond(["admin": false, "problem": error.problem.json])
     }
+    request.respond(["admin": .bool(request.grant.isAdmin)])
   }
 
   /// Answers a browser's preflight, or the handshake by which a sender of CloudEvents asks whether
@@ -28,7 +28,7 @@ final class AccessController {
       route.endpoint(for: .post)?.permission == .right(.publish)
     {
       var request = request
-      request.grant = try accessControl.authenticate(request)
+      try gate.authenticate(&request)
       try request.require(.publish, on: request.name())
       headers.add("WebHook-Allowed-Origin", String(utf8: sender))
       headers.add("WebHook-Allowed-Rate", "*")

@@ -1,5 +1,6 @@
 import Access
 import Broker
+import Clients
 import Core
 import EventWire
 import HTTP
@@ -23,6 +24,10 @@ final class EventStreamController {
 
   func subscribeToSubject(_ request: Request) throws {
     try subscribe(request, to: .subject(request.name()), as: StreamQuery(request))
+  }
+
+  func subscribeToPresence(_ request: Request) throws {
+    try subscribe(request, to: .presence(request.name()), as: StreamQuery(request))
   }
 
   func subscribeToPipeline(_ request: Request) throws {
@@ -98,15 +103,21 @@ final class EventStreamController {
     // 204 is the only answer that stops an EventSource from reconnecting without an error.
     guard query.resume != .after(.completion) else { return request.respond(Response(.noContent)) }
     guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
+    var grant = request.grant
+    if grant.isAdmin, grant.token == nil, let user = query.user { grant = grant.onBehalf(of: user) }
     var wanted = query.request(for: source)
-    wanted.claims = request.grant.claims ?? [:]
+    wanted.claims = grant.claims ?? [:]
+    wanted.user = grant.user
+    wanted.maySetBoundParameters = grant.isAdmin
     var head = Response(streaming: query.format.syntax)
     if request.head.method == .head {
       try port.subscriptions.check(wanted)
       _ = request.exchange.beginStream(head)
       return
     }
-    let subscription = try port.subscriptions.subscribe(wanted)
+    var permit = try StreamPermit(for: grant, on: port)
+    defer { permit.release() }
+    let subscription = try open(wanted, for: grant)
     head.headers.add("Weir-Subscription", subscription.status.id.description)
     guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
     // If the client's id lacks some of the streams, repeating it would restart those at every resume.
@@ -115,8 +126,21 @@ final class EventStreamController {
     // This function exists to give the sink the concrete type of the stream.
     func start(on stream: some ResponseStream) {
       ResponseSink(from: subscription, to: stream, format: query.format, context: context)
-        .start(resumedID: hasNewStreams ? nil : query.resumedID, for: request.grant, on: port.loop)
+        .start(
+          resumedID: hasNewStreams ? nil : query.resumedID, for: grant, holding: permit.take(),
+          on: port)
     }
     start(on: stream)
+  }
+
+  private func open(_ wanted: SubscriptionRequest, for grant: Grant) throws -> Subscription {
+    let subjects = grant.client == nil ? [] : wanted.source.namedSubjects
+    try grant.claim(subjects, on: port)
+    do {
+      return try port.subscriptions.subscribe(wanted)
+    } catch {
+      grant.releaseUnused(subjects, on: port)
+      throw error
+    }
   }
 }

@@ -1,3 +1,4 @@
+import Access
 import Broker
 import Core
 import HTTP
@@ -42,7 +43,9 @@ final class HistoryController {
   }
 
   private func pipelineLog(_ request: Request) throws -> Source? {
-    try port.runs.log(ofPipeline: request.name(), parameters: request.query.parameters)
+    try port.runs.log(
+      ofPipeline: request.name(), parameters: request.query.parameters,
+      claims: request.grant.claims ?? [:], maySetBound: request.grant.isAdmin)
   }
 
   private func respondWithNewestValue(of subject: Name?, for request: Request) throws {

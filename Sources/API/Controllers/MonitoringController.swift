@@ -1,4 +1,6 @@
+import Access
 import Broker
+import Clients
 import Core
 import HTTP
 import Log
@@ -8,11 +10,13 @@ import Subjects
 final class MonitoringController {
   private let port: BrokerPort
   private let memory: RequestMemory
+  private let keys: KeyRing?
   private let diagnostics: API.Diagnostics
 
-  init(port: BrokerPort, memory: RequestMemory, diagnostics: API.Diagnostics) {
+  init(port: BrokerPort, memory: RequestMemory, keys: KeyRing?, diagnostics: API.Diagnostics) {
     self.port = port
     self.memory = memory
+    self.keys = keys
     self.diagnostics = diagnostics
   }
 
@@ -33,6 +37,7 @@ final class MonitoringController {
     port.statistics.metrics { [self] metrics in
       var page = PrometheusPage()
       describeTraffic(on: &page)
+      describeClients(on: &page)
       describeFlow(metrics, on: &page)
       describeMemory(metrics, on: &page)
       describeResources(metrics, on: &page)
@@ -68,6 +73,19 @@ final class MonitoringController {
     page.counter(
       "weir_refused_signatures_total", "Publishes whose signature was missing, wrong or too old.",
       diagnostics.refusedSignatures.value)
+  }
+
+  private func describeClients(on page: inout PrometheusPage) {
+    let broker = port.broker
+    page.gauge("weir_clients", "Clients whose use is being counted.", broker.clients.clientCount)
+    page.family(
+      "weir_limited_total", "counter", "Requests refused by a limit for each client.",
+      ClientLimit.allCases.map { ("{limit=\"\($0)\"}", "\(broker.clients.refusalCount(for: $0))") })
+    page.gauge("weir_revocations", "Users whose tokens are revoked.", broker.revocations.count)
+    page.gauge("weir_present_users", "Present users, summed over subjects.", broker.presence.count)
+    page.gauge("weir_provider_keys", "The login provider's usable keys.", keys?.current?.count ?? 0)
+    page.counter(
+      "weir_failed_key_fetches_total", "Fetches of those that failed.", keys?.failedFetches ?? 0)
   }
 
   private func describeFlow(_ metrics: BrokerMetrics, on page: inout PrometheusPage) {

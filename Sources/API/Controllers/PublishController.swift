@@ -82,7 +82,7 @@ final class PublishController {
 
   func upload(_ request: Request) throws {
     try Upload(
-      request, port: port.subjects, types: port.types, pool: memory.moderateBodies, limits: limits
+      request, port: port, pool: memory.moderateBodies, limits: limits
     ).start(
       isUpToDate: !port.broker.topology.isCluster)
   }

@@ -23,14 +23,18 @@ final class SubscriptionController {
   func list(_ request: Request) throws {
     var listing = try Listing<SubscriptionID>(request.query)
     let subscriptions = port.subscriptions
-    var source = ListSource(count: subscriptions.count) { after, limit in
-      subscriptions.streams(after: after, limit: limit).map { ($0.id, $0.name) }
+    let user = try request.query.value("sub", as: #"a token's "sub""#, UserID.init)
+    let count = user.map(subscriptions.count(of:)) ?? subscriptions.count
+    var source = ListSource(count: count) { after, limit in
+      subscriptions.streams(of: user, after: after, limit: limit).map { ($0.id, $0.name) }
     }
     if let id = listing.search.flatMap(SubscriptionID.init), listing.pattern == nil {
-      source = ListSource(only: subscriptions.contains(id) ? (id, nil) : nil)
+      let isListed =
+        subscriptions.contains(id) && (user == nil || subscriptions.user(of: id) == user)
+      source = ListSource(only: isListed ? (id, nil) : nil)
       listing = listing.withoutSearch
     }
-    let json: (Subscription.Detail) -> JSON? = listing.isDetailed ? \.json : \.status.json
+    let json: (Subscription.Detail) -> JSON? = listing.isDetailed ? \.json : \.briefJSON
     listing.findPage(in: source, for: request, on: port.loop) { [replies] page in
       subscriptions.details(of: page.keys) { details in
         replies.send(page.reply(of: details, memory: replies.memory, json: json), to: request)

@@ -1,6 +1,7 @@
 import Access
 import Bodies
 import Broker
+import Clients
 import Core
 import HTTP
 import JSON
@@ -85,11 +86,17 @@ final class WorkController {
   }
 
   private func begin(_ take: GroupRequest.Take, from name: Name, for request: Request) {
+    if let problem = request.grant.lapse(on: port) { return request.refuse(problem) }
     let open = GroupTake(take, from: name, by: port.groups) { [self] in
       respond(with: $0, ofGroup: name, to: request)
     }
+    guard take.wait > .zero else { return }
+    let revocation = request.grant.onRevocation(on: port) {
+      request.refuse(.revokedToken)
+      open.cancel()
+    }
     // A client that has only closed its side may still be reading, and then gets what there is.
-    if take.wait > .zero { request.exchange.onInterruption = { _ in open.cancel() } }
+    request.exchange.onInterruption = { _ in withExtendedLifetime(revocation) { open.cancel() } }
   }
 
   private func change(for request: Request, _ message: @escaping ([UInt8]) throws -> GroupRequest)
@@ -107,7 +114,7 @@ final class WorkController {
   private func readBody(of request: Request, then handler: @escaping ([UInt8]?) throws -> Void) {
     func handle(_ body: ArraySlice<UInt8>) {
       request.attempt {
-        guard !request.grant.hasExpired(on: port.loop) else { throw Problem.expiredToken }
+        if let problem = request.grant.lapse(on: port) { throw problem }
         guard !body.isEmpty else { return try handler(nil) }
         try handler(
           BodyReader.document(

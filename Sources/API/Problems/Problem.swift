@@ -168,6 +168,8 @@ extension Problem {
 
   static var expiredToken: Self { badToken("It has expired. Go on with a new one.") }
 
+  static var revokedToken: Self { badToken("It has been revoked. Sign in again.") }
+
   static func badToken(_ reason: String) -> Self {
     Self(
       .unauthorized, "The token is not accepted. \(reason)",

@@ -1,5 +1,7 @@
+import Access
 import Bodies
 import Broker
+import Clients
 import Core
 import HTTP
 import JSON
@@ -16,6 +18,24 @@ protocol ProblemConvertible: Error {
 
 extension Problem: ProblemConvertible {
   var problem: Problem { self }
+}
+
+extension AccessError: ProblemConvertible {
+  var problem: Problem {
+    kind == .noKeys ? Problem(.unavailable, "\(message) Try again shortly.") : .badToken(message)
+  }
+}
+
+extension ClientLimit: ProblemConvertible {
+  var problem: Problem {
+    let excess =
+      switch self {
+      case .rate: "is making too many requests. Slow down"
+      case .streams: "has too many subscriptions and uploads open. Close some"
+      case .subjects: "has created too many subjects. Use those that exist"
+      }
+    return Problem(.limit, "This client \(excess), or raise --client-\(rawValue).")
+  }
 }
 
 extension Refusal: ProblemConvertible {
@@ -129,8 +149,10 @@ extension BrokerError: ProblemConvertible {
     case .noLogForOptions:
       Problem(
         .invalidParameter,
-        "buffer, overflow and from need a log, and this pipeline has state of its own. "
-          + "Set them on its subject source instead.")
+        "buffer, overflow and from need a log, and this stream has state of its own. "
+          + "In a pipeline, set them on its subject source instead.")
+    case .noPresence:
+      Problem(.notFound, #"This subject has no presence. Give it the setting "presence": true."#)
     case .tooManyPipelines:
       Problem(
         .limit, "There are too many pipelines for another. Delete some, or raise --max-pipelines.")

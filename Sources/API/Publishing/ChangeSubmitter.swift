@@ -1,5 +1,6 @@
 import Access
 import Broker
+import Clients
 import Core
 import HTTP
 import Log
@@ -16,34 +17,46 @@ final class ChangeSubmitter {
   /// Answers once the change is committed or refused. A success is answered with a receipt, unless
   /// `respond` is given.
   ///
-  /// A change that is waiting for room is withdrawn when its token expires, and also when its client
-  /// leaves, since that client does not expect it to happen later. So is one whose `lease`
-  /// holds memory that others wait for.
+  /// A change that is waiting for room is withdrawn when its token expires or is revoked, and also
+  /// when its client leaves, since that client does not expect it to happen later. So is one whose
+  /// `lease` holds memory that others wait for.
   func submit(
     _ change: consuming Change, for request: Request, wait: Interval? = nil,
     holding lease: MemoryLease? = nil, then respond: (() -> Void)? = nil
   ) {
-    // The token was valid when the head arrived, but the body may have come long after that.
-    guard !request.grant.hasExpired(on: port.loop) else { return request.refuse(.expiredToken) }
+    // Whoever has a token also has a client.
+    if request.grant.client != nil, let problem = obstacle(to: change.subject, for: request.grant) {
+      return request.refuse(problem)
+    }
     let wait = request.grant.shortening(wait, on: port.loop)
     let submission = port.subjects.submit(consume change, wait: wait) { [self] outcome in
       lease?.release()
       switch outcome {
       case .success(let receipt):
         if let respond { respond() } else { request.respond(response(to: receipt)) }
-      case .failure(let refusal) where refusal.isForLackOfRoom && request.exchange.isShuttingDown:
-        request.refuse(.shuttingDown)
-      case .failure(let refusal)
-      where refusal.isForLackOfRoom && request.grant.hasExpired(on: port.loop):
-        request.refuse(.expiredToken)
-      case .failure(.needsSignature) where request.isSigned(on: port):
-        request.refuse(.beganToVerify)
-      case .failure(let refusal): request.refuse(refusal.problem)
+      case .failure(let refusal): refuse(request, because: refusal)
       }
     }
     if submission.hadToWait || submission.mayWaitLater {
       watch(submission, of: request, holding: lease)
     }
+  }
+
+  private func obstacle(to subject: Name, for grant: Grant) -> Problem? {
+    // The token was valid when the head arrived, but the body may have come long after that.
+    if let problem = grant.lapse(on: port) { return problem }
+    do { try grant.claim(CollectionOfOne(subject), on: port) } catch { return error.problem }
+    return nil
+  }
+
+  private func refuse(_ request: Request, because refusal: Refusal) {
+    if let subject = try? request.name() { request.grant.releaseUnused([subject], on: port) }
+    if refusal.isForLackOfRoom {
+      let reason = request.exchange.isShuttingDown ? .shuttingDown : request.grant.lapse(on: port)
+      return request.refuse(reason ?? refusal.problem)
+    }
+    let beganToVerify = refusal == .needsSignature && request.isSigned(on: port)
+    request.refuse(beganToVerify ? .beganToVerify : refusal.problem)
   }
 
   private func watch(_ submission: Submission, of request: Request, holding lease: MemoryLease?) {
@@ -52,8 +65,11 @@ final class ChangeSubmitter {
     let charge = MemoryCharge(
       of: lease == nil ? submission.change.values.footprint : 0,
       to: port.broker.subjects.memory[.bodies])
+    let revocation = request.grant.token.flatMap { [port] _ in
+      request.grant.onRevocation(on: port) { port.subjects.withdraw(submission) }
+    }
     request.exchange.onInterruption = { [port] _ in
-      withExtendedLifetime(charge) { port.subjects.withdraw(submission) }
+      withExtendedLifetime((charge, revocation)) { port.subjects.withdraw(submission) }
     }
   }
 

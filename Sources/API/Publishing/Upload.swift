@@ -1,6 +1,7 @@
 import Access
 import Bodies
 import Broker
+import Clients
 import Core
 import HTTP
 import JSON
@@ -15,8 +16,7 @@ import Subjects
 /// submission.
 final class Upload {
   private let request: Request
-  private let port: SubjectPort
-  private let types: SubjectTypes
+  private let port: BrokerPort
   private let options: UploadOptions
   private let memory: UploadMemory
   private var reader: UploadReader
@@ -28,33 +28,33 @@ final class Upload {
 
   /// How the body ended, if it has. The request is answered once the pending values are committed.
   private var bodyResult: Result<Void, Problem>?
-  /// Set once the client has gone, the server is stopping, the token has expired, or others need the
+  /// Set once the client has gone, the server is stopping, the token has lapsed, or others need the
   /// memory. The upload then reads no more of the body, and does not wait for room.
   private var stopReason: Problem?
   /// Whether a refusal still has to fail the subject.
   private var mustFailSubject: Bool
-  private var expiryTimer: Timer?
+  private var permit: StreamPermit
 
-  init(_ request: Request, port: SubjectPort, types: SubjectTypes, pool: MemoryPool, limits: Limits)
+  init(_ request: Request, port: BrokerPort, pool: MemoryPool, limits: Limits)
     throws
   {
     self.request = request
     self.port = port
-    self.types = types
     options = try UploadOptions(request)
     memory = UploadMemory(from: pool, on: port.loop)
     mustFailSubject = options.failsSubjectOnAbort
     reader = UploadReader(
       options.format, encoding: try request.bodyEncoding(),
       skipsBadInput: options.skipsBadInput, limits: limits)
+    permit = try StreamPermit(for: request.grant, on: port)
   }
 
-  deinit { expiryTimer?.cancel() }
+  deinit { permit.release() }
 
   /// - Parameter isUpToDate: Whether this server knows the subject as it is. A node of a cluster may
   ///   not yet know that a completed one was deleted.
   func start(isUpToDate: Bool) {
-    if isUpToDate, port.directory.status(of: options.subject)?.ending != nil {
+    if isUpToDate, port.subjects.directory.status(of: options.subject)?.ending != nil {
       return refuse(Refusal.completed.problem)
     }
     request.exchange.onInterruption = { [self] interruption in
@@ -62,16 +62,14 @@ final class Upload {
       if interruption == .shutdown { mustFailSubject = false }
       if interruption != .halfClose { stop(because: .shuttingDown) }
     }
-    expiryTimer = request.grant.onExpiry(on: port.loop) { [weak self] in
-      self?.stop(because: .expiredToken)
-    }
+    permit.watch(request.grant, on: port) { [weak self] in self?.stop(because: $0) }
     request.exchange.streamBody(to: receive)
   }
 
   private func stop(because reason: Problem) {
     stopReason = reason
     if let submission {
-      port.withdraw(submission)
+      port.subjects.withdraw(submission)
     } else if memory.isWaiting {
       refuse(reason)
     } else if !hasUnreadInput {
@@ -88,7 +86,7 @@ final class Upload {
     var values = ValueBatch()
     hasUnreadInput = false
     do {
-      let progress = try reader.read(into: &values, requiring: types.type(of: options.subject))
+      let progress = try reader.read(into: &values, requiring: port.types.type(of: options.subject))
       hasUnreadInput = progress == .hasMore
       if progress == .finished { bodyResult = .success(()) }
     } catch {
@@ -135,11 +133,16 @@ final class Upload {
   }
 
   private func submit(_ change: Change) {
+    do { try request.grant.claim(CollectionOfOne(options.subject), on: port) } catch {
+      return refuse(error.problem)
+    }
     memory.willSubmit()
     request.exchange.isBodyPaused = true
     let offered = change.values.count
-    submission = port.submit(change, wait: stopReason == nil ? nil : .zero) { [self] outcome in
+    submission = port.subjects.submit(change, wait: stopReason == nil ? nil : .zero) {
+      [self] outcome in
       submission = nil
+      if case .failure = outcome { request.grant.releaseUnused([options.subject], on: port) }
       switch outcome {
       case .success(let receipt):
         pending.didCommit(receipt.count, of: offered)
@@ -158,6 +161,7 @@ final class Upload {
 
   private func respond() {
     memory.release()
+    permit.release()
     var reply: JSON.Object = ["id": JSON(textOf: committed.lastID), "count": JSON(committed.count)]
     if options.skipsBadInput { reply["skipped"] = JSON(reader.skipped) }
     request.respond(.object(reply))
@@ -165,15 +169,17 @@ final class Upload {
 
   private func refuse(_ problem: Problem) {
     memory.release()
+    permit.release()
     var problem = problem
     problem.members["count"] = JSON(committed.count)
-    guard mustFailSubject else { return request.refuse(problem) }
+    guard mustFailSubject, (try? request.grant.claim([options.subject], on: port)) != nil else {
+      return request.refuse(problem)
+    }
     mustFailSubject = false
     request.exchange.onInterruption = nil
     request.exchange.isBodyPaused = true
-    expiryTimer?.cancel()
     let error: JSON = ["code": "aborted", "message": "The upload did not end cleanly."]
-    port.submit(Change(to: options.subject, ending: .failed(error: error.encoded))) {
+    port.subjects.submit(Change(to: options.subject, ending: .failed(error: error.encoded))) {
       [request, problem] _ in
       request.refuse(problem)
     }

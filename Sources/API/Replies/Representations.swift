@@ -35,8 +35,10 @@ extension Subscription.Status {
 }
 
 extension Subscription.Detail {
+  var briefJSON: JSON { status.json.adding(["sub": JSON(textOf: user)]) }
+
   var json: JSON {
-    status.json.adding([
+    briefJSON.adding([
       "kind": .string(kind.rawValue), "name": JSON(textOf: name), "lag": JSON(orNull: lag),
     ])
   }

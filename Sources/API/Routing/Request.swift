@@ -10,7 +10,7 @@ import JSON
 struct Request {
   let exchange: any Exchange
   let head: RequestHead
-  /// What the sender may do. It is set only on routes that need a token.
+  /// What the sender may do. It has rights only on routes that need a token.
   var grant = Grant.nothing
   /// What the route's `*` stands for, as indices into the path.
   private let nameRange: Range<Int>
@@ -57,7 +57,7 @@ struct Request {
     switch permission {
     case .admin, .monitoring: if !grant.isAdmin { throw refusal(needing: "the admin token") }
     case .right(let right): if !grant.isAdmin { try require(right, on: name()) }
-    case .checkedByHandler, .anyone, .anyoneFromAnySite: break
+    case .checkedByHandler, .anyone, .anyoneFromAnySite, .health: break
     }
   }
 

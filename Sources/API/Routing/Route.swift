@@ -22,8 +22,15 @@ final class Route {
     case anyone
     /// No token is needed, and a page on any site may link here.
     case anyoneFromAnySite
+    /// No token is needed, and the limits for each client do not apply.
+    case health
 
-    var needsAuthentication: Bool { self != .anyone && self != .anyoneFromAnySite }
+    var needsAuthentication: Bool {
+      switch self {
+      case .admin, .monitoring, .right, .checkedByHandler: true
+      case .anyone, .anyoneFromAnySite, .health: false
+      }
+    }
   }
 
   /// What a route does for one method.
@@ -43,7 +50,7 @@ final class Route {
     var readsSharedState: Bool {
       switch permission {
       case .admin, .checkedByHandler, .right(.subscribe), .right(.pipelines), .right(.work): true
-      case .right, .monitoring, .anyone, .anyoneFromAnySite: false
+      case .right, .monitoring, .anyone, .anyoneFromAnySite, .health: false
       }
     }
   }

@@ -15,7 +15,8 @@ struct Router {
   let routes: [Route]
 
   init(
-    port: BrokerPort, limits: Limits, access: AccessController, background: API.BackgroundLoops,
+    port: BrokerPort, limits: Limits, access: AccessController, keys: KeyRing?,
+    background: API.BackgroundLoops,
     memory: RequestMemory, diagnostics: API.Diagnostics
   ) {
     let bodies = BodyReceiver(memory: memory, limits: limits, on: port.loop)
@@ -32,6 +33,8 @@ struct Router {
     let streams = EventStreamController(port: port, bodies: bodies, memory: replies.memory)
     let history = HistoryController(port: port, replies: replies)
     let subscriptions = SubscriptionController(port: port, replies: replies)
+    let presence = PresenceController(port: port, replies: replies)
+    let revocations = RevocationController(port: port, replies: replies)
     let pipelines = PipelineController(port: port, bodies: bodies, replies: replies)
     let groups = GroupController(port: port, bodies: bodies, replies: replies)
     let work = WorkController(port: port, bodies: bodies, replies: replies)
@@ -39,7 +42,8 @@ struct Router {
     let simulations = SimulationController(
       port: port, bodies: bodies, replies: replies, simulationLoop: background.simulations)
     let attention = AttentionController(port: port, replies: replies)
-    let monitoring = MonitoringController(port: port, memory: memory, diagnostics: diagnostics)
+    let monitoring = MonitoringController(
+      port: port, memory: memory, keys: keys, diagnostics: diagnostics)
 
     // A route is for the admin unless it says otherwise.
     let api: [Route] = [
@@ -60,6 +64,9 @@ struct Router {
       Route("/subjects/*/fail", for: .right(.complete)).post(publishing.fail),
       Route("/subjects/*/value", for: .right(.subscribe)).get(history.newestValueOfSubject),
       Route("/subjects/*/values", for: .right(.subscribe)).get(history.valuesOfSubject),
+      Route("/subjects/*/presence", for: .right(.subscribe)).get(presence.list),
+      Route("/subjects/*/presence/events", for: .right(.subscribe)).get(
+        streams.subscribeToPresence),
       Route("/subjects").get(subjects.list),
 
       Route("/subscriptions/*/demand", for: .anyone).post(subscriptions.addDemand),
@@ -92,6 +99,9 @@ struct Router {
       Route("/groups/*/seek").post(groups.seek),
       Route("/groups").get(groups.list),
 
+      Route("/revocations/*").put(revocations.revoke).delete(revocations.lift),
+      Route("/revocations").get(revocations.list),
+
       Route("/run").post(streams.run),
       Route("/check").post(definitions.check),
       Route("/simulate").post(simulations.simulate),
@@ -99,8 +109,8 @@ struct Router {
       Route("/schema.json", for: .anyone).get { replies.send(to: $0) { Catalogue.schema } },
       Route("/definitions").get(definitions.export).post(definitions.apply),
 
-      Route("/healthz", for: .anyone).get(monitoring.liveness),
-      Route("/readyz", for: .anyone).get(monitoring.readiness),
+      Route("/healthz", for: .health).get(monitoring.liveness),
+      Route("/readyz", for: .health).get(monitoring.readiness),
       Route("/metrics", for: .monitoring).get(monitoring.metrics),
       Route("/attention", for: .monitoring).get(attention.describe),
       Route("/access", for: .anyone).get(access.describe),

@@ -25,7 +25,7 @@ final class ResponseSink<Stream: ResponseStream> {
   private let context: SinkContext
   /// Exists while the client has yet to take a large batch. Later events queue behind that.
   private var backlog: OutputQueue?
-  private var expiryTimer: Timer?
+  private var permit = StreamPermit.unlimited
   private let format: EventFormat
   /// Only the admin sees errors in full, since they may quote values.
   private var redactsErrors = true
@@ -41,15 +41,18 @@ final class ResponseSink<Stream: ResponseStream> {
     self.context = context
   }
 
-  deinit { expiryTimer?.cancel() }
+  deinit { permit.release() }
 
   /// Sends the first event and starts the subscription. If the client resumes, that event repeats
   /// `resumedID`, so the client keeps its place should it disconnect before any other event.
-  func start(resumedID: String?, for grant: Grant, on loop: Loop) {
+  func start(
+    resumedID: String?, for grant: Grant, holding permit: StreamPermit, on port: BrokerPort
+  ) {
+    self.permit = permit
     redactsErrors = !grant.isAdmin
     // Forming a weak reference allocates a side table and slows reference counting, even if unused.
-    if grant.expiry != nil {
-      expiryTimer = grant.onExpiry(on: loop) { [weak self] in self?.send(.tokenExpired) }
+    if grant.token != nil {
+      self.permit.watch(grant, on: port) { [weak self] _ in self?.send(.tokenExpired) }
     }
     stream.delegate = self
     send(.opened(subscription.status, position: subscription.position, resumedID: resumedID))

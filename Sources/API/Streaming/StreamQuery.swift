@@ -10,6 +10,8 @@ struct StreamQuery {
   private(set) var resume: SubscriptionRequest.Resume?
   /// The id that the client resumes from, as it sent it.
   private(set) var resumedID: String?
+  /// The user on whose behalf the admin subscribes.
+  let user: UserID?
   private var options = ReadOptions()
   private let demand: Demand
   private let limit: Demand
@@ -23,6 +25,7 @@ struct StreamQuery {
         text == "unlimited" ? Demand.unlimited : Int(digits: text.utf8).map(Demand.init)
       } ?? .unlimited
     limit = try query.count("limit").map(Demand.init) ?? .unlimited
+    user = query["sub"].flatMap(UserID.init)
     guard hasPlace else { return }
     options = ReadOptions(buffer: try query.count("buffer"), overflow: try query.choice("overflow"))
 

@@ -1,3 +1,4 @@
+import Clients
 import Core
 import JSON
 import Log
@@ -89,6 +90,18 @@ struct LocalRegistrar: Registrar {
     } catch {
       completion(.failure(error))
     }
+  }
+
+  func setRevocation(
+    of user: UserID, to time: Timestamp?, then completion: @escaping Completion
+  ) {
+    let edit = StateEdit(revoking: user, at: time)
+    // Under this lock, two edits reach the list and the store in the same order.
+    port.broker.pipelines.withDefinitions { _ in
+      port.broker.revocations.apply(edit)
+      port.subjects.edit([edit])
+    }
+    port.save(reporting: false, to: completion)
   }
 
   func load(_ file: Definitions, then completion: @escaping Completion) {

@@ -24,6 +24,9 @@ package protocol Registrar {
   /// Starts an `always` run again, with fresh state and a new log.
   func restart(pipeline name: Name, from start: ReadOptions.Start, then: @escaping Completion)
 
+  /// Revokes a user's tokens as of `time`. If that is `nil`, it lifts the revocation.
+  func setRevocation(of user: UserID, to time: Timestamp?, then: @escaping Completion)
+
   /// Defines everything in a file, or nothing.
   func load(_ file: Definitions, then: @escaping Completion)
   /// Refuses what `load` would refuse now, and changes nothing.

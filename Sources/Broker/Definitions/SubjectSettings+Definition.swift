@@ -13,6 +13,7 @@ extension SubjectSettings {
   {
     try root.checkMembers(among: [
       "kind", "initial", "count", "retain", "whenFull", "durable", "expire", "type", "verify",
+      "presence",
     ])
     self.init()
     let log = try LogSettings(in: root)
@@ -21,6 +22,7 @@ extension SubjectSettings {
     let room = whenFull == .block ? min(limits.value, retention.bytes) : limits.value
     kind = try Self.kind(in: root, maxInitial: room)
     isDurable = try root["durable"]?.bool() ?? isDurable
+    hasPresence = try root["presence"]?.bool() ?? hasPresence
     if let node = root["expire"] { expire = try node.durationOrNull() }
     type = try Self.type(in: root)
     try root["initial"]?.refuseSecrets()
@@ -57,6 +59,7 @@ extension SubjectSettings {
     members["expire"] = json(expire)
     members["type"] = type.map(JSON.init(minified:))
     members["verify"] = verify.map(JSON.init(minified:))
+    members["presence"] = .bool(hasPresence)
     return members
   }
 

@@ -1,3 +1,4 @@
+import Core
 import Signals
 
 /// What a subscription pulls: a subject, a pipeline, or many of both.
@@ -24,11 +25,15 @@ protocol Feed: AnyObject {
   /// How many values wait for it in logs, or `nil` if it reads none itself.
   var lag: Int? { get }
 
+  /// For a feed of patterns, the subjects among them that are named outright.
+  var namedSubjects: [Name] { get }
+
   /// Releases every cursor and timer. Must be called, and may be called again.
   func close()
 }
 
 extension Feed {
+  var namedSubjects: [Name] { [] }
   func expedite() {}
   func didRequest(_ more: Demand) {}
 }

@@ -57,6 +57,10 @@ final class FeedFactory {
         GroupFeed(of: name, prefetch: prefetch, client: GroupClient(context: context), wake: wake),
         true
       )
+    case .presence(let name):
+      return (
+        PresenceFeed(of: name, isResumed: request.resume != nil, in: context, wake: wake), true
+      )
     case .pipeline, .run:
       return (
         try PipelineFeed(calls[0], after: id, factory: self, trace: trace, wake: wake), isKnown
@@ -88,6 +92,8 @@ final class FeedFactory {
     switch request.source {
     case .subject:
       readsSubjects = true
+    case .presence(let name):
+      guard context.subjects.directory.hasPresence(name) else { throw .noPresence }
     case .group(let name, _):
       guard let definition = context.broker.groups.definition(of: name) else {
         throw .unknownGroup(name)

@@ -41,6 +41,8 @@ final class ManyFeeds: Feed {
     return .many(subjects: parts.first?.bookmark, pipelines: parts.flatMap(\.pipelines))
   }
 
+  var namedSubjects: [Name] { lanes.flatMap { $0.feed?.namedSubjects ?? [] } }
+
   func didRequest(_ more: Demand) { for lane in lanes { lane.feed?.didRequest(more) } }
 
   var lag: Int? { lanes.compactMap(\.feed?.lag).reduce(nil) { $1.saturatingAdding($0 ?? 0) } }

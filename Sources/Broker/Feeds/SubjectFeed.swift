@@ -24,6 +24,7 @@ final class SubjectFeed: Feed {
 
   var position: EventID { id(at: reader.bookmark) }
   var lag: Int? { reader.lag }
+  var namedSubjects: [Name] { reader.namedSubjects }
 
   func next(demand: Int) -> FeedEvent? { reader.next(demand: demand).map(event) }
   func takeUntoldGap() -> FeedEvent? { reader.takeUntoldGap().map(event) }

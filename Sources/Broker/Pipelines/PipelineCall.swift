@@ -17,6 +17,7 @@ struct PipelineCall {
   private(set) var generation: Int
   let options: ReadOptions
   let isTraced: Bool
+  private let maySetBound: Bool
   /// All the demand that the subscriber has had.
   var requested: Demand
   private let parameters: Parameters
@@ -33,8 +34,10 @@ struct PipelineCall {
     isTraced = request.isTraced
     requested = request.demand
     claims = request.claims
+    maySetBound = request.maySetBoundParameters
     instance = try PipelineInstance(
-      pipeline, named: stored?.name, parameters: parameters, claims: claims)
+      pipeline, named: stored?.name, parameters: parameters, claims: claims,
+      maySetBound: maySetBound)
   }
 
   /// A definition that is not stored has one subscriber, and so nothing to share.
@@ -51,6 +54,7 @@ struct PipelineCall {
   mutating func redefine(as pipeline: Pipeline, generation: Int) throws(BrokerError) {
     self.generation = generation
     instance = try PipelineInstance(
-      pipeline, named: stored?.name, parameters: parameters, claims: claims)
+      pipeline, named: stored?.name, parameters: parameters, claims: claims,
+      maySetBound: maySetBound)
   }
 }

@@ -18,18 +18,22 @@ struct PipelineInstance: Hashable, Sendable {
     tag = PipelinePosition.Tag(name: name, fingerprint: pipeline.fingerprint)
   }
 
-  init(_ pipeline: Pipeline, named name: Name?, parameters: Parameters, claims: JSON.Object = [:])
+  init(
+    _ pipeline: Pipeline, named name: Name?, parameters: Parameters, claims: JSON.Object,
+    maySetBound: Bool
+  )
     throws(BrokerError)
   {
     guard !pipeline.isOperator else { throw .isOperator }
     if let claim = pipeline.requiredClaims.firstMissing(from: claims) { throw .missingClaim(claim) }
     do {
-      let arguments = try pipeline.arguments(from: parameters)
+      let arguments = try pipeline.arguments(
+        from: parameters, claims: claims, maySetBound: maySetBound)
       self.init(
         pipeline, named: name,
         arguments: pipeline.sharing == nil ? arguments.with(claims: claims) : arguments)
     } catch {
-      throw .invalidParameter(error.message)
+      throw error.missingClaim.map(BrokerError.missingClaim) ?? .invalidParameter(error.message)
     }
   }
 

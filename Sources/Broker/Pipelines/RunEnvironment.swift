@@ -142,6 +142,12 @@ final class RunEnvironment: Environment {
     }
   }
 
+  func watchPresence(of subject: Name, knowing known: Set<UserID>, wake: @escaping () -> Void)
+    -> any PresenceReader
+  {
+    PresenceCursor(of: subject, knowing: known, in: context, wake: wake)
+  }
+
   /// One reader of all these, in the order of publishing.
   func reader(
     for queries: [SubjectQuery], isMerge: Bool = false, after bookmark: Bookmark? = nil,

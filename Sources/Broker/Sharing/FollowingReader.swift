@@ -22,8 +22,10 @@ final class FollowingReader: Reader {
         pipeline.sharing != nil
       {
         do {
+          // The run has added the values of its own bound parameters.
           let instance = PipelineInstance(
-            pipeline, named: name, arguments: try pipeline.arguments(values: parameters))
+            pipeline, named: name,
+            arguments: try pipeline.arguments(values: parameters, maySetBound: true))
           if let reader = try RunSupervisor(context: context).join(
             instance, of: stored, options: options, after: bookmark, for: durableReader, wake: wake)
           {

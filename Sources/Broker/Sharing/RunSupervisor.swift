@@ -1,4 +1,5 @@
 package import Core
+package import JSON
 import Operators
 import Subjects
 
@@ -15,12 +16,16 @@ package struct RunSupervisor {
 
   /// The private subject that holds a shared pipeline's values, or `nil` if no such run exists now.
   /// `id` gives a position in it as the pipeline's subscribers know it.
-  package func log(ofPipeline name: Name, parameters: Parameters) throws(BrokerError)
+  package func log(
+    ofPipeline name: Name, parameters: Parameters, claims: JSON.Object = [:],
+    maySetBound: Bool = false
+  ) throws(BrokerError)
     -> (subject: Name, id: (Position) -> EventID)?
   {
     let stored = try context.registry.existing(name)
     guard let pipeline = stored.pipeline, pipeline.sharing != nil else { throw .notShared }
-    let instance = try PipelineInstance(pipeline, named: name, parameters: parameters)
+    let instance = try PipelineInstance(
+      pipeline, named: name, parameters: parameters, claims: claims, maySetBound: maySetBound)
     return stored.state.withLock { $0.logs[instance.logKey] }.map { log in
       (log.subject, { instance.id(at: .subject($0)) })
     }

@@ -31,12 +31,13 @@ package final class Subscription: Job {
 
   /// What only the admin is told of it.
   package struct Detail: Sendable {
-    package enum Kind: String, Sendable { case subject, pipeline, run, many, group }
+    package enum Kind: String, Sendable { case subject, pipeline, run, many, group, presence }
 
     package let status: Status
     package let kind: Kind
     package let name: Name?
     package let lag: Int?
+    package internal(set) var user: UserID?
   }
 
   /// What few subscriptions have. Keeping it apart makes all the others smaller.
@@ -84,11 +85,17 @@ package final class Subscription: Job {
     let kind: Detail.Kind =
       switch feed {
       case is GroupFeed: .group
+      case is PresenceFeed: .presence
       case is PipelineFeed: stream == nil ? .run : .pipeline
       default: stream == nil ? .many : .subject
       }
     manager.refreshViews()
     return Detail(status: status, kind: kind, name: stream, lag: feed?.lag)
+  }
+
+  /// The subjects that it reads by their names, rather than by a pattern or through a pipeline.
+  var namedSubjects: [Name] {
+    feed is SubjectFeed ? stream.map { [$0] } ?? [] : feed?.namedSubjects ?? []
   }
 
   /// The place before all that the subscriber is owed.

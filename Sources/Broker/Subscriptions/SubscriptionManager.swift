@@ -7,6 +7,7 @@ package final class SubscriptionManager {
 
   let loop: Loop
   let feeds: FeedFactory
+  let presence: PresenceTracker
   /// The values that this loop's subscriptions have been sent.
   private(set) var delivered = 0
   /// Only for those of its subscriptions that have had a warning.
@@ -17,6 +18,7 @@ package final class SubscriptionManager {
     self.context = context
     loop = context.loop
     feeds = FeedFactory(in: context)
+    presence = PresenceTracker(in: context)
   }
 
   private var registry: Locked<SubscriptionRegistry> { context.broker.subscriptions }
@@ -24,7 +26,8 @@ package final class SubscriptionManager {
   /// By its return, the subscription has its place in every subject that it reads.
   package func subscribe(_ request: SubscriptionRequest) throws(BrokerError) -> Subscription {
     let subscription = try Subscription(request, manager: self)
-    registry.withLock { $0.insert(subscription) }
+    registry.withLock { $0.insert(subscription, of: request.user) }
+    presence.track(subscription)
     return subscription
   }
 
@@ -54,17 +57,28 @@ package final class SubscriptionManager {
   package func details(
     of ids: [SubscriptionID], then completion: @escaping ([Subscription.Detail]) -> Void
   ) {
-    visit(ids, \.detail, then: completion)
+    visit(ids) { [registry] subscription in
+      var detail = subscription.detail
+      detail.user = registry.withLock { $0.user(of: subscription.id) }
+      return detail
+    } then: {
+      completion($0)
+    }
   }
 
   /// How many subscriptions there are, on all loops.
   package var count: Int { registry.withLock { $0.count } }
 
-  /// The first `limit` ids after this one, in order. Each comes with the name of its subject or
-  /// pipeline, if it reads just one.
-  package func streams(after id: SubscriptionID?, limit: Int) -> [(id: SubscriptionID, name: Name?)]
+  package func count(of user: UserID) -> Int { registry.withLock { $0.count(of: user) } }
+
+  package func user(of id: SubscriptionID) -> UserID? { registry.withLock { $0.user(of: id) } }
+
+  /// The first `limit` ids after this one, in order, of one user or of all. Each comes with the name of
+  /// its subject or pipeline, if it reads just one.
+  package func streams(of user: UserID? = nil, after id: SubscriptionID?, limit: Int)
+    -> [(id: SubscriptionID, name: Name?)]
   {
-    registry.withLock { $0.streams(after: id, limit: limit) }
+    registry.withLock { $0.streams(of: user, after: id, limit: limit) }
   }
 
   /// All ids, or with `matches` those of one subject or pipeline whose name it accepts. It holds the
@@ -89,6 +103,7 @@ package final class SubscriptionManager {
 
   func didClose(_ subscription: Subscription) {
     warningLimiters[subscription.id] = nil
+    presence.subscriptionDidClose(subscription.id)
     registry.withLock { $0.remove(subscription) }
   }
 

@@ -16,11 +16,23 @@ package struct SubscriptionRequest {
     case many(subjects: [NamePattern], pipelines: [(name: Name, parameters: Parameters)])
     /// Deliveries of a group, of which at most `prefetch` are out at a time.
     case group(Name, prefetch: Int)
+    /// Who is present at a subject.
+    case presence(Name)
 
     var name: Name? {
       switch self {
-      case .subject(let name), .pipeline(let name, _), .group(let name, _): name
+      case .subject(let name), .pipeline(let name, _), .group(let name, _), .presence(let name):
+        name
       case .run, .many: nil
+      }
+    }
+
+    /// The subjects that it names outright, which subscribing creates.
+    package var namedSubjects: [Name] {
+      switch self {
+      case .subject(let name): [name]
+      case .many(let patterns, _): patterns.compactMap(\.name)
+      case .pipeline, .run, .group, .presence: []
       }
     }
   }
@@ -39,6 +51,9 @@ package struct SubscriptionRequest {
   package var limit = Demand.unlimited
   package var resume: Resume?
   package var claims: JSON.Object = [:]
+  package var user: UserID?
+  /// Whether the subscriber may set the parameters that are bound to claims, as the admin may.
+  package var maySetBoundParameters = false
   /// Whether to tell what each stage of a run of the subscriber's own emits.
   package var isTraced = false
 

@@ -47,16 +47,18 @@ extension Epoch: Packable {
 
 /// A cluster's subjects are all durable.
 extension SubjectSettings: Packable {
-  /// These are added to the tag of the kind. Journal format 1 has neither.
+  /// These are added to the tag of the kind. Journal format 1 has none of them.
   private static let blockFlag = 4
   private static let checksFlag = 8
+  private static let presenceFlag = 16
 
   package init(from unpacker: inout Unpacker) throws {
     self.init()
     let tag = try unpacker.take(Int.self)
     if tag & Self.blockFlag != 0 { whenFull = .block }
+    hasPresence = tag & Self.presenceFlag != 0
     kind =
-      switch tag & ~(Self.blockFlag | Self.checksFlag) {
+      switch tag & ~(Self.blockFlag | Self.checksFlag | Self.presenceFlag) {
       case 0: .passthrough
       case 1: .currentValue(initial: try unpacker.take(Blob?.self)?.bytes)
       case 2: .replay(count: max(0, try unpacker.take()))
@@ -74,7 +76,9 @@ extension SubjectSettings: Packable {
 
   package func pack(into packer: inout Packer) {
     let hasChecks = type != nil || verify != nil
-    let flag = (whenFull == .block ? Self.blockFlag : 0) | (hasChecks ? Self.checksFlag : 0)
+    let flag =
+      (whenFull == .block ? Self.blockFlag : 0) | (hasChecks ? Self.checksFlag : 0)
+      | (hasPresence ? Self.presenceFlag : 0)
     switch kind {
     case .passthrough: packer.put(0 | flag)
     case .currentValue(let initial): packer.put(1 | flag, initial.map(Blob.init))

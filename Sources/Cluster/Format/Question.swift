@@ -1,4 +1,5 @@
 import Broker
+import Clients
 import Core
 import Journal
 
@@ -8,6 +9,8 @@ enum Question: Sendable {
   case subscription(SubscriptionID, Subscription.Order)
   /// Only the node that has the group's lease answers.
   case group(Name, GroupRequest, holder: UInt64)
+  /// Nobody answers this.
+  case presence(PresenceMessage)
 }
 
 extension Question: Packable {
@@ -15,6 +18,10 @@ extension Question: Packable {
     let tag = try unpacker.number()
     guard tag != 3 else {
       self = try .group(unpacker.take(), unpacker.take(), holder: unpacker.take())
+      return
+    }
+    guard tag != 4 else {
+      self = try .presence(unpacker.take())
       return
     }
     let id = try Unpacker.require(SubscriptionID(unpacker.take(String.self)))
@@ -34,6 +41,7 @@ extension Question: Packable {
       packer.put(1, id.description, demand.available)
     case .subscription(let id, .cancel): packer.put(2, id.description)
     case .group(let name, let request, let holder): packer.put(3, name, request, holder)
+    case .presence(let message): packer.put(4, message)
     }
   }
 }

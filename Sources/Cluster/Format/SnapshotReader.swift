@@ -1,3 +1,4 @@
+import Clients
 import Core
 import Journal
 import Log
@@ -29,6 +30,7 @@ struct SnapshotReader {
     try state.restore(
       members: unpacker.take(), adminToken: unpacker.take(), compaction: unpacker.take())
     state.pipelines.restore(try unpacker.take())
+    state.revocations.restore(from: state.pipelines.shared.keyedState)
     state.archive.restore(try unpacker.take())
     let holds = try unpacker.take(ReplicatedHolds.Shared.self)
     let floors = try unpacker.take(ReplicatedFloors.Shared.self)

@@ -1,3 +1,4 @@
+import Clients
 import Core
 import Journal
 import Log
@@ -20,6 +21,8 @@ final class ReplicatedState {
 
   let currentCompaction = CurrentCompaction()
   let pipelines: ReplicatedPipelines
+  /// It follows the keyed state in `pipelines`.
+  let revocations = RevocationList()
   private(set) var members = Membership()
   private(set) var adminToken: String?
   private(set) var compaction = CompactionProgress()
@@ -135,7 +138,9 @@ final class ReplicatedState {
       let sequencer = table.sequencer
       sequencer.adopt(sequencer.history.epochs.beginning(epoch, after: sequencer.sequence))
     case .adminToken(let token): adminToken = adminToken ?? token
-    case .editState(let edits): pipelines.edit(edits)
+    case .editState(let edits):
+      pipelines.edit(edits)
+      for edit in edits { revocations.apply(edit) }
 
     case .change(let change, let room):
       try pipelines.requireAuthority(for: change)

@@ -139,7 +139,7 @@ struct ReplicatedSubjects {
     let subject =
       table.catalog[name] ?? table.lifecycle.create(name, with: settings, incarnation: incarnation)
     subject.incarnation = incarnation
-    subject.settings = settings
+    table.lifecycle.setSettings(of: subject, to: settings)
     subject.usage.lastUse = table.sequencer.lastCommitTime
     table.notifier.notifyReaders(of: subject)
     holds.subjectDidBegin(subject)

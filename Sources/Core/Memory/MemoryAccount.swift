@@ -12,7 +12,7 @@ package final class MemoryAccount: Sendable {
     /// Request bodies and partial lines.
     case bodies
     case replies
-    /// Idempotency keys, and the cursors of pattern readers.
+    /// Idempotency keys, the cursors of pattern readers, presence, and what each client has used.
     case bookkeeping
   }
 

@@ -68,6 +68,20 @@ package struct Name: Hashable, Comparable, Sendable, LosslessStringConvertible {
     }
   }
 
+  /// Writes any bytes with only what a segment may hold. Different bytes give different results.
+  package static func segment(escaping bytes: [UInt8]) -> [UInt8] {
+    var segment: [UInt8] = []
+    for byte in bytes {
+      if byte != UInt8(ascii: ":"), allowsInSegment(byte) {
+        segment.append(byte)
+      } else {
+        segment.append(ascii: ":")
+        segment.append(number: UInt64(byte), radix: 16, width: 2)
+      }
+    }
+    return segment
+  }
+
   package static func allowsInSegment(_ byte: UInt8) -> Bool {
     if byte.isLetter || byte.isDigit { return true }
     return byte == UInt8(ascii: "_") || byte == UInt8(ascii: "-") || byte == UInt8(ascii: ":")

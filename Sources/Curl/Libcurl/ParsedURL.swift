@@ -1,4 +1,5 @@
 import CCurl
+import Core
 
 /// An `http` or `https` URL as libcurl parses it. A transfer is given this same object, so the host
 /// that was checked is the host that is called.
@@ -10,6 +11,12 @@ final class ParsedURL {
     /// In lower case. An IP address is in its usual form, and an IPv6 address in brackets.
     let host: String
     let port: Int
+
+    /// Whether it is reached by TLS, or without leaving this machine.
+    var isSecure: Bool {
+      scheme == "https" || host == "localhost" || host == "[::1]"
+        || (host.hasPrefix("127.") && IPAddress(host) != nil)
+    }
   }
 
   let handle: OpaquePointer

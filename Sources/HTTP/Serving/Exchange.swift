@@ -1,3 +1,5 @@
+package import Core
+
 /// One request and its response, whichever protocol carries them.
 ///
 /// A `Responder` is given an exchange as soon as the request's head has arrived. It may ask for the
@@ -22,6 +24,9 @@ package protocol Exchange: AnyObject {
 
   /// Whether the request's connection was opened when the server had as many as it allows.
   var isOverConnectionLimit: Bool { get }
+
+  /// The address that the connection comes from, which may be a proxy's.
+  var peerAddress: IPAddress { get }
 
   /// The size of the body, if the request states it.
   var bodyLength: Int? { get }

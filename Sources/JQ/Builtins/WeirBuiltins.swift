@@ -41,15 +41,6 @@ enum WeirBuiltins {
     guard input.string?.isEmpty == false || input.double?.isFinite == true else {
       throw Fault(input, "cannot be made a segment, as it is not a number or a string with text")
     }
-    var segment: [UInt8] = []
-    for byte in try meter.bytes(of: meter.text(of: input)) {
-      if byte != UInt8(ascii: ":"), Name.allowsInSegment(byte) {
-        segment.append(byte)
-      } else {
-        segment.append(ascii: ":")
-        segment.append(number: UInt64(byte), radix: 16, width: 2)
-      }
-    }
-    return try meter.string(segment)
+    return try meter.string(Name.segment(escaping: meter.bytes(of: meter.text(of: input))))
   }
 }

@@ -39,6 +39,7 @@ extension SubjectSettings {
       checksum.add(tag)
       checksum.add(json[...])
     }
+    if hasPresence { checksum.add(3) }
     return checksum.value
   }
 }

@@ -12,17 +12,20 @@ struct Scope {
     let meter = Meter()
     let limits: Limits
     let claims: JSON.Object
+    let bound: JSON.Object
     let trace: Pipeline.Trace?
     let demand: DemandLog
     var hasAssign = false
     var readsDelayedValues = false
 
     init(
-      _ environment: any Environment, claims: JSON.Object, trace: Pipeline.Trace?, demand: DemandLog
+      _ environment: any Environment, arguments: Arguments, trace: Pipeline.Trace?,
+      demand: DemandLog
     ) {
       self.trace = trace
       self.demand = demand
-      self.claims = claims
+      claims = arguments.claims
+      bound = arguments.bound
       limits = environment.limits
       evaluator = Evaluator(
         limits: limits, now: { environment.loop.date.seconds }, random: environment.random)
@@ -74,7 +77,7 @@ struct Scope {
     _ arguments: Arguments, in environment: any Environment, trace: Pipeline.Trace? = nil,
     demand: DemandLog = DemandLog()
   ) {
-    shared = Shared(environment, claims: arguments.claims, trace: trace, demand: demand)
+    shared = Shared(environment, arguments: arguments, trace: trace, demand: demand)
     variables = arguments.variables
   }
 
@@ -83,6 +86,8 @@ struct Scope {
   var limits: Limits { shared.limits }
   var trace: Pipeline.Trace? { shared.trace }
   var demand: DemandLog { shared.demand }
+  /// The run's parameters that are bound to claims.
+  var bound: JSON.Object { shared.bound }
 
   /// Whether the run has subscribed to an `assign`, and so may read what it has itself published.
   var hasAssign: Bool {

@@ -6,18 +6,21 @@ package import JSON
 package struct Arguments: Hashable, Sendable {
   /// The parameters in the order of their names, then the claims.
   let variables: [JSON]
+  /// The parameters that are bound to claims, with those of the pipelines that this one uses.
+  let bound: JSON.Object
   let text: [UInt8]
 
-  init(parameters: [JSON], claims: JSON.Object = [:]) {
+  init(parameters: [JSON], bound: JSON.Object = [:], claims: JSON.Object = [:]) {
+    self.bound = bound
     variables = parameters + [.object(claims)]
-    text = JSON.array(variables).encoded
+    text = JSON.array(bound.isEmpty ? variables : variables + [.object(bound)]).encoded
   }
 
   var claims: JSON.Object { variables.last?.object ?? [:] }
 
   /// The same parameters, with the claims of a subscriber's token.
   package func with(claims: JSON.Object) -> Self {
-    Self(parameters: variables.dropLast(), claims: claims)
+    Self(parameters: variables.dropLast(), bound: bound, claims: claims)
   }
 
   package static func == (lhs: Self, rhs: Self) -> Bool { lhs.text == rhs.text }

@@ -26,7 +26,7 @@ final class OperatorUse: Sendable {
   /// Evaluates the parameters in the caller's scope, and gives the scope of the operator's stages.
   func enter(from scope: Scope) throws(StreamError) -> Scope {
     scope.enteringOperator(
-      with: try definition.arguments(computed: parameters.value(in: scope).value))
+      with: try definition.arguments(computed: parameters.value(in: scope).value, in: scope))
   }
 }
 

@@ -2,12 +2,17 @@ import Core
 import JSON
 
 /// The member `params` of a definition: names, and defaults that also give their types.
+///
+/// A parameter whose default is `{"$claim": NAME}` is *bound* to that claim of the subscriber's token. A
+/// pipeline also has the bound parameters of all that it uses, so each has one value throughout a run.
 struct Parameters: Sendable {
   /// Each expression is compiled with all of them in scope.
   private static let maxCount = 256
   private static let reservedNames = ["claims", "acc", "previous", "outer", "error", "key"]
 
   let defaults: JSON.Object
+  /// The claim of each bound parameter, inherited ones included.
+  private(set) var boundClaims: [String: String] = [:]
   private let limits: Limits
 
   init(_ node: DefinitionNode?, limits: Limits) throws(DefinitionError) {
@@ -20,6 +25,24 @@ struct Parameters: Sendable {
         throw member.error("A definition may have at most \(Self.maxCount) parameters.")
       }
       try member.checkVariableName(name, besides: Self.reservedNames)
+      guard let claim = member["$claim"] else { continue }
+      try member.checkMembers(among: ["$claim"])
+      guard let text = claim.json.string, !text.isEmpty else {
+        throw claim.expected("the name of a claim")
+      }
+      boundClaims[name] = text
+    }
+  }
+
+  /// Takes on the bound parameters of a pipeline that the definition names at `node`.
+  mutating func inherit(from other: Self, at node: DefinitionNode) throws(DefinitionError) {
+    for (name, claim) in other.boundClaims.sorted(by: { $0.key < $1.key }) {
+      guard boundClaims[name].map({ $0 == claim }) ?? (defaults[name] == nil) else {
+        throw node.error(
+          "This brings in the parameter \(name.quoted), from the claim \(claim.quoted), and there is "
+            + "another of that name. Rename one of them.")
+      }
+      boundClaims[name] = claim
     }
   }
 
@@ -28,26 +51,53 @@ struct Parameters: Sendable {
 
   var defaultArguments: Arguments { Arguments(parameters: defaults.values) }
 
-  func arguments(from query: [(name: String, text: String)]) throws(ParameterError) -> Arguments {
+  /// Reads a query. A bound parameter has no default to give its type, so it is JSON if it can be.
+  func values(in query: [(name: String, text: String)]) throws(ParameterError) -> JSON.Object {
     var values = JSON.Object()
     for (name, text) in query {
-      values[name] = try fallback(for: name).string == nil ? parse(text, for: name) : .string(text)
+      if boundClaims[name] != nil {
+        values[name] = (try? parse(text, for: name)) ?? .string(text)
+      } else {
+        let isText = try fallback(for: name).string != nil
+        values[name] = try isText ? .string(text) : parse(text, for: name)
+      }
     }
-    return try arguments(values: values)
+    return values
   }
 
-  func arguments(values: JSON.Object) throws(ParameterError) -> Arguments {
-    var resolved = defaults
+  /// Checks the values that a subscriber or another pipeline gives.
+  func check(_ values: JSON.Object, maySetBound: Bool) throws(ParameterError) {
     for (name, value) in values {
+      if let claim = boundClaims[name] {
+        if maySetBound { continue }
+        throw ParameterError(
+          message: "The parameter \(name.quoted) comes from the claim \(claim.quoted) of the "
+            + "subscriber's token. Leave it out.")
+      }
       let fallback = try fallback(for: name)
       guard fallback.isNull || value.typeName == fallback.typeName else {
         throw ParameterError(
           message: "The parameter \(name.quoted) must be of type \(fallback.typeName), "
             + "like its default, and not \(value.typeName).")
       }
-      resolved[name] = value
     }
-    return Arguments(parameters: resolved.values)
+  }
+
+  /// - Parameters:
+  ///   - values: What has passed `check`.
+  ///   - boundValue: Gives the value of a bound parameter that is not among them.
+  func arguments(values: JSON.Object, boundValue: (_ name: String, _ claim: String) -> JSON?)
+    throws(ParameterError) -> Arguments
+  {
+    var bound = JSON.Object()
+    for (name, claim) in boundClaims.sorted(by: { $0.key < $1.key }) {
+      guard let value = values[name] ?? boundValue(name, claim), !value.isNull else {
+        throw ParameterError(missingClaim: claim)
+      }
+      bound[name] = value
+    }
+    return Arguments(
+      parameters: defaults.map { bound[$0.key] ?? values[$0.key] ?? $0.value }, bound: bound)
   }
 
   private func fallback(for name: String) throws(ParameterError) -> JSON {

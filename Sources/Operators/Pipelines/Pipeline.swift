@@ -50,7 +50,7 @@ package final class Pipeline: Sendable {
   let mayDelayValues: Bool
   let drafts: [OutlineDraft.Step]
   let stageCount: Int
-  private let parameters: Parameters
+  let parameters: Parameters
   private let secrets: [SecretMention]
   private let expandedSize: ExpandedSize
 
@@ -66,7 +66,7 @@ package final class Pipeline: Sendable {
     _ = try root["description"]?.string()
     self.definition = definition
     sharing = try Sharing(root["share"])
-    parameters = try Parameters(root["params"], limits: limits)
+    var parameters = try Parameters(root["params"], limits: limits)
     let compiler = Compiler(limits: limits, variables: parameters.variableNames, library: library)
     isOperator = root["source"] == nil && root["operators"] != nil
     if isOperator, sharing != nil {
@@ -84,6 +84,18 @@ package final class Pipeline: Sendable {
     if sharing != nil, let use = summary.claimsUse {
       throw use.error("A shared pipeline has one run for all, so it cannot use $claims.")
     }
+    for link in summary.links {
+      try parameters.inherit(from: link.pipeline.parameters, at: link.node)
+    }
+    if let connect = sharing?.connect, connect != .auto,
+      let name = parameters.boundClaims.keys.min()
+    {
+      let heir = summary.links.first { $0.pipeline.parameters.boundClaims[name] != nil }
+      throw (root["params"]?[name] ?? heir?.node ?? root).error(
+        "A pipeline shared as \(connect.rawValue) has one run for all, so it cannot have the parameter "
+          + "\(name.quoted), which comes from a claim.")
+    }
+    self.parameters = parameters
     futility = summary.futility
     usesClaims = summary.claimsUse != nil
     requiredClaims = summary.requiredClaims
@@ -115,14 +127,18 @@ package final class Pipeline: Sendable {
 
   /// Reads parameters as a query gives them: as JSON, unless the default is a string.
   package func arguments(
-    from query: [(name: String, text: String)]
+    from query: [(name: String, text: String)], claims: JSON.Object = [:], maySetBound: Bool = false
   ) throws(ParameterError) -> Arguments {
-    try checked(parameters.arguments(from: query))
+    try arguments(values: parameters.values(in: query), claims: claims, maySetBound: maySetBound)
   }
 
-  /// Reads parameters that are JSON already.
-  package func arguments(values: JSON.Object) throws(ParameterError) -> Arguments {
-    try checked(parameters.arguments(values: values))
+  /// Reads parameters that are JSON already. Those that are bound to claims come from `claims`, unless
+  /// the subscriber may set them, and does.
+  package func arguments(
+    values: JSON.Object, claims: JSON.Object = [:], maySetBound: Bool = false
+  ) throws(ParameterError) -> Arguments {
+    try parameters.check(values, maySetBound: maySetBound)
+    return try checked(parameters.arguments(values: values) { _, claim in claims[claim] })
   }
 
   var variableNames: [String] { parameters.variableNames }
@@ -140,7 +156,7 @@ package final class Pipeline: Sendable {
       })
   }
 
-  private func checked(_ arguments: Arguments) throws(ParameterError) -> Arguments {
+  func checked(_ arguments: Arguments) throws(ParameterError) -> Arguments {
     guard let connect = sharing?.connect, connect != .auto, arguments != defaultArguments else {
       return arguments
     }
@@ -185,7 +201,13 @@ package final class Pipeline: Sendable {
       sorted(share),
     ]
     var checksum = Checksum(of: significant.encoded[...])
-    for other in others { checksum.add(other.sharing == nil ? other.fingerprint : 0) }
+    for other in others {
+      checksum.add(other.sharing == nil ? other.fingerprint : 0)
+      // Which run of a shared pipeline this one reads depends on these.
+      for (name, claim) in other.parameters.boundClaims.sorted(by: { $0.key < $1.key }) {
+        checksum.add(JSON.array([.string(name), .string(claim)]).encoded[...])
+      }
+    }
     return checksum.value
   }
 }

@@ -36,10 +36,14 @@ struct PipelineSource: Source {
     return try LogReading(query, in: scope, context: context, item: Item.init)
   }
 
-  /// Evaluates and checks the parameters, and gives the scope in which the pipeline runs with them.
+  /// Evaluates and checks the parameters, adds those that are bound to claims, and gives the scope in
+  /// which the pipeline runs with them.
   func enter(from scope: Scope) throws(StreamError) -> (parameters: JSON, scope: Scope) {
     let values = try parameters.value(in: scope).value
-    return (values, scope.entering(link, with: try link.pipeline.arguments(computed: values)))
+    let arguments = try link.pipeline.arguments(computed: values, in: scope)
+    var members = values.object ?? [:]
+    for (name, value) in arguments.bound { members[name] = value }
+    return (.object(members), scope.entering(link, with: arguments))
   }
 }
 

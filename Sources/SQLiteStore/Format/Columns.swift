@@ -57,16 +57,19 @@ extension SubjectSettings {
   }
 
   /// Reads the columns that format 2 has added, which come last in their tables.
-  mutating func readChecks(from row: inout Row) throws(DatabaseError) {
+  mutating func readLaterColumns(from row: inout Row) throws(DatabaseError) {
     type = try row.optional { row throws(DatabaseError) in try row.json() }
     verify = try row.optional { row throws(DatabaseError) in try row.json() }
+    hasPresence = row.flag()
   }
 
-  var checkColumns: [SQLValue] { [type, verify].map { $0.map(SQLValue.utf8) ?? .null } }
+  var laterColumns: [SQLValue] {
+    [type, verify].map { $0.map(SQLValue.utf8) ?? .null } + [.flag(hasPresence)]
+  }
 }
 
 extension LogState {
-  static let columnCount = 25
+  static let columnCount = 26
 
   init(_ row: inout Row) throws(DatabaseError) {
     self.init(
@@ -82,7 +85,7 @@ extension LogState {
     let sequence = try row.optional { row throws(DatabaseError) in try row.serial() }
     let error = try row.optional { row throws(DatabaseError) in try row.json() }
     ending = sequence.map { (error.map(Ending.failed) ?? .finished, $0) }
-    try settings.readChecks(from: &row)
+    try settings.readLaterColumns(from: &row)
   }
 
   var columns: [SQLValue] {
@@ -93,7 +96,7 @@ extension LogState {
     let parts: [[SQLValue]] = [
       [.bits(incarnation), .text(name), .bits(creationSequence)], settings.columns, usage,
       head.columns,
-      ending.map { $0.value.columns(at: $0.sequence) } ?? [.null, .null], settings.checkColumns,
+      ending.map { $0.value.columns(at: $0.sequence) } ?? [.null, .null], settings.laterColumns,
     ]
     return parts.flatMap { $0 }
   }

@@ -89,8 +89,10 @@ enum Schema {
         ) FROM logs));
     ALTER TABLE logs ADD COLUMN type TEXT;
     ALTER TABLE logs ADD COLUMN verify TEXT;
+    ALTER TABLE logs ADD COLUMN presence INT DEFAULT 0;
     ALTER TABLE defaults ADD COLUMN type TEXT;
     ALTER TABLE defaults ADD COLUMN verify TEXT;
+    ALTER TABLE defaults ADD COLUMN presence INT DEFAULT 0;
     CREATE TABLE epochs (id INTEGER PRIMARY KEY, epoch INT, last_sequence INT, last_time INT);
     CREATE TABLE clock (since INT, correction INT);
     CREATE TABLE forgotten (pattern TEXT, sequence INT);

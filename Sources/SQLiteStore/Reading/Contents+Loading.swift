@@ -38,7 +38,7 @@ extension Contents {
     _ = try database.all("SELECT * FROM defaults") { row throws(DatabaseError) in
       let pattern = try row.parsed(by: NamePattern.init)
       var settings = try SubjectSettings(&row)
-      try settings.readChecks(from: &row)
+      try settings.readLaterColumns(from: &row)
       defaults[pattern] = settings
     }
   }

@@ -58,8 +58,8 @@ struct Transaction {
       try database.run("DELETE FROM defaults WHERE pattern = ?", [.text(pattern)])
       guard let settings else { continue }
       try database.run(
-        "INSERT INTO defaults VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [.text(pattern)] + settings.columns + settings.checkColumns)
+        "INSERT INTO defaults VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [.text(pattern)] + settings.columns + settings.laterColumns)
     }
     try StateTable(in: database).apply(edits.state)
     for correction in edits.clockCorrections {

@@ -40,6 +40,10 @@ package protocol Environment: AnyObject {
   /// readers may be.
   func read(_ query: LogQuery, wake: @escaping () -> Void) throws(StreamError) -> any SubjectReader
 
+  /// Opens a reader of who is present at a subject. It tells how that differs from `known`.
+  func watchPresence(of subject: Name, knowing known: Set<UserID>, wake: @escaping () -> Void)
+    -> any PresenceReader
+
   /// Publishes to a subject, waiting for as long as it is full. Unless the ticket has the outcome,
   /// `completion` is called later, once.
   func publish(

@@ -19,10 +19,15 @@ package final class SubjectCatalog {
   private let limit: Int
   private let verifications: VerificationIndex
   private let typeSightings: Gauge
+  private let presenceSightings: Gauge
 
-  init(limit: Int, verifySightings: Gauge, typeSightings: Gauge = Gauge()) {
+  init(
+    limit: Int, verifySightings: Gauge, typeSightings: Gauge = Gauge(),
+    presenceSightings: Gauge = Gauge()
+  ) {
     self.limit = limit
     self.typeSightings = typeSightings
+    self.presenceSightings = presenceSightings
     verifications = VerificationIndex(sightings: verifySightings)
   }
 
@@ -45,12 +50,13 @@ package final class SubjectCatalog {
   /// In no order.
   func subjects(matching pattern: NamePattern) -> [Subject] { index.subjects(matching: pattern) }
 
-  private func noteType(in settings: SubjectSettings) {
+  private func noteSightings(in settings: SubjectSettings) {
     if settings.type != nil { typeSightings.add(1) }
+    if settings.hasPresence { presenceSightings.add(1) }
   }
 
   func insert(_ subject: Subject) {
-    noteType(in: subject.settings)
+    noteSightings(in: subject.settings)
     byName[subject.name] = subject
     index.insert(subject)
     verifications.note(subject.settings)
@@ -80,7 +86,7 @@ package final class SubjectCatalog {
   /// Notes that a subject has been given other settings.
   func didDefine(_ subject: Subject) {
     verifications.note(subject.settings)
-    noteType(in: subject.settings)
+    noteSightings(in: subject.settings)
   }
 
   /// The setting `verify` that binds a name, whether or not it has a subject.
@@ -95,7 +101,7 @@ package final class SubjectCatalog {
   /// Sets a pattern's defaults, or removes them. Returns whether it had any.
   @discardableResult
   package func setDefaults(_ settings: SubjectSettings?, for pattern: NamePattern) -> Bool {
-    settings.map(noteType)
+    settings.map(noteSightings)
     var existed = false
     defaults.update(pattern) { value in
       existed = value != nil

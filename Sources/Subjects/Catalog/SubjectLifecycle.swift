@@ -6,6 +6,17 @@ package import Log
 /// It checks no limit. Whoever takes a client's request does that, because a change that a commit
 /// log has ordered has to be applied whatever this server's limits are.
 package final class SubjectLifecycle {
+  /// What those who keep something about a subject outside the table have to know.
+  package enum Event: Sendable {
+    case removal
+    /// A subject that has readers was given the setting `presence`.
+    case presenceBegins
+    /// A subject has lost that setting, or has gone with it.
+    case presenceEnds
+  }
+
+  /// Is called under the hub's lock, so it must only take notes or send mail.
+  package var observer: (@Sendable (Event, Name) -> Void)?
   private let options: SubjectTable.Options
   private let sequencer: Sequencer
   private let catalog: SubjectCatalog
@@ -53,11 +64,20 @@ package final class SubjectLifecycle {
   }
 
   package func define(_ subject: Subject, as settings: SubjectSettings) {
-    subject.settings = allowed(settings, for: subject.name)
     subject.usage.isDefined = true
-    catalog.didDefine(subject)
+    setSettings(of: subject, to: settings)
     delegate.subjectDidChange(subject, isUrgent: true)
     retention.apply(to: subject)
+  }
+
+  package func setSettings(of subject: Subject, to settings: SubjectSettings) {
+    let hadPresence = subject.settings.hasPresence
+    subject.settings = allowed(settings, for: subject.name)
+    catalog.didDefine(subject)
+    if hadPresence, !settings.hasPresence { observer?(.presenceEnds, subject.name) }
+    if !hadPresence, settings.hasPresence, subject.hasReaders {
+      observer?(.presenceBegins, subject.name)
+    }
   }
 
   /// From its first write on, a subject goes by its `expire` setting, and leaves a tombstone.
@@ -75,6 +95,8 @@ package final class SubjectLifecycle {
     deadlines.remove(subject)
     subject.isDeleted = true
     holds.subjectDidEnd(subject)
+    observer?(.removal, subject.name)
+    if subject.settings.hasPresence { observer?(.presenceEnds, subject.name) }
     // The store lets go of its records at once.
     retention.shed(
       subject, before: subject.hasReaders ? subject.log.residentStart : subject.log.end)

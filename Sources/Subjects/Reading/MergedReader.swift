@@ -55,6 +55,7 @@ final class MergedReader: Reader, Hashable {
   }
 
   var isState: Bool { false }
+  var namedSubjects: [Name] { watch.selection.patterns.compactMap(\.name) }
   var hasSubjects: Bool { isOpen && cursors.subjectCount > 0 }
   var lag: Int { cursors.lag }
   var isLoading: Bool { !isStarved && cursors.first?.element.cursor.isLoading == true }

@@ -35,6 +35,9 @@ package protocol Reader: AnyObject {
   /// Whether any subject that it reads has yet to tell it of an ending.
   var hasSubjects: Bool { get }
 
+  /// For a reader of patterns, the subjects among them that are named outright.
+  var namedSubjects: [Name] { get }
+
   /// The place after all that `next` has returned.
   var bookmark: Bookmark { get }
 
@@ -44,6 +47,7 @@ package protocol Reader: AnyObject {
 
 extension Reader {
   package func takeRecords(_ body: (Page, Range<Int>) -> Int) {}
+  package var namedSubjects: [Name] { [] }
 }
 
 /// What a reader hands out.

@@ -9,12 +9,14 @@ struct AccessOptions {
   static let safeSecretLength = 32
 
   var token: String?
-  var secret: String?
+  var tokens = TokenOptions()
   var anonymous: Rights?
   var isOpen = false
   var origins: [String] = []
+  var proxies: [IPRange] = []
 
-  func check() throws(UsageError) {
+  func check() throws {
+    try tokens.check()
     guard isOpen, token != nil || anonymous != nil else { return }
     let other = token == nil ? "--anonymous" : "--token"
     throw UsageError("--open lets anyone in, so \(other) would do nothing. Give one of the two.")
@@ -22,14 +24,17 @@ struct AccessOptions {
 
   /// Whether an admin token is needed and none was given.
   func lacksToken(at address: Address) -> Bool {
-    token == nil && !isOpen && (!address.isLoopback || secret != nil || anonymous != nil)
+    token == nil && !isOpen && (!address.isLoopback || tokens.acceptsTokens || anonymous != nil)
   }
 
-  func policy(madeToken: String?) -> AccessPolicy {
+  func policy(madeToken: String?, logger: Logger) throws -> AccessPolicy {
     let mode: AccessPolicy.Mode =
       (token ?? madeToken).map { .token(Array($0.utf8)) } ?? (isOpen ? .open : .loopback)
-    return AccessPolicy(
-      mode, secret: secret.map { Array($0.utf8) }, anonymous: anonymous, origins: origins)
+    var policy = AccessPolicy(
+      mode, tokens: try tokens.makeVerifier(logger: logger), anonymous: anonymous, origins: origins)
+    policy.cookie = tokens.cookie
+    policy.proxies = TrustedProxies(proxies)
+    return policy
   }
 
   static func randomToken() -> String {
@@ -49,13 +54,15 @@ struct AccessOptions {
     return origin.hasSuffix(usualPort) ? String(origin.dropLast(usualPort.count)) : origin
   }
 
-  static func rights(in text: String) throws(Mistake) -> Rights {
+  static func rights<Value>(in text: String, by read: (JSON) throws(AccessError) -> Value)
+    throws(Mistake) -> Value
+  {
     let json: JSON
     do {
       json = try JSON(parsing: ArraySlice(text.utf8), maxDepth: Limits().jsonDepth)
     } catch {
       throw Mistake(#"It must be JSON, such as {"subscribe":["news.*"]}. "# + error.message)
     }
-    do { return try Rights(json, ignoringUnknown: false) } catch { throw Mistake(error.message) }
+    do { return try read(json) } catch { throw Mistake(error.message) }
   }
 }

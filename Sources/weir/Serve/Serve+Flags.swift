@@ -1,5 +1,7 @@
+import Access
 import Core
 import Curl
+import HTTP
 import JetStream
 import SQLiteStore
 
@@ -11,7 +13,7 @@ extension Serve: Command {
     """
 
   static var flags: [Flag<Self>] {
-    general + protocolFlags + clusterFlags + accessFlags + limitFlags
+    general + protocolFlags + clusterFlags + accessFlags + tokenFlags + clientFlags + limitFlags
   }
 
   private static var general: [Flag<Self>] {
@@ -95,12 +97,13 @@ extension Serve: Command {
         "token", "TOKEN", \.access.token, "The admin token (made up where one is needed)",
         expecting: "printable ASCII without spaces", isSecret: true
       ) { (33...126).contains($0) }.under("Access"),
-      .jwtSecret(\.access.secret, "Also accept HS256 tokens signed with this"),
       Flag(
         name: "anonymous", placeholder: "RIGHTS",
         help: "The rights of a request with no token, as JSON"
       ) { serve, text throws(Mistake) in
-        serve.access.anonymous = try AccessOptions.rights(in: text)
+        serve.access.anonymous = try AccessOptions.rights(in: text) { json throws(AccessError) in
+          try Rights(json, ignoringUnknown: false)
+        }
       },
       .toggle("open", \.access.isOpen, "Let anyone do anything, from any origin"),
       .list(
@@ -111,6 +114,47 @@ extension Serve: Command {
         "allow-outbound", "HOSTS", \.outboundHosts, "Each HOST[:PORT] that http and sse may call",
         expecting: "hosts such as api.example or 10.0.0.5:8443, with no scheme, path or wildcard",
         parse: AllowedHost.init),
+    ]
+  }
+
+  private static var tokenFlags: [Flag<Self>] {
+    [
+      Flag.jwtSecret(\.access.tokens.secret, "Accept HS256 tokens signed with this").under(
+        "Users' tokens"),
+      .text(
+        "jwks", "URL|FILE", \.access.tokens.keysLocation, "Accept tokens signed with these keys",
+        expecting: "a URL or a path"),
+      .text(
+        "oidc", "URL", \.access.tokens.oidcIssuer,
+        "Accept the tokens of this OpenID Connect issuer",
+        expecting: "a URL"),
+      .text("jwt-issuer", "TEXT", \.access.tokens.issuer, "What iss must be", expecting: "text"),
+      .text(
+        "jwt-audience", "TEXT", \.access.tokens.audience, "What aud must be or hold",
+        expecting: "text"),
+      Flag(
+        name: "rights", placeholder: "RIGHTS",
+        help: "The rights of every token, in which a segment may be {CLAIM}"
+      ) { serve, text throws(Mistake) in
+        serve.access.tokens.rights = try AccessOptions.rights(in: text, by: RightsTemplate.init)
+      },
+      .text(
+        "token-cookie", "NAME", \.access.tokens.cookie, "Also take a token from this cookie",
+        expecting: "the name of a cookie", allowing: \.isToken),
+    ]
+  }
+
+  private static var clientFlags: [Flag<Self>] {
+    [
+      Flag.number(
+        "client-streams", \.limits.clientStreams, "Open subscriptions and uploads (10000)"
+      )
+      .under("Limits for each client"),
+      .number("client-rate", \.limits.clientRate, "Requests a second (10000)"),
+      .number("client-subjects", \.limits.clientSubjects, "Subjects created by first use (100000)"),
+      .list(
+        "trust-proxy", "ADDRESSES", \.access.proxies, "Proxies whose X-Forwarded-For is believed",
+        expecting: "addresses such as 10.0.0.5, or ranges such as 10.0.0.0/8", parse: IPRange.init),
     ]
   }
 

@@ -1,6 +1,7 @@
 import API
 import Access
 import Broker
+import Clients
 import Cluster
 import Core
 import Curl
@@ -73,8 +74,9 @@ struct Serve {
     let broker = Broker(
       subjects: LocalLog.makeHub(on: store, restoring: contents, options: options),
       secrets: secrets.store)
+    broker.revocations.restore(from: contents.state)
     let (server, ports) = try makeServer(
-      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken),
+      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken, logger: logger),
       logger: logger)
     let startRuns: @Sendable () -> Void
     do { startRuns = try PipelineRestorer(on: ports).restore(contents, repairs: loaded) } catch {
@@ -117,7 +119,7 @@ struct Serve {
       access.lacksToken(at: address)
       ? replica.adminToken(proposing: AccessOptions.randomToken()) : nil
     let (server, ports) = try makeServer(
-      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken),
+      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken, logger: logger),
       logger: logger)
 
     let mainPort = LoopBound(ports[0], on: ports[0].loop)
@@ -208,7 +210,7 @@ struct Serve {
       logger.announce("admin token: \(madeToken)")
       logger.announce("the console is at \(scheme)://localhost:\(address.port)/#token=\(madeToken)")
     }
-    if let secret = access.secret, secret.utf8.count < AccessOptions.safeSecretLength {
+    if let secret = access.tokens.secret, secret.utf8.count < AccessOptions.safeSecretLength {
       let advice = "Give it at least \(AccessOptions.safeSecretLength) random bytes."
       logger.log(.warning, "--jwt-secret is short enough to be guessed from a token. \(advice)")
     }

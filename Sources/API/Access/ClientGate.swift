@@ -1,0 +1,87 @@
+import Access
+import Broker
+import Clients
+import Core
+import HTTP
+
+/// Finds out whose a request is, and counts it against that client's rate. It belongs to one loop.
+///
+/// A request may pass more than once, as after it has waited for keys. It is counted the first time.
+final class ClientGate {
+  private static let sweepInterval = Interval.seconds(1)
+  private static let clientsPerSweep = 2048
+
+  private let policy: AccessPolicy
+  private let accessControl: AccessControl
+  private let port: BrokerPort
+  /// Set while the ledger has clients, some of which may have to be forgotten.
+  private var sweepTimer: Timer?
+
+  init(_ policy: AccessPolicy, accessControl: AccessControl, port: BrokerPort) {
+    self.policy = policy
+    self.accessControl = accessControl
+    self.port = port
+  }
+
+  /// Gives the request what its token grants. One whose token is bad counts against its address.
+  func authenticate(_ request: inout Request) throws {
+    let grant: Grant
+    do {
+      grant = try accessControl.authenticate(request)
+      if let problem = grant.lapse(on: port) { throw problem }
+    } catch {
+      try admit(&request, with: .nothing)
+      throw error
+    }
+    try admit(&request, with: grant)
+  }
+
+  /// Only counts a request that needs no token, and so is not refused for a bad one.
+  func count(_ request: inout Request) throws {
+    do { try authenticate(&request) } catch let limit as ClientLimit { throw limit } catch {}
+    request.grant = Grant(Grant.nothing.rights, client: request.grant.client)
+  }
+
+  /// If the provider's keys can be fetched again, calls `retry` once they have been, unless the client
+  /// has gone. Returns `false` if they cannot, or if that would not help against this error.
+  func awaitKeys(after error: any Error, for request: Request, then retry: @escaping () -> Void)
+    -> Bool
+  {
+    guard let error = error as? AccessError, error.kind != .invalid, let keys = policy.tokens?.keys
+    else { return false }
+    var retry = Optional(retry)
+    let resume = LoopBound({ retry.take()?() }, on: port.loop)
+    guard keys.refresh(at: port.loop.now, then: { resume.send { $0() } }) else { return false }
+    request.exchange.onInterruption = { if $0 == .abandoned { retry = nil } }
+    return true
+  }
+
+  private func admit(_ request: inout Request, with grant: Grant) throws(ClientLimit) {
+    guard policy.limits(grant) else {
+      request.grant = grant
+      return
+    }
+    let id = grant.user.map(ClientID.user) ?? .address(address(of: request).site)
+    if sweepTimer == nil { startSweeping() }
+    let client = try port.broker.clients.admitRequest(
+      from: id, at: port.loop.now, isRepeat: request.grant.client != nil)
+    request.grant = Grant(grant.rights, token: grant.token, client: client)
+  }
+
+  private func address(of request: Request) -> IPAddress {
+    policy.proxies.client(
+      behind: request.exchange.peerAddress,
+      forwardedFor: request.head.list(header: "x-forwarded-for"))
+  }
+
+  private func startSweeping() {
+    sweepTimer = Timer(on: port.loop) { [self] in
+      if port.broker.clients.forgetIdleClients(among: Self.clientsPerSweep, at: port.loop.now) {
+        sweepTimer?.set(after: Self.sweepInterval)
+      } else {
+        sweepTimer = nil
+      }
+    }
+    sweepTimer?.set(after: Self.sweepInterval)
+  }
+}

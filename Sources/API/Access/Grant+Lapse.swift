@@ -1,0 +1,43 @@
+import Access
+import Broker
+import Clients
+import Core
+
+/// A token can expire or be revoked while its request is still being served.
+extension Grant {
+  /// Why the token is good no more, if it is not.
+  func lapse(on port: BrokerPort) -> Problem? {
+    guard let token else { return nil }
+    if let expiry = token.expiry, expiry <= port.loop.date { return .expiredToken }
+    guard let user = token.user,
+      port.broker.revocations.covers(tokenOf: user, issuedAt: token.issued)
+    else { return nil }
+    return .revokedToken
+  }
+
+  /// Shortens a wait so that it ends no later than the token does. `nil` is a wait without end.
+  func shortening(_ wait: Interval?, on loop: Loop) -> Interval? {
+    timeLeft(on: loop).map { min($0, wait ?? $0) } ?? wait
+  }
+
+  /// Calls `action` when the token expires, if it ever does. The caller has to cancel the timer.
+  func onExpiry(on loop: Loop, perform action: @escaping () -> Void) -> Timer? {
+    guard let timeLeft = timeLeft(on: loop) else { return nil }
+    let timer = Timer(on: loop, action: action)
+    timer.set(after: timeLeft)
+    return timer
+  }
+
+  /// Calls `action` if the token's user is revoked while the result is kept.
+  func onRevocation(on port: BrokerPort, perform action: @escaping () -> Void)
+    -> RevocationWatchers.Watch?
+  {
+    guard let token, let user = token.user else { return nil }
+    return port.revocationWatchers.watch(
+      tokenOf: user, issuedAt: token.issued, from: port.loop.date, action: action)
+  }
+
+  private func timeLeft(on loop: Loop) -> Interval? {
+    expiry.map { Interval(nanoseconds: 1000) * ($0.microseconds - loop.date.microseconds) }
+  }
+}
