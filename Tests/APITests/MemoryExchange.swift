@@ -11,6 +11,7 @@ final class MemoryExchange: Exchange {
   var onInterruption: ((ExchangeInterruption) -> Void)?
   let isShuttingDown = false
   let isOverConnectionLimit = false
+  let peerAddress = IPAddress.unspecified
   var readsAhead = true
   var isBodyPaused = false {
     didSet { deliverBody() }

@@ -29,7 +29,7 @@ struct OpenAPITests {
           case .admin, .monitoring: "admin"
           case .right(let right): right.rawValue
           case .checkedByHandler: "subscribe, pipelines"
-          case .anyone, .anyoneFromAnySite: "nothing"
+          case .anyone, .anyoneFromAnySite, .health: "nothing"
           }
       }
     }

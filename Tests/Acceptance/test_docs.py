@@ -154,6 +154,18 @@ def test_the_security_pages_script_makes_a_token_that_works(start):
     weir.send("POST", "/subjects/inbox.ann", 1).problem(403, "forbidden")
 
 
+def test_the_security_pages_commands_sign_a_user_in_through_a_provider(tmp_path):
+    (script,) = blocks("security.md", "sh")
+    ports = {usual: str(free_port()) for usual in ("9400", "8080")}
+    script = re.sub("|".join(ports), lambda found: ports[found[0]], script)
+    variables = environment(WEIR_TOKEN=ADMIN)
+    folders = f"{Path(binary()).parent}:{Path(sys.executable).parent}"
+    variables["PATH"] = f"{folders}:{variables['PATH']}"
+    shell = ["bash", "-c", f"trap 'kill -KILL $(jobs -p)' EXIT\n{script}"]
+    output = subprocess.check_output(shell, cwd=tmp_path, env=variables, text=True, timeout=90)
+    assert output.split()[-3:] == ['"hello"', "403", "401"]
+
+
 def test_the_cluster_pages_commands_start_two_nodes_of_one_weir_on_a_nats_that_syncs(tmp_path):
     (script,) = blocks("cluster.md", "sh")
     ports = {usual: str(free_port()) for usual in ("4222", "8222", "8081", "8082")}

@@ -8,7 +8,7 @@ from harness import eventually
 
 pytestmark = pytest.mark.patient
 
-STOPS = "ticker search signup blackjack duel colour news sensors workers pressure".split()  # noqa: SIM905
+STOPS = "ticker search signup blackjack duel colour news sensors lobby workers pressure".split()  # noqa: SIM905
 
 
 @pytest.fixture
@@ -115,6 +115,15 @@ def test_an_unplugged_sensor_is_reported_and_comes_back(stop):
     console.shows(".headlines li", "attic sensor has gone quiet")
     console.field("attic plugged in").check()
     console.shows(".headlines li", "attic sensor is back")
+
+
+def test_a_guest_who_goes_offline_leaves_the_room_and_the_others_stay(stop):
+    console = stop("lobby")
+    console.shows(".app [role=status]", ["In the room: 3 users"])
+    console.field("vole online").check()
+    console.field("heron online").uncheck()
+    console.shows(".sensor .state", ["here", "away", "here", "here"])
+    console.shows(lane(0), "leave")
 
 
 def test_the_jobs_of_a_failing_worker_go_to_the_others(stop, demo):

@@ -3,7 +3,8 @@ import Glibc
 /// The targets of libFuzzer. `WEIR_FUZZ` names one, and a broken expectation is a trap.
 private let targets: [String: @Sendable ([UInt8]) -> Void] = [
   "http": fuzzHTTP, "json": fuzzJSON, "jq": fuzzJQ, "definitions": fuzzDefinitions,
-  "ids": fuzzEventIDs, "tokens": fuzzTokens,
+  "ids": fuzzEventIDs, "tokens": fuzzTokens, "cookies": fuzzCookies, "keys": fuzzKeySets,
+  "rights": fuzzRights, "forwarded": fuzzForwardedAddresses,
 ]
 
 private let target = getenv("WEIR_FUZZ").flatMap { targets[String(cString: $0)] }

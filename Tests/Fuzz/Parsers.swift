@@ -4,6 +4,7 @@ import Broker
 import Core
 import JSON
 import Operators
+import Simulation
 
 /// Low enough that an input that runs into them is quick.
 let limits = {
@@ -60,10 +61,11 @@ private func simulate(_ json: JSON) {
 /// A token as it is, and then the input as signed claims, which gets past the signature.
 func fuzzTokens(_ input: [UInt8]) {
   let (secret, now) = (Array("secret".utf8), Timestamp(microseconds: 1 << 50))
-  precondition((try? WebToken.verify(input[...], with: secret, at: now)) == nil)
+  let verifier = TokenVerifier(secret: secret)
+  precondition((try? verifier.verify(input[...], at: now)) == nil)
   guard let claims = try? JSON(parsing: input[...], maxDepth: 64).object else { return }
   let token = WebToken.signing(claims, with: secret)
-  guard let grant = try? WebToken.verify(ArraySlice(token.utf8), with: secret, at: now) else {
+  guard let grant = try? verifier.verify(ArraySlice(token.utf8), at: now) else {
     return
   }
   precondition(!grant.isAdmin && grant.expiry ?? .never > now)

@@ -44,6 +44,7 @@ func fuzzEventIDs(_ input: [UInt8]) {
 private final class Server {
   private final class Client: Transport {
     let isWritable = true
+    let peerAddress = IPAddress.unspecified
     var isReading = true
     var isClosed = false
 

@@ -1,5 +1,6 @@
 """Writes each fuzz target's first inputs, most of them from the project's own cases."""
 
+import base64
 import json
 import re
 import sys
@@ -61,6 +62,25 @@ def scenarios():
         yield json.dumps(kept).encode()
 
 
+def key_sets():
+    def text(data):
+        return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+    # The generator of P-256 is a point on it.
+    x = bytes.fromhex("6b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296")
+    y = bytes.fromhex("4fe342e2fe1a7f9b8ee7eb4a7c0f9e162bce33576b315ececbb6406837bf51f5")
+    rsa = {"kty": "RSA", "n": text(b"\xd7" * 256), "e": "AQAB"}
+    for algorithm, key, size in [
+        ("RS256", {**rsa, "alg": "RS256", "use": "sig"}, 256),
+        ("PS256", {**rsa, "key_ops": ["verify"]}, 256),
+        ("ES256", {"kty": "EC", "crv": "P-256", "x": text(x), "y": text(y)}, 64),
+        ("EdDSA", {"kty": "OKP", "crv": "Ed25519", "x": text(x)}, 64),
+    ]:
+        header = text(json.dumps({"alg": algorithm, "kid": "k"}).encode())
+        keys = json.dumps({"keys": [{**key, "kid": "k"}]})
+        yield f"{keys}\0{header}.e30.{text(bytes([7] * size))}".encode()
+
+
 SEEDS = {
     "http": http(),
     "json": bodies(),
@@ -77,6 +97,17 @@ SEEDS = {
     "tokens": [
         b"eyJhbGciOiJIUzI1NiJ9.e30.c2lnbmF0dXJl",
         b'{"exp":4e9,"nbf":1,"sub":"a","weir":{"publish":["a.*"],"pipelines":["**"],"complete":null}}',
+    ],
+    "cookies": [b"session=a.b.c", b'old_session=x;  session = "a=b" ; theme', b"=;session=;"],
+    "keys": key_sets(),
+    "rights": [
+        b'{"subscribe":["news","inbox.{sub}"],"work":null}\0{"sub":"auth0|7"}',
+        b'{"publish":["{a.b}.*.{n}.{a.b}.**"]}\0{"a.b":["*","x.y",""],"n":[1.5,-0,1e999,true]}',
+    ],
+    "forwarded": [
+        b"10.0.0.0/8\x00192.0.2.9:4711, unknown,10.0.0.2",
+        b"::ffff:10.0.0.0/104\0[2001:db8::1]:4711, ::ffff:10.0.0.2",
+        b"fd00::1\0,",
     ],
 }
 

@@ -7,6 +7,7 @@ import Transport
 /// The client's end of a connection, with no socket. The server echoes bodies.
 final class Peer: Transport, Responder, ResponseStreamDelegate {
   let commonHeaders = Headers()
+  let peerAddress = IPAddress.unspecified
   var isWritable = true
   var isReading = true
   private(set) var isClosed = false

@@ -3,6 +3,13 @@ import HTTP
 import Testing
 
 struct MessageTests {
+  @Test func aCookieIsFoundByItsWholeNameInAnyOfItsHeaders() throws {
+    let headers = [("cookie", "my_id=1; ID=2; id"), ("Cookie", #"a=b;id = "x=y" ; id=4"#)]
+    let head = try #require(RequestHead(method: .get, target: "/", headers: headers))
+    #expect(head.cookie(named: "id").map { String(utf8: $0) } == "x=y")
+    #expect(head.cookie(named: "d") == nil)
+  }
+
   @Test func aHeadIsMadeFromItsParts() throws {
     let headers = [("Host", "h:1"), ("A", " x: y "), ("empty", ""), ("a", "z")]
     let head = try #require(RequestHead(method: .get, target: "/p?k=a+b", headers: headers))

@@ -59,7 +59,7 @@ extension SubjectSettings {
     members["expire"] = json(expire)
     members["type"] = type.map(JSON.init(minified:))
     members["verify"] = verify.map(JSON.init(minified:))
-    members["presence"] = .bool(hasPresence)
+    if hasPresence { members["presence"] = true }
     return members
   }
 

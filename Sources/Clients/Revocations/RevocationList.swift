@@ -45,13 +45,13 @@ package final class RevocationList: Sendable {
   /// Follows an edit of keyed state. That of any other owner changes nothing.
   package func apply(_ edit: StateEdit) {
     guard let key = edit.key, key.owner == Revocation.owner else { return }
-    if case .setJSON(_, let value) = edit,
-      let revocation = Revocation(storedAs: key.name, value: value)
-    {
+    switch edit {
+    case .setJSON(_, let value), .setBytes(_, let value):
+      guard let revocation = Revocation(storedAs: key.name, value: value) else { return }
       change { $0.insert(revocation) }
       state.withLock(\.observer)?(revocation)
-    } else if let user = UserID(storedAs: key.name) {
-      change { $0.remove(user) }
+    case .remove, .removeSection, .removeOwner:
+      if let user = UserID(storedAs: key.name) { change { $0.remove(user) } }
     }
   }
 

@@ -35,6 +35,11 @@ final class FakeEnvironment: Environment {
     func cancel() { isCancelled = true }
   }
 
+  private final class EmptyRoom: PresenceReader {
+    func next(limit: Int) -> [PresenceEvent] { [] }
+    func cancel() {}
+  }
+
   let clock = VirtualClock()
   let loop: Loop
   var limits = Limits()
@@ -73,6 +78,12 @@ final class FakeEnvironment: Environment {
   }
 
   func awaitCommit(afterPublishingTo subject: Name, suspend: () -> () -> Void) {}
+
+  func watchPresence(of subject: Name, knowing known: Set<UserID>, wake: () -> Void)
+    -> any PresenceReader
+  {
+    EmptyRoom()
+  }
 
   func read(_ query: LogQuery, wake: @escaping () -> Void) -> any SubjectReader {
     let name =

@@ -30,6 +30,12 @@ final class BareEnvironment: Environment {
     throw StreamError(code: "unavailable", message: "There are no subjects.")
   }
 
+  func watchPresence(of subject: Name, knowing known: Set<UserID>, wake: () -> Void)
+    -> any PresenceReader
+  {
+    preconditionFailure("There are no subjects.")
+  }
+
   func publish(_ assignment: Assignment, then completion: @escaping (Assignment.Outcome) -> Void)
     -> Assignment.Ticket
   {
