@@ -57,12 +57,6 @@ package struct AccessPolicy: Sendable {
     if case .token = mode { return grant } else { return Grant(nil, token: grant.token) }
   }
 
-  /// Whether the limits for each client apply to a request with this grant.
-  package func limits(_ grant: Grant) -> Bool {
-    switch mode {
-    case .loopback: false
-    case .token: !grant.isAdmin
-    case .open: true
-    }
-  }
+  /// Whether the limits for each client also apply to those who have the admin's rights.
+  package var limitsAdmin: Bool { if case .open = mode { true } else { false } }
 }

@@ -48,7 +48,10 @@ struct Token: Command {
       for pattern in patterns { rights.grant(right, on: pattern) }
     }
     claims["weir"] = rights.json
-    claims["exp"] = JSON(Int((SystemClock().date + lifetime).seconds.rounded(.up)))
+    let now = SystemClock().date
+    // Without this, a token that is made after its user was revoked would be refused too.
+    claims["iat"] = claims["iat"] ?? JSON(Int(now.seconds))
+    claims["exp"] = JSON(Int((now + lifetime).seconds.rounded(.up)))
     Console.print(WebToken.signing(claims, with: Array(secret.utf8)))
   }
 

@@ -38,19 +38,23 @@ struct UserTests {
 
   @Test func aSubjectStopsCountingWhenItExpires() throws {
     try server.request(.put, "/subjects/*", body: #"{"expire":"1m"}"#)
-    #expect(try ["a", "b", "c"].map { try status(ofPublishTo: $0) } == [.ok, .ok, .tooManyRequests])
+    #expect(
+      try ["a", "b", "c"].map { try status(ofPublishTo: $0) } == [.ok, .ok, .tooManyRequests])
     server.wait(.seconds(61))
     #expect(try status(ofPublishTo: "c") == .ok)
   }
 
   @Test func aRefusedRequestKeepsNeitherASubjectNorAStream() throws {
-    try server.request(.put, "/subjects/small.*", body: #"{"whenFull":"block","retain":{"values":1}}"#)
+    try server.request(
+      .put, "/subjects/small.*", body: #"{"whenFull":"block","retain":{"values":1}}"#)
     for number in 0..<3 {
       #expect(try status(ofPublishTo: "small.\(number)", body: "1 2") == .contentTooLarge)
       let refused = try request(.get, "/events?subject=s\(number)&pipeline=none", as: "ann")
       #expect(refused.response?.status == .notFound)
     }
-    for name in ["a", "b"] { #expect(try request(.get, "/events?subject=\(name)", as: "ann").stream != nil) }
+    for name in ["a", "b"] {
+      #expect(try request(.get, "/events?subject=\(name)", as: "ann").stream != nil)
+    }
   }
 
   @Test func whatClientsHaveUsedIsGivenBack() throws {
@@ -65,7 +69,9 @@ struct UserTests {
   @Test func aRevokedUserLeavesAtOnceAndAnyOtherAfterFiveSeconds() throws {
     let watcher = try watchRoom()
     let ann = try request(.get, "/subjects/room/events", as: "ann").stream
-    for user in ["bob", "cy"] { try request(.get, "/subjects/room/events", as: user).stream?.interrupt() }
+    for user in ["bob", "cy"] {
+      try request(.get, "/subjects/room/events", as: user).stream?.interrupt()
+    }
     for user in ["ann", "bob"] { try server.request(.put, "/revocations/\(user)") }
     #expect(ann?.text.contains("weir-expired") == true)
     #expect(watcher.text.hasSuffix("{\"leave\":\"ann\"}\n{\"leave\":\"bob\"}\n"))
@@ -101,6 +107,7 @@ struct UserTests {
     try server.request(.put, "/revocations/ann")
     #expect(take.response?.status == .unauthorized)
     try server.request(.post, "/subjects/jobs", body: "1")
-    #expect(try server.request(.post, "/groups/g/take").json["items"]?.array?.first?["attempt"] == 1)
+    #expect(
+      try server.request(.post, "/groups/g/take").json["items"]?.array?.first?["attempt"] == 1)
   }
 }

@@ -19,6 +19,8 @@ MARKUP = "<img src=x onerror=alert(1)>"
 VIEWS = [
     *("/", "/workbench", "/workbench?operator=zip", "/demand", "/subjects/demo.ticker.prices"),
     "/pipelines/demo.sensors.house",
+    "/users",
+    "/users/ann",
     *(f"/tour/{name}" for name in STOPS),
 ]
 

@@ -164,7 +164,9 @@ def test_every_token_has_the_rights_that_its_claims_fill_in(start):
     weir = start("--jwt-secret", SECRET, "--rights", rights)
     user = bearer(token({"publish": ["own"]}, sub="auth0|7", teams=["a", "*"]))
     expected = {"inbox.auth0:7c7": 200, "team.a.x": 200, "own": 200, "team.b.x": 403}
-    assert {n: weir.request("POST", f"/subjects/{n}", b"1", user).status for n in expected} == expected
+    assert {
+        n: weir.request("POST", f"/subjects/{n}", b"1", user).status for n in expected
+    } == expected
     assert publishing(weir, token({}, teams=list(range(1001)))) == 401
 
 

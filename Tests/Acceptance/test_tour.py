@@ -123,7 +123,7 @@ def test_a_guest_who_goes_offline_leaves_the_room_and_the_others_stay(stop):
     console.field("vole online").check()
     console.field("heron online").uncheck()
     console.shows(".sensor .state", ["here", "away", "here", "here"])
-    console.shows(lane(0), "leave")
+    assert console.texts(".app .chips li")[1:] == ["otter", "vole"]
 
 
 def test_the_jobs_of_a_failing_worker_go_to_the_others(stop, demo):

@@ -10,7 +10,8 @@ struct AccessTests {
 
   private func verify(_ claims: JSON.Object, atSecond second: Int = 100) throws -> Grant {
     let token = ArraySlice(WebToken.signing(claims, with: secret).utf8)
-    return try TokenVerifier(secret: secret).verify(token, at: Timestamp(microseconds: second * 1_000_000))
+    return try TokenVerifier(secret: secret).verify(
+      token, at: Timestamp(microseconds: second * 1_000_000))
   }
 
   @Test func aTokenHoldsFromAMinuteBeforeItsStartUntilJustBeforeItsEnd() {
@@ -43,7 +44,9 @@ struct AccessTests {
       var changed = token
       changed[index] ^= 1
       for bad in [changed[...], token[..<index]] {
-        #expect(throws: AccessError.self) { try TokenVerifier(secret: secret).verify(bad, at: .earliest) }
+        #expect(throws: AccessError.self) {
+          try TokenVerifier(secret: secret).verify(bad, at: .earliest)
+        }
       }
     }
   }

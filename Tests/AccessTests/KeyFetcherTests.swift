@@ -12,7 +12,9 @@ private final class Provider: DocumentLoader {
   private(set) var asked: [String] = []
 
   func offer(keys count: Int) {
-    let key: JSON = ["kty": "OKP", "crv": "Ed25519", "x": .string(String(repeating: "Q", count: 43))]
+    let key: JSON = [
+      "kty": "OKP", "crv": "Ed25519", "x": .string(String(repeating: "Q", count: 43)),
+    ]
     documents["keys"] = ["keys": .array(Array(repeating: key, count: count))]
   }
 

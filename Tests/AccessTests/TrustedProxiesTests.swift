@@ -27,9 +27,12 @@ struct TrustedProxiesTests {
 
   @Test func aRangeOfAllIPv4AddressesHasNoOthers() throws {
     let range = try #require(IPRange("0.0.0.0/0"))
-    #expect(["192.0.2.1", "::1"].compactMap { IPAddress($0) }.map(range.contains) == [true, false])
+    #expect(
+      ["192.0.2.1", "::1"].compactMap { IPAddress($0) }.map(range.contains) == [true, false])
   }
 
-  @Test(arguments: ["", "/8", "10.0.0.0/", "10.0.0.0/33", "::/129", "10.0.0/8", "10.0.0.0/8/8", "a"])
+  @Test(arguments: [
+    "", "/8", "10.0.0.0/", "10.0.0.0/33", "::/129", "10.0.0/8", "10.0.0.0/8/8", "a",
+  ])
   func whatIsNoRangeIsRefused(text: String) { #expect(IPRange(text) == nil) }
 }

@@ -115,7 +115,8 @@ struct PresenceTests {
     func follow(_ limit: Int) {
       for event in watch.take(limit) {
         let user = String(event.dropFirst())
-        let isNews = event.first == "+" ? believed.insert(user).inserted : believed.remove(user) != nil
+        let isNews =
+          event.first == "+" ? believed.insert(user).inserted : believed.remove(user) != nil
         #expect(isNews, "\(event) with the seed \(seed)")
       }
     }

@@ -38,7 +38,9 @@ struct RevocationTests {
     let watchers = RevocationWatchers()
     var ended: [String] = []
     func watch(_ name: String, issued: Double, from start: Double) -> RevocationWatchers.Watch {
-      watchers.watch(tokenOf: user, issuedAt: time(issued), from: time(start)) { ended.append(name) }
+      watchers.watch(tokenOf: user, issuedAt: time(issued), from: time(start)) {
+        ended.append(name)
+      }
     }
     _ = watch("closed", issued: 1, from: 1)
     let open = [

@@ -19,7 +19,8 @@ func fuzzCookies(_ input: [UInt8]) {
 /// A key set, a zero byte, and a token. No token has claims that the verifier would accept.
 func fuzzKeySets(_ input: [UInt8]) {
   let text = input.prefix { $0 != 0 }
-  guard let json = try? JSON(parsing: text, maxDepth: limits.jsonDepth), let keys = try? KeySet(json)
+  guard let json = try? JSON(parsing: text, maxDepth: limits.jsonDepth),
+    let keys = try? KeySet(json)
   else { return }
   precondition(keys.count <= json["keys"]?.array?.count ?? 0)
   var verifier = TokenVerifier(keys: KeyRing(keys))

@@ -120,7 +120,7 @@ export const CONNECTIONS = {
       : kind === "run"
       ? "An unsaved pipeline"
       : "Many streams",
-    sub ? linkToUser(sub) : "",
+    ...sub ? [" for ", linkToUser(sub)] : [],
     h("code", { class: "faint id" }, id.slice(0, 6)),
   ],
   columns: [

@@ -101,7 +101,7 @@ class Revocations {
     fill(
       this.#content,
       rows.length > 0
-        ? h("table", { class: "list" }, head, h("tbody", {}, ...rows))
+        ? h("table", { class: "list revocations" }, head, h("tbody", {}, ...rows))
         : h("p", { class: "empty" }, "Nobody is revoked."),
       page.next &&
         h("p", { class: "faint" }, `Only the first ${count(MAX_REVOCATIONS)} are shown.`),

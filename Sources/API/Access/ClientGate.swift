@@ -12,6 +12,7 @@ final class ClientGate {
   private static let clientsPerSweep = 2048
 
   private let policy: AccessPolicy
+  private let limitsAdmin: Bool
   private let accessControl: AccessControl
   private let port: BrokerPort
   /// Set while the ledger has clients, some of which may have to be forgotten.
@@ -19,6 +20,7 @@ final class ClientGate {
 
   init(_ policy: AccessPolicy, accessControl: AccessControl, port: BrokerPort) {
     self.policy = policy
+    limitsAdmin = policy.limitsAdmin
     self.accessControl = accessControl
     self.port = port
   }
@@ -28,6 +30,10 @@ final class ClientGate {
     let grant: Grant
     do {
       grant = try accessControl.authenticate(request)
+      if !limitsAdmin, grant.isAdmin {
+        request.grant = grant
+        return
+      }
       if let problem = grant.lapse(on: port) { throw problem }
     } catch {
       try admit(&request, with: .nothing)
@@ -57,10 +63,6 @@ final class ClientGate {
   }
 
   private func admit(_ request: inout Request, with grant: Grant) throws(ClientLimit) {
-    guard policy.limits(grant) else {
-      request.grant = grant
-      return
-    }
     let id = grant.user.map(ClientID.user) ?? .address(address(of: request).site)
     if sweepTimer == nil { startSweeping() }
     let client = try port.broker.clients.admitRequest(
