@@ -59,6 +59,8 @@ package final class HTTP2Connection: TransportHandler, Job {
     context.common.traffic.http2Connections.add(1)
   }
 
+  var peerAddress: IPAddress { transport.peerAddress }
+
   // MARK: TransportHandler
 
   package func transportDidRead(_ bytes: Span<UInt8>) {

@@ -17,7 +17,7 @@ final class TestServer {
   private let clock = VirtualClock()
   private let port: BrokerPort
 
-  init(access: AccessPolicy = AccessPolicy(.open), limits: Limits = Limits()) {
+  init(access: AccessPolicy = AccessPolicy(.loopback), limits: Limits = Limits()) {
     let loop = clock.makeLoop()
     let store = MemoryStore(epoch: Epoch(bits: 0))
     let options = SubjectTable.Options(clock: clock, limits: limits, linger: .seconds(1))

@@ -191,3 +191,12 @@ def test_a_cookie_counts_only_where_no_other_site_could_have_sent_it(start):
     assert status("GET", Authorization=f"Bearer {token({})}") == 403
     weir.request("POST", "/subjects/news", b"1", bearer(ADMIN)).ok()
     assert [status("GET", each, "/subjects/news") for each in ("id=", "id=x")] == [200, 401]
+
+
+@pytest.mark.parametrize("protocol", ["http2"])
+def test_under_tls_a_cookie_does_not_count_from_the_same_host_without_it(start):
+    weir = start("--jwt-secret", SECRET, "--token-cookie", "id")
+    cookie = {"Cookie": f"id={token({'publish': ['s']})}"}
+    for origin, status in ((weir.url, 200), (weir.url.replace("https", "http"), 401)):
+        reply = weir.request("POST", "/subjects/s", b"1", {"Origin": origin, **cookie})
+        assert reply.status == status

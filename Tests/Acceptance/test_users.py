@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import pytest
 from harness import HOST, Stream, eventually
-from rigs import ADMIN, CHUNKED, bearer, exists, stored
+from rigs import ADMIN, bearer, exists, stored
 from tokens import SECRET, token
 
-pytestmark = [pytest.mark.conformance, pytest.mark.patient]
+pytestmark = [pytest.mark.conformance, pytest.mark.http2, pytest.mark.patient]
 
 EVERYTHING = {right: ["**"] for right in ("publish", "complete", "subscribe", "pipelines")}
 ROOM = "/subjects/room"
@@ -26,6 +26,14 @@ def join(weir, sub, path=f"{ROOM}/events", **claims):
 
 def publishing(weir, headers, subject="s"):
     return weir.request("POST", f"/subjects/{subject}", b"1", headers).status
+
+
+def uploading(weir, sub, path):
+    """An upload of that user's, which has sent one value."""
+    usual, weir.headers = weir.headers, user(sub)
+    upload = weir.connection().upload(f"{path}/stream").chunk(b"1\n")
+    weir.headers = usual
+    return upload
 
 
 def present(weir):
@@ -67,6 +75,7 @@ def test_each_tenant_has_a_run_that_no_other_can_read(guarded):
     assert other.values(1) == [10]
 
 
+@pytest.mark.http1_only
 def test_no_definition_gets_around_a_parameter_from_a_claim(start):
     weir = start()
     weir.put("/pipelines/in", {"params": TENANT, "source": "never"})
@@ -92,8 +101,7 @@ def test_revoking_ends_all_that_a_user_has_open(guarded):
     stream, other = (join(guarded, each, "/subjects/full/events?demand=0") for each in (sub, "bob"))
     guarded.publish("full", 1)
     waiting = guarded.connection().send("POST", "/subjects/full", b"2", user(sub))
-    upload = guarded.connection().send("POST", "/subjects/up/stream", b"", {**CHUNKED, **user(sub)})
-    upload.chunk(b"1\n")
+    upload = uploading(guarded, sub, "/subjects/up")
     eventually(lambda: exists(guarded, "/subjects/up/value"))
     listed = guarded.get(f"/subscriptions?detail=true&sub={quote(sub)}")
     assert [(each["id"], each["sub"]) for each in listed["items"]] == [(stream.subscription, sub)]
@@ -135,6 +143,7 @@ def test_revocations_and_the_setting_outlive_a_crash_and_presence_does_not(lasti
     eventually(lambda: stored(weir, "/pipelines/online") == [1, 0], 20)
 
 
+@pytest.mark.http1_only
 def test_a_node_that_starts_from_a_snapshot_knows_the_revocations(node, nats):
     first = administered(node, "--snapshot-every", "64KiB")
     first.request("PUT", "/revocations/ann").ok()
@@ -164,8 +173,7 @@ def test_a_client_may_create_only_so_many_subjects_by_any_route(on_store):
 def test_streams_and_uploads_count_until_they_end(start):
     weir = administered(start, "--client-streams", "2")
     stream = join(weir, "ann")
-    upload = weir.connection().send("POST", f"{ROOM}/stream", b"", {**CHUNKED, **user("ann")})
-    upload.chunk(b"1\n")
+    upload = uploading(weir, "ann", ROOM)
     assert stream.values(1) == [1]
     refused = weir.request("GET", f"{ROOM}/events", headers=user("ann"))
     assert refused.problem(429, "limit") and refused.headers["retry-after"]
@@ -173,6 +181,8 @@ def test_streams_and_uploads_count_until_they_end(start):
     upload.chunk(b"").reply().ok()
     join(weir, "ann")
     assert b'\nweir_limited_total{limit="streams"} 1\n' in weir.request("GET", "/metrics").body
+    stream.close()
+    eventually(lambda: weir.open(f"{ROOM}/events", user("ann")).status == 200)
 
 
 def test_bad_tokens_use_up_their_address_and_nobody_elses_rate(start):
@@ -189,6 +199,7 @@ def test_bad_tokens_use_up_their_address_and_nobody_elses_rate(start):
         assert weir.get("/healthz") == weir.get("/readyz")
 
 
+@pytest.mark.http1_only
 def test_the_limits_bind_an_open_server_and_not_a_local_one(start):
     local, open_ = (start("--client-streams", "1", *flags) for flags in ((), ("--open",)))
     for weir, second in ((local, 200), (open_, 429)):
@@ -230,6 +241,7 @@ def test_subscribers_see_who_else_is_there(guarded):
     assert watcher.completion() == "not_found"
 
 
+@pytest.mark.http1_only
 def test_presence_and_revocations_reach_every_node(node):
     a, b = administered(node), administered(node)
     a.put(ROOM, {"presence": True})

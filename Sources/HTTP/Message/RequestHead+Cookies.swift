@@ -3,7 +3,7 @@ import Core
 extension RequestHead {
   /// The value of the first cookie with this name, without any quotes around it (RFC 6265).
   ///
-  /// HTTP/2 may send each cookie in a header of its own.
+  /// A proxy that is spoken to in HTTP/2 may pass each cookie on in a header of its own.
   package func cookie(named name: String) -> ArraySlice<UInt8>? {
     guard self[header: "cookie"] != nil else { return nil }
     let pairs = headers.lazy.filter { $0.name.lowercased() == "cookie" }

@@ -76,7 +76,8 @@ struct Serve {
       secrets: secrets.store)
     broker.revocations.restore(from: contents.state)
     let (server, ports) = try makeServer(
-      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken, logger: logger),
+      at: address, speaking: stack, for: broker,
+      policy: access.policy(madeToken: madeToken, logger: logger),
       logger: logger)
     let startRuns: @Sendable () -> Void
     do { startRuns = try PipelineRestorer(on: ports).restore(contents, repairs: loaded) } catch {
@@ -119,7 +120,8 @@ struct Serve {
       access.lacksToken(at: address)
       ? replica.adminToken(proposing: AccessOptions.randomToken()) : nil
     let (server, ports) = try makeServer(
-      at: address, speaking: stack, for: broker, policy: access.policy(madeToken: madeToken, logger: logger),
+      at: address, speaking: stack, for: broker,
+      policy: access.policy(madeToken: madeToken, logger: logger),
       logger: logger)
 
     let mainPort = LoopBound(ports[0], on: ports[0].loop)
