@@ -67,14 +67,14 @@ let package = Package(
       swiftSettings: settings,
       plugins: ["ListEntries"]),
     library("Log", imports: ["Core", "JSON", "Signals"]),
-    library("Clients", imports: ["Core", "Signals", "Log"]),
+    library("Users", imports: ["Core", "Signals", "Log"]),
     library("Subjects", imports: ["Core", "Signals", "Log"]),
     library("LocalLog", imports: ["Core", "Log", "Subjects"]),
     library(
       "Broker",
       imports: [
         "Core", "JSON", "JQ", "CCrypto", "Secrets", "Signals", "Streams", "Operators", "Log",
-        "Clients", "Subjects",
+        "Users", "Subjects",
       ]),
     library(
       "Simulation",
@@ -87,7 +87,7 @@ let package = Package(
       "Cluster",
       imports: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Journal",
-        "Clients",
+        "Users",
       ]),
     library("EventWire", imports: ["Core", "JSON", "Signals", "Log", "Subjects", "Broker"]),
     library("Transport", imports: ["Core"]),
@@ -96,14 +96,14 @@ let package = Package(
     .systemLibrary(
       name: "CNghttp2", pkgConfig: "libnghttp2", providers: [.apt(["libnghttp2-dev"])]),
     library("HTTP2", imports: ["Core", "Transport", "HTTP", "CNghttp2"]),
-    library("Access", imports: ["Core", "JSON", "Secrets", "Clients"]),
+    library("Access", imports: ["Core", "JSON", "Secrets", "Users"]),
     .plugin(name: "EmbedFiles", capability: .buildTool()),
     .target(name: "Assets", swiftSettings: settings, plugins: ["EmbedFiles"]),
     library(
       "API",
       imports: [
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
-        "Simulation", "EventWire", "HTTP", "Access", "Assets", "Secrets", "Clients",
+        "Simulation", "EventWire", "HTTP", "Access", "Assets", "Secrets", "Users",
       ]),
     .systemLibrary(
       name: "CLibevent", pkgConfig: "libevent_core", providers: [.apt(["libevent-dev"])]),
@@ -127,7 +127,7 @@ let package = Package(
         "Core", "JSON", "Signals", "Streams", "Operators", "Log", "Subjects", "Broker", "Bodies",
         "Transport", "HTTP", "HTTP1", "HTTP2", "TLS",
         "Access", "Assets", "API", "Reactor", "Curl", "SQLiteStore", "JetStream", "LocalLog",
-        "Simulation", "Journal", "Cluster", "Secrets", "Clients", "CProcess",
+        "Simulation", "Journal", "Cluster", "Secrets", "Users", "CProcess",
         "ClientCommands",
       ],
       swiftSettings: settings,
@@ -149,7 +149,7 @@ let package = Package(
     tests(of: "Streams"),
     tests(of: "Operators", excluding: ["Cases"]),
     tests(of: "Log"),
-    tests(of: "Clients"),
+    tests(of: "Users"),
     tests(of: "SQLiteStore"),
     tests(of: "Broker", with: ["SQLiteStore", "Simulation", "Cluster"]),
     tests(of: "Subjects", with: ["LocalLog"]),

@@ -1,6 +1,6 @@
-package import Clients
 package import Core
 package import JSON
+package import Users
 
 /// What the sender of a request may do, until when, and whom it counts against.
 package final class Grant: Sendable {

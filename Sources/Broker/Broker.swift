@@ -1,7 +1,7 @@
-package import Clients
 package import Core
 package import Secrets
 package import Subjects
+package import Users
 
 /// What all loops share: the subjects, the pipelines, the clients, and where each subscription lives.
 ///

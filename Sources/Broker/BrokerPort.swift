@@ -1,7 +1,7 @@
-package import Clients
 package import Core
 import Streams
 package import Subjects
+package import Users
 
 /// One loop's access to the broker. It belongs to that loop, and every completion comes back there.
 ///

@@ -1,6 +1,6 @@
-package import Clients
 package import Core
 package import Log
+package import Users
 
 /// Whether a broker stands alone or among others, and what follows from that above the subjects.
 ///

@@ -1,9 +1,9 @@
 package import Broker
-package import Clients
 package import Core
 package import Journal
 package import Log
 package import Subjects
+package import Users
 
 /// One server's part in a cluster: the hub of its subjects, and the topology of its broker.
 ///

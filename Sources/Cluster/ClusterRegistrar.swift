@@ -1,11 +1,11 @@
 import Broker
-import Clients
 import Core
 import JSON
 import Log
 import Operators
 import Signals
 import Subjects
+import Users
 
 /// Changes definitions in a cluster. A node checks a change against the definitions that it has, and
 /// proposes it on that basis. If another node's change gets in first, it checks again.

@@ -1,8 +1,8 @@
 import Broker
-import Clients
 import Core
 import Journal
 import Log
+import Users
 
 /// Passes requests for subscriptions and groups between nodes, and who is present on each. It belongs to the journal's loop.
 final class Forwarder {
@@ -85,7 +85,9 @@ final class Forwarder {
 
   /// Called several times a second.
   func sharePresence() {
-    for message in gossip.tick(at: loop.now, messageLimit: messageLimit) {
+    // Until it has joined, this node would ignore the answers to its first request.
+    let limit = node.hasJoined ? messageLimit : nil
+    for message in gossip.tick(at: loop.now, messageLimit: limit) {
       journal.ask(Packer.pack(Question.presence(message))) { _ in false }
     }
   }

@@ -4,6 +4,8 @@ import HTTP
 import JSON
 import Testing
 
+@testable import API
+
 /// Limits, revocations and presence, from the request to the broker.
 struct UserTests {
   private static let secret = Array("secret".utf8)
@@ -35,6 +37,8 @@ struct UserTests {
     try server.request(.put, "/subjects/room", body: #"{"presence":true}"#)
     return try #require(server.request(.get, "/subjects/room/presence/events?format=ndjson").stream)
   }
+
+  @Test func aPermitCostsASubscriberOneWord() { #expect(MemoryLayout<StreamPermit>.size == 8) }
 
   @Test func aSubjectStopsCountingWhenItExpires() throws {
     try server.request(.put, "/subjects/*", body: #"{"expire":"1m"}"#)

@@ -1,8 +1,8 @@
 import Access
 import Broker
-import Clients
 import Core
 import HTTP
+import Users
 
 /// Finds out whose a request is, and counts it against that client's rate. It belongs to one loop.
 ///

@@ -1,7 +1,7 @@
 import Access
 import Broker
-import Clients
 import Core
+import Users
 
 /// A token can expire or be revoked while its request is still being served.
 extension Grant {

@@ -1,8 +1,8 @@
 import Access
 import Broker
-import Clients
 import Core
 import Subjects
+import Users
 
 /// A client may create only so many subjects by first use.
 extension Grant {

@@ -1,7 +1,7 @@
 import Access
 import Broker
-import Clients
 import Core
+import Users
 
 /// What a subscription or an upload holds while it is open: one of its client's streams, and a watch on
 /// its token. Its holder must release it.

@@ -1,10 +1,10 @@
 import Access
 import Broker
-import Clients
 import Core
 import EventWire
 import HTTP
 import JSON
+import Users
 
 /// Opens subscriptions, each as a streamed response.
 final class EventStreamController {

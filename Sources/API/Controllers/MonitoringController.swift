@@ -1,10 +1,10 @@
 import Access
 import Broker
-import Clients
 import Core
 import HTTP
 import Log
 import Subjects
+import Users
 
 /// Reports on the server: whether it is alive, whether it is ready, and its metrics.
 final class MonitoringController {

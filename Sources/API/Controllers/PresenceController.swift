@@ -1,9 +1,9 @@
 import Broker
-import Clients
 import Core
 import HTTP
 import JSON
 import Subjects
+import Users
 
 /// Lists the users who are present at a subject.
 final class PresenceController {

@@ -1,8 +1,8 @@
 import Broker
-import Clients
 import Core
 import HTTP
 import JSON
+import Users
 
 /// Ends users' sessions, lifts that again, and lists whose have been ended.
 final class RevocationController {

@@ -1,12 +1,12 @@
 import Access
 import Bodies
 import Broker
-import Clients
 import Core
 import HTTP
 import JSON
 import Log
 import Subjects
+import Users
 
 /// Takes a group's values and settles them, and deals with those that are dead.
 final class WorkController {

@@ -1,7 +1,6 @@
 import Access
 import Bodies
 import Broker
-import Clients
 import Core
 import HTTP
 import JSON
@@ -9,6 +8,7 @@ import Log
 import Operators
 import Simulation
 import Subjects
+import Users
 
 /// An error that a handler can throw. The lower layers know nothing of HTTP, so this file gives each
 /// of their errors a status and a message.

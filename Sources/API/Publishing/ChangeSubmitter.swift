@@ -1,10 +1,10 @@
 import Access
 import Broker
-import Clients
 import Core
 import HTTP
 import Log
 import Subjects
+import Users
 
 /// Submits a request's change to a subject, and answers the request with the outcome.
 final class ChangeSubmitter {

@@ -1,12 +1,12 @@
 import Access
 import Bodies
 import Broker
-import Clients
 import Core
 import HTTP
 import JSON
 import Log
 import Subjects
+import Users
 
 /// Publishes a body of any length, value by value, as it arrives.
 ///

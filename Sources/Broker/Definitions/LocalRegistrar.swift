@@ -1,9 +1,9 @@
-import Clients
 import Core
 import JSON
 import Log
 import Operators
 import Subjects
+import Users
 
 /// One node changes its memory first, and then waits for its store.
 struct LocalRegistrar: Registrar {

@@ -1,8 +1,8 @@
-import Clients
 import Core
 import Signals
 import Streams
 import Subjects
+import Users
 
 /// Follows the presence of one subject, for as long as that has the setting. It belongs to one loop.
 final class PresenceCursor: PresenceReader {

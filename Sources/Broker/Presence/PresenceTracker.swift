@@ -1,6 +1,6 @@
-import Clients
 import Core
 import Subjects
+import Users
 
 /// Reports one loop's subscriptions to the server's `Presence`. It belongs to that loop.
 ///

@@ -1,6 +1,6 @@
-package import Clients
 package import Core
 package import Journal
+package import Users
 
 extension UserID: Packable {
   package init(from unpacker: inout Unpacker) throws {

@@ -1,7 +1,7 @@
 import Broker
-import Clients
 import Core
 import Journal
+import Users
 
 /// What a node asks the others, outside the journal. All of them get it.
 enum Question: Sendable {

@@ -1,8 +1,8 @@
-import Clients
 import Core
 import Journal
 import Log
 import Subjects
+import Users
 
 /// Fills a node's empty state from a snapshot of either journal format.
 struct SnapshotReader {

@@ -1,8 +1,8 @@
-import Clients
 import Core
 import Journal
 import Log
 import Subjects
+import Users
 
 /// The state machine that every node of a cluster runs on the journal's entries.
 ///

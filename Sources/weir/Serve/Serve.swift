@@ -1,7 +1,6 @@
 import API
 import Access
 import Broker
-import Clients
 import Cluster
 import Core
 import Curl
@@ -12,6 +11,7 @@ import Log
 import Reactor
 import Subjects
 import TLS
+import Users
 
 /// Wires the store, the broker, the API and the reactor together, and runs them.
 struct Serve {

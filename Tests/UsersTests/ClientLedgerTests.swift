@@ -1,6 +1,6 @@
-import Clients
 import Core
 import Testing
+import Users
 
 struct ClientLedgerTests {
   private let memory = MemoryAccount()

@@ -1,8 +1,8 @@
-import Clients
 import Core
 import Signals
 import TestSupport
 import Testing
+import Users
 
 /// One server's presence at one subject, on a virtual clock.
 final class Lobby {

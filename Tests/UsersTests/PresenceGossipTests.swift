@@ -1,7 +1,7 @@
-import Clients
 import Core
 import TestSupport
 import Testing
+import Users
 
 /// Servers that share presence over a network which a test may cut.
 private final class Network {

@@ -1,7 +1,7 @@
-import Clients
 import Core
 import Log
 import Testing
+import Users
 
 struct RevocationTests {
   private let user: UserID
