@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -14,12 +15,12 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from http.client import HTTPConnection
+from http.client import parse_headers
 from pathlib import Path
 from typing import Any
 
 from rig import free_port
-from server import HOST, call, cpu_seconds, report, running
+from server import HOST, call, cpu_seconds, pin, report, running
 
 WORKERS = 8
 BACKLOG = 10_000_000
@@ -47,18 +48,19 @@ def define_group(port: int) -> None:
 
 
 def weir_worker(port: int) -> Turn:
-    connection = HTTPConnection(HOST, port)
+    connection = socket.create_connection((HOST, port))
+    replies = connection.makefile("rb")
 
-    def post(route: str, body: bytes | None) -> Any:
-        connection.request("POST", f"/groups/g/{route}", body)
-        return json.load(connection.getresponse())
+    # http.client would send a head and its body apart, where Redis gets each command in one write.
+    def post(route: str, body: bytes = b"") -> Any:
+        head = f"POST /groups/g/{route} HTTP/1.1\r\nHost: {HOST}\r\nContent-Length: {len(body)}"
+        connection.sendall(head.encode() + b"\r\n\r\n" + body)
+        assert b" 200 " in replies.readline()
+        return json.loads(replies.read(int(parse_headers(replies)["Content-Length"])))
 
     def turn(ids: list[Any], limit: int) -> list[tuple[Any, int]]:
         assert not ids or post("ack", json.dumps(ids).encode())["count"] == len(ids)
-        return [
-            (each["id"], each["value"]["job"])
-            for each in post(f"take?limit={limit}", None)["items"]
-        ]
+        return [(each["id"], each["value"]["job"]) for each in post(f"take?limit={limit}")["items"]]
 
     return turn
 
@@ -129,8 +131,12 @@ def cost_of_working(pid: int, workers: list[Turn], jobs: int, batch: int) -> flo
             taken = turn([name for name, _ in taken], batch)
         return numbers
 
+    server_core, client_core = sorted(os.sched_getaffinity(0))[:2]
+    pin(pid, {server_core})
     before = cpu_seconds(pid)
-    with ThreadPoolExecutor(len(workers)) as pool:
+    with ThreadPoolExecutor(
+        len(workers), initializer=os.sched_setaffinity, initargs=(0, {client_core})
+    ) as pool:
         shares = list(pool.map(work, workers))
     seconds = cpu_seconds(pid) - before
     assert sorted(number for share in shares for number in share) == list(range(jobs))

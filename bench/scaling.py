@@ -22,18 +22,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig import Rig, make_rig, pinned
-from server import HOST, call, cpu_seconds, report, running, thread_seconds
+from server import HOST, call, cpu_seconds, pin, report, running, thread_seconds
 
 PUBLISHERS = 32
 # Three busy threads on two cores make a single round swing by half.
 THREADED_ROUNDS = 21
 VALUE = b'{"seq":"0000000000000000","sensor":"intake00001","level":1284,"open":true,'
 VALUE += b'"recent":[1279,1281,1283]}'
-
-
-def pin(pid: int, cores: set[int]) -> None:
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        os.sched_setaffinity(int(task.name), cores)
 
 
 def load(rig: Rig, port: int, pid: int, shape: str, *options: str) -> dict[str, float]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator
@@ -30,6 +31,11 @@ def call(port: int, method: str, path: str, body: bytes | Iterator[bytes] | None
     connection = HTTPConnection(HOST, port, timeout=120)
     connection.request(method, path, body)
     return connection.getresponse()
+
+
+def pin(pid: int, cores: set[int]) -> None:
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        os.sched_setaffinity(int(task.name), cores)
 
 
 def thread_seconds(pid: int) -> list[float]:
