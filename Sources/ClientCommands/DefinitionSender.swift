@@ -1,5 +1,6 @@
 import Core
 package import JSON
+import Reactor
 
 /// `weir apply`: has the server load a file's definitions, and prints what that changes.
 package struct DefinitionSender {
@@ -24,9 +25,9 @@ package struct DefinitionSender {
     guard let items = reply.json?["items"]?.array else { throw Refusal(reply) }
 
     let changes = items.filter { $0["action"] != "keep" }
-    for change in changes { Output.print(Self.line(for: change)) }
+    for change in changes { Console.print(Self.line(for: change)) }
     let verb = isDryRun ? "would change" : "changed"
-    Output.print("\(changes.count) \(verb), \(items.count - changes.count) unchanged")
+    Console.print("\(changes.count) \(verb), \(items.count - changes.count) unchanged")
   }
 
   private static func line(for change: JSON) -> String {

@@ -2,6 +2,7 @@ import Bodies
 package import Core
 import Glibc
 import JSON
+import Reactor
 
 /// `weir sub`: prints a stream's values as NDJSON, and resumes it whenever it breaks off.
 ///
@@ -76,7 +77,7 @@ package final class Subscriber {
     // The stream may have been open for days, so an outage is timed from its end.
     var hasSubscribed = false
     defer { if hasSubscribed { backoff = Backoff(on: connection, timeout: nil) } }
-    while var piece = try connection.nextPiece(until: { Output.isAbandoned })?[...] {
+    while var piece = try connection.nextPiece(until: { Console.isAbandoned })?[...] {
       while let event = try parser.next(from: &piece) {
         hasSubscribed = true
         if try handle(event) { return try flush() }
@@ -100,11 +101,11 @@ package final class Subscriber {
     let stream = (data["subject"] ?? data["pipeline"])?.string.map { " in \($0)" } ?? ""
     switch String(utf8: event.type) {
     case "weir-gap":
-      Output.complain("gap\(stream): \(data["missed"]?.int.map(String.init) ?? "some") missed")
-    case "weir-reset": Output.complain("reset\(stream): \(data["reason"]?.string ?? "")")
-    case "weir-warning": Output.complain("warning: \(String(utf8: event.data))")
+      Console.complain("gap\(stream): \(data["missed"]?.int.map(String.init) ?? "some") missed")
+    case "weir-reset": Console.complain("reset\(stream): \(data["reason"]?.string ?? "")")
+    case "weir-warning": Console.complain("warning: \(String(utf8: event.data))")
     case "weir-end":
-      if let error = data["error"] { Output.complain("failure\(stream): \(Self.text(of: error))") }
+      if let error = data["error"] { Console.complain("failure\(stream): \(Self.text(of: error))") }
     case "weir-completion":
       if let error = data["error"] { throw CommandError("failure: \(Self.text(of: error))") }
       return true
@@ -118,7 +119,7 @@ package final class Subscriber {
 
   private func flush() throws {
     defer { output.removeAll(keepingCapacity: true) }
-    guard !Output.write(output, to: STDOUT_FILENO) else { return }
+    guard !Console.write(output, to: STDOUT_FILENO) else { return }
     // As in `weir sub NAME | head`, which is no failure.
     if errno == EPIPE { throw Stopped() }
     throw CommandError(cannot: "write to standard output")

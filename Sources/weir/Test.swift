@@ -3,6 +3,7 @@ import Core
 import Glibc
 import JSON
 import Operators
+import Reactor
 import Simulation
 
 /// Runs the cases of test files on the virtual clock.

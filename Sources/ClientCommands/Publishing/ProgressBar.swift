@@ -39,6 +39,6 @@ final class ProgressBar {
   }
 
   private func replaceLine(with text: String) {
-    Output.write(Array("\r\(text)\u{1b}[K".utf8), to: STDERR_FILENO)
+    Console.write(Array("\r\(text)\u{1b}[K".utf8), to: STDERR_FILENO)
   }
 }

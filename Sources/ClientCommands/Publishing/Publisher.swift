@@ -1,5 +1,6 @@
 package import Core
 import JSON
+import Reactor
 
 /// `weir pub`: publishes the values of files in order, each once.
 ///
@@ -39,7 +40,7 @@ package final class Publisher {
     connection = try Connection(to: server)
     backoff = Backoff(on: connection, timeout: .minutes(5)) { message in
       progress.clear()
-      Output.complain(message)
+      Console.complain(message)
     }
   }
 
@@ -51,7 +52,7 @@ package final class Publisher {
     } catch {
       throw CommandError("\(error) \(publishedCount) published before that.")
     }
-    Output.print("\(publishedCount) published")
+    Console.print("\(publishedCount) published")
   }
 
   private func publish(_ file: InputFile) throws {

@@ -21,7 +21,7 @@ struct Backoff {
   /// - Parameter timeout: Applies unless the user has given one. With `nil` there is no limit.
   init(
     on connection: Connection, timeout: Interval?,
-    report: @escaping (String) -> Void = Output.complain
+    report: @escaping (String) -> Void = Console.complain
   ) {
     self.connection = connection
     self.report = report

@@ -45,7 +45,7 @@ struct ChildProcess {
     // A file in memory, unlike a pipe, takes any amount at once, whether or not the command reads it.
     let file = memfd_create("value", UInt32(MFD_CLOEXEC))
     defer { close(file) }
-    guard file >= 0, Output.write(input, to: file), lseek(file, 0, SEEK_SET) == 0 else {
+    guard file >= 0, Console.write(input, to: file), lseek(file, 0, SEEK_SET) == 0 else {
       throw CommandError(cannot: "keep a value for the command")
     }
 

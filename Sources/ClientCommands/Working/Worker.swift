@@ -52,7 +52,7 @@ struct Worker {
     }
     let ending = try wait(for: child, extending: delivery)
     guard ending != .exit(status: 0) else { return try acknowledge(delivery) }
-    Output.complain("attempt \(delivery.attempt) at \(delivery.id) ended with \(ending)")
+    Console.complain("attempt \(delivery.attempt) at \(delivery.id) ended with \(ending)")
     try giveBack(delivery, query: [("reason", ending.description)])
   }
 

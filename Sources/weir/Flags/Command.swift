@@ -1,5 +1,6 @@
 import Core
 import Glibc
+import Reactor
 
 /// A mistake on the command line or in a variable.
 struct UsageError: Error, CustomStringConvertible {

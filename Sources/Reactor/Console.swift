@@ -1,22 +1,23 @@
 import Glibc
 
-/// Unbuffered writing, so that what one thread writes in one call stays together.
-enum Output {
-  static func print(_ text: String) { write(Array((text + "\n").utf8), to: STDOUT_FILENO) }
+/// A command's lines on the standard streams. They are unbuffered, so that what one thread writes in
+/// one call stays together.
+package enum Console {
+  package static func print(_ text: String) { write(Array((text + "\n").utf8), to: STDOUT_FILENO) }
 
-  static func complain(_ text: String) {
+  package static func complain(_ text: String) {
     write(Array("weir: \(text)\n".utf8), to: STDERR_FILENO)
   }
 
   /// Whether standard output is a pipe that nobody reads any more.
-  static var isAbandoned: Bool {
+  package static var isAbandoned: Bool {
     var request = pollfd(fd: STDOUT_FILENO, events: 0, revents: 0)
     return poll(&request, 1, 0) > 0 && request.revents & Int16(POLLERR) != 0
   }
 
   /// Returns whether all was written. If not, `errno` says why.
   @discardableResult
-  static func write(_ bytes: [UInt8], to descriptor: Int32) -> Bool {
+  package static func write(_ bytes: [UInt8], to descriptor: Int32) -> Bool {
     var rest = bytes[...]
     while !rest.isEmpty {
       let count = rest.withUnsafeBytes { Glibc.write(descriptor, $0.baseAddress, $0.count) }
