@@ -10,6 +10,8 @@ package final class Grant: Sendable {
     package let expiry: Timestamp?
     package let issued: Timestamp?
     package let user: UserID?
+    /// When the request that brought it was admitted.
+    package let verified: Timestamp
   }
 
   /// `nil` for the admin, who may do anything.
@@ -30,9 +32,10 @@ package final class Grant: Sendable {
 
   /// The admin's grant, for a subscription that is to count as a user's. Revoking that user ends it,
   /// and does not stop the admin from making another.
-  package func onBehalf(of user: UserID) -> Grant {
+  package func onBehalf(of user: UserID, at now: Timestamp) -> Grant {
     Grant(
-      rights, token: Token(claims: [:], expiry: nil, issued: .never, user: user), client: client)
+      rights, token: Token(claims: [:], expiry: nil, issued: .never, user: user, verified: now),
+      client: client)
   }
 
   package var isAdmin: Bool { rights == nil }

@@ -107,7 +107,7 @@ package struct TokenVerifier: Sendable {
     }
     return Grant.Token(
       claims: claims, expiry: expiry, issued: issued,
-      user: claims["sub"]?.string.flatMap(UserID.init))
+      user: claims["sub"]?.string.flatMap(UserID.init), verified: now)
   }
 
   private static func time(_ claim: String, in claims: JSON.Object) throws(AccessError)

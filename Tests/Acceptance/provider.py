@@ -88,4 +88,5 @@ class Provider(Remote):
         return key(algorithm).sign(self.claims(**changes), kid=algorithm)
 
     def _give(self, call: Call, document: Any) -> None:
-        call.answer(200, json.dumps(document).encode(), Content_Type="application/json")
+        body = json.dumps(document).encode()
+        call.answer(200, body, Content_Type="application/json", Content_Length=str(len(body)))

@@ -1,11 +1,13 @@
 """Tokens from a login provider: its keys, the claims that they must have, and cookies."""
 
 import json
+import ssl
 import threading
 import time
 
 import pytest
 from harness import eventually
+from mocks import Call
 from provider import ALGORITHMS, AUDIENCE, Key, Provider, key
 from rigs import ADMIN, MIB, bearer, cases, refusal
 from tokens import SECRET, base64url, jwt, token
@@ -40,6 +42,18 @@ def test_each_algorithm_works_by_url_by_discovery_and_from_a_file(start, provide
             head, _, signature = good.split(".")
             other = base64url(json.dumps(provider.claims(sub="someone")).encode())
             assert publishing(weir, f"{head}.{other}.{signature}") == 401, algorithm
+
+
+def test_keys_come_by_tls_only_from_a_host_whose_certificate_is_trusted(start, provider, authority):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(authority.usual.chain, authority.usual.key)
+    provider.finish_request = lambda sock, peer: Call(
+        context.wrap_socket(sock, server_side=True), peer, provider
+    )
+    flags = ("--jwks", f"https://{provider.address}/keys", *provider.parties)
+    trusting = start(*flags, env={"SSL_CERT_FILE": str(authority.root)})
+    assert publishing(trusting, provider.token()) == 200
+    assert publishing(start(*flags), provider.token()) == 503
 
 
 def test_the_claims_must_fit_whichever_key_has_signed(start, provider):

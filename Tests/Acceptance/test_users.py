@@ -100,7 +100,9 @@ def test_revoking_ends_all_that_a_user_has_open(guarded):
     guarded.put("/subjects/full", {"retain": {"values": 1}, "whenFull": "block"})
     stream, other = (join(guarded, each, "/subjects/full/events?demand=0") for each in (sub, "bob"))
     guarded.publish("full", 1)
-    waiting = guarded.connection().send("POST", "/subjects/full", b"2", user(sub))
+    # What is open ends even if its token is from a clock that is ahead.
+    early = user(sub, iat=time.time() + 30)
+    waiting = guarded.connection().send("POST", "/subjects/full", b"2", early)
     upload = uploading(guarded, sub, "/subjects/up")
     eventually(lambda: exists(guarded, "/subjects/up/value"))
     listed = guarded.get(f"/subscriptions?detail=true&sub={quote(sub)}")

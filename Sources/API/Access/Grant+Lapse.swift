@@ -9,10 +9,16 @@ extension Grant {
   func lapse(on port: BrokerPort) -> Problem? {
     guard let token else { return nil }
     if let expiry = token.expiry, expiry <= port.loop.date { return .expiredToken }
-    guard let user = token.user,
-      port.broker.revocations.covers(tokenOf: user, issuedAt: token.issued)
-    else { return nil }
-    return .revokedToken
+    return revocation(on: port)?.covers(tokenIssuedAt: token.issued) == true ? .revokedToken : nil
+  }
+
+  /// Like `lapse`, for a request whose wait has ended. A revocation also ends the wait of one whose
+  /// token it does not cover.
+  func lapseWhileWaiting(on port: BrokerPort) -> Problem? {
+    guard let token else { return nil }
+    let wasEnded = revocation(on: port)?.ends(
+      requestFrom: token.verified, withTokenIssuedAt: token.issued)
+    return wasEnded == true ? .revokedToken : lapse(on: port)
   }
 
   /// Shortens a wait so that it ends no later than the token does. `nil` is a wait without end.
@@ -34,7 +40,11 @@ extension Grant {
   {
     guard let token, let user = token.user else { return nil }
     return port.revocationWatchers.watch(
-      tokenOf: user, issuedAt: token.issued, from: port.loop.date, action: action)
+      tokenOf: user, issuedAt: token.issued, from: token.verified, action: action)
+  }
+
+  private func revocation(on port: BrokerPort) -> Revocation? {
+    user.flatMap { port.broker.revocations[$0] }
   }
 
   private func timeLeft(on loop: Loop) -> Interval? {

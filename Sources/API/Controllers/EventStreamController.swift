@@ -104,7 +104,9 @@ final class EventStreamController {
     guard query.resume != .after(.completion) else { return request.respond(Response(.noContent)) }
     guard !request.exchange.isShuttingDown else { throw Problem.shuttingDown }
     var grant = request.grant
-    if grant.isAdmin, grant.token == nil, let user = query.user { grant = grant.onBehalf(of: user) }
+    if grant.isAdmin, grant.token == nil, let user = query.user {
+      grant = grant.onBehalf(of: user, at: port.loop.date)
+    }
     var wanted = query.request(for: source)
     wanted.claims = grant.claims ?? [:]
     wanted.user = grant.user

@@ -52,7 +52,8 @@ final class ChangeSubmitter {
   private func refuse(_ request: Request, because refusal: Refusal) {
     if let subject = try? request.name() { request.grant.releaseUnused([subject], on: port) }
     if refusal.isForLackOfRoom {
-      let reason = request.exchange.isShuttingDown ? .shuttingDown : request.grant.lapse(on: port)
+      let reason =
+        request.exchange.isShuttingDown ? .shuttingDown : request.grant.lapseWhileWaiting(on: port)
       return request.refuse(reason ?? refusal.problem)
     }
     let beganToVerify = refusal == .needsSignature && request.isSigned(on: port)

@@ -16,6 +16,12 @@ package struct Revocation: Hashable, Sendable {
   package func covers(tokenIssuedAt issued: Timestamp?) -> Bool {
     issued.map { $0.microseconds / 1_000_000 <= time.microseconds / 1_000_000 } ?? true
   }
+
+  /// Whether it ends a request that is under way. A node of a cluster may hear of a revocation late,
+  /// and what has begun since with a newer token goes on.
+  package func ends(requestFrom start: Timestamp, withTokenIssuedAt issued: Timestamp?) -> Bool {
+    start <= time || covers(tokenIssuedAt: issued)
+  }
 }
 
 extension Revocation: SortedSetElement {

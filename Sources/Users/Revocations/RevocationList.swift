@@ -23,8 +23,8 @@ package final class RevocationList: Sendable {
     state.withLock { $0.observer = observer }
   }
 
-  package func covers(tokenOf user: UserID, issuedAt issued: Timestamp?) -> Bool {
-    count > 0 && state.withLock { $0.revocations[user] }?.covers(tokenIssuedAt: issued) == true
+  package subscript(user: UserID) -> Revocation? {
+    count > 0 ? state.withLock { $0.revocations[user] } : nil
   }
 
   /// The first `limit` after this user's, in order.

@@ -27,19 +27,18 @@ package final class RevocationWatchers {
 
   /// Calls `action`, at most once, when the user is revoked.
   package func watch(
-    tokenOf user: UserID, issuedAt issued: Timestamp?, from now: Timestamp,
+    tokenOf user: UserID, issuedAt issued: Timestamp?, from start: Timestamp,
     action: @escaping () -> Void
   ) -> Watch {
     let watch = Watch(of: user, among: self)
     watchers[user, default: [:]][ObjectIdentifier(watch)] = Watcher(
-      start: now, issued: issued, action: action)
+      start: start, issued: issued, action: action)
     return watch
   }
 
-  /// A node of a cluster may hear of a revocation late. What has begun since with a newer token goes on.
   package func notify(of revocation: Revocation) {
     for (id, watcher) in watchers[revocation.user] ?? [:]
-    where watcher.start <= revocation.time || revocation.covers(tokenIssuedAt: watcher.issued) {
+    where revocation.ends(requestFrom: watcher.start, withTokenIssuedAt: watcher.issued) {
       remove(id, of: revocation.user)?.action()
     }
   }

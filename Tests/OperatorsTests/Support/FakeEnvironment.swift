@@ -35,8 +35,16 @@ final class FakeEnvironment: Environment {
     func cancel() { isCancelled = true }
   }
 
-  private final class EmptyRoom: PresenceReader {
-    func next(limit: Int) -> [PresenceEvent] { [] }
+  private final class Room: PresenceReader {
+    private var untold: [UserID]
+
+    init(untold: [UserID]) { self.untold = untold }
+
+    func next(limit: Int) -> [PresenceEvent] {
+      defer { untold = Array(untold.dropFirst(limit)) }
+      return untold.prefix(limit).map(PresenceEvent.join)
+    }
+
     func cancel() {}
   }
 
@@ -79,10 +87,12 @@ final class FakeEnvironment: Environment {
 
   func awaitCommit(afterPublishingTo subject: Name, suspend: () -> () -> Void) {}
 
+  /// Two users are in the subject `lobby` all the time, and nobody is anywhere else.
   func watchPresence(of subject: Name, knowing known: Set<UserID>, wake: () -> Void)
     -> any PresenceReader
   {
-    EmptyRoom()
+    let present = subject.description == "lobby" ? ["ann", "bob"].compactMap(UserID.init) : []
+    return Room(untold: present.filter { !known.contains($0) })
   }
 
   func read(_ query: LogQuery, wake: @escaping () -> Void) -> any SubjectReader {

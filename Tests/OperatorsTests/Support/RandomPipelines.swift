@@ -118,6 +118,7 @@ struct RandomPipelines {
     case _ where entry.signature.members.isEmpty: [:]
     case "subject": random.pick(["a", "b"])
     case "pipeline": "named"
+    case "presence": "lobby"
     case "just", "fail", "replaceNil", "replaceEmpty", "replaceError", "contains": value()
     case "sequence": [value(), value(), value()]
     case "record": ["values": [value()], "fail": "no"]
