@@ -81,10 +81,10 @@ docs: swift
 # A goal that is missed fails it, once all have run.
 bench: build .venv/bench-tools
 	@scripts/install-packages python3 gcc libc6-dev util-linux nginx-light libnginx-mod-nchan jq \
-	  binutils nats-server redis-server
+	  binutils nats-server redis-server nghttp2-client openssl
 	@status=0; for each in 'compare.py $(ARGS)' 'pipelines.py --jq $(JQ)' \
 	  scaling.py cluster.py memory.py storage.py growth.py isolation.py totals.py windows.py \
-	  groups.py; do \
+	  groups.py edge.py; do \
 	  echo "== $$each"; $(VENV)/python bench/$$each --weir $(WEIR) || status=1; \
 	done; exit $$status
 

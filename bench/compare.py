@@ -35,7 +35,7 @@ from rig import (
 Figures = dict[str, float]
 Round = dict[str, Figures]  # by the server's name
 
-THROUGHPUT = ("deliveries_per_cpu_s", "deliveries_per_s")  # the only ones where higher is better
+THROUGHPUT = ("deliveries_per_cpu_s", "deliveries_per_s")
 
 # A round does not count when other work takes this share of the two cores in one of its runs.
 DISTURBED = 0.05
@@ -63,11 +63,15 @@ class Scenario:
     has_floor: bool = False  # the kernel's work decides it, so the bare hub runs too
 
     @property
+    def is_higher_better(self) -> bool:
+        return self.metrics[0].endswith("_per_cpu_s")
+
+    @property
     def bound(self) -> str:
-        return f"at {'least' if self.metrics == THROUGHPUT else 'most'} {self.goal}"
+        return f"at {'least' if self.is_higher_better else 'most'} {self.goal}"
 
     def is_met_by(self, ratio: float) -> bool:
-        return ratio >= self.goal if self.metrics == THROUGHPUT else ratio <= self.goal
+        return ratio >= self.goal if self.is_higher_better else ratio <= self.goal
 
 
 # Nchan numbers a channel's messages within each second in 16 bits, and stops delivering after
@@ -104,7 +108,7 @@ def measure(rig: Rig, server: Server, scenario: Scenario) -> Figures:
     """Runs one scenario once. sseload bounds its own running time."""
     start, other_before = time.monotonic(), other_cpu_seconds(rig)
     with running(server, rig.server_core) as (port, pids):
-        subject = f"http://{HOST}:{port}/subjects/bench%d"
+        subject = f"{'https' if server.uses_tls else 'http'}://{HOST}:{port}/subjects/bench%d"
         source = subject
         options = [*scenario.options, *(f"--pid={pid}" for pid in pids)]
         if server.piped:
@@ -201,16 +205,20 @@ def print_table(title: str, scenario: Scenario, result: dict[str, Any]) -> None:
         for names, each in ratios.items():
             if metric in each:
                 text = "{median:>14.3g}  ({min:.3g} to {max:.3g}".format(**each[metric])
-                better = "higher" if metric in THROUGHPUT else "lower"
+                better = "higher" if scenario.is_higher_better else "lower"
                 print(f"    {names:<20}{text}; {better} is better)")
     print(f"  the goal of {scenario.bound} is {'met' if result['is_met'] else 'MISSED'}", end="; ")
     print(f"{result['disturbed_rounds']} disturbed rounds were measured again\n", flush=True)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(
+    description: str | None,
+    scenarios: dict[str, Scenario],
+    run: Callable[[Rig, Scenario, Path, int], dict[str, Any]],
+) -> int:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--weir", type=Path, required=True, metavar="BINARY")
-    parser.add_argument("--scenario", choices=list(SCENARIOS), help="default: all of them")
+    parser.add_argument("--scenario", choices=list(scenarios), help="default: all of them")
     parser.add_argument("--rounds", type=int, default=7, metavar="N", help="default: 7")
     parser.add_argument("--seconds", type=float, default=3, help="of load in a run; default: 3")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
@@ -222,16 +230,16 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
 
     results: dict[str, dict[str, Any]] = {}
-    names = [args.scenario] if args.scenario else list(SCENARIOS)
+    names = [args.scenario] if args.scenario else list(scenarios)
     with tempfile.TemporaryDirectory(prefix="bench-") as directory:
         rig = make_rig(Path(directory))
         for name in names:
-            options = (*SCENARIOS[name].options, f"--seconds={args.seconds}")
-            scenario = replace(SCENARIOS[name], options=options)
+            options = (*scenarios[name].options, f"--seconds={args.seconds}")
+            scenario = replace(scenarios[name], options=options)
             try:
-                results[name] = compare(rig, scenario, args.weir, args.rounds)
+                results[name] = run(rig, scenario, args.weir, args.rounds)
             except BenchError as error:
-                print(f"compare.py: {name}: {error}", file=sys.stderr)
+                print(f"{parser.prog}: {name}: {error}", file=sys.stderr)
                 continue
             if not args.json:
                 print_table(name, scenario, results[name])
@@ -242,6 +250,6 @@ def main() -> int:
 
 if __name__ == "__main__":
     try:
-        sys.exit(main())
+        sys.exit(main(__doc__, SCENARIOS, compare))
     except (BenchError, OSError) as failure:
         sys.exit(f"compare.py: {failure}")

@@ -9,6 +9,7 @@ import resource
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -20,6 +21,8 @@ HERE = Path(__file__).resolve().parent
 HOST = "127.0.0.1"
 START_TIMEOUT_S = 10
 STOP_TIMEOUT_S = 3
+# The rest of nginx's `listen`, and what goes with it.
+NGINX_TLS = " ssl http2; ssl_protocols TLSv1.3; ssl_certificate {0}; ssl_certificate_key {0}"
 
 
 class BenchError(Exception):
@@ -33,6 +36,7 @@ class Server:
     command: Callable[[int, Path], list[str]]
     piped: bool = False  # subscribers read a pipeline's output rather than the subject
     uses_disk: bool = False
+    uses_tls: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,10 @@ class Rig:
     client_core: int
 
 
-def weir(binary: Path, durable: bool) -> Server:
+def weir(binary: Path, durable: bool, certificate: Path | None = None) -> Server:
+    """`certificate` is a file that also holds its key."""
     path = str(binary.resolve())
+    tls = [f"--tls-cert={certificate}", f"--tls-key={certificate}"] if certificate else []
 
     def command(port: int, directory: Path) -> list[str]:
         storage = ["--memory"]
@@ -54,34 +60,35 @@ def weir(binary: Path, durable: bool) -> Server:
             data = directory / "data"
             data.mkdir()
             storage = ["--data", str(data)]
-        return [path, "serve", "--port", str(port), "--threads", "1", *storage]
+        return [path, "serve", "--port", str(port), "--threads", "1", *storage, *tls]
 
-    return Server("weir", command, uses_disk=durable)
+    return Server("weir", command, uses_disk=durable, uses_tls=bool(certificate))
 
 
-def nchan() -> Server:
+def nchan(certificate: Path | None = None) -> Server:
     nginx = shutil.which("nginx") or "/usr/sbin/nginx"
     module = os.environ.get("NCHAN_MODULE", "/usr/lib/nginx/modules/ngx_nchan_module.so")
     if not (Path(nginx).exists() and Path(module).exists()):
         raise BenchError("the peer is missing: apt-get install nginx libnginx-mod-nchan")
 
     def command(port: int, directory: Path) -> list[str]:
-        template = (HERE / "nchan.conf").read_text()
+        tls = NGINX_TLS.format(certificate) if certificate else ""
+        template = (HERE / "nchan.conf").read_text().replace("@TLS@", tls)
         config = directory / "nginx.conf"
         config.write_text(template.replace("@MODULE@", module).replace("@PORT@", str(port)))
         return [nginx, "-p", str(directory), "-c", str(config), "-e", "stderr"]
 
-    return Server("nchan", command)
+    return Server("nchan", command, uses_tls=bool(certificate))
 
 
 def bare_hub(rig: Rig) -> Server:
     return Server("bare", lambda port, _: [str(rig.barehub), str(port)])
 
 
-def build(name: str, directory: Path) -> Path:
+def build(name: str, directory: Path, *options: str) -> Path:
     program = directory / name
     command = [os.environ.get("CC", "cc"), "-O2", "-o", str(program), str(HERE / f"{name}.c")]
-    if subprocess.run(command, check=False).returncode != 0:
+    if subprocess.run([*command, *options], check=False).returncode != 0:
         raise BenchError(f"could not build {name}")
     return program
 
@@ -107,8 +114,13 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def is_healthy(port: int) -> bool:
-    with contextlib.closing(http.client.HTTPConnection(HOST, port, timeout=1)) as connection:
+def is_healthy(port: int, uses_tls: bool = False) -> bool:
+    connection = http.client.HTTPConnection(HOST, port, timeout=1)
+    if uses_tls:
+        unchecked = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        unchecked.check_hostname, unchecked.verify_mode = False, ssl.CERT_NONE
+        connection = http.client.HTTPSConnection(HOST, port, timeout=1, context=unchecked)
+    with contextlib.closing(connection):
         try:
             connection.request("GET", "/healthz")
             return connection.getresponse().status == 200
@@ -164,7 +176,7 @@ def running(server: Server, core: int) -> Iterator[tuple[int, list[int]]]:
             process = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output)
         try:
             deadline = time.monotonic() + START_TIMEOUT_S
-            while not is_healthy(port):
+            while not is_healthy(port, server.uses_tls):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise BenchError("did not become ready")
                 time.sleep(0.02)

@@ -46,7 +46,7 @@ final class FrameHandler {
     return changedStreams
   }
 
-  /// Closes every stream, because the connection has closed. nghttp2 must not be used afterwards.
+  /// Closes every stream, because the connection is closing. nghttp2 must not be used afterwards.
   func closeAllStreams() {
     while let stream = streams.last { close(stream) }
   }
@@ -96,7 +96,7 @@ final class FrameHandler {
 
   /// The last stream takes this one's index.
   private func close(_ stream: HTTP2Stream) {
-    noteChange(in: stream)
+    if stream.isInUse { noteChange(in: stream) }
     stream.didClose()
     streams.swapAt(Int(stream.index), streams.count - 1)
     streams[Int(stream.index)].index = stream.index

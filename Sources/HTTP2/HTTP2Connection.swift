@@ -134,6 +134,8 @@ package final class HTTP2Connection: TransportHandler, Job {
     switch state {
     case .open where session.isOver:
       state = .closing(since: context.loop.now)
+      // After a protocol error there may still be some.
+      closeStreams()
       fallthrough
     case .closing:
       transport.isReading = true
@@ -154,8 +156,8 @@ package final class HTTP2Connection: TransportHandler, Job {
 
   /// Sends all that the windows and the transport allow. It never calls the application.
   func send() {
-    guard case .open = state else { return }
     defer { sendAttempt &+= 1 }
+    guard case .open = state else { return }
     var mayHaveMore = true
     while mayHaveMore, transport.isWritable {
       do {
@@ -218,6 +220,10 @@ package final class HTTP2Connection: TransportHandler, Job {
     context.common.traffic.connectionDidClose()
     context.common.traffic.http2Connections.add(-1)
     transport.close()
+    closeStreams()
+  }
+
+  private func closeStreams() {
     session.handler.closeAllStreams()
     advanceStreams()
   }

@@ -123,6 +123,8 @@ final class HTTP2Stream: ResponseStream {
   // MARK: For the connection
 
   var isEventStream: Bool { state == .streaming }
+  /// Whether there is a handler or a writer, who would have to be told if the stream closed.
+  var isInUse: Bool { exchange != nil || delegate != nil }
   var bufferedBytes: Int { output.count + (exchange?.bufferedBytes ?? 0) }
 
   /// Tells the handler or the writer what has happened to the stream.

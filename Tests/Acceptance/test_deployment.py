@@ -3,9 +3,12 @@
 import contextlib
 import http.client
 import json
+import os
 import re
 import shlex
+import ssl
 import subprocess
+import textwrap
 import time
 from pathlib import Path
 
@@ -32,8 +35,8 @@ def changed(text, changes):
 
 def block(language, changes):
     """The page's one block in that language, with those changes."""
-    (text,) = re.findall(rf"^```{language}\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
-    return changed(text, changes)
+    (text,) = re.findall(rf"^ *```{language}\n(.*?)^ *```$", PAGE, re.MULTILINE | re.DOTALL)
+    return changed(textwrap.dedent(text), changes)
 
 
 # Proxies
@@ -340,7 +343,10 @@ def settings(path):
     return dict(re.findall(r"^(\w+)=(.*)$", path.read_text(), re.MULTILINE))
 
 
-def test_systemd_finds_no_fault_in_the_unit(unit):
+@pytest.mark.parametrize("is_alone", [False, True])
+def test_systemd_finds_no_fault_in_the_unit(unit, is_alone):
+    if is_alone:
+        unit.write_text(f"{unit.read_text()}\n{block('ini', {})}")
     result = subprocess.run(
         ["systemd-analyze", "verify", "--recursive-errors=no", str(unit)],
         capture_output=True,
@@ -374,3 +380,37 @@ def test_the_units_commands_start_reload_and_stop_weir(unit, tmp_path):
         weir.terminate()
         assert weir.wait(int(service["TimeoutStopSec"])) == 0
     assert (tmp_path / service["StateDirectory"] / "weir.db").exists()
+
+
+# Weir alone
+
+
+def test_the_trial_certificate_serves_curl(tmp_path):
+    port, log = free_port(), tmp_path / "weir.log"
+    script = block("shell", {"weir serve": f"exec {binary()} serve"})
+    with running(["sh", "-ec", script], log, cwd=tmp_path, env=environment(PORT=str(port))):
+        eventually(lambda: "listening on https://" in log.read_text())
+        curl = ["curl", "-qsf", "--cacert", "cert.pem", f"https://localhost:{port}/healthz"]
+        subprocess.run(curl, cwd=tmp_path, env=environment(), capture_output=True, check=True)
+
+
+def test_the_hook_renews_the_certificate(unit, authority, tmp_path):
+    port, log = free_port(), tmp_path / "weir.log"
+    addition = block("ini", {"/etc/weir": tmp_path, "::": HOST, "443": port})
+    variables = environment(**dict(re.findall(r"(WEIR_\w+)=(\S+)", addition)))
+    hook = block("bash", {"/etc/weir": tmp_path, "weir-tls": os.getgid()})
+
+    def renew(name, systemctl):
+        files = authority.issue(tmp_path / name, name)
+        files.chain.rename(tmp_path / "fullchain.pem")
+        files.key.rename(tmp_path / "privkey.pem")
+        script = f"systemctl() {{ {systemctl}; }}\n{hook}"
+        subprocess.run(["sh", "-c", script], env=environment(RENEWED_LINEAGE=tmp_path), check=True)
+        certificate = (tmp_path / "fullchain.pem").read_text()
+        return lambda: certificate.startswith(ssl.get_server_certificate((HOST, port)))
+
+    is_served = renew("first", "true")
+    with running(shlex.split(settings(unit)["ExecStart"]), log, cwd="/", env=variables) as weir:
+        eventually(lambda: "listening on https://" in log.read_text())
+        assert is_served()
+        eventually(renew("second", f"MAINPID={weir.pid} {settings(unit)['ExecReload']}"))

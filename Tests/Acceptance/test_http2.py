@@ -7,7 +7,7 @@ import ssl
 import pytest
 from always import metric
 from h2.errors import ErrorCodes
-from harness import PATIENCE_S, Weir, eventually, settled
+from harness import PATIENCE_S, Weir, eventually, readable, settled
 from http2 import Http2Weir
 from rigs import ADMIN, KIB, MIB, bearer, cases, exists, stored
 
@@ -64,6 +64,20 @@ def test_a_plain_port_gives_the_same_answers_in_both_versions(start):
         differing = {"date", "connection", "transfer-encoding", "weir-subscription"}
         for field in {*old.headers, *new.headers} - differing:
             assert new.headers.get(field) == old.headers.get(field), (method, path, field)
+
+
+def test_the_preface_may_come_in_pieces_but_only_first(start):
+    weir = start(authority=None)
+    preface = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(SETTINGS)
+    with weir.connect() as sock:
+        sock.sendall(preface[:5])
+        assert not readable(sock, 0.05)
+        sock.sendall(preface[5:])
+        assert sock.recv(9)[3] == SETTINGS
+    used = Weir.connection(weir)
+    used.send("GET", "/healthz").reply().ok()
+    used.socket.sendall(preface)
+    used.reply().problem(400, "bad_request")
 
 
 def test_the_authority_and_a_host_that_repeats_it_are_one_header(server, name):
