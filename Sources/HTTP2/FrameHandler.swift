@@ -22,6 +22,8 @@ final class FrameHandler {
   /// The head that is arriving. The frames of two heads are never interleaved.
   private var head: HeadAssembler?
   var floodGuard: FloodGuard
+  /// The answers to these are no part of a flood.
+  var unansweredPings = 0
 
   init(context: HTTP2Context) {
     self.context = context
@@ -57,6 +59,7 @@ final class FrameHandler {
     switch nghttp2_frame_type(UInt32(frame.type)) {
     case NGHTTP2_HEADERS, NGHTTP2_WINDOW_UPDATE: break
     case NGHTTP2_DATA where frame.length > 0 || frame.endsStream: break
+    case NGHTTP2_PING where frame.answersPing && unansweredPings > 0: unansweredPings -= 1
     default: floodGuard.count()
     }
   }
@@ -171,11 +174,7 @@ extension FrameHandler {
         let pointer = Unmanaged.passUnretained(stream).toOpaque()
         nghttp2_session_set_stream_user_data(session, header.stream_id, pointer)
       }
-      if let id = frame.answeredPing,
-        HTTP2Stream.find(id, in: session)?.didReceivePingAnswer() == true
-      {
-        FrameHandler.at(handler)?.floodGuard.count(frames: -1)
-      }
+      if let id = frame.answeredPing { HTTP2Stream.find(id, in: session)?.stopAwaitingPing() }
       if header.endsStream { HTTP2Stream.find(header.stream_id, in: session)?.didReceiveEnd() }
       return 0
     }
@@ -232,9 +231,7 @@ extension UnsafePointer<nghttp2_frame> {
 
   /// The id that `Session.ping` has sent, if this frame answers such a ping.
   fileprivate var answeredPing: Int32? {
-    guard pointee.hd.type == NGHTTP2_PING.rawValue,
-      UInt32(pointee.hd.flags) & NGHTTP2_FLAG_ACK.rawValue != 0
-    else { return nil }
+    guard pointee.hd.answersPing else { return nil }
     let data = pointee.ping.opaque_data
     return Int32(exactly: Swift.withUnsafeBytes(of: data) { $0.loadUnaligned(as: Int64.self) })
   }
@@ -246,6 +243,10 @@ extension nghttp2_frame_hd {
 
   fileprivate var isPartOfMessage: Bool {
     type == NGHTTP2_DATA.rawValue || type == NGHTTP2_HEADERS.rawValue
+  }
+
+  fileprivate var answersPing: Bool {
+    type == NGHTTP2_PING.rawValue && UInt32(flags) & NGHTTP2_FLAG_ACK.rawValue != 0
   }
 
   fileprivate var endsStream: Bool {

@@ -8,7 +8,7 @@ import HTTP
 /// It behaves as a socket does. It is writable until the connection has tried to send what was
 /// written and some is left, because a window is shut or the transport is full.
 final class HTTP2Stream: ResponseStream {
-  private enum State {
+  private enum State: Equatable {
     case unanswered
     /// A large response is being written in parts.
     case replying
@@ -19,7 +19,7 @@ final class HTTP2Stream: ResponseStream {
     /// The stream is reset once its last bytes are sent.
     case aborting
     /// The last bytes are sent, and the stream is reset once the client has answered a ping.
-    case awaitingPing
+    case awaitingPing(isResponseWhole: Bool)
     /// Nothing more is sent, apart from a reset that nghttp2 already has.
     case over
   }
@@ -154,7 +154,7 @@ final class HTTP2Stream: ResponseStream {
     case .streaming where output.isEmpty:
       if waited >= context.heartbeat { delegate?.streamIsIdle() }
     case .awaitingPing:
-      if waited >= Self.pingTimeout { sendReset(NGHTTP2_INTERNAL_ERROR) }
+      if waited >= Self.pingTimeout { stopAwaitingPing() }
     case .replying where output.isEmpty, .over:
       break
     case .replying, .streaming, .finishing, .aborting:
@@ -204,15 +204,14 @@ final class HTTP2Stream: ResponseStream {
     guard state != .unanswered else { return }
     isHeadSent = true
     // This tells the client to stop sending a body that nobody reads (RFC 9113, section 8.1).
-    if isLast, !hasRequestEnded { sendReset(NGHTTP2_NO_ERROR) }
+    if isLast, !hasRequestEnded { resetAfterPing(isResponseWhole: true) }
     resetIfAborted()
   }
 
-  /// Returns whether the stream was waiting for that.
-  func didReceivePingAnswer() -> Bool {
-    guard state == .awaitingPing else { return false }
-    sendReset(NGHTTP2_INTERNAL_ERROR)
-    return true
+  /// The client has answered the ping, or has had time to.
+  func stopAwaitingPing() {
+    guard case .awaitingPing(let isResponseWhole) = state else { return }
+    sendReset(isResponseWhole ? NGHTTP2_NO_ERROR : NGHTTP2_INTERNAL_ERROR)
   }
 
   func didClose() {
@@ -249,12 +248,19 @@ final class HTTP2Stream: ResponseStream {
     connection.scheduleSend()
   }
 
-  /// A reset overtakes whatever nghttp2 has yet to send, so it has to wait for that. Clients such as
-  /// curl also drop the bytes that they read together with a reset, so a ping goes in between.
+  /// A reset overtakes whatever nghttp2 has yet to send, so it has to wait for that.
   private func resetIfAborted() {
     guard state == .aborting, isHeadSent, output.isEmpty, let connection else { return }
+    // An event stream's client resumes where it was, so a shutdown need not wait for it.
     guard !connection.isShuttingDown else { return sendReset(NGHTTP2_INTERNAL_ERROR) }
-    state = .awaitingPing
+    resetAfterPing(isResponseWhole: false)
+  }
+
+  /// Clients such as curl drop the bytes that they read together with a reset. Once a client has
+  /// answered a ping, it has read all that came before.
+  private func resetAfterPing(isResponseWhole: Bool) {
+    guard let connection else { return }
+    state = .awaitingPing(isResponseWhole: isResponseWhole)
     lastProgress = connection.context.loop.now
     connection.session.ping(about: id)
     connection.scheduleSend()

@@ -128,6 +128,7 @@ final class Session {
 
   /// Sends a ping that carries the stream's id.
   func ping(about id: Int32) {
+    handler.unansweredPings += 1
     withUnsafeBytes(of: Int64(id)) {
       _ = nghttp2_submit_ping(session, 0, $0.assumingMemoryBound(to: UInt8.self).baseAddress)
     }

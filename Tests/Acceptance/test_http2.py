@@ -3,13 +3,14 @@
 import contextlib
 import json
 import ssl
+import subprocess
 
 import pytest
 from always import metric
 from h2.errors import ErrorCodes
 from harness import PATIENCE_S, Weir, eventually, readable, settled
 from http2 import Http2Weir
-from rigs import ADMIN, KIB, MIB, bearer, cases, exists, stored
+from rigs import ADMIN, KIB, MIB, bearer, cases, environment, exists, stored
 
 pytestmark = pytest.mark.patient
 
@@ -114,6 +115,14 @@ def test_a_body_that_is_refused_early_is_stopped_without_an_error(server, name):
     call.reply().problem(413, "too_large")
     assert server.session.until(lambda: call.reset is not None)
     assert call.reset == ErrorCodes.NO_ERROR
+
+
+def test_curl_shows_an_early_refusal(start, authority):
+    weir = start("--max-body", "1MiB")
+    curl = ["curl", "-qsS", "--cacert", authority.root, "--data-binary", "@-"]
+    curl.append(f"{weir.url}/subjects/s")
+    result = subprocess.run(curl, input=b"1 " * MIB, env=environment(), capture_output=True)
+    assert json.loads(result.stdout)["code"] == "too_large", result.stderr
 
 
 def test_continue_is_sent_when_the_body_is_wanted(server, name):
