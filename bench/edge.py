@@ -36,7 +36,7 @@ SCENARIOS = {
     "fanout": Scenario("fanout", THROUGHPUT, 5),
     "fanout-pages": Scenario("fanout", THROUGHPUT, 5, (A_PAGE,)),
     "publish": Scenario("h2load", ("requests_per_cpu_s", "requests_per_s"), 1),
-    "idle": Scenario("idle", MEMORY, 0.5, ("--subscribers=3000",)),
+    "idle": Scenario("idle", MEMORY, 0.5, ("--subscribers=1000",)),
     "idle-pages": Scenario("idle", MEMORY, 0.5, (A_PAGE,)),
 }
 
