@@ -11,6 +11,7 @@ from h2.errors import ErrorCodes
 from harness import PATIENCE_S, Weir, eventually, readable, settled
 from http2 import Http2Weir
 from rigs import ADMIN, KIB, MIB, bearer, cases, environment, exists, stored
+from tokens import SECRET, token
 
 pytestmark = pytest.mark.patient
 
@@ -107,6 +108,12 @@ def test_each_request_has_its_own_token(start):
     weir = start("--token", ADMIN)
     weir.request("POST", "/subjects/s", b"1", bearer(ADMIN)).ok()
     weir.request("POST", "/subjects/s", b"2").problem(401, "unauthorized")
+
+
+def test_cookies_may_come_in_several_fields(start):
+    weir = start("--token", ADMIN, "--jwt-secret", SECRET, "--token-cookie", "session")
+    crumbs = ["a=1", f"session={token({'subscribe': ['s']})}", "b=2"]
+    assert weir.open("/subjects/s/events", {"cookie": crumbs}).status == 200
 
 
 def test_a_body_that_is_refused_early_is_stopped_without_an_error(server, name):
