@@ -16,8 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rig import Rig, free_port, make_rig, pinned
-from scaling import pin
-from server import HOST, call, report, running
+from server import HOST, call, pin, report, running
 
 ROUNDS = 11
 
