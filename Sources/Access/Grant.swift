@@ -12,6 +12,12 @@ package final class Grant: Sendable {
     package let user: UserID?
     /// When the request that brought it was admitted.
     package let verified: Timestamp
+
+    /// Whose revocation covers it. A `sub` that is a number names no client, but it can give rights.
+    package var revocableUser: UserID? {
+      user
+        ?? claims["sub"].flatMap { $0.double == nil ? nil : UserID(String(utf8: $0.canonicalText)) }
+    }
   }
 
   /// `nil` for the admin, who may do anything.

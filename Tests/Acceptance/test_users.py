@@ -1,5 +1,6 @@
 """Signed-in users: their own runs, revoking them, their limits, and their presence."""
 
+import gzip
 import socket
 import time
 from urllib.parse import quote
@@ -120,6 +121,34 @@ def test_revoking_ends_all_that_a_user_has_open(guarded):
     second = int(entry["time"])
     claims = [{}, {"iat": second + 0.9}, {"iat": "soon"}, {"iat": second + 1}]
     assert [publishing(guarded, user(sub, **each)) for each in claims] == [401, 401, 401, 200]
+
+
+def test_revoking_stops_a_compressed_upload_that_has_all_arrived(guarded):
+    guarded.put("/subjects/z", {"retain": {"values": 10}})
+    headers = {**user("ann"), "Content-Encoding": "gzip"}
+    body = gzip.compress(b"1\n" * 10_000_000)
+    upload = guarded.connection().send("POST", "/subjects/z/stream?finish=true", body, headers)
+    eventually(lambda: exists(guarded, "/subjects/z/value"))
+    guarded.request("PUT", "/revocations/ann").ok()
+    published = guarded.get("/subjects/z")["published"]
+    assert upload.reply().problem(401, "unauthorized")["count"] < published + 500_000
+
+
+def test_revoking_answers_a_publish_whose_body_is_still_arriving(guarded):
+    usual, guarded.headers = guarded.headers, user("ann")
+    publish = guarded.connection().upload("/subjects/z").chunk(b"1\n")
+    guarded.headers = usual
+    assert publishing(guarded, user("ann")) == 200
+    guarded.request("PUT", "/revocations/ann").ok()
+    publish.reply().problem(401, "unauthorized")
+    assert not exists(guarded, "/subjects/z")
+
+
+def test_a_user_whose_sub_is_a_number_can_be_revoked(guarded):
+    stream = join(guarded, 42)
+    guarded.request("PUT", "/revocations/42").ok()
+    assert stream.control("expired") == {}
+    assert [publishing(guarded, user(sub)) for sub in (42, 43)] == [401, 200]
 
 
 def test_revocations_and_the_setting_outlive_a_crash_and_presence_does_not(lasting):

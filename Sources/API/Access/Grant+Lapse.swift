@@ -5,20 +5,14 @@ import Users
 
 /// A token can expire or be revoked while its request is still being served.
 extension Grant {
-  /// Why the token is good no more, if it is not.
+  /// Why the token is good no more, if it is not. A revocation also ends a request that began before
+  /// it, whatever the age of its token.
   func lapse(on port: BrokerPort) -> Problem? {
     guard let token else { return nil }
     if let expiry = token.expiry, expiry <= port.loop.date { return .expiredToken }
-    return revocation(on: port)?.covers(tokenIssuedAt: token.issued) == true ? .revokedToken : nil
-  }
-
-  /// Like `lapse`, for a request whose wait has ended. A revocation also ends the wait of one whose
-  /// token it does not cover.
-  func lapseWhileWaiting(on port: BrokerPort) -> Problem? {
-    guard let token else { return nil }
-    let wasEnded = revocation(on: port)?.ends(
-      requestFrom: token.verified, withTokenIssuedAt: token.issued)
-    return wasEnded == true ? .revokedToken : lapse(on: port)
+    let revocation = token.revocableUser.flatMap { port.broker.revocations[$0] }
+    let isEnded = revocation?.ends(requestFrom: token.verified, withTokenIssuedAt: token.issued)
+    return isEnded == true ? .revokedToken : nil
   }
 
   /// Shortens a wait so that it ends no later than the token does. `nil` is a wait without end.
@@ -38,13 +32,9 @@ extension Grant {
   func onRevocation(on port: BrokerPort, perform action: @escaping () -> Void)
     -> RevocationWatchers.Watch?
   {
-    guard let token, let user = token.user else { return nil }
+    guard let token, let user = token.revocableUser else { return nil }
     return port.revocationWatchers.watch(
       tokenOf: user, issuedAt: token.issued, from: token.verified, action: action)
-  }
-
-  private func revocation(on port: BrokerPort) -> Revocation? {
-    user.flatMap { port.broker.revocations[$0] }
   }
 
   private func timeLeft(on loop: Loop) -> Interval? {

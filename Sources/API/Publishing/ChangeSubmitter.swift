@@ -53,7 +53,7 @@ final class ChangeSubmitter {
     if let subject = try? request.name() { request.grant.releaseUnused([subject], on: port) }
     if refusal.isForLackOfRoom {
       let reason =
-        request.exchange.isShuttingDown ? .shuttingDown : request.grant.lapseWhileWaiting(on: port)
+        request.exchange.isShuttingDown ? .shuttingDown : request.grant.lapse(on: port)
       return request.refuse(reason ?? refusal.problem)
     }
     let beganToVerify = refusal == .needsSignature && request.isSigned(on: port)

@@ -31,6 +31,8 @@ final class Upload {
   /// Set once the client has gone, the server is stopping, the token has lapsed, or others need the
   /// memory. The upload then reads no more of the body, and does not wait for room.
   private var stopReason: Problem?
+  /// Set once the token has expired or is revoked. Even what has arrived is then published no more.
+  private var lapse: Problem?
   /// Whether a refusal still has to fail the subject.
   private var mustFailSubject: Bool
   private var permit: StreamPermit
@@ -62,7 +64,10 @@ final class Upload {
       if interruption == .shutdown { mustFailSubject = false }
       if interruption != .halfClose { stop(because: .shuttingDown) }
     }
-    permit.watch(request.grant, on: port) { [weak self] in self?.stop(because: $0) }
+    permit.watch(request.grant, on: port) { [weak self] in
+      self?.lapse = $0
+      self?.stop(because: $0)
+    }
     request.exchange.streamBody(to: receive)
   }
 
@@ -99,6 +104,7 @@ final class Upload {
 
   /// Takes the next step: submits values, reads on, or answers.
   private func proceed() {
+    if let lapse, !committed.didEndSubject { return refuse(lapse) }
     if let values = pending.nextOffer() {
       var change = Change(to: options.subject, values: values)
       change.isDivisible = true
@@ -180,7 +186,8 @@ final class Upload {
     request.exchange.isBodyPaused = true
     let error: JSON = ["code": "aborted", "message": "The upload did not end cleanly."]
     port.subjects.submit(Change(to: options.subject, ending: .failed(error: error.encoded))) {
-      [request, problem] _ in
+      [request, problem, port, subject = options.subject] _ in
+      request.grant.releaseUnused([subject], on: port)
       request.refuse(problem)
     }
   }

@@ -1,5 +1,8 @@
+import Access
+import Broker
 import Core
 import HTTP
+import Users
 
 /// Gathers a whole body that may be large, reserving memory for it as it arrives.
 ///
@@ -9,29 +12,31 @@ import HTTP
 final class BodyCollector {
   private let request: Request
   private let limit: Int
-  private let limits: Limits
   private let pool: MemoryPool
-  private let loop: Loop
+  private let port: BrokerPort
   private let completion: (Body) -> Void
   private var bytes: [UInt8] = []
   /// `nil` while the body is small enough to need none.
   private var lease: MemoryLease?
   private var timeout: Timer?
+  private var revocation: RevocationWatchers.Watch?
 
   init(
-    for request: Request, limit: Int, limits: Limits, pool: MemoryPool, on loop: Loop,
+    for request: Request, limit: Int, pool: MemoryPool, on port: BrokerPort,
     then completion: @escaping (Body) -> Void
   ) {
     self.request = request
     self.limit = limit
-    self.limits = limits
     self.pool = pool
-    self.loop = loop
+    self.port = port
     self.completion = completion
   }
 
+  private var limits: Limits { port.broker.limits }
+
   func start() {
-    timeout = Timer(on: loop) { [self] in refuse(Problem(.bodyTimeout, limits: limits)) }
+    revocation = request.grant.onRevocation(on: port) { [self] in refuse(.revokedToken) }
+    timeout = Timer(on: port.loop) { [self] in refuse(Problem(.bodyTimeout, limits: limits)) }
     timeout?.set(after: limits.bodyTimeout)
     request.exchange.readsAhead = false
     request.exchange.onInterruption = { [self] in if $0 == .abandoned { discard() } }
@@ -58,7 +63,7 @@ final class BodyCollector {
   }
 
   private func makeLease() -> MemoryLease {
-    let lease = MemoryLease(from: pool, on: loop)
+    let lease = MemoryLease(from: pool, on: port.loop)
     lease.onStall = { [self] in
       refuse(request.exchange.isShuttingDown ? .shuttingDown : .tooSlowForMemory)
     }
@@ -87,6 +92,7 @@ final class BodyCollector {
 
   private func discard() {
     bytes = []
+    revocation = nil
     timeout.take()?.cancel()
     lease.take()?.release()
   }

@@ -1,6 +1,9 @@
+import Access
 import Bodies
+import Broker
 import Core
 import HTTP
+import Users
 
 /// A request's whole body, as it was sent.
 struct Body {
@@ -13,24 +16,28 @@ struct Body {
 final class BodyReceiver {
   private let memory: RequestMemory
   private let limits: Limits
-  private let loop: Loop
+  private let port: BrokerPort
 
-  init(memory: RequestMemory, limits: Limits, on loop: Loop) {
+  init(memory: RequestMemory, on port: BrokerPort) {
     self.memory = memory
-    self.limits = limits
-    self.loop = loop
+    self.port = port
+    limits = port.broker.limits
   }
 
   /// Calls `completion` with the body. If it is over the limit, stalls, or is too slow while memory is
-  /// short, the request is refused instead.
+  /// short, or if its user is revoked meanwhile, the request is refused instead.
   func read(_ request: Request, limit: Int, then completion: @escaping (Body) -> Void) {
     let length = request.exchange.bodyLength
     if let length, length <= RequestMemory.maxFreeBody || length > limit {
-      return request.exchange.readBody(limit: limit) { completion(Body(bytes: $0)) }
+      let revocation = request.grant.onRevocation(on: port) { request.refuse(.revokedToken) }
+      return request.exchange.readBody(limit: limit) { bytes in
+        withExtendedLifetime(revocation) {}
+        completion(Body(bytes: bytes))
+      }
     }
     let mostBytes = request.contentEncoding == nil ? length ?? limit : limit
     BodyCollector(
-      for: request, limit: limit, limits: limits, pool: memory.pool(forBodyOf: mostBytes), on: loop,
+      for: request, limit: limit, pool: memory.pool(forBodyOf: mostBytes), on: port,
       then: completion
     ).start()
   }
@@ -51,6 +58,6 @@ final class BodyReceiver {
 
   /// A lease for what is made of a body that needed none itself, and has this size once decompressed.
   func makeLease(forBodyOf size: Int) -> MemoryLease {
-    MemoryLease(from: memory.pool(forBodyOf: size), on: loop)
+    MemoryLease(from: memory.pool(forBodyOf: size), on: port.loop)
   }
 }

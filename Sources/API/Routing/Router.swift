@@ -19,7 +19,7 @@ struct Router {
     background: API.BackgroundLoops,
     memory: RequestMemory, diagnostics: API.Diagnostics
   ) {
-    let bodies = BodyReceiver(memory: memory, limits: limits, on: port.loop)
+    let bodies = BodyReceiver(memory: memory, on: port)
     let replies = ReplySender(memory: ReplyMemory(sharing: memory, limits: limits, on: port.loop))
     let submitter = ChangeSubmitter(port: port)
     let publishing = PublishController(
