@@ -13,6 +13,8 @@ final class FrameHandler {
   private static let maxHeadExcess = 256 << 10
   /// How many of a flood's frames such a head counts as.
   private static let hugeHeadCost = 1000
+  /// What HPACK adds to the size of each field.
+  private static let fieldOverhead = 32
 
   /// The connection owns this object, through its session.
   unowned(unsafe) var connection: HTTP2Connection?
@@ -21,6 +23,8 @@ final class FrameHandler {
   private var changedStreams: [HTTP2Stream] = []
   /// The head that is arriving. The frames of two heads are never interleaved.
   private var head: HeadAssembler?
+  /// The size of the trailers that are arriving, as HPACK counts it.
+  private var trailerSize = 0
   var floodGuard: FloodGuard
   /// The answers to these are no part of a flood.
   var unansweredPings = 0
@@ -57,7 +61,8 @@ final class FrameHandler {
 
   private func willReceive(_ frame: nghttp2_frame_hd) {
     switch nghttp2_frame_type(UInt32(frame.type)) {
-    case NGHTTP2_HEADERS, NGHTTP2_WINDOW_UPDATE: break
+    case NGHTTP2_HEADERS: trailerSize = 0
+    case NGHTTP2_WINDOW_UPDATE: break
     case NGHTTP2_DATA where frame.length > 0 || frame.endsStream: break
     case NGHTTP2_PING where frame.answersPing && unansweredPings > 0: unansweredPings -= 1
     default: floodGuard.count()
@@ -71,7 +76,8 @@ final class FrameHandler {
   /// Returns whether the rest of the head is wanted. Trailers are ignored, as in HTTP/1.1.
   private func addField(name: Span<UInt8>, value: Span<UInt8>, to id: Int32) -> Bool {
     guard head?.streamID == id else {
-      floodGuard.count()
+      trailerSize += name.count + value.count + Self.fieldOverhead
+      if trailerSize > context.limits.head { floodGuard.count() }
       return true
     }
     head?.add(name: name, value: value)

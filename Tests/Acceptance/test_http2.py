@@ -332,6 +332,18 @@ def test_a_flood_closes_its_own_connection_only(server, name, nth):
     assert bystander.values(1) == [1]
 
 
+def test_trailers_are_ignored_and_are_no_flood(server, name):
+    session = server.new_session()
+    trailers = [(f"x-{n}", "1") for n in range(100)]
+    for _ in range(100):
+        call = session.begin("POST", f"/subjects/{name}")
+        call.write(b"1")
+        session.state.send_headers(call.id, trailers, end_stream=True)
+        session.flush()
+        call.reply().ok()
+    assert session.goaway is None
+
+
 def test_cancelling_every_stream_again_and_again_is_no_flood(server, name):
     session = server.new_session()
     for _ in range(5):
