@@ -25,7 +25,8 @@ public struct Weir: Sendable {
   /// Reads the values that are received.
   public var decoder = JSONDecoder()
 
-  /// How long a subject goes on trying to send to a server that does not answer.
+  /// How long a subject goes on trying to send to a server that does not answer, from the first
+  /// failure on. An attempt that meets only silence fails by the timeout of the `URLSession`.
   ///
   /// Anything over eight minutes counts as eight, because the server forgets an idempotency key
   /// after ten. Loops and workers have no such limit.

@@ -72,16 +72,21 @@ def finish(weir: Weir, subject: str) -> None:
     weir.request("POST", f"/subjects/{subject}/finish").ok()
 
 
+def publishes(proxy: Remote) -> list[Call]:
+    return [call for call in proxy.calls if call.command == "POST"]
+
+
 @contextlib.contextmanager
 def unreliable(weir: Weir, path: str) -> Iterator[Remote]:
     """A proxy for publishes. It refuses the first for a second, and loses the second's answer."""
 
     def forward(call: Call) -> None:
-        if len(proxy.calls) == 1:
+        count = len(publishes(proxy))
+        if count == 1:
             return call.answer(429, Retry_After="1")
         headers = {name: call.headers[name] for name in ("Content-Type", "Idempotency-Key")}
         reply = weir.request("POST", path, call.body, headers)
-        if len(proxy.calls) > 2:
+        if count > 2:
             call.answer(reply.status, reply.body)
 
     with Remote() as proxy:

@@ -9,7 +9,8 @@ import subprocess
 import time
 
 import pytest
-from clients import Program, finish, texts, unreliable
+from always import metric
+from clients import Program, finish, publishes, texts, unreliable
 from harness import PATIENCE_S, binary, eventually
 from rigs import ADMIN, cases, command, environment, exists, free_port, stored
 from tokens import token
@@ -158,7 +159,7 @@ def test_pub_waits_out_a_429_and_a_lost_answer(weir):
         began = time.monotonic()
         result = run(weir, "pub", "n", "--url", proxy.url + "/prefix/", given=b"1 2")
         assert time.monotonic() - began >= 1
-        assert result[:2] == (0, "2 published\n") and len(proxy.calls) == 3
+        assert result[:2] == (0, "2 published\n") and len(publishes(proxy)) == 3
     assert stored(weir, "/subjects/n") == [1, 2]
 
 
@@ -187,6 +188,20 @@ def test_pub_and_sub_lose_and_repeat_nothing_across_kills(serve, begin):
     writer.process.stdin.close()
     assert writer.rest() == ["15000 published"]
     assert seen + reader.rest() == texts(range(15_000))
+
+
+def test_pub_rides_out_an_outage_that_begins_before_its_first_value(serve, begin):
+    weir = serve(port=free_port())
+    before = metric(weir, "weir_connections")
+    writer = begin(weir, "pub", "n")
+    eventually(lambda: metric(weir, "weir_connections") > before)
+    weir.kill()
+    writer.say("1")
+    writer.process.stdin.close()
+    time.sleep(5.5)  # longer than a command waits for a server that it has never reached
+    weir = serve(port=weir.port)
+    assert writer.rest() == ["1 published"]
+    assert stored(weir, "/subjects/n") == [1]
 
 
 # weir sub
@@ -329,6 +344,16 @@ def test_work_acknowledges_across_a_kill_and_runs_nothing_twice(serve, begin, tm
     eventually(lambda: weir.get("/groups/g")["acked"] == 3)
     program.process.send_signal(signal.SIGINT)
     assert program.rest() == ["2"]
+
+
+def test_work_times_an_outage_from_its_start_and_not_from_that_of_the_take(weir, begin):
+    weir.put("/groups/g", {"subject": "n"})
+    program = begin(weir, "work", "--retry-for", "1s", "g", "--", "cat")
+    eventually(lambda: weir.get("/groups/g")["workers"] == 1)
+    time.sleep(1.2)
+    weir.kill()
+    eventually(lambda: "gave up" in program.errors())
+    assert "Trying again" in program.errors()
 
 
 # weir apply

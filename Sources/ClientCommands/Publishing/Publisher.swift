@@ -47,6 +47,7 @@ package final class Publisher {
   package func run(thenFinish finishes: Bool) throws {
     do {
       defer { progress.clear() }
+      connection.makeContact()
       for path in paths { try publish(InputFile(path: path)) }
       if finishes { try finish() }
     } catch {

@@ -14,7 +14,7 @@ struct Backoff {
   private let clock = SystemClock()
   private var delay = Interval.milliseconds(100)
   private var startOfAttempt: Timestamp
-  /// The start of the first attempt of which it is unknown whether the server has acted on it.
+  /// When the first attempt failed of which it is unknown whether the server has acted on it.
   private var startOfOutage: Timestamp?
   private var lastReport: String?
 
@@ -48,7 +48,10 @@ struct Backoff {
   mutating func wait(after interruption: Interruption, until shouldStop: () -> Bool = { false })
     throws
   {
-    if !interruption.isBackPressure { startOfOutage = startOfOutage ?? startOfAttempt }
+    if !interruption.isBackPressure, startOfOutage == nil {
+      // An attempt takes longer than this only if the machine has slept, which counts as an outage.
+      startOfOutage = min(clock.date, startOfAttempt + Connection.longestSilence)
+    }
     try requireTimeLeft(after: interruption)
     if lastReport != interruption.description { report("\(interruption) Trying again.") }
     lastReport = interruption.description

@@ -13,7 +13,7 @@ final class Connection {
   /// How soon a wait notices that it is to stop.
   static let tick = Interval.milliseconds(250)
   /// The server is silent for 30 seconds at most, unless its `--heartbeat` is longer.
-  private static let longestSilence = Interval.seconds(90)
+  static let longestSilence = Interval.seconds(90)
 
   let server: ServerOptions
   private let session: BlockingSession
@@ -31,6 +31,13 @@ final class Connection {
 
   /// Whether any request has reached a server.
   var hasConnected: Bool { session.hasConnected }
+
+  /// Finds out whether the server is there, for a command that may not need it for a long time. If it
+  /// is away by then, that is an outage and not a wrong `--url`.
+  func makeContact() {
+    let deadline = clock.now + .seconds(1)
+    _ = try? send(Request(method: "GET", path: "/healthz")) { clock.now > deadline }
+  }
 
   /// Makes a request, and reads all of its reply.
   func send(_ request: Request, until shouldStop: () -> Bool = { false }) throws -> Reply {

@@ -8,6 +8,9 @@ import Foundation
 struct Backoff {
   private static let firstDelay = Duration.milliseconds(200)
   private static let longestDelay = Duration.seconds(5)
+  /// The timeout counts from the first failure, or from this long after that attempt began. So a
+  /// repeat never outlasts its idempotency key, even if the device has slept meanwhile.
+  private static let longestAttempt = Duration.seconds(90)
 
   private let timeout: Duration?
   private let onRetry: (@Sendable (any Error) -> Void)?
@@ -32,7 +35,7 @@ struct Backoff {
     let failure = refusal.map { WeirError.refused($0.problem) } ?? error
     // A 429 is back-pressure, and changes nothing, so it may go on for any length of time.
     if deadline == nil, refusal?.problem.status != 429 {
-      deadline = timeout.map { startOfAttempt + $0 }
+      deadline = timeout.map { min(.now, startOfAttempt + Self.longestAttempt) + $0 }
     }
     // The pause is random, so that the clients of a server that restarts do not all return at once.
     let pause = max(refusal?.retryAfter ?? .zero, delay * Double.random(in: 0.5...1))
