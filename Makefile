@@ -105,7 +105,7 @@ races: swift .venv/test-tools
 	@scripts/install-packages $(LIBRARIES) curl sqlite3 nats-server
 	swift build --sanitize=thread --scratch-path .build/races --product weir -Xswiftc -O
 	WEIR=.build/races/debug/weir $(VENV)/pytest -k 'not memory' \
-	  $(patsubst %,Tests/Acceptance/test_%.py,cluster crashes durable effects flow pipelines resume subjects users)
+	  $(patsubst %,Tests/Acceptance/test_%.py,cluster crashes durable effects flow pipelines resume subjects tls users)
 
 soak: build
 	python3 bench/soak.py --weir $(WEIR) --seconds $(SECONDS)
