@@ -49,11 +49,11 @@ package: $(WEIR)
 	@scripts/install-packages $(PACKAGE_TOOLS)
 	scripts/build-package $(WEIR) "$(PACKAGE_DIR)"
 
-test: build .venv/test-tools
+test: swift libraries .venv/test-tools
 	@scripts/install-packages curl chromium firefox-esr nginx-light caddy openssl systemd \
 	  jq sqlite3 strace nats-server $(PACKAGE_TOOLS)
 	scripts/find-nats-server
-	scripts/run-tests $(WEIR) $(SWIFT_FLAGS)
+	scripts/run-tests $(SWIFT_FLAGS)
 
 lint: swift .venv/lint-tools
 	@scripts/install-packages shellcheck node-typescript

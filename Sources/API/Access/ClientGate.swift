@@ -48,8 +48,8 @@ final class ClientGate {
     request.grant = Grant(Grant.nothing.rights, client: request.grant.client)
   }
 
-  /// If the provider's keys can be fetched again, calls `retry` once they have been, unless the client
-  /// has gone. Returns `false` if they cannot, or if that would not help against this error.
+  /// Calls `retry` once the provider's keys have been fetched again, unless the client has gone. Returns
+  /// `false` if that would not help against this error.
   func awaitKeys(after error: any Error, for request: Request, then retry: @escaping () -> Void)
     -> Bool
   {
@@ -57,8 +57,12 @@ final class ClientGate {
     else { return false }
     var retry = Optional(retry)
     let resume = LoopBound({ retry.take()?() }, on: port.loop)
-    guard keys.refresh(at: port.loop.now, then: { resume.send { $0() } }) else { return false }
-    request.exchange.onInterruption = { if $0 == .abandoned { retry = nil } }
+    if keys.refresh(at: port.loop.now, then: { resume.send { $0() } }) {
+      request.exchange.onInterruption = { if $0 == .abandoned { retry = nil } }
+    } else {
+      // It is too soon for another fetch, but the last may have ended since the token was checked.
+      retry.take()?()
+    }
     return true
   }
 
