@@ -32,6 +32,19 @@ struct ArchiveTests {
     }
   }
 
+  @Test(arguments: [(2, true), (8, false)])
+  func aReadOfTheArchiveOutlastsABriefOutage(seconds: Int, isAnswered: Bool) throws {
+    let cluster = try TestCluster(nodes: 1)
+    try fill(cluster, with: 0..<300)
+    let node = try cluster.addNode()
+    cluster.ledger.refusesReads = true
+    let box = Box<Result<History, Refusal>>()
+    node.port.subjects.history.values(of: name("s"), from: nil, limit: 1000) { box.value = $0 }
+    try cluster.run(for: .seconds(seconds))
+    cluster.ledger.refusesReads = false
+    #expect((try? cluster.wait(for: box).get().page?.records.count) == (isAnswered ? 300 : nil))
+  }
+
   @Test func raisingRetentionSavesNoValueThatWasWaitingForALookup() throws {
     let cluster = try TestCluster(nodes: 2)
     try cluster.define("s", ["retain": ["values": 400]])

@@ -9,6 +9,8 @@ final class Ledger {
   /// Sent, and neither stored nor lost yet.
   var inTransit: [[UInt8]] = []
   var blocks: [UInt64: [UInt8]] = [:]
+  /// As NATS does while it elects a leader.
+  var refusesReads = false
   var lastBlock: UInt64 = 0
   /// The limit that the blocks report.
   var blockRoom: Int?
@@ -110,6 +112,9 @@ final class FakeJournal: Journal, BlockStore {
   }
 
   func read(_ number: UInt64, then completion: @escaping (Result<[UInt8]?, StoreError>) -> Void) {
+    guard !ledger.refusesReads else {
+      return calls.append { _ in completion(.failure(Self.fault)) }
+    }
     answer(completion) { [ledger] in ledger.blocks[number] }
   }
 
