@@ -23,7 +23,7 @@ final class Upkeep {
     self.node = node
     self.broker = broker
     let loader = ExtentLoader(
-      from: journal.blocks, limits: broker.limits, memory: broker.subjects.memory, on: loop)
+      from: journal.blocks, limits: broker.limits, memory: broker.subjects.memory)
     let searcher = ArchiveSearcher(
       of: node, loader: loader, blocks: journal.blocks, on: loop, warn: warn)
     node.archive.connect(to: searcher, on: loop)

@@ -153,9 +153,14 @@ final class Group: Job {
     _ ids: [DeliveryID]?, reply: @escaping (GroupReply) -> Void, by body: (UInt64) -> Bool
   ) {
     guard let sequences = ids.map(ledger.sequences) ?? ledger.dead.sequences else {
-      return reply(.refusal(.foreignID))
+      return reply(.refusal(refusalOfUnknownID))
     }
     answer(sequences.count(where: body), to: reply)
+  }
+
+  /// A node that has been cut off may have lost the group to another, whose newer ids it cannot read.
+  private var refusalOfUnknownID: GroupReply.Refusal {
+    context.broker.topology.holdsItsLeases ? .foreignID : Ending.moved.refusal
   }
 
   private func answer(_ count: Int, to reply: @escaping (GroupReply) -> Void) {
@@ -175,7 +180,7 @@ final class Group: Job {
 
   private func deadValues(after id: DeliveryID?, limit: Int) -> GroupReply {
     guard let sequences = ledger.sequences(of: id.map { [$0] } ?? []) else {
-      return .refusal(.foreignID)
+      return .refusal(refusalOfUnknownID)
     }
     let entries = ledger.dead.entries(after: sequences.first, limit: limit + 1)
     var size = 0

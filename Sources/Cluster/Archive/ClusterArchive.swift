@@ -6,8 +6,9 @@ final class ClusterArchive: RecordArchive {
   private typealias Question<Value> =
     @Sendable (ArchiveSearcher, _ answer: @escaping (Result<Value, StoreError>) -> Void) -> Void
 
-  /// A request for history is not made again, so a fault that soon passes must not fail it.
-  private static let attempts = 4
+  /// A request for history is not made again, so a fault that soon passes must not fail it. NATS refuses
+  /// reads for a few seconds while it elects a leader.
+  private static let retryTimeout = Interval.seconds(5)
   private static let retryDelay = Interval.milliseconds(300)
 
   private let searcher = Locked<LoopBound<(ArchiveSearcher, Loop)>?>(nil)
@@ -40,13 +41,15 @@ final class ClusterArchive: RecordArchive {
   }
 
   private func ask<Value>(
-    _ question: @escaping Question<Value>, attempt: Int = 1, then reply: @escaping Reply<Value>
+    _ question: @escaping Question<Value>, until deadline: Instant? = nil,
+    then reply: @escaping Reply<Value>
   ) {
     guard let bound = searcher.withLock({ $0 }) else { return reply(.failure(.notCaughtUp)) }
     bound.send { [self] searcher, loop in
       question(searcher) { result in
-        guard case .failure = result, attempt < Self.attempts else { return reply(result) }
-        Timer(on: loop) { self.ask(question, attempt: attempt + 1, then: reply) }.set(
+        let deadline = deadline ?? loop.now + Self.retryTimeout
+        guard case .failure = result, loop.now < deadline else { return reply(result) }
+        Timer(on: loop) { self.ask(question, until: deadline, then: reply) }.set(
           after: Self.retryDelay)
       }
     }

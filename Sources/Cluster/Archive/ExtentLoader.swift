@@ -17,23 +17,18 @@ final class ExtentLoader {
 
   /// More reads at once would hold up the journal, which comes over the same connection.
   private static let maxReads = 8
-  /// NATS refuses reads while it elects a leader, so a read that fails is tried again for this long.
-  private static let retryTimeout = Interval.seconds(5)
-  private static let retryDelay = Interval.milliseconds(250)
 
   private let blocks: any BlockStore
-  private let loop: Loop
   private let cacheLimit: Int
   private var cache: [Extent: (contents: Contents, size: Int)] = [:]
   /// What is in the cache, oldest first.
   private var cacheOrder = Deque<Extent>()
   private let cacheCharge: MemoryCharge
-  private var waiting: [Extent: (completions: [Completion], deadline: Instant)] = [:]
+  private var waiting: [Extent: [Completion]] = [:]
   /// Those of them whose reads have yet to begin.
   private var queue = Deque<Extent>()
 
-  init(from blocks: any BlockStore, limits: Limits, memory: MemoryAccount, on loop: Loop) {
-    self.loop = loop
+  init(from blocks: any BlockStore, limits: Limits, memory: MemoryAccount) {
     self.blocks = blocks
     cacheLimit = min(limits.memory / 16, 16 << 20)
     cacheCharge = MemoryCharge(to: memory[.bookkeeping])
@@ -42,7 +37,7 @@ final class ExtentLoader {
   func load(_ extent: Extent, then completion: @escaping Completion) {
     if let cached = cache[extent] { return completion(.success(cached.contents)) }
     if waiting[extent] == nil { queue.append(extent) }
-    waiting[extent, default: ([], loop.now + Self.retryTimeout)].completions.append(completion)
+    waiting[extent, default: []].append(completion)
     beginReads()
   }
 
@@ -57,17 +52,10 @@ final class ExtentLoader {
       return finish(extent, .success(decode(bytes, of: extent)))
     }
     blocks.read(number) { [self] result in
-      switch result {
-      case .success(let block?):
-        read(numbers.dropFirst(), of: extent, after: bytes + block)
-      case .success(nil):
-        finish(extent, .success(.missing))
-      case .failure where waiting[extent].map({ loop.now + Self.retryDelay < $0.deadline }) == true:
-        Timer(on: loop) { [self] in read(numbers, of: extent, after: bytes) }.set(
-          after: Self.retryDelay)
-      case .failure(let error):
-        finish(extent, .failure(error))
+      guard case .success(let block?) = result else {
+        return finish(extent, result.map { _ in .missing })
       }
+      read(numbers.dropFirst(), of: extent, after: bytes + block)
     }
   }
 
@@ -93,7 +81,7 @@ final class ExtentLoader {
   }
 
   private func finish(_ extent: Extent, _ result: Result<Contents, StoreError>) {
-    for completion in waiting.removeValue(forKey: extent)?.completions ?? [] { completion(result) }
+    for completion in waiting.removeValue(forKey: extent) ?? [] { completion(result) }
     beginReads()
   }
 }

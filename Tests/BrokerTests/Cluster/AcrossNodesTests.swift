@@ -7,6 +7,34 @@ import Testing
 
 /// Back-pressure, holds and edits, where the reader and the publisher are on different nodes.
 struct AcrossNodesTests {
+  @Test func aNodeThatHasLostItsGroupDoesNotCallANewerIDForeign() throws {
+    let cluster = try TestCluster(nodes: 1)
+    let former = cluster.nodes[0]
+    let defined = Box<Result<Bool, BrokerError>>()
+    former.port.registrar.define(group: name("g"), as: ["subject": "s"], if: nil) {
+      defined.value = $0
+    }
+    _ = try cluster.wait(for: defined).get()
+    let heir = try cluster.addNode()
+    former.pausedUntil = cluster.clock.now + .minutes(5)
+    try cluster.run(for: .seconds(20))
+    _ = try cluster.publish([1], to: "s", on: heir).get()
+
+    let reply = Box<GroupReply>()
+    heir.port.groups.send(.take(.init(limit: 1, wait: .seconds(1))), to: name("g")) {
+      reply.value = $0
+    }
+    guard case .deliveries(let taken, _) = try cluster.wait(for: reply), taken.count == 1 else {
+      Issue.record("the group has not moved")
+      return
+    }
+    former.port.groups.send(.ack(taken.map(\.id)), to: name("g")) { reply.value = $0 }
+    guard case .refusal(.unavailable) = reply.value else {
+      Issue.record("the worker is not told to try again: \(reply.value as Any)")
+      return
+    }
+  }
+
   private func pausedReader(of subject: String, on node: TestCluster.Node) throws -> Recorder {
     var request = SubscriptionRequest(.subject(named: subject))
     request.demand = Demand(0)
