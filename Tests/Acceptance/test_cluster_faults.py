@@ -20,7 +20,7 @@ import pytest
 from always import always, reaches
 from groups import Worker
 from harness import eventually, settled
-from nats import is_whole, ready, three_servers
+from nats import is_whole, leader, ready, three_servers
 from rigs import KIB, MIB, free_port, noise, stored
 from test_cluster import grow_until_trimmed
 from test_crashes import EVERYTHING, SEED, running_sum
@@ -194,6 +194,8 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
         for job in readers:
             job.result()
 
+        # Older values are in another stream, which may still be electing after the last fault.
+        eventually(lambda: leader(servers, "WEIR_VALUES"), RECOVERY_S)
         log = stored(ready(nodes[0]), "/subjects/s")
         for writer, count in enumerate(clients.acknowledged):
             assert [n for k, n in log if k == writer] == list(range(count))
