@@ -15,10 +15,12 @@ package final class Subscriber {
   }
 
   private let connection: Connection
+  private let source: Source
   private let request: Request
   private var backoff: Backoff
   /// How many more values to print, if there is a limit.
   private var remaining: Int?
+  private var isInterrupted = false
   private var parser = EventStreamParser(limit: .max)
   private var output: [UInt8] = []
 
@@ -29,6 +31,7 @@ package final class Subscriber {
     connection = try Connection(to: server)
     backoff = Backoff(on: connection, timeout: nil)
     remaining = limit
+    self.source = source
     var request = Self.request(for: source)
     if let start { request.query.append(("from", start)) }
     if printsEnvelopes { request.query.append(("envelope", "true")) }
@@ -37,11 +40,13 @@ package final class Subscriber {
 
   /// Returns when the stream finishes, the limit is reached, or nobody reads the output any more.
   package func run() throws {
+    warnOfPipelineWithSameName()
     while true {
       do {
         return try readStream()
       } catch let interruption as Interruption {
         parser.restart()
+        isInterrupted = true
         try backoff.wait(after: interruption)
       } catch is Stopped {
         return
@@ -49,6 +54,14 @@ package final class Subscriber {
         throw CommandError("\(refusal) To go on from here, use --from \(parser.lastEventID)")
       }
     }
+  }
+
+  /// Subscribing creates a subject, so someone who forgot `--pipeline` would wait in silence.
+  private func warnOfPipelineWithSameName() {
+    guard case .subjects(let pattern) = source, let name = pattern.name,
+      connection.probe("/pipelines/\(name)")
+    else { return }
+    Console.complain("Reading the subject \(name). For the pipeline, use --pipeline \(name).")
   }
 
   private static func request(for source: Source) -> Request {
@@ -80,6 +93,8 @@ package final class Subscriber {
     while var piece = try connection.nextPiece(until: { Console.isAbandoned })?[...] {
       while let event = try parser.next(from: &piece) {
         hasSubscribed = true
+        if isInterrupted { Console.complain("Connected.") }
+        isInterrupted = false
         if try handle(event) { return try flush() }
       }
       try flush()

@@ -1,6 +1,5 @@
 /// Identifies one run of a server. In a cluster, each start of a node begins another for all.
-/// It lets a server recognise an event id that
-/// another run gave out.
+/// It lets a server recognise an event id that another run gave out.
 ///
 /// An event id is a one-letter tag, the epoch, and then numbers in base 36, each after a `-`.
 package struct Epoch: Hashable, Sendable {

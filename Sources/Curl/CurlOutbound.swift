@@ -49,7 +49,10 @@ package final class CurlOutbound: Outbound {
         request.secretURL == nil
         ? "\(origin.host):\(origin.port)".quoted : "the host that the secret URL leads to"
       throw StreamError(
-        code: "forbidden_host", message: "Weir may not call \(host). See --allow-outbound.")
+        code: "forbidden_host",
+        message:
+          "Weir may not call \(host). To allow it, start the server with --allow-outbound HOST:PORT."
+      )
     }
     guard let multi, let easy = EasyHandle(request, to: url) else {
       throw StreamError(code: "network", message: "libcurl could not prepare the request.")

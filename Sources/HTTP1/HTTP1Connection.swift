@@ -56,7 +56,7 @@ package final class HTTP1Connection: TransportHandler {
     self.transport = transport
     self.context = context
     lastProgress = context.loop.now
-    isOverLimit = context.traffic.connectionDidOpen() > context.limits.connections
+    isOverLimit = !context.admitConnection()
   }
 
   // MARK: TransportHandler

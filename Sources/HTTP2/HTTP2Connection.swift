@@ -131,12 +131,12 @@ package final class HTTP2Connection: TransportHandler, Job {
   package func run() {
     advanceStreams()
     send()
-    switch state {
-    case .open where session.isOver:
+    if case .open = state, session.isOver {
       state = .closing(since: context.loop.now)
       // After a protocol error there may still be some.
       closeStreams()
-      fallthrough
+    }
+    switch state {
     case .closing:
       transport.isReading = true
       guard transport.isWritable else { return }

@@ -5,6 +5,7 @@ package import Log
 package struct SubjectDirectory: Sendable {
   let hub: SubjectHub
 
+  /// It is asked before a publish, so it looks the name up as a publish does.
   package func has(_ name: Name) -> Bool {
     hub.withTable { $0.catalog.subject(publishedTo: name) != nil }
   }

@@ -231,6 +231,16 @@ def test_sub_reads_a_pipeline_with_parameters(weir):
     assert status == 1 and "404 not_found" in errors
 
 
+def test_sub_points_out_a_pipeline_with_the_subjects_name(weir):
+    weir.publish("p", 1)
+    arguments = ("sub", "p", "--from", "start", "--limit", 1)
+    assert run(weir, *arguments) == (0, "1\n", "")
+    weir.put("/pipelines/p", {"source": {"just": 0}})
+    status, output, errors = run(weir, *arguments)
+    assert (status, output) == (0, "1\n")
+    assert "use --pipeline p" in errors
+
+
 def test_sub_counts_its_limit_over_a_pattern_across_a_kill(serve, begin):
     weir = serve(port=free_port())
     weir.publish("room.a", 1)
@@ -239,6 +249,7 @@ def test_sub_counts_its_limit_over_a_pattern_across_a_kill(serve, begin):
     weir.kill()
     serve(port=weir.port).publish("room.b", 2, 3)
     assert program.rest() == ['{"subject":"room.b","value":2}']
+    assert program.errors().endswith("Trying again.\nweir: Connected.\n")
 
 
 def test_sub_says_how_to_go_on_when_its_token_runs_out(guarded):

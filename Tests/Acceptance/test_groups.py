@@ -548,6 +548,8 @@ def test_dead_values_are_retried_afresh_or_dropped(group):
     assert (g.post("dead/retry", taken[:1]), g.post("dead/drop", taken[1:2])) == (1, 1)
     assert g.take() == taken[:1]
     assert sorted(values(g.dead(2))) == [3, 4]
+    refusal = g.weir.request("POST", f"{G}/dead/retry").problem(400, "bad_request")
+    assert '"all"' in refusal["detail"]
     assert g.post("dead/retry", "all") == 2
     again = g.take(2)
     assert sorted(tries(again)) == [(3, 1), (4, 1)]

@@ -44,7 +44,13 @@ final class ClientGate {
 
   /// Only counts a request that needs no token, and so is not refused for a bad one.
   func count(_ request: inout Request) throws {
-    do { try authenticate(&request) } catch let limit as ClientLimit { throw limit } catch {}
+    do {
+      try authenticate(&request)
+    } catch let limit as ClientLimit {
+      throw limit
+    } catch {
+      // The request has been counted against its address, and its token does not matter here.
+    }
     request.grant = Grant(Grant.nothing.rights, client: request.grant.client)
   }
 

@@ -167,10 +167,14 @@ final class WorkController {
   }
 
   private static func idsOrAll(in document: [UInt8]) throws(Problem) -> [DeliveryID]? {
-    document.elementsEqual(#""all""#.utf8) ? nil : try ids(in: document)
+    if document.elementsEqual(#""all""#.utf8) { return nil }
+    return try ids(in: document, orElse: #"the JSON string "all", "#)
   }
 
-  private static func ids(in document: [UInt8]) throws(Problem) -> [DeliveryID] {
+  /// - Parameter alternative: What else the body may be, for the message if it is not ids.
+  private static func ids(in document: [UInt8], orElse alternative: String = "") throws(Problem)
+    -> [DeliveryID]
+  {
     // The document is valid and minified, so a list of ids has each at a known place, between quotes.
     let text = document.span
     let first = document.first == UInt8(ascii: "[") ? 1 : 0
@@ -190,7 +194,7 @@ final class WorkController {
     else {
       throw Problem(
         .badRequest,
-        "The body must be a delivery's id as a JSON string, or an array of up to \(maxIDs). Nothing was changed."
+        "The body must be \(alternative)a delivery's id as a JSON string, or an array of up to \(maxIDs). Nothing was changed."
       )
     }
     return ids

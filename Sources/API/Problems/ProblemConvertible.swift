@@ -46,7 +46,8 @@ extension Refusal: ProblemConvertible {
     case .completed:
       Problem(
         .completed,
-        "The subject has completed, or is a future and takes only one value. DELETE it to use the name afresh."
+        "The subject takes no values after its completion, and a future completes with its first value. "
+          + "GET the subject to see which applies. DELETE it to use the name afresh."
       )
     case .full:
       Problem(

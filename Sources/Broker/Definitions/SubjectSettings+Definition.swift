@@ -19,7 +19,7 @@ extension SubjectSettings {
     let log = try LogSettings(in: root)
     retention = log.retention
     whenFull = log.whenFull
-    let room = whenFull == .block ? min(limits.value, retention.bytes) : limits.value
+    let room = whenFull.blocks ? min(limits.value, retention.bytes) : limits.value
     kind = try Self.kind(in: root, maxInitial: room)
     isDurable = try root["durable"]?.bool() ?? isDurable
     hasPresence = try root["presence"]?.bool() ?? hasPresence

@@ -51,7 +51,7 @@ final class LogWriter {
   func follow(_ instance: PipelineInstance) {
     let log = instance.pipeline.sharing?.log ?? LogSettings()
     // A log that blocks is the run's demand, so nothing may be taken ahead of it.
-    let blocks = log.whenFull == .block
+    let blocks = log.whenFull.blocks
     fillsDuringCommit = !blocks && context.stores(instance)
     capacity = (
       blocks ? 1 : log.retention.values,

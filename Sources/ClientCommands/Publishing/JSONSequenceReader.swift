@@ -10,7 +10,7 @@ struct JSONSequenceReader: InputReader {
   private var decoder = ContentDecoder(.plain)
   /// The text since the last cut, and where in the file that begins.
   private var pending: [UInt8] = []
-  private var start = (line: 1, column: 1)
+  private var start = TextPosition.start
   private var depth = 0
   private var isInString = false
   private var isEscaped = false
@@ -54,7 +54,7 @@ struct JSONSequenceReader: InputReader {
     } catch {
       throw fault(error)
     }
-    start = placeInFile(of: JSONSyntaxError("", at: cut, in: text))
+    start = TextPosition(after: text).counted(from: start)
     pending = Array(pending[cut...])
   }
 
@@ -74,13 +74,10 @@ struct JSONSequenceReader: InputReader {
     }
   }
 
-  private func placeInFile(of place: JSONSyntaxError) -> (line: Int, column: Int) {
-    (start.line + place.line - 1, place.column + (place.line == 1 ? start.column - 1 : 0))
-  }
-
   private func fault(_ error: JSONSyntaxError) -> CommandError {
-    let (line, column) = placeInFile(of: error)
+    let place = error.position.counted(from: start)
     return CommandError(
-      "Line \(line), column \(column): \(error.message) To publish plain text, use --as lines.")
+      "Line \(place.line), column \(place.column): \(error.message) To publish plain text, use --as lines."
+    )
   }
 }

@@ -102,11 +102,11 @@ package final class Publisher {
   }
 
   private func send(_ body: [UInt8], count: Int) throws {
-    let key = (0..<2).map { _ in String(UInt64.random(in: 0 ... .max), radix: 16) }
+
     let request = Request(
       path: "/subjects/\(subject)",
       headers: [
-        ("Content-Type", "application/x-ndjson"), ("Idempotency-Key", key.joined(separator: "-")),
+        ("Content-Type", "application/x-ndjson"), ("Idempotency-Key", .randomHex()),
       ], body: body)
     var isInDoubt = false
     do {

@@ -34,9 +34,12 @@ final class Connection {
 
   /// Finds out whether the server is there, for a command that may not need it for a long time. If it
   /// is away by then, that is an outage and not a wrong `--url`.
-  func makeContact() {
+  func makeContact() { _ = probe("/healthz") }
+
+  /// Whether a `GET` of this path succeeds within a second.
+  func probe(_ path: String) -> Bool {
     let deadline = clock.now + .seconds(1)
-    _ = try? send(Request(method: "GET", path: "/healthz")) { clock.now > deadline }
+    return (try? send(Request(method: "GET", path: path)) { clock.now > deadline }) != nil
   }
 
   /// Makes a request, and reads all of its reply.

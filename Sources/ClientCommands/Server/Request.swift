@@ -20,12 +20,7 @@ struct Request {
     return request
   }
 
-  private static func escaped(_ text: String) -> String {
-    text.utf8.map { byte in
-      let isPlain = byte.isLetter || byte.isDigit || "-._".utf8.contains(byte)
-      return isPlain ? String(utf8: [byte]) : (byte < 16 ? "%0" : "%") + String(byte, radix: 16)
-    }.joined()
-  }
+  private static func escaped(_ text: String) -> String { text.utf8.percentEncoded(keeping: "-._") }
 }
 
 /// A response. That of a stream has no body here, since it is read in pieces.

@@ -77,7 +77,7 @@ extension SubjectSettings: Packable {
   package func pack(into packer: inout Packer) {
     let hasChecks = type != nil || verify != nil
     let flag =
-      (whenFull == .block ? Self.blockFlag : 0) | (hasChecks ? Self.checksFlag : 0)
+      (whenFull.blocks ? Self.blockFlag : 0) | (hasChecks ? Self.checksFlag : 0)
       | (hasPresence ? Self.presenceFlag : 0)
     switch kind {
     case .passthrough: packer.put(0 | flag)

@@ -74,4 +74,18 @@ extension Collection<UInt8> {
     }
     return decoded
   }
+
+  /// Writes each byte as `%XX`, except letters, digits and these.
+  package func percentEncoded(keeping plain: String) -> String {
+    var encoded: [UInt8] = []
+    for byte in self {
+      if byte.isLetter || byte.isDigit || plain.utf8.contains(byte) {
+        encoded.append(byte)
+      } else {
+        encoded.append(ascii: "%")
+        encoded.append(number: UInt64(byte), radix: 16, width: 2)
+      }
+    }
+    return String(utf8: encoded)
+  }
 }

@@ -33,6 +33,9 @@ package final class ConnectionContext {
     self.traffic = traffic
   }
 
+  /// Counts a connection as open, and returns whether the server's limit has room for it.
+  package func admitConnection() -> Bool { traffic.connectionDidOpen() <= limits.connections }
+
   /// The headers of every response: the responder's own, and `Date`. They are made once a second.
   package var commonHeaders: Headers {
     let now = loop.date

@@ -32,7 +32,7 @@ extension SubjectSettings {
     }
     let numbers = [
       retention.values, retention.bytes, retention.age?.nanoseconds ?? -1,
-      expire?.nanoseconds ?? -1, whenFull == .block ? 1 : 0, isDurable ? 1 : 0,
+      expire?.nanoseconds ?? -1, whenFull.blocks ? 1 : 0, isDurable ? 1 : 0,
     ]
     for number in numbers { checksum.add(UInt64(truncatingIfNeeded: number)) }
     for case (let tag, let json?) in [(1, type), (2, verify)] as [(UInt64, [UInt8]?)] {

@@ -7,7 +7,7 @@ package final class MemoryStore: Store, EmptyArchive {
   package let groupCommitDelay = Interval.zero
   private let nextSequence = Locked<UInt64>(1)
 
-  package init(epoch: Epoch = Epoch(bits: .random(in: 0 ... .max))) {
+  package init(epoch: Epoch = Epoch.random()) {
     epochs = EpochHistory(current: epoch)
   }
 

@@ -52,7 +52,7 @@ extension SubjectSettings {
     }
     return [
       .text(name.rawValue), initial ?? .null, count, .int(retention.values), .int(retention.bytes),
-      column(retention.age), .flag(whenFull == .block), .flag(isDurable), column(expire),
+      column(retention.age), .flag(whenFull.blocks), .flag(isDurable), column(expire),
     ]
   }
 

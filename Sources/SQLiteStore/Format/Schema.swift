@@ -23,7 +23,7 @@ enum Schema {
       PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF
       """)
     try migrate(database)
-    let epoch = Epoch(bits: .random(in: 0 ... .max))
+    let epoch = Epoch.random()
     try database.run("INSERT INTO store VALUES (?, 0, 0, 0, 0)", [.bits(epoch.value)])
     try database.execute("PRAGMA journal_mode = WAL")
   }

@@ -137,15 +137,6 @@ final class Database {
   }
 
   private static func uri(of path: String) -> String {
-    var text = Array("file:".utf8)
-    for byte in path.utf8 {
-      if byte.isLetter || byte.isDigit || byte == UInt8(ascii: "/") {
-        text.append(byte)
-      } else {
-        text.append(ascii: "%")
-        text.append(number: UInt64(byte), radix: 16, width: 2)
-      }
-    }
-    return String(utf8: text)
+    "file:" + path.utf8.percentEncoded(keeping: "/")
   }
 }

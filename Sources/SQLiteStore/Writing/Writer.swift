@@ -28,7 +28,7 @@ final class Writer {
       PRAGMA secure_delete = OFF
       """)
     try Schema.migrate(database)
-    epochs = try EpochHistory(of: database, current: Epoch(bits: .random(in: 0 ... .max)))
+    epochs = try EpochHistory(of: database, current: Epoch.random())
     epochRow = try EpochRow(for: epochs, in: database)
     chunks = ChunkReader(of: database) { _ in }
     space = try Space(of: database, in: folder, limit: options.limit)

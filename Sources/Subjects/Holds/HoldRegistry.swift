@@ -52,7 +52,7 @@ final class HoldRegistry {
     }
     for subject in congested.values where subject.waiters.count > 0 {
       // In a `block` subject, the reader that is waited for may be an ordinary subscriber.
-      guard subject.settings.whenFull != .block, let reader = blocker(of: subject) else { continue }
+      guard !subject.settings.whenFull.blocks, let reader = blocker(of: subject) else { continue }
       found[reader, default: ReaderBacklog(reader: reader)].blocked += subject.waiters.count
     }
     return Array(found.values)

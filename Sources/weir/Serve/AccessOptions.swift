@@ -37,12 +37,6 @@ struct AccessOptions {
     return policy
   }
 
-  static func randomToken() -> String {
-    var text: [UInt8] = []
-    for _ in 0..<2 { text.append(number: .random(in: 0 ... .max), radix: 16, width: 16) }
-    return String(utf8: text)
-  }
-
   /// As a browser sends it: with no final slash, and without the scheme's own port.
   static func origin(in text: String) -> String? {
     guard text != "*", text != "null" else { return text }

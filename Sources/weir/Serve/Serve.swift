@@ -66,7 +66,7 @@ struct Serve {
     var (store, contents) = try storage.open(limits: limits, logger: logger)
     let storedToken = contents.state[.adminToken].map { String(utf8: $0) }
     let madeToken =
-      access.lacksToken(at: address) ? storedToken ?? AccessOptions.randomToken() : nil
+      access.lacksToken(at: address) ? storedToken ?? String.randomHex() : nil
 
     let demo = hasDemo ? Demo(beside: contents, logger: logger) : Demo()
     let options = SubjectTable.Options(
@@ -118,7 +118,7 @@ struct Serve {
     let replica = try cluster.join(as: node, serving: broker, logger: logger)
     let madeToken =
       access.lacksToken(at: address)
-      ? replica.adminToken(proposing: AccessOptions.randomToken()) : nil
+      ? replica.adminToken(proposing: String.randomHex()) : nil
     let (server, ports) = try makeServer(
       at: address, speaking: stack, for: broker,
       policy: access.policy(madeToken: madeToken, logger: logger),

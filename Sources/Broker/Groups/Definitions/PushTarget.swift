@@ -49,7 +49,8 @@ struct PushTarget: Sendable {
     for secret in secrets { try secret.require(in: store) }
     guard outbound.allows(template.secretURL.flatMap(store.value(of:)) ?? template.url) else {
       throw try root.required("url").error(
-        "Weir may not call this URL's host. See --allow-outbound.")
+        "Weir may not call this URL's host. To allow it, start the server with --allow-outbound HOST:PORT."
+      )
     }
   }
 
