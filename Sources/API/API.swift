@@ -110,7 +110,7 @@ package final class API: Responder {
       throw Problem.methodNotAllowed(allowing: route.allowedMethods)
     }
     try request.require(endpoint.permission)
-    if isClustered, endpoint.readsSharedState {
+    if isClustered, endpoint.readsSharedState || mayBlock(request, at: endpoint) {
       serveOnceCaughtUp(request, by: endpoint.handler)
     } else {
       try endpoint.handler(request)
@@ -127,6 +127,12 @@ package final class API: Responder {
       }
     }
     if !isWaiting { request.refuse(error) }
+  }
+
+  /// Whether it publishes to a `block` subject, and so has to know of the subscribers on other nodes.
+  private func mayBlock(_ request: Request, at endpoint: Route.Endpoint) -> Bool {
+    endpoint.permission == .right(.publish)
+      && (try? request.name()).map(port.subjects.directory.blocks) == true
   }
 
   /// Serves a publish to a subject that may have `verify`.

@@ -22,6 +22,12 @@ package protocol Topology: Sendable {
   /// Completes once this server has all that any other had acknowledged by the call, or cannot tell.
   func catchUp(on port: BrokerPort, then completion: @escaping (StoreError?) -> Void)
 
+  /// Whether a reader of a `block` subject has come, of which the other servers cannot know yet.
+  var hasUnannouncedReaders: Bool { get }
+
+  /// Completes once the others can know of every such reader, or cannot be told.
+  func announceReaders(on port: BrokerPort, then completion: @escaping () -> Void)
+
   /// How many values an `always` run on another server has yet to commit.
   func lag(ofRunElsewhere pipeline: Name) -> Int?
 
@@ -45,6 +51,7 @@ package struct SingleServer: Topology {
   package let isCluster = false
   package let hasJoined = true
   package let holdsItsLeases = true
+  package let hasUnannouncedReaders = false
   package let revocations = RevocationList()
 
   package init() {}
@@ -53,6 +60,10 @@ package struct SingleServer: Topology {
 
   package func catchUp(on port: BrokerPort, then completion: @escaping (StoreError?) -> Void) {
     completion(nil)
+  }
+
+  package func announceReaders(on port: BrokerPort, then completion: @escaping () -> Void) {
+    completion()
   }
 
   package func lag(ofRunElsewhere pipeline: Name) -> Int? { nil }

@@ -84,6 +84,18 @@ package final class ClusterNode: Topology {
     }
   }
 
+  package var hasUnannouncedReaders: Bool {
+    withLog { $0.failure == nil && $0.reporter.reportNewFloors() }
+  }
+
+  package func announceReaders(on port: BrokerPort, then completion: @escaping () -> Void) {
+    port.subjects.save { [self] _ in
+      // A floor in a provisional subject is reported only now that the journal has the subject.
+      guard hasUnannouncedReaders else { return completion() }
+      port.subjects.save { _ in completion() }
+    }
+  }
+
   package func lag(ofRunElsewhere pipeline: Name) -> Int? {
     withLog { log in
       log.state.pipelines.shared.leases[pipeline]?.isManual == false

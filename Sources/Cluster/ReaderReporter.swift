@@ -37,6 +37,8 @@ final class ReaderReporter {
   var isPaused = false
   /// The terms of the runs that this node has.
   private var terms: [Name: UInt64] = [:]
+  /// The `block` subjects of which this node's readers keep more than the journal says.
+  private var subjectsWithNewFloors: Set<Name> = []
   private let state: ReplicatedState
   private let proposals: ProposalQueue
   private let changes: ReaderChanges
@@ -66,6 +68,12 @@ final class ReaderReporter {
     if !changes.urgent.isEmpty { proposals.signalSender() }
   }
 
+  /// Reports urgent changes, and returns whether the journal may still lack the floor of a reader.
+  func reportNewFloors() -> Bool {
+    reportUrgentChanges()
+    return !subjectsWithNewFloors.isEmpty || !changes.urgent.isEmpty
+  }
+
   /// Reports the rest. `stalls` has the runs that are stalled on this node.
   func reportPeriodically(stalls: [Name: StreamError]) {
     guard !isPaused else { return }
@@ -91,14 +99,17 @@ final class ReaderReporter {
     for name in batch.sorted() {
       let subject = table.catalog[name]
       guard subject?.hasOwnSequence != true else { continue }
-      if let subject, !subject.isProvisional { reportFloor(in: subject) }
+      subjectsWithNewFloors.remove(name)
+      if let subject { reportFloor(in: subject) }
       if !terms.isEmpty { reportHolds(on: name, subject) }
     }
   }
 
   private func reportFloor(in subject: Subject) {
     let floor = table.remoteReaders.localFloor(in: subject)
-    guard floor != state.floors.shared[subject.name]?[proposals.node] else { return }
+    let known = state.floors.shared[subject.name]?[proposals.node]
+    if floor ?? .max < known ?? .max { subjectsWithNewFloors.insert(subject.name) }
+    guard floor != known, !subject.isProvisional else { return }
     proposals.proposeUntilApplied(
       .floor(subject.name, incarnation: subject.incarnation, offset: floor))
   }

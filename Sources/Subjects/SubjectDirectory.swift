@@ -44,6 +44,13 @@ package struct SubjectDirectory: Sendable {
       }
   }
 
+  /// Whether a subject has `"whenFull": "block"`, or would be created with it.
+  package func blocks(_ name: Name) -> Bool {
+    hub.withTable {
+      ($0.catalog[name]?.settings ?? $0.catalog.defaultSettings(for: name)).whenFull.blocks
+    }
+  }
+
   /// The subjects that match, in no order.
   package func names(matching pattern: NamePattern) -> [Name] {
     hub.withTable { $0.catalog.subjects(matching: pattern).map(\.name) }

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import time
 
 import pytest
@@ -234,6 +235,21 @@ def test_block_loses_nothing_of_an_upload_on_another_node(blocking):
         b.demand(stream, 5)
         assert stream.values(5) == list(range(first, first + 5))
     assert upload.reply().ok().json["count"] == 48
+
+
+def test_block_holds_from_a_subscribers_first_event_even_on_a_node_that_lags(pair):
+    a, b = pair
+    define(pair, "/subjects/jobs.*", {"whenFull": "block", "retain": {"values": 2}})
+    for n in range(20):
+        path, producer = f"/subjects/jobs.{n}", a.connection()
+        a.process.send_signal(signal.SIGSTOP)
+        stream = b.subscribe(f"{path}/events?demand=0")
+        producer.send("POST", f"{path}/stream", b"0\n1\n2\n3\n")
+        a.process.send_signal(signal.SIGCONT)
+        producer.expect_silence(0.1)
+        b.demand(stream, "unlimited")
+        assert stream.values(4) == [0, 1, 2, 3]
+        producer.reply().ok()
 
 
 @pytest.mark.parametrize("leaver", ["subscriber", "node"])

@@ -8,6 +8,19 @@ import Users
 
 /// Opens subscriptions, each as a streamed response.
 final class EventStreamController {
+  /// A subscription that has yet to be answered. It must be begun or closed.
+  private struct OpenedStream {
+    let subscription: Subscription
+    let query: StreamQuery
+    let grant: Grant
+    var permit: StreamPermit
+
+    consuming func close() {
+      subscription.close()
+      permit.release()
+    }
+  }
+
   private let port: BrokerPort
   private let limits: Limits
   private let bodies: BodyReceiver
@@ -111,17 +124,38 @@ final class EventStreamController {
     wanted.claims = grant.claims ?? [:]
     wanted.user = grant.user
     wanted.maySetBoundParameters = grant.isAdmin
-    var head = Response(streaming: query.format.syntax)
     if request.head.method == .head {
       try port.subscriptions.check(wanted)
-      _ = request.exchange.beginStream(head)
+      _ = request.exchange.beginStream(Response(streaming: query.format.syntax))
       return
     }
     var permit = try StreamPermit(for: grant, on: port)
     defer { permit.release() }
-    let subscription = try open(wanted, for: grant)
+    let opened = try OpenedStream(
+      subscription: open(wanted, for: grant), query: query, grant: grant, permit: permit.take())
+    let topology = port.broker.topology
+    guard topology.hasUnannouncedReaders else { return begin(opened, answering: request) }
+    // The first event promises that `block` holds producers back, on whichever node they publish.
+    topology.announceReaders(on: port) { [self] in
+      request.exchange.runDeferred { beginAfterWaiting(opened, answering: request) }
+    }
+  }
+
+  private func beginAfterWaiting(_ opened: OpenedStream, answering request: Request) {
+    let isShuttingDown = request.exchange.isShuttingDown
+    guard let problem = isShuttingDown ? .shuttingDown : opened.grant.lapse(on: port) else {
+      return begin(opened, answering: request)
+    }
+    opened.close()
+    request.refuse(problem)
+  }
+
+  private func begin(_ opened: OpenedStream, answering request: Request) {
+    let subscription = opened.subscription
+    let query = opened.query
+    var head = Response(streaming: query.format.syntax)
     head.headers.add("Weir-Subscription", subscription.status.id.description)
-    guard let stream = request.exchange.beginStream(head) else { return subscription.close() }
+    guard let stream = request.exchange.beginStream(head) else { return opened.close() }
     // If the client's id lacks some of the streams, repeating it would restart those at every resume.
     let hasNewStreams =
       if case .after(let id) = query.resume { subscription.hasStreams(beyond: id) } else { false }
@@ -129,8 +163,8 @@ final class EventStreamController {
     func start(on stream: some ResponseStream) {
       ResponseSink(from: subscription, to: stream, format: query.format, context: context)
         .start(
-          resumedID: hasNewStreams ? nil : query.resumedID, for: grant, holding: permit.take(),
-          on: port)
+          resumedID: hasNewStreams ? nil : query.resumedID, for: opened.grant,
+          holding: opened.permit, on: port)
     }
     start(on: stream)
   }

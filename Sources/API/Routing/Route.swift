@@ -45,8 +45,8 @@ final class Route {
       self.handler = handler
     }
 
-    /// Whether a node of a cluster has to catch up before it serves this. A publish does not, because
-    /// it is accepted or refused at its place in the cluster's journal.
+    /// Whether a node of a cluster always has to catch up before it serves this. A publish does not,
+    /// because it is accepted or refused at its place in the cluster's journal.
     var readsSharedState: Bool {
       switch permission {
       case .admin, .checkedByHandler, .right(.subscribe), .right(.pipelines), .right(.work): true

@@ -109,8 +109,13 @@ package final class Subscription: Job {
       || position.pipelines.contains { !known.contains($0.tag.name) }
   }
 
-  /// Begins to send. A subscription that is not started must be closed.
+  /// Begins to send. A subscription that is not started must be closed. One that has been cancelled
+  /// in the meantime only says so.
   package func start(to sink: any Sink) {
+    guard isOpen else {
+      sink.send(.completion(.failure(.cancelled)), from: StreamName(), id: .completion)
+      return sink.flush()
+    }
     self.sink = sink
     if !isContinuous { sink.send(.reset(.unknownID), from: StreamName(), id: position) }
     run()

@@ -66,6 +66,28 @@ struct AcrossNodesTests {
     #expect(reader.take().count == 2)
   }
 
+  @Test(arguments: ["q", "*"])
+  func aReaderIsAnnouncedOnceTheOthersBlockForIt(definedAs pattern: String) throws {
+    let cluster = try TestCluster(nodes: 2)
+    try cluster.define(pattern, ["whenFull": "block", "retain": ["values": 1]])
+    let port = cluster.nodes[1].port
+    _ = try pausedReader(of: "other.one", on: cluster.nodes[1])
+    #expect(!port.broker.topology.hasUnannouncedReaders)
+    _ = try pausedReader(of: "q", on: cluster.nodes[1])
+    #expect(port.broker.topology.hasUnannouncedReaders)
+    let announced = Box<Void>()
+    port.broker.topology.announceReaders(on: port) { announced.value = () }
+    try cluster.wait(for: announced)
+    #expect(!port.broker.topology.hasUnannouncedReaders)
+
+    let outcomes = (0..<2).map {
+      cluster.submit(
+        Change(to: name("q"), values: batch([JSON($0)])), on: cluster.nodes[0], wait: .seconds(1))
+    }
+    try cluster.run(for: .seconds(2))
+    #expect(outcomes.map(\.refusal) == [nil, .full])
+  }
+
   @Test func aReaderThatBlocksAPublisherElsewhereForTooLongIsFailed() throws {
     let cluster = try TestCluster(nodes: 2) { $0.stallTimeout = .seconds(10) }
     try cluster.define("q", ["whenFull": "block", "retain": ["values": 1]])
