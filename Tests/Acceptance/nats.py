@@ -3,8 +3,10 @@
 import base64
 import contextlib
 import functools
+import http.client
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -35,6 +37,7 @@ class Nats:
     def __init__(self, folder: Path, *flags: str, executable: str | None = None) -> None:
         self._executable = executable or program()
         self.folder, self._flags, self.port = folder, flags, free_port()
+        self._monitor = free_port()
         self.url = f"nats://{HOST}:{self.port}"
         self.start()
 
@@ -42,6 +45,7 @@ class Nats:
         self.folder.mkdir(exist_ok=True)
         log = self.folder / "log"
         flags = ["-js", "-a", HOST, "-p", str(self.port), "-sd", str(self.folder), *self._flags]
+        flags += ["-m", str(self._monitor)]
         with log.open("wb") as output:
             self.process = subprocess.Popen(
                 [self._executable, *flags], stdout=output, stderr=output
@@ -70,6 +74,13 @@ class Nats:
     def call(self, operation, body=None, seconds=PATIENCE_S):
         encoded = json.dumps(body).encode() if body else b""
         return self.request(f"$JS.API.{operation}", encoded, seconds)
+
+    def report(self):
+        """What its monitoring port says of JetStream."""
+        connection = http.client.HTTPConnection(HOST, self._monitor, PATIENCE_S)
+        with contextlib.closing(connection):
+            connection.request("GET", "/jsz")
+            return json.load(connection.getresponse())
 
     def state(self, stream="WEIR"):
         return self.call(f"STREAM.INFO.{stream}")["state"]
@@ -118,7 +129,7 @@ def three_servers(folder: Path, *flags: str) -> Iterator[list[Nats]]:
     routes = [f"nats://{HOST}:{free_port()}" for _ in range(3)]
     common = ("--cluster_name", "weir", "--routes", ",".join(routes), *flags)
     with contextlib.ExitStack() as stack:
-        yield [
+        servers = [
             stack.enter_context(
                 contextlib.closing(
                     Nats(folder / f"n{n}", "-n", f"n{n}", "--cluster", route, *common)
@@ -126,6 +137,31 @@ def three_servers(folder: Path, *flags: str) -> Iterator[list[Nats]]:
             )
             for n, route in enumerate(routes)
         ]
+        await_cluster(servers)
+        yield servers
+
+
+def await_cluster(servers: list[Nats]) -> None:
+    """Waits until one of these new servers leads JetStream, and all the others follow it.
+
+    About one new cluster in fifty leaves a server out. Such a cluster is made again.
+    """
+
+    def leads_all(server: Nats) -> bool:
+        group = server.report().get("meta_cluster", {})
+        followers = [each for each in group.get("replicas", []) if each["current"]]
+        return group.get("cluster_size") == len(servers) == len(followers) + 1
+
+    for _ in range(3):
+        with contextlib.suppress(AssertionError):
+            eventually(lambda: any(map(leads_all, servers)))
+            return
+        for server in servers:
+            server.close()
+            shutil.rmtree(server.folder)
+        for server in servers:
+            server.start()
+    raise AssertionError("the NATS servers do not form a cluster")
 
 
 def is_whole(servers, stream="WEIR"):

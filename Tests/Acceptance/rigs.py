@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import itertools
 import os
 import random
 import re
@@ -69,10 +70,24 @@ def refusal(*flags: str) -> str:
     return said
 
 
+def own_ports() -> Iterator[int]:
+    """Each process of a parallel run has a range to itself, and goes round that from any place.
+
+    The ranges are below the kernel's own, so that no connection can take a port before it is used.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    size = 1500
+    ports = range(20_000, 32_000)[worker % 8 * size :][:size]
+    return itertools.islice(itertools.cycle(ports), random.SystemRandom().randrange(size), None)
+
+
+OWN_PORTS = own_ports()
+
+
 def free_port() -> int:
-    """Below the kernel's own range, so that no connection can take it before it is used."""
+    """A port that nothing listens on, and that no other test has been given lately."""
     while True:
-        port = random.SystemRandom().randrange(20_000, 32_000)
+        port = next(OWN_PORTS)
         with contextlib.suppress(OSError), socket.create_server((HOST, port)):
             return port
 

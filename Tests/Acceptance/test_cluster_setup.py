@@ -14,13 +14,21 @@ import threading
 import time
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from calls import run
 from harness import HOST, PATIENCE_S, Weir, eventually
 from mocks import is_open
-from nats import STREAMS, Nats, is_whole, ready, recent_program, signed_in, three_servers
+from nats import (
+    STREAMS,
+    Nats,
+    await_cluster,
+    is_whole,
+    ready,
+    recent_program,
+    signed_in,
+    three_servers,
+)
 from proxy import nginx
 from rigs import ADMIN, KIB, bearer, cases, command, environment, exists, free_port, noise, stored
 from test_cluster import grow_until_trimmed
@@ -332,18 +340,17 @@ def test_the_compose_files_nats_servers_form_a_cluster_that_syncs_every_write(st
         assert re.search(rf"^  {name}: .*\*nats-conf", compose, re.MULTILINE)
         line = line.replace(f"{name}:6222", route)
     with contextlib.ExitStack() as stack:
-        servers = {}
+        servers = []
         for name, route in routes.items():
             changes = {"/data": str(tmp_path / name), "$$HOSTNAME": name}
             changes["nats://0.0.0.0:6222"] = f"nats://{route}"
-            flags, monitor = [changes.get(word, word) for word in shlex.split(line)], free_port()
-            server = Nats(tmp_path / name, *flags, "-m", str(monitor), executable=recent_program())
-            servers[monitor] = stack.enter_context(contextlib.closing(server))
-        urls = ",".join(each.url for each in servers.values())
+            flags = [changes.get(word, word) for word in shlex.split(line)]
+            server = Nats(tmp_path / name, *flags, executable=recent_program())
+            servers.append(stack.enter_context(contextlib.closing(server)))
+        await_cluster(servers)
+        urls = ",".join(each.url for each in servers)
         ready(start("--nats", urls, "--replicas", "3"), 60).publish("s", 1)
-        for monitor in servers:
-            with build_opener(ProxyHandler({})).open(f"http://{HOST}:{monitor}/jsz") as report:
-                assert json.load(report)["config"]["sync_always"]
+        assert all(server.report()["config"]["sync_always"] for server in servers)
 
 
 def test_the_compose_files_proxy_spreads_requests_and_gets_round_a_dead_node(node, tmp_path):
