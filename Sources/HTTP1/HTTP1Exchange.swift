@@ -84,7 +84,11 @@ final class HTTP1Exchange: Exchange {
     // The handler may answer, which clears the property.
     let connection = connection
     handler()
-    connection?.advance()
+    if let connection { return connection.advance() }
+    // The client had gone before the handler began, and the handler may now be waiting for it.
+    let onInterruption = onInterruption
+    detach()
+    onInterruption?(.abandoned)
   }
 
   func respond(_ response: Response) { connection?.respond(response, to: self) }

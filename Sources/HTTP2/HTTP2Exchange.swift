@@ -70,8 +70,9 @@ final class HTTP2Exchange: Exchange {
   }
 
   func runDeferred(_ handler: () -> Void) {
+    let hasClientGone = stream == nil
     handler()
-    advance()
+    if hasClientGone { abandon() } else { advance() }
   }
 
   func respond(_ response: Response) {
