@@ -37,8 +37,11 @@ final class ReaderReporter {
   var isPaused = false
   /// The terms of the runs that this node has.
   private var terms: [Name: UInt64] = [:]
-  /// The `block` subjects of which this node's readers keep more than the journal says.
+  /// The `block` subjects of which this node's readers keep more than the journal says, or is about
+  /// to say.
   private var subjectsWithNewFloors: Set<Name> = []
+  /// The highest floor that is on its way to the journal, and the last such command. `.max` is none.
+  private var floorsInFlight: [Name: (highest: Int, lastCommand: UInt64)] = [:]
   private let state: ReplicatedState
   private let proposals: ProposalQueue
   private let changes: ReaderChanges
@@ -106,12 +109,19 @@ final class ReaderReporter {
   }
 
   private func reportFloor(in subject: Subject) {
+    let name = subject.name
     let floor = table.remoteReaders.localFloor(in: subject)
-    let known = state.floors.shared[subject.name]?[proposals.node]
-    if floor ?? .max < known ?? .max { subjectsWithNewFloors.insert(subject.name) }
+    let known = state.floors.shared[name]?[proposals.node]
+    let inFlight = floorsInFlight[name]?.highest ?? .min
+    if floor ?? .max < max(known ?? .max, inFlight) { subjectsWithNewFloors.insert(name) }
     guard floor != known, !subject.isProvisional else { return }
-    proposals.proposeUntilApplied(
-      .floor(subject.name, incarnation: subject.incarnation, offset: floor))
+
+    let command = proposals.lastNumber + 1
+    floorsInFlight[name] = (max(inFlight, floor ?? .max), command)
+    proposals.proposeUntilApplied(.floor(name, incarnation: subject.incarnation, offset: floor)) {
+      [self] _ in
+      if floorsInFlight[name]?.lastCommand == command { floorsInFlight[name] = nil }
+    }
   }
 
   private func reportHolds(on name: Name, _ subject: Subject?) {

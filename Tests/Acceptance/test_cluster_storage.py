@@ -1,14 +1,18 @@
 """A cluster keeps what one node keeps, and lives within what NATS grants."""
 
+import contextlib
 import json
 import re
 import shutil
 import signal
+import socket
+import struct
 import time
 
 import pytest
 from always import FEW, GATE, SUM, always, expect_log, gate, metric, reaches
 from harness import eventually, settled
+from http2 import Session
 from nats import STREAMS, ready, signed_in
 from rigs import (
     ADMIN,
@@ -250,6 +254,26 @@ def test_block_holds_from_a_subscribers_first_event_even_on_a_node_that_lags(pai
         b.demand(stream, "unlimited")
         assert stream.values(4) == [0, 1, 2, 3]
         producer.reply().ok()
+
+
+@pytest.mark.parametrize("version", ["http1", "http2"])
+def test_an_upload_that_is_reset_while_its_node_catches_up_holds_nothing(node, nats, version):
+    weir = node("--open", "--client-streams", "1")
+    weir.put(S, {"whenFull": "block"})
+    nats.process.send_signal(signal.SIGSTOP)
+    if version == "http1":
+        upload = weir.connection().upload(f"{S}/stream")
+        upload.expect_silence(0.1)
+        upload.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        upload.close()
+    else:
+        with contextlib.closing(Session(weir)) as session:
+            session.begin("POST", f"{S}/stream")
+            time.sleep(0.1)
+    time.sleep(0.1)
+    nats.process.send_signal(signal.SIGCONT)
+    weir.get(S)
+    eventually(lambda: weir.request("POST", f"{S}/stream", b"1").status == 200)
 
 
 @pytest.mark.parametrize("leaver", ["subscriber", "node"])

@@ -88,6 +88,20 @@ struct AcrossNodesTests {
     #expect(outcomes.map(\.refusal) == [nil, .full])
   }
 
+  @Test func aReaderIsNotAnnouncedByAFloorThatIsBeingWithdrawn() throws {
+    let cluster = try TestCluster(nodes: 2)
+    try cluster.define("q", ["whenFull": "block"])
+    let node = cluster.nodes[1]
+    let first = try pausedReader(of: "q", on: node)
+    try cluster.run(for: .milliseconds(200))
+    first.subscription.close()
+    try cluster.run(for: .milliseconds(20))
+    _ = try pausedReader(of: "q", on: node)
+    #expect(node.port.broker.topology.hasUnannouncedReaders)
+    try cluster.run(for: .milliseconds(200))
+    #expect(!node.port.broker.topology.hasUnannouncedReaders)
+  }
+
   @Test func aReaderThatBlocksAPublisherElsewhereForTooLongIsFailed() throws {
     let cluster = try TestCluster(nodes: 2) { $0.stallTimeout = .seconds(10) }
     try cluster.define("q", ["whenFull": "block", "retain": ["values": 1]])
