@@ -121,10 +121,7 @@ package final class API: Responder {
   private func refuse(_ request: Request, to route: Route?, because error: any Error) {
     let isWaiting = gate.awaitKeys(after: error, for: request) { [self] in
       var request = request
-      request.exchange.onInterruption = nil
-      request.exchange.runDeferred {
-        do { try dispatch(&request, to: route) } catch { request.refuse(error) }
-      }
+      do { try dispatch(&request, to: route) } catch { request.refuse(error) }
     }
     if !isWaiting { request.refuse(error) }
   }
@@ -174,7 +171,7 @@ package final class API: Responder {
         return request.refuse(Refusal.unavailable(error))
       }
       // What it has caught up with may be the revocation of this very token.
-      if let problem = request.grant.lapse(on: port) { return request.refuse(problem) }
+      if let problem = request.grant.tokenProblem(on: port) { return request.refuse(problem) }
       request.exchange.runDeferred { request.attempt { try handler(request) } }
     }
   }

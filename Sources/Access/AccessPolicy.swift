@@ -48,7 +48,8 @@ package struct AccessPolicy: Sendable {
     return try grant(forJWT: token[...], at: now())
   }
 
-  /// Like `grant(for:at:)`, where the admin token does not count.
+  /// Verifies a JWT, and does not take the admin token. In the modes `loopback` and `open`, a valid
+  /// JWT gets the admin's rights, and keeps its own claims and expiry.
   package func grant(forJWT token: ArraySlice<UInt8>, at now: Timestamp) throws(AccessError)
     -> Grant
   {

@@ -13,7 +13,8 @@ package final class Grant: Sendable {
     /// When the request that brought it was admitted.
     package let verified: Timestamp
 
-    /// Whose revocation covers it. A `sub` that is a number names no client, but it can give rights.
+    /// The user whose revocation ends this token. A `sub` that is a number does not set `user`, but
+    /// it can fill a rights template, so it must be revocable too.
     package var revocableUser: UserID? {
       user
         ?? claims["sub"].flatMap { $0.double == nil ? nil : UserID(String(utf8: $0.canonicalText)) }

@@ -57,12 +57,12 @@ package struct Rights: Hashable, Sendable {
     patterns[right, default: []].append(pattern)
   }
 
-  package func allow(_ right: Right, on name: Name) -> Bool {
+  package func allows(_ right: Right, on name: Name) -> Bool {
     patterns[right]?.contains { $0.matches(name) } ?? false
   }
 
   /// A pattern is allowed only if a single granted pattern contains all of it.
-  package func allow(_ right: Right, on pattern: NamePattern) -> Bool {
+  package func allows(_ right: Right, on pattern: NamePattern) -> Bool {
     patterns[right]?.contains { $0.contains(pattern) } ?? false
   }
 

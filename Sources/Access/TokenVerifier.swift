@@ -69,7 +69,7 @@ package struct TokenVerifier: Sendable {
     }
     let keyID = header["kid"]?.string
     if let signature = token.signature,
-      keys.hasSigned(token.signed, with: signature, by: algorithm, keyID: keyID)
+      keys.hasSigned(token.signingInput, with: signature, by: algorithm, keyID: keyID)
     {
       return
     }
@@ -100,7 +100,7 @@ package struct TokenVerifier: Sendable {
     guard now + startLeeway >= (try time("nbf", in: claims) ?? .earliest) else {
       throw AccessError(#"It is not valid yet, by its "nbf". Check the clocks."#)
     }
-    // A token from the future would outlast any revocation. One whose `iat` is no number has none.
+    // A future `iat` would escape revocation. An `iat` that is not a number counts as absent.
     let issued = try? time("iat", in: claims)
     guard now + startLeeway >= issued ?? .earliest else {
       throw AccessError(#"Its "iat" is in the future. Give it in seconds, and check the clocks."#)

@@ -2,31 +2,31 @@ import Core
 package import JSON
 import Secrets
 
-/// A JSON Web Token (RFC 7519), taken apart but not yet believed.
+/// A JSON Web Token (RFC 7519), split into its parts but not yet verified.
 package struct WebToken {
   private static let dot = UInt8(ascii: ".")
   private static let maxDepth = 32
 
-  /// What the signature is of.
-  let signed: [UInt8]
+  /// The encoded header, a dot, and the encoded claims.
+  let signingInput: [UInt8]
   private let parts: [ArraySlice<UInt8>]
 
   init(_ text: ArraySlice<UInt8>) throws(AccessError) {
     parts = text.split(separator: Self.dot, omittingEmptySubsequences: false)
     guard parts.count == 3 else { throw AccessError("It is neither the admin token nor a JWT.") }
-    signed = Array(text[..<parts[1].endIndex])
+    signingInput = Array(text[..<parts[1].endIndex])
   }
 
   /// Makes a token with these claims, by HS256.
   package static func signing(_ claims: JSON.Object, with secret: [UInt8]) -> String {
     let header: JSON = ["alg": "HS256", "typ": "JWT"]
     let parts = [header, .object(claims)].map { BaseEncoding.base64URL.encode($0.encoded) }
-    let signed = Array(parts.joined(separator: [dot]))
-    return String(utf8: signed + [dot] + signature(of: signed, with: secret))
+    let signingInput = Array(parts.joined(separator: [dot]))
+    return String(utf8: signingInput + [dot] + signature(of: signingInput, with: secret))
   }
 
   func isSigned(with secret: [UInt8]) -> Bool {
-    Crypto.isEqual(Array(parts[2]), to: Self.signature(of: signed, with: secret))
+    Crypto.isEqual(Array(parts[2]), to: Self.signature(of: signingInput, with: secret))
   }
 
   /// `nil` unless it is written in the one way that base64url allows.
@@ -39,8 +39,8 @@ package struct WebToken {
 
   func claims() throws(AccessError) -> JSON.Object { try Self.object(in: parts[1]) }
 
-  private static func signature(of signed: [UInt8], with secret: [UInt8]) -> [UInt8] {
-    BaseEncoding.base64URL.encode(Crypto.hmacSHA256(of: signed, key: secret))
+  private static func signature(of signingInput: [UInt8], with secret: [UInt8]) -> [UInt8] {
+    BaseEncoding.base64URL.encode(Crypto.hmacSHA256(of: signingInput, key: secret))
   }
 
   private static func object(in part: ArraySlice<UInt8>) throws(AccessError) -> JSON.Object {

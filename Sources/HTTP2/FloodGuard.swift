@@ -6,7 +6,7 @@ import Core
 /// that cancelling all of them is never a flood.
 struct FloodGuard {
   private static let burst = 5000
-  /// One frame is forgiven in each such interval.
+  /// The bucket drains by one frame in each such interval.
   private static let leakInterval = Interval.milliseconds(2)
 
   private var level = 0
@@ -19,7 +19,7 @@ struct FloodGuard {
 
   mutating func note(openStreams: Int) { mostStreams = max(mostStreams, openStreams) }
 
-  /// Forgives what time has made up for. Call it before counting what has just arrived.
+  /// Drains the bucket for the time that has passed. Call it before counting new frames.
   mutating func leak(until now: Instant) {
     let frames = (now - lastLeak).nanoseconds / Self.leakInterval.nanoseconds
     guard frames > 0 else { return }

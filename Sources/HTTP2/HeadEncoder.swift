@@ -39,7 +39,7 @@ struct HeadEncoder {
 
   /// Lends the fields to `submit`. nghttp2 copies them, and puts their names in lower case.
   ///
-  /// Fields that are indexed make later responses shorter, but the connection keeps them for good.
+  /// Indexed fields make later responses shorter, but take memory in HPACK's dynamic table.
   mutating func withFields(
     areIndexed: Bool, _ submit: (UnsafePointer<nghttp2_nv>, _ count: Int) -> Void
   ) {

@@ -29,7 +29,8 @@ final class Session {
     nghttp2_option_set_no_auto_window_update(options, 1)
     nghttp2_option_set_no_closed_streams(options, 1)
     nghttp2_option_set_max_continuations(options, max(64, headLimit >> 12))
-    // nghttp2's own limit would not let a page cancel its streams a few times. `FloodGuard` does.
+    // nghttp2's limit on resets is too low for a page that cancels all its streams a few times. So
+    // it is turned off, and `FloodGuard` limits resets.
     nghttp2_option_set_stream_reset_rate_limit(options, .max, 0)
     var session: OpaquePointer?
     nghttp2_session_server_new2(

@@ -3,9 +3,9 @@ import Transport
 
 /// Handles a connection until its TLS handshake is done, and then hands it to a `TLSTransport`.
 ///
-/// It belongs to the connection's loop, but lends its session to the acceptor's background loop for
-/// each step. The socket is neither read nor timed out meanwhile, so each step that waits there has
-/// a descriptor, and their number is bounded.
+/// It belongs to the connection's loop, but runs each step on the acceptor's background loop.
+/// Meanwhile the socket is neither read nor timed out, so it stays open. The limit on file
+/// descriptors therefore bounds the background loop's queue.
 final class Handshake: TransportHandler {
   private enum State {
     case awaitingFirstByte

@@ -21,8 +21,9 @@ final class TLSSession {
     case failed
   }
 
-  /// The most plaintext in one record, and at least what each record adds to it.
+  /// The most plaintext in one record.
   private static let maxRecordLength = 16 << 10
+  /// The most bytes that encryption adds to a record.
   private static let recordOverhead = 32
 
   private let ssl: OpaquePointer
@@ -90,7 +91,7 @@ final class TLSSession {
     return true
   }
 
-  /// Adds the alert that tells the client that nothing has been cut off.
+  /// Adds a `close_notify` alert to the output.
   func endOutput() {
     if SSL_shutdown(ssl) < 0 { ERR_clear_error() }
   }

@@ -109,6 +109,8 @@ def expect_it_to_go_on(fixture, restored, unbroken, members):
 
     for name in scenario.get("groups", {}):
         group, first, _, third, *rest = Group(restored, name), *now["/subjects/in"]
+        # In a cluster, the new node takes the group over a moment after it is ready.
+        eventually(lambda path=group.path: restored.request("GET", f"{path}/dead").status != 503)
         assert [(d["value"], d["error"]["message"]) for d in group.dead(1)] == [
             (third["value"], "no")
         ]

@@ -115,8 +115,11 @@ def test_a_request_waits_for_a_new_key_while_others_go_on(start, provider):
     time.sleep(fetched + REFETCH_S - time.monotonic())
     waiting = [weir.connection().send("POST", "/subjects/s", b"2", bearer(rotated)) for _ in "ab"]
     eventually(lambda: len(provider.calls) == 2)
+    asking = weir.connection().send("GET", "/access", headers=bearer(rotated))
     assert publishing(weir, ADMIN) == 200
+    asking.expect_silence(0.1)
     may_answer.set()
+    assert asking.reply().json == {"admin": False}
     assert [each.reply().status for each in waiting] == [200, 200]
     assert old.values(3) == [1, 2, 2]
     assert publishing(weir, provider.token()) == 401

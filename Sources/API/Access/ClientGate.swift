@@ -34,7 +34,7 @@ final class ClientGate {
         request.grant = grant
         return
       }
-      if let problem = grant.lapse(on: port) { throw problem }
+      if let problem = grant.tokenProblem(on: port) { throw problem }
     } catch {
       try admit(&request, with: .nothing)
       throw error
@@ -62,12 +62,17 @@ final class ClientGate {
     guard let error = error as? AccessError, error.kind != .invalid, let keys = policy.tokens?.keys
     else { return false }
     var retry = Optional(retry)
-    let resume = LoopBound({ retry.take()?() }, on: port.loop)
-    if keys.refresh(at: port.loop.now, then: { resume.send { $0() } }) {
+    func resume() {
+      guard let retry = retry.take() else { return }
+      request.exchange.onInterruption = nil
+      request.exchange.runDeferred(retry)
+    }
+    let home = LoopBound(resume, on: port.loop)
+    if keys.refresh(at: port.loop.now, then: { home.send { $0() } }) {
       request.exchange.onInterruption = { if $0 == .abandoned { retry = nil } }
     } else {
       // It is too soon for another fetch, but the last may have ended since the token was checked.
-      retry.take()?()
+      resume()
     }
     return true
   }

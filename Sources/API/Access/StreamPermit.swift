@@ -6,7 +6,7 @@ import Users
 /// What a subscription or an upload holds while it is open: one of its client's streams, and a watch on
 /// its token. Its holder must release it.
 ///
-/// It is one word, and without a token it refers to nothing of its own, since every subscriber has one.
+/// Every subscriber holds one, so it is the size of a pointer, and allocates only for a token.
 enum StreamPermit {
   case unlimited
   case counted(Client)
@@ -14,7 +14,7 @@ enum StreamPermit {
 
   init(for grant: Grant, on port: BrokerPort) throws {
     // The request may have waited since its token was checked.
-    if let problem = grant.lapse(on: port) { throw problem }
+    if let problem = grant.tokenProblem(on: port) { throw problem }
     guard let client = grant.client else {
       self = .unlimited
       return

@@ -10,11 +10,17 @@ final class AccessController {
   init(gate: ClientGate) { self.gate = gate }
 
   /// A bad token is an ordinary answer here and not an error, so that a page can ask as its user types.
-  func describe(_ request: Request) throws {
+  func describe(_ request: Request) throws { try describe(request, mayWaitForKeys: true) }
+
+  private func describe(_ request: Request, mayWaitForKeys: Bool) throws {
     var request = request
     do {
       try gate.authenticate(&request)
     } catch let error as any ProblemConvertible {
+      let askAgain = { [self, request] in
+        request.attempt { try describe(request, mayWaitForKeys: false) }
+      }
+      if mayWaitForKeys, gate.awaitKeys(after: error, for: request, then: askAgain) { return }
       return request.respond(["admin": false, "problem": error.problem.json])
     }
     request.respond(["admin": .bool(request.grant.isAdmin)])

@@ -135,7 +135,7 @@ final class EventStreamController {
       subscription: open(wanted, for: grant), query: query, grant: grant, permit: permit.take())
     let topology = port.broker.topology
     guard topology.hasUnannouncedReaders else { return begin(opened, answering: request) }
-    // The first event promises that `block` holds producers back, on whichever node they publish.
+    // A publish that begins after the first event has to wait for this subscriber, on any node.
     topology.announceReaders(on: port) { [self] in
       request.exchange.runDeferred { beginAfterWaiting(opened, answering: request) }
     }
@@ -143,10 +143,13 @@ final class EventStreamController {
 
   private func beginAfterWaiting(_ opened: OpenedStream, answering request: Request) {
     let isShuttingDown = request.exchange.isShuttingDown
-    guard let problem = isShuttingDown ? .shuttingDown : opened.grant.lapse(on: port) else {
+    guard let problem = isShuttingDown ? .shuttingDown : opened.grant.tokenProblem(on: port) else {
       return begin(opened, answering: request)
     }
+    let user = opened.grant.user
     opened.close()
+    // It has counted as present, and a revoked user leaves without a period of grace.
+    if let user, port.broker.revocations[user] != nil { port.broker.presence.endGrace(of: user) }
     request.refuse(problem)
   }
 

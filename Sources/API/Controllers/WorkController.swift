@@ -86,7 +86,7 @@ final class WorkController {
   }
 
   private func begin(_ take: GroupRequest.Take, from name: Name, for request: Request) {
-    if let problem = request.grant.lapse(on: port) { return request.refuse(problem) }
+    if let problem = request.grant.tokenProblem(on: port) { return request.refuse(problem) }
     let open = GroupTake(take, from: name, by: port.groups) { [self] in
       respond(with: $0, ofGroup: name, to: request)
     }
@@ -114,7 +114,7 @@ final class WorkController {
   private func readBody(of request: Request, then handler: @escaping ([UInt8]?) throws -> Void) {
     func handle(_ body: ArraySlice<UInt8>) {
       request.attempt {
-        if let problem = request.grant.lapse(on: port) { throw problem }
+        if let problem = request.grant.tokenProblem(on: port) { throw problem }
         guard !body.isEmpty else { return try handler(nil) }
         try handler(
           BodyReader.document(

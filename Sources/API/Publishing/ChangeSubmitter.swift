@@ -44,7 +44,7 @@ final class ChangeSubmitter {
 
   private func obstacle(to subject: Name, for grant: Grant) -> Problem? {
     // The token was valid when the head arrived, but the body may have come long after that.
-    if let problem = grant.lapse(on: port) { return problem }
+    if let problem = grant.tokenProblem(on: port) { return problem }
     do { try grant.claim(CollectionOfOne(subject), on: port) } catch { return error.problem }
     return nil
   }
@@ -53,7 +53,7 @@ final class ChangeSubmitter {
     if let subject = try? request.name() { request.grant.releaseUnused([subject], on: port) }
     if refusal.isForLackOfRoom {
       let reason =
-        request.exchange.isShuttingDown ? .shuttingDown : request.grant.lapse(on: port)
+        request.exchange.isShuttingDown ? .shuttingDown : request.grant.tokenProblem(on: port)
       return request.refuse(reason ?? refusal.problem)
     }
     let beganToVerify = refusal == .needsSignature && request.isSigned(on: port)

@@ -62,12 +62,12 @@ struct Request {
   }
 
   func require(_ right: Right, on name: Name) throws(Problem) {
-    guard grant.rights?.allow(right, on: name) == false else { return }
+    guard grant.rights?.allows(right, on: name) == false else { return }
     throw refusal(needing: "a token with the right \"\(right)\" on \(name)")
   }
 
   func require(_ right: Right, on pattern: NamePattern) throws(Problem) {
-    guard grant.rights?.allow(right, on: pattern) == false else { return }
+    guard grant.rights?.allows(right, on: pattern) == false else { return }
     throw refusal(needing: "a token with the right \"\(right)\" on all of \(pattern)")
   }
 

@@ -26,7 +26,8 @@ package struct KeySet: Sendable {
 
   func has(keyID: String) -> Bool { keys.contains { $0.id == keyID } }
 
-  /// A token or a key without an id goes with any other.
+  /// Whether a key verifies the signature. Ids are compared only if the token and the key both have
+  /// one.
   func hasSigned(
     _ message: [UInt8], with signature: [UInt8], by algorithm: PublicKey.Algorithm, keyID: String?
   ) -> Bool {

@@ -87,9 +87,9 @@ package final class Publisher {
       }
       do {
         try send(body, count: count)
-      } catch let refusal as Refusal where count > 1 && refusal.isOfBody {
+      } catch let refusal as Refusal where count > 1 && refusal.isCausedByBody {
         // The batch is more than the subject takes at once, or has a value that it does not take.
-        // Smaller ones get past the first, and close in on the second.
+        // Halving the batch either makes it fit, or in the end singles out that value.
         batchLimit = count / 2
         continue
       }
@@ -119,7 +119,7 @@ package final class Publisher {
         }
       }
       guard reply.json?["count"]?.int == count else { throw Refusal(reply) }
-    } catch let refusal as Refusal where refusal.isOfBody {
+    } catch let refusal as Refusal where refusal.isCausedByBody {
       throw refusal
     } catch  where isInDoubt {
       throw CommandError("\(error) The next \(count) may or may not have been published.")
@@ -137,5 +137,5 @@ package final class Publisher {
 
 extension Refusal {
   /// Whether the values are at fault, so that no attempt with this body can have succeeded.
-  fileprivate var isOfBody: Bool { [400, 413, 422].contains(status) }
+  fileprivate var isCausedByBody: Bool { [400, 413, 422].contains(status) }
 }

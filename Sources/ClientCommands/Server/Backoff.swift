@@ -10,7 +10,7 @@ struct Backoff {
   private let connection: Connection
   private let defaultTimeout: Interval?
   private let report: (String) -> Void
-  /// The wall clock, because it goes on while the machine sleeps, as the server's keys expire by it.
+  /// Outages are timed by its `date`, since idempotency keys expire even while this machine sleeps.
   private let clock = SystemClock()
   private var delay = Interval.milliseconds(100)
   private var startOfAttempt: Timestamp

@@ -13,10 +13,11 @@ package enum ClientID: Hashable, Sendable {
 /// Any thread may use it.
 package final class Client: Sendable {
   let streams = Atomic(0)
-  /// Like `rateDebtEnd`, this changes only under the ledger's lock.
+  /// Like `theoreticalArrival`, this changes only under the ledger's lock.
   let subjects = Atomic(0)
-  /// When the requests that it has made will have been paid for at its rate, as `Instant.nanoseconds`.
-  let rateDebtEnd = Atomic(Int.min)
+  /// When its next request would be due if it kept exactly to its rate, as `Instant.nanoseconds`.
+  /// The generic cell rate algorithm calls this the theoretical arrival time.
+  let theoreticalArrival = Atomic(Int.min)
 
   /// Gives back what `ClientLedger.openStream` has counted.
   package func closeStream() { streams.subtract(1, ordering: .relaxed) }

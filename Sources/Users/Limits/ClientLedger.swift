@@ -25,8 +25,8 @@ package final class ClientLedger: Sendable {
 
   private let limits: Limits
   private let memory: Gauge
-  /// What one request costs of its client's time.
-  private let requestCost: Int
+  /// The nanoseconds between two requests at the allowed rate.
+  private let requestInterval: Int
   private let state = Locked(State())
   private let createdSubjects = Gauge()
   private let refusals = Dictionary(
@@ -35,7 +35,7 @@ package final class ClientLedger: Sendable {
   package init(limits: Limits, memory: MemoryAccount) {
     self.limits = limits
     self.memory = memory[.bookkeeping]
-    requestCost = Interval.seconds(1).nanoseconds / limits.clientRate
+    requestInterval = Interval.seconds(1).nanoseconds / limits.clientRate
   }
 
   package var clientCount: Int { state.withLock(\.clients.count) }
@@ -53,11 +53,12 @@ package final class ClientLedger: Sendable {
     try state.withLock { state throws(ClientLimit) in
       let client = state.clients[id] ?? add(id, to: &state, at: now)
       guard !isRepeat else { return client }
-      let debtEnd = max(client.rateDebtEnd.load(ordering: .relaxed), now.nanoseconds) + requestCost
-      guard debtEnd - now.nanoseconds <= requestCost * limits.clientRate else {
+      let debtEnd =
+        max(client.theoreticalArrival.load(ordering: .relaxed), now.nanoseconds) + requestInterval
+      guard debtEnd - now.nanoseconds <= requestInterval * limits.clientRate else {
         throw refusal(.rate)
       }
-      client.rateDebtEnd.store(debtEnd, ordering: .relaxed)
+      client.theoreticalArrival.store(debtEnd, ordering: .relaxed)
       return client
     }
   }
@@ -109,7 +110,7 @@ package final class ClientLedger: Sendable {
       guard let id = state.rotation.popFirst() else { return }
       // A request, a stream and a subject each hold a reference, and new ones come only from here.
       if isKnownUniquelyReferenced(&state.clients[id]),
-        state.clients[id]?.rateDebtEnd.load(ordering: .relaxed) ?? .min <= now.nanoseconds
+        state.clients[id]?.theoreticalArrival.load(ordering: .relaxed) ?? .min <= now.nanoseconds
       {
         state.clients[id] = nil
         memory.add(-Self.footprint(of: id))

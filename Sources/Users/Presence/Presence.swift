@@ -32,7 +32,8 @@ package final class Presence: Sendable {
     var local = LocalPresence()
     var rooms: [Name: Room] = [:]
     var memberCount = 0
-    /// What other servers have yet to hear. It is `nil` until someone passes it on.
+    /// The changes that have not been sent to other servers. It is `nil` until someone first takes
+    /// them, so a single server records none.
     var unreported: [PresenceChange]?
     var toWake: [Room.Watcher] = []
 

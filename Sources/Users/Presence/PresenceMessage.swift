@@ -11,7 +11,7 @@ package struct PresenceReport: Hashable, Sendable {
   /// Counts the server's reports, so that others notice a loss.
   package let number: UInt64
   package let changes: [PresenceChange]
-  /// A server's whole state is a row of reports. These mark the first and the last.
+  /// A server's whole state is sent as consecutive reports. These mark the first and the last.
   package let beginsState: Bool
   package let endsState: Bool
 

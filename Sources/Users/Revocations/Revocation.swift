@@ -13,7 +13,7 @@ package struct Revocation: Hashable, Sendable {
 
   /// Whether it covers a token of its user. `iat` has whole seconds, so only a token from a later
   /// second is sure to be newer.
-  private func covers(tokenIssuedAt issued: Timestamp?) -> Bool {
+  package func covers(tokenIssuedAt issued: Timestamp?) -> Bool {
     issued.map { $0.microseconds / 1_000_000 <= time.microseconds / 1_000_000 } ?? true
   }
 

@@ -8,8 +8,8 @@ import Foundation
 struct Backoff {
   private static let firstDelay = Duration.milliseconds(200)
   private static let longestDelay = Duration.seconds(5)
-  /// The timeout counts from the first failure, or from this long after that attempt began. So a
-  /// repeat never outlasts its idempotency key, even if the device has slept meanwhile.
+  /// The timeout starts at the first failure, but at most this long after that attempt began. So no
+  /// retry is sent after its idempotency key has expired, even if the device has slept.
   private static let longestAttempt = Duration.seconds(90)
 
   private let timeout: Duration?
@@ -31,7 +31,7 @@ struct Backoff {
   mutating func wait(after error: any Error) async throws {
     try Task.checkCancellation()
     let refusal = error as? TemporaryRefusal
-    guard refusal != nil || (error as? URLError)?.mayPass == true else { throw error }
+    guard refusal != nil || (error as? URLError)?.isTransient == true else { throw error }
     let failure = refusal.map { WeirError.refused($0.problem) } ?? error
     // A 429 is back-pressure, and changes nothing, so it may go on for any length of time.
     if deadline == nil, refusal?.problem.status != 429 {
@@ -51,7 +51,7 @@ struct Backoff {
 
 extension URLError {
   /// Whether it is a fault of the network, rather than of the URL or of the server's certificate.
-  fileprivate var mayPass: Bool {
+  fileprivate var isTransient: Bool {
     switch code {
     case .badURL, .unsupportedURL, .appTransportSecurityRequiresSecureConnection,
       .serverCertificateUntrusted, .serverCertificateHasBadDate, .serverCertificateHasUnknownRoot,

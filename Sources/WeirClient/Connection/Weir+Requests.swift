@@ -10,7 +10,7 @@ struct Reply: Sendable {
   let body: Data
 }
 
-/// A refusal that may pass, such as a 429 or a 503.
+/// A refusal that is worth a retry, such as a 429 or a 503.
 struct TemporaryRefusal: Error {
   let problem: WeirError.Problem
   let retryAfter: Duration?

@@ -94,7 +94,7 @@ final class DemandWindow: Sendable {
   private func post(_ count: Int, to subscription: String) async throws {
     var request = try Request(.post, "subscriptions", subscription, "demand")
     request.body = Data(String(count).utf8)
-    // With no time to spare, it is repeated only after a 429, which has added nothing.
+    // Adding demand is not idempotent. A timeout of zero retries only a 429, which adds none.
     _ = try await weir.send(request, within: .zero)
   }
 }

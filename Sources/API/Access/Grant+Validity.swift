@@ -5,9 +5,9 @@ import Users
 
 /// A token can expire or be revoked while its request is still being served.
 extension Grant {
-  /// Why the token is good no more, if it is not. A revocation also ends a request that began before
-  /// it, whatever the age of its token.
-  func lapse(on port: BrokerPort) -> Problem? {
+  /// The error to report if the token has expired or been revoked. A revocation also ends a request
+  /// that began before it, whenever its token was issued.
+  func tokenProblem(on port: BrokerPort) -> Problem? {
     guard let token else { return nil }
     if let expiry = token.expiry, expiry <= port.loop.date { return .expiredToken }
     let revocation = token.revocableUser.flatMap { port.broker.revocations[$0] }
