@@ -8,10 +8,17 @@ OUTAGE = re.compile(r"net::ERR_|status of 50[23]|NetworkError")
 
 
 def launch(kind, scheme="light"):
-    """Debian's build of a browser. Firefox takes its colour scheme only from its settings."""
+    """Debian's build of a browser. Firefox takes its colour scheme only from its settings.
+
+    Drawing takes most of a browser's time here, so Chromium emulates no GPU, and Firefox
+    draws fewer frames.
+    """
     if kind.name == "chromium":
-        return kind.launch(executable_path="/usr/bin/chromium")
-    settings = {"layout.css.prefers-color-scheme.content-override": int(scheme == "light")}
+        return kind.launch(executable_path="/usr/bin/chromium", args=["--disable-gpu"])
+    settings = {
+        "layout.css.prefers-color-scheme.content-override": int(scheme == "light"),
+        "layout.frame_rate": 20,
+    }
     return kind.launch(
         channel="moz-firefox", executable_path="/usr/bin/firefox-esr", firefox_user_prefs=settings
     )
