@@ -4,7 +4,8 @@ import Journal
 import Log
 import Users
 
-/// Passes requests for subscriptions and groups between nodes, and who is present on each. It belongs to the journal's loop.
+/// Passes requests for subscriptions and groups between nodes, and tells them who is present here.
+/// It belongs to the journal's loop.
 final class Forwarder {
   /// Room in a message for the count of the bytes that follow.
   private static let partOverhead = 16

@@ -13,7 +13,6 @@ final class JetStreamBlocks: BlockStore {
     self.space = space
   }
 
-  /// A larger block would hold up the journal for long.
   var blockLimit: Int { connection.partSize }
 
   func append(

@@ -22,8 +22,6 @@ struct Snapshots {
   let space: StreamSpace
 
   private var sealPrefix: String { "weir.snapshot.seal.e\(epoch)" }
-  /// A larger part would hold up the journal for long.
-
   /// Gives the latest, if there is one.
   func load(
     avoiding servers: Set<String> = [],

@@ -28,11 +28,11 @@ final class Upload {
 
   /// How the body ended, if it has. The request is answered once the pending values are committed.
   private var bodyResult: Result<Void, Problem>?
-  /// Set once the client has gone, the server is stopping, the token has lapsed, or others need the
+  /// Set once the client has gone, the server is stopping, the token has ended, or others need the
   /// memory. The upload then reads no more of the body, and does not wait for room.
   private var stopReason: Problem?
   /// Set once the token has expired or is revoked. Even what has arrived is then published no more.
-  private var lapse: Problem?
+  private var tokenProblem: Problem?
   /// Whether a refusal still has to fail the subject.
   private var mustFailSubject: Bool
   private var permit: StreamPermit
@@ -65,7 +65,7 @@ final class Upload {
       if interruption != .halfClose { stop(because: .shuttingDown) }
     }
     permit.watch(request.grant, on: port) { [weak self] in
-      self?.lapse = $0
+      self?.tokenProblem = $0
       self?.stop(because: $0)
     }
     request.exchange.streamBody(to: receive)
@@ -104,7 +104,7 @@ final class Upload {
 
   /// Takes the next step: submits values, reads on, or answers.
   private func proceed() {
-    if let lapse, !committed.didEndSubject { return refuse(lapse) }
+    if let tokenProblem, !committed.didEndSubject { return refuse(tokenProblem) }
     if let values = pending.nextOffer() {
       var change = Change(to: options.subject, values: values)
       change.isDivisible = true

@@ -44,7 +44,7 @@ final class Connection {
     handle != nil && natsConnection_Status(handle) == NATS_CONN_STATUS_CONNECTED
   }
   var maxPayload: Int { Int(natsConnection_GetMaxPayload(handle)) }
-  /// The size of the messages that something large is cut into.
+  /// The size of the messages that something large is cut into. Larger ones would hold up the journal.
   var partSize: Int { min(512 << 10, max(1, maxPayload)) }
 
   /// For the first time only. It holds the loop up for as long as it takes.

@@ -53,12 +53,12 @@ package final class ClientLedger: Sendable {
     try state.withLock { state throws(ClientLimit) in
       let client = state.clients[id] ?? add(id, to: &state, at: now)
       guard !isRepeat else { return client }
-      let debtEnd =
+      let nextArrival =
         max(client.theoreticalArrival.load(ordering: .relaxed), now.nanoseconds) + requestInterval
-      guard debtEnd - now.nanoseconds <= requestInterval * limits.clientRate else {
+      guard nextArrival - now.nanoseconds <= requestInterval * limits.clientRate else {
         throw refusal(.rate)
       }
-      client.theoreticalArrival.store(debtEnd, ordering: .relaxed)
+      client.theoreticalArrival.store(nextArrival, ordering: .relaxed)
       return client
     }
   }
