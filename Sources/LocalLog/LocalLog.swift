@@ -7,8 +7,8 @@ package import Subjects
 /// There is one commit at a time, and what is admitted meanwhile forms the next. Neither readers
 /// nor publishers hear of a write before the store has it. It is behind the hub's lock.
 package final class LocalLog: CommitLog {
-  /// It keeps a commit short enough to be waited for at shutdown.
-  private static let largestGroup = 32 << 20
+  /// The most bytes of values in one commit, unless a barrier waits. A shutdown has to wait for it.
+  private static let maxCommitSize = 32 << 20
 
   package let table: SubjectTable
   package private(set) var metrics = CommitMetrics()
@@ -110,7 +110,7 @@ package final class LocalLog: CommitLog {
     if !separatesMemoryWrites || !work.includesUpkeep {
       // A barrier promises that everything before it is stored.
       table.admissions.takeAdmitted(
-        into: &committing, upTo: work.hasBarriers ? .max : Self.largestGroup)
+        into: &committing, upTo: work.hasBarriers ? .max : Self.maxCommitSize)
       commit.writes = committing.map { table.writer.prepare($0, isDurable: isDurable($0)) }
     }
     if !work.isEmpty, !separatesMemoryWrites || committing.isEmpty {

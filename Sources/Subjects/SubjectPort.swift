@@ -115,8 +115,9 @@ package final class SubjectPort {
   }
 
   /// Calls back once all that has been changed or admitted so far is stored, or could not be. What
-  /// could not be stays in effect, and is stored when the store works again. If others write to the
-  /// same commit log, the table by then also has all that they had been told was stored.
+  /// could not be stays in effect, and is stored when the store works again.
+  /// If servers share the commit log, the table then also has every write that any of them had
+  /// acknowledged before this call.
   package func save(then completion: @escaping (StoreError?) -> Void) {
     guard hub.isPersistent else { return completion(nil) }
     let barrier = Barrier(from: inbox, completion: completion)

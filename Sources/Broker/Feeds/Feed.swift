@@ -7,7 +7,8 @@ protocol Feed: AnyObject {
   /// may be more, and after a completion it is not asked again.
   func next(demand: Int) -> FeedEvent?
 
-  /// Notes that the subscriber can take nothing at all for now, which is no demand too.
+  /// Is called in place of `next` while the sink is not writable. The feed drops whatever it would
+  /// drop if the subscriber had no demand.
   func trimWithoutDemand()
 
   /// A gap that is waiting for demand, for a stream that is about to be ended from outside.

@@ -49,7 +49,7 @@ extension Epoch: Packable {
 extension SubjectSettings: Packable {
   /// These are added to the tag of the kind. Journal format 1 has none of them.
   private static let blockFlag = 4
-  private static let checksFlag = 8
+  private static let typeOrVerifyFlag = 8
   private static let presenceFlag = 16
 
   package init(from unpacker: inout Unpacker) throws {
@@ -58,7 +58,7 @@ extension SubjectSettings: Packable {
     if tag & Self.blockFlag != 0 { whenFull = .block }
     hasPresence = tag & Self.presenceFlag != 0
     kind =
-      switch tag & ~(Self.blockFlag | Self.checksFlag | Self.presenceFlag) {
+      switch tag & ~(Self.blockFlag | Self.typeOrVerifyFlag | Self.presenceFlag) {
       case 0: .passthrough
       case 1: .currentValue(initial: try unpacker.take(Blob?.self)?.bytes)
       case 2: .replay(count: max(0, try unpacker.take()))
@@ -69,15 +69,15 @@ extension SubjectSettings: Packable {
     retention.bytes = max(1, try unpacker.take())
     retention.age = try unpacker.take()
     expire = try unpacker.take()
-    guard tag & Self.checksFlag != 0 else { return }
+    guard tag & Self.typeOrVerifyFlag != 0 else { return }
     type = try unpacker.take(Blob?.self)?.bytes
     verify = try unpacker.take(Blob?.self)?.bytes
   }
 
   package func pack(into packer: inout Packer) {
-    let hasChecks = type != nil || verify != nil
+    let hasTypeOrVerify = type != nil || verify != nil
     let flag =
-      (whenFull.blocks ? Self.blockFlag : 0) | (hasChecks ? Self.checksFlag : 0)
+      (whenFull.blocks ? Self.blockFlag : 0) | (hasTypeOrVerify ? Self.typeOrVerifyFlag : 0)
       | (hasPresence ? Self.presenceFlag : 0)
     switch kind {
     case .passthrough: packer.put(0 | flag)
@@ -86,6 +86,6 @@ extension SubjectSettings: Packable {
     case .future: packer.put(3 | flag)
     }
     packer.put(retention.values, retention.bytes, retention.age, expire)
-    if hasChecks { packer.put(type.map(Blob.init), verify.map(Blob.init)) }
+    if hasTypeOrVerify { packer.put(type.map(Blob.init), verify.map(Blob.init)) }
   }
 }

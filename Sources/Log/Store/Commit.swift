@@ -22,7 +22,8 @@ package struct Commit: Sendable {
   package let time: Timestamp
   /// The highest incarnation given out so far. After a restart, only higher ones may be.
   package let lastIncarnation: UInt64
-  /// These come before the writes.
+  /// The subjects whose state is new or has changed. Each replaces what was stored for its
+  /// incarnation. They are stored before the writes.
   package var logs: [LogState] = []
   /// By incarnation, the records in memory of subjects that have just become durable. They are
   /// stored before the writes.
@@ -31,8 +32,8 @@ package struct Commit: Sendable {
   package var writes: [Write] = []
   package var edits = Edits()
   package var searches: [Search] = []
-  /// Asks the store to do its maintenance and report its size. It is set about once a second, or
-  /// when that size is wanted.
+  /// Asks the store to free shed records, drop expired idempotency keys, fold old tombstones, and
+  /// report its size. It is set about once a second, or when that size is wanted.
   package var includesUpkeep = false
   /// After a failure, how many bytes the store is to try to write, apart from the transaction.
   package var probe = 0

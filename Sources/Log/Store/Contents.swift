@@ -33,11 +33,11 @@ package struct Contents: Sendable {
     }
   }
 
-  /// Above every sequence given out before this start, or 0 for a new store.
+  /// At least the highest sequence that was given out before this start, or 0 for a new store.
   package var sequence: UInt64 = 0
   /// At least the highest incarnation that ever had a value or a signal.
   package var lastIncarnation: UInt64 = 0
-  /// By incarnation.
+  /// In the order of their incarnations.
   package var logs: [StoredLog] = []
   package var signals: [UInt64: [StoredSignal]] = [:]
 

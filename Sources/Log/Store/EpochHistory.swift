@@ -13,7 +13,8 @@ package struct EpochHistory: Sendable {
     /// The last sequence that had been stored when it ended.
     package let lastSequence: UInt64
 
-    /// In store format 1, an id of many subjects can be later than all that was stored, up to this.
+    /// The highest sequence that the id of a reader of many subjects may have in this epoch. It is
+    /// `lastSequence`, except in an epoch from store format 1, where it can be higher.
     package let lastWatermark: UInt64
 
     package init(_ epoch: Epoch, lastSequence: UInt64, lastWatermark: UInt64) {

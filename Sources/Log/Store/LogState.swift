@@ -15,7 +15,7 @@ package struct LogState: Sendable {
   package var lastRead: Timestamp?
   /// The records before this are shed, so the store may let go of them.
   package var head = Mark()
-  /// No record that it has, or will have, is older.
+  /// A lower bound on the time of every record that it has, or will have.
   package var oldestTime = Timestamp.earliest
   /// The store's sequence when records were last shed.
   package var lastShedAt: UInt64 = 0

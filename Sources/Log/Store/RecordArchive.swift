@@ -14,7 +14,8 @@ package protocol RecordArchive: Sendable {
     incarnation: UInt64, offsets: Range<Int>, bytes: Int, overhead: Int,
     then: @escaping Reply<Excerpt>)
 
-  /// Records that are gone are passed over. The reply is `nil` if all are.
+  /// Finds the first record in the search's offsets that reaches its threshold. Records that are
+  /// gone are passed over. The reply is `nil` if all are gone.
   func find(_ search: Search, then: @escaping Reply<LookupResult?>)
 }
 
