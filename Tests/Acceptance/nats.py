@@ -172,6 +172,19 @@ def is_whole(servers, stream="WEIR"):
     return False
 
 
+def rejoin(server: Nats, servers: list[Nats]) -> None:
+    """Starts a server of a cluster that has stopped.
+
+    Now and then JetStream does not take such a server back, so it gets a second start.
+    """
+    server.start()
+    try:
+        eventually(lambda: is_whole(servers), 30)
+    except AssertionError:
+        server.close()
+        server.start()
+
+
 def leader(servers, stream="WEIR"):
     """The one among these that leads it, if any does."""
     with contextlib.suppress(OSError, KeyError, StopIteration):

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from harness import eventually, settled
-from nats import Nats, is_whole, leader, ready, three_servers
+from nats import Nats, is_whole, leader, ready, rejoin, three_servers
 from rigs import KIB, free_port, noise, stored
 from test_cluster import grow_until_trimmed
 
@@ -59,7 +59,7 @@ def falsify(wrong, servers, folder, change, stream="WEIR"):
     messages = f"jetstream/$G/streams/{stream}/msgs"
     shutil.rmtree(wrong.folder / messages)
     shutil.move(folder / messages, wrong.folder / messages)
-    wrong.start()
+    rejoin(wrong, servers)
     eventually(lambda: is_whole(servers) and is_whole(servers, stream), RECOVERY_S)
     assert any(b'"fake"' in each.read_bytes() for each in (wrong.folder / messages).glob("*.blk"))
 

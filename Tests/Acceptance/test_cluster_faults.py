@@ -20,7 +20,7 @@ import pytest
 from always import always, reaches
 from groups import Worker
 from harness import eventually, settled
-from nats import is_whole, leader, ready, three_servers
+from nats import is_whole, leader, ready, rejoin, three_servers
 from rigs import KIB, MIB, free_port, noise, stored
 from test_cluster import grow_until_trimmed
 from test_crashes import EVERYTHING, SEED, running_sum
@@ -181,7 +181,7 @@ def test_faults_lose_nothing_repeat_nothing_and_leave_one_order(start, tmp_path)
                     nodes[n] = start(*flags, port=free_port())
                 else:
                     process.wait()
-                    servers[n].start()
+                    rejoin(servers[n], servers)
                 expect(lambda: is_whole(servers))
             clients.writing.clear()
             for job in writers:
